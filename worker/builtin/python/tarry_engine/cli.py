@@ -1,0 +1,64 @@
+"""The command line, whose only user is Tarry itself.
+
+Each command imports its own modules, so that serving never loads the hub's client.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from tarry_engine import process
+from tarry_engine.errors import SetupError
+
+
+def main(argv: Sequence[str]) -> int:
+    """Run one command and return its exit status."""
+    args = _parser().parse_args(argv)
+    return _serve(args) if args.command == "serve" else _prepare(args)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="tarry_engine")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    serve = commands.add_parser("serve", help="speak the engine protocol on stdin and stdout")
+    serve.add_argument("--slots", type=int, default=0, help="0 means one per usable core")
+    serve.add_argument("models", nargs="+", metavar="NAME FOLDER", help="prepared models")
+
+    prepare = commands.add_parser("prepare", help="convert a checkpoint to a model folder")
+    prepare.add_argument("--name", required=True, help="a folder, or a name on the hub")
+    prepare.add_argument("--hub", action="store_true", help="download the checkpoint first")
+    prepare.add_argument("--revision", required=True, help="which version of it this is")
+    prepare.add_argument("--output", required=True, type=Path, help="an empty folder")
+    return parser
+
+
+def _serve(args: argparse.Namespace) -> int:
+    output = process.claim_stdout()
+
+    import loky
+
+    from tarry_engine import model, serve
+
+    slots = args.slots or loky.cpu_count()
+    folders = zip(args.models[::2], args.models[1::2], strict=True)
+    models = {name: model.load(Path(folder), slots) for name, folder in folders}
+
+    # Until now an error could hold no user's text, and was reported in full.
+    process.die_on_any_exception()
+    serve.run(models, slots, sys.stdin.buffer, output)
+    process.exit_now(0)
+
+
+def _prepare(args: argparse.Namespace) -> int:
+    from tarry_engine import prepare
+
+    build = prepare.from_hub if args.hub else prepare.from_folder
+    try:
+        build(args.name, args.revision, args.output)
+    except SetupError as error:
+        # Tarry shows the last line as the cause, and adds advice that suits the status.
+        print(" ".join(str(error).split()), file=sys.stderr)
+        return error.exit_status
+    return 0

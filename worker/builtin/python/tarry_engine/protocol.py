@@ -1,0 +1,91 @@
+"""The engine protocol: the messages of proto/tarry/engine/v1, one JSON object a line."""
+
+import json
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, BinaryIO, NamedTuple
+
+
+class Pair(NamedTuple):
+    """One direction of translation."""
+
+    source: str
+    target: str
+
+
+@dataclass(frozen=True)
+class Item:
+    """One sentence to translate."""
+
+    pair: Pair
+    text: str
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Work for one slot."""
+
+    id: int
+    model: str
+    items: list[Item]
+
+
+@dataclass(frozen=True)
+class Cancel:
+    """Advice that nobody waits for an item. It must still be answered."""
+
+    batch: int
+    item: int
+
+
+@dataclass(frozen=True)
+class Result:
+    """The answer to one item: a translation, or why there is none."""
+
+    text: str = ""
+    error: str = ""
+    warnings: tuple[str, ...] = ()
+
+
+def read(lines: Iterable[bytes]) -> Iterator[Batch | Cancel]:
+    """Yield Tarry's messages until its input ends, passing over kinds that are unknown."""
+    for line in lines:
+        # Every field has a default, because protojson leaves out zero values.
+        match json.loads(line):
+            case {"batch": batch}:
+                items = [_item(item) for item in batch.get("items", [])]
+                yield Batch(batch.get("id", 0), batch.get("model", ""), items)
+            case {"cancel": cancel}:
+                yield Cancel(cancel.get("batch", 0), cancel.get("item", 0))
+
+
+def _item(fields: Mapping[str, str]) -> Item:
+    return Item(Pair(fields.get("source", ""), fields.get("target", "")), fields.get("text", ""))
+
+
+class Writer:
+    """Sends messages to Tarry, each at once and whole, from any thread."""
+
+    def __init__(self, output: BinaryIO) -> None:
+        self._output = output
+        self._lock = threading.Lock()
+
+    def ready(self, slots: int, models: Mapping[str, Iterable[Pair]]) -> None:
+        """Announce what the engine offers."""
+        offered = [
+            {"name": name, "pairs": [pair._asdict() for pair in pairs]}
+            for name, pairs in models.items()
+        ]
+        self._send({"ready": {"slots": slots, "models": offered}})
+
+    def result(self, batch: int, item: int, result: Result) -> None:
+        """Answer one item."""
+        fields = {key: value for key, value in vars(result).items() if value}
+        self._send({"result": {"batch": batch, "item": item, **fields}})
+
+    def _send(self, message: Mapping[str, Any]) -> None:
+        line = json.dumps(message, ensure_ascii=False).encode() + b"\n"
+        with self._lock:
+            self._output.write(line)
+            self._output.flush()

@@ -1,0 +1,96 @@
+import pytest
+
+from tarry_engine import decode, model
+from tarry_engine.protocol import Item, Pair, Result
+
+DE = Pair("en", "de")
+LONG = "The committee met on Tuesday to discuss the budget, and agreed to vote on it next week."
+
+
+def translate(loaded, items, cancelled=frozenset()):
+    """Return (position, result) for each answer, in the order given."""
+    answers = []
+    decode.translate(loaded, items, cancelled, lambda *answer: answers.append(answer))
+    assert sorted(position for position, _ in answers) == list(range(len(items)))
+    return answers
+
+
+def translate_one(loaded, text):
+    [(_, result)] = translate(loaded, [Item(DE, text)])
+    return result
+
+
+def test_one_batch_may_mix_german_french_and_romanian(real_model):
+    items = [Item(Pair("en", target), "The house is wonderful.") for target in ("de", "fr", "ro")]
+    results = dict(translate(real_model, items))
+    assert results[0] == Result("Das Haus ist wunderbar.")
+    assert results[1] == Result("La maison est merveilleuse.")
+    assert results[2] == Result("Casa este minunată.")
+
+
+def test_answers_come_as_sentences_finish_and_keep_their_positions(real_model):
+    items = [Item(DE, "Thank you."), Item(DE, ""), Item(DE, LONG), Item(DE, "The house is small.")]
+    answers = translate(real_model, items)
+    assert [position for position, _ in answers] == [1, 0, 3, 2]
+    assert "Haus" in dict(answers)[3].text
+    assert "Dienstag" in dict(answers)[2].text
+
+
+def test_an_item_cancelled_while_it_runs_stops_and_is_answered_once(real_model):
+    cancelled, answers = set(), []
+
+    def answer(position, result):
+        answers.append((position, result))
+        cancelled.add(0)
+
+    items = [Item(DE, LONG), Item(DE, "Thank you."), Item(DE, LONG)]
+    decode.translate(real_model, items, cancelled, answer)
+    assert [position for position, _ in answers] == [1, 0, 2]
+    assert dict(answers)[0] == decode.CANCELLED
+    assert "Dienstag" in dict(answers)[2].text
+
+
+def test_items_cancelled_beforehand_never_reach_the_model(real_model):
+    no_translator = model.Model(real_model.family, translator=None)
+    assert translate(no_translator, [Item(DE, LONG)], cancelled={0}) == [(0, decode.CANCELLED)]
+
+
+@pytest.mark.parametrize("text", ["", " \n", "\u200b"])
+def test_text_with_no_tokens_comes_back_as_it_is(real_model, text):
+    assert translate_one(real_model, text) == Result(text)
+
+
+def test_an_unknown_pair_fails_only_its_item(real_model):
+    results = dict(translate(real_model, [Item(Pair("en", "es"), "Hi."), Item(DE, "Thank you.")]))
+    assert results[0].error == "the model does not translate en-es"
+    assert results[1].text
+
+
+def test_input_may_reach_the_limit_but_not_pass_it(parrot_folder):
+    parrot = model.load(parrot_folder, slots=1)
+    pair = Pair("en", "xx")
+    room = 512 - len(parrot.family.encode(Item(pair, "")).tokens)
+    results = dict(translate(parrot, [Item(pair, "the " * room), Item(pair, "the " * (room + 1))]))
+    assert not results[0].error
+    assert "takes 513 tokens and the model's limit is 512" in results[1].error
+
+
+def test_a_looping_sentence_stops_at_its_own_cap_with_a_warning(parrot_folder):
+    parrot = model.load(parrot_folder, slots=1)
+    items = [Item(Pair("en", "xx"), "the " * tokens) for tokens in (1, 100)]
+    results = dict(translate(parrot, items))
+    assert results[0] == Result(" ".join(["die"] * 19), warnings=(decode.CUT_SHORT,))
+    assert results[1] == Result(" ".join(["die"] * 316), warnings=(decode.CUT_SHORT,))
+
+
+def test_a_translation_that_the_model_ends_early_has_a_warning(real_model):
+    assert decode.TOO_SHORT in translate_one(real_model, " ".join([LONG] * 15)).warnings
+
+
+def test_characters_outside_the_vocabulary_give_a_warning(real_model):
+    assert translate_one(real_model, "Hello, Łukasz.").warnings == (decode.UNKNOWN_TOKEN,)
+
+
+def test_ids_beyond_the_tokenizer_are_unknown_tokens(real_model):
+    target = real_model.family.decode([67, 32000, 32127, 1])
+    assert (target.text, target.complete, target.has_unknown) == ("die ⁇ ⁇", True, True)

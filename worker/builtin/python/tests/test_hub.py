@@ -1,0 +1,89 @@
+"""Downloads, against a hub on the loopback interface."""
+
+import hashlib
+import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import pytest
+from huggingface_hub import constants
+
+from tarry_engine import prepare
+from tarry_engine.errors import DiskFullError, UnsupportedModelError
+from tarry_engine.manifest import Manifest
+
+
+@pytest.fixture
+def downloaded(parrot, monkeypatch):
+    """Serve the parrot as someone/parrot, and list the files that are downloaded."""
+    names = []
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            file = parrot / self.path.rpartition("/")[2]
+            known = self.path.startswith("/someone/parrot/")
+            if known and file.exists():
+                self.send_response(200)
+                self.send_header("Content-Length", str(file.stat().st_size))
+                self.send_header("ETag", hashlib.sha256(file.read_bytes()).hexdigest())
+                self.send_header("X-Repo-Commit", "0" * 40)
+            else:
+                self.send_response(404)
+                self.send_header("X-Error-Code", "EntryNotFound" if known else "RepoNotFound")
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            file = parrot / self.path.rpartition("/")[2]
+            if file.exists():
+                names.append(file.name)
+                self.wfile.write(file.read_bytes())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        endpoint = f"http://127.0.0.1:{server.server_port}"
+        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, endpoint)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "ENDPOINT", endpoint)
+        thread = threading.Thread(target=server.serve_forever)
+        thread.start()
+        yield names
+        server.shutdown()
+        thread.join()
+
+
+def test_only_the_converted_model_is_kept(downloaded, output):
+    prepare.from_hub("someone/parrot", "main", output)
+    assert downloaded == ["config.json", "spiece.model", "model.safetensors"]
+    assert Manifest.read(output).name == "someone/parrot"
+    assert {path.name for path in output.iterdir()} == {
+        "config.json",
+        "model.bin",
+        "shared_vocabulary.json",
+        "spiece.model",
+        "tarry.json",
+    }
+
+
+def test_another_family_is_refused_before_its_weights_are_downloaded(downloaded, parrot, output):
+    (parrot / "config.json").write_text('{"model_type": "bert"}')
+    with pytest.raises(UnsupportedModelError, match="'bert'"):
+        prepare.from_hub("someone/parrot", "main", output)
+    assert downloaded == ["config.json"]
+
+
+def test_a_full_disk_is_noticed_before_the_weights_are_downloaded(downloaded, output, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1_000_000))
+    with pytest.raises(DiskFullError, match="needs 3 MB and 1 MB is free"):
+        prepare.from_hub("someone/parrot", "main", output)
+    assert "model.safetensors" not in downloaded
+
+
+@pytest.mark.usefixtures("downloaded")
+def test_a_missing_model_and_a_missing_file_are_told_apart(parrot, output):
+    with pytest.raises(UnsupportedModelError, match="no such model on the hub"):
+        prepare.from_hub("someone/else", "main", output)
+
+    (parrot / "model.safetensors").unlink()
+    with pytest.raises(UnsupportedModelError, match=r"it has no model\.safetensors"):
+        prepare.from_hub("someone/parrot", "main", output)

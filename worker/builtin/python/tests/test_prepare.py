@@ -1,0 +1,77 @@
+import errno
+import json
+import os
+import shutil
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file, save_file
+
+from tarry_engine import cli, prepare
+from tarry_engine.errors import DiskFullError, UnsupportedModelError
+from tarry_engine.manifest import Manifest
+from tarry_engine.protocol import Pair
+
+
+def test_the_manifest_has_the_pairs_that_the_checkpoint_names(t5_small, real_folder):
+    assert Manifest.read(real_folder) == Manifest(
+        name=str(t5_small),
+        revision="test",
+        family="t5",
+        max_input_tokens=512,
+        prefixes={
+            Pair("en", "de"): "translate English to German: ",
+            Pair("en", "fr"): "translate English to French: ",
+            Pair("en", "ro"): "translate English to Romanian: ",
+        },
+    )
+
+
+def test_weights_shrink_to_one_byte_each(t5_small, real_folder):
+    before = (t5_small / "model.safetensors").stat().st_size
+    assert (real_folder / "model.bin").stat().st_size == pytest.approx(before / 4, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"model_type": "marian"}, "is 'marian', not 't5'"),
+        ({"task_specific_params": None}, "names no language pair"),
+        ({"task_specific_params": {"translation_en_to_de": {}}}, "lacks 'prefix'"),
+        ({"feed_forward_proj": "gated-silu"}, "of the kind 'gated-silu'"),
+        ({"num_layers": 2}, "lacks encoder.block.1"),
+    ],
+)
+def test_an_unsupported_configuration_names_its_cause(parrot, output, change, cause):
+    config = parrot / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | change))
+    with pytest.raises(UnsupportedModelError, match=cause):
+        prepare.from_folder(str(parrot), "test", output)
+
+
+@pytest.mark.parametrize("name", ["config.json", "spiece.model", "model.safetensors"])
+def test_a_damaged_or_missing_file_is_named(parrot, output, name):
+    (parrot / name).write_bytes(b"version 1, a pointer left by a clone without large files")
+    with pytest.raises(UnsupportedModelError, match=f"its {name} is"):
+        prepare.from_folder(str(parrot), "test", output)
+
+    (parrot / name).unlink()
+    with pytest.raises(UnsupportedModelError, match=f"it has no {name}"):
+        prepare.from_folder(str(parrot), "test", output)
+
+
+def test_weights_that_are_not_floats_are_refused(parrot, output):
+    path = parrot / "model.safetensors"
+    save_file({name: array.astype(np.int8) for name, array in load_file(path).items()}, path)
+    with pytest.raises(UnsupportedModelError, match="its weights are I8"):
+        prepare.from_folder(str(parrot), "test", output)
+
+
+def test_a_full_disk_has_its_own_exit_status(parrot, output, monkeypatch, capsys):
+    def no_room(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(shutil, "copyfile", no_room)
+    status = cli.main(["prepare", f"--name={parrot}", "--revision=test", f"--output={output}"])
+    assert status == DiskFullError.exit_status
+    assert capsys.readouterr().err == os.strerror(errno.ENOSPC) + "\n"

@@ -1,0 +1,134 @@
+"""The engine as Tarry runs it: a process with pipes."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+class Engine:
+    def __init__(self, process):
+        self.process = process
+        self.ready = self.receive()["ready"]
+
+    def send(self, **message):
+        self.process.stdin.write(json.dumps(message).encode() + b"\n")
+        self.process.stdin.flush()
+
+    def send_batch(self, id_, *texts, model="real", target="de"):
+        items = [{"source": "en", "target": target, "text": text} for text in texts]
+        self.send(batch={"id": id_, "model": model, "items": items})
+
+    def receive(self):
+        return json.loads(self.process.stdout.readline().decode("utf-8"))
+
+    def result(self):
+        return self.receive()["result"]
+
+
+@pytest.fixture
+def start(real_folder):
+    with ExitStack() as stack:
+
+        def start(*more_models, slots=1, **env):
+            command = [sys.executable, "-I", ROOT, "serve", f"--slots={slots}", "real", real_folder]
+            pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+            process = subprocess.Popen([*command, *more_models], env=os.environ | env, **pipes)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            return Engine(process)
+
+        yield start
+
+
+def test_one_process_serves_several_models(start, parrot_folder):
+    engine = start("parrot", parrot_folder, slots=2)
+    assert engine.ready == {
+        "slots": 2,
+        "models": [
+            {"name": "real", "pairs": [{"source": "en", "target": t} for t in ("de", "fr", "ro")]},
+            {"name": "parrot", "pairs": [{"source": "en", "target": "xx"}]},
+        ],
+    }
+    engine.send_batch(1, "The house is wonderful.")
+    engine.send_batch(2, "Hello.", model="parrot", target="xx")
+    engine.send_batch(3, "Hello.", model="absent")
+    results = {result["batch"]: result for result in (engine.result() for _ in range(3))}
+    assert results[1]["text"] == "Das Haus ist wunderbar."
+    assert results[2]["text"].startswith("die die")
+    assert results[3]["error"] == "the model absent is not loaded"
+
+
+def test_slots_default_to_the_usable_cores(start):
+    assert start(slots=0, LOKY_MAX_CPU_COUNT="1").ready["slots"] == 1
+
+
+def test_the_protocol_is_utf8_in_any_locale(start):
+    engine = start(LC_ALL="POSIX")
+    engine.send_batch(1, "The house is wonderful.", target="ro")
+    assert engine.result()["text"] == "Casa este minunată."
+
+
+def test_a_cancel_reaches_its_item(start):
+    engine = start()
+    # The only slot has a full batch to run before it comes to the second.
+    engine.send_batch(1, *["The committee met on Tuesday to discuss the budget."] * 32)
+    engine.send_batch(2, "Hello.", "The house is wonderful.")
+    engine.send(cancel={"batch": 2})
+    assert [engine.result() for _ in range(34)][32:] == [
+        {"batch": 2, "item": 0, "error": "cancelled"},
+        {"batch": 2, "item": 1, "text": "Das Haus ist wunderbar."},
+    ]
+
+
+def test_a_late_cancel_does_not_touch_a_new_batch_with_the_same_id(start):
+    engine = start()
+    for _ in range(2):
+        engine.send_batch(1, "The house is wonderful.")
+        assert engine.result() == {"batch": 1, "item": 0, "text": "Das Haus ist wunderbar."}
+        engine.send(cancel={"batch": 1, "item": 0})
+        engine.send(cancel={"batch": 99, "item": 5})
+
+
+def test_it_exits_at_end_of_input_without_finishing_its_work(start):
+    engine = start()
+    engine.send_batch(1, "", *["The committee met on Tuesday to discuss the budget. " * 20] * 32)
+    assert engine.result()["item"] == 0  # The slot has begun.
+    rest, _ = engine.process.communicate()
+    assert (engine.process.returncode, rest) == (0, b"")
+
+
+def test_an_exception_in_a_slot_ends_the_process_and_quotes_no_text(start):
+    engine = start()
+    engine.send_batch(1, "my secret \ud800")  # The tokenizer cannot take a lone surrogate.
+    assert engine.process.wait(timeout=60) == 1
+    last_words = engine.process.stderr.read()
+    assert b"in encode" in last_words
+    assert b"secret" not in last_words
+
+
+def test_stray_output_goes_to_standard_error():
+    script = """
+import os
+from tarry_engine import process
+output = process.claim_stdout()
+print("from Python", flush=True)
+os.write(1, b"from C")
+output.write(b"protocol")
+output.flush()
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, check=True)
+    assert (done.stdout, done.stderr.splitlines()) == (b"protocol", [b"from Python", b"from C"])
+
+
+def test_serving_imports_nothing_that_only_set_up_needs():
+    script = "import sys, tarry_engine.cli, tarry_engine.serve; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split()
+    assert "ctranslate2" in modules
+    assert not {"huggingface_hub", "safetensors", "ctranslate2.specs"} & set(modules)
