@@ -1,0 +1,79 @@
+// Package builtin is Tarry's own engine: CTranslate2 in a Python child process, whose
+// source is embedded here.
+//
+// It sets itself up in a cache directory on first use, with these guarantees:
+//   - Each part of the cache is whole or absent, however a set-up ends.
+//   - Processes that share a cache take turns, and none repeats another's work.
+//   - Once all is there, starting needs no network, no lock and no write to the cache.
+package builtin
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"runtime"
+	"strconv"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/tarry/tarry/worker"
+	"github.com/tarry/tarry/worker/process"
+)
+
+// DefaultModel translates English into German, French and Romanian.
+const DefaultModel = "google-t5/t5-small"
+
+// Config says what the engine serves and where it keeps its files. The zero value
+// serves [DefaultModel].
+type Config struct {
+	// Models are names on the Hugging Face Hub, or folders that hold a checkpoint.
+	// Each is offered under the name given here. Empty means [DefaultModel].
+	Models []string
+	// CacheDir holds what set-up makes. Empty means "tarry" in [os.UserCacheDir].
+	CacheDir string
+	// Python is the interpreter that the private environment is made from. Empty
+	// means the one used before, or else the first on PATH that is new enough.
+	Python string
+	// Offline makes it an error to need a download.
+	Offline bool
+	// Slots is how many batches run at once. Zero means one per usable core.
+	Slots int
+	// Progress gets set-up messages for people. Nil discards them.
+	Progress io.Writer
+	// StartTimeout is [process.Config.StartTimeout]. It does not bound set-up.
+	StartTimeout time.Duration
+	// Logger gets the running engine's standard error. Nil discards it.
+	Logger *zap.Logger
+}
+
+// New does whatever set-up is missing, and returns an engine that has not started yet.
+// A first call downloads packages and models, and blocks until that is done or ctx ends.
+func New(ctx context.Context, cfg Config) (worker.Engine, error) {
+	if cfg.Slots < 0 {
+		return nil, fmt.Errorf("the built-in engine cannot have %d slots", cfg.Slots)
+	}
+	s, err := newSetup(cfg)
+	if err != nil {
+		return nil, err
+	}
+	env, err := s.ensure(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	command := append(s.engineCommand(env), "serve", "--slots", strconv.Itoa(cfg.Slots), "--")
+	for _, m := range s.models {
+		command = append(command, m.name, m.dir)
+	}
+	return process.New(process.Config{
+		Name:    "builtin",
+		Command: command,
+		// The engine counts cores with loky, which sees a container's CPU quota but not
+		// that of a nested cgroup, such as a systemd unit's. Go sees both, but never
+		// counts a quota as less than 2. The smaller count is the better one.
+		Env:          []string{"LOKY_MAX_CPU_COUNT=" + strconv.Itoa(runtime.GOMAXPROCS(0))},
+		StartTimeout: cfg.StartTimeout,
+		Logger:       cfg.Logger,
+	})
+}

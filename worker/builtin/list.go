@@ -1,0 +1,65 @@
+package builtin
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/tarry/tarry/worker"
+)
+
+// Installed is a converted model in the cache. One that came from a folder is named by
+// that folder's absolute path.
+type Installed struct {
+	worker.Model
+	// Dir holds the converted model. Removing it uninstalls the model.
+	Dir string
+	// Bytes is the size of the files in Dir.
+	Bytes int64
+}
+
+// List returns the models in a cache, sorted by name. cacheDir is as in [Config].
+func List(cacheDir string) ([]Installed, error) {
+	c, err := openCache(cacheDir)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(c.models())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var models []Installed
+	for _, entry := range entries {
+		dir := filepath.Join(c.models(), entry.Name())
+		m, err := readManifest(dir)
+		if err != nil {
+			continue // New would not use it either.
+		}
+		size, err := dirBytes(dir)
+		if err != nil {
+			return nil, err
+		}
+		models = append(models, Installed{Model: worker.Model{Name: m.Name, Pairs: m.Pairs}, Dir: dir, Bytes: size})
+	}
+	slices.SortFunc(models, func(a, b Installed) int { return cmp.Compare(a.Name, b.Name) })
+	return models, nil
+}
+
+func dirBytes(dir string) (int64, error) {
+	var total int64
+	err := filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		total += info.Size()
+		return nil
+	})
+	return total, err
+}

@@ -1,0 +1,40 @@
+package builtin
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/tarry/tarry/worker"
+)
+
+// These match tarry_engine/manifest.py, which writes the file.
+const (
+	manifestFile   = "tarry.json"
+	manifestFormat = 1
+)
+
+// A manifest describes a converted model.
+type manifest struct {
+	Format   int           `json:"format"`
+	Name     string        `json:"name"`
+	Revision string        `json:"revision"`
+	Pairs    []worker.Pair `json:"pairs"`
+}
+
+// readManifest fails unless dir holds a model that this version of the engine can load.
+func readManifest(dir string) (manifest, error) {
+	content, err := os.ReadFile(filepath.Join(dir, manifestFile))
+	if err != nil {
+		return manifest{}, err
+	}
+	var m manifest
+	if err := json.Unmarshal(content, &m); err != nil {
+		return manifest{}, err
+	}
+	if m.Format != manifestFormat {
+		return manifest{}, fmt.Errorf("%s has format %d, not %d", dir, m.Format, manifestFormat)
+	}
+	return m, nil
+}
