@@ -1,0 +1,96 @@
+// Package enginetest provides engines for tests that are real child processes: the test
+// binary, run again.
+package enginetest
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Ready is the first line of both engines, unless a puppet is given another.
+const Ready = `{"ready":{"slots":2,"models":[{"name":"m","pairs":[{"source":"en","target":"de"},{"source":"en","target":"fr"}]}]}}`
+
+// LastWords is what an engine writes to standard error as it crashes.
+const LastWords = "out of cheese"
+
+const (
+	shouterArg = "be-the-shouter"
+	puppetArg  = "be-the-puppet"
+)
+
+// Main must start TestMain. If this process is an engine, it does not return.
+func Main() {
+	switch {
+	case len(os.Args) == 2 && os.Args[1] == shouterArg:
+		shout()
+	case len(os.Args) == 3 && os.Args[1] == puppetArg:
+		relay(os.Args[2])
+	default:
+		return
+	}
+	syscall.Exit(0) // under the race detector, os.Exit(0) first sleeps for a second
+}
+
+func crash() {
+	fmt.Fprintln(os.Stderr, LastWords)
+	os.Exit(3)
+}
+
+// Shouter returns the command of an engine that translates into upper case. A sentence
+// with the word "crash", "hang" or "babble" makes it do that, and "refuse" gets an error.
+func Shouter() []string { return []string{os.Args[0], shouterArg} }
+
+// shout shares no code with Tarry, so that it tests the protocol as documented.
+func shout() {
+	fmt.Println(Ready)
+	out := bufio.NewWriter(os.Stdout)
+	for in := json.NewDecoder(os.Stdin); ; {
+		var message Message
+		if in.Decode(&message) != nil {
+			return
+		}
+		for i, item := range message.Batch.Items {
+			key, value := "text", strings.ToUpper(item.Text)
+			switch {
+			case strings.Contains(item.Text, "crash"):
+				crash()
+			case strings.Contains(item.Text, "hang"):
+				time.Sleep(time.Hour)
+			case strings.Contains(item.Text, "babble"):
+				fmt.Fprintln(out, item.Text)
+			case strings.Contains(item.Text, "refuse"):
+				key, value = "error", "will not say "+item.Text
+			}
+			fmt.Fprintln(out, resultLine(message.Batch.ID, i, key, value))
+		}
+		if out.Flush() != nil {
+			return
+		}
+	}
+}
+
+func resultLine(batch, item int, key, value string) string {
+	quoted, _ := json.Marshal(value) // a string always encodes
+	return fmt.Sprintf(`{"result":{"batch":%d,"item":%d,%q:%s}}`, batch, item, key, quoted)
+}
+
+// relay joins standard input and output to the test at the address. It crashes when the
+// test hangs up.
+func relay(address string) {
+	conn, err := net.Dial("tcp", address)
+	if err != nil {
+		crash()
+	}
+	go func() {
+		_, _ = io.Copy(os.Stdout, conn)
+		crash()
+	}()
+	_, _ = io.Copy(conn, os.Stdin)
+}

@@ -1,0 +1,58 @@
+// Package lang matches the language that a client names against those that are served.
+package lang
+
+import (
+	"fmt"
+
+	"golang.org/x/text/language"
+)
+
+// maxCodeBytes is well above any real tag, and bounds what an error repeats.
+const maxCodeBytes = 64
+
+// A Tag is a language, with its script and perhaps a region.
+type Tag struct {
+	base   language.Base
+	script language.Script // the likely one, if the code named none
+	region language.Region // zero, if the code named none
+}
+
+// Parse reads a BCP 47 tag leniently: "DE", "de_DE" and "deu" are all German.
+func Parse(code string) (Tag, error) {
+	if len(code) > maxCodeBytes {
+		return Tag{}, fmt.Errorf("a language tag has at most %d bytes", maxCodeBytes)
+	}
+	tag, err := language.All.Parse(code)
+	base, confidence := tag.Base()
+	if err != nil || confidence != language.Exact {
+		return Tag{}, fmt.Errorf("%q is not a language tag, such as \"de\" or \"pt-BR\"", code)
+	}
+	script, _ := tag.Script()
+	_, _, region := tag.Raw()
+	return Tag{base, script, region}, nil
+}
+
+// Fit says how well a served tag stands in for a wanted one. More is better.
+type Fit int
+
+// The degrees of fit. Another language or another script never fits.
+const (
+	NoFit       Fit = iota
+	OtherRegion     // pt-BR for pt-PT, or for pt
+	AnyRegion       // pt for pt-BR
+	Exact
+)
+
+// Fit says how well t serves someone who wants another tag.
+func (t Tag) Fit(wanted Tag) Fit {
+	switch {
+	case t.base != wanted.base || t.script != wanted.script:
+		return NoFit
+	case t.region == wanted.region:
+		return Exact
+	case t.region == language.Region{}:
+		return AnyRegion
+	default:
+		return OtherRegion
+	}
+}

@@ -1,0 +1,43 @@
+package lang
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestFit(t *testing.T) {
+	for _, c := range []struct {
+		served, wanted string
+		want           Fit
+	}{
+		{"de", "de", Exact},
+		{"de", "DE", Exact},
+		{"de", "deu", Exact},
+		{"de", "ger", Exact},
+		{"de", "de_DE", AnyRegion},
+		{"de", "fr", NoFit},
+		{"he", "iw", Exact},
+		{"pt-BR", "pt_br", Exact},
+		{"pt-BR", "pt", OtherRegion},
+		{"zh-Hans", "zh", Exact},
+		{"zh-Hans", "zh-CN", AnyRegion},
+		{"zh-Hans", "zh-Hant", NoFit},
+		{"zh-Hans", "zh-TW", NoFit},
+		{"zh", "zh-Hant", NoFit},
+		{"sr-Latn", "sr", NoFit},
+	} {
+		served, err1 := Parse(c.served)
+		wanted, err2 := Parse(c.wanted)
+		if got := served.Fit(wanted); err1 != nil || err2 != nil || got != c.want {
+			t.Errorf("%s for %s = %v (%v, %v), want %v", c.served, c.wanted, got, err1, err2, c.want)
+		}
+	}
+}
+
+func TestParseRefusesWhatNamesNoLanguage(t *testing.T) {
+	for _, code := range []string{"", "und", "und-DE", "German", "d e", "x-mine", "de-" + strings.Repeat("a", 100)} {
+		if tag, err := Parse(code); err == nil {
+			t.Errorf("Parse(%q) = %v", code, tag)
+		}
+	}
+}

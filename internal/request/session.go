@@ -1,0 +1,283 @@
+package request
+
+import (
+	"context"
+	"io"
+	"sync"
+	"time"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/scheduler"
+	"github.com/tarry/tarry/worker"
+)
+
+// reserve is how many sentences a session may hold even when the queue is full, so that
+// bulk work cannot lock a person out.
+const reserve = 16
+
+// A Session is one client's stream or call. One goroutine may call Submit, Cancel,
+// Reprioritize and CloseSend while another calls Next. Any may call Close.
+type Session struct {
+	service *Service
+	router  router // only the submitting goroutine uses it
+
+	room     signal // the window has shrunk
+	replies  signal // Next may have something new to return
+	progress signal // a request was decided or its reply taken; for a drain
+
+	mu         sync.Mutex
+	submits    uint64
+	unreplied  int    // requests whose replies Next has not returned
+	held       charge // the sum of their charges
+	undecided  index
+	outbox     []outgoing
+	sendClosed bool
+	closed     bool
+}
+
+// A charge is what a request counts for until its reply is taken.
+type charge struct{ sentences, bytes int }
+
+type outgoing struct {
+	reply  *tarryv1.TranslateResponse
+	charge charge
+}
+
+func newSession(v *Service) *Session {
+	return &Session{
+		service:   v,
+		router:    router{catalog: v.catalog},
+		room:      newSignal(),
+		replies:   newSignal(),
+		progress:  newSignal(),
+		undecided: make(index),
+	}
+}
+
+// Submit starts a request. It blocks while the window is full or the sequence counter
+// wraps. A request that fails gets its reply like any other: Submit itself fails only if
+// ctx ends or the session is closed.
+func (s *Session) Submit(ctx context.Context, submit *tarryv1.Submit) error {
+	r, failed := parse(submit, &s.router, s.service.limits.MaxTextBytes)
+	if err := s.lockWithRoom(ctx, len(r.text)); err != nil {
+		return err
+	}
+	work, ok := s.enter(r, failed)
+	s.mu.Unlock()
+	if !ok {
+		return nil
+	}
+
+	// The lock is not held here, since admission may wait for outcomes that need it.
+	ticket, err := s.service.pool.Submit(ctx, work)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case err != nil:
+		s.decide(r, notAdmitted(err, len(work.Texts)))
+	case !r.decided:
+		r.ticket = ticket
+	case r.left > 0: // it failed meanwhile
+		ticket.Cancel()
+	}
+	return nil
+}
+
+// lockWithRoom takes the lock once the window has room for a text of the given size.
+func (s *Session) lockWithRoom(ctx context.Context, bytes int) error {
+	limits := &s.service.limits
+	for {
+		s.mu.Lock()
+		if s.closed {
+			s.mu.Unlock()
+			return io.ErrClosedPipe
+		}
+		if s.unreplied < limits.Window && s.held.bytes+bytes <= limits.WindowBytes {
+			return nil
+		}
+		s.mu.Unlock()
+		if err := s.room.wait(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// enter makes r one of the session's requests. It returns the work that r needs, or
+// false if r is decided already.
+func (s *Session) enter(r *request, failed *tarryv1.Error) (worker.Work, bool) {
+	r.index = s.submits
+	s.submits++
+	s.unreplied++
+	s.undecided.add(r)
+
+	c := charge{sentences: max(len(r.spans), 1), bytes: len(r.text)}
+	exempt := s.held.sentences+c.sentences <= reserve
+	if failed == nil {
+		failed = s.charge(r, c, exempt)
+	}
+	if failed != nil || len(r.spans) == 0 {
+		s.decide(r, failed)
+		return worker.Work{}, false
+	}
+
+	if r.timeout > 0 {
+		r.timer = time.AfterFunc(r.timeout-time.Since(r.received), func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.decide(r, timedOut(r.timeout))
+		})
+	}
+	return worker.Work{
+		Terms: scheduler.Terms{Model: r.model, Patience: r.patience, Exempt: exempt},
+		Pair:  r.pair,
+		Texts: r.sentences(),
+		Done:  func(i int, outcome worker.Outcome) { s.record(r, i, outcome) },
+	}, true
+}
+
+// charge counts r against the session and the service, or says why it may not be held.
+func (s *Session) charge(r *request, c charge, exempt bool) *tarryv1.Error {
+	v := s.service
+	switch {
+	case v.draining.Load():
+		return shuttingDown()
+	case c.bytes > v.limits.MaxHeldBytes && c.sentences > reserve:
+		return tooLarge("the text has %d bytes; the queue holds %d", c.bytes, v.limits.MaxHeldBytes)
+	case !v.hold(c.bytes, exempt):
+		return overloaded()
+	}
+	r.charge = c
+	s.held.sentences += c.sentences
+	s.held.bytes += c.bytes
+	return nil
+}
+
+func (s *Session) refund(c charge) {
+	s.held.sentences -= c.sentences
+	s.held.bytes -= c.bytes
+	s.service.held.Add(-int64(c.bytes))
+	s.room.notify()
+}
+
+func (s *Session) record(r *request, i int, outcome worker.Outcome) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if r.decided {
+		return
+	}
+	if failed := r.record(i, outcome, s.service.limits.MaxTextBytes); failed != nil || r.left == 0 {
+		s.decide(r, failed)
+	}
+}
+
+// decide is the one way that a request ends, and only its first call counts.
+func (s *Session) decide(r *request, failed *tarryv1.Error) {
+	if r.decided {
+		return
+	}
+	r.decided = true
+	s.undecided.remove(r)
+	if r.timer != nil {
+		r.timer.Stop()
+	}
+
+	out := outgoing{reply: r.reply(failed), charge: r.charge}
+	if failed != nil {
+		if r.ticket != nil {
+			r.ticket.Cancel()
+		}
+		s.refund(out.charge) // the reply holds no text
+		out.charge = charge{}
+	}
+	s.outbox = append(s.outbox, out)
+	s.replies.notify()
+	s.progress.notify()
+}
+
+func (s *Session) failAll(failed *tarryv1.Error) {
+	for id := range s.undecided {
+		for r := range s.undecided.with(id) {
+			s.decide(r, failed)
+		}
+	}
+}
+
+// Cancel fails the undecided requests that carry the id.
+func (s *Session) Cancel(id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for r := range s.undecided.with(id) {
+		s.decide(r, cancelled())
+	}
+}
+
+// Reprioritize changes the patience of the undecided requests that carry the id.
+func (s *Session) Reprioritize(id string, patience int32) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for r := range s.undecided.with(id) {
+		r.ticket.Reprioritize(patience)
+	}
+}
+
+// CloseSend says that no more submits will come.
+func (s *Session) CloseSend() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sendClosed = true
+	s.replies.notify()
+}
+
+// Next blocks until it can return the next reply, which frees that request's place in
+// the window. After the last reply it returns [io.EOF] if CloseSend was called, or
+// [ErrShuttingDown] if the service has drained.
+func (s *Session) Next(ctx context.Context) (*tarryv1.TranslateResponse, error) {
+	for drained := false; ; {
+		if reply, err := s.pop(); reply != nil || err != nil {
+			return reply, err
+		}
+		if drained {
+			return nil, ErrShuttingDown
+		}
+		select {
+		case <-s.replies:
+		case <-s.service.drained:
+			drained = true
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (s *Session) pop() (*tarryv1.TranslateResponse, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.outbox) == 0 {
+		if s.sendClosed && s.unreplied == 0 {
+			return nil, io.EOF
+		}
+		return nil, nil
+	}
+	out := s.outbox[0]
+	s.outbox[0] = outgoing{}
+	s.outbox = s.outbox[1:]
+	s.unreplied--
+	s.refund(out.charge)
+	s.progress.notify()
+	return out.reply, nil
+}
+
+// Close abandons whatever the session still holds.
+func (s *Session) Close() {
+	defer s.service.forget(s)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	s.failAll(cancelled())
+	for _, out := range s.outbox {
+		s.refund(out.charge)
+	}
+	s.outbox, s.unreplied = nil, 0
+	s.progress.notify()
+}

@@ -1,0 +1,18 @@
+// Package scheduler decides which sentences an engine translates next.
+//
+// Each admitted sentence takes the next sequence number, and carries a patience.
+// Those of negative patience are urgent and go first, the lowest patience ahead. The
+// rest go by rank, which is sequence plus patience. Ties go by sequence.
+//
+// The guarantees:
+//   - A sentence of patience p >= 0 is passed by at most p later non-urgent
+//     sentences for the same model.
+//   - A retried or reprioritized sentence keeps its sequence number.
+//   - A batch is formed only when a slot asks, holds one model's sentences, and is
+//     either all urgent or not at all.
+//   - A group of sentences is admitted whole or not at all.
+//   - Every operation costs O(log n) for each sentence that it touches.
+//
+// The rules live in a core that has no goroutine, lock, I/O or clock. [Scheduler]
+// adds the lock and the waiting.
+package scheduler

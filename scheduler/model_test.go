@@ -1,0 +1,235 @@
+package scheduler
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"math"
+	"slices"
+	"testing"
+
+	"go.uber.org/goleak"
+	"pgregory.net/rapid"
+)
+
+func TestMain(m *testing.M) {
+	// The command line, which is parsed later, may choose others.
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.checks", "500")
+	_ = flag.Set("rapid.steps", "100")
+	goleak.VerifyTestMain(m)
+}
+
+// A shadow is the naive model's view of one sentence.
+type shadow struct {
+	real               *Sentence[*shadow]
+	model              string
+	sequence, patience int64
+	cancelled          bool // while it runs
+	handedOut          bool
+	passers            map[*shadow]bool
+}
+
+// before is the order, as the docs state it.
+func before(a, b *shadow) int {
+	switch {
+	case a.patience < 0 && b.patience < 0:
+		return cmp.Or(cmp.Compare(a.patience, b.patience), cmp.Compare(a.sequence, b.sequence))
+	case a.patience < 0 || b.patience < 0:
+		return cmp.Compare(a.patience, b.patience)
+	}
+	return cmp.Or(cmp.Compare(a.sequence+a.patience, b.sequence+b.patience), cmp.Compare(a.sequence, b.sequence))
+}
+
+// A machine drives a core and a sorted list side by side.
+type machine struct {
+	core             *core[*shadow]
+	cfg              Config
+	next             int64
+	wrapping         bool
+	waiting, running []*shadow
+}
+
+var (
+	anyModel    = rapid.SampledFrom([]string{"a", "a", "b"})
+	anyPatience = rapid.OneOf(
+		rapid.Int32Range(-2, 6),
+		rapid.SampledFrom([]int32{0, 3, 3, 40, 40, math.MaxInt32, math.MinInt32}))
+)
+
+func pick(t *rapid.T, from ...[]*shadow) *shadow {
+	all := slices.Concat(from...)
+	if len(all) == 0 {
+		t.Skip()
+	}
+	return all[rapid.IntRange(0, len(all)-1).Draw(t, "which")]
+}
+
+func without(list []*shadow, s *shadow) []*shadow {
+	return slices.DeleteFunc(list, func(x *shadow) bool { return x == s })
+}
+
+func (m *machine) Admit(t *rapid.T) {
+	terms := Terms{anyModel.Draw(t, "model"), anyPatience.Draw(t, "patience"), rapid.Bool().Draw(t, "exempt")}
+	group := make([]Sentence[*shadow], rapid.IntRange(1, 8).Draw(t, "n"))
+	for i := range group {
+		group[i].Bytes = rapid.IntRange(1, 30).Draw(t, "bytes")
+	}
+
+	var want error
+	switch n := len(group); {
+	case n > m.cfg.MaxQueued && !terms.Exempt, int64(n) > int64(m.cfg.LastSequence)+1:
+		want = ErrTooMany
+	case m.wrapping, m.next+int64(n)-1 > int64(m.cfg.LastSequence):
+		want, m.wrapping = errWrapping, true
+	case len(m.waiting)+len(m.running)+n > m.cfg.MaxQueued && !terms.Exempt:
+		want = ErrFull
+	}
+	if err := m.core.admit(terms, group); !errors.Is(err, want) {
+		t.Fatalf("admit = %v, want %v", err, want)
+	}
+	for i := 0; i < len(group) && want == nil; i++ {
+		s := &shadow{real: &group[i], model: terms.Model, sequence: m.next, patience: int64(terms.Patience), passers: map[*shadow]bool{}}
+		group[i].Value = s
+		m.waiting = append(m.waiting, s)
+		m.next++
+	}
+}
+
+func (m *machine) Take(t *rapid.T) {
+	slot := Slot{
+		Models:         rapid.SampledFrom([][]string{{"a"}, {"b"}, {"b", "a"}}).Draw(t, "models"),
+		Express:        rapid.IntRange(0, 4).Draw(t, "express") == 0,
+		BatchSentences: rapid.IntRange(1, 5).Draw(t, "sentences"),
+		BatchBytes:     rapid.IntRange(1, 150).Draw(t, "bytes"),
+	}
+	want := m.exactBatch(slot)
+	batch, _ := m.core.take(slot)
+	var got []*shadow
+	for _, s := range batch.Sentences {
+		got = append(got, s.Value)
+	}
+	if !slices.Equal(got, want) {
+		t.Fatalf("batch = %v, want %v", got, want)
+	}
+	if len(got) > 0 && (batch.Model != got[0].model || batch.Urgent != (got[0].patience < 0)) {
+		t.Fatalf("batch of model %s, urgent %v, is led by %+v", batch.Model, batch.Urgent, got[0])
+	}
+	m.handOut(got)
+}
+
+func (m *machine) exactBatch(slot Slot) []*shadow {
+	slices.SortFunc(m.waiting, before)
+	var batch []*shadow
+	longest := 0
+	for _, s := range m.waiting {
+		if len(batch) == 0 {
+			if slices.Contains(slot.Models, s.model) && (!slot.Express || s.patience < 0) {
+				batch, longest = append(batch, s), s.real.Bytes
+			}
+			continue
+		}
+		leader := batch[0]
+		if s.model != leader.model {
+			continue
+		}
+		longest = max(longest, s.real.Bytes)
+		if len(batch) == slot.BatchSentences || (len(batch)+1)*longest > slot.BatchBytes ||
+			(s.patience < 0) != (leader.patience < 0) || s.real.Alone || leader.real.Alone {
+			break
+		}
+		batch = append(batch, s)
+	}
+	return batch
+}
+
+func (m *machine) handOut(batch []*shadow) {
+	for _, s := range batch {
+		s.handedOut = true
+		m.waiting, m.running = without(m.waiting, s), append(m.running, s)
+	}
+	for _, left := range m.waiting {
+		for _, s := range batch {
+			if s.model == left.model && s.patience >= 0 && s.sequence > left.sequence {
+				left.passers[s] = true
+			}
+		}
+	}
+}
+
+func (m *machine) Finish(t *rapid.T) {
+	s := pick(t, m.running)
+	m.core.finish(s.real)
+	m.running = without(m.running, s)
+}
+
+func (m *machine) Retry(t *rapid.T) {
+	s := pick(t, m.running)
+	s.real.Alone = rapid.Bool().Draw(t, "alone")
+	m.core.retry(s.real)
+	if m.running = without(m.running, s); !s.cancelled {
+		m.waiting = append(m.waiting, s)
+	}
+}
+
+func (m *machine) Cancel(t *rapid.T) {
+	s := pick(t, m.waiting, m.running)
+	m.core.cancel(s.real)
+	s.cancelled = true
+	m.waiting = without(m.waiting, s)
+}
+
+func (m *machine) Reprioritize(t *rapid.T) {
+	s, patience := pick(t, m.waiting, m.running), anyPatience.Draw(t, "patience")
+	m.core.reprioritize(s.real, patience)
+	s.patience = int64(patience)
+	clear(s.passers)
+}
+
+func (m *machine) Empty(t *rapid.T) {
+	if rapid.IntRange(0, 3).Draw(t, "rarely") != 0 {
+		t.Skip()
+	}
+	slices.SortFunc(m.waiting, before)
+	for _, model := range []string{"a", "b"} {
+		for _, s := range m.core.evict(model) {
+			first := slices.IndexFunc(m.waiting, func(w *shadow) bool { return w.model == model })
+			if first < 0 || m.waiting[first] != s.Value {
+				t.Fatalf("evicted %+v out of order", s.Value)
+			}
+			m.waiting = without(m.waiting, s.Value)
+		}
+	}
+	for _, s := range m.running {
+		m.core.finish(s.real)
+	}
+	m.running = nil
+}
+
+func (m *machine) Check(t *rapid.T) {
+	want := Stats{Waiting: len(m.waiting), Running: len(m.running)}
+	for _, s := range m.waiting {
+		if s.patience < 0 {
+			want.Urgent++
+		} else if !s.handedOut && int64(len(s.passers)) > s.patience {
+			t.Fatalf("the promise is broken: %d passed a sentence of patience %d", len(s.passers), s.patience)
+		}
+	}
+	if m.core.stats != want {
+		t.Fatalf("stats = %+v, want %+v", m.core.stats, want)
+	}
+	if want == (Stats{}) {
+		m.next, m.wrapping = 0, false
+	}
+}
+
+func TestCoreFollowsASortedListAndKeepsThePromise(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := &machine{cfg: Config{
+			MaxQueued:    rapid.SampledFrom([]int{5, 60, 1000}).Draw(t, "max"),
+			LastSequence: rapid.SampledFrom([]int32{6, 50, math.MaxInt32}).Draw(t, "last"),
+		}}
+		m.core, _ = newCore[*shadow](m.cfg)
+		t.Repeat(rapid.StateMachineActions(m))
+	})
+}

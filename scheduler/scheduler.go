@@ -1,0 +1,162 @@
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+)
+
+// A Scheduler is a bounded queue of sentences, safe for concurrent use.
+type Scheduler[T any] struct {
+	mu      sync.Mutex
+	core    *core[T]
+	free    []*taker[T]   // express first, then the longest free; none can serve a waiting sentence
+	wrapped chan struct{} // closed when the counter restarts; nil if no admission waits for that
+}
+
+// A taker is a slot that waits in Take.
+type taker[T any] struct {
+	slot  Slot
+	batch chan Batch[T] // holds one, so that handing it over never blocks
+}
+
+// New returns an empty scheduler.
+func New[T any](cfg Config) (*Scheduler[T], error) {
+	c, err := newCore[T](cfg)
+	if err != nil {
+		return nil, err
+	}
+	return &Scheduler[T]{core: c}, nil
+}
+
+// Admit queues the whole group, or returns [ErrFull], [ErrTooMany] or ctx's error.
+//
+// It blocks only when the sequence numbers are used up, until nothing waits or runs.
+// So a caller that holds an unfinished sentence must not call it.
+func (s *Scheduler[T]) Admit(ctx context.Context, terms Terms, group []Sentence[T]) error {
+	for {
+		wrapped, err := s.tryAdmit(terms, group)
+		if wrapped == nil {
+			return err
+		}
+		select {
+		case <-wrapped:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (s *Scheduler[T]) tryAdmit(terms Terms, group []Sentence[T]) (wrapped <-chan struct{}, err error) {
+	s.mu.Lock()
+	defer s.unlock()
+	if err := s.core.admit(terms, group); !errors.Is(err, errWrapping) {
+		return nil, err
+	}
+	if s.wrapped == nil {
+		s.wrapped = make(chan struct{})
+	}
+	return s.wrapped, nil
+}
+
+// Take blocks until there is a batch for the slot, or ctx ends. The caller owes each
+// of the batch's sentences one [Scheduler.Finish] or [Scheduler.Retry].
+func (s *Scheduler[T]) Take(ctx context.Context, slot Slot) (Batch[T], error) {
+	if err := ctx.Err(); err != nil {
+		return Batch[T]{}, err
+	}
+	t := &taker[T]{slot: slot, batch: make(chan Batch[T], 1)}
+
+	s.mu.Lock()
+	if slot.Express {
+		s.free = slices.Insert(s.free, 0, t)
+	} else {
+		s.free = append(s.free, t)
+	}
+	s.unlock()
+
+	select {
+	case batch := <-t.batch:
+		return batch, nil
+	case <-ctx.Done():
+	}
+
+	s.mu.Lock()
+	defer s.unlock()
+	i := slices.Index(s.free, t)
+	if i < 0 {
+		return <-t.batch, nil // handed over just as ctx ended
+	}
+	s.free = slices.Delete(s.free, i, i+1)
+	return Batch[T]{}, ctx.Err()
+}
+
+// Cancel removes the group's waiting sentences. Those that run stay counted until
+// they are finished, and are not retried.
+func (s *Scheduler[T]) Cancel(group []Sentence[T]) {
+	s.mu.Lock()
+	defer s.unlock()
+	for i := range group {
+		s.core.cancel(&group[i])
+	}
+}
+
+// Reprioritize gives the group a new patience.
+func (s *Scheduler[T]) Reprioritize(group []Sentence[T], patience int32) {
+	s.mu.Lock()
+	defer s.unlock()
+	for i := range group {
+		s.core.reprioritize(&group[i], patience)
+	}
+}
+
+// Finish releases a sentence that was taken.
+func (s *Scheduler[T]) Finish(sentence *Sentence[T]) {
+	s.mu.Lock()
+	defer s.unlock()
+	s.core.finish(sentence)
+}
+
+// Retry puts sentences that were taken back in their old places. It releases those
+// that were cancelled meanwhile.
+func (s *Scheduler[T]) Retry(sentences []*Sentence[T]) {
+	s.mu.Lock()
+	defer s.unlock()
+	for _, sentence := range sentences {
+		s.core.retry(sentence)
+	}
+}
+
+// Evict removes and returns all of a model's waiting sentences, in order.
+func (s *Scheduler[T]) Evict(model string) []*Sentence[T] {
+	s.mu.Lock()
+	defer s.unlock()
+	return s.core.evict(model)
+}
+
+// Stats returns the current counts.
+func (s *Scheduler[T]) Stats() Stats {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.core.stats
+}
+
+// unlock ends a change to the core: it serves whoever can now go on.
+func (s *Scheduler[T]) unlock() {
+	for i := 0; i < len(s.free) && s.core.stats.Waiting > 0; {
+		t := s.free[i]
+		batch, ok := s.core.take(t.slot)
+		if !ok {
+			i++
+			continue
+		}
+		t.batch <- batch
+		s.free = slices.Delete(s.free, i, i+1)
+	}
+	if s.wrapped != nil && !s.core.wrapping {
+		close(s.wrapped)
+		s.wrapped = nil
+	}
+	s.mu.Unlock()
+}

@@ -1,0 +1,165 @@
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"math"
+	"strings"
+	"testing"
+	"testing/synctest"
+)
+
+// A rig is a scheduler of named sentences.
+type rig struct {
+	*Scheduler[string]
+	t *testing.T
+}
+
+func newRig(t *testing.T, cfg Config) rig {
+	s, err := New[string](cfg)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rig{s, t}
+}
+
+func group(names string) []Sentence[string] {
+	var g []Sentence[string]
+	for name := range strings.FieldsSeq(names) {
+		g = append(g, Sentence[string]{Value: name, Bytes: len(name)})
+	}
+	return g
+}
+
+func (r rig) admit(names string, patience int32) []Sentence[string] {
+	r.t.Helper()
+	g := group(names)
+	if err := r.Admit(r.t.Context(), Terms{Model: "m", Patience: patience}, g); err != nil {
+		r.t.Fatal(err)
+	}
+	return g
+}
+
+func slotFor(sentences int) Slot {
+	return Slot{Models: []string{"m"}, BatchSentences: sentences, BatchBytes: 1000}
+}
+
+func names(b Batch[string]) string {
+	var all []string
+	for _, s := range b.Sentences {
+		all = append(all, s.Value)
+	}
+	return strings.Join(all, " ")
+}
+
+func (r rig) expect(slot Slot, want string) Batch[string] {
+	r.t.Helper()
+	b, err := r.Take(r.t.Context(), slot)
+	if got := names(b); err != nil || got != want {
+		r.t.Errorf("batch = %q, %v; want %q", got, err, want)
+	}
+	return b
+}
+
+func TestPatienceIsHowManyLaterSentencesGoFirst(t *testing.T) {
+	r := newRig(t, Config{MaxQueued: 100})
+	r.admit("patient", 3)
+	r.admit("a b c d e", 0)
+	r.expect(slotFor(9), "a b patient c d e") // c ties with it, and the earlier goes first
+}
+
+func TestUrgentGoesFirstAndNeverSharesABatch(t *testing.T) {
+	r := newRig(t, Config{MaxQueued: 100})
+	r.admit("plain", 0)
+	r.admit("soon next", -1)
+	r.admit("now", -2)
+	r.expect(slotFor(9), "now soon next")
+	r.expect(slotFor(9), "plain")
+}
+
+func TestRankDoesNotOverflowAtTheEndOfTheRange(t *testing.T) {
+	r := newRig(t, Config{MaxQueued: 100})
+	r.admit("first", math.MaxInt32)
+	r.core.next = math.MaxInt32 - 2
+	r.admit("last", math.MaxInt32)
+	r.admit("plain", 0)
+	r.admit("urgent", math.MinInt32)
+	r.expect(slotFor(9), "urgent")
+	r.expect(slotFor(9), "plain first last")
+}
+
+func TestBatchEndsAtTheFirstSentenceThatDoesNotFit(t *testing.T) {
+	r := newRig(t, Config{MaxQueued: 100})
+	r.admit("aa bb muchtoolong cc", 0)
+	slot := slotFor(9)
+	slot.BatchBytes = 6
+	r.expect(slot, "aa bb")
+	r.expect(slot, "muchtoolong")
+	r.expect(slot, "cc")
+}
+
+func TestExpressSlotIsOfferedUrgentWorkFirstAndNothingElse(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, Config{MaxQueued: 100})
+		express := slotFor(9)
+		express.Express = true
+		go r.expect(slotFor(9), "plain")
+		synctest.Wait()
+		go r.expect(express, "urgent")
+		synctest.Wait()
+		r.admit("urgent", -1)
+
+		go r.expect(express, "later")
+		synctest.Wait()
+		r.admit("plain", 0)
+		r.admit("later", -1)
+		synctest.Wait()
+	})
+}
+
+func TestWrapBlocksAllAdmissionUntilNothingWaitsOrRuns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, Config{MaxQueued: 100, LastSequence: 3})
+		r.admit("a b c", 0)
+		go r.admit("d e", 0)
+		synctest.Wait()
+		go r.admit("fits", -1)
+		synctest.Wait()
+
+		b := r.expect(slotFor(9), "a b c")
+		r.Finish(b.Sentences[0])
+		r.Finish(b.Sentences[1])
+		synctest.Wait()
+		if got := r.Stats(); got != (Stats{Running: 1}) {
+			t.Errorf("while one runs: %+v", got)
+		}
+
+		r.Finish(b.Sentences[2])
+		synctest.Wait()
+		if got := r.Stats(); got != (Stats{Waiting: 3, Urgent: 1}) {
+			t.Errorf("after the wrap: %+v", got)
+		}
+	})
+}
+
+func TestWaitsEndWithTheirContext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, Config{MaxQueued: 100, LastSequence: 1})
+		ctx, cancel := context.WithTimeout(t.Context(), 1)
+		defer cancel()
+		if _, err := r.Take(ctx, slotFor(9)); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("Take = %v", err)
+		}
+		r.admit("a b", 0)
+		if err := r.Admit(ctx, Terms{Model: "m"}, group("c")); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("Admit = %v", err)
+		}
+		r.expect(slotFor(9), "a b") // the slot that gave up took nothing
+	})
+}
+
+func TestNewRefusesAnUnboundedQueue(t *testing.T) {
+	if _, err := New[string](Config{}); err == nil {
+		t.Error("no error")
+	}
+}

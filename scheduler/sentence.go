@@ -1,0 +1,40 @@
+package scheduler
+
+// A Sentence is the unit that is scheduled. It must not be copied once admitted.
+type Sentence[T any] struct {
+	// Value is the caller's. The scheduler never looks at it.
+	Value T
+	// Bytes is the length of the text.
+	Bytes int
+	// Alone keeps the sentence from sharing a batch. Whoever holds a running sentence
+	// may set it before [Scheduler.Retry].
+	Alone bool
+
+	state    state
+	patience int32
+	sequence int32
+	line     *line[T] // its model's
+	position int      // in line's heap, while waiting
+}
+
+type state uint8
+
+const (
+	released  state = iota // not admitted yet, or not any more
+	waiting                // in its line
+	running                // in a batch
+	abandoned              // in a batch, and cancelled: it will not be retried
+)
+
+func (s *Sentence[T]) urgent() bool { return s.patience < 0 }
+
+// key packs the whole order into one number, the least first. The high part is the
+// patience of an urgent sentence, which is negative, or the rank of any other, which
+// is not and is below 2³². The low 31 bits are the sequence.
+func (s *Sentence[T]) key() int64 {
+	high := int64(s.patience)
+	if !s.urgent() {
+		high += int64(s.sequence)
+	}
+	return high<<31 | int64(s.sequence)
+}

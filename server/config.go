@@ -1,0 +1,94 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/tarry/tarry/worker"
+)
+
+// Config describes a [Server]. Only Engines is required: a zero field takes the value
+// that it has in [DefaultConfig].
+type Config struct {
+	// Engines do the translating. If several models serve a pair, the first is used.
+	Engines []worker.Engine
+	// Logger is told of calls and of the engines' health, never of anyone's text.
+	Logger *zap.Logger
+
+	// BatchSentences and BatchBytes, unless zero, override what the engines prefer.
+	BatchSentences, BatchBytes int
+
+	// MaxTextBytes bounds one request's text. It may not exceed StreamWindowBytes.
+	MaxTextBytes int
+	// StreamWindow and StreamWindowBytes bound the requests of one stream that await
+	// their replies. A stream at either is not read.
+	StreamWindow, StreamWindowBytes int
+	// MaxQueued bounds the sentences that wait or run, and MaxQueuedBytes the text held
+	// over all streams. A stream may always hold 16 sentences.
+	MaxQueued, MaxQueuedBytes int
+	// MaxStreams bounds the open streams and calls. Health checks do not count.
+	MaxStreams int
+
+	// SendTimeout is how long a reply may be blocked on a client that does not read,
+	// before its stream ends.
+	SendTimeout time.Duration
+	// BatchTimeout is how long a batch may go without a result, before its engine is
+	// restarted.
+	BatchTimeout time.Duration
+	// EngineWait is how long a model may have no live slot, before its sentences fail.
+	EngineWait time.Duration
+	// DrainTimeout is how long admitted work may go on once the server is stopping.
+	DrainTimeout time.Duration
+
+	lastSequence int32 // zero for the whole int32 range
+}
+
+// DefaultConfig returns the defaults.
+func DefaultConfig() Config {
+	return Config{
+		Logger:            zap.NewNop(),
+		MaxTextBytes:      128 << 10,
+		StreamWindow:      4096,
+		StreamWindowBytes: 4 << 20,
+		MaxQueued:         100_000,
+		MaxQueuedBytes:    256 << 20,
+		MaxStreams:        1024,
+		SendTimeout:       time.Minute,
+		BatchTimeout:      2 * time.Minute,
+		EngineWait:        time.Minute,
+		DrainTimeout:      30 * time.Second,
+	}
+}
+
+// complete fills in the defaults and checks the result.
+func (c *Config) complete() error {
+	d := DefaultConfig()
+	c.Logger = cmp.Or(c.Logger, d.Logger)
+	err := errors.Join(
+		fill("MaxTextBytes", &c.MaxTextBytes, d.MaxTextBytes),
+		fill("StreamWindow", &c.StreamWindow, d.StreamWindow),
+		fill("StreamWindowBytes", &c.StreamWindowBytes, d.StreamWindowBytes),
+		fill("MaxQueued", &c.MaxQueued, d.MaxQueued),
+		fill("MaxQueuedBytes", &c.MaxQueuedBytes, d.MaxQueuedBytes),
+		fill("MaxStreams", &c.MaxStreams, d.MaxStreams),
+		fill("SendTimeout", &c.SendTimeout, d.SendTimeout),
+		fill("BatchTimeout", &c.BatchTimeout, d.BatchTimeout),
+		fill("EngineWait", &c.EngineWait, d.EngineWait),
+		fill("DrainTimeout", &c.DrainTimeout, d.DrainTimeout),
+	)
+	if err == nil && c.MaxTextBytes > c.StreamWindowBytes {
+		return fmt.Errorf("the longest text (%d bytes) must fit a stream's window (%d bytes)", c.MaxTextBytes, c.StreamWindowBytes)
+	}
+	return err
+}
+
+func fill[T int | time.Duration](name string, value *T, fallback T) error {
+	if *value = cmp.Or(*value, fallback); *value < 0 {
+		return fmt.Errorf("%s is negative", name)
+	}
+	return nil
+}

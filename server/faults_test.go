@@ -1,0 +1,284 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"strings"
+	"testing"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/health/grpc_health_v1"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/enginetest"
+	"github.com/tarry/tarry/worker/process"
+)
+
+const (
+	serving    = grpc_health_v1.HealthCheckResponse_SERVING
+	notServing = grpc_health_v1.HealthCheckResponse_NOT_SERVING
+)
+
+func TestAFailedEngineRestartsAndItsSentencesKeepTheirPlace(t *testing.T) {
+	say := func(line string) func(*enginetest.Puppet) {
+		return func(p *enginetest.Puppet) {
+			p.Say(line)
+			p.AwaitExit()
+		}
+	}
+	for name, fault := range map[string]func(*enginetest.Puppet){
+		"exits":           (*enginetest.Puppet).Crash,
+		"hangs":           (*enginetest.Puppet).AwaitExit,
+		"writes no JSON":  say("Loading weights..."),
+		"writes no UTF-8": say(`{"result":{"batch":1,"text":"` + "\xff" + `"}}`),
+		"writes too much": say(letters(4 << 20)),
+		"answers twice":   say(`{"result":{"batch":1,"item":1}}`),
+		"invents a batch": say(`{"result":{"batch":9}}`),
+		"invents an item": say(`{"result":{"batch":1,"item":3}}`),
+		"is ready again":  say(oneSlot),
+	} {
+		t.Run(name, func(t *testing.T) {
+			cfg := Config{BatchSentences: 3}
+			if name == "hangs" {
+				cfg.BatchTimeout = time.Second
+			}
+			site, puppet := servePuppet(t, oneSlot, cfg)
+			s := site.open()
+			s.submit(0, "One! Two! Three!")
+			puppet.AnswerItem(expectBatch(t, puppet, "One!", "Two!", "Three!"), 1)
+			s.submit(0, "later")
+			s.sync()
+
+			fault(puppet)
+			puppet.Answer(expectBatch(t, puppet, "One!", "Three!", "later"))
+			if r := s.recv(); r.GetText() != "ONE! TWO! THREE!" {
+				t.Errorf("reply = %v", r)
+			}
+			s.expect("later", ok)
+			if n := site.status().GetWorkers()[0].GetRestarts(); n != 1 {
+				t.Errorf("%d restarts", n)
+			}
+		})
+	}
+}
+
+func TestAPoisonousSentenceFailsAloneAndAllOthersSucceed(t *testing.T) {
+	for _, poison := range []string{"crash", "babble", "hang"} {
+		t.Run(poison, func(t *testing.T) {
+			t.Parallel()
+			cfg := Config{BatchSentences: 8}
+			if poison == "hang" {
+				cfg.BatchTimeout = 500 * time.Millisecond
+			}
+			s := serve(t, cfg).open()
+			const n = 60
+			for i := range n {
+				s.submit(0, fmt.Sprint("fine ", i))
+				if i == 20 {
+					s.submit(0, poison)
+				}
+			}
+			for range n + 1 {
+				r := s.recv()
+				if r.GetId() == poison && r.GetError().GetReason() != engineFailed || r.GetId() != poison && r.GetText() != strings.ToUpper(r.GetId()) {
+					t.Errorf("reply = %v", r)
+				}
+			}
+		})
+	}
+}
+
+func TestOnlyCrashesOnASentenceAloneCountAgainstIt(t *testing.T) {
+	site, puppet := servePuppet(t, enginetest.Ready, Config{BatchSentences: 1})
+	s := site.open()
+	s.submit(0, "a", "b")
+	for range 2 { // on two slots of one process, so neither is to blame
+		puppet.Batch()
+		puppet.Batch()
+		puppet.Crash()
+	}
+
+	// Each now has the engine to itself. Two crashes are forgiven, and the third is not.
+	crashes := map[string]int{"a": 2, "b": 3}
+	for crashes["a"] >= 0 || crashes["b"] > 0 {
+		b := puppet.Batch()
+		if busy := site.status().GetWorkers()[0].GetBusySlots(); busy != 1 {
+			t.Fatalf("%d slots are busy", busy)
+		}
+		if crashes[b.Items[0].Text]--; crashes[b.Items[0].Text] < 0 {
+			puppet.Answer(b)
+		} else {
+			puppet.Crash()
+		}
+	}
+	for range 2 {
+		if r := s.recv(); r.GetError().GetReason() != map[string]tarryv1.ErrorReason{"a": ok, "b": engineFailed}[r.GetId()] {
+			t.Errorf("reply = %v", r)
+		}
+	}
+}
+
+func TestAnEngineThatNeverStartsFailsTheStart(t *testing.T) {
+	gone := enginetest.NewPuppet(t, "")
+	gone.StayDown()
+	for want, command := range map[string][]string{
+		enginetest.LastWords: gone.Command(),
+		"not found":          {"no-such-program"},
+		"silent for":         enginetest.NewPuppet(t, "").Command(),
+		"line 1 of its":      enginetest.NewPuppet(t, "Hello!").Command(),
+		"0 slots":            enginetest.NewPuppet(t, `{"ready":{}}`).Command(),
+		"no model":           enginetest.NewPuppet(t, `{"ready":{"slots":1}}`).Command(),
+		"not a language tag": enginetest.NewPuppet(t, strings.Replace(oneSlot, `"de"`, `"German"`, 1)).Command(),
+	} {
+		cfg := process.Config{Command: command}
+		if want == "silent for" {
+			cfg.StartTimeout = 100 * time.Millisecond
+		}
+		broken, _ := process.New(cfg)
+		_, err := Start(t.Context(), Config{Engines: append(engineOf(enginetest.Shouter()), broken)})
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("Start = %v, want %q", err, want)
+		}
+	}
+}
+
+func TestAnEngineThatStaysDownFailsItsSentencesAfterTheWait(t *testing.T) {
+	site, puppet := servePuppet(t, oneSlot, Config{EngineWait: 300 * time.Millisecond})
+	s := site.open()
+	occupy(t, s, puppet)
+	s.submit(0, "waits")
+	s.sync()
+
+	puppet.StayDown()
+	puppet.Crash()
+	site.untilHealth(notServing)
+	s.expect("busy", engineFailed)
+	s.expect("waits", engineFailed)
+	s.submit(0, "late")
+	s.expect("late", engineFailed)
+
+	languages, err := site.ListLanguages(site.ctx, &tarryv1.ListLanguagesRequest{})
+	if err != nil || len(languages.GetPairs()) != 1 || site.status().GetWorkers()[0].GetLive() {
+		t.Errorf("languages = %v, %v; status = %v", languages, err, site.status())
+	}
+}
+
+// flood sends large requests and reads nothing, until the stream ends.
+func flood(s stream) <-chan struct{} {
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		message := submitMessage(&tarryv1.Submit{Text: letters(10_000), Target: "de"})
+		for range 100_000 {
+			if s.Send(message) != nil {
+				return
+			}
+		}
+	}()
+	return ended
+}
+
+func TestAClientThatDoesNotReadStallsOnlyItself(t *testing.T) {
+	site := serve(t, Config{StreamWindow: 50})
+	deaf := site.open()
+	ended := flood(deaf)
+	site.until(func(st *tarryv1.GetStatusResponse) bool {
+		return st.GetHeldBytes() == 50*10_000 && st.GetWaiting()+st.GetRunning() == 0
+	})
+
+	other := site.open()
+	other.submit(0, "Hi")
+	other.expect("Hi", ok)
+
+	for range 200 { // inside the send timeout, it can take up reading again
+		deaf.expect("", ok)
+	}
+	deaf.abort()
+	<-ended
+}
+
+func TestSendTimeoutEndsAStreamThatIsNotRead(t *testing.T) {
+	site := serve(t, Config{SendTimeout: 100 * time.Millisecond})
+	deaf := site.open()
+	deaf.sync()
+	ended := flood(deaf)
+	site.untilEmpty()
+
+	var err error
+	for err == nil {
+		_, err = deaf.Recv()
+	}
+	if !strings.Contains(err.Error(), "read no reply") {
+		t.Errorf("the stream ended with %v", err)
+	}
+	<-ended
+}
+
+func TestABrokenStreamsSentencesLeaveTheQueue(t *testing.T) {
+	site, puppet := servePuppet(t, oneSlot, Config{StreamWindow: 3})
+	sockets := make(chan net.Conn, 9)
+	s := site.openOn(site.dial(grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) {
+		socket, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+		sockets <- socket
+		return socket, err
+	})))
+	busy := occupy(t, s, puppet)
+	s.submit(0, "a", "b", "past the window")
+	site.untilWaiting(2)
+
+	(<-sockets).Close()
+	if m := puppet.Next(); m.Cancel == nil {
+		t.Errorf("the engine got %+v, want a cancel", m)
+	}
+	site.untilWaiting(0)
+	puppet.Answer(busy)
+	site.untilEmpty()
+}
+
+func TestShutdownDrainsAdmittedWork(t *testing.T) {
+	site, puppet := servePuppet(t, oneSlot, Config{})
+	s, idle := site.open(), site.open()
+	busy := occupy(t, s, puppet)
+	s.submit(0, "waits")
+	s.sync()
+
+	site.stop()
+	site.untilHealth(notServing)
+	site.until((*tarryv1.GetStatusResponse).GetDraining)
+	idle.submit(-1, "late")
+	idle.expect("late", shuttingDown)
+
+	puppet.Answer(busy)
+	puppet.Answer(expectBatch(t, puppet, "waits"))
+	s.expect("busy", ok)
+	s.expect("waits", ok)
+	s.expectEnd(codes.Unavailable)
+	idle.expectEnd(codes.Unavailable)
+	puppet.AwaitExit()
+}
+
+func TestDrainTimeoutFailsWhatIsLeft(t *testing.T) {
+	site, puppet := servePuppet(t, oneSlot, Config{DrainTimeout: 50 * time.Millisecond})
+	s := site.open()
+	occupy(t, s, puppet)
+	s.submit(0, "busy")
+	s.sync()
+	site.stop()
+	s.expect("busy", shuttingDown)
+	s.expect("busy", shuttingDown)
+	s.expectEnd(codes.Unavailable)
+}
+
+func TestShutdownDoesNotWaitForEverOnAClientThatDoesNotRead(t *testing.T) {
+	site := serve(t, Config{StreamWindow: 50, DrainTimeout: 50 * time.Millisecond})
+	ended := flood(site.open())
+	site.until(func(st *tarryv1.GetStatusResponse) bool { return st.GetHeldBytes() == 50*10_000 })
+	site.stop()
+	if err := site.wait(); err != nil || site.ctx.Err() != nil {
+		t.Error(err, site.ctx.Err())
+	}
+	<-ended
+}

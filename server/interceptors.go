@@ -1,0 +1,86 @@
+package server
+
+import (
+	"context"
+	"strings"
+
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors"
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/logging"
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/recovery"
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/selector"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/status"
+)
+
+// interceptors returns the options that install, outermost first: logging, the stream
+// limit for reflection, and recovery.
+func (s *Server) interceptors() []grpc.ServerOption {
+	logger := zapLogger(s.cfg.Logger)
+	// The start event reads state that a stream's two goroutines share without a lock.
+	onFinish := logging.WithLogOnEvents(logging.FinishCall)
+	notHealth := selector.MatchFunc(func(_ context.Context, call interceptors.CallMeta) bool {
+		return call.Service != grpc_health_v1.Health_ServiceDesc.ServiceName
+	})
+	isReflection := selector.MatchFunc(func(_ context.Context, call interceptors.CallMeta) bool {
+		return strings.HasPrefix(call.Service, "grpc.reflection.")
+	})
+	onPanic := recovery.WithRecoveryHandler(s.recovered)
+
+	return []grpc.ServerOption{
+		grpc.ChainUnaryInterceptor(
+			selector.UnaryServerInterceptor(logging.UnaryServerInterceptor(logger, onFinish), notHealth),
+			recovery.UnaryServerInterceptor(onPanic),
+		),
+		grpc.ChainStreamInterceptor(
+			selector.StreamServerInterceptor(logging.StreamServerInterceptor(logger, onFinish), notHealth),
+			selector.StreamServerInterceptor(s.countStream, isReflection),
+			recovery.StreamServerInterceptor(onPanic),
+		),
+	}
+}
+
+// countStream holds a stream to MaxStreams. TranslationService does that itself, so
+// that the limit also holds on a server that has none of these interceptors.
+func (s *Server) countStream(srv any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+	session, err := s.requests.Open()
+	if err != nil {
+		return statusOf(err)
+	}
+	defer session.Close()
+	return handler(srv, stream)
+}
+
+// recovered logs a panic and returns what the client is told of it.
+func (s *Server) recovered(p any) error {
+	s.cfg.Logger.Error("panic in a call", zap.Any("panic", p), zap.Stack("stack"))
+	return status.Error(codes.Internal, "internal error")
+}
+
+func zapLogger(log *zap.Logger) logging.Logger {
+	levels := map[logging.Level]zapcore.Level{
+		logging.LevelDebug: zap.DebugLevel,
+		logging.LevelInfo:  zap.InfoLevel,
+		logging.LevelWarn:  zap.WarnLevel,
+		logging.LevelError: zap.ErrorLevel,
+	}
+	return logging.LoggerFunc(func(_ context.Context, level logging.Level, msg string, fields ...any) {
+		entry := log.Check(levels[level], msg)
+		if entry == nil {
+			return
+		}
+		var kept []zap.Field
+		for i := logging.Fields(fields).Iterator(); i.Next(); {
+			// The rest is the same for every call, but for grpc.error, which may hold an
+			// engine's quote of the client's text.
+			switch key, value := i.At(); key {
+			case "grpc.service", "grpc.method", "grpc.code", "grpc.time_ms", "peer.address":
+				kept = append(kept, zap.Any(key, value))
+			}
+		}
+		entry.Write(kept...)
+	})
+}

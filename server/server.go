@@ -1,0 +1,159 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/health"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/reflection"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/request"
+	"github.com/tarry/tarry/scheduler"
+	"github.com/tarry/tarry/worker"
+)
+
+const (
+	// A connection that is silent for pingAfter is pinged, and closed if it stays silent
+	// for pingTimeout more. That is how the work of a vanished client leaves the queue.
+	pingAfter   = 30 * time.Second
+	pingTimeout = 20 * time.Second
+	// minClientPing is the fastest that a client may ping. Go's cannot go below 10 s.
+	minClientPing = 5 * time.Second
+	// handshakeTimeout bounds a connection that never speaks HTTP/2. Stopping waits for it.
+	handshakeTimeout = 5 * time.Second
+
+	maxHeaderBytes = 64 << 10
+	// messageSlackBytes is how far a message may exceed the longest text and still get
+	// a TOO_LARGE of its own. Past that, gRPC ends the stream.
+	messageSlackBytes = 4 << 20
+
+	// closeGrace is how long connections have, after the drain, to take what is on its
+	// way to them. A health watch or a client that does not read would take for ever.
+	closeGrace = 2 * time.Second
+)
+
+// A Server is a running pool of engines and the services in front of it.
+type Server struct {
+	cfg      Config
+	catalog  request.Catalog
+	health   *health.Server
+	pool     *worker.Pool
+	requests *request.Service
+	closing  sync.Once
+}
+
+// Start starts the engines and returns once all are ready, or with the error of one
+// that was not. ctx bounds only the start. The caller owes the server a [Server.Serve]
+// or a [Server.Shutdown].
+func Start(ctx context.Context, cfg Config) (*Server, error) {
+	if err := cfg.complete(); err != nil {
+		return nil, err
+	}
+	s := &Server{cfg: cfg, health: health.NewServer()}
+
+	var err error
+	s.pool, err = worker.Start(ctx, worker.Config{
+		Engines:        cfg.Engines,
+		Queue:          scheduler.Config{MaxQueued: cfg.MaxQueued, LastSequence: cfg.lastSequence},
+		BatchSentences: cfg.BatchSentences,
+		BatchBytes:     cfg.BatchBytes,
+		BatchTimeout:   cfg.BatchTimeout,
+		EngineWait:     cfg.EngineWait,
+		Logger:         cfg.Logger,
+		OnChange: func(engines []worker.Status) {
+			s.catalog.Update(engines)
+			s.setHealth(engines)
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.requests = request.NewService(s.pool, &s.catalog, request.Limits{
+		MaxTextBytes: cfg.MaxTextBytes,
+		Window:       cfg.StreamWindow,
+		WindowBytes:  cfg.StreamWindowBytes,
+		MaxHeldBytes: cfg.MaxQueuedBytes,
+		MaxStreams:   cfg.MaxStreams,
+	})
+	return s, nil
+}
+
+// Register adds TranslationService, with all its limits, to a gRPC server of the
+// caller's. Call [Server.Shutdown] before stopping that server.
+func (s *Server) Register(registrar grpc.ServiceRegistrar) {
+	tarryv1.RegisterTranslationServiceServer(registrar, translationService{Server: s})
+}
+
+// Serve serves gRPC on the listener until ctx ends, and then shuts down. It returns nil
+// unless the listener failed.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	g := grpc.NewServer(append(s.interceptors(),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: pingAfter, Timeout: pingTimeout}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: minClientPing, PermitWithoutStream: true}),
+		grpc.ConnectionTimeout(handshakeTimeout),
+		grpc.MaxHeaderListSize(maxHeaderBytes),
+		grpc.MaxRecvMsgSize(s.cfg.MaxTextBytes+messageSlackBytes),
+		grpc.WaitForHandlers(true),
+	)...)
+	s.Register(g)
+	grpc_health_v1.RegisterHealthServer(g, s.health)
+	reflection.Register(g)
+
+	var wg sync.WaitGroup
+	var err error
+	ctx, stop := context.WithCancel(ctx)
+	wg.Go(func() {
+		defer stop()
+		err = g.Serve(listener)
+	})
+	<-ctx.Done()
+
+	// The listener stays open during the drain, so that health checks are answered.
+	s.Shutdown()
+	hardStop := time.AfterFunc(closeGrace, g.Stop)
+	defer hardStop.Stop()
+	g.GracefulStop()
+	wg.Wait()
+	if errors.Is(err, grpc.ErrServerStopped) { // ctx ended before serving began
+		return nil
+	}
+	return err
+}
+
+// Shutdown refuses new requests, lets admitted ones finish for at most
+// [Config.DrainTimeout], ends the streams and stops the engines.
+func (s *Server) Shutdown() {
+	s.closing.Do(func() {
+		s.cfg.Logger.Info("draining")
+		s.health.Shutdown()
+		ctx, cancel := context.WithTimeout(context.Background(), s.cfg.DrainTimeout)
+		defer cancel()
+		s.requests.Drain(ctx)
+		s.pool.Close()
+	})
+}
+
+// setHealth reports SERVING while every model has a live engine.
+func (s *Server) setHealth(engines []worker.Status) {
+	live := make(map[string]bool)
+	for _, e := range engines {
+		for _, m := range e.Models {
+			live[m.Name] = live[m.Name] || e.Live
+		}
+	}
+	status := grpc_health_v1.HealthCheckResponse_SERVING
+	for _, ok := range live {
+		if !ok {
+			status = grpc_health_v1.HealthCheckResponse_NOT_SERVING
+		}
+	}
+	s.health.SetServingStatus("", status)
+	s.health.SetServingStatus(tarryv1.TranslationService_ServiceDesc.ServiceName, status)
+}

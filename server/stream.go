@@ -1,0 +1,100 @@
+package server
+
+import (
+	"errors"
+	"io"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/request"
+)
+
+type translateStream = tarryv1.TranslationService_TranslateServer
+
+// Translate supervises a reader and a writer. Only its return unblocks a Recv or a
+// Send, so it cannot wait for them: they end just after it.
+func (s translationService) Translate(stream translateStream) error {
+	session, err := s.requests.Open()
+	if err != nil {
+		return statusOf(err)
+	}
+	defer session.Close()
+
+	stalled := time.NewTimer(s.cfg.SendTimeout)
+	stalled.Stop() // it runs only during a Send
+	reader := s.spawn(func() error { return read(stream, session) })
+	writer := s.spawn(func() error { return s.write(stream, session, stalled) })
+	for {
+		select {
+		case err := <-reader:
+			if err != nil {
+				return err
+			}
+		case err := <-writer:
+			return err
+		case <-stalled.C:
+			return status.Errorf(codes.DeadlineExceeded, "the client read no reply for %v", s.cfg.SendTimeout)
+		}
+	}
+}
+
+// spawn runs f on a goroutine, out of the recovery interceptor's reach, and yields its
+// error or its panic.
+func (s *Server) spawn(f func() error) <-chan error {
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if p := recover(); p != nil {
+				done <- s.recovered(p)
+			}
+		}()
+		done <- f()
+	}()
+	return done
+}
+
+// read passes the client's messages to the session. It returns nil at a half-close.
+func read(stream translateStream, session *request.Session) error {
+	for {
+		in, err := stream.Recv()
+		if errors.Is(err, io.EOF) {
+			session.CloseSend()
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		switch action := in.GetAction().(type) {
+		case *tarryv1.TranslateRequest_Submit:
+			if err := session.Submit(stream.Context(), action.Submit); err != nil {
+				return statusOf(err)
+			}
+		case *tarryv1.TranslateRequest_Cancel:
+			session.Cancel(action.Cancel.GetId())
+		case *tarryv1.TranslateRequest_Reprioritize:
+			session.Reprioritize(action.Reprioritize.GetId(), action.Reprioritize.GetPatience())
+		}
+	}
+}
+
+// write sends the session's replies. It returns nil after the last.
+func (s *Server) write(stream translateStream, session *request.Session, stalled *time.Timer) error {
+	for {
+		reply, err := session.Next(stream.Context())
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return statusOf(err)
+		}
+		stalled.Reset(s.cfg.SendTimeout)
+		err = stream.Send(reply)
+		stalled.Stop()
+		if err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,96 @@
+package server
+
+import (
+	"context"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/worker"
+)
+
+// translationService keeps the RPC methods out of Server's own API.
+type translationService struct {
+	tarryv1.UnimplementedTranslationServiceServer
+	*Server
+}
+
+func (s translationService) TranslateText(ctx context.Context, in *tarryv1.TranslateTextRequest) (*tarryv1.TranslateTextResponse, error) {
+	reply, err := s.requests.Translate(ctx, &tarryv1.Submit{
+		Id:       in.GetId(),
+		Text:     in.GetText(),
+		Source:   in.GetSource(),
+		Target:   in.GetTarget(),
+		Patience: in.Patience,
+		Timeout:  in.GetTimeout(),
+		Model:    in.GetModel(),
+	})
+	if err != nil {
+		return nil, statusOf(err)
+	}
+	if failed := reply.GetError(); failed != nil {
+		return nil, statusOfFailure(failed)
+	}
+	return &tarryv1.TranslateTextResponse{
+		Id:       reply.GetId(),
+		Text:     reply.GetText(),
+		Source:   reply.GetSource(),
+		Target:   reply.GetTarget(),
+		Model:    reply.GetModel(),
+		Warnings: reply.GetWarnings(),
+		Queued:   reply.GetQueued(),
+		Ran:      reply.GetRan(),
+	}, nil
+}
+
+func (s translationService) ListLanguages(context.Context, *tarryv1.ListLanguagesRequest) (*tarryv1.ListLanguagesResponse, error) {
+	session, err := s.requests.Open()
+	if err != nil {
+		return nil, statusOf(err)
+	}
+	defer session.Close()
+	return &tarryv1.ListLanguagesResponse{Pairs: s.catalog.Pairs()}, nil
+}
+
+func (s translationService) GetStatus(context.Context, *tarryv1.GetStatusRequest) (*tarryv1.GetStatusResponse, error) {
+	session, err := s.requests.Open()
+	if err != nil {
+		return nil, statusOf(err)
+	}
+	defer session.Close()
+
+	queue, load := s.pool.Stats(), s.requests.Stats()
+	out := &tarryv1.GetStatusResponse{
+		Waiting:       uint32(queue.Waiting),
+		WaitingUrgent: uint32(queue.Urgent),
+		Running:       uint32(queue.Running),
+		Streams:       uint32(load.Streams),
+		HeldBytes:     uint64(load.HeldBytes),
+		Draining:      load.Draining,
+		Limits: &tarryv1.Limits{
+			MaxTextBytes:      uint64(s.cfg.MaxTextBytes),
+			StreamWindow:      uint32(s.cfg.StreamWindow),
+			StreamWindowBytes: uint64(s.cfg.StreamWindowBytes),
+			MaxQueued:         uint32(s.cfg.MaxQueued),
+			MaxQueuedBytes:    uint64(s.cfg.MaxQueuedBytes),
+			MaxStreams:        uint32(s.cfg.MaxStreams),
+		},
+	}
+	for _, engine := range s.pool.Status() {
+		out.Workers = append(out.Workers, workerOf(engine))
+	}
+	return out, nil
+}
+
+func workerOf(engine worker.Status) *tarryv1.Worker {
+	w := &tarryv1.Worker{
+		Name:         engine.Name,
+		Live:         engine.Live,
+		Slots:        uint32(engine.Slots),
+		ExpressSlots: uint32(engine.ExpressSlots),
+		BusySlots:    uint32(engine.BusySlots),
+		Restarts:     uint32(engine.Restarts),
+	}
+	for _, m := range engine.Models {
+		w.Models = append(w.Models, m.Name)
+	}
+	return w
+}

@@ -1,0 +1,118 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/testing/protocmp"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/enginetest"
+	"github.com/tarry/tarry/worker"
+	"github.com/tarry/tarry/worker/process"
+)
+
+func TestTranslateText(t *testing.T) {
+	site := serve(t, Config{})
+	out, err := site.TranslateText(site.ctx, &tarryv1.TranslateTextRequest{Id: "x", Text: "Hi. Bye.", Target: "fr"})
+	if err != nil || out.GetId() != "x" || out.GetText() != "HI. BYE." || out.GetTarget() != "fr" || out.GetModel() != "m" {
+		t.Errorf("got %v, %v", out, err)
+	}
+}
+
+func TestTranslateTextFailsWithACodeAndTheReason(t *testing.T) {
+	site := serve(t, Config{MaxTextBytes: 10})
+	for _, c := range []struct {
+		text, target string
+		code         codes.Code
+		reason       tarryv1.ErrorReason
+	}{
+		{"Hi", "", codes.InvalidArgument, invalid},
+		{"Hi", "ja", codes.InvalidArgument, unsupported},
+		{"Hello, world", "de", codes.InvalidArgument, tooLarge},
+		{"refuse", "de", codes.Internal, engineFailed},
+	} {
+		_, err := site.TranslateText(site.ctx, &tarryv1.TranslateTextRequest{Text: c.text, Target: c.target})
+		st := status.Convert(err)
+		if st.Code() != c.code || len(st.Details()) != 1 || st.Details()[0].(*tarryv1.Error).GetReason() != c.reason {
+			t.Errorf("%+v: %v, %v", c, err, st.Details())
+		}
+	}
+}
+
+func TestCancellingACallWithdrawsItsSentences(t *testing.T) {
+	site, puppet := servePuppet(t, oneSlot, Config{})
+	occupy(t, site.open(), puppet)
+	ctx, cancel := context.WithCancel(site.ctx)
+	done := make(chan error)
+	go func() {
+		_, err := site.TranslateText(ctx, &tarryv1.TranslateTextRequest{Text: "Hi", Target: "de"})
+		done <- err
+	}()
+	site.untilWaiting(1)
+	cancel()
+	if err := <-done; status.Code(err) != codes.Canceled {
+		t.Error(err)
+	}
+	site.untilWaiting(0)
+}
+
+func TestStatusAndLanguages(t *testing.T) {
+	site, puppet := servePuppet(t, enginetest.Ready, Config{MaxQueued: 77})
+	s := site.open()
+	occupy(t, s, puppet)
+	occupy(t, s, puppet)
+	s.submit(-1, "a")
+	s.submit(5, "b")
+	s.sync()
+
+	want := &tarryv1.GetStatusResponse{
+		Waiting: 2, WaitingUrgent: 1, Running: 2, Streams: 2, HeldBytes: 10,
+		Workers: []*tarryv1.Worker{{Name: "server.test", Live: true, Slots: 2, BusySlots: 2, Models: []string{"m"}}},
+		Limits: &tarryv1.Limits{
+			MaxTextBytes: 128 << 10, StreamWindow: 4096, StreamWindowBytes: 4 << 20,
+			MaxQueued: 77, MaxQueuedBytes: 256 << 20, MaxStreams: 1024,
+		},
+	}
+	if diff := cmp.Diff(want, site.status(), protocmp.Transform()); diff != "" {
+		t.Error(diff)
+	}
+
+	languages, err := site.ListLanguages(site.ctx, &tarryv1.ListLanguagesRequest{})
+	pairs := []*tarryv1.LanguagePair{{Source: "en", Target: "de", Models: []string{"m"}}, {Source: "en", Target: "fr", Models: []string{"m"}}}
+	if diff := cmp.Diff(pairs, languages.GetPairs(), protocmp.Transform()); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+}
+
+func TestCallsAreLoggedWithoutTheirText(t *testing.T) {
+	core, logs := observer.New(zap.DebugLevel)
+	engine, _ := process.New(process.Config{Command: enginetest.Shouter(), Logger: zap.New(core)})
+	site := serve(t, Config{Logger: zap.New(core), Engines: []worker.Engine{engine}})
+	for _, text := range []string{"secret", "refuse secret", "babble secret"} {
+		_, _ = site.TranslateText(site.ctx, &tarryv1.TranslateTextRequest{Id: text, Text: text, Target: "de"})
+	}
+	if n := logs.FilterField(zap.String("grpc.method", "TranslateText")).Len(); n != 3 {
+		t.Errorf("%d calls were logged", n)
+	}
+	for _, entry := range logs.All() {
+		if line := fmt.Sprint(entry.Message, entry.ContextMap()); strings.Contains(strings.ToLower(line), "secret") {
+			t.Errorf("logged: %s", line)
+		}
+	}
+}
+
+func TestAPanicEndsOnlyItsStreamAndIsNotShown(t *testing.T) {
+	s := &Server{cfg: DefaultConfig()}
+	err := <-s.spawn(func() error { panic("secret") })
+	if status.Code(err) != codes.Internal || strings.Contains(err.Error(), "secret") {
+		t.Error(err)
+	}
+}

@@ -1,0 +1,98 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tarry/tarry/internal/lang"
+)
+
+// An Engine translates batches of sentences. A [Pool] runs it, and runs it again
+// when it fails.
+type Engine interface {
+	// Name identifies the engine in logs and in the server's status.
+	Name() string
+
+	// Run starts the engine, calls ready once when it can take batches, and blocks
+	// until ctx ends or the engine dies. It returns the cause of death, and leaves
+	// nothing running. Calls never overlap.
+	Run(ctx context.Context, ready func(Offer)) error
+}
+
+// An Offer is what a running engine can do.
+type Offer struct {
+	// Slots is how many batches the engine runs at once. At least 1.
+	Slots int
+	// ExpressSlots is how many urgent batches it runs on top of those. They are
+	// offered urgent work first.
+	ExpressSlots int
+	// BatchSentences is the most sentences that it wants in a batch. Zero means 32.
+	BatchSentences int
+	// BatchBytes is the largest batch that it wants, as sentences times the longest
+	// text's bytes. Zero means 16 KiB. A sentence that is larger comes alone.
+	BatchBytes int
+	// Models is what it translates. At least one.
+	Models []Model
+
+	// Translate answers every item of the batch, each as it finishes, and returns
+	// nil. Each slot calls it from its own goroutine. It must return promptly when
+	// ctx ends.
+	//
+	// An error, a panic or an unanswered item means that the engine is broken: it
+	// is restarted, and what it had not answered goes back to the queue. To refuse
+	// one sentence, answer it with [Result.Err].
+	Translate func(ctx context.Context, batch *Batch) error
+}
+
+// A Model is one translation model. Engines that give the same name share its work.
+type Model struct {
+	Name  string
+	Pairs []Pair
+}
+
+// A Pair is one direction of translation, as BCP 47 tags.
+type Pair struct {
+	Source, Target string
+}
+
+const (
+	defaultBatchSentences = 32
+	defaultBatchBytes     = 16 << 10
+
+	// maxSlots bounds the goroutines that one engine can ask for.
+	maxSlots = 4096
+)
+
+func (o Offer) validate() error {
+	switch {
+	case o.Slots < 1 || o.ExpressSlots < 0 || o.Slots+o.ExpressSlots > maxSlots:
+		return fmt.Errorf("it offers %d slots and %d express slots; it needs 1 to %d", o.Slots, o.ExpressSlots, maxSlots)
+	case o.BatchSentences < 0 || o.BatchBytes < 0:
+		return errors.New("it offers a negative batch size")
+	case len(o.Models) == 0:
+		return errors.New("it offers no model")
+	case o.Translate == nil:
+		return errors.New("it offers no Translate function")
+	}
+	for _, m := range o.Models {
+		if err := m.validate(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m Model) validate() error {
+	if m.Name == "" || len(m.Pairs) == 0 {
+		return fmt.Errorf("its model %q needs a name and at least one language pair", m.Name)
+	}
+	for _, p := range m.Pairs {
+		for _, code := range []string{p.Source, p.Target} {
+			if _, err := lang.Parse(code); err != nil {
+				return fmt.Errorf("its model %q: %w", m.Name, err)
+			}
+		}
+	}
+	return nil
+}

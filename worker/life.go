@@ -1,0 +1,119 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/tarry/tarry/scheduler"
+)
+
+// A life is one run of an engine, from its offer to its failure.
+type life struct {
+	pool  *Pool
+	offer Offer
+	fail  context.CancelCauseFunc // ends the life; the first cause counts
+
+	// engine has a unit for each slot. A batch holds one while it runs, or all of
+	// them if it must be the engine's sole work.
+	engine *semaphore.Weighted
+	busy   atomic.Int32
+	worked atomic.Bool // some item was answered
+
+	mu         sync.Mutex
+	unanswered []*sentence // what the engine held when it failed
+}
+
+func (l *life) slots() int64 { return int64(l.offer.Slots + l.offer.ExpressSlots) }
+
+// serve runs the slots until ctx ends.
+func (l *life) serve(ctx context.Context) {
+	l.engine = semaphore.NewWeighted(l.slots())
+	slot := scheduler.Slot{
+		Models:         modelNames(l.offer.Models),
+		BatchSentences: cmp.Or(l.pool.cfg.BatchSentences, l.offer.BatchSentences, defaultBatchSentences),
+		BatchBytes:     cmp.Or(l.pool.cfg.BatchBytes, l.offer.BatchBytes, defaultBatchBytes),
+	}
+	express := slot
+	express.Express = true
+
+	var wg sync.WaitGroup
+	for range l.offer.ExpressSlots {
+		wg.Go(func() { l.pull(ctx, express) })
+	}
+	for range l.offer.Slots {
+		wg.Go(func() { l.pull(ctx, slot) })
+	}
+	wg.Wait()
+}
+
+// pull is one slot: it runs batch after batch until ctx ends.
+func (l *life) pull(ctx context.Context, slot scheduler.Slot) {
+	for {
+		taken, err := l.pool.queue.Take(ctx, slot)
+		if err != nil {
+			return
+		}
+		units := int64(1)
+		if taken.Sentences[0].Alone {
+			units = l.slots()
+		}
+		if l.engine.Acquire(ctx, units) != nil {
+			l.pool.queue.Retry(taken.Sentences) // the engine never saw them
+			return
+		}
+		l.run(ctx, taken)
+		l.engine.Release(units)
+	}
+}
+
+// run has the engine translate a batch, and ends the life if it does not.
+func (l *life) run(ctx context.Context, taken scheduler.Batch[task]) {
+	l.busy.Add(1)
+	defer l.busy.Add(-1)
+
+	timeout := l.pool.cfg.BatchTimeout
+	watchdog := time.AfterFunc(timeout, func() { l.fail(fmt.Errorf("it gave no result for %v", timeout)) })
+	b := l.pool.newBatch(taken, watchdog)
+	err := guard(func() error { return l.offer.Translate(ctx, b) })
+	back := b.takeBack()
+	watchdog.Stop()
+
+	if len(back) < len(b.Items) {
+		l.worked.Store(true)
+	}
+	if err == nil && len(back) == 0 {
+		return
+	}
+	l.fail(cmp.Or(err, errUnanswered))
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.unanswered = append(l.unanswered, back...)
+}
+
+var errUnanswered = errors.New("it left items of a batch unanswered")
+
+// guard turns a panic in an engine's code into that engine's failure.
+func guard(f func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("it panicked: %v\n%s", p, debug.Stack())
+		}
+	}()
+	return f()
+}
+
+func modelNames(models []Model) []string {
+	names := make([]string, len(models))
+	for i, m := range models {
+		names[i] = m.Name
+	}
+	return names
+}

@@ -1,0 +1,150 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/tarry/tarry/scheduler"
+)
+
+// Config describes a [Pool].
+type Config struct {
+	// Engines do the work. At least one.
+	Engines []Engine
+	// Queue bounds the pool's scheduler.
+	Queue scheduler.Config
+	// BatchSentences and BatchBytes, unless zero, override what the engines offer.
+	BatchSentences, BatchBytes int
+	// BatchTimeout is how long a batch may go without a result before its engine is
+	// restarted. Required.
+	BatchTimeout time.Duration
+	// EngineWait is how long a model may have no live slot before its sentences fail.
+	// Required.
+	EngineWait time.Duration
+	// OnChange, if set, is told of all engines whenever one comes up or goes down.
+	// It must not block, or call the pool.
+	OnChange func([]Status)
+	// Logger, if set, is told of the engines' starts and failures.
+	Logger *zap.Logger
+}
+
+func (c Config) validate() error {
+	switch {
+	case len(c.Engines) == 0:
+		return errors.New("worker: no engine")
+	case c.BatchSentences < 0 || c.BatchBytes < 0:
+		return errors.New("worker: a batch limit is negative")
+	case c.BatchTimeout <= 0 || c.EngineWait <= 0:
+		return errors.New("worker: BatchTimeout and EngineWait must be positive")
+	}
+	return nil
+}
+
+// A Pool is a queue of sentences and the engines that translate them.
+type Pool struct {
+	cfg    Config
+	queue  *scheduler.Scheduler[task]
+	roster *roster
+
+	stop    context.CancelFunc
+	running sync.WaitGroup
+}
+
+// Start starts the engines and returns once all are ready. If one never is, it stops
+// the others and returns that engine's error. ctx bounds only the start: the caller
+// owes the pool a [Pool.Close].
+func Start(ctx context.Context, cfg Config) (*Pool, error) {
+	p, err := newPool(cfg)
+	if err != nil {
+		return nil, err
+	}
+	runCtx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	p.stop = stop
+
+	started := make(chan error, len(cfg.Engines))
+	for _, s := range p.roster.supervisors {
+		p.running.Go(func() { s.supervise(runCtx, started) })
+	}
+	for range cfg.Engines {
+		select {
+		case err = <-started:
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+		if err != nil {
+			p.Close()
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+func newPool(cfg Config) (*Pool, error) {
+	if err := cfg.validate(); err != nil {
+		return nil, err
+	}
+	queue, err := scheduler.New[task](cfg.Queue)
+	if err != nil {
+		return nil, err
+	}
+	if cfg.Logger == nil {
+		cfg.Logger = zap.NewNop()
+	}
+	if cfg.OnChange == nil {
+		cfg.OnChange = func([]Status) {}
+	}
+
+	p := &Pool{cfg: cfg, queue: queue}
+	p.roster = &roster{
+		wait:     cfg.EngineWait,
+		expire:   p.failIfExpired,
+		onChange: cfg.OnChange,
+		outages:  make(map[string]*outage),
+	}
+	for _, e := range cfg.Engines {
+		s := &supervisor{pool: p, engine: e, log: cfg.Logger.With(zap.String("engine", e.Name()))}
+		p.roster.supervisors = append(p.roster.supervisors, s)
+	}
+	return p, nil
+}
+
+// Submit admits work for a model that an engine has offered. It blocks and fails as
+// [scheduler.Scheduler.Admit] does.
+func (p *Pool) Submit(ctx context.Context, work Work) (*Ticket, error) {
+	t := newTicket(p.queue, work)
+	if err := p.queue.Admit(ctx, work.Terms, t.sentences); err != nil {
+		return nil, err
+	}
+	p.failIfExpired(work.Model)
+	return t, nil
+}
+
+// failIfExpired fails the model's waiting sentences if its outage has lasted too long.
+// It follows both the expiry and every return to the queue, so none slips between.
+func (p *Pool) failIfExpired(model string) {
+	if !p.roster.expired(model) {
+		return
+	}
+	err := fmt.Errorf("no engine has served model %s for %v", model, p.cfg.EngineWait)
+	for _, s := range p.queue.Evict(model) {
+		s.Value.ticket.end(s, Outcome{Result: Result{Err: err}})
+	}
+}
+
+// Stats counts the sentences that wait and run.
+func (p *Pool) Stats() scheduler.Stats { return p.queue.Stats() }
+
+// Status describes the engines, in the order of [Config.Engines].
+func (p *Pool) Status() []Status { return p.roster.status() }
+
+// Close stops the engines and waits for them. Unfinished work gets no outcome.
+func (p *Pool) Close() {
+	p.stop()
+	p.running.Wait()
+	p.roster.close()
+}

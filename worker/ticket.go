@@ -1,0 +1,103 @@
+package worker
+
+import (
+	"sync"
+	"time"
+
+	"github.com/tarry/tarry/scheduler"
+)
+
+// Work is sentences that are admitted together.
+type Work struct {
+	scheduler.Terms
+	Pair
+	// Texts are the sentences. At least one.
+	Texts []string
+	// Done receives the outcome of Texts[i], once for each unless the work is
+	// cancelled. It is called from slots, perhaps at once and perhaps before Submit
+	// has returned, so it must neither block nor call Submit.
+	Done func(i int, outcome Outcome)
+}
+
+// An Outcome is how one sentence ended.
+type Outcome struct {
+	Result
+	// Started is when the batch that answered it began. Zero if none did.
+	Started time.Time
+}
+
+// A Ticket is a hold on admitted work.
+type Ticket struct {
+	queue     *scheduler.Scheduler[task]
+	work      Work
+	sentences []sentence
+
+	mu        sync.Mutex // guards cancelled, and each task's batch and item
+	cancelled bool
+}
+
+type sentence = scheduler.Sentence[task]
+
+// A task is what the pool keeps about one sentence.
+type task struct {
+	ticket *Ticket
+	index  int // in Work.Texts
+
+	batch *Batch // its latest, until it has an outcome
+	item  int    // its place there
+
+	record record
+}
+
+func newTicket(queue *scheduler.Scheduler[task], work Work) *Ticket {
+	t := &Ticket{queue: queue, work: work, sentences: make([]sentence, len(work.Texts))}
+	for i, text := range work.Texts {
+		t.sentences[i] = sentence{Value: task{ticket: t, index: i}, Bytes: len(text)}
+	}
+	return t
+}
+
+// Cancel takes the waiting sentences out of the queue, and advises the engines to
+// drop those that run. An outcome that is already on its way may still arrive.
+func (t *Ticket) Cancel() {
+	t.queue.Cancel(t.sentences)
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.cancelled {
+		return
+	}
+	t.cancelled = true
+	for i := range t.sentences {
+		if task := &t.sentences[i].Value; task.batch != nil {
+			task.batch.cancelled <- task.item
+		}
+	}
+}
+
+// Reprioritize gives the work a new patience.
+func (t *Ticket) Reprioritize(patience int32) {
+	t.queue.Reprioritize(t.sentences, patience)
+}
+
+// startIn notes that s runs as the given item of b, and returns that item.
+func (t *Ticket) startIn(b *Batch, item int, s *sentence) Item {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	s.Value.batch, s.Value.item = b, item
+	if t.cancelled {
+		b.cancelled <- item
+	}
+	return Item{Source: t.work.Source, Target: t.work.Target, Text: t.work.Texts[s.Value.index]}
+}
+
+// end reports the outcome of s, which the scheduler has released.
+func (t *Ticket) end(s *sentence, outcome Outcome) {
+	t.mu.Lock()
+	s.Value.batch = nil
+	cancelled := t.cancelled
+	t.mu.Unlock()
+	if !cancelled {
+		t.work.Done(s.Value.index, outcome)
+	}
+}
