@@ -1,0 +1,119 @@
+// Package client calls a Tarry server.
+//
+// It adds to the generated stubs what every streaming caller would otherwise write: a
+// [Stream] stays inside the server's window, keeps part of it for urgent requests, and
+// sends a request again when the server asks for that.
+package client
+
+import (
+	"context"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/status"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+)
+
+// A Client is safe for concurrent use.
+type Client struct {
+	stub tarryv1.TranslationServiceClient
+}
+
+// New returns a client that uses conn. The caller still owns conn.
+func New(conn grpc.ClientConnInterface) *Client {
+	return &Client{stub: tarryv1.NewTranslationServiceClient(conn)}
+}
+
+// A Request asks for the translation of one text.
+type Request struct {
+	// ID labels the request for [Stream.Cancel] and [Stream.Reprioritize], and comes
+	// back in its reply. It may be empty or shared.
+	ID string
+	// Text is one sentence or more.
+	Text string
+	// Source and Target are BCP 47 tags. Source may be empty if only one is served.
+	Source, Target string
+	// Patience is how many later sentences each sentence lets in front. Below 0 is urgent.
+	Patience int32
+	// Timeout, unless zero, is how long the server may take.
+	Timeout time.Duration
+	// Model, unless empty, chooses among the models that serve the pair.
+	Model string
+}
+
+// A Reply answers one request.
+type Reply struct {
+	// ID is the request's.
+	ID string
+	// Index is the request's position among those that its stream accepted, from 0.
+	Index uint64
+	// Text is the translation.
+	Text string
+	// Source, Target and Model are what the server used.
+	Source, Target, Model string
+	// Warnings are doubts about the translation.
+	Warnings []string
+	// Queued is how long the request waited for an engine, and Ran how long it took then.
+	Queued, Ran time.Duration
+	// Err is an [*Error] if the request failed, else nil.
+	Err error
+}
+
+// An Error is the failure of one request.
+type Error struct {
+	Reason  tarryv1.ErrorReason
+	Message string
+	// RetryAfter, unless zero, is when the same request may succeed.
+	RetryAfter time.Duration
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Translate translates one text and waits for it. While the server asks for the request
+// to be sent again it does so, until ctx or the request's timeout ends. A failure of the
+// request itself is an [*Error].
+func (c *Client) Translate(ctx context.Context, req Request) (Reply, error) {
+	if err := req.check(); err != nil {
+		return Reply{}, err
+	}
+	for start := time.Now(); ; {
+		out, err := c.stub.TranslateText(ctx, req.unary(time.Since(start)))
+		if err == nil {
+			return replyOf(out), nil
+		}
+		failed := failureIn(err)
+		if failed == nil {
+			return Reply{}, err
+		}
+		if !req.worthResending(failed, time.Since(start)) {
+			return Reply{}, failed
+		}
+		select {
+		case <-time.After(failed.RetryAfter):
+		case <-ctx.Done():
+			return Reply{}, ctx.Err()
+		}
+	}
+}
+
+// failureIn returns the request's failure that a call's error carries, or nil.
+func failureIn(err error) *Error {
+	for _, detail := range status.Convert(err).Details() {
+		if failed, ok := detail.(*tarryv1.Error); ok {
+			return errorOf(failed)
+		}
+	}
+	return nil
+}
+
+// Languages lists the pairs that the server translates.
+func (c *Client) Languages(ctx context.Context) ([]*tarryv1.LanguagePair, error) {
+	out, err := c.stub.ListLanguages(ctx, &tarryv1.ListLanguagesRequest{})
+	return out.GetPairs(), err
+}
+
+// Status reports the server's queue, workers and limits.
+func (c *Client) Status(ctx context.Context) (*tarryv1.GetStatusResponse, error) {
+	return c.stub.GetStatus(ctx, &tarryv1.GetStatusRequest{})
+}
