@@ -1,0 +1,119 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/internal/sample"
+)
+
+const (
+	demoPhrase    = "Where is the railway station?"
+	demoSentences = 400
+)
+
+func newDemo() *cobra.Command {
+	var o serverOptions
+	var target string
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Watch an urgent sentence pass a bulk job",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return o.withInnerServer(cmd.Context(), cmd.ErrOrStderr(), func(c *client.Client) error {
+				return demo(cmd.Context(), c, target, cmd.OutOrStdout())
+			})
+		},
+	}
+	cmd.Flags().StringVar(&target, "to", "de", "`language` to translate into")
+	o.registerInner(cmd.Flags())
+	return cmd
+}
+
+func demo(ctx context.Context, c *client.Client, target string, w io.Writer) error {
+	phrase := client.Request{Text: demoPhrase, Source: "en", Target: target}
+	var idle client.Reply
+	for range 2 { // the first warms the engine up
+		var err error
+		if idle, err = c.Translate(ctx, phrase); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintf(w, "On an idle server, %q takes %v: %q\n\n", demoPhrase, took(idle), idle.Text)
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := c.Stream(ctx)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(w, "A bulk job of %d sentences starts, with patience %d.\n", demoSentences, bulkPatience)
+	underWay, sent := make(chan struct{}), make(chan error, 1)
+	go func() { sent <- sendDemo(ctx, stream, phrase, underWay) }()
+	if err := watchDemo(stream, underWay, w); err != nil {
+		cancel()
+		<-sent
+		return err
+	}
+	return <-sent
+}
+
+// sendDemo sends the bulk job and, once that is under way, the phrase twice.
+func sendDemo(ctx context.Context, stream *client.Stream, phrase client.Request, underWay <-chan struct{}) error {
+	defer stream.CloseSend() //nolint:errcheck // Recv reports a broken stream.
+	patient, urgent := phrase, phrase
+	patient.ID, patient.Patience = "patient", bulkPatience
+	urgent.ID, urgent.Patience = "urgent", -1
+
+	bulk := patient
+	bulk.ID = "bulk"
+	for i := range demoSentences {
+		bulk.Text = sample.Sentence(i)
+		if err := stream.Submit(ctx, bulk); err != nil {
+			return err
+		}
+	}
+	select {
+	case <-underWay:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if err := stream.Submit(ctx, patient); err != nil {
+		return err
+	}
+	return stream.Submit(ctx, urgent)
+}
+
+func watchDemo(stream *client.Stream, underWay chan<- struct{}, w io.Writer) error {
+	start, done, passed := time.Now(), 0, 0
+	latency := make(map[string]time.Duration)
+	for range demoSentences + 2 {
+		reply, err := stream.Recv()
+		if err = cmp.Or(err, reply.Err); err != nil {
+			return err
+		}
+		if reply.ID != "bulk" {
+			latency[reply.ID] = took(reply)
+			if reply.ID == "urgent" {
+				passed = demoSentences - done
+			}
+			fmt.Fprintf(w, "  %-8s %8v, with %d bulk sentences unfinished: %q\n", reply.ID, took(reply), demoSentences-done, reply.Text)
+		} else if done++; done == demoSentences/10 {
+			fmt.Fprintf(w, "With %d done, the phrase is sent twice: as patient as the job, and urgent.\n\n", done)
+			close(underWay)
+		}
+	}
+	_, err := fmt.Fprintf(w, "\nThe urgent phrase passed %d sentences, and came back %.0f times sooner.\nThe job ran at %.0f sentences a second.\n",
+		passed, float64(latency["patient"])/float64(latency["urgent"]), demoSentences/time.Since(start).Seconds())
+	return err
+}
+
+func took(r client.Reply) time.Duration {
+	return max((r.Queued + r.Ran).Round(time.Millisecond), time.Millisecond)
+}

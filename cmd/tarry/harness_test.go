@@ -1,0 +1,140 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+	"go.uber.org/goleak"
+
+	"github.com/tarry/tarry/internal/enginetest"
+)
+
+// asTarry, as the first argument, makes the test binary run as the command.
+const asTarry = "be-tarry"
+
+func TestMain(m *testing.M) {
+	enginetest.Main()
+	if len(os.Args) > 1 && os.Args[1] == asTarry {
+		os.Args = os.Args[1:]
+		main()
+	}
+	goleak.VerifyTestMain(m)
+}
+
+func engineFlag(command []string) string { return "--engine=" + shellquote.Join(command...) }
+
+func shouter() string { return engineFlag(enginetest.Shouter()) }
+
+func command(t *testing.T, args ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(context.Background(), 15*time.Minute) // a first run installs the model
+	t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, os.Args[0], append([]string{asTarry}, args...)...)
+	cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+	return cmd
+}
+
+type outcome struct {
+	stdout, stderr string
+	status         int
+}
+
+func tarry(t *testing.T, stdin string, args ...string) outcome {
+	t.Helper()
+	var stdout, stderr strings.Builder
+	cmd := command(t, args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	return outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+// expect checks the status, the whole of stdout, and that stderr has each of the parts.
+func (o outcome) expect(t *testing.T, status int, stdout string, stderr ...string) {
+	t.Helper()
+	if o.status != status || o.stdout != stdout {
+		t.Errorf("status %d and output %.300q, want %d and %.300q; stderr: %s", o.status, o.stdout, status, stdout, o.stderr)
+	}
+	expectParts(t, o.stderr, stderr...)
+}
+
+func expectParts(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("no %q in:\n%s", part, text)
+		}
+	}
+}
+
+// startServe runs tarry serve until the test ends, and returns its address.
+func startServe(t *testing.T, args ...string) (string, *running) {
+	t.Helper()
+	cmd := command(t, append([]string{"serve", "--listen=127.0.0.1:0"}, args...)...)
+	logs, sink := io.Pipe()
+	cmd.Stderr = sink
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		_ = cmd.Wait()
+		sink.Close()
+	}()
+	t.Cleanup(func() {
+		_ = cmd.Process.Signal(syscall.SIGTERM)
+		<-exited
+	})
+
+	var seen strings.Builder
+	for lines := bufio.NewScanner(io.TeeReader(logs, &seen)); lines.Scan(); {
+		var entry struct{ Address string }
+		if json.Unmarshal(lines.Bytes(), &entry) == nil && entry.Address != "" {
+			go io.Copy(io.Discard, logs) //nolint:errcheck // It ends with the process.
+			return entry.Address, &running{cmd, exited}
+		}
+	}
+	t.Fatalf("tarry serve did not start:\n%s", &seen)
+	return "", nil
+}
+
+type running struct {
+	*exec.Cmd
+	exited <-chan struct{}
+}
+
+func (r *running) exitStatus() int {
+	<-r.exited
+	return r.ProcessState.ExitCode()
+}
+
+// inFolder moves the test to a new folder with the given files.
+func inFolder(t *testing.T, files map[string]string) {
+	t.Chdir(t.TempDir())
+	for name, content := range files {
+		if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(name, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func expectFile(t *testing.T, name, want string) {
+	t.Helper()
+	if got, err := os.ReadFile(name); err != nil || string(got) != want {
+		t.Errorf("%s holds %q, %v; want %q", name, got, err, want)
+	}
+}

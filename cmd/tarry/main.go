@@ -1,0 +1,79 @@
+// Tarry is a translation server that lets urgent sentences pass bulk work.
+//
+// Run "tarry help" for its commands.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"google.golang.org/grpc/status"
+
+	"github.com/tarry/tarry/internal/config"
+)
+
+// exitInterrupted is what a shell reports for a command that Ctrl-C ended.
+const exitInterrupted = 130
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal kills
+
+	err := newRoot().ExecuteContext(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		return exitInterrupted
+	}
+	if st, ok := status.FromError(err); ok {
+		err = fmt.Errorf("the server: %s (%s)", st.Message(), st.Code())
+	}
+	fmt.Fprintln(os.Stderr, "tarry:", err)
+	return 1
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "tarry",
+		Short: "A translation server that lets urgent sentences pass bulk work",
+		Long: `Tarry is a translation server that lets urgent sentences pass bulk work.
+
+Every flag can also be set by a variable: --max-queued by TARRY_MAX_QUEUED. Flags beat
+variables, which beat the --config file.`,
+		SilenceUsage:      true,
+		SilenceErrors:     true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return configure(cmd.Flags()) },
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(newServe(), newTranslate(), newDemo(), newStatus(), newModels())
+	return root
+}
+
+// configure fills in the flags that the command line left out.
+func configure(flags *pflag.FlagSet) error {
+	if err := config.FromEnv(flags); err != nil {
+		return err
+	}
+	file := flags.Lookup("config")
+	if file == nil || file.Value.String() == "" {
+		return nil
+	}
+	known := pflag.NewFlagSet("", pflag.ContinueOnError)
+	new(serveOptions).register(known)
+	return config.FromFile(flags, known, file.Value.String())
+}
+
+func addConfigFlag(flags *pflag.FlagSet) {
+	flags.String("config", "", "YAML `file` whose keys are the flags of tarry serve")
+}

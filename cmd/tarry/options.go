@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/pflag"
+	"go.uber.org/zap"
+
+	"github.com/tarry/tarry/internal/config"
+	"github.com/tarry/tarry/server"
+	"github.com/tarry/tarry/worker/builtin"
+	"github.com/tarry/tarry/worker/process"
+)
+
+// serverOptions are the flags of every command that starts a server.
+type serverOptions struct {
+	server       server.Config
+	builtin      builtin.Config
+	commands     []string
+	startTimeout time.Duration
+}
+
+func registerCacheFlags(flags *pflag.FlagSet, c *builtin.Config) {
+	flags.StringVar(&c.CacheDir, "cache-dir", "", "`folder` for the built-in engine and its models (default: tarry in the user's cache)")
+	flags.StringVar(&c.Python, "python", "", "Python `program` that the built-in engine is set up with (default: python3)")
+	flags.BoolVar(&c.Offline, "offline", false, "download nothing, and fail if something is missing")
+}
+
+func (o *serverOptions) registerEngines(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&o.builtin.Models, "model", nil,
+		"Hugging Face `name` or folder of a model; repeatable (default, without --engine: "+builtin.DefaultModel+")")
+	flags.StringArrayVar(&o.commands, "engine", nil, "`command` that speaks the engine protocol; repeatable")
+	flags.Var(config.Count(&o.builtin.Slots, 0), "slots", "batches that the built-in engine runs at once (default: one per usable core)")
+	registerCacheFlags(flags, &o.builtin)
+}
+
+func (o *serverOptions) registerLimits(flags *pflag.FlagSet) {
+	o.server = server.DefaultConfig()
+	o.startTimeout = 2 * time.Minute
+	c := &o.server
+	flags.Var(config.Count(&c.BatchSentences, 0), "batch-sentences", "most sentences in a batch (default: the engine's choice)")
+	flags.Var(config.Size(&c.BatchBytes, 0), "batch-bytes", "largest batch, as sentences times the longest (default: the engine's choice)")
+	flags.Var(config.Size(&c.MaxTextBytes, 1), "max-text-bytes", "longest text of one request")
+	flags.Var(config.Count(&c.StreamWindow, 1), "stream-window", "requests of one stream that may await their replies")
+	flags.Var(config.Size(&c.StreamWindowBytes, 1), "stream-window-bytes", "text that those requests may hold")
+	flags.Var(config.Count(&c.MaxQueued, 1), "max-queued", "sentences that may wait or run, over all streams")
+	flags.Var(config.Size(&c.MaxQueuedBytes, 1), "max-queued-bytes", "text that may be held, over all streams")
+	flags.Var(config.Count(&c.MaxStreams, 1), "max-streams", "open streams and calls")
+	flags.Var(config.Duration(&c.SendTimeout), "send-timeout", "how long a client may not read before its stream ends")
+	flags.Var(config.Duration(&o.startTimeout), "start-timeout", "how long a starting engine may be silent")
+	flags.Var(config.Duration(&c.BatchTimeout), "batch-timeout", "how long a batch may give no result before its engine is restarted")
+	flags.Var(config.Duration(&c.EngineWait), "engine-wait", "how long a model may have no engine before its sentences fail")
+	flags.Var(config.Duration(&c.DrainTimeout), "drain-timeout", "how long admitted work may go on after SIGTERM")
+}
+
+// registerInner adds the flags of a command that runs a server inside itself. The limits
+// work as they do for serve, but would crowd the help.
+func (o *serverOptions) registerInner(flags *pflag.FlagSet) {
+	o.registerEngines(flags)
+	addConfigFlag(flags)
+	limits := pflag.NewFlagSet("", pflag.ContinueOnError)
+	o.registerLimits(limits)
+	limits.VisitAll(func(f *pflag.Flag) { f.Hidden = true })
+	flags.AddFlagSet(limits)
+}
+
+// start sets up the engines, telling progress of any download, and starts a server.
+func (o *serverOptions) start(ctx context.Context, log *zap.Logger, progress io.Writer) (*server.Server, error) {
+	cfg := o.server
+	cfg.Logger = log
+	if len(o.builtin.Models) > 0 || len(o.commands) == 0 {
+		b := o.builtin
+		b.Logger, b.Progress, b.StartTimeout = log, progress, o.startTimeout
+		engine, err := builtin.New(ctx, b)
+		if err != nil {
+			return nil, err
+		}
+		cfg.Engines = append(cfg.Engines, engine)
+	}
+	for _, command := range o.commands {
+		words, err := shellquote.Split(command)
+		if err != nil {
+			return nil, fmt.Errorf("--engine %q: %w", command, err)
+		}
+		engine, err := process.New(process.Config{Command: words, StartTimeout: o.startTimeout, Logger: log})
+		if err != nil {
+			return nil, err
+		}
+		cfg.Engines = append(cfg.Engines, engine)
+	}
+	return server.Start(ctx, cfg)
+}

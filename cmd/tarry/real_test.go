@@ -1,0 +1,66 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// These tests use the real model, which the first of them installs in the user's cache.
+
+func TestTheREADMEsFirstCommandPrintsGerman(t *testing.T) {
+	inFolder(t, nil)
+	tarry(t, "Where is the railway station?\n", "translate", "--to", "de").expect(t, 0, "Wo ist der Bahnhof?\n")
+}
+
+func TestAFetchedModelIsListedAndWorksOffline(t *testing.T) {
+	expectParts(t, tarry(t, "", "models", "fetch").stdout, "google-t5/t5-small", "en>de en>fr en>ro")
+	expectParts(t, tarry(t, "Where is the railway station?", "translate", "--to=fr", "--offline").stdout, "gare")
+
+	empty := "--cache-dir=" + t.TempDir()
+	tarry(t, "", "models", empty).expect(t, 0, "", "No model is installed")
+	tarry(t, "", "serve", "--listen=127.0.0.1:0", "--offline", empty).expect(t, 1, "", "tarry models fetch")
+}
+
+func TestDemoShowsAnUrgentSentencePassing(t *testing.T) {
+	out := tarry(t, "", "demo", "--slots=1", "--batch-sentences=16")
+	passed := regexp.MustCompile(`passed (\d+) sentences`).FindStringSubmatch(out.stdout)
+	if out.status != 0 || passed == nil {
+		t.Fatalf("%+v", out)
+	}
+	if n, _ := strconv.Atoi(passed[1]); n < demoSentences/2 {
+		t.Errorf("it passed only %d", n)
+	}
+}
+
+// Each console block of the page is a command after "$ ", and then lines of its output.
+// Durations vary, and "..." stands for lines left out.
+func TestTheGrpcurlExamplesInTheDocsWork(t *testing.T) {
+	page, err := os.ReadFile("../../docs/api.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	grpcurl, err := exec.Command("go", "-C", "../../tools/grpcurl", "tool", "-n", "grpcurl").Output()
+	if err != nil {
+		t.Fatalf("building grpcurl: %v", err)
+	}
+	address, _ := startServe(t)
+	t.Setenv("PATH", filepath.Dir(strings.TrimSpace(string(grpcurl)))+string(os.PathListSeparator)+os.Getenv("PATH"))
+
+	examples := regexp.MustCompile("(?s)```console\n\\$ ([^\n]*<<EOF\n.*?\nEOF|.*?[^\\\\])\n(.*?)```").FindAllStringSubmatch(string(page), -1)
+	if len(examples) == 0 || len(examples) != strings.Count(string(page), "```console") {
+		t.Fatalf("found %d examples", len(examples))
+	}
+	for _, example := range examples {
+		got, _ := exec.Command("sh", "-c", strings.ReplaceAll(example[1], defaultAddress, address)).CombinedOutput()
+		for want := range strings.Lines(example[2]) {
+			if want = strings.TrimSpace(want); !regexp.MustCompile(`^("queued"|"ran"|\.\.\.)`).MatchString(want) {
+				expectParts(t, string(got), want)
+			}
+		}
+	}
+}

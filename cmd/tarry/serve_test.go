@@ -1,0 +1,62 @@
+package main
+
+import (
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/tarry/tarry/internal/enginetest"
+)
+
+func TestSIGTERMDrainsAndExitsWithZero(t *testing.T) {
+	puppet := enginetest.NewPuppet(t, enginetest.Ready)
+	address, server := startServe(t, engineFlag(puppet.Command()))
+	done := make(chan outcome)
+	go func() { done <- tarry(t, "one\n", "translate", "--to=de", "--server", address) }()
+	batch := puppet.Batch()
+
+	_ = server.Process.Signal(syscall.SIGTERM)
+	for status := (outcome{}); !strings.Contains(status.stdout, "shutting down"); {
+		if status = tarry(t, "", "status", "--server", address); status.status != 0 {
+			t.Fatal(status.stderr)
+		}
+	}
+	tarry(t, "late\n", "translate", "--to=de", "--server", address).expect(t, 1, "", "shutting down")
+
+	puppet.Answer(batch)
+	(<-done).expect(t, 0, "ONE\n")
+	puppet.AwaitExit()
+	if status := server.exitStatus(); status != 0 {
+		t.Errorf("exit status %d", status)
+	}
+}
+
+func TestSIGKILLLeavesNoChild(t *testing.T) {
+	puppet := enginetest.NewPuppet(t, enginetest.Ready)
+	_, server := startServe(t, engineFlag(puppet.Command()))
+	_ = server.Process.Kill()
+	puppet.AwaitExit()
+	if status := server.exitStatus(); status != -1 {
+		t.Errorf("exit status %d, want death by a signal", status)
+	}
+}
+
+func TestServeExitsWithTheLastWordsOfAnEngineThatNeverStarts(t *testing.T) {
+	puppet := enginetest.NewPuppet(t, "")
+	puppet.StayDown()
+	tarry(t, "", "serve", "--listen=127.0.0.1:0", engineFlag(puppet.Command())).
+		expect(t, 1, "", "did not start", "exit status 3; its last words:\n"+enginetest.LastWords)
+}
+
+func TestStatusAndModelsDescribeAServerThatAFileConfigured(t *testing.T) {
+	inFolder(t, map[string]string{"tarry.yaml": "max_queued: 77\nmax_streams: 1\nengine: " + strings.TrimPrefix(shouter(), "--engine=")})
+	t.Setenv("TARRY_MAX_STREAMS", "9")
+	address, _ := startServe(t, "--config=tarry.yaml")
+	t.Setenv("TARRY_SERVER", address)
+
+	expectParts(t, tarry(t, "", "status").stdout, "0 running; at most 77", "at most 9", "live")
+	expectParts(t, tarry(t, "", "status", "--json").stdout, `"maxQueued":`, `"waiting":`)
+	tarry(t, "", "models").expect(t, 0, "SOURCE  TARGET  MODELS\nen      de      m\nen      fr      m\n")
+	tarry(t, "Hi", "translate", "--to=de", "--model=other").expect(t, 1, "", `no model is called "other"`)
+	tarry(t, "", "serve", "--listen", address).expect(t, 1, "", "address already in use")
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/encoding/protojson"
+
+	"github.com/tarry/tarry/client"
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+)
+
+// askTimeout bounds a question that a live server answers at once.
+const askTimeout = 10 * time.Second
+
+func newStatus() *cobra.Command {
+	var address string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show a running server's queue and workers",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, cancel := context.WithTimeout(cmd.Context(), askTimeout)
+			defer cancel()
+			return withServer(address, func(c *client.Client) error {
+				status, err := c.Status(ctx)
+				if err != nil {
+					return err
+				}
+				if asJSON {
+					_, err := fmt.Fprintln(cmd.OutOrStdout(), protojson.MarshalOptions{EmitDefaultValues: true}.Format(status))
+					return err
+				}
+				return printStatus(cmd.OutOrStdout(), status)
+			})
+		},
+	}
+	cmd.Flags().StringVar(&address, "server", defaultAddress, "`address` of the server")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the GetStatus response as JSON")
+	return cmd
+}
+
+func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
+
+func printStatus(out io.Writer, s *tarryv1.GetStatusResponse) error {
+	w, limits := newTable(out), s.GetLimits()
+	if s.GetDraining() {
+		fmt.Fprintln(w, "The server is shutting down.")
+	}
+	fmt.Fprintf(w, "sentences\t%d waiting (%d urgent), %d running; at most %d\n",
+		s.GetWaiting(), s.GetWaitingUrgent(), s.GetRunning(), limits.GetMaxQueued())
+	fmt.Fprintf(w, "text held\t%s; at most %s\n", humanize.IBytes(s.GetHeldBytes()), humanize.IBytes(limits.GetMaxQueuedBytes()))
+	fmt.Fprintf(w, "streams\t%d, with this call; at most %d\n", s.GetStreams(), limits.GetMaxStreams())
+
+	fmt.Fprintln(w, "\nENGINE\tSTATE\tSLOTS\tEXPRESS\tBUSY\tRESTARTS\tMODELS")
+	for _, e := range s.GetWorkers() {
+		state := "restarting"
+		if e.GetLive() {
+			state = "live"
+		}
+		fmt.Fprintf(w, "%s\t%s\t%d\t%d\t%d\t%d\t%s\n", e.GetName(), state,
+			e.GetSlots(), e.GetExpressSlots(), e.GetBusySlots(), e.GetRestarts(), strings.Join(e.GetModels(), ", "))
+	}
+	return w.Flush()
+}

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/tarry/tarry/client"
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/lines"
+)
+
+// A printer writes translations to the output, and remarks and progress to stderr.
+type printer struct {
+	out    *lines.Output
+	stderr io.Writer
+	json   *json.Encoder            // nil for plain text
+	bar    *progressbar.ProgressBar // nil for none
+	failed int
+}
+
+func newPrinter(out *lines.Output, stderr io.Writer, jsonl bool) *printer {
+	p := &printer{out: out, stderr: stderr}
+	if jsonl {
+		p.json = json.NewEncoder(out)
+		p.json.SetEscapeHTML(false)
+	}
+	return p
+}
+
+func (p *printer) showProgress(totalBytes int64) {
+	if totalBytes == 0 {
+		return
+	}
+	p.bar = progressbar.NewOptions64(totalBytes,
+		progressbar.OptionSetWriter(p.stderr),
+		progressbar.OptionSetDescription("translating"),
+		progressbar.OptionShowBytes(true),
+		progressbar.OptionSetRenderBlankState(true),
+		progressbar.OptionSetSpinnerChangeInterval(0),
+		progressbar.OptionThrottle(50*time.Millisecond),
+		progressbar.OptionClearOnFinish(),
+	)
+}
+
+// A record is one line of --jsonl output.
+type record struct {
+	File     string   `json:"file"`
+	Line     int      `json:"line"`
+	Input    string   `json:"input"`
+	Text     string   `json:"text"`
+	Source   string   `json:"source"`
+	Target   string   `json:"target"`
+	Model    string   `json:"model"`
+	Warnings []string `json:"warnings,omitempty"`
+	Error    string   `json:"error,omitempty"`
+}
+
+func (p *printer) Write(line lines.Line, reply client.Reply) error {
+	if reply.Err != nil && !concernsOneLine(reply.Err) {
+		return reply.Err
+	}
+	r := record{line.File, line.Number, line.Text, reply.Text, reply.Source, reply.Target, reply.Model, reply.Warnings, ""}
+	if reply.Err != nil {
+		p.failed++
+		r.Text, r.Error = line.Text, reply.Err.Error()
+		p.remark(line, "not translated: "+r.Error)
+	}
+	for _, warning := range reply.Warnings {
+		p.remark(line, "warning: "+warning)
+	}
+
+	if p.bar != nil {
+		if isTerminal(p.out.Stdout()) {
+			_ = p.bar.Clear()
+			defer p.bar.RenderBlank() //nolint:errcheck // The bar is decoration.
+		}
+		defer p.bar.Add(len(line.Text) + len(line.End)) //nolint:errcheck // Likewise.
+	}
+	if p.json != nil {
+		return p.json.Encode(r)
+	}
+	_, err := io.WriteString(p.out, r.Text+line.End)
+	return err
+}
+
+// concernsOneLine reports whether other lines may succeed after this failure.
+func concernsOneLine(err error) bool {
+	failed, ok := errors.AsType[*client.Error](err)
+	return ok && (failed.Reason == tarryv1.ErrorReason_ERROR_REASON_ENGINE_FAILED ||
+		failed.Reason == tarryv1.ErrorReason_ERROR_REASON_TOO_LARGE)
+}
+
+func (p *printer) remark(line lines.Line, message string) {
+	if p.bar != nil {
+		_ = p.bar.Clear()
+	}
+	fmt.Fprintf(p.stderr, "tarry: %s: %s\n", line.Where(), message)
+}
+
+func (p *printer) Finish() error { return p.out.Next() }
+
+// end takes the bar away, and returns the command's error.
+func (p *printer) end(err error) error {
+	if p.bar != nil {
+		_ = p.bar.Clear()
+	}
+	if err == nil && p.failed > 0 {
+		return fmt.Errorf("lines left untranslated: %d", p.failed)
+	}
+	return err
+}

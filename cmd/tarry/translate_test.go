@@ -1,0 +1,103 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/tarry/tarry/internal/enginetest"
+)
+
+func TestTranslateWritesManyLinesInInputOrder(t *testing.T) {
+	var input strings.Builder
+	for i := range 10_000 { // more than it reads ahead
+		fmt.Fprintf(&input, " Line %d.%s\r\n\n", i, strings.Repeat(" More!", i%3))
+	}
+	input.WriteString("no line end")
+	tarry(t, input.String(), "translate", "--to=de", shouter()).expect(t, 0, strings.ToUpper(input.String()), "inside this command")
+}
+
+func TestTranslateAnswersEachLineBeforeTheInputEnds(t *testing.T) {
+	cmd := command(t, "translate", "--to=de", shouter())
+	stdin, _ := cmd.StdinPipe()
+	stdout, _ := cmd.StdoutPipe()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	fmt.Fprintln(stdin, "hello")
+	if line, err := bufio.NewReader(stdout).ReadString('\n'); line != "HELLO\n" {
+		t.Errorf("got %q, %v", line, err)
+	}
+	_ = cmd.Process.Signal(os.Interrupt)
+	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != exitInterrupted {
+		t.Errorf("after Ctrl-C: %v", cmd.ProcessState)
+	}
+}
+
+func TestTranslateKeepsAndReportsALineThatFails(t *testing.T) {
+	tarry(t, "one\nI refuse\nthree\n", "translate", "--to=de", shouter()).
+		expect(t, 1, "ONE\nI refuse\nTHREE\n", "standard input, line 2: not translated", "untranslated: 1")
+}
+
+func TestTranslateWritesAllThatComesBeforeABadLine(t *testing.T) {
+	tarry(t, "one\ncaf\xe9\nthree\n", "translate", "--to=de", shouter()).expect(t, 1, "ONE\n", "line 2: not UTF-8")
+}
+
+func TestTranslateJSONL(t *testing.T) {
+	tarry(t, "a <b>\n", "translate", "--to=fr", "--jsonl", shouter()).expect(t, 0,
+		`{"file":"standard input","line":1,"input":"a <b>","text":"A <B>","source":"en","target":"fr","model":"m"}`+"\n")
+}
+
+func TestTranslateFiles(t *testing.T) {
+	inFolder(t, map[string]string{"a.txt": "one", "b.txt": "two\n", "empty": "", "bad": "ok\n\xff", "old": "kept"})
+	run := func(args ...string) outcome {
+		return tarry(t, "", append([]string{"translate", "--to=de", shouter()}, args...)...)
+	}
+	run("a.txt", "empty", "b.txt").expect(t, 0, "ONE\nTWO\n")
+
+	run("-o", "all", "a.txt", "b.txt").expect(t, 0, "")
+	expectFile(t, "all", "ONE\nTWO\n")
+
+	run("-o", "de/", "a.txt", "empty", "b.txt").expect(t, 0, "")
+	expectFile(t, "de/a.txt", "ONE")
+	expectFile(t, "de/empty", "")
+	expectFile(t, "de/b.txt", "TWO\n")
+
+	run("-o", "old", "bad").expect(t, 1, "", "bad, line 2")
+	expectFile(t, "old", "kept")
+	if entries, _ := os.ReadDir("."); len(entries) != 7 {
+		t.Errorf("the folder holds %v", entries)
+	}
+}
+
+func TestTranslateRefusesWithTheCause(t *testing.T) {
+	inFolder(t, map[string]string{"a": "one", "d/a": "two", "bad.yaml": "\nmax_queue: 5"})
+	for args, want := range map[string]string{
+		"a":                            "--to is required",
+		"--to=German a":                "not a language tag",
+		"--to=ja a":                    "served: en to de, en to fr",
+		"--to=de a missing":            "missing",
+		"--to=de d":                    "d is a folder",
+		"--to=de -o a a":               "its own translation",
+		"--to=de -o . a":               "its own translation",
+		"--to=de -o out/ a d/a":        "would both be written",
+		"--to=de -o " + os.DevNull:     "not a regular file",
+		"--to=de --config=bad.yaml":    "line 2: max_queue: unknown key",
+		"--to=de --max-text-bytes=2 a": "a, line 1: longer than",
+	} {
+		tarry(t, "", append([]string{"translate", shouter()}, strings.Fields(args)...)...).expect(t, 1, "", want)
+	}
+	expectFile(t, "a", "one")
+}
+
+func TestTranslateFailsIfTheServerDies(t *testing.T) {
+	puppet := enginetest.NewPuppet(t, enginetest.Ready)
+	address, server := startServe(t, engineFlag(puppet.Command()))
+	done := make(chan outcome)
+	go func() { done <- tarry(t, "one\n", "translate", "--to=de", "--server", address) }()
+	puppet.Batch()
+	_ = server.Process.Kill()
+	(<-done).expect(t, 1, "", "Unavailable")
+}

@@ -1,0 +1,70 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/pflag"
+)
+
+// Count returns a flag value for a whole number of at least least.
+func Count(p *int, least int) pflag.Value {
+	return &value[int]{p, "n", strconv.Itoa, func(s string) (int, error) {
+		n, err := strconv.ParseInt(s, 10, 32)
+		if err != nil || int(n) < least {
+			return 0, fmt.Errorf("expected a whole number from %d to %d", least, math.MaxInt32)
+		}
+		return int(n), nil
+	}}
+}
+
+// Size returns a flag value for a number of bytes, such as 4096 or 4MiB, of at least least.
+func Size(p *int, least int) pflag.Value {
+	format := func(n int) string {
+		if n == 0 {
+			return "0"
+		}
+		return humanize.IBytes(uint64(n))
+	}
+	return &value[int]{p, "size", format, func(s string) (int, error) {
+		n, err := humanize.ParseBytes(s)
+		if err != nil || n > math.MaxInt/16 || int(n) < least {
+			return 0, fmt.Errorf("expected a size such as 4096 or 4MiB, of at least %d", least)
+		}
+		return int(n), nil
+	}}
+}
+
+// Duration returns a flag value for a positive duration.
+func Duration(p *time.Duration) pflag.Value {
+	return &value[time.Duration]{p, "duration", time.Duration.String, func(s string) (time.Duration, error) {
+		d, err := time.ParseDuration(s)
+		if err != nil || d <= 0 {
+			return 0, errors.New("expected a duration above zero, such as 1ms, 30s or 2m")
+		}
+		return d, nil
+	}}
+}
+
+type value[T any] struct {
+	p      *T
+	kind   string
+	format func(T) string
+	parse  func(string) (T, error)
+}
+
+func (v *value[T]) Type() string { return v.kind }
+
+func (v *value[T]) String() string { return v.format(*v.p) }
+
+func (v *value[T]) Set(s string) error {
+	parsed, err := v.parse(s)
+	if err == nil {
+		*v.p = parsed
+	}
+	return err
+}

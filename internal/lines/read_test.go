@@ -1,0 +1,58 @@
+package lines
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+)
+
+func read(input string, maxBytes int) (lines []string, err error) {
+	for line, err := range Read("f", iotest.OneByteReader(strings.NewReader(input)), maxBytes) {
+		if err != nil {
+			return lines, err
+		}
+		lines = append(lines, line.Text, line.End)
+	}
+	return lines, nil
+}
+
+func TestReadTakesFilesAsEditorsSaveThem(t *testing.T) {
+	for input, want := range map[string][]string{
+		"":                               nil,
+		"a\n\nb":                         {"a", "\n", "", "\n", "b", ""},
+		"\ufeffé\r\nb\r\n":               {"é", "\r\n", "b", "\r\n"},
+		"a\rb\r":                         {"a", "\r", "b", "\r"},
+		"\xff\xfe\xe9\x00\r\x00\n\x00":   {"é", "\r\n"},
+		"\xfe\xff\x00\xe9\x00\n\x00\x62": {"é", "\n", "b", ""},
+		"12345\r\n":                      {"12345", "\r\n"},
+	} {
+		if got, err := read(input, 5); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%q: got %q, %v; want %q", input, got, err, want)
+		}
+	}
+}
+
+func TestReadStopsAtTheFaultyLine(t *testing.T) {
+	for input, want := range map[string]string{
+		"a\ncaf\xe9\n":                  "f, line 2: not UTF-8",
+		"a\nb\x00c\x00":                 "f, line 2: not UTF-8",
+		"a\n123456\n":                   "f, line 2: longer than the limit of 5",
+		"a\n" + strings.Repeat("b", 99): "f, line 2: longer than the limit of 5",
+	} {
+		if got, err := read(input, 5); len(got) != 2 || err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %q, %v; want %q", input, got, err, want)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add("a\r\n\r\r\nb\n\xff")
+	f.Fuzz(func(t *testing.T, input string) {
+		input = "no BOM" + input
+		lines, err := read(input, 64)
+		if got := strings.Join(lines, ""); !strings.HasPrefix(input, got) || err == nil && got != input {
+			t.Errorf("read %q, %v", got, err)
+		}
+	})
+}

@@ -1,0 +1,188 @@
+package lines
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/tarry/tarry/client"
+)
+
+// Reading runs at most aheadLines ahead of writing, and fewer if the lines are long.
+const (
+	aheadLines = 4096
+	aheadBytes = 16 << 20
+)
+
+// An Input is one file to translate.
+type Input struct {
+	Name string
+	Open func() (io.ReadCloser, error)
+}
+
+// A Sink receives the translation in input order, from one goroutine.
+type Sink interface {
+	// Write receives a line with its reply, which may be a failure.
+	Write(Line, client.Reply) error
+	// Finish follows the last line of each input, also of an empty one.
+	Finish() error
+}
+
+// Translate sends each line of the inputs as the text of a copy of template, all on one
+// stream. If an input cannot be read, the sink gets all that came before the fault.
+//
+// A Read cannot be interrupted, so after a failure one goroutine may stay blocked in it
+// until it returns.
+func Translate(ctx context.Context, c *client.Client, template client.Request, inputs []Input, sink Sink) error {
+	status, err := c.Status(ctx)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var receiver sync.WaitGroup
+	defer receiver.Wait()
+	defer cancel()
+	stream, err := c.Stream(ctx)
+	if err != nil {
+		return err
+	}
+
+	p := &pipeline{
+		stream:   stream,
+		template: template,
+		maxBytes: int(status.GetLimits().GetMaxTextBytes()),
+		room:     semaphore.NewWeighted(aheadBytes),
+		steps:    make(chan step, aheadLines),
+	}
+	for i := range p.replies {
+		p.replies[i] = make(chan client.Reply, 1)
+	}
+	go p.send(ctx, inputs)
+	receiver.Go(p.receive)
+	return p.write(ctx, sink)
+}
+
+// A pipeline reads and sends, receives, and writes, each on its own goroutine.
+type pipeline struct {
+	stream   *client.Stream
+	template client.Request
+	maxBytes int
+
+	room    *semaphore.Weighted // for lines that are read and not yet written
+	steps   chan step           // what the writer is to do, in order
+	replies [aheadLines]chan client.Reply
+	ended   error // why the stream ended; set before replies are closed
+}
+
+// A step is a line that was sent, the end of an input, or a failure.
+type step struct {
+	line   Line
+	finish bool
+	err    error
+}
+
+func weight(l Line) int64 { return int64(min(max(len(l.Text), aheadBytes/aheadLines), aheadBytes)) }
+
+func (p *pipeline) send(ctx context.Context, inputs []Input) {
+	defer close(p.steps)
+	for _, input := range inputs {
+		err := p.sendInput(ctx, input)
+		if p.push(ctx, step{finish: true, err: err}) != nil || err != nil {
+			return
+		}
+	}
+}
+
+func (p *pipeline) sendInput(ctx context.Context, input Input) error {
+	r, err := input.Open()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	for line, err := range Read(input.Name, r, p.maxBytes) {
+		if err != nil {
+			return err
+		}
+		if err := p.room.Acquire(ctx, weight(line)); err != nil {
+			return err
+		}
+		req := p.template
+		req.Text = line.Text
+		err = p.stream.Submit(ctx, req)
+		// At io.EOF the stream has broken, and the writer will learn why in its turn.
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		if err := p.push(ctx, step{line: line}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *pipeline) push(ctx context.Context, s step) error {
+	select {
+	case p.steps <- s:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// receive never blocks on a reply's channel: room admits no two lines that share one.
+func (p *pipeline) receive() {
+	for {
+		reply, err := p.stream.Recv()
+		if err != nil {
+			p.ended = err
+			for _, c := range p.replies {
+				close(c)
+			}
+			return
+		}
+		p.replies[reply.Index%aheadLines] <- reply
+	}
+}
+
+func (p *pipeline) write(ctx context.Context, sink Sink) error {
+	for index := 0; ; {
+		var s step
+		var more bool
+		select {
+		case s, more = <-p.steps:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		switch {
+		case !more:
+			return p.close(ctx)
+		case s.err != nil:
+			return s.err
+		case s.finish:
+			if err := sink.Finish(); err != nil {
+				return err
+			}
+			continue
+		}
+
+		reply, ok := <-p.replies[index%aheadLines]
+		if !ok {
+			return p.ended
+		}
+		if err := sink.Write(s.line, reply); err != nil {
+			return err
+		}
+		index++
+		p.room.Release(weight(s.line))
+	}
+}
+
+// close ends the stream cleanly, so that the server does not log it as cancelled.
+func (p *pipeline) close(ctx context.Context) error {
+	_ = p.stream.CloseSend() // every line is written, so nothing can be lost any more
+	<-p.replies[0]
+	return ctx.Err()
+}
