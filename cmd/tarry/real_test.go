@@ -64,3 +64,12 @@ func TestTheGrpcurlExamplesInTheDocsWork(t *testing.T) {
 		}
 	}
 }
+
+func TestTheEngineInTheDocsWorks(t *testing.T) {
+	page, err := os.ReadFile("../../docs/engines.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	inFolder(t, map[string]string{"shout.py": string(regexp.MustCompile("(?s)```python\n(.*?)```").FindSubmatch(page)[1])})
+	tarry(t, "Hello, Zoë.\n", "translate", "--to", "de", "--engine", "python3 shout.py").expect(t, 0, "HELLO, ZOË.\n")
+}
