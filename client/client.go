@@ -7,6 +7,7 @@ package client
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"google.golang.org/grpc"
@@ -78,7 +79,7 @@ func (c *Client) Translate(ctx context.Context, req Request) (Reply, error) {
 		return Reply{}, err
 	}
 	for start := time.Now(); ; {
-		out, err := c.stub.TranslateText(ctx, req.unary(time.Since(start)))
+		out, err := c.stub.TranslateText(ctx, req.unary(time.Since(start)), anyReplySize())
 		if err == nil {
 			return replyOf(out), nil
 		}
@@ -96,6 +97,10 @@ func (c *Client) Translate(ctx context.Context, req Request) (Reply, error) {
 		}
 	}
 }
+
+// anyReplySize lifts gRPC's limit. The server bounds its replies, by a limit of its own
+// that it may have been told to raise.
+func anyReplySize() grpc.CallOption { return grpc.MaxCallRecvMsgSize(math.MaxInt32) }
 
 // failureIn returns the request's failure that a call's error carries, or nil.
 func failureIn(err error) *Error {

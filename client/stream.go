@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 	"time"
 
@@ -51,7 +52,7 @@ func (c *Client) Stream(ctx context.Context) (*Stream, error) {
 		return nil, err
 	}
 	ctx, end := context.WithCancelCause(ctx)
-	stream, err := c.stub.Translate(ctx)
+	stream, err := c.stub.Translate(ctx, anyReplySize())
 	if err != nil {
 		end(err)
 		return nil, err
@@ -161,10 +162,13 @@ func (s *Stream) CloseSend() error {
 	return s.closeIfAnswered()
 }
 
+// answered reports whether the last reply is in. mu is held.
+func (s *Stream) answered() bool { return s.closing && len(s.inFlight) == 0 && len(s.deferred) == 0 }
+
 // closeIfAnswered half-closes the stream once no request can need sending again.
 func (s *Stream) closeIfAnswered() error {
 	s.mu.Lock()
-	answered := s.closing && len(s.inFlight) == 0 && len(s.deferred) == 0
+	answered := s.answered()
 	s.mu.Unlock()
 	if !answered {
 		return nil
@@ -194,10 +198,14 @@ func (s *Stream) Recv() (Reply, error) {
 	}
 }
 
+// fail ends the stream, and returns why.
 func (s *Stream) fail(err error) error {
-	s.end(err)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.answered() {
+		err = io.EOF // a draining server may end the stream before the half-close reaches it
+	}
+	s.end(err)
 	if s.resend != nil {
 		s.resend.Stop()
 	}

@@ -226,3 +226,32 @@ func TestWhatWouldEndTheStreamIsRefusedBeforeItIsSent(t *testing.T) {
 		t.Errorf("reply = %+v", r)
 	}
 }
+
+func TestAStreamThatADrainAnswersWholeEndsCleanly(t *testing.T) {
+	puppet := enginetest.NewPuppet(t, enginetest.Ready)
+	address, stop := listen(server.Config{Engines: []worker.Engine{must(process.New(process.Config{Command: puppet.Command()}))}})
+	conn := must(grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials())))
+	defer conn.Close()
+	stream := must(client.New(conn).Stream(t.Context()))
+	must(0, stream.Submit(t.Context(), request("last")))
+	must(0, stream.CloseSend())
+	puppet.Answer(puppet.Batch())
+	stop()
+
+	if r := must(stream.Recv()); r.Text != "LAST" {
+		t.Errorf("reply = %+v", r)
+	}
+	if _, err := stream.Recv(); !errors.Is(err, io.EOF) {
+		t.Errorf("the stream ended with %v", err)
+	}
+}
+
+func TestAReplyMayPassGRPCsDefaultSize(t *testing.T) {
+	ctx, c := connect(t, enginetest.Shouter(), server.Config{MaxTextBytes: 5 << 20, StreamWindowBytes: 5 << 20})
+	req := client.Request{Text: strings.Repeat(" ", 5<<20), Target: "de"}
+	stream := must(c.Stream(ctx))
+	must(0, stream.Submit(ctx, req))
+	if must(stream.Recv()).Text != req.Text || must(c.Translate(ctx, req)).Text != req.Text {
+		t.Error("the text did not come back")
+	}
+}

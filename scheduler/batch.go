@@ -32,7 +32,7 @@ func (c *core[T]) take(slot Slot) (Batch[T], bool) {
 	longest := 0
 	for s := leader; s != nil; s = l.head() {
 		longest = max(longest, s.Bytes)
-		if s != leader && !(mayJoin(s, leader) && slot.fits(len(batch.Sentences)+1, longest)) {
+		if s != leader && (!mayJoin(s, leader) || !slot.fits(len(batch.Sentences)+1, longest)) {
 			break
 		}
 		c.dequeue(s)

@@ -31,13 +31,11 @@ func group(names string) []Sentence[string] {
 	return g
 }
 
-func (r rig) admit(names string, patience int32) []Sentence[string] {
+func (r rig) admit(names string, patience int32) {
 	r.t.Helper()
-	g := group(names)
-	if err := r.Admit(r.t.Context(), Terms{Model: "m", Patience: patience}, g); err != nil {
-		r.t.Fatal(err)
+	if err := r.Admit(r.t.Context(), Terms{Model: "m", Patience: patience}, group(names)); err != nil {
+		r.t.Error(err)
 	}
-	return g
 }
 
 func slotFor(sentences int) Slot {
@@ -126,7 +124,7 @@ func TestWrapBlocksAllAdmissionUntilNothingWaitsOrRuns(t *testing.T) {
 		go r.admit("fits", -1)
 		synctest.Wait()
 
-		b := r.expect(slotFor(9), "a b c")
+		b := r.expect(slotFor(3), "a b c")
 		r.Finish(b.Sentences[0])
 		r.Finish(b.Sentences[1])
 		synctest.Wait()

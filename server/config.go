@@ -28,7 +28,7 @@ type Config struct {
 	// their replies. A stream at either is not read.
 	StreamWindow, StreamWindowBytes int
 	// MaxQueued bounds the sentences that wait or run, and MaxQueuedBytes the text held
-	// over all streams. A stream may always hold 16 sentences.
+	// over all streams. A stream may always hold 16 sentences, and 16 urgent ones.
 	MaxQueued, MaxQueuedBytes int
 	// MaxStreams bounds the open streams and calls. Health checks do not count.
 	MaxStreams int

@@ -119,6 +119,9 @@ func TestAStreamMayAlwaysHoldSixteenSentences(t *testing.T) {
 			person.expect("sixteenth", cancelled)
 			person.submit(0, "again")
 			person.sync()
+
+			bulk.submit(-1, sentences(15), "sixteenth urgent", "seventeenth urgent")
+			bulk.expect("seventeenth urgent", overloaded)
 		})
 	}
 }

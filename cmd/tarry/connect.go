@@ -3,15 +3,18 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"math"
 	"net"
 	"time"
 
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/status"
 	"google.golang.org/grpc/test/bufconn"
 
 	"github.com/tarry/tarry/client"
@@ -24,14 +27,16 @@ func withServer(address string, use func(*client.Client) error, options ...grpc.
 	conn, err := grpc.NewClient(address, append(options,
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 30 * time.Second}),
-		// The server bounds its replies, by a limit that it may have been told to raise.
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
 	)...)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	return use(client.New(conn))
+	err = use(client.New(conn))
+	if status.Code(err) == codes.Unavailable && conn.GetState() == connectivity.TransientFailure {
+		return fmt.Errorf("no server answers at %s; start one with tarry serve (%s)", address, status.Convert(err).Message())
+	}
+	return err
 }
 
 // withInnerServer calls use with a client of a server that runs inside this process, on

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -58,7 +59,9 @@ func demo(ctx context.Context, c *client.Client, target string, w io.Writer) err
 	go func() { sent <- sendDemo(ctx, stream, phrase, underWay) }()
 	if err := watchDemo(stream, underWay, w); err != nil {
 		cancel()
-		<-sent
+		if sendErr := <-sent; errors.Is(err, io.EOF) { // the sender gave up
+			return sendErr
+		}
 		return err
 	}
 	return <-sent

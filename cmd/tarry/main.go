@@ -62,18 +62,11 @@ variables, which beat the --config file.`,
 
 // configure fills in the flags that the command line left out.
 func configure(flags *pflag.FlagSet) error {
-	if err := config.FromEnv(flags); err != nil {
-		return err
-	}
-	file := flags.Lookup("config")
-	if file == nil || file.Value.String() == "" {
-		return nil
-	}
 	known := pflag.NewFlagSet("", pflag.ContinueOnError)
 	new(serveOptions).register(known)
-	return config.FromFile(flags, known, file.Value.String())
+	return config.Fill(flags, known)
 }
 
 func addConfigFlag(flags *pflag.FlagSet) {
-	flags.String("config", "", "YAML `file` whose keys are the flags of tarry serve")
+	flags.String(config.FileFlag, "", "YAML `file` whose keys are the flags of tarry serve")
 }

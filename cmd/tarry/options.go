@@ -34,6 +34,7 @@ func (o *serverOptions) registerEngines(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&o.builtin.Models, "model", nil,
 		"Hugging Face `name` or folder of a model; repeatable (default, without --engine: "+builtin.DefaultModel+")")
 	flags.StringArrayVar(&o.commands, "engine", nil, "`command` that speaks the engine protocol; repeatable")
+	config.MarkCommand(flags.Lookup("engine"))
 	flags.Var(config.Count(&o.builtin.Slots, 0), "slots", "batches that the built-in engine runs at once (default: one per usable core)")
 	registerCacheFlags(flags, &o.builtin)
 }
@@ -72,6 +73,9 @@ func (o *serverOptions) registerInner(flags *pflag.FlagSet) {
 func (o *serverOptions) start(ctx context.Context, log *zap.Logger, progress io.Writer) (*server.Server, error) {
 	cfg := o.server
 	cfg.Logger = log
+	if cfg.MaxTextBytes > cfg.StreamWindowBytes { // found before a download, and in the user's terms
+		return nil, fmt.Errorf("--max-text-bytes is %d, so --stream-window-bytes must be at least that", cfg.MaxTextBytes)
+	}
 	if len(o.builtin.Models) > 0 || len(o.commands) == 0 {
 		b := o.builtin
 		b.Logger, b.Progress, b.StartTimeout = log, progress, o.startTimeout

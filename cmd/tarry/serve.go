@@ -52,7 +52,7 @@ func (o *serveOptions) run(cmd *cobra.Command) error {
 
 	srv, err := o.start(ctx, log, cmd.ErrOrStderr())
 	if ctx.Err() != nil && err != nil {
-		return nil //nolint:nilerr // Told to stop while starting, which is no failure.
+		return nil // told to stop while starting, which is no failure
 	}
 	if err != nil {
 		return err

@@ -33,12 +33,13 @@ func TestSIGTERMDrainsAndExitsWithZero(t *testing.T) {
 
 func TestSIGKILLLeavesNoChild(t *testing.T) {
 	puppet := enginetest.NewPuppet(t, enginetest.Ready)
-	_, server := startServe(t, engineFlag(puppet.Command()))
+	address, server := startServe(t, engineFlag(puppet.Command()))
 	_ = server.Process.Kill()
 	puppet.AwaitExit()
 	if status := server.exitStatus(); status != -1 {
 		t.Errorf("exit status %d, want death by a signal", status)
 	}
+	tarry(t, "", "status", "--server", address).expect(t, 1, "", "no server answers at "+address)
 }
 
 func TestServeExitsWithTheLastWordsOfAnEngineThatNeverStarts(t *testing.T) {
@@ -59,4 +60,6 @@ func TestStatusAndModelsDescribeAServerThatAFileConfigured(t *testing.T) {
 	tarry(t, "", "models").expect(t, 0, "SOURCE  TARGET  MODELS\nen      de      m\nen      fr      m\n")
 	tarry(t, "Hi", "translate", "--to=de", "--model=other").expect(t, 1, "", `no model is called "other"`)
 	tarry(t, "", "serve", "--listen", address).expect(t, 1, "", "address already in use")
+	t.Setenv("TARRY_MODEL", "meant-for-serve")
+	tarry(t, "Hi", "translate", "--to=de").expect(t, 0, "HI")
 }

@@ -31,7 +31,8 @@ func newTranslate() *cobra.Command {
 		Short: "Translate files or standard input, line for line",
 		Long: `Translate files or standard input, line for line and in input order.
 
-A line that cannot be translated is reported and kept as it is, and the exit status is 1.
+A line that the engine fails on is reported and kept as it is, and the exit status is 1.
+A line that is too long or is not text stops the command.
 Without --server, a server runs inside the command, and takes the limits of tarry serve.`,
 		Example: `  echo "Where is the railway station?" | tarry translate --to de
   tarry translate --to fr --server 127.0.0.1:50051 --output fr/ a.txt b.txt`,
@@ -55,6 +56,9 @@ func (o *translateOptions) run(cmd *cobra.Command, files []string) error {
 	}
 	if _, err := lang.Parse(o.request.Target); err != nil {
 		return fmt.Errorf("--to: %w", err)
+	}
+	if flags := cmd.Flags(); o.address != "" && (flags.Changed("engine") || flags.Changed("model") && len(o.builtin.Models) > 1) {
+		return errors.New("--server has its own engines: leave out --engine, and choose at most one --model")
 	}
 	if len(files) == 0 {
 		files = []string{"-"}
@@ -80,8 +84,8 @@ func (o *translateOptions) run(cmd *cobra.Command, files []string) error {
 		fmt.Fprintln(cmd.ErrOrStderr(), "tarry: no --server given, so one runs inside this command")
 		return o.withInnerServer(cmd.Context(), cmd.ErrOrStderr(), translate)
 	}
-	if models := o.builtin.Models; cmd.Flags().Changed("model") && len(models) == 1 {
-		o.request.Model = models[0]
+	if cmd.Flags().Changed("model") { // a variable or a file names what a server loads
+		o.request.Model = o.builtin.Models[0]
 	}
 	return withServer(o.address, translate)
 }

@@ -20,8 +20,15 @@ type printer struct {
 	stderr io.Writer
 	json   *json.Encoder            // nil for plain text
 	bar    *progressbar.ProgressBar // nil for none
-	failed int
+
+	failed    int  // lines, in all
+	streak    int  // lines that have failed since the engine last translated one
+	succeeded bool // the engine has translated a line
 }
+
+// maxStreak is how many lines may fail in a row before the fault is taken to be the
+// engine's. Going on would fill the output with the untranslated source.
+const maxStreak = 10
 
 func newPrinter(out *lines.Output, stderr io.Writer, jsonl bool) *printer {
 	p := &printer{out: out, stderr: stderr}
@@ -66,9 +73,14 @@ func (p *printer) Write(line lines.Line, reply client.Reply) error {
 	}
 	r := record{line.File, line.Number, line.Text, reply.Text, reply.Source, reply.Target, reply.Model, reply.Warnings, ""}
 	if reply.Err != nil {
-		p.failed++
 		r.Text, r.Error = line.Text, reply.Err.Error()
 		p.remark(line, "not translated: "+r.Error)
+		p.failed++
+		if p.streak++; p.streak == maxStreak {
+			return fmt.Errorf("stopping, as %d lines in a row have failed", maxStreak)
+		}
+	} else if reply.Model != "" {
+		p.streak, p.succeeded = 0, true
 	}
 	for _, warning := range reply.Warnings {
 		p.remark(line, "warning: "+warning)
@@ -102,7 +114,12 @@ func (p *printer) remark(line lines.Line, message string) {
 	fmt.Fprintf(p.stderr, "tarry: %s: %s\n", line.Where(), message)
 }
 
-func (p *printer) Finish() error { return p.out.Next() }
+func (p *printer) Finish() error {
+	if p.failed > 0 && !p.succeeded {
+		return errors.New("stopping, as no line has been translated")
+	}
+	return p.out.Next()
+}
 
 // end takes the bar away, and returns the command's error.
 func (p *printer) end(err error) error {

@@ -75,17 +75,19 @@ func TestTranslateFiles(t *testing.T) {
 func TestTranslateRefusesWithTheCause(t *testing.T) {
 	inFolder(t, map[string]string{"a": "one", "d/a": "two", "bad.yaml": "\nmax_queue: 5"})
 	for args, want := range map[string]string{
-		"a":                            "--to is required",
-		"--to=German a":                "not a language tag",
-		"--to=ja a":                    "served: en to de, en to fr",
-		"--to=de a missing":            "missing",
-		"--to=de d":                    "d is a folder",
-		"--to=de -o a a":               "its own translation",
-		"--to=de -o . a":               "its own translation",
-		"--to=de -o out/ a d/a":        "would both be written",
-		"--to=de -o " + os.DevNull:     "not a regular file",
-		"--to=de --config=bad.yaml":    "line 2: max_queue: unknown key",
-		"--to=de --max-text-bytes=2 a": "a, line 1: longer than",
+		"--to=de --server=x a":            "leave out --engine",
+		"--to=de --max-text-bytes=8MiB a": "--stream-window-bytes must be",
+		"a":                               "--to is required",
+		"--to=German a":                   "not a language tag",
+		"--to=ja a":                       "served: en to de, en to fr",
+		"--to=de a missing":               "missing",
+		"--to=de d":                       "d is a folder",
+		"--to=de -o a a":                  "its own translation",
+		"--to=de -o . a":                  "its own translation",
+		"--to=de -o out/ a d/a":           "would both be written",
+		"--to=de -o " + os.DevNull:        "not a regular file",
+		"--to=de --config=bad.yaml":       "line 2: max_queue: unknown key",
+		"--to=de --max-text-bytes=2 a":    "a, line 1: longer than",
 	} {
 		tarry(t, "", append([]string{"translate", shouter()}, strings.Fields(args)...)...).expect(t, 1, "", want)
 	}
@@ -100,4 +102,37 @@ func TestTranslateFailsIfTheServerDies(t *testing.T) {
 	puppet.Batch()
 	_ = server.Process.Kill()
 	(<-done).expect(t, 1, "", "Unavailable")
+}
+
+func TestTranslateKeepsTheOldOutputIfTheEngineFailsThroughout(t *testing.T) {
+	inFolder(t, map[string]string{"out": "good"})
+	run := func(input string) outcome { return tarry(t, input, "translate", "--to=de", "-o", "out", shouter()) }
+	run("refuse\n\n").expect(t, 1, "", "no line has been translated")
+	run("one\n"+strings.Repeat("refuse\n\n", maxStreak)).expect(t, 1, "", "10 lines in a row")
+	expectFile(t, "out", "good")
+
+	run("one\n"+strings.Repeat("refuse\n", maxStreak-1)).expect(t, 1, "", "untranslated: 9")
+	expectFile(t, "out", "ONE\n"+strings.Repeat("refuse\n", maxStreak-1))
+}
+
+func TestTranslateDoesNotReplaceTheFileOnItsStandardInput(t *testing.T) {
+	inFolder(t, map[string]string{"a": "one"})
+	cmd := command(t, "translate", "--to=de", "-o", "a", shouter())
+	file, err := os.Open("a")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	cmd.Stdin = file
+	said, _ := cmd.CombinedOutput()
+	expectParts(t, string(said), "a would be replaced")
+	expectFile(t, "a", "one")
+}
+
+func TestAnEngineBesideItsConfigurationIsFoundInAnyFolder(t *testing.T) {
+	inFolder(t, map[string]string{"my conf/tarry.yaml": "engine: ./shout " + enginetest.Shouter()[1]})
+	if err := os.Symlink(enginetest.Shouter()[0], "my conf/shout"); err != nil {
+		t.Fatal(err)
+	}
+	tarry(t, "one", "translate", "--to=de", "--config=my conf/tarry.yaml").expect(t, 0, "ONE")
 }

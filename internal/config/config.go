@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 )
@@ -17,26 +18,42 @@ import (
 // maxFileBytes is far above any real configuration.
 const maxFileBytes = 1 << 20
 
-// FromEnv sets each flag that is not set yet from its variable, if that is not empty.
-// The variable of --max-queued is TARRY_MAX_QUEUED.
-func FromEnv(flags *pflag.FlagSet) error {
+// FileFlag is the flag that names the file.
+const FileFlag = "config"
+
+const commandAnnotation = "tarry:command"
+
+// MarkCommand says that the flag's values are commands, which are split as a shell would.
+func MarkCommand(f *pflag.Flag) { f.Annotations = map[string][]string{commandAnnotation: nil} }
+
+// Fill sets the flags that the command line left out, and leaves them marked unchanged.
+//
+// The variable of --max-queued is TARRY_MAX_QUEUED, and counts unless it is empty. Every
+// key of the file must name one of the known flags, with dashes or underscores; those that
+// flags lacks are passed over, so that several commands can share a file. A value there
+// that starts with ./ or ../ is relative to the file.
+func Fill(flags, known *pflag.FlagSet) error {
+	unset := make(map[string]*pflag.Flag)
 	var errs []error
 	flags.VisitAll(func(f *pflag.Flag) {
 		name := "TARRY_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
-		if value := os.Getenv(name); value != "" && !f.Changed {
-			if err := flags.Set(f.Name, value); err != nil {
+		switch value := os.Getenv(name); {
+		case f.Changed:
+		case value == "":
+			unset[f.Name] = f
+		default:
+			if err := f.Value.Set(value); err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", name, err))
 			}
 		}
 	})
+	if file := flags.Lookup(FileFlag); len(errs) == 0 && file != nil && file.Value.String() != "" {
+		return fromFile(unset, known, file.Value.String())
+	}
 	return errors.Join(errs...)
 }
 
-// FromFile sets each flag that is not set yet from the file. Every key must name one of
-// the known flags, with dashes or underscores; those that flags lacks are passed over,
-// so that several commands can share a file. A value that starts with ./ or ../ is
-// relative to the file.
-func FromFile(flags, known *pflag.FlagSet, path string) error {
+func fromFile(unset map[string]*pflag.Flag, known *pflag.FlagSet, path string) error {
 	root, err := read(path)
 	if err != nil {
 		return err
@@ -45,13 +62,13 @@ func FromFile(flags, known *pflag.FlagSet, path string) error {
 	for i := 0; i < len(root.Content); i += 2 {
 		key, value := root.Content[i], root.Content[i+1]
 		name := strings.ReplaceAll(key.Value, "_", "-")
-		switch f := flags.Lookup(name); {
+		switch {
 		case known.Lookup(name) == nil:
 			err = errors.New("unknown key")
 		case seen[name] != 0:
 			err = fmt.Errorf("already set on line %d", seen[name])
-		case f != nil && !f.Changed:
-			err = set(flags, f, value, filepath.Dir(path))
+		case unset[name] != nil:
+			err = set(unset[name], value, filepath.Dir(path))
 		}
 		if err != nil {
 			return fmt.Errorf("%s, line %d: %s: %w", path, key.Line, key.Value, err)
@@ -90,7 +107,10 @@ func read(path string) (*yaml.Node, error) {
 	return doc.Content[0], nil
 }
 
-func set(flags *pflag.FlagSet, f *pflag.Flag, node *yaml.Node, dir string) error {
+func set(f *pflag.Flag, node *yaml.Node, dir string) error {
+	if _, isCommand := f.Annotations[commandAnnotation]; isCommand {
+		dir = shellquote.Join(dir)
+	}
 	values := []*yaml.Node{node}
 	if _, repeatable := f.Value.(pflag.SliceValue); repeatable && node.Kind == yaml.SequenceNode {
 		values = node.Content
@@ -106,7 +126,7 @@ func set(flags *pflag.FlagSet, f *pflag.Flag, node *yaml.Node, dir string) error
 		if strings.HasPrefix(value, "./") || strings.HasPrefix(value, "../") {
 			value = dir + string(filepath.Separator) + strings.TrimPrefix(value, "./")
 		}
-		if err := flags.Set(f.Name, value); err != nil {
+		if err := f.Value.Set(value); err != nil {
 			return err
 		}
 	}

@@ -32,11 +32,9 @@ func load(t *testing.T, file string, args ...string) (s settings, dir string, er
 	if err := os.WriteFile(path, []byte(file), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	flags.String(FileFlag, path, "")
 	if err = flags.Parse(args); err == nil {
-		err = FromEnv(flags)
-	}
-	if err == nil {
-		err = FromFile(flags, known, path)
+		err = Fill(flags, known)
 	}
 	return s, dir, err
 }

@@ -49,12 +49,13 @@ type Puppet struct {
 }
 
 // NewPuppet returns a puppet whose every process begins with the given line.
-func NewPuppet(t testing.TB, ready string) *Puppet {
+func NewPuppet(tb testing.TB, ready string) *Puppet {
+	tb.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	p := &Puppet{t: t, listener: listener, started: make(chan net.Conn, 64)}
+	p := &Puppet{t: tb, listener: listener, started: make(chan net.Conn, 64)}
 	var accepting sync.WaitGroup
 	accepting.Go(func() {
 		defer close(p.started)
@@ -67,7 +68,7 @@ func NewPuppet(t testing.TB, ready string) *Puppet {
 			p.started <- conn
 		}
 	})
-	t.Cleanup(func() {
+	tb.Cleanup(func() {
 		p.StayDown()
 		accepting.Wait()
 		for conn := range p.started {

@@ -49,7 +49,7 @@ func NewOutput(path string, inputs []string, stdout io.Writer) (*Output, error) 
 	}
 	for i, input := range inputs {
 		if sameFile(input, o.paths[i]) {
-			return nil, fmt.Errorf("%s would be replaced by its own translation", input)
+			return nil, fmt.Errorf("%s would be replaced by its own translation", o.paths[i])
 		}
 	}
 	return o, o.open()
@@ -57,6 +57,9 @@ func NewOutput(path string, inputs []string, stdout io.Writer) (*Output, error) 
 
 func sameFile(a, b string) bool {
 	infoA, errA := os.Stat(a)
+	if a == "-" {
+		infoA, errA = os.Stdin.Stat()
+	}
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -12,7 +12,8 @@ import (
 )
 
 // reserve is how many sentences a session may hold even when the queue is full, so that
-// bulk work cannot lock a person out.
+// bulk work cannot lock a person out. It may hold as many urgent ones whatever else it
+// holds, so that its own bulk work cannot either.
 const reserve = 16
 
 // A Session is one client's stream or call. One goroutine may call Submit, Cancel,
@@ -36,7 +37,7 @@ type Session struct {
 }
 
 // A charge is what a request counts for until its reply is taken.
-type charge struct{ sentences, bytes int }
+type charge struct{ sentences, urgent, bytes int }
 
 type outgoing struct {
 	reply  *tarryv1.TranslateResponse
@@ -113,6 +114,10 @@ func (s *Session) enter(r *request, failed *tarryv1.Error) (worker.Work, bool) {
 
 	c := charge{sentences: max(len(r.spans), 1), bytes: len(r.text)}
 	exempt := s.held.sentences+c.sentences <= reserve
+	if r.patience < 0 {
+		c.urgent = c.sentences
+		exempt = s.held.urgent+c.urgent <= reserve
+	}
 	if failed == nil {
 		failed = s.charge(r, c, exempt)
 	}
@@ -149,12 +154,14 @@ func (s *Session) charge(r *request, c charge, exempt bool) *tarryv1.Error {
 	}
 	r.charge = c
 	s.held.sentences += c.sentences
+	s.held.urgent += c.urgent
 	s.held.bytes += c.bytes
 	return nil
 }
 
 func (s *Session) refund(c charge) {
 	s.held.sentences -= c.sentences
+	s.held.urgent -= c.urgent
 	s.held.bytes -= c.bytes
 	s.service.held.Add(-int64(c.bytes))
 	s.room.notify()
