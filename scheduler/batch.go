@@ -1,5 +1,7 @@
 package scheduler
 
+import "slices"
+
 // A Slot describes a place where one batch can run.
 type Slot struct {
 	// Models are the models that it serves.
@@ -21,16 +23,44 @@ type Batch[T any] struct {
 	Sentences []*Sentence[T]
 }
 
-// take forms the slot's next batch, or reports that nothing waits for it.
-func (c *core[T]) take(slot Slot) (Batch[T], bool) {
-	leader := c.leader(slot)
-	if leader == nil {
-		return Batch[T]{}, false
+// dispatch offers the waiting sentences to the free slots in turn, and calls give with the
+// index of each slot that gets a batch.
+func (c *core[T]) dispatch(free []Slot, give func(i int, batch Batch[T])) {
+	var shared *line[T]
+	var share int
+	for i := 0; i < len(free) && c.stats.Waiting > 0; i++ {
+		slot := free[i]
+		l := c.lineFor(slot)
+		if l == nil {
+			continue
+		}
+		if l != shared {
+			shared, share = l, l.share(free[i:])
+		}
+		slot.BatchSentences = min(slot.BatchSentences, share)
+		give(i, c.take(l, slot))
 	}
-	l := leader.line
+}
+
+// share returns how many sentences each of the free slots would get if the line were
+// spread over them. An express slot borrows another's core, so it does not count.
+func (l *line[T]) share(free []Slot) int {
+	slots := 0
+	for _, slot := range free {
+		if !slot.Express && slices.Contains(slot.Models, l.model) {
+			slots++
+		}
+	}
+	slots = max(slots, 1)
+	return (l.len() + slots - 1) / slots
+}
+
+// take forms a batch from a line that is not empty.
+func (c *core[T]) take(l *line[T], slot Slot) Batch[T] {
+	leader, alike := l.head(), l.alike(slot)
 	batch := Batch[T]{Model: l.model, Urgent: leader.urgent()}
 	longest := 0
-	for s := leader; s != nil; s = l.head() {
+	for s := leader; s != nil; {
 		longest = max(longest, s.Bytes)
 		if s != leader && (!mayJoin(s, leader) || !slot.fits(len(batch.Sentences)+1, longest)) {
 			break
@@ -39,12 +69,16 @@ func (c *core[T]) take(slot Slot) (Batch[T], bool) {
 		s.state = running
 		c.stats.Running++
 		batch.Sentences = append(batch.Sentences, s)
+
+		if s = l.head(); len(alike) > 0 {
+			s, alike = alike[0], alike[1:]
+		}
 	}
-	return batch, true
+	return batch
 }
 
-// leader returns the best waiting sentence that the slot can serve, or nil.
-func (c *core[T]) leader(slot Slot) *Sentence[T] {
+// lineFor returns the line of the best waiting sentence that the slot can serve, or nil.
+func (c *core[T]) lineFor(slot Slot) *line[T] {
 	var best *Sentence[T]
 	for _, model := range slot.Models {
 		if l := c.lines[model]; l != nil && l.len() > 0 && (best == nil || l.head().key() < best.key()) {
@@ -54,7 +88,7 @@ func (c *core[T]) leader(slot Slot) *Sentence[T] {
 	if best == nil || slot.Express && !best.urgent() {
 		return nil
 	}
-	return best
+	return best.line
 }
 
 func mayJoin[T any](s, leader *Sentence[T]) bool {

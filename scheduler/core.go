@@ -21,6 +21,8 @@ type Config struct {
 	MaxQueued int
 	// LastSequence is the end of the sequence numbers. Zero means [math.MaxInt32].
 	LastSequence int32
+	// ExactOrder keeps a patient leader from choosing companions of its own length.
+	ExactOrder bool
 }
 
 // Terms are what a group of sentences is admitted under.
@@ -43,6 +45,7 @@ type Stats struct {
 type core[T any] struct {
 	maxQueued int
 	sequences int64 // how many numbers there are
+	lookAhead int   // zero for the exact order
 
 	next     int64 // the next sequence number; 0 whenever nothing waits or runs
 	wrapping bool  // a group found too few numbers left; only while something waits or runs
@@ -54,11 +57,15 @@ func newCore[T any](cfg Config) (*core[T], error) {
 	if cfg.MaxQueued < 1 || cfg.LastSequence < 0 {
 		return nil, errors.New("scheduler: MaxQueued must be at least 1, and LastSequence not negative")
 	}
-	return &core[T]{
+	c := &core[T]{
 		maxQueued: cfg.MaxQueued,
 		sequences: int64(cmp.Or(cfg.LastSequence, math.MaxInt32)) + 1,
 		lines:     make(map[string]*line[T]),
-	}, nil
+	}
+	if !cfg.ExactOrder {
+		c.lookAhead = defaultLookAhead
+	}
+	return c, nil
 }
 
 func (c *core[T]) admitted() int { return c.stats.Waiting + c.stats.Running }
@@ -78,7 +85,7 @@ func (c *core[T]) admit(terms Terms, group []Sentence[T]) error {
 
 	l := c.lines[terms.Model]
 	if l == nil {
-		l = &line[T]{model: terms.Model}
+		l = &line[T]{model: terms.Model, lookAhead: c.lookAhead}
 		c.lines[terms.Model] = l
 	}
 	for i := range group {

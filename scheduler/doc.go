@@ -10,6 +10,9 @@
 //   - A retried or reprioritized sentence keeps its sequence number.
 //   - A batch is formed only when a slot asks, holds one model's sentences, and is
 //     either all urgent or not at all.
+//   - A patient leader may take companions of its own length out of turn, but only
+//     those that every waiting sentence has agreed to let in front.
+//   - A short queue is spread over the free slots.
 //   - A group of sentences is admitted whole or not at all.
 //   - Every operation costs O(log n) for each sentence that it touches.
 //

@@ -1,49 +1,74 @@
 package scheduler
 
-import "container/heap"
+import (
+	"cmp"
+	"slices"
+)
+
+// inFront is the position of a sentence that is in its line's front.
+const inFront = -1
 
 // A line holds one model's waiting sentences in order.
 type line[T any] struct {
-	model string
-	heap  sentenceHeap[T]
+	model     string
+	lookAhead int // the most that front holds
+
+	// front is sorted, and all of it goes before all of rest. It saves taking the same
+	// sentences off the heap and putting them back for every batch that looks ahead.
+	front []*Sentence[T]
+	rest  heap[T]
 }
 
-func (l *line[T]) len() int { return len(l.heap) }
+func (l *line[T]) len() int { return len(l.front) + len(l.rest) }
 
 // head returns the first sentence, or nil.
 func (l *line[T]) head() *Sentence[T] {
-	if len(l.heap) == 0 {
-		return nil
+	switch {
+	case len(l.front) > 0:
+		return l.front[0]
+	case len(l.rest) > 0:
+		return l.rest[0].sentence
 	}
-	return l.heap[0]
+	return nil
 }
 
-func (l *line[T]) add(s *Sentence[T]) { heap.Push(&l.heap, s) }
-
-func (l *line[T]) remove(s *Sentence[T]) { heap.Remove(&l.heap, s.position) }
-
-// sentenceHeap implements [heap.Interface], and keeps each sentence's position true.
-type sentenceHeap[T any] []*Sentence[T]
-
-func (h sentenceHeap[T]) Len() int { return len(h) }
-
-func (h sentenceHeap[T]) Less(i, j int) bool { return h[i].key() < h[j].key() }
-
-func (h sentenceHeap[T]) Swap(i, j int) {
-	h[i], h[j] = h[j], h[i]
-	h[i].position, h[j].position = i, j
+// ahead returns the first lookAhead sentences, in order. The slice is good until the
+// line changes.
+func (l *line[T]) ahead() []*Sentence[T] {
+	for len(l.front) < l.lookAhead && len(l.rest) > 0 {
+		s := l.rest[0].sentence
+		l.rest.remove(0)
+		s.position = inFront
+		l.front = append(l.front, s)
+	}
+	return l.front
 }
 
-func (h *sentenceHeap[T]) Push(x any) {
-	s := x.(*Sentence[T])
-	s.position = len(*h)
-	*h = append(*h, s)
+func (l *line[T]) add(s *Sentence[T]) {
+	last := len(l.front) - 1
+	if last < 0 || l.front[last].key() < s.key() {
+		l.rest.push(s)
+		return
+	}
+	if len(l.front) == l.lookAhead {
+		l.rest.push(l.front[last])
+		l.front = l.front[:last]
+	}
+	s.position = inFront
+	l.front = slices.Insert(l.front, l.search(s), s)
 }
 
-func (h *sentenceHeap[T]) Pop() any {
-	last := len(*h) - 1
-	s := (*h)[last]
-	(*h)[last] = nil
-	*h = (*h)[:last]
-	return s
+func (l *line[T]) remove(s *Sentence[T]) {
+	if s.position != inFront {
+		l.rest.remove(s.position)
+		return
+	}
+	i := l.search(s)
+	l.front = slices.Delete(l.front, i, i+1)
+}
+
+// search returns where s is in front, or belongs.
+func (l *line[T]) search(s *Sentence[T]) int {
+	i, _ := slices.BinarySearchFunc(l.front, s.key(), func(s *Sentence[T], key int64) int { return cmp.Compare(s.key(), key) })
+	return i
 }

@@ -103,11 +103,16 @@ func (m *machine) Take(t *rapid.T) {
 		BatchSentences: rapid.IntRange(1, 5).Draw(t, "sentences"),
 		BatchBytes:     rapid.IntRange(1, 150).Draw(t, "bytes"),
 	}
-	want := m.exactBatch(slot)
-	batch, _ := m.core.take(slot)
+	want := m.naiveBatch(slot)
+	var batch Batch[*shadow]
+	m.core.dispatch([]Slot{slot}, func(_ int, b Batch[*shadow]) { batch = b })
 	var got []*shadow
 	for _, s := range batch.Sentences {
 		got = append(got, s.Value)
+	}
+	if len(got) > 0 && !m.cfg.ExactOrder { // only the leader has a place of its own
+		slices.SortFunc(got[1:], before)
+		slices.SortFunc(want[min(1, len(want)):], before)
 	}
 	if !slices.Equal(got, want) {
 		t.Fatalf("batch = %v, want %v", got, want)
@@ -118,29 +123,35 @@ func (m *machine) Take(t *rapid.T) {
 	m.handOut(got)
 }
 
-func (m *machine) exactBatch(slot Slot) []*shadow {
+func (m *machine) naiveBatch(slot Slot) []*shadow {
 	slices.SortFunc(m.waiting, before)
-	var batch []*shadow
-	longest := 0
-	for _, s := range m.waiting {
-		if len(batch) == 0 {
-			if slices.Contains(slot.Models, s.model) && (!slot.Express || s.patience < 0) {
-				batch, longest = append(batch, s), s.real.Bytes
-			}
-			continue
-		}
-		leader := batch[0]
-		if s.model != leader.model {
-			continue
-		}
-		longest = max(longest, s.real.Bytes)
-		if len(batch) == slot.BatchSentences || (len(batch)+1)*longest > slot.BatchBytes ||
-			(s.patience < 0) != (leader.patience < 0) || s.real.Alone || leader.real.Alone {
-			break
-		}
-		batch = append(batch, s)
+	first := slices.IndexFunc(m.waiting, func(s *shadow) bool { return slices.Contains(slot.Models, s.model) })
+	if first < 0 || slot.Express && m.waiting[first].patience >= 0 {
+		return nil
 	}
-	return batch
+	leader := m.waiting[first]
+	line := slices.DeleteFunc(slices.Clone(m.waiting), func(s *shadow) bool { return s.model != leader.model })
+
+	run := 1
+	for run < min(len(line), m.core.lookAhead) && leader.patience > 0 && line[run].patience == leader.patience &&
+		line[run].sequence <= leader.sequence+leader.patience && !line[run].real.Alone {
+		run++
+	}
+	ratio := func(s *shadow) float64 {
+		return float64(max(s.real.Bytes, leader.real.Bytes)) / float64(min(s.real.Bytes, leader.real.Bytes))
+	}
+	slices.SortStableFunc(line[1:run], func(a, b *shadow) int { return cmp.Compare(ratio(a), ratio(b)) })
+
+	longest := leader.real.Bytes
+	for n := 1; n < len(line); n++ {
+		s := line[n]
+		longest = max(longest, s.real.Bytes)
+		if n == slot.BatchSentences || (n+1)*longest > slot.BatchBytes ||
+			(s.patience < 0) != (leader.patience < 0) || s.real.Alone || leader.real.Alone {
+			return line[:n]
+		}
+	}
+	return line
 }
 
 func (m *machine) handOut(batch []*shadow) {
@@ -228,8 +239,12 @@ func TestCoreFollowsASortedListAndKeepsThePromise(t *testing.T) {
 		m := &machine{cfg: Config{
 			MaxQueued:    rapid.SampledFrom([]int{5, 60, 1000}).Draw(t, "max"),
 			LastSequence: rapid.SampledFrom([]int32{6, 50, math.MaxInt32}).Draw(t, "last"),
+			ExactOrder:   rapid.IntRange(0, 2).Draw(t, "exact") == 0,
 		}}
 		m.core, _ = newCore[*shadow](m.cfg)
+		if !m.cfg.ExactOrder {
+			m.core.lookAhead = rapid.SampledFrom([]int{1, 4, 12, defaultLookAhead}).Draw(t, "lookAhead")
+		}
 		t.Repeat(rapid.StateMachineActions(m))
 	})
 }

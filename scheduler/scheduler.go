@@ -11,14 +11,9 @@ import (
 type Scheduler[T any] struct {
 	mu      sync.Mutex
 	core    *core[T]
-	free    []*taker[T]   // express first, then the longest free; none can serve a waiting sentence
-	wrapped chan struct{} // closed when the counter restarts; nil if no admission waits for that
-}
-
-// A taker is a slot that waits in Take.
-type taker[T any] struct {
-	slot  Slot
-	batch chan Batch[T] // holds one, so that handing it over never blocks
+	free    []Slot          // express first, then the longest free; none can serve a waiting sentence
+	takers  []chan Batch[T] // by free slot; each holds one, so that handing over never blocks
+	wrapped chan struct{}   // closed when the counter restarts; nil if no admission waits for that
 }
 
 // New returns an empty scheduler.
@@ -66,30 +61,34 @@ func (s *Scheduler[T]) Take(ctx context.Context, slot Slot) (Batch[T], error) {
 	if err := ctx.Err(); err != nil {
 		return Batch[T]{}, err
 	}
-	t := &taker[T]{slot: slot, batch: make(chan Batch[T], 1)}
+	taker := make(chan Batch[T], 1)
 
 	s.mu.Lock()
+	place := len(s.free)
 	if slot.Express {
-		s.free = slices.Insert(s.free, 0, t)
-	} else {
-		s.free = append(s.free, t)
+		place = 0
 	}
+	s.free, s.takers = slices.Insert(s.free, place, slot), slices.Insert(s.takers, place, taker)
 	s.unlock()
 
 	select {
-	case batch := <-t.batch:
+	case batch := <-taker:
 		return batch, nil
 	case <-ctx.Done():
 	}
 
 	s.mu.Lock()
 	defer s.unlock()
-	i := slices.Index(s.free, t)
+	i := slices.Index(s.takers, taker)
 	if i < 0 {
-		return <-t.batch, nil // handed over just as ctx ended
+		return <-taker, nil // handed over just as ctx ended
 	}
-	s.free = slices.Delete(s.free, i, i+1)
+	s.forget(i)
 	return Batch[T]{}, ctx.Err()
+}
+
+func (s *Scheduler[T]) forget(i int) {
+	s.free, s.takers = slices.Delete(s.free, i, i+1), slices.Delete(s.takers, i, i+1)
 }
 
 // Cancel removes the group's waiting sentences. Those that run stay counted until
@@ -144,15 +143,13 @@ func (s *Scheduler[T]) Stats() Stats {
 
 // unlock ends a change to the core: it serves whoever can now go on.
 func (s *Scheduler[T]) unlock() {
-	for i := 0; i < len(s.free) && s.core.stats.Waiting > 0; {
-		t := s.free[i]
-		batch, ok := s.core.take(t.slot)
-		if !ok {
-			i++
-			continue
-		}
-		t.batch <- batch
-		s.free = slices.Delete(s.free, i, i+1)
+	var served []int
+	s.core.dispatch(s.free, func(i int, batch Batch[T]) {
+		s.takers[i] <- batch
+		served = append(served, i)
+	})
+	for _, i := range slices.Backward(served) {
+		s.forget(i)
 	}
 	if s.wrapped != nil && !s.core.wrapping {
 		close(s.wrapped)

@@ -161,3 +161,45 @@ func TestNewRefusesAnUnboundedQueue(t *testing.T) {
 		t.Error("no error")
 	}
 }
+
+func TestAPatientLeaderTakesCompanionsOfItsLengthUpToItsRank(t *testing.T) {
+	for _, c := range []struct {
+		patience int32
+		exact    bool
+		want     string
+	}{
+		{patience: 100, want: "a c e"},
+		{patience: 3, want: "a c dddd"}, // e's sequence is beyond a's rank
+		{patience: 0, want: "a bbbbbbbb c"},
+		{patience: -1, want: "a bbbbbbbb c"},
+		{patience: 100, exact: true, want: "a bbbbbbbb c"},
+	} {
+		r := newRig(t, Config{MaxQueued: 100, ExactOrder: c.exact})
+		r.admit("a bbbbbbbb c dddd e", c.patience)
+		r.expect(slotFor(3), c.want)
+	}
+}
+
+func TestAShortQueueIsSpreadOverTheFreeSlotsThatServeIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, Config{MaxQueued: 100})
+		wait := func(slot Slot, want string) {
+			go r.expect(slot, want)
+			synctest.Wait()
+		}
+		express, other := slotFor(9), slotFor(9)
+		express.Express, other.Models = true, []string{"other"}
+		go r.Take(t.Context(), other) //nolint:errcheck // It ends with the test.
+		wait(slotFor(9), "a b c")
+		wait(slotFor(9), "d e")
+		wait(express, "u v")
+		r.admit("a b c d e", 0)
+
+		// The express slot stands in for one of the two, which stays free.
+		wait(slotFor(9), "w x")
+		wait(slotFor(9), "next")
+		r.admit("u v w x", -1)
+		r.admit("next", 0)
+		synctest.Wait()
+	})
+}

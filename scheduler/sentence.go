@@ -14,7 +14,7 @@ type Sentence[T any] struct {
 	patience int32
 	sequence int32
 	line     *line[T] // its model's
-	position int      // in line's heap, while waiting
+	position int      // in line's heap or inFront, while waiting
 }
 
 type state uint8
@@ -28,13 +28,15 @@ const (
 
 func (s *Sentence[T]) urgent() bool { return s.patience < 0 }
 
+func (s *Sentence[T]) rank() int64 { return int64(s.sequence) + int64(s.patience) }
+
 // key packs the whole order into one number, the least first. The high part is the
 // patience of an urgent sentence, which is negative, or the rank of any other, which
 // is not and is below 2³². The low 31 bits are the sequence.
 func (s *Sentence[T]) key() int64 {
-	high := int64(s.patience)
-	if !s.urgent() {
-		high += int64(s.sequence)
+	high := s.rank()
+	if s.urgent() {
+		high = int64(s.patience)
 	}
 	return high<<31 | int64(s.sequence)
 }
