@@ -8,10 +8,12 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 	"strconv"
 	"time"
 
@@ -37,8 +39,13 @@ type Config struct {
 	Python string
 	// Offline makes it an error to need a download.
 	Offline bool
-	// Slots is how many batches run at once. Zero means one per usable core.
+	// Slots is how many batches run at once, beside an urgent one. Zero means one per
+	// usable core, or 2 on a GPU.
 	Slots int
+	// Device is "cpu", "cuda" or "auto", which takes a GPU if one works. Empty means "auto".
+	Device string
+	// ComputeType is one of CTranslate2's, such as "int8_float16". Empty means "int8".
+	ComputeType string
 	// Progress gets set-up messages for people. Nil discards them.
 	Progress io.Writer
 	// StartTimeout is [process.Config.StartTimeout]. It does not bound set-up.
@@ -53,6 +60,10 @@ func New(ctx context.Context, cfg Config) (worker.Engine, error) {
 	if cfg.Slots < 0 {
 		return nil, fmt.Errorf("the built-in engine cannot have %d slots", cfg.Slots)
 	}
+	cfg.Device, cfg.ComputeType = cmp.Or(cfg.Device, "auto"), cmp.Or(cfg.ComputeType, "int8")
+	if !slices.Contains([]string{"auto", "cpu", "cuda"}, cfg.Device) {
+		return nil, fmt.Errorf("the device must be auto, cpu or cuda, not %q", cfg.Device)
+	}
 	s, err := newSetup(cfg)
 	if err != nil {
 		return nil, err
@@ -62,7 +73,8 @@ func New(ctx context.Context, cfg Config) (worker.Engine, error) {
 		return nil, err
 	}
 
-	command := append(s.engineCommand(env), "serve", "--slots", strconv.Itoa(cfg.Slots), "--")
+	command := append(s.engineCommand(env), "serve", "--slots", strconv.Itoa(cfg.Slots),
+		"--device="+cfg.Device, "--compute-type="+cfg.ComputeType, "--")
 	for _, m := range s.models {
 		command = append(command, m.name, m.dir)
 	}

@@ -23,7 +23,9 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
 
     serve = commands.add_parser("serve", help="speak the engine protocol on stdin and stdout")
-    serve.add_argument("--slots", type=int, default=0, help="0 means one per usable core")
+    serve.add_argument("--slots", type=int, default=0, help="0 means what suits the device")
+    serve.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
+    serve.add_argument("--compute-type", default="int8")
     serve.add_argument("models", nargs="+", metavar="NAME FOLDER", help="prepared models")
 
     prepare = commands.add_parser("prepare", help="convert a checkpoint to a model folder")
@@ -37,17 +39,20 @@ def _parser() -> argparse.ArgumentParser:
 def _serve(args: argparse.Namespace) -> int:
     output = process.claim_stdout()
 
-    import loky
-
     from tarry_engine import model, serve
+    from tarry_engine.device import DeviceError, choose
 
-    slots = args.slots or loky.cpu_count()
+    try:
+        device = choose(args.device, args.compute_type, args.slots)
+    except DeviceError as error:
+        sys.exit(str(error))
+    print(f"running on {device.name} as {device.compute_type}", file=sys.stderr)
     folders = zip(args.models[::2], args.models[1::2], strict=True)
-    models = {name: model.load(Path(folder), slots) for name, folder in folders}
+    models = {name: model.load(Path(folder), device) for name, folder in folders}
 
     # Until now an error could hold no user's text, and was reported in full.
     process.die_on_any_exception()
-    serve.run(models, slots, sys.stdin.buffer, output)
+    serve.run(models, device, sys.stdin.buffer, output)
     process.exit_now(0)
 
 

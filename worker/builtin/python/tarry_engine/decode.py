@@ -41,10 +41,12 @@ def translate(
     items: Sequence[Item],
     cancelled: Container[int],
     answer: Callable[[int, Result], None],
+    give_way: Callable[[], None] = lambda: None,
 ) -> None:
     """Call answer once for each item's position, as it finishes, perhaps from another thread.
 
-    Positions may be added to cancelled meanwhile, and stop at their next token.
+    Positions may be added to cancelled meanwhile, and stop at their next token. The batch
+    stands still for as long as give_way blocks, which is called at every token.
     """
     sentences = []
     for position, item in enumerate(items):
@@ -59,6 +61,7 @@ def translate(
     def on_token(step: ctranslate2.GenerationStepResult) -> bool:
         # This holds the GIL for every token of every replica, so it does little until a
         # sentence ends. CTranslate2 sorts the batch, but batch_id is the index as given.
+        give_way()
         sentence = sentences[step.batch_id]
         if sentence.position in cancelled:
             answer(sentence.position, CANCELLED)

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, BinaryIO, NamedTuple
 
+from tarry_engine.device import EXPRESS_SLOTS, Device
+
 
 class Pair(NamedTuple):
     """One direction of translation."""
@@ -28,6 +30,7 @@ class Batch:
 
     id: int
     model: str
+    urgent: bool
     items: list[Item]
 
 
@@ -55,7 +58,8 @@ def read(lines: Iterable[bytes]) -> Iterator[Batch | Cancel]:
         match json.loads(line):
             case {"batch": batch}:
                 items = [_item(item) for item in batch.get("items", [])]
-                yield Batch(batch.get("id", 0), batch.get("model", ""), items)
+                urgent = batch.get("urgent", False)
+                yield Batch(batch.get("id", 0), batch.get("model", ""), urgent, items)
             case {"cancel": cancel}:
                 yield Cancel(cancel.get("batch", 0), cancel.get("item", 0))
 
@@ -71,13 +75,20 @@ class Writer:
         self._output = output
         self._lock = threading.Lock()
 
-    def ready(self, slots: int, models: Mapping[str, Iterable[Pair]]) -> None:
+    def ready(self, device: Device, models: Mapping[str, Iterable[Pair]]) -> None:
         """Announce what the engine offers."""
         offered = [
             {"name": name, "pairs": [pair._asdict() for pair in pairs]}
             for name, pairs in models.items()
         ]
-        self._send({"ready": {"slots": slots, "models": offered}})
+        offer = {
+            "slots": device.slots,
+            "expressSlots": EXPRESS_SLOTS,
+            "batchSentences": device.batch_sentences,
+            "batchBytes": device.batch_bytes,
+            "models": offered,
+        }
+        self._send({"ready": offer})
 
     def result(self, batch: int, item: int, result: Result) -> None:
         """Answer one item."""

@@ -1,7 +1,7 @@
 """The serving loop: one thread reads messages, and one thread a slot runs batches."""
 
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from queue import SimpleQueue
@@ -9,6 +9,8 @@ from typing import BinaryIO
 from weakref import WeakValueDictionary
 
 from tarry_engine import decode, protocol
+from tarry_engine.cores import Cores
+from tarry_engine.device import EXPRESS_SLOTS, Device
 from tarry_engine.model import Model
 from tarry_engine.protocol import Batch, Cancel, Result
 
@@ -20,15 +22,18 @@ class _Work:
     cancelled: set[int] = field(default_factory=set)
 
 
-def run(models: Mapping[str, Model], slots: int, lines: Iterable[bytes], output: BinaryIO) -> None:
+def run(
+    models: Mapping[str, Model], device: Device, lines: Iterable[bytes], output: BinaryIO
+) -> None:
     """Serve until lines ends. Batches that are running then are left to die with the process."""
     writer = protocol.Writer(output)
 
     # Tarry sends a batch only for a free slot, and that bounds the queue.
     queue: SimpleQueue[_Work] = SimpleQueue()
-    for _ in range(slots):
-        threading.Thread(target=_slot, args=(models, queue, writer), daemon=True).start()
-    writer.ready(slots, {name: model.family.pairs for name, model in models.items()})
+    run_batch = partial(_run_batch, models, Cores(device.slots), writer)
+    for _ in range(device.slots + EXPRESS_SLOTS):
+        threading.Thread(target=_slot, args=(queue, run_batch), daemon=True).start()
+    writer.ready(device, {name: model.family.pairs for name, model in models.items()})
 
     # Entries vanish when their slot lets go. If a slot removed its own, it could remove a
     # newer batch, since an id may be used again as soon as the last answer is out.
@@ -43,16 +48,19 @@ def run(models: Mapping[str, Model], slots: int, lines: Iterable[bytes], output:
                     work.cancelled.add(message.item)
 
 
-def _slot(models: Mapping[str, Model], queue: SimpleQueue[_Work], writer: protocol.Writer) -> None:
+def _slot(queue: SimpleQueue[_Work], run_batch: Callable[[_Work], None]) -> None:
     while True:
-        _run_batch(models, queue.get(), writer)
+        run_batch(queue.get())
 
 
-def _run_batch(models: Mapping[str, Model], work: _Work, writer: protocol.Writer) -> None:
+def _run_batch(
+    models: Mapping[str, Model], cores: Cores, writer: protocol.Writer, work: _Work
+) -> None:
     batch = work.batch
     answer = partial(writer.result, batch.id)
     if model := models.get(batch.model):
-        decode.translate(model, batch.items, work.cancelled, answer)
+        with cores.run(urgent=batch.urgent) as give_way:
+            decode.translate(model, batch.items, work.cancelled, answer, give_way)
     else:
         for position in range(len(batch.items)):
             answer(position, Result(error=f"the model {batch.model} is not loaded"))

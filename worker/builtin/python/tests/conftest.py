@@ -7,7 +7,7 @@ import pytest
 from huggingface_hub import hf_hub_download
 from safetensors.numpy import save_file
 
-from tarry_engine import model, prepare
+from tarry_engine import device, model, prepare
 
 
 @pytest.fixture(scope="session")
@@ -28,7 +28,7 @@ def real_folder(t5_small, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def real_model(real_folder):
-    return model.load(real_folder, slots=1)
+    return model.load(real_folder, device.choose("cpu", "int8", slots=1))
 
 
 @pytest.fixture

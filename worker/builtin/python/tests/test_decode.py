@@ -1,8 +1,9 @@
 import pytest
 
-from tarry_engine import decode, model
+from tarry_engine import decode, device, model
 from tarry_engine.protocol import Item, Pair, Result
 
+CPU = device.choose("cpu", "int8", slots=1)
 DE = Pair("en", "de")
 LONG = "The committee met on Tuesday to discuss the budget, and agreed to vote on it next week."
 
@@ -67,7 +68,7 @@ def test_an_unknown_pair_fails_only_its_item(real_model):
 
 
 def test_input_may_reach_the_limit_but_not_pass_it(parrot_folder):
-    parrot = model.load(parrot_folder, slots=1)
+    parrot = model.load(parrot_folder, CPU)
     pair = Pair("en", "xx")
     room = 512 - len(parrot.family.encode(Item(pair, "")).tokens)
     results = dict(translate(parrot, [Item(pair, "the " * room), Item(pair, "the " * (room + 1))]))
@@ -76,7 +77,7 @@ def test_input_may_reach_the_limit_but_not_pass_it(parrot_folder):
 
 
 def test_a_looping_sentence_stops_at_its_own_cap_with_a_warning(parrot_folder):
-    parrot = model.load(parrot_folder, slots=1)
+    parrot = model.load(parrot_folder, CPU)
     items = [Item(Pair("en", "xx"), "the " * tokens) for tokens in (1, 100)]
     results = dict(translate(parrot, items))
     assert results[0] == Result(" ".join(["die"] * 19), warnings=(decode.CUT_SHORT,))

@@ -7,7 +7,8 @@ from tarry_engine.protocol import Batch, Cancel, Item, Pair, Result
 
 def test_absent_fields_are_zero():
     lines = [b'{"batch":{"model":"m","items":[{"source":"en","target":"de"}]}}', b'{"cancel":{}}']
-    assert list(protocol.read(lines)) == [Batch(0, "m", [Item(Pair("en", "de"), "")]), Cancel(0, 0)]
+    batch = Batch(0, "m", urgent=False, items=[Item(Pair("en", "de"), "")])
+    assert list(protocol.read(lines)) == [batch, Cancel(0, 0)]
 
 
 def test_unknown_keys_and_messages_are_ignored():

@@ -21,9 +21,9 @@ class Engine:
         self.process.stdin.write(json.dumps(message).encode() + b"\n")
         self.process.stdin.flush()
 
-    def send_batch(self, id_, *texts, model="real", target="de"):
+    def send_batch(self, id_, *texts, model="real", target="de", urgent=False):
         items = [{"source": "en", "target": target, "text": text} for text in texts]
-        self.send(batch={"id": id_, "model": model, "items": items})
+        self.send(batch={"id": id_, "model": model, "urgent": urgent, "items": items})
 
     def receive(self):
         return json.loads(self.process.stdout.readline().decode("utf-8"))
@@ -37,7 +37,8 @@ def start(real_folder):
     with ExitStack() as stack:
 
         def start(*more_models, slots=1, **env):
-            command = [sys.executable, "-I", ROOT, "serve", f"--slots={slots}", "real", real_folder]
+            command = [sys.executable, "-I", ROOT, "serve", f"--slots={slots}", "--device=cpu"]
+            command += ["real", real_folder]
             pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
             process = subprocess.Popen([*command, *more_models], env=os.environ | env, **pipes)
             stack.enter_context(process)
@@ -51,6 +52,9 @@ def test_one_process_serves_several_models(start, parrot_folder):
     engine = start("parrot", parrot_folder, slots=2)
     assert engine.ready == {
         "slots": 2,
+        "expressSlots": 1,
+        "batchSentences": 128,
+        "batchBytes": 12288,
         "models": [
             {"name": "real", "pairs": [{"source": "en", "target": t} for t in ("de", "fr", "ro")]},
             {"name": "parrot", "pairs": [{"source": "en", "target": "xx"}]},
@@ -77,14 +81,29 @@ def test_the_protocol_is_utf8_in_any_locale(start):
 
 def test_a_cancel_reaches_its_item(start):
     engine = start()
-    # The only slot has a full batch to run before it comes to the second.
-    engine.send_batch(1, *["The committee met on Tuesday to discuss the budget."] * 32)
+    # Both replicas have a full batch to run before one comes to the third.
+    for id_ in (1, 3):
+        engine.send_batch(id_, *["The committee met on Tuesday to discuss the budget."] * 32)
     engine.send_batch(2, "Hello.", "The house is wonderful.")
     engine.send(cancel={"batch": 2})
-    assert [engine.result() for _ in range(34)][32:] == [
+    results = [engine.result() for _ in range(66)]
+    assert [result for result in results if result["batch"] == 2] == [
         {"batch": 2, "item": 0, "error": "cancelled"},
         {"batch": 2, "item": 1, "text": "Das Haus ist wunderbar."},
     ]
+
+
+def test_an_urgent_batch_passes_a_running_one_which_loses_nothing(start):
+    engine = start()
+    long = "The committee met on Tuesday to discuss the budget and the plans for the new bridge."
+    engine.send_batch(1, long)
+    undisturbed = engine.result()["text"]
+
+    engine.send_batch(2, "", *[long] * 64)
+    assert engine.result()["item"] == 0  # The only slot has begun.
+    engine.send_batch(3, "Thank you.", urgent=True)
+    assert engine.result()["batch"] == 3
+    assert {engine.result()["text"] for _ in range(64)} == {undisturbed}
 
 
 def test_a_late_cancel_does_not_touch_a_new_batch_with_the_same_id(start):
