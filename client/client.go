@@ -41,6 +41,8 @@ type Request struct {
 	Timeout time.Duration
 	// Model, unless empty, chooses among the models that serve the pair.
 	Model string
+	// NoCache has an engine translate every sentence, and keeps them out of the cache.
+	NoCache bool
 }
 
 // A Reply answers one request.

@@ -41,14 +41,14 @@ func (r Request) timeoutAt(age time.Duration) *durationpb.Duration {
 func (r Request) unary(age time.Duration) *tarryv1.TranslateTextRequest {
 	return &tarryv1.TranslateTextRequest{
 		Id: r.ID, Text: r.Text, Source: r.Source, Target: r.Target,
-		Patience: new(r.Patience), Timeout: r.timeoutAt(age), Model: r.Model,
+		Patience: new(r.Patience), Timeout: r.timeoutAt(age), Model: r.Model, NoCache: r.NoCache,
 	}
 }
 
 func (r Request) submit(age time.Duration) *tarryv1.TranslateRequest {
 	return &tarryv1.TranslateRequest{Action: &tarryv1.TranslateRequest_Submit{Submit: &tarryv1.Submit{
 		Id: r.ID, Text: r.Text, Source: r.Source, Target: r.Target,
-		Patience: new(r.Patience), Timeout: r.timeoutAt(age), Model: r.Model,
+		Patience: new(r.Patience), Timeout: r.timeoutAt(age), Model: r.Model, NoCache: r.NoCache,
 	}}}
 }
 

@@ -21,6 +21,10 @@ type Config struct {
 
 	// BatchSentences and BatchBytes, unless zero, override what the engines prefer.
 	BatchSentences, BatchBytes int
+	// ExactOrder keeps patient sentences from being grouped by length.
+	ExactOrder bool
+	// CacheBytes bounds the cache of translated sentences. Negative turns it off.
+	CacheBytes int
 
 	// MaxTextBytes bounds one request's text. It may not exceed StreamWindowBytes.
 	MaxTextBytes int
@@ -51,6 +55,7 @@ type Config struct {
 func DefaultConfig() Config {
 	return Config{
 		Logger:            zap.NewNop(),
+		CacheBytes:        64 << 20,
 		MaxTextBytes:      128 << 10,
 		StreamWindow:      4096,
 		StreamWindowBytes: 4 << 20,
@@ -68,6 +73,7 @@ func DefaultConfig() Config {
 func (c *Config) complete() error {
 	d := DefaultConfig()
 	c.Logger = cmp.Or(c.Logger, d.Logger)
+	c.CacheBytes = max(cmp.Or(c.CacheBytes, d.CacheBytes), 0)
 	err := errors.Join(
 		fill("MaxTextBytes", &c.MaxTextBytes, d.MaxTextBytes),
 		fill("StreamWindow", &c.StreamWindow, d.StreamWindow),

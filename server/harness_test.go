@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -102,10 +103,11 @@ func serve(t reporter, cfg Config) *site {
 	return s
 }
 
-// servePuppet serves an engine that the test plays.
+// servePuppet serves an engine that the test plays. Unless the test asks for a cache,
+// every sentence reaches it.
 func servePuppet(t *testing.T, ready string, cfg Config) (*site, *enginetest.Puppet) {
 	puppet := enginetest.NewPuppet(t, ready)
-	cfg.Engines = engineOf(puppet.Command())
+	cfg.Engines, cfg.CacheBytes = engineOf(puppet.Command()), cmp.Or(cfg.CacheBytes, -1)
 	return serve(t, cfg), puppet
 }
 

@@ -19,6 +19,7 @@ import (
 )
 
 // A flakyEngine answers in upper case, in any order, and breaks a given number of times.
+// It answers what it is told is cancelled with junk.
 type flakyEngine struct {
 	mu     sync.Mutex
 	random *rand.Rand
@@ -46,8 +47,15 @@ func (e *flakyEngine) translate(_ context.Context, b *worker.Batch) error {
 	e.mu.Unlock()
 
 	time.Sleep(time.Duration(pause) * time.Microsecond) // so that requests pile up
+	unwanted := make(map[int]bool)
+	for len(b.Cancelled()) > 0 {
+		unwanted[<-b.Cancelled()] = true
+	}
 	for _, i := range order {
 		result := worker.Result{Text: strings.ToUpper(b.Items[i].Text)}
+		if unwanted[i] {
+			result.Text = "junk"
+		}
 		if strings.Contains(b.Items[i].Text, "refuse") {
 			result.Err = errors.New("refused")
 		}
@@ -88,7 +96,8 @@ func drawScript(t *rapid.T, name int) script {
 		default:
 			submit := &tarryv1.Submit{Id: id, Target: "de", Patience: new(anyPatience.Draw(t, "patience"))}
 			for i := range rapid.IntRange(0, 4).Draw(t, "sentences") {
-				submit.Text += fmt.Sprintf("Stream %d submit %d part %d! ", name, len(s.submits), i)
+				own := fmt.Sprintf("Stream %d submit %d part %d! ", name, len(s.submits), i)
+				submit.Text += rapid.SampledFrom([]string{own, own, "Common! ", "Usual! "}).Draw(t, "sentence")
 			}
 			may := map[tarryv1.ErrorReason]bool{ok: true, overloaded: true}
 			switch rapid.IntRange(0, 9).Draw(t, "twist") {
@@ -147,6 +156,7 @@ func TestEverySubmitGetsExactlyOneReplyWhateverHappens(t *testing.T) {
 			Engines:      []worker.Engine{engine},
 			MaxQueued:    rapid.SampledFrom([]int{10, 1000}).Draw(t, "max queued"),
 			StreamWindow: rapid.SampledFrom([]int{1, 8, 1000}).Draw(t, "window"),
+			CacheBytes:   rapid.SampledFrom([]int{-1, 1000, 0}).Draw(t, "cache"),
 			lastSequence: rapid.SampledFrom([]int32{4, 30, 0}).Draw(t, "last sequence"),
 		})
 		scripts := make([]script, rapid.IntRange(1, 4).Draw(t, "streams"))

@@ -61,9 +61,10 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 	var err error
 	s.pool, err = worker.Start(ctx, worker.Config{
 		Engines:        cfg.Engines,
-		Queue:          scheduler.Config{MaxQueued: cfg.MaxQueued, LastSequence: cfg.lastSequence},
+		Queue:          scheduler.Config{MaxQueued: cfg.MaxQueued, LastSequence: cfg.lastSequence, ExactOrder: cfg.ExactOrder},
 		BatchSentences: cfg.BatchSentences,
 		BatchBytes:     cfg.BatchBytes,
+		CacheBytes:     cfg.CacheBytes,
 		BatchTimeout:   cfg.BatchTimeout,
 		EngineWait:     cfg.EngineWait,
 		Logger:         cfg.Logger,

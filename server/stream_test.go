@@ -201,7 +201,7 @@ func TestOneFailedSentenceFailsItsRequestAndFreesTheRest(t *testing.T) {
 
 func TestEnginesThatNameTheSameModelShareItsWork(t *testing.T) {
 	a, b := enginetest.NewPuppet(t, oneSlot), enginetest.NewPuppet(t, oneSlot)
-	site := serve(t, Config{BatchSentences: 1, Engines: append(engineOf(a.Command()), engineOf(b.Command())...)})
+	site := serve(t, Config{BatchSentences: 1, CacheBytes: -1, Engines: append(engineOf(a.Command()), engineOf(b.Command())...)})
 	s := site.open()
 	s.submit(0, "x", "x")
 	expectBatch(t, a, "x")

@@ -22,6 +22,7 @@ func (s translationService) TranslateText(ctx context.Context, in *tarryv1.Trans
 		Patience: in.Patience,
 		Timeout:  in.GetTimeout(),
 		Model:    in.GetModel(),
+		NoCache:  in.GetNoCache(),
 	})
 	if err != nil {
 		return nil, statusOf(err)
@@ -57,7 +58,7 @@ func (s translationService) GetStatus(context.Context, *tarryv1.GetStatusRequest
 	}
 	defer session.Close()
 
-	queue, load := s.pool.Stats(), s.requests.Stats()
+	queue, cache, load := s.pool.Stats(), s.pool.CacheStats(), s.requests.Stats()
 	out := &tarryv1.GetStatusResponse{
 		Waiting:       uint32(queue.Waiting),
 		WaitingUrgent: uint32(queue.Urgent),
@@ -65,6 +66,8 @@ func (s translationService) GetStatus(context.Context, *tarryv1.GetStatusRequest
 		Streams:       uint32(load.Streams),
 		HeldBytes:     uint64(load.HeldBytes),
 		Draining:      load.Draining,
+		CacheBytes:    uint64(cache.Bytes),
+		CacheHits:     cache.Hits,
 		Limits: &tarryv1.Limits{
 			MaxTextBytes:      uint64(s.cfg.MaxTextBytes),
 			StreamWindow:      uint32(s.cfg.StreamWindow),
@@ -72,6 +75,7 @@ func (s translationService) GetStatus(context.Context, *tarryv1.GetStatusRequest
 			MaxQueued:         uint32(s.cfg.MaxQueued),
 			MaxQueuedBytes:    uint64(s.cfg.MaxQueuedBytes),
 			MaxStreams:        uint32(s.cfg.MaxStreams),
+			CacheBytes:        uint64(s.cfg.CacheBytes),
 		},
 	}
 	for _, engine := range s.pool.Status() {

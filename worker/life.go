@@ -81,12 +81,14 @@ func (l *life) run(ctx context.Context, taken scheduler.Batch[task]) {
 
 	timeout := l.pool.cfg.BatchTimeout
 	watchdog := time.AfterFunc(timeout, func() { l.fail(fmt.Errorf("it gave no result for %v", timeout)) })
+	defer watchdog.Stop()
 	b := l.pool.newBatch(taken, watchdog)
+	if len(b.Items) == 0 {
+		return
+	}
 	err := guard(func() error { return l.offer.Translate(ctx, b) })
-	back := b.takeBack()
-	watchdog.Stop()
-
-	if len(back) < len(b.Items) {
+	back, answered := b.takeBack()
+	if answered {
 		l.worked.Store(true)
 	}
 	if err == nil && len(back) == 0 {

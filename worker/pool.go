@@ -20,6 +20,8 @@ type Config struct {
 	Queue scheduler.Config
 	// BatchSentences and BatchBytes, unless zero, override what the engines offer.
 	BatchSentences, BatchBytes int
+	// CacheBytes bounds the cache of translations. Zero means no cache.
+	CacheBytes int
 	// BatchTimeout is how long a batch may go without a result before its engine is
 	// restarted. Required.
 	BatchTimeout time.Duration
@@ -49,6 +51,7 @@ func (c Config) validate() error {
 type Pool struct {
 	cfg    Config
 	queue  *scheduler.Scheduler[task]
+	cache  *cache
 	roster *roster
 
 	stop    context.CancelFunc
@@ -99,7 +102,7 @@ func newPool(cfg Config) (*Pool, error) {
 		cfg.OnChange = func([]Status) {}
 	}
 
-	p := &Pool{cfg: cfg, queue: queue}
+	p := &Pool{cfg: cfg, queue: queue, cache: newCache(cfg.CacheBytes)}
 	p.roster = &roster{
 		wait:     cfg.EngineWait,
 		expire:   p.failIfExpired,
@@ -114,13 +117,19 @@ func newPool(cfg Config) (*Pool, error) {
 }
 
 // Submit admits work for a model that an engine has offered. It blocks and fails as
-// [scheduler.Scheduler.Admit] does.
+// [scheduler.Scheduler.Admit] does. Cached sentences pass the queue by.
 func (p *Pool) Submit(ctx context.Context, work Work) (*Ticket, error) {
-	t := newTicket(p.queue, work)
-	if err := p.queue.Admit(ctx, work.Terms, t.sentences); err != nil {
-		return nil, err
+	t, hits := p.newTicket(work)
+	if len(t.sentences) > 0 {
+		if err := p.queue.Admit(ctx, work.Terms, t.sentences); err != nil {
+			return nil, err
+		}
+		p.failIfExpired(work.Model)
 	}
-	p.failIfExpired(work.Model)
+	p.cache.countHits(len(hits))
+	for _, h := range hits {
+		work.Done(h.index, Outcome{Result: h.result})
+	}
 	return t, nil
 }
 
@@ -138,6 +147,9 @@ func (p *Pool) failIfExpired(model string) {
 
 // Stats counts the sentences that wait and run.
 func (p *Pool) Stats() scheduler.Stats { return p.queue.Stats() }
+
+// CacheStats describes the cache.
+func (p *Pool) CacheStats() CacheStats { return p.cache.status() }
 
 // Status describes the engines, in the order of [Config.Engines].
 func (p *Pool) Status() []Status { return p.roster.status() }

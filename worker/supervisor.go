@@ -99,6 +99,7 @@ func (s *supervisor) runOnce(ctx context.Context, onReady func()) (*life, error)
 	}
 
 	s.log.Info("engine ready", zap.Int("slots", l.offer.Slots), zap.Strings("models", modelNames(l.offer.Models)))
+	s.pool.cache.clear() // the same name may mean other weights now
 	s.pool.roster.up(s, l)
 	onReady()
 	l.serve(ctx)

@@ -13,6 +13,8 @@ type Work struct {
 	Pair
 	// Texts are the sentences. At least one.
 	Texts []string
+	// NoCache has an engine translate every sentence, and keeps them out of the cache.
+	NoCache bool
 	// Done receives the outcome of Texts[i], once for each unless the work is
 	// cancelled. It is called from slots, perhaps at once and perhaps before Submit
 	// has returned, so it must neither block nor call Submit.
@@ -30,9 +32,9 @@ type Outcome struct {
 type Ticket struct {
 	queue     *scheduler.Scheduler[task]
 	work      Work
-	sentences []sentence
+	sentences []sentence // those of the texts that were not cached
 
-	mu        sync.Mutex // guards cancelled, and each task's batch and item
+	mu        sync.Mutex // guards cancelled, and each task's batch and place
 	cancelled bool
 }
 
@@ -43,18 +45,35 @@ type task struct {
 	ticket *Ticket
 	index  int // in Work.Texts
 
-	batch *Batch // its latest, until it has an outcome
-	item  int    // its place there
+	batch *Batch    // its latest, until it has an outcome
+	place int       // its item there
+	twin  *sentence // the next that shares that item; it belongs to the batch
 
 	record record
 }
 
-func newTicket(queue *scheduler.Scheduler[task], work Work) *Ticket {
-	t := &Ticket{queue: queue, work: work, sentences: make([]sentence, len(work.Texts))}
+func (t *task) item() Item { return t.ticket.work.item(t.index) }
+
+func (w *Work) item(i int) Item { return Item{Source: w.Source, Target: w.Target, Text: w.Texts[i]} }
+
+// A hit is the cached result of Work.Texts[index].
+type hit struct {
+	index  int
+	result Result
+}
+
+func (p *Pool) newTicket(work Work) (t *Ticket, hits []hit) {
+	t = &Ticket{queue: p.queue, work: work, sentences: make([]sentence, 0, len(work.Texts))}
 	for i, text := range work.Texts {
-		t.sentences[i] = sentence{Value: task{ticket: t, index: i}, Bytes: len(text)}
+		if p.cache.serves(&work) {
+			if result, ok := p.cache.get(cacheKey{work.Model, work.item(i)}); ok {
+				hits = append(hits, hit{i, result})
+				continue
+			}
+		}
+		t.sentences = append(t.sentences, sentence{Value: task{ticket: t, index: i}, Bytes: len(text)})
 	}
-	return t
+	return t, hits
 }
 
 // Cancel takes the waiting sentences out of the queue, and advises the engines to
@@ -70,7 +89,7 @@ func (t *Ticket) Cancel() {
 	t.cancelled = true
 	for i := range t.sentences {
 		if task := &t.sentences[i].Value; task.batch != nil {
-			task.batch.cancelled <- task.item
+			task.batch.withdraw(task.place)
 		}
 	}
 }
@@ -80,15 +99,14 @@ func (t *Ticket) Reprioritize(patience int32) {
 	t.queue.Reprioritize(t.sentences, patience)
 }
 
-// startIn notes that s runs as the given item of b, and returns that item.
-func (t *Ticket) startIn(b *Batch, item int, s *sentence) Item {
+// startIn notes that s runs as the given item of b.
+func (t *Ticket) startIn(b *Batch, item int, s *sentence) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	s.Value.batch, s.Value.item = b, item
+	s.Value.batch, s.Value.place = b, item
 	if t.cancelled {
-		b.cancelled <- item
+		b.withdraw(item)
 	}
-	return Item{Source: t.work.Source, Target: t.work.Target, Text: t.work.Texts[s.Value.index]}
 }
 
 // end reports the outcome of s, which the scheduler has released.

@@ -38,7 +38,7 @@ func newDemo() *cobra.Command {
 }
 
 func demo(ctx context.Context, c *client.Client, target string, w io.Writer) error {
-	phrase := client.Request{Text: demoPhrase, Source: "en", Target: target}
+	phrase := client.Request{Text: demoPhrase, Source: "en", Target: target, NoCache: true}
 	var idle client.Reply
 	for range 2 { // the first warms the engine up
 		var err error
@@ -76,8 +76,7 @@ func sendDemo(ctx context.Context, stream *client.Stream, phrase client.Request,
 
 	bulk := patient
 	bulk.ID = "bulk"
-	for i := range demoSentences {
-		bulk.Text = sample.Sentence(i)
+	for _, bulk.Text = range sample.Sentences()[:demoSentences] {
 		if err := stream.Submit(ctx, bulk); err != nil {
 			return err
 		}

@@ -56,7 +56,7 @@ variables, which beat the --config file.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(newServe(), newTranslate(), newDemo(), newStatus(), newModels())
+	root.AddCommand(newServe(), newTranslate(), newDemo(), newBench(), newStatus(), newModels())
 	return root
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -18,10 +19,11 @@ import (
 
 // serverOptions are the flags of every command that starts a server.
 type serverOptions struct {
-	server       server.Config
-	builtin      builtin.Config
-	commands     []string
-	startTimeout time.Duration
+	server        server.Config
+	builtin       builtin.Config
+	commands      []string
+	startTimeout  time.Duration
+	groupByLength bool
 }
 
 func registerCacheFlags(flags *pflag.FlagSet, c *builtin.Config) {
@@ -35,7 +37,9 @@ func (o *serverOptions) registerEngines(flags *pflag.FlagSet) {
 		"Hugging Face `name` or folder of a model; repeatable (default, without --engine: "+builtin.DefaultModel+")")
 	flags.StringArrayVar(&o.commands, "engine", nil, "`command` that speaks the engine protocol; repeatable")
 	config.MarkCommand(flags.Lookup("engine"))
-	flags.Var(config.Count(&o.builtin.Slots, 0), "slots", "batches that the built-in engine runs at once (default: one per usable core)")
+	flags.Var(config.Count(&o.builtin.Slots, 0), "slots", "batches that the built-in engine runs at once (default: one per usable core, or 2 on a GPU)")
+	flags.StringVar(&o.builtin.Device, "device", "auto", "`where` the built-in engine runs: auto, cpu or cuda")
+	flags.StringVar(&o.builtin.ComputeType, "compute-type", "int8", "CTranslate2's `type` of arithmetic, such as int8, int8_float16 or float32")
 	registerCacheFlags(flags, &o.builtin)
 }
 
@@ -45,6 +49,8 @@ func (o *serverOptions) registerLimits(flags *pflag.FlagSet) {
 	c := &o.server
 	flags.Var(config.Count(&c.BatchSentences, 0), "batch-sentences", "most sentences in a batch (default: the engine's choice)")
 	flags.Var(config.Size(&c.BatchBytes, 0), "batch-bytes", "largest batch, as sentences times the longest (default: the engine's choice)")
+	flags.BoolVar(&o.groupByLength, "group-by-length", true, "let patient sentences of like length share a batch; false gives the exact order")
+	flags.Var(config.Size(&c.CacheBytes, 0), "cache-size", "memory for translations that may be asked for again; 0 turns the cache off")
 	flags.Var(config.Size(&c.MaxTextBytes, 1), "max-text-bytes", "longest text of one request")
 	flags.Var(config.Count(&c.StreamWindow, 1), "stream-window", "requests of one stream that may await their replies")
 	flags.Var(config.Size(&c.StreamWindowBytes, 1), "stream-window-bytes", "text that those requests may hold")
@@ -72,7 +78,8 @@ func (o *serverOptions) registerInner(flags *pflag.FlagSet) {
 // start sets up the engines, telling progress of any download, and starts a server.
 func (o *serverOptions) start(ctx context.Context, log *zap.Logger, progress io.Writer) (*server.Server, error) {
 	cfg := o.server
-	cfg.Logger = log
+	cfg.Logger, cfg.ExactOrder = log, !o.groupByLength
+	cfg.CacheBytes = cmp.Or(cfg.CacheBytes, -1)   // to the server, zero means the default
 	if cfg.MaxTextBytes > cfg.StreamWindowBytes { // found before a download, and in the user's terms
 		return nil, fmt.Errorf("--max-text-bytes is %d, so --stream-window-bytes must be at least that", cfg.MaxTextBytes)
 	}

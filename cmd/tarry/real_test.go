@@ -73,3 +73,11 @@ func TestTheEngineInTheDocsWorks(t *testing.T) {
 	inFolder(t, map[string]string{"shout.py": string(regexp.MustCompile("(?s)```python\n(.*?)```").FindSubmatch(page)[1])})
 	tarry(t, "Hello, Zoë.\n", "translate", "--to", "de", "--engine", "python3 shout.py").expect(t, 0, "HELLO, ZOË.\n")
 }
+
+func TestAWrongDeviceOrComputeTypeSaysWhatToDo(t *testing.T) {
+	t.Setenv("CUDA_VISIBLE_DEVICES", "-1")
+	tarry(t, "", "translate", "--to=de", "--device=tpu").expect(t, 1, "", "auto, cpu or cuda")
+	tarry(t, "", "translate", "--to=de", "--device=cuda").expect(t, 1, "", "no CUDA device was found")
+	tarry(t, "", "translate", "--to=de", "--compute-type=int3").expect(t, 1, "", "no compute type int3", "float32")
+	tarry(t, "Where is the railway station?", "translate", "--to=de", "--compute-type=float32").expect(t, 0, "Wo ist der Bahnhof?")
+}

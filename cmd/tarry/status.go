@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -47,8 +46,6 @@ func newStatus() *cobra.Command {
 	return cmd
 }
 
-func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
-
 func printStatus(out io.Writer, s *tarryv1.GetStatusResponse) error {
 	w, limits := newTable(out), s.GetLimits()
 	if s.GetDraining() {
@@ -57,6 +54,7 @@ func printStatus(out io.Writer, s *tarryv1.GetStatusResponse) error {
 	fmt.Fprintf(w, "sentences\t%d waiting (%d urgent), %d running; at most %d\n",
 		s.GetWaiting(), s.GetWaitingUrgent(), s.GetRunning(), limits.GetMaxQueued())
 	fmt.Fprintf(w, "text held\t%s; at most %s\n", humanize.IBytes(s.GetHeldBytes()), humanize.IBytes(limits.GetMaxQueuedBytes()))
+	fmt.Fprintf(w, "cache\t%s, with %d hits; at most %s\n", humanize.IBytes(s.GetCacheBytes()), s.GetCacheHits(), humanize.IBytes(limits.GetCacheBytes()))
 	fmt.Fprintf(w, "streams\t%d, with this call; at most %d\n", s.GetStreams(), limits.GetMaxStreams())
 
 	fmt.Fprintln(w, "\nENGINE\tSTATE\tSLOTS\tEXPRESS\tBUSY\tRESTARTS\tMODELS")

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -9,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tarry/tarry/client"
-	"github.com/tarry/tarry/internal/lang"
 	"github.com/tarry/tarry/internal/lines"
 )
 
@@ -17,11 +15,9 @@ import (
 const bulkPatience = 1_000_000
 
 type translateOptions struct {
-	serverOptions
-	request client.Request
-	address string
-	output  string
-	jsonl   bool
+	clientOptions
+	output string
+	jsonl  bool
 }
 
 func newTranslate() *cobra.Command {
@@ -40,25 +36,16 @@ Without --server, a server runs inside the command, and takes the limits of tarr
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&o.request.Target, "to", "", "`language` to translate into, such as de (required)")
-	flags.StringVar(&o.request.Source, "from", "", "`language` of the input (default: the only one served)")
 	flags.Int32Var(&o.request.Patience, "patience", bulkPatience, "how many later sentences each lets in front; below 0 is urgent")
 	flags.StringVarP(&o.output, "output", "o", "", "`path` to write: a file, or a folder that gets a file for each input")
 	flags.BoolVar(&o.jsonl, "jsonl", false, "write a JSON object for each line")
-	flags.StringVar(&o.address, "server", "", "`address` of a running server; --model then chooses among its models")
-	o.registerInner(flags)
+	o.register(flags, "")
 	return cmd
 }
 
 func (o *translateOptions) run(cmd *cobra.Command, files []string) error {
-	if o.request.Target == "" {
-		return errors.New("--to is required, as in: tarry translate --to de")
-	}
-	if _, err := lang.Parse(o.request.Target); err != nil {
-		return fmt.Errorf("--to: %w", err)
-	}
-	if flags := cmd.Flags(); o.address != "" && (flags.Changed("engine") || flags.Changed("model") && len(o.builtin.Models) > 1) {
-		return errors.New("--server has its own engines: leave out --engine, and choose at most one --model")
+	if err := o.check(cmd.Flags()); err != nil {
+		return err
 	}
 	if len(files) == 0 {
 		files = []string{"-"}
@@ -73,21 +60,13 @@ func (o *translateOptions) run(cmd *cobra.Command, files []string) error {
 	}
 	defer out.Discard()
 
-	translate := func(c *client.Client) error {
+	return o.connect(cmd, func(c *client.Client) error {
 		p := newPrinter(out, cmd.ErrOrStderr(), o.jsonl)
 		if isTerminal(cmd.ErrOrStderr()) && (files[0] != "-" || !isTerminal(cmd.InOrStdin())) {
 			p.showProgress(totalBytes)
 		}
 		return p.end(lines.Translate(cmd.Context(), c, o.request, inputs, p))
-	}
-	if o.address == "" {
-		fmt.Fprintln(cmd.ErrOrStderr(), "tarry: no --server given, so one runs inside this command")
-		return o.withInnerServer(cmd.Context(), cmd.ErrOrStderr(), translate)
-	}
-	if cmd.Flags().Changed("model") { // a variable or a file names what a server loads
-		o.request.Model = o.builtin.Models[0]
-	}
-	return withServer(o.address, translate)
+	})
 }
 
 // inputsOf checks that the files exist, before any work is done on the first. The total

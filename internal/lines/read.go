@@ -16,6 +16,25 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// An Input is one file to translate.
+type Input struct {
+	Name string
+	Open func() (io.ReadCloser, error)
+}
+
+// Lines opens the input and yields its lines, as [Read] does.
+func (in Input) Lines(maxBytes int) iter.Seq2[Line, error] {
+	return func(yield func(Line, error) bool) {
+		r, err := in.Open()
+		if err != nil {
+			yield(Line{}, err)
+			return
+		}
+		defer r.Close()
+		Read(in.Name, r, maxBytes)(yield)
+	}
+}
+
 // A Line is one line of an input.
 type Line struct {
 	File   string

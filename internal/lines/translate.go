@@ -17,12 +17,6 @@ const (
 	aheadBytes = 16 << 20
 )
 
-// An Input is one file to translate.
-type Input struct {
-	Name string
-	Open func() (io.ReadCloser, error)
-}
-
 // A Sink receives the translation in input order, from one goroutine.
 type Sink interface {
 	// Write receives a line with its reply, which may be a failure.
@@ -97,12 +91,7 @@ func (p *pipeline) send(ctx context.Context, inputs []Input) {
 }
 
 func (p *pipeline) sendInput(ctx context.Context, input Input) error {
-	r, err := input.Open()
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	for line, err := range Read(input.Name, r, p.maxBytes) {
+	for line, err := range input.Lines(p.maxBytes) {
 		if err != nil {
 			return err
 		}

@@ -30,6 +30,7 @@ type request struct {
 	received time.Time
 	timeout  time.Duration // zero for none
 	patience int32
+	noCache  bool
 
 	model string
 	pair  worker.Pair
@@ -57,6 +58,7 @@ func parse(submit *tarryv1.Submit, router *router, maxTextBytes int) (*request, 
 		received: time.Now(),
 		timeout:  submit.GetTimeout().AsDuration(),
 		patience: submit.GetPatience(),
+		noCache:  submit.GetNoCache(),
 	}
 	switch {
 	case len(submit.GetId()) > maxIDBytes:
@@ -80,14 +82,6 @@ func parse(submit *tarryv1.Submit, router *router, maxTextBytes int) (*request, 
 		r.translations = make([]string, r.left)
 	}
 	return r, nil
-}
-
-func (r *request) sentences() []string {
-	sentences := make([]string, len(r.spans))
-	for i, span := range r.spans {
-		sentences[i] = span.Of(r.text)
-	}
-	return sentences
 }
 
 // record takes the outcome of sentence i, and returns the failure that it means, if any.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/text"
 	"github.com/tarry/tarry/scheduler"
 	"github.com/tarry/tarry/worker"
 )
@@ -134,10 +135,11 @@ func (s *Session) enter(r *request, failed *tarryv1.Error) (worker.Work, bool) {
 		})
 	}
 	return worker.Work{
-		Terms: scheduler.Terms{Model: r.model, Patience: r.patience, Exempt: exempt},
-		Pair:  r.pair,
-		Texts: r.sentences(),
-		Done:  func(i int, outcome worker.Outcome) { s.record(r, i, outcome) },
+		Terms:   scheduler.Terms{Model: r.model, Patience: r.patience, Exempt: exempt},
+		Pair:    r.pair,
+		Texts:   text.Cut(r.text, r.spans),
+		NoCache: r.noCache,
+		Done:    func(i int, outcome worker.Outcome) { s.record(r, i, outcome) },
 	}, true
 }
 

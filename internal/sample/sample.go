@@ -1,8 +1,8 @@
 // Package sample makes up English sentences, for when the user brings none.
 package sample
 
-// Sentence returns the ith sentence. The first 504 all differ.
-func Sentence(i int) string {
+// Sentences returns 504 different sentences.
+func Sentences() []string {
 	who := [...]string{
 		"The mayor", "Our new neighbour", "A doctor from the city hospital", "My sister",
 		"The owner of the little bakery", "A young engineer", "The teacher",
@@ -17,5 +17,9 @@ func Sentence(i int) string {
 		"after a long day at work", "last summer", "although nobody had asked for it", "yesterday", "during the holidays",
 	}
 	// The lengths have no common factor, so the three turn over together only after all.
-	return who[i%len(who)] + " " + what[i%len(what)] + " " + when[i%len(when)] + "."
+	all := make([]string, len(who)*len(what)*len(when))
+	for i := range all {
+		all[i] = who[i%len(who)] + " " + what[i%len(what)] + " " + when[i%len(when)] + "."
+	}
+	return all
 }

@@ -33,6 +33,18 @@ func Split(s string) []Span {
 	return spans
 }
 
+// Sentences returns the text of each span that [Split] finds.
+func Sentences(s string) []string { return Cut(s, Split(s)) }
+
+// Cut returns the text of each span.
+func Cut(s string, spans []Span) []string {
+	parts := make([]string, len(spans))
+	for i, span := range spans {
+		parts[i] = span.Of(s)
+	}
+	return parts
+}
+
 // Join returns s with each span replaced by its translation.
 func Join(s string, spans []Span, translations []string) string {
 	if len(spans) == 1 && spans[0] == (Span{0, len(s)}) {

@@ -237,7 +237,9 @@ type Submit struct {
 	Timeout *durationpb.Duration `protobuf:"bytes,6,opt,name=timeout,proto3" json:"timeout,omitempty"`
 	// The model to use, as ListLanguages names it. Empty means the first that serves the
 	// pair.
-	Model         string `protobuf:"bytes,7,opt,name=model,proto3" json:"model,omitempty"`
+	Model string `protobuf:"bytes,7,opt,name=model,proto3" json:"model,omitempty"`
+	// Have an engine translate every sentence, and keep them out of the cache.
+	NoCache       bool `protobuf:"varint,8,opt,name=no_cache,json=noCache,proto3" json:"no_cache,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -319,6 +321,13 @@ func (x *Submit) GetModel() string {
 		return x.Model
 	}
 	return ""
+}
+
+func (x *Submit) GetNoCache() bool {
+	if x != nil {
+		return x.NoCache
+	}
+	return false
 }
 
 // Cancel ends every unanswered request of this stream that carries the id. Each gets a
@@ -632,7 +641,9 @@ type TranslateTextRequest struct {
 	// How long after its receipt the request fails. The call's deadline applies too.
 	Timeout *durationpb.Duration `protobuf:"bytes,6,opt,name=timeout,proto3" json:"timeout,omitempty"`
 	// The model to use. Empty means the first that serves the pair.
-	Model         string `protobuf:"bytes,7,opt,name=model,proto3" json:"model,omitempty"`
+	Model string `protobuf:"bytes,7,opt,name=model,proto3" json:"model,omitempty"`
+	// Neither use the cache nor add to it.
+	NoCache       bool `protobuf:"varint,8,opt,name=no_cache,json=noCache,proto3" json:"no_cache,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -714,6 +725,13 @@ func (x *TranslateTextRequest) GetModel() string {
 		return x.Model
 	}
 	return ""
+}
+
+func (x *TranslateTextRequest) GetNoCache() bool {
+	if x != nil {
+		return x.NoCache
+	}
+	return false
 }
 
 // TranslateTextResponse is a successful translation. TranslateResponse describes its
@@ -1028,7 +1046,11 @@ type GetStatusResponse struct {
 	// One entry for each engine.
 	Workers []*Worker `protobuf:"bytes,7,rep,name=workers,proto3" json:"workers,omitempty"`
 	// The limits in force.
-	Limits        *Limits `protobuf:"bytes,8,opt,name=limits,proto3" json:"limits,omitempty"`
+	Limits *Limits `protobuf:"bytes,8,opt,name=limits,proto3" json:"limits,omitempty"`
+	// Bytes in the cache.
+	CacheBytes uint64 `protobuf:"varint,9,opt,name=cache_bytes,json=cacheBytes,proto3" json:"cache_bytes,omitempty"`
+	// Sentences, since the start, that needed no translation of their own.
+	CacheHits     uint64 `protobuf:"varint,10,opt,name=cache_hits,json=cacheHits,proto3" json:"cache_hits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1117,6 +1139,20 @@ func (x *GetStatusResponse) GetLimits() *Limits {
 		return x.Limits
 	}
 	return nil
+}
+
+func (x *GetStatusResponse) GetCacheBytes() uint64 {
+	if x != nil {
+		return x.CacheBytes
+	}
+	return 0
+}
+
+func (x *GetStatusResponse) GetCacheHits() uint64 {
+	if x != nil {
+		return x.CacheHits
+	}
+	return 0
 }
 
 // Worker is one engine under supervision.
@@ -1233,7 +1269,9 @@ type Limits struct {
 	// How many bytes of text may be held, over all streams.
 	MaxQueuedBytes uint64 `protobuf:"varint,5,opt,name=max_queued_bytes,json=maxQueuedBytes,proto3" json:"max_queued_bytes,omitempty"`
 	// How many streams and calls may be open.
-	MaxStreams    uint32 `protobuf:"varint,6,opt,name=max_streams,json=maxStreams,proto3" json:"max_streams,omitempty"`
+	MaxStreams uint32 `protobuf:"varint,6,opt,name=max_streams,json=maxStreams,proto3" json:"max_streams,omitempty"`
+	// How many bytes the cache may hold. 0 if it is off.
+	CacheBytes    uint64 `protobuf:"varint,7,opt,name=cache_bytes,json=cacheBytes,proto3" json:"cache_bytes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1310,6 +1348,13 @@ func (x *Limits) GetMaxStreams() uint32 {
 	return 0
 }
 
+func (x *Limits) GetCacheBytes() uint64 {
+	if x != nil {
+		return x.CacheBytes
+	}
+	return 0
+}
+
 var File_tarry_v1_translation_proto protoreflect.FileDescriptor
 
 const file_tarry_v1_translation_proto_rawDesc = "" +
@@ -1319,7 +1364,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x06submit\x18\x01 \x01(\v2\x10.tarry.v1.SubmitH\x00R\x06submit\x12*\n" +
 	"\x06cancel\x18\x02 \x01(\v2\x10.tarry.v1.CancelH\x00R\x06cancel\x12<\n" +
 	"\freprioritize\x18\x03 \x01(\v2\x16.tarry.v1.ReprioritizeH\x00R\freprioritizeB\b\n" +
-	"\x06action\"\xd5\x01\n" +
+	"\x06action\"\xf0\x01\n" +
 	"\x06Submit\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n" +
@@ -1327,7 +1372,8 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x06target\x18\x04 \x01(\tR\x06target\x12\x1f\n" +
 	"\bpatience\x18\x05 \x01(\x11H\x00R\bpatience\x88\x01\x01\x123\n" +
 	"\atimeout\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x14\n" +
-	"\x05model\x18\a \x01(\tR\x05modelB\v\n" +
+	"\x05model\x18\a \x01(\tR\x05model\x12\x19\n" +
+	"\bno_cache\x18\b \x01(\bR\anoCacheB\v\n" +
 	"\t_patience\"\x18\n" +
 	"\x06Cancel\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\":\n" +
@@ -1350,7 +1396,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x06reason\x18\x01 \x01(\x0e2\x15.tarry.v1.ErrorReasonR\x06reason\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12:\n" +
 	"\vretry_after\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\n" +
-	"retryAfter\"\xe3\x01\n" +
+	"retryAfter\"\xfe\x01\n" +
 	"\x14TranslateTextRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n" +
@@ -1358,7 +1404,8 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x06target\x18\x04 \x01(\tR\x06target\x12\x1f\n" +
 	"\bpatience\x18\x05 \x01(\x11H\x00R\bpatience\x88\x01\x01\x123\n" +
 	"\atimeout\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x14\n" +
-	"\x05model\x18\a \x01(\tR\x05modelB\v\n" +
+	"\x05model\x18\a \x01(\tR\x05model\x12\x19\n" +
+	"\bno_cache\x18\b \x01(\bR\anoCacheB\v\n" +
 	"\t_patience\"\xfd\x01\n" +
 	"\x15TranslateTextResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
@@ -1376,7 +1423,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x16\n" +
 	"\x06models\x18\x03 \x03(\tR\x06models\"\x12\n" +
-	"\x10GetStatusRequest\"\x99\x02\n" +
+	"\x10GetStatusRequest\"\xd9\x02\n" +
 	"\x11GetStatusResponse\x12\x18\n" +
 	"\awaiting\x18\x01 \x01(\rR\awaiting\x12%\n" +
 	"\x0ewaiting_urgent\x18\x02 \x01(\rR\rwaitingUrgent\x12\x18\n" +
@@ -1386,7 +1433,12 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"held_bytes\x18\x05 \x01(\x04R\theldBytes\x12\x1a\n" +
 	"\bdraining\x18\x06 \x01(\bR\bdraining\x12*\n" +
 	"\aworkers\x18\a \x03(\v2\x10.tarry.v1.WorkerR\aworkers\x12(\n" +
-	"\x06limits\x18\b \x01(\v2\x10.tarry.v1.LimitsR\x06limits\"\xbe\x01\n" +
+	"\x06limits\x18\b \x01(\v2\x10.tarry.v1.LimitsR\x06limits\x12\x1f\n" +
+	"\vcache_bytes\x18\t \x01(\x04R\n" +
+	"cacheBytes\x12\x1d\n" +
+	"\n" +
+	"cache_hits\x18\n" +
+	" \x01(\x04R\tcacheHits\"\xbe\x01\n" +
 	"\x06Worker\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04live\x18\x02 \x01(\bR\x04live\x12\x14\n" +
@@ -1395,7 +1447,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\n" +
 	"busy_slots\x18\x05 \x01(\rR\tbusySlots\x12\x16\n" +
 	"\x06models\x18\x06 \x03(\tR\x06models\x12\x1a\n" +
-	"\brestarts\x18\a \x01(\rR\brestarts\"\xed\x01\n" +
+	"\brestarts\x18\a \x01(\rR\brestarts\"\x8e\x02\n" +
 	"\x06Limits\x12$\n" +
 	"\x0emax_text_bytes\x18\x01 \x01(\x04R\fmaxTextBytes\x12#\n" +
 	"\rstream_window\x18\x02 \x01(\rR\fstreamWindow\x12.\n" +
@@ -1404,7 +1456,9 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"max_queued\x18\x04 \x01(\rR\tmaxQueued\x12(\n" +
 	"\x10max_queued_bytes\x18\x05 \x01(\x04R\x0emaxQueuedBytes\x12\x1f\n" +
 	"\vmax_streams\x18\x06 \x01(\rR\n" +
-	"maxStreams*\xfb\x02\n" +
+	"maxStreams\x12\x1f\n" +
+	"\vcache_bytes\x18\a \x01(\x04R\n" +
+	"cacheBytes*\xfb\x02\n" +
 	"\vErrorReason\x12\x1c\n" +
 	"\x18ERROR_REASON_UNSPECIFIED\x10\x00\x12 \n" +
 	"\x1cERROR_REASON_INVALID_REQUEST\x10\x01\x12%\n" +

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/tarry/tarry/internal/load"
+)
+
+func TestBenchSendsEverySentenceOncePastTheCache(t *testing.T) {
+	address, _ := startServe(t, shouter())
+	out := tarry(t, strings.Repeat("Same! Same!\r\n\n", 50)+"I refuse.", "bench", "--server", address, "--class=none", "--json", "-")
+	var report load.Report
+	if err := json.Unmarshal([]byte(out.stdout), &report); err != nil || report.Bulk.Latency.Count != 100 || report.Bulk.Failed != 1 {
+		t.Errorf("got %+v, %v", out, err)
+	}
+	expectParts(t, tarry(t, "", "status", "--server", address).stdout, "with 0 hits")
+}
+
+func TestBenchPrintsARowForEachClass(t *testing.T) {
+	out := tarry(t, "", "bench", shouter(), "--duration=100ms", "--class=patience=-7,rate=100", "--class=patience=42,rate=100")
+	expectParts(t, out.stdout, "sentences a second", "P95", "paced    -7 ", "paced    42 ")
+}
+
+func TestBenchRefusesWithTheCause(t *testing.T) {
+	tarry(t, "", "bench", shouter(), "--class=urgent").expect(t, 1, "", `--class urgent: "urgent" is not patience`)
+	tarry(t, "", "bench", shouter(), "--to=ja").expect(t, 1, "", "nothing translates into ja")
+	tarry(t, "123\n", "bench", shouter(), "-").expect(t, 1, "", "no sentence to send")
+}

@@ -1,0 +1,126 @@
+package server
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/enginetest"
+)
+
+// translated has the engine translate the texts, which must reach it.
+func translated(t *testing.T, s stream, puppet *enginetest.Puppet, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		s.submit(0, text)
+		puppet.Answer(expectBatch(t, puppet, text))
+		s.expect(text, ok)
+	}
+}
+
+func TestACachedSentencePassesABusyEngineWithItsWarnings(t *testing.T) {
+	site, puppet := servePuppet(t, oneSlot, Config{CacheBytes: 1 << 20})
+	s := site.open()
+	s.submit(0, "One!")
+	puppet.Say(fmt.Sprintf(`{"result":{"batch":%d,"text":"Eins!","warnings":["hm"]}}`, puppet.Batch().ID))
+	s.expect("One!", ok)
+
+	busy := occupy(t, s, puppet)
+	s.submit(0, "One! Two!", "One!")
+	if r := s.expect("One!", ok); r.GetText() != "Eins!" || r.GetModel() != "m" || !slices.Equal(r.GetWarnings(), []string{"hm"}) {
+		t.Errorf("reply = %v", r)
+	}
+	puppet.Answer(busy)
+	puppet.Answer(expectBatch(t, puppet, "Two!"))
+	s.expect("busy", ok)
+	if r := s.expect("One! Two!", ok); r.GetText() != "Eins! TWO!" {
+		t.Errorf("reply = %v", r)
+	}
+	if st := site.status(); st.GetCacheHits() != 2 || st.GetCacheBytes() == 0 || st.GetLimits().GetCacheBytes() != 1<<20 {
+		t.Errorf("status = %v", st)
+	}
+}
+
+func TestTheCacheIsKeyedByModelAndPairAndCanBePassedBy(t *testing.T) {
+	const pairs = `"pairs":[{"source":"en","target":"de"},{"source":"en","target":"fr"},{"source":"es","target":"de"}]`
+	site, puppet := servePuppet(t, `{"ready":{"slots":1,"models":[{"name":"a",`+pairs+`},{"name":"b",`+pairs+`}]}}`, Config{CacheBytes: 1 << 20})
+	s := site.open()
+	for _, submit := range []*tarryv1.Submit{
+		{Source: "en", Target: "de", NoCache: true}, // stores nothing
+		{Source: "en", Target: "de"},
+		{Source: "en", Target: "de", NoCache: true},
+		{Source: "en", Target: "fr"},
+		{Source: "es", Target: "de"},
+		{Source: "en", Target: "de", Model: "b"},
+	} {
+		submit.Text = "Hi"
+		s.send(submitMessage(submit))
+		puppet.Answer(expectBatch(t, puppet, "Hi"))
+		s.expect("", ok)
+	}
+	s.send(submitMessage(&tarryv1.Submit{Text: "Hi", Source: "EN", Target: "deu"}))
+	s.expect("", ok)
+}
+
+func TestCopiesThatWaitTogetherAreTranslatedOnce(t *testing.T) {
+	site, puppet := servePuppet(t, oneSlot, Config{CacheBytes: 1 << 20})
+	s, other := site.open(), site.open()
+	busy := occupy(t, s, puppet)
+	s.submit(0, "busy", "same", "odd")
+	s.sync()
+	other.submit(0, "same")
+	other.sync()
+	puppet.Answer(busy)
+	b := expectBatch(t, puppet, "same", "odd")
+
+	// Only an item that nobody wants is called off.
+	other.cancel("same")
+	other.expect("same", cancelled)
+	s.cancel("odd")
+	if m := puppet.Next(); m.Cancel == nil || m.Cancel.Item != 1 {
+		t.Fatalf("the engine was told %+v", m)
+	}
+	puppet.Answer(b)
+	s.expect("busy", ok)
+	s.expect("busy", ok)
+	s.expect("odd", cancelled)
+	s.expect("same", ok)
+	translated(t, s, puppet, "odd") // its answer was not to be trusted
+}
+
+func TestNeitherAnErrorNorAnEarlierEnginesAnswerIsCached(t *testing.T) {
+	site, puppet := servePuppet(t, oneSlot, Config{CacheBytes: 1 << 20})
+	s := site.open()
+	s.submit(0, "a")
+	puppet.Say(fmt.Sprintf(`{"result":{"batch":%d,"error":"no"}}`, puppet.Batch().ID))
+	s.expect("a", engineFailed)
+	translated(t, s, puppet, "a")
+
+	puppet.Crash()
+	site.until(func(st *tarryv1.GetStatusResponse) bool {
+		return st.GetWorkers()[0].GetRestarts() == 1 && st.GetWorkers()[0].GetLive()
+	})
+	translated(t, s, puppet, "a")
+}
+
+func TestAFullCacheDropsTheLeastRecentlyUsed(t *testing.T) {
+	const size = 5000
+	site, puppet := servePuppet(t, oneSlot, Config{CacheBytes: size})
+	s := site.open()
+	a, b, c := strings.Repeat("a", 1000), strings.Repeat("b", 1000), strings.Repeat("c", 1000) // two fit
+	cached := func(text string) {
+		s.submit(0, text)
+		s.expect(text, ok)
+	}
+	translated(t, s, puppet, a, b)
+	cached(a)
+	translated(t, s, puppet, c, strings.Repeat("x", size)) // the last is too large to displace any
+	cached(a)
+	cached(c)
+	translated(t, s, puppet, b)
+	if got := site.status().GetCacheBytes(); got < 4000 || got > size {
+		t.Errorf("the cache holds %d bytes", got)
+	}
+}

@@ -1,0 +1,104 @@
+package worker
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+)
+
+// entryOverheadBytes is what an entry takes beside its text: a list element, and a map
+// slot at the map's emptiest.
+const entryOverheadBytes = 384
+
+// A cache holds recent translations, and drops the least recently used at its bound.
+type cache struct {
+	maxBytes int
+
+	mu      sync.Mutex
+	entries *simplelru.LRU[cacheKey, translation]
+	stats   CacheStats
+}
+
+// A cacheKey is all that an engine is told of a sentence.
+type cacheKey struct {
+	model string
+	Item
+}
+
+type translation struct {
+	text     string
+	warnings []string
+}
+
+// CacheStats describes a pool's cache.
+type CacheStats struct {
+	// Bytes is how much it holds.
+	Bytes int
+	// Hits counts the sentences that needed no translation of their own.
+	Hits uint64
+}
+
+func newCache(maxBytes int) *cache {
+	c := &cache{maxBytes: maxBytes}
+	// It fails only for a count below 1.
+	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(key cacheKey, t translation) { c.stats.Bytes -= sizeOf(key, t) })
+	return c
+}
+
+func sizeOf(key cacheKey, t translation) int {
+	size := entryOverheadBytes + len(key.Text) + len(t.text)
+	for _, warning := range t.warnings {
+		size += len(warning)
+	}
+	return size
+}
+
+// serves reports whether the work's sentences may be looked up and stored.
+func (c *cache) serves(work *Work) bool { return c.maxBytes > 0 && !work.NoCache }
+
+func (c *cache) get(key cacheKey) (Result, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	t, ok := c.entries.Get(key)
+	return Result{Text: t.text, Warnings: t.warnings}, ok
+}
+
+func (c *cache) put(key cacheKey, result Result) {
+	// A sentence is a slice of its request, all of which it would keep alive.
+	key.Text = strings.Clone(key.Text)
+	t := translation{strings.Clone(result.Text), slices.Clone(result.Warnings)}
+	size := sizeOf(key, t)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if size > c.maxBytes || c.entries.Contains(key) {
+		return
+	}
+	c.entries.Add(key, t)
+	for c.stats.Bytes += size; c.stats.Bytes > c.maxBytes; {
+		c.entries.RemoveOldest()
+	}
+}
+
+func (c *cache) countHits(n int) {
+	if n > 0 {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.stats.Hits += uint64(n)
+	}
+}
+
+func (c *cache) clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.entries.Purge()
+}
+
+func (c *cache) status() CacheStats {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.stats
+}
