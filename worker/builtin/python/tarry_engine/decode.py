@@ -7,6 +7,7 @@ import ctranslate2
 
 from tarry_engine.family import Family, Source
 from tarry_engine.model import Model
+from tarry_engine.process import keep_thread_state
 from tarry_engine.protocol import Item, Result
 
 CANCELLED = Result(error="cancelled")
@@ -61,6 +62,7 @@ def translate(
     def on_token(step: ctranslate2.GenerationStepResult) -> bool:
         # This holds the GIL for every token of every replica, so it does little until a
         # sentence ends. CTranslate2 sorts the batch, but batch_id is the index as given.
+        keep_thread_state()
         give_way()
         sentence = sentences[step.batch_id]
         if sentence.position in cancelled:

@@ -1,11 +1,14 @@
-"""How the serving process guards its output, and how it ends."""
+"""How the serving process guards its output, treats its threads, and ends."""
 
+import ctypes
 import os
 import sys
 import threading
 import traceback
 from types import TracebackType
 from typing import BinaryIO, NoReturn
+
+_thread = threading.local()
 
 
 def claim_stdout() -> BinaryIO:
@@ -26,6 +29,17 @@ def die_on_any_exception() -> None:
     """
     sys.excepthook = lambda kind, _, trace: _die(kind, trace)
     threading.excepthook = lambda args: _die(args.exc_type, args.exc_traceback)
+
+
+def keep_thread_state() -> None:
+    """Keep this native thread's Python state from one callback to the next.
+
+    Otherwise each callback makes and frees one, which takes five times as long as the rest
+    of it. Python frees the state when the last hold on it ends, and this one never does.
+    """
+    if not hasattr(_thread, "kept"):
+        ctypes.pythonapi.PyGILState_Ensure()
+        _thread.kept = True
 
 
 def exit_now(status: int) -> NoReturn:
