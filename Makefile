@@ -3,13 +3,16 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.tools/bin
 VENV := $(CURDIR)/.tools/venv
+BENCH_VENV := $(CURDIR)/.tools/bench-venv
 ENGINE := worker/builtin/python
 
 # The race detector needs a C compiler.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 FUZZTIME ?= 10s
+ROUNDS ?= 5
+CHART ?= docs/latency.svg
 
-.PHONY: build test test-go test-python test-install lint generate check-generated fuzz
+.PHONY: build test test-go test-python test-install lint generate check-generated fuzz bench
 
 build:
 	CGO_ENABLED=0 go build ./cmd/tarry
@@ -29,7 +32,8 @@ lint: $(BIN)/.lint $(BIN)/.buf $(VENV)/.done
 	$(BIN)/golangci-lint run
 	$(BIN)/buf lint
 	$(BIN)/buf format --diff --exit-code
-	cd $(ENGINE) && $(VENV)/bin/ruff check && $(VENV)/bin/ruff format --check && $(VENV)/bin/mypy
+	for dir in $(ENGINE) bench; do \
+		(cd $$dir && $(VENV)/bin/ruff check && $(VENV)/bin/ruff format --check && $(VENV)/bin/mypy) || exit; done
 	go mod tidy -diff
 
 generate: $(BIN)/.buf $(BIN)/.protoc
@@ -43,12 +47,21 @@ fuzz:
 	for p in $$(go list ./...); do for f in $$(go test -list '^Fuzz' $$p | grep '^Fuzz'); do \
 		go test -run '^$$' -fuzz "^$$f$$" -fuzztime $(FUZZTIME) $$p || exit; done; done
 
+# Run nothing beside it. CORPUS is English text, and REFERENCE, if given, its German.
+bench: $(BENCH_VENV)/.done
+	go build -o $(BIN)/ ./cmd/tarry ./bench
+	$(BIN)/bench -tarry $(BIN)/tarry -python $(BENCH_VENV)/bin/python \
+		-corpus '$(CORPUS)' -reference '$(REFERENCE)' -rounds $(ROUNDS) -chart '$(CHART)'
+	go test -p 1 -run '^$$' -bench . -benchtime 10x ./scheduler ./server
+
 # Each folder under tools/ is a module that pins some, apart from the product's go.mod.
 $(BIN)/.%: tools/%/go.mod
 	GOBIN=$(BIN) go -C tools/$* install tool
 	touch $@
 
 $(VENV)/.done: $(ENGINE)/requirements.txt $(ENGINE)/requirements-dev.txt
-	$(PYTHON) -m venv --clear $(VENV)
-	$(VENV)/bin/pip install --quiet $(addprefix -r ,$^)
+$(BENCH_VENV)/.done: bench/requirements.txt
+$(VENV)/.done $(BENCH_VENV)/.done:
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet $(addprefix -r ,$^)
 	touch $@

@@ -51,7 +51,8 @@ type Traffic struct {
 	PerSecond float64 `json:"sentences_per_second"`
 	Failed    int     `json:"failed"`
 	// Latency runs from when a sentence was due to be sent, so a stalled sender hides none.
-	Latency Summary `json:"latency"`
+	Latency   Summary         `json:"latency"`
+	Latencies []time.Duration `json:"-"`
 }
 
 type run struct {
@@ -193,7 +194,7 @@ func (r *run) send(ctx context.Context, target Target, text string, patience int
 }
 
 func (t *tally) traffic(patience int32, seconds float64) Traffic {
-	return Traffic{Patience: patience, PerSecond: float64(t.inTime) / seconds, Failed: t.failed, Latency: Summarize(t.latencies)}
+	return Traffic{patience, float64(t.inTime) / seconds, t.failed, Summarize(t.latencies), t.latencies}
 }
 
 // sleepUntil reports whether the time came before ctx ended.
