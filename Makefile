@@ -9,7 +9,7 @@ ENGINE := worker/builtin/python
 # The race detector needs a C compiler.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 FUZZTIME ?= 10s
-ROUNDS ?= 5
+ROUNDS ?= 6
 CHART ?= docs/latency.svg
 
 .PHONY: build test test-go test-python test-install lint generate check-generated fuzz bench

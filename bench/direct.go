@@ -17,7 +17,7 @@ func directCandidates() []directSettings {
 	return []directSettings{
 		{cores, 1, 32, "examples"},
 		{cores, 1, 64, "examples"},
-		{cores, 1, 96, "examples"},
+		{cores, 1, 128, "examples"},
 		{cores, 1, 2048, "tokens"},
 		{cores, 1, 3072, "tokens"},
 		{1, cores, 64, "examples"},

@@ -14,7 +14,7 @@ from sentencepiece import SentencePieceProcessor
 
 
 class Direct:
-    """English to German with a converted t5-small, decoded as Tarry decodes it."""
+    """English to German with a converted t5-small, greedy and int8 as in Tarry."""
 
     def __init__(self, folder: str, replicas: int, threads: int) -> None:
         self._pieces = SentencePieceProcessor(model_file=str(Path(folder) / "spiece.model"))

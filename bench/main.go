@@ -36,13 +36,13 @@ func run() (err error) {
 	var b bench
 	flag.StringVar(&b.tarry, "tarry", "", "the tarry `program`")
 	flag.StringVar(&b.python, "python", "", "a Python `program` that has bench/requirements.txt")
-	flag.IntVar(&b.rounds, "rounds", 5, "how often each contender runs")
+	flag.IntVar(&b.rounds, "rounds", 6, "how often each contender runs")
 	source := flag.String("corpus", "", "`file` of English, a sentence or so to a line")
 	reference := flag.String("reference", "", "its German translation, a `file` to score against (optional)")
 	chart := flag.String("chart", "", "SVG `file` to draw")
 	flag.Parse()
 	if *source == "" || b.rounds < 1 {
-		return errors.New("name a corpus, and at least one round: make bench CORPUS=en.txt [REFERENCE=de.txt] [ROUNDS=5]")
+		return errors.New("name a corpus, and at least one round: make bench CORPUS=en.txt [REFERENCE=de.txt] [ROUNDS=6]")
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)

@@ -49,21 +49,21 @@ func (b bench) runOnPeer(ctx context.Context, settings peerSettings, plan load.P
 }
 
 func peerTarget(c *http.Client, url string) load.Target {
-	return func(ctx context.Context, text string, _ int32) (translation string, err error) {
+	return func(ctx context.Context, text string, _ int32) (reply load.Reply, err error) {
 		body, _ := json.Marshal(text) // a string always encodes
 		request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
 		if err != nil {
-			return "", err
+			return reply, err
 		}
 		response, err := c.Do(request)
 		if err != nil {
-			return "", err
+			return reply, err
 		}
 		defer response.Body.Close()
 		if response.StatusCode != http.StatusOK {
-			return "", fmt.Errorf("mosec answered %s", response.Status)
+			return reply, fmt.Errorf("mosec answered %s", response.Status)
 		}
-		err = json.NewDecoder(response.Body).Decode(&translation)
-		return translation, err
+		err = json.NewDecoder(response.Body).Decode(&reply.Text)
+		return reply, err
 	}
 }

@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
+	"slices"
 	"time"
 
 	"github.com/tarry/tarry/client"
@@ -29,7 +31,7 @@ type results struct {
 
 	offline            []directResult
 	alone, mixed, peer []load.Report
-	idle, idleDirect   []time.Duration // of all rounds
+	idle, idleDirect   []time.Duration // of all rounds: the sentences that were urgent under load
 }
 
 // race finds each baseline's best settings, and then lets the contenders take turns. The
@@ -59,7 +61,7 @@ func (b bench) race(ctx context.Context) (*results, error) {
 		return report.Bulk.PerSecond, err
 	})
 	for round := 0; round < b.rounds && err == nil; round++ {
-		err = b.round(ctx, d, t, r)
+		err = b.round(ctx, d, t, r, round%2 == 1)
 	}
 	return r, err
 }
@@ -79,25 +81,49 @@ func fastest[S any](name string, candidates []S, perSecond func(S) (float64, err
 	return best, nil
 }
 
-// round runs each contender once, next to those that it is compared with.
-func (b bench) round(ctx context.Context, d direct, t tarry, r *results) error {
-	request := client.Request{Source: "en", Target: "de", Patience: -1}
-	offline, err := d.translate(r.directSettings, b.corpus.sentences...)
-	if err != nil {
-		return err
+// round runs each contender once, next to those that it is compared with. Every other round
+// goes backwards, so that a drift in the machine's speed favours none.
+func (b bench) round(ctx context.Context, d direct, t tarry, r *results, backwards bool) error {
+	var offline directResult
+	var alone, mixed, peer load.Report
+	turns := []func() error{
+		func() (err error) { offline, err = d.translate(r.directSettings, b.corpus.sentences...); return err },
+		func() (err error) { alone, err = load.RunOn(ctx, t.Client, german(), b.plan()); return err },
+		func() (err error) {
+			if mixed, err = load.RunOn(ctx, t.Client, german(), b.plan(urgentClass())); err != nil {
+				return err
+			}
+			return b.timeIdle(ctx, d, t, r, len(mixed.Classes[0].UnderLoad))
+		},
+		func() (err error) { peer, err = b.runOnPeer(ctx, r.peerSettings, b.plan(urgentClass())); return err },
 	}
-	alone, err := load.RunOn(ctx, t.Client, request, b.plan())
-	if err != nil {
-		return err
+	if backwards {
+		slices.Reverse(turns)
 	}
-	mixed, err := load.RunOn(ctx, t.Client, request, b.plan(urgentClass()))
-	if err != nil {
-		return err
+	for _, turn := range turns {
+		if err := turn(); err != nil {
+			return err
+		}
 	}
+	switch {
+	case alone.Bulk.Failed+mixed.Bulk.Failed+mixed.Classes[0].Failed > 0:
+		return errors.New("the engine refused some of the sentences")
+	case len(mixed.Classes[0].UnderLoad) == 0:
+		return fmt.Errorf("the corpus is too short to keep %d sentences outstanding", outstanding)
+	}
+	r.offline, r.alone, r.mixed, r.peer = append(r.offline, offline), append(r.alone, alone), append(r.mixed, mixed), append(r.peer, peer)
+	log.Printf("sentences/s: offline %.1f, Tarry %.1f, with urgent work %.1f, mosec %.1f",
+		offline.perSecond(), alone.Bulk.PerSecond, mixed.Bulk.PerSecond, peer.Bulk.PerSecond)
+	return nil
+}
 
-	short := urgentClass().Choose(b.corpus.sentences)
-	for i := range mixed.Classes[0].Latency.Count { // the very sentences that were urgent
-		request.Text = short[i%len(short)]
+func german() client.Request { return client.Request{Source: "en", Target: "de"} }
+
+// timeIdle times the first n urgent sentences on the idle server and directly, in turn.
+func (b bench) timeIdle(ctx context.Context, d direct, t tarry, r *results, n int) error {
+	short, request := urgentClass().Choose(b.corpus.sentences), german()
+	for i := range n {
+		request.Text, request.Patience = short[i%len(short)], -1
 		time.Sleep(idleGap)
 		start := time.Now()
 		if _, err := t.Translate(ctx, request); err != nil {
@@ -112,14 +138,6 @@ func (b bench) round(ctx context.Context, d direct, t tarry, r *results) error {
 		}
 		r.idleDirect = append(r.idleDirect, time.Duration(one.Seconds*float64(time.Second)))
 	}
-
-	peer, err := b.runOnPeer(ctx, r.peerSettings, b.plan(urgentClass()))
-	if err != nil {
-		return err
-	}
-	r.offline, r.alone, r.mixed, r.peer = append(r.offline, offline), append(r.alone, alone), append(r.mixed, mixed), append(r.peer, peer)
-	log.Printf("sentences/s: offline %.1f, Tarry %.1f, with urgent work %.1f, mosec %.1f",
-		offline.perSecond(), alone.Bulk.PerSecond, mixed.Bulk.PerSecond, peer.Bulk.PerSecond)
 	return nil
 }
 

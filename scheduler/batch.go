@@ -10,6 +10,10 @@ type Slot struct {
 	Express bool
 	// BatchSentences is the most sentences in a batch.
 	BatchSentences int
+	// PatientSentences, if it is larger, is the most in a batch whose leader is at least
+	// that patient. Peers is how many slots like this one there are, itself included: a
+	// batch grows beyond BatchSentences only while as much is left for each of them.
+	PatientSentences, Peers int
 	// BatchBytes is the largest batch, as sentences times the longest one's bytes:
 	// its size once padded. A batch's leader always fits.
 	BatchBytes int
@@ -37,9 +41,14 @@ func (c *core[T]) dispatch(free []Slot, give func(i int, batch Batch[T])) {
 		if l != shared {
 			shared, share = l, l.share(free[i:])
 		}
-		slot.BatchSentences = min(slot.BatchSentences, share)
+		slot.BatchSentences = min(l.batchSentences(slot), share)
 		give(i, c.take(l, slot))
 	}
+}
+
+// batchSentences returns how many sentences the line's head may lead on the slot.
+func (l *line[T]) batchSentences(slot Slot) int {
+	return max(slot.BatchSentences, min(slot.PatientSentences, int(l.head().patience), l.len()/max(slot.Peers, 1)))
 }
 
 // share returns how many sentences each of the free slots would get if the line were

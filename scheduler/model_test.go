@@ -98,10 +98,12 @@ func (m *machine) Admit(t *rapid.T) {
 
 func (m *machine) Take(t *rapid.T) {
 	slot := Slot{
-		Models:         rapid.SampledFrom([][]string{{"a"}, {"b"}, {"b", "a"}}).Draw(t, "models"),
-		Express:        rapid.IntRange(0, 4).Draw(t, "express") == 0,
-		BatchSentences: rapid.IntRange(1, 5).Draw(t, "sentences"),
-		BatchBytes:     rapid.IntRange(1, 150).Draw(t, "bytes"),
+		Models:           rapid.SampledFrom([][]string{{"a"}, {"b"}, {"b", "a"}}).Draw(t, "models"),
+		Express:          rapid.IntRange(0, 4).Draw(t, "express") == 0,
+		BatchSentences:   rapid.IntRange(1, 5).Draw(t, "sentences"),
+		PatientSentences: rapid.IntRange(0, 10).Draw(t, "patient sentences"),
+		Peers:            rapid.IntRange(1, 2).Draw(t, "peers"),
+		BatchBytes:       rapid.IntRange(1, 150).Draw(t, "bytes"),
 	}
 	want := m.naiveBatch(slot)
 	var batch Batch[*shadow]
@@ -143,10 +145,11 @@ func (m *machine) naiveBatch(slot Slot) []*shadow {
 	slices.SortStableFunc(line[1:run], func(a, b *shadow) int { return cmp.Compare(ratio(a), ratio(b)) })
 
 	longest := leader.real.Bytes
+	most := max(slot.BatchSentences, min(slot.PatientSentences, int(leader.patience), len(line)/slot.Peers))
 	for n := 1; n < len(line); n++ {
 		s := line[n]
 		longest = max(longest, s.real.Bytes)
-		if n == slot.BatchSentences || (n+1)*longest > slot.BatchBytes ||
+		if n == most || (n+1)*longest > slot.BatchBytes ||
 			(s.patience < 0) != (leader.patience < 0) || s.real.Alone || leader.real.Alone {
 			return line[:n]
 		}

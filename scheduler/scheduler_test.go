@@ -203,3 +203,14 @@ func TestAShortQueueIsSpreadOverTheFreeSlotsThatServeIt(t *testing.T) {
 		synctest.Wait()
 	})
 }
+
+func TestOnlyAPatientLeaderOfALongQueueGetsALargerBatch(t *testing.T) {
+	r := newRig(t, Config{MaxQueued: 100})
+	slot := slotFor(2)
+	slot.PatientSentences, slot.Peers = 4, 2
+	r.admit("a b c d e f g h i j k l", 100)
+	r.admit("x", 0)
+	for _, want := range []string{"x a", "b c d e", "f g h", "i j", "k l"} {
+		r.expect(slot, want)
+	}
+}

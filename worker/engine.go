@@ -29,6 +29,9 @@ type Offer struct {
 	ExpressSlots int
 	// BatchSentences is the most sentences that it wants in a batch. Zero means 32.
 	BatchSentences int
+	// PatientBatchSentences, if it is larger, is the most that it wants in a batch that is
+	// led by a sentence at least that patient, from a queue that has as many for each slot.
+	PatientBatchSentences int
 	// BatchBytes is the largest batch that it wants, as sentences times the longest
 	// text's bytes. Zero means 16 KiB. A sentence that is larger comes alone.
 	BatchBytes int
@@ -68,7 +71,7 @@ func (o Offer) validate() error {
 	switch {
 	case o.Slots < 1 || o.ExpressSlots < 0 || o.Slots+o.ExpressSlots > maxSlots:
 		return fmt.Errorf("it offers %d slots and %d express slots; it needs 1 to %d", o.Slots, o.ExpressSlots, maxSlots)
-	case o.BatchSentences < 0 || o.BatchBytes < 0:
+	case o.BatchSentences < 0 || o.PatientBatchSentences < 0 || o.BatchBytes < 0:
 		return errors.New("it offers a negative batch size")
 	case len(o.Models) == 0:
 		return errors.New("it offers no model")

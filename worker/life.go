@@ -41,6 +41,9 @@ func (l *life) serve(ctx context.Context) {
 		BatchSentences: cmp.Or(l.pool.cfg.BatchSentences, l.offer.BatchSentences, defaultBatchSentences),
 		BatchBytes:     cmp.Or(l.pool.cfg.BatchBytes, l.offer.BatchBytes, defaultBatchBytes),
 	}
+	if l.pool.cfg.BatchSentences == 0 {
+		slot.PatientSentences, slot.Peers = l.offer.PatientBatchSentences, l.offer.Slots
+	}
 	express := slot
 	express.Express = true
 

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -15,21 +15,18 @@ import (
 	"github.com/tarry/tarry/internal/text"
 )
 
-const (
-	defaultBenchDuration = 30 * time.Second
-	// maxBenchBytes is how much of the files is read. It is hours of work for a model.
-	maxBenchBytes = 64 << 20
-)
+// maxBenchBytes bounds the files. It is hours of work for a model.
+const maxBenchBytes = 64 << 20
 
 type benchOptions struct {
 	clientOptions
-	plan    load.Plan
-	classes []string
-	asJSON  bool
+	plan         load.Plan
+	classes      []string
+	once, asJSON bool
 }
 
 func newBench() *cobra.Command {
-	o := benchOptions{plan: load.Plan{Outstanding: 1000, BulkPatience: bulkPatience}}
+	o := benchOptions{plan: load.Plan{Outstanding: 1000, BulkPatience: bulkPatience, Duration: 30 * time.Second}}
 	cmd := &cobra.Command{
 		Use:   "bench [FILE...]",
 		Short: "Measure throughput, and latency by patience, on your machine and text",
@@ -38,8 +35,9 @@ func newBench() *cobra.Command {
 Bulk work keeps the server busy. Each class sends at its own rate however slow the replies
 are, and its latency counts from when a sentence was due. The cache is passed by.
 
-The run lasts until the bulk work has been through the files' sentences once. With no
-file, or no bulk work, it lasts 30 s.`,
+The run sends for --duration, going round the sentences if need be, and then waits for
+every reply. With no file it uses made-up sentences. With --once it lasts until the bulk
+work has been through the sentences once, so the queue drains towards its end.`,
 		Example: `  tarry bench corpus.txt
   tarry bench --bulk 0 --class patience=0,rate=20 --duration 1m --json corpus.txt`,
 		RunE: o.run,
@@ -50,7 +48,8 @@ file, or no bulk work, it lasts 30 s.`,
 	flags.StringArrayVar(&o.classes, "class", []string{"patience=-1,rate=1", "patience=0,rate=1"},
 		"`traffic` as patience=P,rate=PER_SECOND[,words=AT_MOST], or none; repeatable")
 	flags.BoolVar(&o.plan.Even, "even", false, "space each class's sentences evenly, not at random")
-	flags.Var(config.Duration(&o.plan.Duration), "duration", "how long to send, going round the sentences if need be")
+	flags.Var(config.Duration(&o.plan.Duration), "duration", "how long to send")
+	flags.BoolVar(&o.once, "once", false, "go through the sentences once, however long that takes")
 	flags.BoolVar(&o.asJSON, "json", false, "print the figures as JSON")
 	o.register(flags, "de")
 	return cmd
@@ -68,12 +67,14 @@ func (o *benchOptions) run(cmd *cobra.Command, files []string) (err error) {
 	if o.plan.Sentences, err = o.sentencesOf(files, cmd.InOrStdin()); err != nil {
 		return err
 	}
-	if len(files) == 0 || o.plan.Outstanding == 0 {
-		o.plan.Duration = cmp.Or(o.plan.Duration, defaultBenchDuration)
+	if o.once {
+		if o.plan.Duration = 0; o.plan.Outstanding == 0 {
+			return errors.New("--once lasts as long as the bulk work, so it needs --bulk above 0")
+		}
 	}
 	return o.connect(cmd, func(c *client.Client) error {
 		if o.plan.Duration > 0 {
-			fmt.Fprintf(cmd.ErrOrStderr(), "tarry: measuring for %v\n", o.plan.Duration)
+			fmt.Fprintf(cmd.ErrOrStderr(), "tarry: sending for %v\n", o.plan.Duration)
 		} else {
 			fmt.Fprintf(cmd.ErrOrStderr(), "tarry: measuring until %d sentences are translated\n", len(o.plan.Sentences))
 		}

@@ -10,7 +10,7 @@ import (
 
 func TestBenchSendsEverySentenceOncePastTheCache(t *testing.T) {
 	address, _ := startServe(t, shouter())
-	out := tarry(t, strings.Repeat("Same! Same!\r\n\n", 50)+"I refuse.", "bench", "--server", address, "--class=none", "--json", "-")
+	out := tarry(t, strings.Repeat("Same! Same!\r\n\n", 50)+"I refuse.", "bench", "--server", address, "--class=none", "--once", "--json", "-")
 	var report load.Report
 	if err := json.Unmarshal([]byte(out.stdout), &report); err != nil || report.Bulk.Latency.Count != 100 || report.Bulk.Failed != 1 {
 		t.Errorf("got %+v, %v", out, err)

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// A Summary describes some durations, in milliseconds. Percentiles are by nearest rank.
+// A Summary describes some durations, in milliseconds.
 type Summary struct {
 	Count int     `json:"count"`
 	Mean  float64 `json:"mean_ms"`
@@ -15,6 +15,9 @@ type Summary struct {
 	P99   float64 `json:"p99_ms"`
 	Max   float64 `json:"max_ms"`
 }
+
+// Percentile returns the least of the sorted values that so many percent do not exceed.
+func Percentile[T any](sorted []T, percent int) T { return sorted[(len(sorted)*percent+99)/100-1] }
 
 // Summarize sorts the durations and describes them.
 func Summarize(durations []time.Duration) Summary {
@@ -28,6 +31,6 @@ func Summarize(durations []time.Duration) Summary {
 		sum += float64(d)
 	}
 	ms := func(ns float64) float64 { return math.Round(ns/1e3) / 1e3 }
-	at := func(percent int) float64 { return ms(float64(durations[(n*percent+99)/100-1])) }
+	at := func(percent int) float64 { return ms(float64(Percentile(durations, percent))) }
 	return Summary{Count: n, Mean: ms(sum / float64(n)), P50: at(50), P95: at(95), P99: at(99), Max: at(100)}
 }

@@ -18,26 +18,32 @@ const maxUnanswered = 50_000
 var ErrRefused = errors.New("the sentence was not translated")
 
 // A Target translates a sentence. It is called from many goroutines at once.
-type Target func(ctx context.Context, text string, patience int32) (string, error)
+type Target func(ctx context.Context, text string, patience int32) (Reply, error)
+
+// A Reply is a translation, and how long its sentence waited for a slot if that is known.
+type Reply struct {
+	Text   string
+	Queued time.Duration
+}
 
 // A Plan describes a run.
 type Plan struct {
 	Sentences []string
-	// Outstanding is how many bulk sentences await their replies at all times.
+	// Outstanding is how many bulk sentences await their replies, until the last is sent.
 	Outstanding  int
 	BulkPatience int32
 	Classes      []Class
 	// Even spaces each class's arrivals evenly, instead of at random.
 	Even bool
 	// Duration is how long the run sends, going round the sentences if need be. Zero
-	// means until the bulk work has been through them once.
+	// means until the bulk work has been through them once. Every reply is waited for.
 	Duration time.Duration
 }
 
 // A Report is what a run measured.
 type Report struct {
 	Seconds float64 `json:"seconds"`
-	// PerSecond counts the sentences of all kinds that were translated in that time.
+	// PerSecond counts the sentences of all kinds that were translated.
 	PerSecond float64   `json:"sentences_per_second"`
 	Bulk      Traffic   `json:"bulk"`
 	Classes   []Traffic `json:"classes"`
@@ -51,24 +57,29 @@ type Traffic struct {
 	PerSecond float64 `json:"sentences_per_second"`
 	Failed    int     `json:"failed"`
 	// Latency runs from when a sentence was due to be sent, so a stalled sender hides none.
-	Latency   Summary         `json:"latency"`
-	Latencies []time.Duration `json:"-"`
+	Latency Summary `json:"latency"`
+	// Wait is the part of that before a slot took the sentence.
+	Wait Summary `json:"wait"`
+	// UnderLoad holds the latencies of the first sentences, in the order that they were
+	// sent: those that were due while all the bulk work was outstanding.
+	UnderLoad []time.Duration `json:"-"`
 }
 
 type run struct {
 	Plan
 	start      time.Time
-	sending    context.Context // ends with the measured time
+	sending    context.Context
 	fail       context.CancelCauseFunc
 	unanswered atomic.Int32
+	draining   atomic.Bool // the last bulk sentence has been sent
 
 	mu           sync.Mutex // guards the tallies too
 	translations []string
 }
 
 type tally struct {
-	latencies      []time.Duration
-	inTime, failed int
+	latencies, waits, underLoad []time.Duration
+	failed                      int
 }
 
 // Run carries out the plan. Bulk work and classes have targets of their own, as different
@@ -82,15 +93,13 @@ func Run(ctx context.Context, plan Plan, bulkTarget, classTarget Target) (Report
 	defer fail(nil)
 	sending, stopSending := context.WithCancel(ctx)
 	defer stopSending()
-	bulkCtx, dropBulk := context.WithCancel(ctx)
-	defer dropBulk()
 	r := &run{Plan: plan, start: time.Now(), sending: sending, fail: fail, translations: make([]string, len(plan.Sentences))}
 
 	var bulk, paced sync.WaitGroup
 	var bulkTally tally
 	var next atomic.Int64
 	for range plan.Outstanding {
-		bulk.Go(func() { r.keepBusy(bulkCtx, bulkTarget, &next, &bulkTally) })
+		bulk.Go(func() { r.keepBusy(ctx, bulkTarget, &next, &bulkTally) })
 	}
 	tallies := make([]tally, len(plan.Classes))
 	for i := range plan.Classes {
@@ -103,17 +112,18 @@ func Run(ctx context.Context, plan Plan, bulkTarget, classTarget Target) (Report
 		sleepUntil(ctx, r.start.Add(plan.Duration))
 	}
 	stopSending()
-	seconds := time.Since(r.start).Seconds()
-	paced.Wait() // the slowest replies count too, with the bulk work still in their way
-	dropBulk()
+	pacedFor := time.Since(r.start).Seconds()
 	bulk.Wait()
+	report := Report{Bulk: bulkTally.traffic(plan.BulkPatience, time.Since(r.start).Seconds()), Translations: r.translations}
+	paced.Wait()
+	report.Seconds = time.Since(r.start).Seconds()
 
-	report := Report{Seconds: seconds, Bulk: bulkTally.traffic(plan.BulkPatience, seconds), Translations: r.translations}
-	report.PerSecond = report.Bulk.PerSecond
+	done := report.Bulk.Latency.Count
 	for i, class := range plan.Classes {
-		report.Classes = append(report.Classes, tallies[i].traffic(class.Patience, seconds))
-		report.PerSecond += report.Classes[i].PerSecond
+		report.Classes = append(report.Classes, tallies[i].traffic(class.Patience, pacedFor))
+		done += len(tallies[i].latencies)
 	}
+	report.PerSecond = float64(done) / report.Seconds
 	return report, context.Cause(ctx)
 }
 
@@ -139,10 +149,11 @@ func (r *run) keepBusy(ctx context.Context, target Target, next *atomic.Int64, t
 	for r.sending.Err() == nil {
 		i := int(next.Add(1) - 1)
 		if i >= len(r.Sentences) && r.Duration == 0 {
+			r.draining.Store(true)
 			return
 		}
 		i %= len(r.Sentences)
-		translation := r.send(ctx, target, r.Sentences[i], r.BulkPatience, time.Now(), t)
+		translation, _ := r.send(ctx, target, r.Sentences[i], r.BulkPatience, time.Now(), t)
 		r.mu.Lock()
 		r.translations[i] = translation
 		r.mu.Unlock()
@@ -166,35 +177,45 @@ func (r *run) pace(ctx context.Context, target Target, index int, sentences []st
 		if r.unanswered.Add(1) > maxUnanswered {
 			r.fail(fmt.Errorf("%d sentences await their replies: the rates are beyond the server", maxUnanswered))
 		}
+		underLoad := !r.draining.Load()
 		replies.Go(func() {
 			defer r.unanswered.Add(-1)
-			r.send(ctx, target, sentences[i%len(sentences)], class.Patience, due, t)
+			if _, latency := r.send(ctx, target, sentences[i%len(sentences)], class.Patience, due, t); underLoad {
+				r.mu.Lock()
+				defer r.mu.Unlock()
+				t.underLoad = append(t.underLoad, make([]time.Duration, max(i+1-len(t.underLoad), 0))...)
+				t.underLoad[i] = latency
+			}
 		})
 	}
 }
 
-func (r *run) send(ctx context.Context, target Target, text string, patience int32, due time.Time, t *tally) string {
-	translation, err := target(ctx, text, patience)
+func (r *run) send(ctx context.Context, target Target, text string, patience int32, due time.Time, t *tally) (string, time.Duration) {
+	reply, err := target(ctx, text, patience)
 	latency := time.Since(due)
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch {
 	case err == nil:
-		t.latencies = append(t.latencies, latency)
-		if r.sending.Err() == nil {
-			t.inTime++
-		}
+		t.latencies, t.waits = append(t.latencies, latency), append(t.waits, reply.Queued)
 	case errors.Is(err, ErrRefused):
 		t.failed++
-	case ctx.Err() == nil:
+	default:
 		r.fail(err)
 	}
-	return translation
+	return reply.Text, latency
 }
 
 func (t *tally) traffic(patience int32, seconds float64) Traffic {
-	return Traffic{patience, float64(t.inTime) / seconds, t.failed, Summarize(t.latencies), t.latencies}
+	return Traffic{
+		Patience:  patience,
+		PerSecond: float64(len(t.latencies)) / seconds,
+		Failed:    t.failed,
+		Latency:   Summarize(t.latencies),
+		Wait:      Summarize(t.waits),
+		UnderLoad: t.underLoad,
+	}
 }
 
 // sleepUntil reports whether the time came before ctx ended.

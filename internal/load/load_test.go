@@ -14,18 +14,18 @@ import (
 // oneAtATime is a first-come, first-served target that takes 100 ms a sentence.
 func oneAtATime() Target {
 	busy := make(chan struct{}, 1)
-	return func(ctx context.Context, text string, _ int32) (string, error) {
+	return func(ctx context.Context, text string, _ int32) (Reply, error) {
 		busy <- struct{}{}
 		defer func() { <-busy }()
 		switch {
 		case !sleepUntil(ctx, time.Now().Add(100*time.Millisecond)):
-			return "", ctx.Err()
+			return Reply{}, ctx.Err()
 		case text == "refuse":
-			return "", ErrRefused
+			return Reply{}, ErrRefused
 		case text == "break":
-			return "", errors.New("broken")
+			return Reply{}, errors.New("broken")
 		}
-		return strings.ToUpper(text), nil
+		return Reply{Text: strings.ToUpper(text)}, nil
 	}
 }
 
@@ -49,7 +49,7 @@ func TestArrivalsKeepTheirPaceWhenTheTargetCannot(t *testing.T) {
 	r, err := play(t, Plan{Sentences: []string{"a"}, Classes: []Class{{Rate: 20}}, Even: true, Duration: 1010 * time.Millisecond})
 	// The kth arrives at 50k ms and is done at 50 + 100k ms.
 	want := Summary{Count: 20, Mean: 575, P50: 550, P95: 1000, P99: 1050, Max: 1050}
-	if err != nil || r.Classes[0].Latency != want || math.Round(r.PerSecond*r.Seconds) != 9 {
+	if err != nil || r.Classes[0].Latency != want || r.Seconds != 2.05 {
 		t.Errorf("got %+v, %v", r, err)
 	}
 }
@@ -93,4 +93,12 @@ func FuzzParseClass(f *testing.F) {
 			t.Errorf("%q gave %+v", s, c)
 		}
 	})
+}
+
+func TestOnlyWhatIsDueBeforeTheBulkWorkDrainsIsUnderLoad(t *testing.T) {
+	r, err := play(t, Plan{Sentences: slices.Repeat([]string{"a"}, 8), Outstanding: 5, Classes: []Class{{Rate: 4}}, Even: true})
+	// The first bulk sender finds nothing to send at 400 ms.
+	if got := r.Classes[0]; err != nil || got.Latency.Count != 3 || !slices.Equal(got.UnderLoad, []time.Duration{550 * time.Millisecond}) {
+		t.Errorf("got %+v, %v", got, err)
+	}
 }

@@ -50,7 +50,7 @@ type streamTarget struct {
 	err      error // set before ended is closed
 }
 
-func (s *streamTarget) translate(ctx context.Context, text string, patience int32) (string, error) {
+func (s *streamTarget) translate(ctx context.Context, text string, patience int32) (Reply, error) {
 	req := s.template
 	req.ID, req.Text, req.Patience = strconv.FormatUint(s.lastID.Add(1), 36), text, patience
 	replies := make(chan client.Reply, 1)
@@ -59,15 +59,15 @@ func (s *streamTarget) translate(ctx context.Context, text string, patience int3
 
 	// At io.EOF the stream has broken, and receive learns why.
 	if err := s.stream.Submit(ctx, req); err != nil && !errors.Is(err, io.EOF) {
-		return "", classify(err)
+		return Reply{}, classify(err)
 	}
 	select {
 	case reply := <-replies:
-		return reply.Text, classify(reply.Err)
+		return Reply{reply.Text, reply.Queued}, classify(reply.Err)
 	case <-s.ended:
-		return "", s.err
+		return Reply{}, s.err
 	case <-ctx.Done():
-		return "", ctx.Err()
+		return Reply{}, ctx.Err()
 	}
 }
 

@@ -42,7 +42,7 @@ type Config struct {
 	// Slots is how many batches run at once, beside an urgent one. Zero means one per
 	// usable core, or 2 on a GPU.
 	Slots int
-	// Device is "cpu", "cuda" or "auto", which takes a GPU if one works. Empty means "auto".
+	// Device is "cpu", "cuda" or "auto", which takes a GPU that has what it needs. Empty means "auto".
 	Device string
 	// ComputeType is one of CTranslate2's, such as "int8_float16". Empty means "int8".
 	ComputeType string

@@ -23,10 +23,11 @@ func cancelInput(id uint32, item int) *enginev1.Input {
 
 func offerOf(ready *enginev1.Ready) worker.Offer {
 	offer := worker.Offer{
-		Slots:          int(ready.GetSlots()),
-		ExpressSlots:   int(ready.GetExpressSlots()),
-		BatchSentences: int(ready.GetBatchSentences()),
-		BatchBytes:     int(ready.GetBatchBytes()),
+		Slots:                 int(ready.GetSlots()),
+		ExpressSlots:          int(ready.GetExpressSlots()),
+		BatchSentences:        int(ready.GetBatchSentences()),
+		PatientBatchSentences: int(ready.GetPatientBatchSentences()),
+		BatchBytes:            int(ready.GetBatchBytes()),
 	}
 	for _, m := range ready.GetModels() {
 		model := worker.Model{Name: m.GetName()}

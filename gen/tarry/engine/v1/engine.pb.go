@@ -214,9 +214,12 @@ type Ready struct {
 	// 16 KiB. A sentence that is larger comes alone.
 	BatchBytes uint32 `protobuf:"varint,4,opt,name=batch_bytes,json=batchBytes,proto3" json:"batch_bytes,omitempty"`
 	// What it translates. At least one.
-	Models        []*Model `protobuf:"bytes,5,rep,name=models,proto3" json:"models,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Models []*Model `protobuf:"bytes,5,rep,name=models,proto3" json:"models,omitempty"`
+	// If larger than batch_sentences, the most that it wants in a batch that is led by a
+	// sentence at least that patient, from a queue that has as many for each slot.
+	PatientBatchSentences uint32 `protobuf:"varint,6,opt,name=patient_batch_sentences,json=patientBatchSentences,proto3" json:"patient_batch_sentences,omitempty"`
+	unknownFields         protoimpl.UnknownFields
+	sizeCache             protoimpl.SizeCache
 }
 
 func (x *Ready) Reset() {
@@ -282,6 +285,13 @@ func (x *Ready) GetModels() []*Model {
 		return x.Models
 	}
 	return nil
+}
+
+func (x *Ready) GetPatientBatchSentences() uint32 {
+	if x != nil {
+		return x.PatientBatchSentences
+	}
+	return 0
 }
 
 // Model is one translation model.
@@ -681,14 +691,15 @@ const file_tarry_engine_v1_engine_proto_rawDesc = "" +
 	"\x06Output\x12.\n" +
 	"\x05ready\x18\x01 \x01(\v2\x16.tarry.engine.v1.ReadyH\x00R\x05ready\x121\n" +
 	"\x06result\x18\x02 \x01(\v2\x17.tarry.engine.v1.ResultH\x00R\x06resultB\x06\n" +
-	"\x04kind\"\xbc\x01\n" +
+	"\x04kind\"\xf4\x01\n" +
 	"\x05Ready\x12\x14\n" +
 	"\x05slots\x18\x01 \x01(\rR\x05slots\x12#\n" +
 	"\rexpress_slots\x18\x02 \x01(\rR\fexpressSlots\x12'\n" +
 	"\x0fbatch_sentences\x18\x03 \x01(\rR\x0ebatchSentences\x12\x1f\n" +
 	"\vbatch_bytes\x18\x04 \x01(\rR\n" +
 	"batchBytes\x12.\n" +
-	"\x06models\x18\x05 \x03(\v2\x16.tarry.engine.v1.ModelR\x06models\"H\n" +
+	"\x06models\x18\x05 \x03(\v2\x16.tarry.engine.v1.ModelR\x06models\x126\n" +
+	"\x17patient_batch_sentences\x18\x06 \x01(\rR\x15patientBatchSentences\"H\n" +
 	"\x05Model\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12+\n" +
 	"\x05pairs\x18\x02 \x03(\v2\x15.tarry.engine.v1.PairR\x05pairs\"6\n" +

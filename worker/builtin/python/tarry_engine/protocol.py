@@ -85,6 +85,7 @@ class Writer:
             "slots": device.slots,
             "expressSlots": EXPRESS_SLOTS,
             "batchSentences": device.batch_sentences,
+            "patientBatchSentences": device.patient_batch_sentences,
             "batchBytes": device.batch_bytes,
             "models": offered,
         }

@@ -30,7 +30,7 @@ def run(
 
     # Tarry sends a batch only for a free slot, and that bounds the queue.
     queue: SimpleQueue[_Work] = SimpleQueue()
-    run_batch = partial(_run_batch, models, Cores(device.slots), writer)
+    run_batch = partial(_run_batch, models, Cores(device.cores), writer)
     for _ in range(device.slots + EXPRESS_SLOTS):
         threading.Thread(target=_slot, args=(queue, run_batch), daemon=True).start()
     writer.ready(device, {name: model.family.pairs for name, model in models.items()})

@@ -56,3 +56,15 @@ def test_a_missing_gpu_and_a_wrong_type_say_what_to_do(machine):
         choose("cuda", "int8", 0)
     with pytest.raises(DeviceError, match="one of float32, int8"):
         choose("auto", "float16", 0)
+
+
+def test_auto_takes_the_cpu_for_a_type_that_only_it_has(machine, capsys):
+    machine(1, cublas=True)
+    assert choose("auto", "float32", 0).name == "cpu"
+    assert "this cuda has no compute type float32" in capsys.readouterr().err
+
+
+def test_fewer_slots_than_cores_leave_a_core_for_urgent_work(machine, monkeypatch):
+    machine(0, cublas=False)
+    monkeypatch.setattr(device.loky, "cpu_count", lambda: 8)
+    assert [choose("cpu", "int8", slots).cores for slots in (0, 2, 9)] == [8, 8, 9]

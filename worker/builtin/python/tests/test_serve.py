@@ -53,7 +53,8 @@ def test_one_process_serves_several_models(start, parrot_folder):
     assert engine.ready == {
         "slots": 2,
         "expressSlots": 1,
-        "batchSentences": 128,
+        "batchSentences": 32,
+        "patientBatchSentences": 128,
         "batchBytes": 12288,
         "models": [
             {"name": "real", "pairs": [{"source": "en", "target": t} for t in ("de", "fr", "ro")]},
@@ -94,7 +95,7 @@ def test_a_cancel_reaches_its_item(start):
 
 
 def test_an_urgent_batch_passes_a_running_one_which_loses_nothing(start):
-    engine = start()
+    engine = start(LOKY_MAX_CPU_COUNT="1")
     long = "The committee met on Tuesday to discuss the budget and the plans for the new bridge."
     engine.send_batch(1, long)
     undisturbed = engine.result()["text"]
