@@ -43,6 +43,13 @@ type Request struct {
 	Model string
 	// NoCache has an engine translate every sentence, and keeps them out of the cache.
 	NoCache bool
+	// Key, unless empty, names the work that this request is a version of. Overlap decides
+	// between the requests of a stream that share a key and a target.
+	//
+	// A request with a key is never sent again by itself, since it could then take the
+	// place of a newer one. Its reply has the failure, with its RetryAfter.
+	Key     string
+	Overlap tarryv1.Overlap
 }
 
 // A Reply answers one request.

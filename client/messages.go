@@ -12,7 +12,7 @@ import (
 // check refuses what gRPC cannot encode, since trying would end the whole stream.
 func (r Request) check() error {
 	for _, field := range [...]struct{ name, value string }{
-		{"id", r.ID}, {"text", r.Text}, {"source", r.Source}, {"target", r.Target}, {"model", r.Model},
+		{"id", r.ID}, {"text", r.Text}, {"source", r.Source}, {"target", r.Target}, {"model", r.Model}, {"key", r.Key},
 	} {
 		if !utf8.ValidString(field.value) {
 			return &Error{Reason: tarryv1.ErrorReason_ERROR_REASON_INVALID_REQUEST, Message: "the " + field.name + " is not valid UTF-8"}
@@ -23,7 +23,7 @@ func (r Request) check() error {
 
 // worthResending reports whether a request of the given age can wait out its failure.
 func (r Request) worthResending(failed *Error, age time.Duration) bool {
-	return failed.RetryAfter > 0 && (r.Timeout == 0 || age+failed.RetryAfter < r.Timeout)
+	return failed.RetryAfter > 0 && r.Key == "" && (r.Timeout == 0 || age+failed.RetryAfter < r.Timeout)
 }
 
 // timeoutAt returns what is left of the timeout at the given age.
@@ -42,6 +42,7 @@ func (r Request) unary(age time.Duration) *tarryv1.TranslateTextRequest {
 	return &tarryv1.TranslateTextRequest{
 		Id: r.ID, Text: r.Text, Source: r.Source, Target: r.Target,
 		Patience: new(r.Patience), Timeout: r.timeoutAt(age), Model: r.Model, NoCache: r.NoCache,
+		Key: r.Key, Overlap: r.Overlap,
 	}
 }
 
@@ -49,6 +50,7 @@ func (r Request) submit(age time.Duration) *tarryv1.TranslateRequest {
 	return &tarryv1.TranslateRequest{Action: &tarryv1.TranslateRequest_Submit{Submit: &tarryv1.Submit{
 		Id: r.ID, Text: r.Text, Source: r.Source, Target: r.Target,
 		Patience: new(r.Patience), Timeout: r.timeoutAt(age), Model: r.Model, NoCache: r.NoCache,
+		Key: r.Key, Overlap: r.Overlap,
 	}}}
 }
 

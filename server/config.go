@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+	"google.golang.org/grpc"
 
 	"github.com/tarry/tarry/worker"
 )
@@ -18,6 +19,9 @@ type Config struct {
 	Engines []worker.Engine
 	// Logger is told of calls and of the engines' health, never of anyone's text.
 	Logger *zap.Logger
+	// Services, if set, registers more services for [Server.Serve] to serve. Their calls
+	// are logged, and count against MaxStreams.
+	Services func(grpc.ServiceRegistrar)
 
 	// BatchSentences and BatchBytes, unless zero, override what the engines prefer.
 	BatchSentences, BatchBytes int
@@ -36,6 +40,9 @@ type Config struct {
 	MaxQueued, MaxQueuedBytes int
 	// MaxStreams bounds the open streams and calls. Health checks do not count.
 	MaxStreams int
+	// KeyParallel is how many requests with one key may run under OVERLAP_PARALLEL, and
+	// KeyWaiting how many may wait under OVERLAP_WAIT.
+	KeyParallel, KeyWaiting int
 
 	// SendTimeout is how long a reply may be blocked on a client that does not read,
 	// before its stream ends.
@@ -62,6 +69,8 @@ func DefaultConfig() Config {
 		MaxQueued:         100_000,
 		MaxQueuedBytes:    256 << 20,
 		MaxStreams:        1024,
+		KeyParallel:       4,
+		KeyWaiting:        64,
 		SendTimeout:       time.Minute,
 		BatchTimeout:      2 * time.Minute,
 		EngineWait:        time.Minute,
@@ -81,6 +90,8 @@ func (c *Config) complete() error {
 		fill("MaxQueued", &c.MaxQueued, d.MaxQueued),
 		fill("MaxQueuedBytes", &c.MaxQueuedBytes, d.MaxQueuedBytes),
 		fill("MaxStreams", &c.MaxStreams, d.MaxStreams),
+		fill("KeyParallel", &c.KeyParallel, d.KeyParallel),
+		fill("KeyWaiting", &c.KeyWaiting, d.KeyWaiting),
 		fill("SendTimeout", &c.SendTimeout, d.SendTimeout),
 		fill("BatchTimeout", &c.BatchTimeout, d.BatchTimeout),
 		fill("EngineWait", &c.EngineWait, d.EngineWait),

@@ -38,6 +38,8 @@ const (
 	tooLarge     = tarryv1.ErrorReason_ERROR_REASON_TOO_LARGE
 	cancelled    = tarryv1.ErrorReason_ERROR_REASON_CANCELLED
 	timedOut     = tarryv1.ErrorReason_ERROR_REASON_TIMED_OUT
+	superseded   = tarryv1.ErrorReason_ERROR_REASON_SUPERSEDED
+	dropped      = tarryv1.ErrorReason_ERROR_REASON_DROPPED
 	overloaded   = tarryv1.ErrorReason_ERROR_REASON_OVERLOADED
 	engineFailed = tarryv1.ErrorReason_ERROR_REASON_ENGINE_FAILED
 	shuttingDown = tarryv1.ErrorReason_ERROR_REASON_SHUTTING_DOWN

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"strings"
 
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/logging"
@@ -14,10 +13,12 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/status"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 )
 
 // interceptors returns the options that install, outermost first: logging, the stream
-// limit for reflection, and recovery.
+// limit, and recovery.
 func (s *Server) interceptors() []grpc.ServerOption {
 	logger := zapLogger(s.cfg.Logger)
 	// The start event reads state that a stream's two goroutines share without a lock.
@@ -25,33 +26,47 @@ func (s *Server) interceptors() []grpc.ServerOption {
 	notHealth := selector.MatchFunc(func(_ context.Context, call interceptors.CallMeta) bool {
 		return call.Service != grpc_health_v1.Health_ServiceDesc.ServiceName
 	})
-	isReflection := selector.MatchFunc(func(_ context.Context, call interceptors.CallMeta) bool {
-		return strings.HasPrefix(call.Service, "grpc.reflection.")
+	// TranslationService counts its own, so that the limit also holds on a server that has
+	// none of these interceptors.
+	uncounted := selector.MatchFunc(func(ctx context.Context, call interceptors.CallMeta) bool {
+		return notHealth.Match(ctx, call) && call.Service != tarryv1.TranslationService_ServiceDesc.ServiceName
 	})
 	onPanic := recovery.WithRecoveryHandler(s.recovered)
 
 	return []grpc.ServerOption{
 		grpc.ChainUnaryInterceptor(
 			selector.UnaryServerInterceptor(logging.UnaryServerInterceptor(logger, onFinish), notHealth),
+			selector.UnaryServerInterceptor(s.countCall, uncounted),
 			recovery.UnaryServerInterceptor(onPanic),
 		),
 		grpc.ChainStreamInterceptor(
 			selector.StreamServerInterceptor(logging.StreamServerInterceptor(logger, onFinish), notHealth),
-			selector.StreamServerInterceptor(s.countStream, isReflection),
+			selector.StreamServerInterceptor(s.countStream, uncounted),
 			recovery.StreamServerInterceptor(onPanic),
 		),
 	}
 }
 
-// countStream holds a stream to MaxStreams. TranslationService does that itself, so
-// that the limit also holds on a server that has none of these interceptors.
-func (s *Server) countStream(srv any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+// counted runs a call as one of MaxStreams.
+func (s *Server) counted(call func() error) error {
 	session, err := s.requests.Open()
 	if err != nil {
 		return statusOf(err)
 	}
 	defer session.Close()
-	return handler(srv, stream)
+	return call()
+}
+
+func (s *Server) countStream(srv any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+	return s.counted(func() error { return handler(srv, stream) })
+}
+
+func (s *Server) countCall(ctx context.Context, in any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (out any, err error) {
+	err = s.counted(func() error {
+		out, err = handler(ctx, in)
+		return err
+	})
+	return out, err
 }
 
 // recovered logs a panic and returns what the client is told of it.

@@ -100,6 +100,10 @@ func drawScript(t *rapid.T, name int) script {
 				submit.Text += rapid.SampledFrom([]string{own, own, "Common! ", "Usual! "}).Draw(t, "sentence")
 			}
 			may := map[tarryv1.ErrorReason]bool{ok: true, overloaded: true}
+			if submit.Key = rapid.SampledFrom([]string{"", "", "k", "l"}).Draw(t, "key"); submit.GetKey() != "" {
+				submit.Overlap = tarryv1.Overlap(rapid.Int32Range(0, 5).Draw(t, "overlap"))
+				may[superseded], may[dropped] = true, true
+			}
 			switch rapid.IntRange(0, 9).Draw(t, "twist") {
 			case 9:
 				submit.Text += "I refuse."

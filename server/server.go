@@ -82,6 +82,8 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 		WindowBytes:  cfg.StreamWindowBytes,
 		MaxHeldBytes: cfg.MaxQueuedBytes,
 		MaxStreams:   cfg.MaxStreams,
+		KeyParallel:  cfg.KeyParallel,
+		KeyWaiting:   cfg.KeyWaiting,
 	})
 	return s, nil
 }
@@ -106,6 +108,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	s.Register(g)
 	grpc_health_v1.RegisterHealthServer(g, s.health)
 	reflection.Register(g)
+	if s.cfg.Services != nil {
+		s.cfg.Services(g)
+	}
 
 	var wg sync.WaitGroup
 	var err error

@@ -22,6 +22,8 @@ func (s translationService) TranslateText(ctx context.Context, in *tarryv1.Trans
 		Patience: in.Patience,
 		Timeout:  in.GetTimeout(),
 		Model:    in.GetModel(),
+		Key:      in.GetKey(),
+		Overlap:  in.GetOverlap(),
 		NoCache:  in.GetNoCache(),
 	})
 	if err != nil {
@@ -76,6 +78,8 @@ func (s translationService) GetStatus(context.Context, *tarryv1.GetStatusRequest
 			MaxQueuedBytes:    uint64(s.cfg.MaxQueuedBytes),
 			MaxStreams:        uint32(s.cfg.MaxStreams),
 			CacheBytes:        uint64(s.cfg.CacheBytes),
+			KeyParallel:       uint32(s.cfg.KeyParallel),
+			KeyWaiting:        uint32(s.cfg.KeyWaiting),
 		},
 	}
 	for _, engine := range s.pool.Status() {

@@ -78,7 +78,7 @@ func TestStatusAndLanguages(t *testing.T) {
 		Workers: []*tarryv1.Worker{{Name: "server.test", Live: true, Slots: 2, BusySlots: 2, Models: []string{"m"}}},
 		Limits: &tarryv1.Limits{
 			MaxTextBytes: 128 << 10, StreamWindow: 4096, StreamWindowBytes: 4 << 20,
-			MaxQueued: 77, MaxQueuedBytes: 256 << 20, MaxStreams: 1024,
+			MaxQueued: 77, MaxQueuedBytes: 256 << 20, MaxStreams: 1024, KeyParallel: 4, KeyWaiting: 64,
 		},
 	}
 	if diff := cmp.Diff(want, site.status(), protocmp.Transform()); diff != "" {

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/overlap"
 	"github.com/tarry/tarry/scheduler"
 )
 
@@ -41,6 +42,14 @@ func engineFailed(format string, args ...any) *tarryv1.Error {
 
 func cancelled() *tarryv1.Error {
 	return failure(tarryv1.ErrorReason_ERROR_REASON_CANCELLED, "the request was cancelled")
+}
+
+func superseded() *tarryv1.Error {
+	return failure(tarryv1.ErrorReason_ERROR_REASON_SUPERSEDED, "a newer request with the same key took its place")
+}
+
+func dropped(rule overlap.Rule) *tarryv1.Error {
+	return failure(tarryv1.ErrorReason_ERROR_REASON_DROPPED, "older requests with the same key keep their places (%v)", rule)
 }
 
 func timedOut(timeout time.Duration) *tarryv1.Error {

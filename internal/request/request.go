@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	maxIDBytes  = 256
+	maxIDBytes  = 256 // and a key's
 	maxWarnings = 16
 
 	// A translation may be maxGrowth times the longest text, and always replyFloorBytes.
@@ -31,6 +31,8 @@ type request struct {
 	timeout  time.Duration // zero for none
 	patience int32
 	noCache  bool
+	exempt   bool   // from the bounds of the queue
+	keyed    *keyed // nil without a key
 
 	model string
 	pair  worker.Pair
@@ -52,7 +54,7 @@ type request struct {
 
 // parse checks a submit, routes it and splits its text. If that fails, the request it
 // returns holds no text and is good only for the reply.
-func parse(submit *tarryv1.Submit, router *router, maxTextBytes int) (*request, *tarryv1.Error) {
+func parse(submit *tarryv1.Submit, router *router, limits *Limits) (*request, *tarryv1.Error) {
 	r := &request{
 		id:       clip(submit.GetId(), maxIDBytes),
 		received: time.Now(),
@@ -60,13 +62,18 @@ func parse(submit *tarryv1.Submit, router *router, maxTextBytes int) (*request, 
 		patience: submit.GetPatience(),
 		noCache:  submit.GetNoCache(),
 	}
+	rule, known := ruleOf(submit.GetOverlap(), limits)
 	switch {
 	case len(submit.GetId()) > maxIDBytes:
 		return r, tooLarge("the id has %d bytes; the limit is %d", len(submit.GetId()), maxIDBytes)
-	case len(submit.GetText()) > maxTextBytes:
-		return r, tooLarge("the text has %d bytes; the limit is %d", len(submit.GetText()), maxTextBytes)
+	case len(submit.GetKey()) > maxIDBytes:
+		return r, tooLarge("the key has %d bytes; the limit is %d", len(submit.GetKey()), maxIDBytes)
+	case len(submit.GetText()) > limits.MaxTextBytes:
+		return r, tooLarge("the text has %d bytes; the limit is %d", len(submit.GetText()), limits.MaxTextBytes)
 	case r.timeout < 0:
 		return r, invalid("the timeout is negative")
+	case !known:
+		return r, invalid("overlap %d is no policy that this server knows", submit.GetOverlap())
 	}
 	route, failed := router.find(wish{submit.GetSource(), submit.GetTarget(), submit.GetModel()})
 	if failed != nil {
@@ -74,6 +81,9 @@ func parse(submit *tarryv1.Submit, router *router, maxTextBytes int) (*request, 
 	}
 
 	r.pair, r.text = route.Pair, submit.GetText()
+	if submit.GetKey() != "" {
+		r.keyed = &keyed{key{submit.GetKey(), route.Target}, rule}
+	}
 	if route.model != "" {
 		r.spans = text.Split(r.text)
 	}

@@ -31,6 +31,9 @@ type Limits struct {
 	MaxHeldBytes int
 	// MaxStreams bounds the open sessions.
 	MaxStreams int
+	// KeyParallel bounds the requests of one key that run under the policy parallel, and
+	// KeyWaiting those that wait under the policy wait.
+	KeyParallel, KeyWaiting int
 }
 
 // A Service turns requests into work for a pool. It is safe for concurrent use.

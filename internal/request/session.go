@@ -7,6 +7,7 @@ import (
 	"time"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/overlap"
 	"github.com/tarry/tarry/internal/text"
 	"github.com/tarry/tarry/scheduler"
 	"github.com/tarry/tarry/worker"
@@ -23,6 +24,11 @@ type Session struct {
 	service *Service
 	router  router // only the submitting goroutine uses it
 
+	// Requests that have waited for their key are started on goroutines of their own.
+	starting sync.WaitGroup
+	ctx      context.Context // theirs; it ends with the session
+	end      context.CancelFunc
+
 	room     signal // the window has shrunk
 	replies  signal // Next may have something new to return
 	progress signal // a request was decided or its reply taken; for a drain
@@ -32,6 +38,7 @@ type Session struct {
 	unreplied  int    // requests whose replies Next has not returned
 	held       charge // the sum of their charges
 	undecided  index
+	keys       map[key]*overlap.State[*request] // only those on which something runs
 	outbox     []outgoing
 	sendClosed bool
 	closed     bool
@@ -40,13 +47,12 @@ type Session struct {
 // A charge is what a request counts for until its reply is taken.
 type charge struct{ sentences, urgent, bytes int }
 
-type outgoing struct {
-	reply  *tarryv1.TranslateResponse
-	charge charge
-}
-
 func newSession(v *Service) *Session {
+	ctx, end := context.WithCancel(context.Background())
 	return &Session{
+		ctx:       ctx,
+		end:       end,
+		keys:      make(map[key]*overlap.State[*request]),
 		service:   v,
 		router:    router{catalog: v.catalog},
 		room:      newSignal(),
@@ -60,30 +66,48 @@ func newSession(v *Service) *Session {
 // wraps. A request that fails gets its reply like any other: Submit itself fails only if
 // ctx ends or the session is closed.
 func (s *Session) Submit(ctx context.Context, submit *tarryv1.Submit) error {
-	r, failed := parse(submit, &s.router, s.service.limits.MaxTextBytes)
+	r, failed := parse(submit, &s.router, &s.service.limits)
 	if err := s.lockWithRoom(ctx, len(r.text)); err != nil {
 		return err
 	}
-	work, ok := s.enter(r, failed)
+	mayStart := s.enter(r, failed)
 	s.mu.Unlock()
-	if !ok {
-		return nil
+	if mayStart {
+		s.start(ctx, r)
 	}
+	return nil
+}
 
-	// The lock is not held here, since admission may wait for outcomes that need it.
-	ticket, err := s.service.pool.Submit(ctx, work)
-
+// start admits r's sentences, unless it has been decided meanwhile.
+func (s *Session) start(ctx context.Context, r *request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if r.decided || len(r.spans) == 0 {
+		s.decide(r, nil)
+		return
+	}
+	work := worker.Work{
+		Terms:   scheduler.Terms{Model: r.model, Patience: r.patience, Exempt: r.exempt},
+		Pair:    r.pair,
+		Texts:   text.Cut(r.text, r.spans),
+		NoCache: r.noCache,
+		Done:    func(i int, outcome worker.Outcome) { s.record(r, i, outcome) },
+	}
+
+	s.mu.Unlock() // admission may wait for outcomes, which need the lock
+	ticket, err := s.service.pool.Submit(ctx, work)
+	s.mu.Lock()
+
 	switch {
 	case err != nil:
 		s.decide(r, notAdmitted(err, len(work.Texts)))
 	case !r.decided:
-		r.ticket = ticket
+		if r.ticket = ticket; r.patience != work.Patience {
+			ticket.Reprioritize(r.patience)
+		}
 	case r.left > 0: // it failed meanwhile
 		ticket.Cancel()
 	}
-	return nil
 }
 
 // lockWithRoom takes the lock once the window has room for a text of the given size.
@@ -105,26 +129,25 @@ func (s *Session) lockWithRoom(ctx context.Context, bytes int) error {
 	}
 }
 
-// enter makes r one of the session's requests. It returns the work that r needs, or
-// false if r is decided already.
-func (s *Session) enter(r *request, failed *tarryv1.Error) (worker.Work, bool) {
+// enter makes r one of the session's requests, and reports whether it may start.
+func (s *Session) enter(r *request, failed *tarryv1.Error) bool {
 	r.index = s.submits
 	s.submits++
 	s.unreplied++
 	s.undecided.add(r)
 
 	c := charge{sentences: max(len(r.spans), 1), bytes: len(r.text)}
-	exempt := s.held.sentences+c.sentences <= reserve
+	r.exempt = s.held.sentences+c.sentences <= reserve
 	if r.patience < 0 {
 		c.urgent = c.sentences
-		exempt = s.held.urgent+c.urgent <= reserve
+		r.exempt = s.held.urgent+c.urgent <= reserve
 	}
 	if failed == nil {
-		failed = s.charge(r, c, exempt)
+		failed = s.charge(r, c)
 	}
-	if failed != nil || len(r.spans) == 0 {
+	if failed != nil {
 		s.decide(r, failed)
-		return worker.Work{}, false
+		return false
 	}
 
 	if r.timeout > 0 {
@@ -134,24 +157,18 @@ func (s *Session) enter(r *request, failed *tarryv1.Error) (worker.Work, bool) {
 			s.decide(r, timedOut(r.timeout))
 		})
 	}
-	return worker.Work{
-		Terms:   scheduler.Terms{Model: r.model, Patience: r.patience, Exempt: exempt},
-		Pair:    r.pair,
-		Texts:   text.Cut(r.text, r.spans),
-		NoCache: r.noCache,
-		Done:    func(i int, outcome worker.Outcome) { s.record(r, i, outcome) },
-	}, true
+	return r.keyed == nil || s.arrive(r)
 }
 
 // charge counts r against the session and the service, or says why it may not be held.
-func (s *Session) charge(r *request, c charge, exempt bool) *tarryv1.Error {
+func (s *Session) charge(r *request, c charge) *tarryv1.Error {
 	v := s.service
 	switch {
 	case v.draining.Load():
 		return shuttingDown()
 	case c.bytes > v.limits.MaxHeldBytes && c.sentences > reserve:
 		return tooLarge("the text has %d bytes; the queue holds %d", c.bytes, v.limits.MaxHeldBytes)
-	case !v.hold(c.bytes, exempt):
+	case !v.hold(c.bytes, r.exempt):
 		return overloaded()
 	}
 	r.charge = c
@@ -202,6 +219,9 @@ func (s *Session) decide(r *request, failed *tarryv1.Error) {
 	s.outbox = append(s.outbox, out)
 	s.replies.notify()
 	s.progress.notify()
+	if r.keyed != nil {
+		s.leave(r)
+	}
 }
 
 func (s *Session) failAll(failed *tarryv1.Error) {
@@ -226,7 +246,9 @@ func (s *Session) Reprioritize(id string, patience int32) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for r := range s.undecided.with(id) {
-		r.ticket.Reprioritize(patience)
+		if r.patience = patience; r.ticket != nil {
+			r.ticket.Reprioritize(patience)
+		}
 	}
 }
 
@@ -238,48 +260,11 @@ func (s *Session) CloseSend() {
 	s.replies.notify()
 }
 
-// Next blocks until it can return the next reply, which frees that request's place in
-// the window. After the last reply it returns [io.EOF] if CloseSend was called, or
-// [ErrShuttingDown] if the service has drained.
-func (s *Session) Next(ctx context.Context) (*tarryv1.TranslateResponse, error) {
-	for drained := false; ; {
-		if reply, err := s.pop(); reply != nil || err != nil {
-			return reply, err
-		}
-		if drained {
-			return nil, ErrShuttingDown
-		}
-		select {
-		case <-s.replies:
-		case <-s.service.drained:
-			drained = true
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
-}
-
-func (s *Session) pop() (*tarryv1.TranslateResponse, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.outbox) == 0 {
-		if s.sendClosed && s.unreplied == 0 {
-			return nil, io.EOF
-		}
-		return nil, nil
-	}
-	out := s.outbox[0]
-	s.outbox[0] = outgoing{}
-	s.outbox = s.outbox[1:]
-	s.unreplied--
-	s.refund(out.charge)
-	s.progress.notify()
-	return out.reply, nil
-}
-
 // Close abandons whatever the session still holds.
 func (s *Session) Close() {
 	defer s.service.forget(s)
+	defer s.starting.Wait()
+	defer s.end()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true

@@ -22,6 +22,73 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// Overlap is what happens to a submit whose key has requests running. A request runs from
+// its admission until its reply is decided. One that waits for its key counts against the
+// window and its own timeout.
+type Overlap int32
+
+const (
+	// The same as OVERLAP_KEEP_LATEST.
+	Overlap_OVERLAP_UNSPECIFIED Overlap = 0
+	// It runs beside them, or is DROPPED if Limits.key_parallel run already.
+	Overlap_OVERLAP_PARALLEL Overlap = 1
+	// It runs at once, and all earlier ones are SUPERSEDED.
+	Overlap_OVERLAP_PREFER_NEW Overlap = 2
+	// It waits for its turn, or is DROPPED if Limits.key_waiting wait already.
+	Overlap_OVERLAP_WAIT Overlap = 3
+	// It is DROPPED.
+	Overlap_OVERLAP_PREFER_OLD Overlap = 4
+	// It waits, and any that waited before it are SUPERSEDED.
+	Overlap_OVERLAP_KEEP_LATEST Overlap = 5
+)
+
+// Enum value maps for Overlap.
+var (
+	Overlap_name = map[int32]string{
+		0: "OVERLAP_UNSPECIFIED",
+		1: "OVERLAP_PARALLEL",
+		2: "OVERLAP_PREFER_NEW",
+		3: "OVERLAP_WAIT",
+		4: "OVERLAP_PREFER_OLD",
+		5: "OVERLAP_KEEP_LATEST",
+	}
+	Overlap_value = map[string]int32{
+		"OVERLAP_UNSPECIFIED": 0,
+		"OVERLAP_PARALLEL":    1,
+		"OVERLAP_PREFER_NEW":  2,
+		"OVERLAP_WAIT":        3,
+		"OVERLAP_PREFER_OLD":  4,
+		"OVERLAP_KEEP_LATEST": 5,
+	}
+)
+
+func (x Overlap) Enum() *Overlap {
+	p := new(Overlap)
+	*p = x
+	return p
+}
+
+func (x Overlap) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Overlap) Descriptor() protoreflect.EnumDescriptor {
+	return file_tarry_v1_translation_proto_enumTypes[0].Descriptor()
+}
+
+func (Overlap) Type() protoreflect.EnumType {
+	return &file_tarry_v1_translation_proto_enumTypes[0]
+}
+
+func (x Overlap) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Overlap.Descriptor instead.
+func (Overlap) EnumDescriptor() ([]byte, []int) {
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{0}
+}
+
 // ErrorReason says why a request failed. Each names the code that TranslateText uses.
 type ErrorReason int32
 
@@ -95,11 +162,11 @@ func (x ErrorReason) String() string {
 }
 
 func (ErrorReason) Descriptor() protoreflect.EnumDescriptor {
-	return file_tarry_v1_translation_proto_enumTypes[0].Descriptor()
+	return file_tarry_v1_translation_proto_enumTypes[1].Descriptor()
 }
 
 func (ErrorReason) Type() protoreflect.EnumType {
-	return &file_tarry_v1_translation_proto_enumTypes[0]
+	return &file_tarry_v1_translation_proto_enumTypes[1]
 }
 
 func (x ErrorReason) Number() protoreflect.EnumNumber {
@@ -108,7 +175,7 @@ func (x ErrorReason) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ErrorReason.Descriptor instead.
 func (ErrorReason) EnumDescriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{0}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{1}
 }
 
 // TranslateRequest is one message from a client on a Translate stream.
@@ -239,7 +306,13 @@ type Submit struct {
 	// pair.
 	Model string `protobuf:"bytes,7,opt,name=model,proto3" json:"model,omitempty"`
 	// Have an engine translate every sentence, and keep them out of the cache.
-	NoCache       bool `protobuf:"varint,8,opt,name=no_cache,json=noCache,proto3" json:"no_cache,omitempty"`
+	NoCache bool `protobuf:"varint,8,opt,name=no_cache,json=noCache,proto3" json:"no_cache,omitempty"`
+	// Names the work that this request is a version of, such as one text box, in at most
+	// 256 bytes. Submits of one stream that share a key and a target overlap. Empty means
+	// that the request overlaps with none.
+	Key string `protobuf:"bytes,9,opt,name=key,proto3" json:"key,omitempty"`
+	// What happens if earlier requests with the key are still unanswered.
+	Overlap       Overlap `protobuf:"varint,10,opt,name=overlap,proto3,enum=tarry.v1.Overlap" json:"overlap,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -328,6 +401,20 @@ func (x *Submit) GetNoCache() bool {
 		return x.NoCache
 	}
 	return false
+}
+
+func (x *Submit) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Submit) GetOverlap() Overlap {
+	if x != nil {
+		return x.Overlap
+	}
+	return Overlap_OVERLAP_UNSPECIFIED
 }
 
 // Cancel ends every unanswered request of this stream that carries the id. Each gets a
@@ -643,7 +730,11 @@ type TranslateTextRequest struct {
 	// The model to use. Empty means the first that serves the pair.
 	Model string `protobuf:"bytes,7,opt,name=model,proto3" json:"model,omitempty"`
 	// Neither use the cache nor add to it.
-	NoCache       bool `protobuf:"varint,8,opt,name=no_cache,json=noCache,proto3" json:"no_cache,omitempty"`
+	NoCache bool `protobuf:"varint,8,opt,name=no_cache,json=noCache,proto3" json:"no_cache,omitempty"`
+	// Checked as a submit's is, but a call is a stream of its own, and so overlaps with none.
+	Key string `protobuf:"bytes,9,opt,name=key,proto3" json:"key,omitempty"`
+	// Likewise.
+	Overlap       Overlap `protobuf:"varint,10,opt,name=overlap,proto3,enum=tarry.v1.Overlap" json:"overlap,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -732,6 +823,20 @@ func (x *TranslateTextRequest) GetNoCache() bool {
 		return x.NoCache
 	}
 	return false
+}
+
+func (x *TranslateTextRequest) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *TranslateTextRequest) GetOverlap() Overlap {
+	if x != nil {
+		return x.Overlap
+	}
+	return Overlap_OVERLAP_UNSPECIFIED
 }
 
 // TranslateTextResponse is a successful translation. TranslateResponse describes its
@@ -1271,7 +1376,11 @@ type Limits struct {
 	// How many streams and calls may be open.
 	MaxStreams uint32 `protobuf:"varint,6,opt,name=max_streams,json=maxStreams,proto3" json:"max_streams,omitempty"`
 	// How many bytes the cache may hold. 0 if it is off.
-	CacheBytes    uint64 `protobuf:"varint,7,opt,name=cache_bytes,json=cacheBytes,proto3" json:"cache_bytes,omitempty"`
+	CacheBytes uint64 `protobuf:"varint,7,opt,name=cache_bytes,json=cacheBytes,proto3" json:"cache_bytes,omitempty"`
+	// How many requests with one key may run under OVERLAP_PARALLEL.
+	KeyParallel uint32 `protobuf:"varint,8,opt,name=key_parallel,json=keyParallel,proto3" json:"key_parallel,omitempty"`
+	// How many requests with one key may wait under OVERLAP_WAIT.
+	KeyWaiting    uint32 `protobuf:"varint,9,opt,name=key_waiting,json=keyWaiting,proto3" json:"key_waiting,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1355,6 +1464,20 @@ func (x *Limits) GetCacheBytes() uint64 {
 	return 0
 }
 
+func (x *Limits) GetKeyParallel() uint32 {
+	if x != nil {
+		return x.KeyParallel
+	}
+	return 0
+}
+
+func (x *Limits) GetKeyWaiting() uint32 {
+	if x != nil {
+		return x.KeyWaiting
+	}
+	return 0
+}
+
 var File_tarry_v1_translation_proto protoreflect.FileDescriptor
 
 const file_tarry_v1_translation_proto_rawDesc = "" +
@@ -1364,7 +1487,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x06submit\x18\x01 \x01(\v2\x10.tarry.v1.SubmitH\x00R\x06submit\x12*\n" +
 	"\x06cancel\x18\x02 \x01(\v2\x10.tarry.v1.CancelH\x00R\x06cancel\x12<\n" +
 	"\freprioritize\x18\x03 \x01(\v2\x16.tarry.v1.ReprioritizeH\x00R\freprioritizeB\b\n" +
-	"\x06action\"\xf0\x01\n" +
+	"\x06action\"\xaf\x02\n" +
 	"\x06Submit\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n" +
@@ -1373,7 +1496,10 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\bpatience\x18\x05 \x01(\x11H\x00R\bpatience\x88\x01\x01\x123\n" +
 	"\atimeout\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x14\n" +
 	"\x05model\x18\a \x01(\tR\x05model\x12\x19\n" +
-	"\bno_cache\x18\b \x01(\bR\anoCacheB\v\n" +
+	"\bno_cache\x18\b \x01(\bR\anoCache\x12\x10\n" +
+	"\x03key\x18\t \x01(\tR\x03key\x12+\n" +
+	"\aoverlap\x18\n" +
+	" \x01(\x0e2\x11.tarry.v1.OverlapR\aoverlapB\v\n" +
 	"\t_patience\"\x18\n" +
 	"\x06Cancel\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\":\n" +
@@ -1396,7 +1522,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x06reason\x18\x01 \x01(\x0e2\x15.tarry.v1.ErrorReasonR\x06reason\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12:\n" +
 	"\vretry_after\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\n" +
-	"retryAfter\"\xfe\x01\n" +
+	"retryAfter\"\xbd\x02\n" +
 	"\x14TranslateTextRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n" +
@@ -1405,7 +1531,10 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\bpatience\x18\x05 \x01(\x11H\x00R\bpatience\x88\x01\x01\x123\n" +
 	"\atimeout\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12\x14\n" +
 	"\x05model\x18\a \x01(\tR\x05model\x12\x19\n" +
-	"\bno_cache\x18\b \x01(\bR\anoCacheB\v\n" +
+	"\bno_cache\x18\b \x01(\bR\anoCache\x12\x10\n" +
+	"\x03key\x18\t \x01(\tR\x03key\x12+\n" +
+	"\aoverlap\x18\n" +
+	" \x01(\x0e2\x11.tarry.v1.OverlapR\aoverlapB\v\n" +
 	"\t_patience\"\xfd\x01\n" +
 	"\x15TranslateTextResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
@@ -1447,7 +1576,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\n" +
 	"busy_slots\x18\x05 \x01(\rR\tbusySlots\x12\x16\n" +
 	"\x06models\x18\x06 \x03(\tR\x06models\x12\x1a\n" +
-	"\brestarts\x18\a \x01(\rR\brestarts\"\x8e\x02\n" +
+	"\brestarts\x18\a \x01(\rR\brestarts\"\xd2\x02\n" +
 	"\x06Limits\x12$\n" +
 	"\x0emax_text_bytes\x18\x01 \x01(\x04R\fmaxTextBytes\x12#\n" +
 	"\rstream_window\x18\x02 \x01(\rR\fstreamWindow\x12.\n" +
@@ -1458,7 +1587,17 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\vmax_streams\x18\x06 \x01(\rR\n" +
 	"maxStreams\x12\x1f\n" +
 	"\vcache_bytes\x18\a \x01(\x04R\n" +
-	"cacheBytes*\xfb\x02\n" +
+	"cacheBytes\x12!\n" +
+	"\fkey_parallel\x18\b \x01(\rR\vkeyParallel\x12\x1f\n" +
+	"\vkey_waiting\x18\t \x01(\rR\n" +
+	"keyWaiting*\x93\x01\n" +
+	"\aOverlap\x12\x17\n" +
+	"\x13OVERLAP_UNSPECIFIED\x10\x00\x12\x14\n" +
+	"\x10OVERLAP_PARALLEL\x10\x01\x12\x16\n" +
+	"\x12OVERLAP_PREFER_NEW\x10\x02\x12\x10\n" +
+	"\fOVERLAP_WAIT\x10\x03\x12\x16\n" +
+	"\x12OVERLAP_PREFER_OLD\x10\x04\x12\x17\n" +
+	"\x13OVERLAP_KEEP_LATEST\x10\x05*\xfb\x02\n" +
 	"\vErrorReason\x12\x1c\n" +
 	"\x18ERROR_REASON_UNSPECIFIED\x10\x00\x12 \n" +
 	"\x1cERROR_REASON_INVALID_REQUEST\x10\x01\x12%\n" +
@@ -1491,56 +1630,59 @@ func file_tarry_v1_translation_proto_rawDescGZIP() []byte {
 	return file_tarry_v1_translation_proto_rawDescData
 }
 
-var file_tarry_v1_translation_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_tarry_v1_translation_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
 var file_tarry_v1_translation_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_tarry_v1_translation_proto_goTypes = []any{
-	(ErrorReason)(0),              // 0: tarry.v1.ErrorReason
-	(*TranslateRequest)(nil),      // 1: tarry.v1.TranslateRequest
-	(*Submit)(nil),                // 2: tarry.v1.Submit
-	(*Cancel)(nil),                // 3: tarry.v1.Cancel
-	(*Reprioritize)(nil),          // 4: tarry.v1.Reprioritize
-	(*TranslateResponse)(nil),     // 5: tarry.v1.TranslateResponse
-	(*Error)(nil),                 // 6: tarry.v1.Error
-	(*TranslateTextRequest)(nil),  // 7: tarry.v1.TranslateTextRequest
-	(*TranslateTextResponse)(nil), // 8: tarry.v1.TranslateTextResponse
-	(*ListLanguagesRequest)(nil),  // 9: tarry.v1.ListLanguagesRequest
-	(*ListLanguagesResponse)(nil), // 10: tarry.v1.ListLanguagesResponse
-	(*LanguagePair)(nil),          // 11: tarry.v1.LanguagePair
-	(*GetStatusRequest)(nil),      // 12: tarry.v1.GetStatusRequest
-	(*GetStatusResponse)(nil),     // 13: tarry.v1.GetStatusResponse
-	(*Worker)(nil),                // 14: tarry.v1.Worker
-	(*Limits)(nil),                // 15: tarry.v1.Limits
-	(*durationpb.Duration)(nil),   // 16: google.protobuf.Duration
+	(Overlap)(0),                  // 0: tarry.v1.Overlap
+	(ErrorReason)(0),              // 1: tarry.v1.ErrorReason
+	(*TranslateRequest)(nil),      // 2: tarry.v1.TranslateRequest
+	(*Submit)(nil),                // 3: tarry.v1.Submit
+	(*Cancel)(nil),                // 4: tarry.v1.Cancel
+	(*Reprioritize)(nil),          // 5: tarry.v1.Reprioritize
+	(*TranslateResponse)(nil),     // 6: tarry.v1.TranslateResponse
+	(*Error)(nil),                 // 7: tarry.v1.Error
+	(*TranslateTextRequest)(nil),  // 8: tarry.v1.TranslateTextRequest
+	(*TranslateTextResponse)(nil), // 9: tarry.v1.TranslateTextResponse
+	(*ListLanguagesRequest)(nil),  // 10: tarry.v1.ListLanguagesRequest
+	(*ListLanguagesResponse)(nil), // 11: tarry.v1.ListLanguagesResponse
+	(*LanguagePair)(nil),          // 12: tarry.v1.LanguagePair
+	(*GetStatusRequest)(nil),      // 13: tarry.v1.GetStatusRequest
+	(*GetStatusResponse)(nil),     // 14: tarry.v1.GetStatusResponse
+	(*Worker)(nil),                // 15: tarry.v1.Worker
+	(*Limits)(nil),                // 16: tarry.v1.Limits
+	(*durationpb.Duration)(nil),   // 17: google.protobuf.Duration
 }
 var file_tarry_v1_translation_proto_depIdxs = []int32{
-	2,  // 0: tarry.v1.TranslateRequest.submit:type_name -> tarry.v1.Submit
-	3,  // 1: tarry.v1.TranslateRequest.cancel:type_name -> tarry.v1.Cancel
-	4,  // 2: tarry.v1.TranslateRequest.reprioritize:type_name -> tarry.v1.Reprioritize
-	16, // 3: tarry.v1.Submit.timeout:type_name -> google.protobuf.Duration
-	16, // 4: tarry.v1.TranslateResponse.queued:type_name -> google.protobuf.Duration
-	16, // 5: tarry.v1.TranslateResponse.ran:type_name -> google.protobuf.Duration
-	6,  // 6: tarry.v1.TranslateResponse.error:type_name -> tarry.v1.Error
-	0,  // 7: tarry.v1.Error.reason:type_name -> tarry.v1.ErrorReason
-	16, // 8: tarry.v1.Error.retry_after:type_name -> google.protobuf.Duration
-	16, // 9: tarry.v1.TranslateTextRequest.timeout:type_name -> google.protobuf.Duration
-	16, // 10: tarry.v1.TranslateTextResponse.queued:type_name -> google.protobuf.Duration
-	16, // 11: tarry.v1.TranslateTextResponse.ran:type_name -> google.protobuf.Duration
-	11, // 12: tarry.v1.ListLanguagesResponse.pairs:type_name -> tarry.v1.LanguagePair
-	14, // 13: tarry.v1.GetStatusResponse.workers:type_name -> tarry.v1.Worker
-	15, // 14: tarry.v1.GetStatusResponse.limits:type_name -> tarry.v1.Limits
-	1,  // 15: tarry.v1.TranslationService.Translate:input_type -> tarry.v1.TranslateRequest
-	7,  // 16: tarry.v1.TranslationService.TranslateText:input_type -> tarry.v1.TranslateTextRequest
-	9,  // 17: tarry.v1.TranslationService.ListLanguages:input_type -> tarry.v1.ListLanguagesRequest
-	12, // 18: tarry.v1.TranslationService.GetStatus:input_type -> tarry.v1.GetStatusRequest
-	5,  // 19: tarry.v1.TranslationService.Translate:output_type -> tarry.v1.TranslateResponse
-	8,  // 20: tarry.v1.TranslationService.TranslateText:output_type -> tarry.v1.TranslateTextResponse
-	10, // 21: tarry.v1.TranslationService.ListLanguages:output_type -> tarry.v1.ListLanguagesResponse
-	13, // 22: tarry.v1.TranslationService.GetStatus:output_type -> tarry.v1.GetStatusResponse
-	19, // [19:23] is the sub-list for method output_type
-	15, // [15:19] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	3,  // 0: tarry.v1.TranslateRequest.submit:type_name -> tarry.v1.Submit
+	4,  // 1: tarry.v1.TranslateRequest.cancel:type_name -> tarry.v1.Cancel
+	5,  // 2: tarry.v1.TranslateRequest.reprioritize:type_name -> tarry.v1.Reprioritize
+	17, // 3: tarry.v1.Submit.timeout:type_name -> google.protobuf.Duration
+	0,  // 4: tarry.v1.Submit.overlap:type_name -> tarry.v1.Overlap
+	17, // 5: tarry.v1.TranslateResponse.queued:type_name -> google.protobuf.Duration
+	17, // 6: tarry.v1.TranslateResponse.ran:type_name -> google.protobuf.Duration
+	7,  // 7: tarry.v1.TranslateResponse.error:type_name -> tarry.v1.Error
+	1,  // 8: tarry.v1.Error.reason:type_name -> tarry.v1.ErrorReason
+	17, // 9: tarry.v1.Error.retry_after:type_name -> google.protobuf.Duration
+	17, // 10: tarry.v1.TranslateTextRequest.timeout:type_name -> google.protobuf.Duration
+	0,  // 11: tarry.v1.TranslateTextRequest.overlap:type_name -> tarry.v1.Overlap
+	17, // 12: tarry.v1.TranslateTextResponse.queued:type_name -> google.protobuf.Duration
+	17, // 13: tarry.v1.TranslateTextResponse.ran:type_name -> google.protobuf.Duration
+	12, // 14: tarry.v1.ListLanguagesResponse.pairs:type_name -> tarry.v1.LanguagePair
+	15, // 15: tarry.v1.GetStatusResponse.workers:type_name -> tarry.v1.Worker
+	16, // 16: tarry.v1.GetStatusResponse.limits:type_name -> tarry.v1.Limits
+	2,  // 17: tarry.v1.TranslationService.Translate:input_type -> tarry.v1.TranslateRequest
+	8,  // 18: tarry.v1.TranslationService.TranslateText:input_type -> tarry.v1.TranslateTextRequest
+	10, // 19: tarry.v1.TranslationService.ListLanguages:input_type -> tarry.v1.ListLanguagesRequest
+	13, // 20: tarry.v1.TranslationService.GetStatus:input_type -> tarry.v1.GetStatusRequest
+	6,  // 21: tarry.v1.TranslationService.Translate:output_type -> tarry.v1.TranslateResponse
+	9,  // 22: tarry.v1.TranslationService.TranslateText:output_type -> tarry.v1.TranslateTextResponse
+	11, // 23: tarry.v1.TranslationService.ListLanguages:output_type -> tarry.v1.ListLanguagesResponse
+	14, // 24: tarry.v1.TranslationService.GetStatus:output_type -> tarry.v1.GetStatusResponse
+	21, // [21:25] is the sub-list for method output_type
+	17, // [17:21] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_tarry_v1_translation_proto_init() }
@@ -1560,7 +1702,7 @@ func file_tarry_v1_translation_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tarry_v1_translation_proto_rawDesc), len(file_tarry_v1_translation_proto_rawDesc)),
-			NumEnums:      1,
+			NumEnums:      2,
 			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,

@@ -1,0 +1,22 @@
+package request
+
+import (
+	"strconv"
+	"testing"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+)
+
+func TestAKeyHoldsNothingOnceItsWorkEnds(t *testing.T) {
+	catalog := new(Catalog)
+	catalog.Update(nil)
+	limits := Limits{MaxTextBytes: 10, Window: 10, WindowBytes: 10, MaxHeldBytes: 10, MaxStreams: 1, KeyParallel: 2, KeyWaiting: 1}
+	s, _ := NewService(nil, catalog, limits).Open()
+	defer s.Close()
+	for i := range 60 { // text that is in its target language needs no engine
+		_ = s.Submit(t.Context(), &tarryv1.Submit{Text: "a", Source: "de", Target: "de", Key: strconv.Itoa(i), Overlap: tarryv1.Overlap(i % 6)})
+		if reply, err := s.Next(t.Context()); err != nil || reply.GetText() != "a" || len(s.keys) != 0 {
+			t.Fatalf("got %v, %v, with %d keys held", reply, err, len(s.keys))
+		}
+	}
+}
