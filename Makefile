@@ -52,7 +52,7 @@ bench: $(BENCH_VENV)/.done
 	go build -o $(BIN)/ ./cmd/tarry ./bench
 	$(BIN)/bench -tarry $(BIN)/tarry -python $(BENCH_VENV)/bin/python \
 		-corpus '$(CORPUS)' -reference '$(REFERENCE)' -rounds $(ROUNDS) -chart '$(CHART)'
-	go test -p 1 -run '^$$' -bench . -benchtime 10x ./scheduler ./server
+	go test -p 1 -run '^$$' -bench . -benchtime 10x ./scheduler ./server ./internal/simulate
 
 # Each folder under tools/ is a module that pins some, apart from the product's go.mod.
 $(BIN)/.%: tools/%/go.mod

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,10 +16,10 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/status"
-	"google.golang.org/grpc/test/bufconn"
 
 	"github.com/tarry/tarry/client"
 	"github.com/tarry/tarry/internal/lang"
+	"github.com/tarry/tarry/internal/loopback"
 )
 
 const defaultAddress = "127.0.0.1:50051"
@@ -68,16 +67,24 @@ func (o *clientOptions) connect(cmd *cobra.Command, use func(*client.Client) err
 }
 
 // withServer calls use with a client of the server at the address.
-func withServer(address string, use func(*client.Client) error, options ...grpc.DialOption) error {
-	conn, err := grpc.NewClient(address, append(options,
+func withServer(address string, use func(*client.Client) error) error {
+	return withConnection(address, asClient(use))
+}
+
+func asClient(use func(*client.Client) error) func(grpc.ClientConnInterface) error {
+	return func(conn grpc.ClientConnInterface) error { return use(client.New(conn)) }
+}
+
+func withConnection(address string, use func(grpc.ClientConnInterface) error) error {
+	conn, err := grpc.NewClient(address,
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 30 * time.Second}),
-	)...)
+	)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	err = use(client.New(conn))
+	err = use(conn)
 	if status.Code(err) == codes.Unavailable && conn.GetState() == connectivity.TransientFailure {
 		return fmt.Errorf("no server answers at %s; start one with tarry serve (%s)", address, status.Convert(err).Message())
 	}
@@ -91,14 +98,6 @@ func (o *serverOptions) withInnerServer(ctx context.Context, stderr io.Writer, u
 	if err != nil {
 		return err
 	}
-	const pipeBytes = 256 << 10
-	listener := bufconn.Listen(pipeBytes)
-	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
-	served := make(chan error, 1)
-	go func() { served <- srv.Serve(serving, listener) }()
-
-	dial := func(ctx context.Context, _ string) (net.Conn, error) { return listener.DialContext(ctx) }
-	err = withServer("passthrough:///inner", use, grpc.WithContextDialer(dial))
-	stop()
-	return errors.Join(err, <-served)
+	defer srv.Shutdown()
+	return loopback.With(srv.Register, asClient(use))
 }

@@ -102,7 +102,7 @@ func startServe(t *testing.T, args ...string) (string, *running) {
 		var entry struct{ Address string }
 		if json.Unmarshal(lines.Bytes(), &entry) == nil && entry.Address != "" {
 			go io.Copy(io.Discard, logs) //nolint:errcheck // It ends with the process.
-			return entry.Address, &running{cmd, exited}
+			return entry.Address, &running{cmd, exited, seen.String()}
 		}
 	}
 	t.Fatalf("tarry serve did not start:\n%s", &seen)
@@ -111,7 +111,8 @@ func startServe(t *testing.T, args ...string) (string, *running) {
 
 type running struct {
 	*exec.Cmd
-	exited <-chan struct{}
+	exited     <-chan struct{}
+	startUpLog string
 }
 
 func (r *running) exitStatus() int {

@@ -35,7 +35,7 @@ func run() int {
 		return exitInterrupted
 	}
 	if st, ok := status.FromError(err); ok {
-		err = fmt.Errorf("the server: %s (%s)", st.Message(), st.Code())
+		err = fmt.Errorf("%s (%s)", st.Message(), st.Code())
 	}
 	fmt.Fprintln(os.Stderr, "tarry:", err)
 	return 1
@@ -56,7 +56,7 @@ variables, which beat the --config file.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(newServe(), newTranslate(), newDemo(), newBench(), newStatus(), newModels())
+	root.AddCommand(newServe(), newTranslate(), newDemo(), newBench(), newJobs(), newCheck(), newSimulate(), newStatus(), newModels())
 	return root
 }
 
@@ -67,6 +67,8 @@ func configure(flags *pflag.FlagSet) error {
 	return config.Fill(flags, known)
 }
 
+func configPath(flags *pflag.FlagSet) string { return flags.Lookup(config.FileFlag).Value.String() }
+
 func addConfigFlag(flags *pflag.FlagSet) {
-	flags.String(config.FileFlag, "", "YAML `file` whose keys are the flags of tarry serve")
+	flags.String(config.FileFlag, "", "YAML `file` whose keys are the flags of tarry serve, and jobs")
 }

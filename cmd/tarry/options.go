@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/kballard/go-shellquote"
@@ -57,6 +58,8 @@ func (o *serverOptions) registerLimits(flags *pflag.FlagSet) {
 	flags.Var(config.Count(&c.MaxQueued, 1), "max-queued", "sentences that may wait or run, over all streams")
 	flags.Var(config.Size(&c.MaxQueuedBytes, 1), "max-queued-bytes", "text that may be held, over all streams")
 	flags.Var(config.Count(&c.MaxStreams, 1), "max-streams", "open streams and calls")
+	flags.Var(config.Count(&c.KeyParallel, 2), "key-parallel", "requests with one key that may run under the policy parallel")
+	flags.Var(config.Count(&c.KeyWaiting, 1), "key-waiting", "requests with one key that may wait under the policy wait")
 	flags.Var(config.Duration(&c.SendTimeout), "send-timeout", "how long a client may not read before its stream ends")
 	flags.Var(config.Duration(&o.startTimeout), "start-timeout", "how long a starting engine may be silent")
 	flags.Var(config.Duration(&c.BatchTimeout), "batch-timeout", "how long a batch may give no result before its engine is restarted")
@@ -75,13 +78,24 @@ func (o *serverOptions) registerInner(flags *pflag.FlagSet) {
 	flags.AddFlagSet(limits)
 }
 
+// validate finds before a download, and in the user's terms, what would stop a start.
+func (o *serverOptions) validate() error {
+	if c := o.server; c.MaxTextBytes > c.StreamWindowBytes {
+		return fmt.Errorf("--max-text-bytes is %d, so --stream-window-bytes must be at least that", c.MaxTextBytes)
+	}
+	if !slices.Contains([]string{"auto", "cpu", "cuda"}, o.builtin.Device) {
+		return fmt.Errorf("--device must be auto, cpu or cuda, not %q", o.builtin.Device)
+	}
+	return nil
+}
+
 // start sets up the engines, telling progress of any download, and starts a server.
 func (o *serverOptions) start(ctx context.Context, log *zap.Logger, progress io.Writer) (*server.Server, error) {
 	cfg := o.server
 	cfg.Logger, cfg.ExactOrder = log, !o.groupByLength
-	cfg.CacheBytes = cmp.Or(cfg.CacheBytes, -1)   // to the server, zero means the default
-	if cfg.MaxTextBytes > cfg.StreamWindowBytes { // found before a download, and in the user's terms
-		return nil, fmt.Errorf("--max-text-bytes is %d, so --stream-window-bytes must be at least that", cfg.MaxTextBytes)
+	cfg.CacheBytes = cmp.Or(cfg.CacheBytes, -1) // to the server, zero means the default
+	if err := o.validate(); err != nil {
+		return nil, err
 	}
 	if len(o.builtin.Models) > 0 || len(o.commands) == 0 {
 		b := o.builtin

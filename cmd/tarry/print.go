@@ -6,6 +6,11 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/tarry/tarry/internal/load"
 )
@@ -16,6 +21,21 @@ func printJSON(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
+}
+
+func printMessage(w io.Writer, message proto.Message) error {
+	_, err := fmt.Fprintln(w, protojson.MarshalOptions{EmitDefaultValues: true}.Format(message))
+	return err
+}
+
+func newBar(w io.Writer, total int64, options ...progressbar.Option) *progressbar.ProgressBar {
+	return progressbar.NewOptions64(total, append(options,
+		progressbar.OptionSetWriter(w),
+		progressbar.OptionSetRenderBlankState(true),
+		progressbar.OptionSetSpinnerChangeInterval(0),
+		progressbar.OptionThrottle(50*time.Millisecond),
+		progressbar.OptionClearOnFinish(),
+	)...)
 }
 
 // percentiles returns the cells under the headings P50, P95, P99 and MAX.

@@ -81,3 +81,25 @@ func TestAWrongDeviceOrComputeTypeSaysWhatToDo(t *testing.T) {
 	tarry(t, "", "translate", "--to=de", "--compute-type=int3").expect(t, 1, "", "no compute type int3", "float32")
 	tarry(t, "Where is the railway station?", "translate", "--to=de", "--compute-type=float32").expect(t, 0, "Wo ist der Bahnhof?")
 }
+
+func TestAScheduledJobKeepsAFolderTranslated(t *testing.T) {
+	inFolder(t, map[string]string{
+		"tarry.yaml": jobYAML("wait, max_waiting: 1000", "{mode: incremental, every: 200ms}"),
+		"en/a.txt":   "The house is small.\n\nWhere is the railway station?\n",
+	})
+	address, _ := startServe(t, "--config=tarry.yaml", "--cache-size=0")
+	for history := (outcome{}); !strings.Contains(history.stdout, "completed"); {
+		if history = jobs(t, "history", "docs", "--server", address); history.status != 0 || strings.Contains(history.stdout, "failed") {
+			t.Fatalf("%+v", history)
+		}
+	}
+	expectFile(t, "de/a.txt", "Das Haus ist klein.\n\nWo ist der Bahnhof?\n")
+
+	jobs(t, "pause", "docs", "--server", address).expectSaid(t, 0)
+	jobs(t, "run", "docs", "--server", address).expectSaid(t, 0, "0 sentences translated")
+	if err := os.WriteFile("en/a.txt", []byte("The water is cold.\n\nWhere is the railway station?\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	jobs(t, "run", "docs", "--server", address).expectSaid(t, 0, "1 sentence translated")
+	expectFile(t, "de/a.txt", "Das Wasser ist kalt.\n\nWo ist der Bahnhof?\n")
+}

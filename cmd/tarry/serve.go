@@ -1,16 +1,25 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"net"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
+
+	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/internal/job"
+	"github.com/tarry/tarry/internal/loopback"
+	"github.com/tarry/tarry/server"
 )
 
 type serveOptions struct {
 	serverOptions
+	jobOptions
 	listen   string
 	logLevel zapcore.Level
 }
@@ -18,6 +27,7 @@ type serveOptions struct {
 func (o *serveOptions) register(flags *pflag.FlagSet) {
 	flags.StringVar(&o.listen, "listen", defaultAddress, "`address` to serve gRPC on")
 	flags.TextVar(&o.logLevel, "log-level", zap.InfoLevel, "least `level` to log: debug, info, warn or error")
+	o.jobOptions.register(flags)
 	o.registerEngines(flags)
 	o.registerLimits(flags)
 }
@@ -27,7 +37,7 @@ func newServe() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve translations over gRPC",
-		Long: `Serve translations over gRPC, with health checks and reflection.
+		Long: `Serve translations over gRPC, with health checks and reflection, and run the jobs of --config.
 
 SIGTERM or Ctrl-C lets admitted work finish and then exits with status 0. A second one
 exits at once.`,
@@ -43,6 +53,17 @@ exits at once.`,
 func (o *serveOptions) run(cmd *cobra.Command) error {
 	ctx, log := cmd.Context(), newLogger(cmd.ErrOrStderr(), o.logLevel)
 
+	if err := o.load(configPath(cmd.Flags())); err != nil {
+		return err
+	}
+	warnings, notes := o.warnings()
+	for _, warning := range warnings {
+		log.Warn(warning)
+	}
+	for _, note := range notes {
+		log.Info(note)
+	}
+
 	// A port that is taken should be found before a download, not after it.
 	listener, err := net.Listen("tcp", o.listen)
 	if err != nil {
@@ -50,13 +71,29 @@ func (o *serveOptions) run(cmd *cobra.Command) error {
 	}
 	defer listener.Close()
 
-	srv, err := o.start(ctx, log, cmd.ErrOrStderr())
+	var srv *server.Server
+	jobs := job.New(job.Config{
+		Jobs: o.jobs, StateDir: o.stateDir, Logger: log,
+		Connect: func(_ context.Context, use func(*client.Client) error) error {
+			return loopback.With(srv.Register, asClient(use))
+		},
+	})
+	o.server.Services = jobs.Register
+	srv, err = o.start(ctx, log, cmd.ErrOrStderr())
 	if ctx.Err() != nil && err != nil {
 		return nil // told to stop while starting, which is no failure
 	}
 	if err != nil {
 		return err
 	}
+	if err := jobs.Follow(); err != nil {
+		srv.Shutdown()
+		return errors.Join(err, jobs.Close())
+	}
+
+	// Runs stop as the drain begins, since they keep what they have finished.
+	closeJobs := sync.OnceValue(jobs.Close)
+	defer context.AfterFunc(ctx, func() { _ = closeJobs() })()
 	log.Info("serving", zap.Stringer("address", listener.Addr()))
-	return srv.Serve(ctx, listener)
+	return errors.Join(srv.Serve(ctx, listener), closeJobs())
 }

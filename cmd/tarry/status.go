@@ -9,7 +9,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
-	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/tarry/tarry/client"
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
@@ -34,8 +33,7 @@ func newStatus() *cobra.Command {
 					return err
 				}
 				if asJSON {
-					_, err := fmt.Fprintln(cmd.OutOrStdout(), protojson.MarshalOptions{EmitDefaultValues: true}.Format(status))
-					return err
+					return printMessage(cmd.OutOrStdout(), status)
 				}
 				return printStatus(cmd.OutOrStdout(), status)
 			})

@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/internal/jobspec"
 	"github.com/tarry/tarry/internal/lines"
 )
 
-// bulkPatience is above the queue's size, so that default traffic always passes it.
-const bulkPatience = 1_000_000
+const bulkPatience = jobspec.DefaultPatience
 
 type translateOptions struct {
 	clientOptions

@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/tarry/tarry/client"
-	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/lines"
+	"github.com/tarry/tarry/internal/refusal"
 )
 
 // A printer writes translations to the output, and remarks and progress to stderr.
@@ -43,15 +42,7 @@ func (p *printer) showProgress(totalBytes int64) {
 	if totalBytes == 0 {
 		return
 	}
-	p.bar = progressbar.NewOptions64(totalBytes,
-		progressbar.OptionSetWriter(p.stderr),
-		progressbar.OptionSetDescription("translating"),
-		progressbar.OptionShowBytes(true),
-		progressbar.OptionSetRenderBlankState(true),
-		progressbar.OptionSetSpinnerChangeInterval(0),
-		progressbar.OptionThrottle(50*time.Millisecond),
-		progressbar.OptionClearOnFinish(),
-	)
+	p.bar = newBar(p.stderr, totalBytes, progressbar.OptionSetDescription("translating"), progressbar.OptionShowBytes(true))
 }
 
 // A record is one line of --jsonl output.
@@ -68,7 +59,7 @@ type record struct {
 }
 
 func (p *printer) Write(line lines.Line, reply client.Reply) error {
-	if reply.Err != nil && !concernsOneLine(reply.Err) {
+	if reply.Err != nil && !refusal.OfOneText(reply.Err) {
 		return reply.Err
 	}
 	r := record{line.File, line.Number, line.Text, reply.Text, reply.Source, reply.Target, reply.Model, reply.Warnings, ""}
@@ -98,13 +89,6 @@ func (p *printer) Write(line lines.Line, reply client.Reply) error {
 	}
 	_, err := io.WriteString(p.out, r.Text+line.End)
 	return err
-}
-
-// concernsOneLine reports whether other lines may succeed after this failure.
-func concernsOneLine(err error) bool {
-	failed, ok := errors.AsType[*client.Error](err)
-	return ok && (failed.Reason == tarryv1.ErrorReason_ERROR_REASON_ENGINE_FAILED ||
-		failed.Reason == tarryv1.ErrorReason_ERROR_REASON_TOO_LARGE)
 }
 
 func (p *printer) remark(line lines.Line, message string) {

@@ -4,6 +4,7 @@ package atomicfile
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -23,16 +24,34 @@ func Create(path string) (*File, error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	old, err := os.Stat(path)
+	return create(path, filepath.Join(filepath.Dir(path), ".tarry-"+rand.Text()))
+}
+
+// CreateSole is Create for a path that has one writer at a time. It follows no link, and
+// replaces what a writer that was killed has left beside the path.
+func CreateSole(path string) (*File, error) {
+	Tidy(path)
+	return create(path, soleTemp(path))
+}
+
+// Tidy removes what a [CreateSole] that was killed has left beside the path.
+func Tidy(path string) { _ = os.Remove(soleTemp(path)) }
+
+func soleTemp(path string) string {
+	dir, name := filepath.Split(path)
+	return filepath.Join(dir, fmt.Sprintf(".tarry-%.12x", sha256.Sum256([]byte(name))))
+}
+
+func create(path, tempPath string) (*File, error) {
+	old, err := os.Lstat(path)
 	if err == nil && !old.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file", path)
 	}
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
 	// Not os.CreateTemp, whose mode 0600 would override the user's umask.
-	temp, err := os.OpenFile(filepath.Join(dir, ".tarry-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	temp, err := os.OpenFile(tempPath, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +70,15 @@ func (f *File) Commit() error {
 	if err := errors.Join(f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	return os.Rename(f.Name(), f.path)
+	if err := os.Rename(f.Name(), f.path); err != nil {
+		return err
+	}
+	// So that the rename outlasts a power cut, where the system can sync a folder.
+	if dir, err := os.Open(filepath.Dir(f.path)); err == nil {
+		_ = dir.Sync()
+		_ = dir.Close()
+	}
+	return nil
 }
 
 // Discard drops the content, unless it was committed.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
+	"github.com/xhit/go-str2duration/v2"
 )
 
 // Count returns a flag value for a whole number of at least least.
@@ -39,15 +40,26 @@ func Size(p *int, least int) pflag.Value {
 	}}
 }
 
-// Duration returns a flag value for a positive duration.
+// Duration returns a flag value for a positive duration, which may be in days or weeks too.
 func Duration(p *time.Duration) pflag.Value {
-	return &value[time.Duration]{p, "duration", time.Duration.String, func(s string) (time.Duration, error) {
-		d, err := time.ParseDuration(s)
+	format := func(d time.Duration) string {
+		if d == 0 {
+			return "0" // which the help leaves out
+		}
+		return d.String()
+	}
+	return &value[time.Duration]{p, "duration", format, func(s string) (time.Duration, error) {
+		d, err := str2duration.ParseDuration(s)
 		if err != nil || d <= 0 {
-			return 0, errors.New("expected a duration above zero, such as 1ms, 30s or 2m")
+			return 0, errors.New("expected a duration above zero, such as 1ms, 30s, 2m, 3h, 7d or 52w")
 		}
 		return d, nil
 	}}
+}
+
+// Parsed returns a flag value that the function reads.
+func Parsed[T any](p *T, parse func(string) (T, error)) pflag.Value {
+	return &value[T]{p, "string", func(v T) string { return fmt.Sprint(v) }, parse}
 }
 
 type value[T any] struct {

@@ -52,7 +52,7 @@ func Read(name string, r io.Reader, maxBytes int) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
 		scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 		scanner.Buffer(nil, maxBytes+len("\r\n"))
-		scanner.Split(splitAfterLineEnd)
+		scanner.Split(splitAfterLineEnd())
 
 		line := Line{File: name}
 		tooLong := fmt.Errorf("longer than the limit of %d bytes; break it up, or raise the server's --max-text-bytes", maxBytes)
@@ -82,16 +82,23 @@ func Read(name string, r io.Reader, maxBytes int) iter.Seq2[Line, error] {
 	}
 }
 
-// splitAfterLineEnd is like [bufio.ScanLines], but keeps the end, and knows a lone CR.
-func splitAfterLineEnd(data []byte, atEOF bool) (int, []byte, error) {
-	n := bytes.IndexAny(data, "\r\n") + 1
-	switch {
-	case n == 0 && atEOF && len(data) > 0:
-		n = len(data)
-	case n == 0, data[n-1] == '\r' && n == len(data) && !atEOF:
-		return 0, nil, nil
-	case bytes.HasPrefix(data[n-1:], []byte("\r\n")):
-		n++
+// splitAfterLineEnd is like [bufio.ScanLines], but keeps the end, knows a lone CR, and does
+// not search a long line again each time that more of it has been read.
+func splitAfterLineEnd() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		i := bytes.IndexAny(data[searched:], "\r\n")
+		n := searched + i + 1
+		switch {
+		case i < 0 && atEOF && len(data) > 0:
+			n = len(data)
+		case i < 0, data[n-1] == '\r' && n == len(data) && !atEOF:
+			searched = max(len(data)-1, 0)
+			return 0, nil, nil
+		case bytes.HasPrefix(data[n-1:], []byte("\r\n")):
+			n++
+		}
+		searched = 0
+		return n, data[:n], nil
 	}
-	return n, data[:n], nil
 }

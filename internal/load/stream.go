@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tarry/tarry/client"
-	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/refusal"
 )
 
 // RunOn carries out the plan on a Tarry server, past its cache. Each request is a copy of
@@ -85,11 +85,8 @@ func (s *streamTarget) receive() {
 }
 
 func classify(err error) error {
-	if failed, ok := errors.AsType[*client.Error](err); ok {
-		switch failed.Reason {
-		case tarryv1.ErrorReason_ERROR_REASON_ENGINE_FAILED, tarryv1.ErrorReason_ERROR_REASON_TOO_LARGE:
-			return ErrRefused
-		}
+	if refusal.OfOneText(err) {
+		return ErrRefused
 	}
 	return err
 }

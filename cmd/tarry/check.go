@@ -1,0 +1,54 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tarry/tarry/internal/config"
+)
+
+func newCheck() *cobra.Command {
+	var o serveOptions
+	cmd := &cobra.Command{
+		Use:   "check --config FILE",
+		Short: "Validate a configuration, and warn of jobs that cannot keep up",
+		Long: `Validate a configuration as tarry serve would, and simulate its jobs for a year.
+
+It warns of runs that never complete, and of a backlog that only grows. Warnings leave
+the exit status 0. It loads no model, so it cannot tell which languages are served.`,
+		Args: cobra.MaximumNArgs(1),
+		PersistentPreRunE: func(cmd *cobra.Command, args []string) error {
+			for _, path := range args {
+				_ = cmd.Flags().Set(config.FileFlag, path) // any string will do
+			}
+			return configure(cmd.Flags())
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			path := configPath(cmd.Flags())
+			if path == "" {
+				return errors.New("name the file, as in: tarry check --config tarry.yaml")
+			}
+			if err := errors.Join(o.load(path), o.validate()); err != nil {
+				return err
+			}
+			out := cmd.OutOrStdout()
+			warnings, notes := o.warnings()
+			for _, note := range notes {
+				fmt.Fprintf(out, "note: %s.\n", note)
+			}
+			for _, warning := range warnings {
+				fmt.Fprintf(out, "warning: %s.\n", warning)
+			}
+			_, err := fmt.Fprintf(out, "%s is valid, with %s.\n", path, english.Plural(len(o.jobs), "job", ""))
+			return err
+		},
+	}
+	addConfigFlag(cmd.Flags())
+	o.register(cmd.Flags())
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { f.Hidden = f.Name != config.FileFlag && f.Name != "state-dir" })
+	return cmd
+}

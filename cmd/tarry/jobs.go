@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"google.golang.org/grpc"
+
+	"github.com/tarry/tarry/client"
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/config"
+	"github.com/tarry/tarry/internal/job"
+	"github.com/tarry/tarry/internal/loopback"
+)
+
+type jobsOptions struct {
+	serveOptions
+	address string
+	asJSON  bool
+	remote  bool // set by connect
+}
+
+// A jobsAction is a subcommand's work. The name is empty if it takes none.
+type jobsAction func(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error
+
+func newJobs() *cobra.Command {
+	var o jobsOptions
+	cmd := &cobra.Command{
+		Use:   "jobs",
+		Short: "List, run and control recurring jobs",
+		Long: `List, run and control the recurring jobs of a configuration.
+
+These commands ask the server at --server, or else at ` + defaultAddress + `. With --config
+they need no server: they work on the jobs' state themselves, unless a server holds that,
+in which case they ask it at the file's listen address.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	flags := cmd.PersistentFlags()
+	o.register(flags)
+	flags.VisitAll(func(f *pflag.Flag) { f.Hidden = f.Name != "state-dir" }) // they work as for serve
+	addConfigFlag(flags)
+	flags.StringVar(&o.address, "server", "", "`address` of a running server")
+	flags.BoolVar(&o.asJSON, "json", false, "print JobService's response as JSON")
+
+	var limit, id int
+	history := o.command("history JOB", "Show a job's recent runs, the latest first", func(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
+		out, err := jobs.ListRuns(cmd.Context(), &tarryv1.ListRunsRequest{Job: name, Limit: uint32(limit)})
+		return o.show(cmd, out, err, func() string { return historyTable(out.GetRuns()) })
+	})
+	history.Flags().Var(config.Count(&limit, 0), "last", "show only so many runs")
+	cancel := o.command("cancel JOB", "Cancel a job's running and waiting runs", func(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
+		out, err := jobs.CancelJob(cmd.Context(), &tarryv1.CancelJobRequest{Job: name, Run: uint64(id)})
+		return o.show(cmd, out, err, func() string { return cancelSummary(name, out.GetRuns()) })
+	})
+	cancel.Flags().Var(config.Count(&id, 1), "run", "cancel only the run with this id")
+	list := o.command("list", "List the jobs", func(cmd *cobra.Command, jobs tarryv1.JobServiceClient, _ string) error {
+		out, err := jobs.ListJobs(cmd.Context(), &tarryv1.ListJobsRequest{})
+		return o.show(cmd, out, err, func() string { return jobsTable(out.GetJobs()) })
+	})
+	list.Args = cobra.NoArgs
+
+	cmd.AddCommand(list, history, o.newRun(), cancel,
+		o.command("pause JOB", "Stop a job's schedules from triggering it", func(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
+			out, err := jobs.PauseJob(cmd.Context(), &tarryv1.PauseJobRequest{Job: name})
+			return o.show(cmd, out, err, func() string { return jobsTable([]*tarryv1.Job{out.GetJob()}) })
+		}),
+		o.command("resume JOB", "Let a job's schedules trigger it again", func(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
+			out, err := jobs.ResumeJob(cmd.Context(), &tarryv1.ResumeJobRequest{Job: name})
+			return o.show(cmd, out, err, func() string { return jobsTable([]*tarryv1.Job{out.GetJob()}) })
+		}))
+	return cmd
+}
+
+func (o *jobsOptions) command(use, short string, action jobsAction) *cobra.Command {
+	return &cobra.Command{
+		Use:   use,
+		Short: short,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return fmt.Errorf("name one job, as in: %s docs", cmd.CommandPath())
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, names []string) error {
+			return o.connect(cmd, names, func(conn grpc.ClientConnInterface) error {
+				return action(cmd, tarryv1.NewJobServiceClient(conn), append(names, "")[0])
+			})
+		},
+	}
+}
+
+// connect calls use with a connection to whichever process has the named jobs, or all.
+func (o *jobsOptions) connect(cmd *cobra.Command, names []string, use func(grpc.ClientConnInterface) error) (err error) {
+	path := configPath(cmd.Flags())
+	if o.remote = true; o.address != "" {
+		return withConnection(o.address, use)
+	}
+	if err := o.load(path); err != nil {
+		return err
+	}
+	if path == "" || job.Served(o.stateDir) {
+		return withConnection(o.listen, use)
+	}
+
+	o.remote = false
+	manager := job.New(job.Config{
+		Jobs: o.jobs, StateDir: o.stateDir,
+		Connect: func(ctx context.Context, use func(*client.Client) error) error {
+			fmt.Fprintln(cmd.ErrOrStderr(), "tarry: no server runs these jobs, so one runs inside this command")
+			return o.withInnerServer(ctx, cmd.ErrOrStderr(), use)
+		},
+	})
+	defer func() { err = errors.Join(err, manager.Close()) }()
+	if err := manager.Take(names...); err != nil {
+		return err
+	}
+	return loopback.With(manager.Register, use)
+}

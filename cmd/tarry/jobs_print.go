@@ -1,0 +1,159 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/overlap"
+	"github.com/tarry/tarry/internal/simulate"
+)
+
+// show prints a call's response, unless the call failed.
+func (o *jobsOptions) show(cmd *cobra.Command, response proto.Message, err error, text func() string) error {
+	switch {
+	case err != nil:
+		return err
+	case o.asJSON:
+		return printMessage(cmd.OutOrStdout(), response)
+	}
+	w := newTable(cmd.OutOrStdout())
+	fmt.Fprint(w, text())
+	return w.Flush()
+}
+
+// word spells an enum's value as the configuration does.
+func word(value fmt.Stringer, prefix string) string {
+	return strings.ReplaceAll(strings.ToLower(strings.TrimPrefix(value.String(), prefix)), "_", "-")
+}
+
+func stateOf(run *tarryv1.Run) string { return word(run.GetState(), "RUN_STATE_") }
+
+func when(t *timestamppb.Timestamp) string {
+	if t == nil {
+		return "-"
+	}
+	return t.AsTime().Local().Format(time.DateTime)
+}
+
+func tookOf(run *tarryv1.Run) string {
+	if run.GetStarted() == nil || run.GetEnded() == nil {
+		return "-"
+	}
+	return simulate.Short(run.GetEnded().AsTime().Sub(run.GetStarted().AsTime()))
+}
+
+// printable keeps a file's name from acting on a terminal.
+func printable(s string) string {
+	if strings.ContainsFunc(s, unicode.IsControl) {
+		return strconv.Quote(s)
+	}
+	return s
+}
+
+func jobsTable(jobs []*tarryv1.Job) string {
+	if len(jobs) == 0 {
+		return "The configuration has no jobs.\n"
+	}
+	var b strings.Builder
+	b.WriteString("JOB\tTARGETS\tOVERLAP\tSTATE\tNEXT TRIGGER\tLAST RUN\n")
+	for _, j := range jobs {
+		rule := overlap.Rule{Policy: overlap.Policy(word(j.GetOverlap(), "OVERLAP_")), Limit: int(j.GetLimit()), MaxWaiting: int(j.GetMaxWaiting())}
+		last := "-"
+		if run := j.GetLast(); run != nil {
+			last = strings.TrimSuffix(fmt.Sprintf("%s, %s, %s", when(run.GetStarted()), stateOf(run), problemsOf(run)), ", ")
+		}
+		fmt.Fprintf(&b, "%s\t%s\t%v\t%s\t%s\t%s\n", j.GetName(), strings.Join(j.GetTargets(), " "), rule, activityOf(j), when(j.GetNextTrigger()), last)
+	}
+	return b.String()
+}
+
+func activityOf(j *tarryv1.Job) string {
+	var parts []string
+	if j.GetPaused() {
+		parts = append(parts, "paused")
+	}
+	for i, run := range j.GetActive() {
+		if run.GetState() == tarryv1.RunState_RUN_STATE_WAITING {
+			parts = append(parts, fmt.Sprintf("%d waiting", len(j.GetActive())-i))
+			break
+		}
+		parts = append(parts, fmt.Sprintf("running (%d of %d files)", run.GetFilesDone(), run.GetFiles()))
+	}
+	switch {
+	case j.GetHeldElsewhere():
+		return "held by another process"
+	case len(parts) == 0:
+		return "idle"
+	}
+	return strings.Join(parts, ", ")
+}
+
+func problemsOf(run *tarryv1.Run) string {
+	if run.GetProblemCount() == 0 {
+		return ""
+	}
+	return english.Plural(int(run.GetProblemCount()), "problem", "")
+}
+
+func historyTable(runs []*tarryv1.Run) string {
+	if len(runs) == 0 {
+		return "The job has not been triggered yet.\n"
+	}
+	var b strings.Builder
+	b.WriteString("RUN\tMODE\tTRIGGER\tAT\tSTATE\tTOOK\tWRITTEN\tSENTENCES\tREASON\n")
+	for _, run := range runs {
+		reason := run.GetReason()
+		if problems := run.GetProblems(); reason == "" && len(problems) > 0 {
+			reason = fmt.Sprintf("%s, the first with %s: %s", problemsOf(run), problems[0].GetPath(), problems[0].GetMessage())
+		}
+		fmt.Fprintf(&b, "%d\t%s\t%s\t%s\t%s\t%s\t%d\t%d\t%s\n", run.GetId(), word(run.GetMode(), "RUN_MODE_"), word(run.GetTrigger(), "RUN_TRIGGER_"),
+			when(run.GetTriggered()), stateOf(run), tookOf(run), run.GetFilesWritten(), run.GetSentencesTranslated(), printable(reason))
+	}
+	return b.String()
+}
+
+func runSummary(run *tarryv1.Run) string {
+	s := fmt.Sprintf("Run %d of %s %s", run.GetId(), run.GetJob(), stateOf(run))
+	if run.GetStarted() != nil {
+		s += fmt.Sprintf(" after %s, with %d of %s written, %d deleted and %s translated", tookOf(run), run.GetFilesWritten(),
+			english.Plural(int(run.GetFiles()), "file", ""), run.GetFilesDeleted(), english.Plural(int(run.GetSentencesTranslated()), "sentence", ""))
+	}
+	if run.GetReason() != "" {
+		s += ": " + run.GetReason()
+	}
+	return s + ".\n"
+}
+
+func cancelSummary(name string, runs []*tarryv1.Run) string {
+	if len(runs) == 0 {
+		return fmt.Sprintf("No such run of %s is running or waiting.\n", name)
+	}
+	var b strings.Builder
+	for _, run := range runs {
+		b.WriteString(runSummary(run))
+	}
+	return b.String()
+}
+
+func printFindings(w io.Writer, run *tarryv1.Run) {
+	list := func(kind string, found []*tarryv1.FileProblem, count uint32) {
+		for _, f := range found {
+			fmt.Fprintf(w, "tarry: %s: %s: %s\n", kind, printable(f.GetPath()), printable(f.GetMessage()))
+		}
+		if more := int(count) - len(found); more > 0 {
+			fmt.Fprintf(w, "tarry: and %s\n", english.Plural(more, "more "+kind, ""))
+		}
+	}
+	list("warning", run.GetWarnings(), run.GetWarningCount())
+	list("problem", run.GetProblems(), run.GetProblemCount())
+}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"google.golang.org/protobuf/encoding/protojson"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/enginetest"
+)
+
+func jobYAML(policy, schedules string) string {
+	return fmt.Sprintf("jobs:\n  - {name: docs, input: en, output: '{target}', targets: [de], overlap: %s, schedules: [%s]}\n", policy, schedules)
+}
+
+func jobs(t *testing.T, args ...string) outcome {
+	t.Helper()
+	return tarry(t, "", append([]string{"jobs", "--config=tarry.yaml"}, args...)...)
+}
+
+func (o outcome) expectSaid(t *testing.T, status int, parts ...string) {
+	t.Helper()
+	if o.status != status {
+		t.Errorf("status %d, want %d: %+v", o.status, status, o)
+	}
+	expectParts(t, o.stdout+o.stderr, parts...)
+}
+
+func TestJobsWorkWithNoServer(t *testing.T) {
+	inFolder(t, map[string]string{"tarry.yaml": jobYAML("prefer-old", ""), "en/a": "One", "en/b": "Two", "de/b": "mine"})
+	jobs(t, "run", "docs", shouter()).expectSaid(t, 1, "inside this command", "1 of 2 files written", "de/b: the job did not write this file", "--force")
+	expectFile(t, "de/b", "mine")
+	jobs(t, "run", "docs", shouter(), "--force", "--mode=full").expectSaid(t, 0, "Run 2 of docs completed", "2 sentences translated")
+	expectFile(t, "de/b", "TWO")
+
+	jobs(t, "pause", "docs").expectSaid(t, 0, "paused")
+	jobs(t, "list").expectSaid(t, 0, "docs  de       prefer-old  paused", "completed")
+	jobs(t, "resume", "docs").expectSaid(t, 0, "idle")
+	jobs(t, "history", "docs").expectSaid(t, 0, "2    full         manual", "1 problem, the first with")
+	jobs(t, "cancel", "docs").expectSaid(t, 0, "No such run")
+	jobs(t, "run", "other").expectSaid(t, 1, `no job is called "other"; the configuration has docs`)
+	jobs(t, "run").expectSaid(t, 1, "name one job")
+}
+
+func TestOfTwoServersOneRunsTheJobsAndBothTranslate(t *testing.T) {
+	inFolder(t, map[string]string{"tarry.yaml": jobYAML("prefer-old", ""), "en/a": "One"})
+	puppet := enginetest.NewPuppet(t, enginetest.Ready)
+	first, server := startServe(t, "--config=tarry.yaml", engineFlag(puppet.Command()))
+	second, _ := startServe(t, "--config=tarry.yaml", shouter())
+	tarry(t, "Hi", "translate", "--to=de", "--server", second).expect(t, 0, "HI")
+	jobs(t, "run", "docs", "--server", second).expectSaid(t, 1, "another process is running job docs")
+
+	t.Setenv("TARRY_LISTEN", first) // with the state held, that is where the commands go
+	done := make(chan outcome)
+	go func() { done <- jobs(t, "run", "docs") }()
+	puppet.Batch()
+	jobs(t, "list").expectSaid(t, 0, "running (0 of 1 files)")
+	jobs(t, "run", "docs").expectSaid(t, 1, "Run 2 of docs dropped: run 1 was still running")
+	jobs(t, "cancel", "docs").expectSaid(t, 0, "cancelled on request")
+	(<-done).expectSaid(t, 1, "Run 1 of docs cancelled")
+
+	_ = server.Process.Signal(syscall.SIGKILL)
+	for !strings.Contains(jobs(t, "list", "--server", second).stdout, "idle") && !t.Failed() {
+		server.exitStatus()
+	}
+	jobs(t, "run", "docs", "--server", second).expectSaid(t, 0, "Run 3 of docs completed")
+	expectFile(t, "de/a", "ONE")
+}
+
+// Each round edits every file, and kills a run once a later share of them has been replaced.
+func TestAfterSIGKILLEveryOutputIsWholeAndNoFinishedFileIsTranslatedAgain(t *testing.T) {
+	const n = 200
+	inFolder(t, map[string]string{"tarry.yaml": jobYAML("prefer-old", ""), "en/.keep": ""})
+	text := func(round, i int) string { return strings.Repeat(fmt.Sprintf("Round %d file %d!\n", round, i), 100) }
+	output := func(i int) string {
+		content, _ := os.ReadFile(fmt.Sprintf("de/%03d", i))
+		return string(content)
+	}
+	for round, killAt := range []int{0, 1, 50, 120, 199} {
+		for i := range n {
+			if err := os.WriteFile(fmt.Sprintf("en/%03d", i), []byte(text(round, i)), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		cmd := command(t, "jobs", "run", "docs", "--config=tarry.yaml", shouter())
+		exited := make(chan struct{}, 1)
+		if err := cmd.Start(); err != nil {
+			t.Fatal(err)
+		}
+		go func() {
+			_ = cmd.Wait()
+			exited <- struct{}{}
+		}()
+		for output(killAt) != strings.ToUpper(text(round, killAt)) && len(exited) == 0 {
+			continue // nothing announces a rename
+		}
+		_ = cmd.Process.Kill()
+		<-exited
+
+		unfinished := 0
+		for i := range n {
+			if got := output(i); got != strings.ToUpper(text(round, i)) {
+				if unfinished++; got != strings.ToUpper(text(round-1, i)) && (round > 0 || got != "") {
+					t.Fatalf("round %d: file %d holds %q", round, i, got)
+				}
+			}
+		}
+		out, response := jobs(t, "run", "docs", "--json", shouter()), new(tarryv1.RunJobResponse)
+		err := protojson.Unmarshal([]byte(out.stdout), response)
+		left, _ := filepath.Glob("de/*")
+		if run := response.GetRun(); err != nil || out.status != 0 || int(run.GetSentencesTranslated()) > unfinished || int(run.GetFilesWritten()) != unfinished || len(left) != n {
+			t.Fatalf("round %d: with %d unfinished, %d files are there after %+v", round, unfinished, len(left), out)
+		}
+	}
+}
+
+func TestCheckAndServeRefuseAJobWithNoPolicyOrNoBound(t *testing.T) {
+	inFolder(t, map[string]string{"none.yaml": strings.Replace(jobYAML("X", ""), "overlap: X, ", "", 1), "wait.yaml": jobYAML("wait", "")})
+	for _, command := range [][]string{{"check"}, {"serve", "--listen=127.0.0.1:0", shouter()}} {
+		tarry(t, "", append(command, "--config=none.yaml")...).expect(t, 1, "", "none.yaml, line 2", "needs an overlap policy")
+		tarry(t, "", append(command, "--config=wait.yaml")...).expect(t, 1, "", "needs max_waiting")
+	}
+}
+
+func TestCheckAndServeWarnFromEstimatesUntilThereAreRealDurations(t *testing.T) {
+	inFolder(t, map[string]string{"tarry.yaml": jobYAML("prefer-new", "{mode: full, every: 3h, takes: 7h}"), "en/a": "One"})
+	const warning = "job docs: its full runs never complete"
+	tarry(t, "", "check", "--config=tarry.yaml").expectSaid(t, 0, "warning: "+warning)
+	address, server := startServe(t, "--config=tarry.yaml", shouter())
+	expectParts(t, server.startUpLog, warning)
+
+	jobs(t, "run", "docs", "--mode=full", "--server", address).expectSaid(t, 0)
+	tarry(t, "", "check", "--config=tarry.yaml").expect(t, 0, "tarry.yaml is valid, with 1 job.\n")
+}

@@ -1,0 +1,18 @@
+# Keeps German and French copies of a folder up to date: what has changed on weekdays, and
+# everything again at the weekend.
+#
+#   tarry check --config examples/weekly.yaml
+#   tarry simulate --config examples/weekly.yaml
+#   tarry jobs run docs --config examples/weekly.yaml
+#   tarry serve --config examples/weekly.yaml
+jobs:
+  - name: docs
+    input: ./docs/en
+    output: ./docs/{target}
+    source: en
+    targets: [de, fr]
+    # A full run outlasts its interval. See what "tarry simulate --policy prefer-new" makes of that.
+    overlap: prefer-old
+    schedules:
+      - {mode: incremental, cron: "0 */3 * * 1-5", takes: 2h}
+      - {mode: full, cron: "0 */3 * * 6,0", takes: 7h}

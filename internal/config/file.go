@@ -1,0 +1,150 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/pflag"
+	"go.yaml.in/yaml/v3"
+)
+
+// maxFileBytes is far above any real configuration.
+const maxFileBytes = 1 << 20
+
+// A Node is a value in a YAML file. Its methods' errors name the file and the line.
+type Node struct {
+	path string
+	yaml *yaml.Node
+}
+
+// Open returns the file's top mapping, which is empty if the file is.
+func Open(path string) (Node, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Node{}, err
+	}
+	defer file.Close()
+
+	limited := &io.LimitedReader{R: file, N: maxFileBytes + 1}
+	decoder := yaml.NewDecoder(limited)
+	var doc, extra yaml.Node
+	if err = decoder.Decode(&doc); err == nil {
+		err = decoder.Decode(&extra)
+	}
+	switch {
+	case limited.N == 0:
+		return Node{}, fmt.Errorf("%s: longer than %d bytes", path, maxFileBytes)
+	case err == nil:
+		return Node{}, Node{path, &extra}.Errorf("a second YAML document")
+	case !errors.Is(err, io.EOF):
+		return Node{}, fmt.Errorf("%s: %w", path, err)
+	case len(doc.Content) == 0 || doc.Content[0].Tag == "!!null":
+		return Node{path, &yaml.Node{Kind: yaml.MappingNode}}, nil
+	}
+	return Node{path, doc.Content[0]}, nil
+}
+
+func (n Node) child(y *yaml.Node) Node {
+	if y.Kind == yaml.AliasNode {
+		y = y.Alias
+	}
+	return Node{n.path, y}
+}
+
+// Dir returns the folder of the node's file.
+func (n Node) Dir() string { return filepath.Dir(n.path) }
+
+// A placedError names its place already.
+type placedError struct{ error }
+
+// Errorf returns an error at the node's line.
+func (n Node) Errorf(format string, args ...any) error {
+	return placedError{fmt.Errorf("%s, line %d: %w", n.path, n.yaml.Line, fmt.Errorf(format, args...))}
+}
+
+// ErrUnknownKey is what a visitor of [Node.Fields] returns for a key that it has no use for.
+var ErrUnknownKey = errors.New("unknown key")
+
+// Fields visits each key of a mapping, with its underscores turned into dashes.
+func (n Node) Fields(visit func(name string, value Node) error) error {
+	if n.yaml.Kind != yaml.MappingNode {
+		return n.Errorf(`expected lines of the form "key: value"`)
+	}
+	seen := make(map[string]int)
+	for i := 0; i < len(n.yaml.Content); i += 2 {
+		key := n.yaml.Content[i]
+		name := strings.ReplaceAll(key.Value, "_", "-")
+		if line, ok := seen[name]; ok {
+			return n.child(key).Errorf("%s: already set on line %d", key.Value, line)
+		}
+		seen[name] = key.Line
+		if err := visit(name, n.child(n.yaml.Content[i+1])); errors.As(err, new(placedError)) {
+			return err
+		} else if err != nil {
+			return n.child(key).Errorf("%s: %w", key.Value, err)
+		}
+	}
+	return nil
+}
+
+// Items returns a list's values. Anything else is a list of one, and nothing a list of none.
+func (n Node) Items() []Node {
+	switch {
+	case n.yaml.Tag == "!!null":
+		return nil
+	case n.yaml.Kind != yaml.SequenceNode:
+		return []Node{n}
+	}
+	items := make([]Node, len(n.yaml.Content))
+	for i, y := range n.yaml.Content {
+		items[i] = n.child(y)
+	}
+	return items
+}
+
+// Text returns a single value as it is written.
+func (n Node) Text() (string, error) {
+	if n.yaml.Kind != yaml.ScalarNode || n.yaml.Tag == "!!null" {
+		return "", errors.New("expected one value")
+	}
+	return n.yaml.Value, nil
+}
+
+// Set gives a single value to v.
+func (n Node) Set(v pflag.Value) error {
+	text, err := n.Text()
+	if err != nil {
+		return err
+	}
+	return v.Set(text)
+}
+
+// setFlag gives the node's value, or its values if the flag is repeatable, to the flag.
+func (n Node) setFlag(f *pflag.Flag) error {
+	dir := n.Dir()
+	if _, isCommand := f.Annotations[commandAnnotation]; isCommand {
+		dir = shellquote.Join(dir)
+	}
+	values := []Node{n}
+	if _, repeatable := f.Value.(pflag.SliceValue); repeatable && n.yaml.Kind == yaml.SequenceNode {
+		values = n.Items()
+	}
+	for _, v := range values {
+		text, err := v.Text()
+		if err != nil {
+			return err
+		}
+		if strings.HasPrefix(text, "./") || strings.HasPrefix(text, "../") {
+			text = dir + string(filepath.Separator) + strings.TrimPrefix(text, "./")
+		}
+		if err := f.Value.Set(text); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,10 @@
+// Package job keeps translated copies of folders up to date.
+//
+// A [Manager] triggers runs, under each job's overlap policy. A run sends its sentences to
+// a server like any other client. It guarantees that:
+//   - An output file is whole, old or new, however the process ends.
+//   - No file is replaced or deleted unless the job wrote it and it is unchanged since.
+//   - An incremental run translates no sentence that the job remembers.
+//   - A run never replaces a later run's output.
+//   - One process at a time holds a job's state.
+package job

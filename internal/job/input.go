@@ -1,0 +1,146 @@
+package job
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tarry/tarry/internal/lines"
+	"github.com/tarry/tarry/internal/text"
+)
+
+const maxFileBytes = 16 << 20
+
+// A source is an input file, read and split.
+type source struct {
+	path  string
+	stamp stamp
+	text  string
+	spans []text.Span
+}
+
+func readSource(path string) (*source, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() > maxFileBytes {
+		return nil, fmt.Errorf("it has %d bytes, and the limit is %d; split it, or exclude it", info.Size(), maxFileBytes)
+	}
+	fresh := tooFresh(info)
+	raw, err := io.ReadAll(io.LimitReader(file, maxFileBytes)) // if it has grown, so has its stamp changed
+	if err != nil {
+		return nil, err
+	}
+
+	var decoded strings.Builder
+	for line, err := range lines.Read("the file", bytes.NewReader(raw), 2*maxFileBytes) {
+		if err != nil {
+			return nil, fmt.Errorf("%w, or exclude it", err)
+		}
+		decoded.WriteString(line.Text + line.End)
+	}
+	s := &source{path: path, stamp: stampOf(info, hashOf(raw)), text: decoded.String()}
+	if s.spans = text.Split(s.text); fresh {
+		s.stamp.Modified = 0
+	}
+	return s, nil
+}
+
+// at names the line of the ith sentence.
+func (s *source) at(i int) string {
+	return fmt.Sprintf("line %d", 1+strings.Count(s.text[:s.spans[i].Start], "\n"))
+}
+
+func (p *pass) inputPath(name string) string {
+	return filepath.Join(p.spec.Input, filepath.FromSlash(name))
+}
+
+func (p *pass) outputPath(key fileKey) string {
+	return filepath.Join(p.spec.OutputFor(key.target), filepath.FromSlash(key.name))
+}
+
+// scan lists the input's files. Recorded says where the job has written before.
+func (p *pass) scan(ctx context.Context, recorded []fileKey) ([]string, error) {
+	root, err := os.Stat(p.spec.Input)
+	if err == nil && !root.IsDir() {
+		err = fmt.Errorf("%s is not a folder", p.spec.Input)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the input: %w", err)
+	}
+	for _, folder := range p.spec.Outputs() {
+		if err := os.MkdirAll(folder, 0o777); err != nil {
+			return nil, fmt.Errorf("the output: %w", err)
+		}
+		if info, err := os.Stat(folder); err == nil && os.SameFile(info, root) {
+			return nil, fmt.Errorf("the output %s is the input", folder)
+		}
+	}
+
+	// Folders are compared by identity, since a link may give one a second name.
+	folders := slices.Concat(p.fences, p.spec.Outputs())
+	for i, key := range recorded {
+		if i == 0 || key.target != recorded[i-1].target {
+			folders = append(folders, p.spec.OutputFor(key.target))
+		}
+	}
+	var fences []fs.FileInfo
+	for _, folder := range folders {
+		if info, err := os.Stat(folder); err == nil {
+			fences = append(fences, info)
+		}
+	}
+	return p.walk(ctx, "", fences, nil)
+}
+
+// walk adds the files below a folder of the input to names. It follows links to files only.
+func (p *pass) walk(ctx context.Context, folder string, fences []fs.FileInfo, names []string) ([]string, error) {
+	entries, err := os.ReadDir(p.inputPath(folder))
+	if err != nil && folder == "" {
+		return nil, fmt.Errorf("the input: %w", err)
+	}
+	if err != nil {
+		p.problem(p.inputPath(folder), err)
+	}
+	for _, entry := range entries {
+		name := path.Join(folder, entry.Name())
+		if !p.spec.Takes(name, entry.IsDir()) {
+			continue
+		}
+		if entry.Type().IsRegular() {
+			names = append(names, name)
+			continue
+		}
+		switch info, err := os.Stat(p.inputPath(name)); {
+		case err != nil:
+			p.problem(p.inputPath(name), err)
+		case info.Mode().IsRegular():
+			names = append(names, name)
+		case entry.IsDir() && !slices.ContainsFunc(fences, func(f fs.FileInfo) bool { return os.SameFile(f, info) }):
+			if names, err = p.walk(ctx, name, fences, names); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return names, context.Cause(ctx)
+}
+
+// gone reports whether the input surely has no such file now. One that cannot be seen, or
+// is no longer included, has not gone.
+func (p *pass) gone(name string) bool {
+	info, err := os.Lstat(p.inputPath(name))
+	return absent(err) || err == nil && info.IsDir()
+}

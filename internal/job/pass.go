@@ -1,0 +1,194 @@
+package job
+
+import (
+	"context"
+	"os"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/tarry/tarry/client"
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/jobspec"
+)
+
+const (
+	// A run reads at most aheadBytes of input ahead of its writing, counting each file as
+	// at least minFileBytes.
+	aheadBytes   = 2 * maxFileBytes
+	minFileBytes = 4 << 10
+	// maxGroup is how many files share one transaction.
+	maxGroup = 64
+	// maxReported is how many problems a run describes, and how many warnings.
+	maxReported = 100
+)
+
+// A pass is one run's work on the files. One goroutine reads and sends, one receives, and
+// one writes.
+type pass struct {
+	spec   *jobspec.Job
+	store  store
+	fences []string    // folders that are never input
+	disk   *sync.Mutex // held, across all the job's runs, while an output file and its record must agree
+
+	id          uint64
+	full, force bool
+	model       string
+	update      func(func(*tarryv1.Run)) // changes the run's figures
+
+	room *semaphore.Weighted
+}
+
+// An output is one output file, on its way.
+type output struct {
+	key    fileKey
+	source *source
+
+	uses         []byte   // its sentences' keys
+	translations []string // by sentence
+	left         int      // what it waits for; guarded by the translator
+	err          error    // why a sentence has no translation; likewise
+
+	record record
+}
+
+func (out *output) weight() int64 {
+	return min(max(int64(len(out.source.text)), minFileBytes), aheadBytes)
+}
+
+// run brings the output up to date. What is finished when ctx ends is kept.
+func (p *pass) run(ctx context.Context, c *client.Client) error {
+	recorded, err := p.store.files()
+	if err != nil {
+		return err
+	}
+	names, err := p.scan(ctx, recorded)
+	if err != nil {
+		return err
+	}
+	p.update(func(r *tarryv1.Run) { r.Files = uint32(len(names) * len(p.spec.Targets)) })
+	if err := p.deleteOrphans(ctx, recorded, names); err != nil {
+		return err
+	}
+	if err := p.translateAll(ctx, c, names); err != nil {
+		return err
+	}
+
+	var learned bool
+	p.update(func(r *tarryv1.Run) { learned = r.GetSentencesTranslated() > 0 })
+	if learned {
+		return p.store.sweep()
+	}
+	return nil
+}
+
+func (p *pass) translateAll(ctx context.Context, c *client.Client, names []string) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	g, ctx := errgroup.WithContext(ctx)
+	stream, err := c.Stream(ctx)
+	if err != nil {
+		return err
+	}
+	p.room = semaphore.NewWeighted(aheadBytes)
+	t := newTranslator(p, stream)
+
+	g.Go(t.receive)
+	g.Go(func() error {
+		for _, name := range names {
+			if err := p.visit(ctx, t, name); err != nil {
+				return err
+			}
+		}
+		return stream.CloseSend()
+	})
+	var writer sync.WaitGroup
+	var writeErr error
+	writer.Go(func() { writeErr = p.write(t, stop) })
+
+	err = g.Wait()
+	close(t.ready)
+	if writer.Wait(); writeErr != nil {
+		return writeErr
+	}
+	return err
+}
+
+// visit sends those of a file's outputs that may be out of date on their way.
+func (p *pass) visit(ctx context.Context, t *translator, name string) error {
+	path := p.inputPath(name)
+	info, _ := os.Stat(path) // reading it will tell what is wrong
+	var stale []fileKey
+	for _, target := range p.spec.Targets {
+		key := fileKey{target, name}
+		isStale, err := p.stale(key, info)
+		if err != nil {
+			return err
+		}
+		if isStale {
+			stale = append(stale, key)
+		}
+	}
+	p.done(len(p.spec.Targets) - len(stale))
+	if len(stale) == 0 {
+		return ctx.Err()
+	}
+
+	source, err := readSource(path)
+	if err != nil {
+		p.problem(path, err)
+		p.done(len(stale))
+		return ctx.Err()
+	}
+	for _, key := range stale {
+		out := &output{key: key, source: source}
+		if err := p.room.Acquire(ctx, out.weight()); err != nil {
+			return err
+		}
+		if err := t.send(ctx, out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// write publishes what the translator has ready, until that ends. After a failure it stops
+// the run, and only takes what is still handed to it.
+func (p *pass) write(t *translator, stop context.CancelCauseFunc) (err error) {
+	for more := true; more; {
+		var group []*output
+		group, more = t.nextGroup()
+		if err == nil {
+			if err = t.withLearned(func(memos []memo) error { return p.publish(memos, group) }); err != nil {
+				stop(err)
+			}
+		}
+		for _, out := range group {
+			p.room.Release(out.weight())
+		}
+		p.done(len(group))
+	}
+	return err
+}
+
+func (p *pass) done(files int) { p.update(func(r *tarryv1.Run) { r.FilesDone += uint32(files) }) }
+
+// problem reports a file that the run leaves as it is.
+func (p *pass) problem(path string, err error) {
+	p.update(func(r *tarryv1.Run) {
+		r.ProblemCount++
+		r.Problems = report(r.GetProblems(), path, err.Error)
+	})
+}
+
+func report(list []*tarryv1.FileProblem, path string, message func() string) []*tarryv1.FileProblem {
+	if len(list) == maxReported {
+		return list
+	}
+	return append(list, &tarryv1.FileProblem{Path: validText(path), Message: validText(message())})
+}
+
+// validText makes a path, or a message that holds one, fit for a protobuf string.
+func validText(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
