@@ -15,20 +15,23 @@ def draw(figures: dict[str, Any], path: str) -> None:
     grey = {"color": "#666666"}
 
     axes.axvline(offline, linestyle=":", **grey)
-    axes.text(offline * 1.01, 1, "CTranslate2 offline", rotation=90, va="center", **grey)
+    upright = {"rotation": 90, "va": "center", "transform": axes.get_xaxis_transform()}
+    axes.text(offline * 1.01, 0.5, "CTranslate2 offline", **upright, **grey)
     axes.axhline(idle, linestyle=":", **grey)
     axes.text(offline * 0.02, idle * 1.15, "an idle server", **grey)
     for name, color, marker in (("mosec", "#d55e00", "s"), ("Tarry", "#0072b2", "o")):
         rates = [run["PerSecond"] for run in figures[name]]
         seconds = [run["UrgentSeconds"] for run in figures[name]]
         axes.scatter(rates, seconds, color=color, marker=marker, alpha=0.75, zorder=3)
-        label = (min(rates) - offline * 0.03, max(seconds) * 1.2)
+        label = (min(rates) - offline * 0.03, max(seconds) * 1.1)
         axes.text(*label, name, color=color, weight="bold", ha="right")
 
-    axes.set(xlim=(0, offline * 1.2), xlabel="bulk sentences a second")
+    fastest = max(offline, *(run["PerSecond"] for run in figures["Tarry"] + figures["mosec"]))
+    axes.set(xlim=(0, fastest * 1.1), xlabel="bulk sentences a second")
     axes.set(yscale="log", ylim=(idle / 2.5, None), ylabel="median latency of an urgent sentence")
     axes.set_ylim(top=axes.get_ylim()[1] * 2)
     axes.yaxis.set_major_formatter("{x:g} s")
+    axes.yaxis.set_minor_formatter("")
     axes.set_title("One urgent sentence a second, behind 1,000 bulk sentences", loc="left")
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, metadata={"Date": None, "Creator": None})

@@ -99,9 +99,18 @@ func (o *simulateOptions) play(plans []simulate.Plan) (s simulation, outcomes []
 	return s, outcomes, nil
 }
 
+func hours(h float64) string {
+	switch {
+	case h == 0:
+		return "0"
+	case h >= 100: // perhaps more than a duration can hold
+		return fmt.Sprintf("%.0fh", h)
+	}
+	return simulate.Short(time.Duration(h * float64(time.Hour)).Round(10 * time.Millisecond))
+}
+
 func printOutcomes(out io.Writer, span time.Duration, outcomes []simulate.Outcome) error {
 	w := newTable(out)
-	hours := func(h float64) string { return fmt.Sprintf("%.4g h", h) }
 	counts := func(c simulate.Counts) string {
 		return fmt.Sprintf("%d\t%d\t%d\t%d", c.Started, c.Completed, c.Cancelled, c.Dropped)
 	}

@@ -36,7 +36,7 @@ func TestTheShippedExampleIsValidAndSimulates(t *testing.T) {
 	const example = "../../examples/weekly.yaml"
 	t.Setenv("TARRY_STATE_DIR", t.TempDir())
 	tarry(t, "", "check", example).expect(t, 0, example+" is valid, with 1 job.\n")
-	expectParts(t, tarry(t, "", "simulate", "--config", example, "--for=365d").stdout, "docs (prefer-old)", "full, estimated 7 h")
+	expectParts(t, tarry(t, "", "simulate", "--config", example, "--for=365d").stdout, "docs (prefer-old)", "full, estimated 7h")
 	expectParts(t, tarry(t, "", "simulate", "--config", example, "--policy=prefer-new").stdout, "its full runs never complete")
 }
 
