@@ -38,7 +38,7 @@ func (o *jobOptions) planOf(spec *jobspec.Job, start time.Time) (simulate.Plan, 
 	if err != nil {
 		return simulate.Plan{}, err
 	}
-	return simulate.PlanOf(spec, start, durations.Typical)
+	return simulate.PlanOf(spec, start, durations.Takes), nil
 }
 
 // warnings says what will go wrong with jobs that are valid, and what cannot be told yet.
@@ -51,6 +51,9 @@ func (o *jobOptions) warnings() (warnings, notes []string) {
 		if err != nil {
 			notes = append(notes, err.Error())
 			continue
+		}
+		if err := plan.Unknown(); err != nil {
+			notes = append(notes, err.Error())
 		}
 		for _, warning := range simulate.Warnings(plan) {
 			warnings = append(warnings, fmt.Sprintf("job %s: %s", spec.Name, warning))

@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -114,7 +114,7 @@ func (o *jobsOptions) connect(cmd *cobra.Command, names []string, use func(grpc.
 			return o.withInnerServer(ctx, cmd.ErrOrStderr(), use)
 		},
 	})
-	defer func() { err = errors.Join(err, manager.Close()) }()
+	defer func() { err = cmp.Or(err, manager.Close()) }()
 	if err := manager.Take(names...); err != nil {
 		return err
 	}

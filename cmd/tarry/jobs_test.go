@@ -43,7 +43,7 @@ func TestJobsWorkWithNoServer(t *testing.T) {
 	jobs(t, "resume", "docs").expectSaid(t, 0, "idle")
 	jobs(t, "history", "docs").expectSaid(t, 0, "2    full         manual", "1 problem, the first with")
 	jobs(t, "cancel", "docs").expectSaid(t, 0, "No such run")
-	jobs(t, "run", "other").expectSaid(t, 1, `no job is called "other"; the configuration has docs`)
+	jobs(t, "run", "other").expectSaid(t, 1, `tarry: no job is called "other"; the configuration has docs`)
 	jobs(t, "run").expectSaid(t, 1, "name one job")
 }
 

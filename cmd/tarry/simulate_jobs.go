@@ -63,7 +63,7 @@ func (o *simulateOptions) simulateConfigured(path string, stderr io.Writer) (sim
 			continue
 		}
 		plan, err := o.planOf(spec, start)
-		if err != nil {
+		if err = cmp.Or(err, plan.Unknown()); err != nil {
 			return simulation{}, err
 		}
 		plan.Rule = o.over(plan.Rule)

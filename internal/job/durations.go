@@ -22,6 +22,9 @@ const (
 type Durations struct {
 	Version     int                              `json:"version"`
 	Nanoseconds map[jobspec.Mode][]time.Duration `json:"nanoseconds"`
+	// AtLeast is the longest that a run has lasted before it was superseded, since the
+	// latest that completed.
+	AtLeast map[jobspec.Mode]time.Duration `json:"at_least,omitempty"`
 }
 
 func durationsPath(stateDir, job string) string {
@@ -30,7 +33,7 @@ func durationsPath(stateDir, job string) string {
 
 // ReadDurations returns a job's durations, which are none if it has never run.
 func ReadDurations(stateDir, job string) (Durations, error) {
-	d := Durations{Version: durationsVersion, Nanoseconds: make(map[jobspec.Mode][]time.Duration)}
+	d := Durations{Version: durationsVersion, Nanoseconds: make(map[jobspec.Mode][]time.Duration), AtLeast: make(map[jobspec.Mode]time.Duration)}
 	path := durationsPath(stateDir, job)
 	data, err := os.ReadFile(path)
 	if absent(err) {
@@ -39,32 +42,43 @@ func ReadDurations(stateDir, job string) (Durations, error) {
 	if err == nil {
 		err = json.Unmarshal(data, &d)
 	}
-	if err == nil && (d.Version != durationsVersion || d.Nanoseconds == nil) {
+	if err == nil && (d.Version != durationsVersion || d.Nanoseconds == nil || d.AtLeast == nil) {
 		err = fmt.Errorf("it is not of format version %d", durationsVersion)
 	}
 	if err != nil {
-		return Durations{}, fmt.Errorf("reading %s: %w", path, err)
+		return Durations{}, fmt.Errorf("reading %s, which can be deleted at the cost of the measured durations: %w", path, err)
 	}
 	return d, nil
 }
 
-// Typical returns the median of a mode's durations, or zero if there is none.
-func (d Durations) Typical(mode jobspec.Mode) time.Duration {
-	sorted := slices.Sorted(slices.Values(d.Nanoseconds[mode]))
-	if len(sorted) == 0 {
-		return 0
+// Takes returns how long a run of the schedule is to be taken to last: the median of the
+// completed ones, or else its estimate, unless a superseded one has outlasted that.
+func (d Durations) Takes(s jobspec.Schedule) (takes time.Duration, measured bool) {
+	takes = s.Takes
+	if sorted := slices.Sorted(slices.Values(d.Nanoseconds[s.Mode])); len(sorted) > 0 {
+		takes, measured = sorted[len(sorted)/2], true
 	}
-	return sorted[len(sorted)/2]
+	// It was not done yet, so it takes somewhat more than it had.
+	if atLeast := d.AtLeast[s.Mode] / 20 * 21; atLeast > takes {
+		return atLeast, true
+	}
+	return takes, measured
 }
 
-// noteDuration adds one. If it is only a lower bound, it counts only above the typical one.
-func noteDuration(stateDir, job string, mode jobspec.Mode, took time.Duration, atLeast bool) error {
+// noteDuration adds how long a run lasted. Under prefer-new, a job that is too slow has only
+// superseded runs to show it by.
+func noteDuration(stateDir, job string, mode jobspec.Mode, took time.Duration, superseded bool) error {
 	d, err := ReadDurations(stateDir, job)
-	if err != nil || atLeast && took <= d.Typical(mode) {
+	if err != nil {
 		return err
 	}
-	all := append(slices.Clip(d.Nanoseconds[mode]), max(took, 1))
-	d.Nanoseconds[mode] = all[max(len(all)-keptDurations, 0):]
+	if superseded {
+		d.AtLeast[mode] = max(d.AtLeast[mode], took)
+	} else {
+		all := append(slices.Clip(d.Nanoseconds[mode]), max(took, 1))
+		d.Nanoseconds[mode] = all[max(len(all)-keptDurations, 0):]
+		delete(d.AtLeast, mode)
+	}
 
 	file, err := atomicfile.CreateSole(durationsPath(stateDir, job))
 	if err != nil {

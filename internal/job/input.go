@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tarry/tarry/internal/jobspec"
 	"github.com/tarry/tarry/internal/lines"
 	"github.com/tarry/tarry/internal/text"
 )
@@ -72,8 +73,8 @@ func (p *pass) outputPath(key fileKey) string {
 	return filepath.Join(p.spec.OutputFor(key.target), filepath.FromSlash(key.name))
 }
 
-// scan lists the input's files. Recorded says where the job has written before.
-func (p *pass) scan(ctx context.Context, recorded []fileKey) ([]string, error) {
+// scan lists the input's files.
+func (p *pass) scan(ctx context.Context) ([]string, error) {
 	root, err := os.Stat(p.spec.Input)
 	if err == nil && !root.IsDir() {
 		err = fmt.Errorf("%s is not a folder", p.spec.Input)
@@ -90,13 +91,22 @@ func (p *pass) scan(ctx context.Context, recorded []fileKey) ([]string, error) {
 		}
 	}
 
-	// Folders are compared by identity, since a link may give one a second name.
-	folders := slices.Concat(p.fences, p.spec.Outputs())
-	for i, key := range recorded {
-		if i == 0 || key.target != recorded[i-1].target {
-			folders = append(folders, p.spec.OutputFor(key.target))
+	// The job may have had other targets, or another output, before.
+	var below []string
+	for _, folder := range p.spec.Outputs() {
+		if name, ok := jobspec.Below(p.spec.Input, folder); ok {
+			below = append(below, filepath.ToSlash(name))
 		}
 	}
+	if below, err = p.store.noteOutputs(below); err != nil {
+		return nil, err
+	}
+	folders := slices.Clone(p.fences)
+	for _, name := range below {
+		folders = append(folders, p.inputPath(name))
+	}
+
+	// Folders are compared by identity, since a link may give one a second name.
 	var fences []fs.FileInfo
 	for _, folder := range folders {
 		if info, err := os.Stat(folder); err == nil {
@@ -143,4 +153,16 @@ func (p *pass) walk(ctx context.Context, folder string, fences []fs.FileInfo, na
 func (p *pass) gone(name string) bool {
 	info, err := os.Lstat(p.inputPath(name))
 	return absent(err) || err == nil && info.IsDir()
+}
+
+// leadsToInput reports whether links make writing the output a change to the input.
+func (p *pass) leadsToInput(key fileKey) bool {
+	resolved := func(path string) string {
+		target, _ := filepath.EvalSymlinks(path) // what is not there is below nothing
+		return target
+	}
+	folder := resolved(filepath.Dir(p.outputPath(key)))
+	_, inInput := jobspec.Below(resolved(p.spec.Input), folder)
+	_, inOutput := jobspec.Below(resolved(p.spec.OutputFor(key.target)), folder)
+	return inInput && !inOutput || resolved(p.inputPath(key.name)) == filepath.Join(folder, path.Base(key.name))
 }

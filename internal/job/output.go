@@ -14,6 +14,7 @@ import (
 )
 
 var (
+	errLinked  = errors.New("a link makes this one of the job's own input files")
 	errForeign = errors.New("the job did not write this file, so it is left as it is; move it away, or run with --force")
 	errEdited  = errors.New("it has been edited since the job wrote it, so it is left as it is; move it away, or run with --force")
 )
@@ -27,6 +28,8 @@ func (p *pass) claim(key fileKey, r record) (now stamp, ok bool) {
 	now, err := stampOnDisk(p.outputPath(key))
 	switch {
 	case err != nil:
+	case p.leadsToInput(key):
+		err = errLinked
 	case p.force, now.Hash == "", now.Hash == r.Output.Hash, r.Pending && now.Hash == r.Replaces:
 		return now, true
 	case r.Run == 0:
@@ -65,6 +68,7 @@ func (p *pass) publish(memos []memo, group []*output) error {
 	var before []stamp
 	for _, out := range group {
 		if out.err != nil {
+			p.unfinished = append(p.unfinished, out.uses)
 			p.problem(out.source.path, out.err)
 			continue
 		}
@@ -75,6 +79,9 @@ func (p *pass) publish(memos []memo, group []*output) error {
 		if now, ok := p.claim(out.key, r); ok && !p.gone(out.key.name) {
 			content := []byte(text.Join(out.source.text, out.source.spans, out.translations))
 			out.record = record{Run: p.id, Input: out.source.stamp, Output: stamp{Hash: hashOf(content)}, Pending: true, Replaces: now.Hash}
+			if !p.full && !r.Pending && r.Output.Hash == out.record.Output.Hash {
+				out.record.Run = r.Run // it is still that run's output, which an earlier full run may improve on
+			}
 			pending, contents, before = append(pending, out), append(contents, content), append(before, now)
 		}
 	}
@@ -88,7 +95,7 @@ func (p *pass) publish(memos []memo, group []*output) error {
 			p.problem(p.outputPath(out.key), err)
 			continue
 		}
-		out.record = record{Run: p.id, Input: out.source.stamp, Output: after}
+		out.record = record{Run: out.record.Run, Input: out.source.stamp, Output: after}
 		finished = append(finished, out)
 	}
 	return p.store.save(nil, false, finished)

@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"errors"
 	"os"
 	"strings"
 	"sync"
@@ -38,7 +39,8 @@ type pass struct {
 	model       string
 	update      func(func(*tarryv1.Run)) // changes the run's figures
 
-	room *semaphore.Weighted
+	room       *semaphore.Weighted
+	unfinished [][]byte // the uses of outputs that had a problem; the writer's
 }
 
 // An output is one output file, on its way.
@@ -64,11 +66,14 @@ func (p *pass) run(ctx context.Context, c *client.Client) error {
 	if err != nil {
 		return err
 	}
-	names, err := p.scan(ctx, recorded)
+	names, err := p.scan(ctx)
 	if err != nil {
 		return err
 	}
 	p.update(func(r *tarryv1.Run) { r.Files = uint32(len(names) * len(p.spec.Targets)) })
+	if len(names) == 0 && len(recorded) > len(p.spec.Targets) && !p.force && p.gone(recorded[0].name) {
+		return errors.New("all the input's files have gone at once, as if it were not mounted; --force deletes their translations")
+	}
 	if err := p.deleteOrphans(ctx, recorded, names); err != nil {
 		return err
 	}
@@ -79,7 +84,7 @@ func (p *pass) run(ctx context.Context, c *client.Client) error {
 	var learned bool
 	p.update(func(r *tarryv1.Run) { learned = r.GetSentencesTranslated() > 0 })
 	if learned {
-		return p.store.sweep()
+		return p.store.sweep(p.unfinished)
 	}
 	return nil
 }

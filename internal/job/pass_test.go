@@ -169,6 +169,9 @@ func TestNoOutputOrStateIsReadAsInput(t *testing.T) {
 	s.configure(fmt.Sprintf(inside, "de"))
 	s.restart()
 	s.update(0)
+	s.configure(strings.Replace(fmt.Sprintf(inside, "de"), "out/", "new/", 1))
+	s.restart()
+	s.update(1)
 	s.expectTree("out", files{"de/a": "ONE", "fr/a": "ONE"})
 }
 
@@ -222,4 +225,53 @@ func TestACancelledRunKeepsWhatItFinished(t *testing.T) {
 			t.Errorf("run = %v", run)
 		}
 	})
+}
+
+func TestAnInputThatHasLostAllItsFilesDeletesNothingUnlessForced(t *testing.T) {
+	s := newSite(t, plainJob, files{"en/a": "One", "en/b": "Two"})
+	s.update(2)
+	must(0, os.Rename(s.path("en"), s.path("unmounted")))
+	must(0, os.Mkdir(s.path("en"), 0o700))
+	if run := s.run(incremental, false); run.GetState() != failed || !strings.Contains(run.GetReason(), "--force") {
+		t.Errorf("run = %v", run)
+	}
+	s.expectTree("de", files{"a": "ONE", "b": "TWO"})
+	s.run(incremental, true)
+	s.expectTree("de", nil)
+}
+
+func TestNotEvenForceWritesThroughALinkToTheInput(t *testing.T) {
+	s := newSite(t, plainJob, files{"en/one/a": "One", "en/two/a": "Two", "de/b": "Three"})
+	must(0, os.Symlink("../en/two", s.path("de/one")))
+	must(0, os.Symlink("../de/b", s.path("en/b")))
+	if run := s.run(incremental, true); run.GetProblemCount() != 2 {
+		t.Errorf("run = %v", run)
+	}
+	s.expectTree("en", files{"one/a": "One", "two/a": "Two", "b": "Three"})
+}
+
+func TestALaterRunThatChangesNothingLeavesAFileToAFullRun(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		job := strings.Replace(plainJob, "prefer-old", "parallel, limit: 2, schedules: {mode: full, every: 1w, model: careful}", 1)
+		s := newSite(t, job, files{"en/a": "A slow one"})
+		s.update(1)
+		s.start(full)
+		synctest.Wait()
+		must(0, os.Chtimes(s.path("en/a"), time.Time{}, time.Unix(1, 0)))
+		s.update(0)
+		time.Sleep(8 * time.Hour)
+		s.expectTree("de", files{"a": "a slow one"})
+	})
+}
+
+func TestALargeFileWithAFailingSentenceIsNotTranslatedAgain(t *testing.T) {
+	var large strings.Builder
+	for i := range spareMemos + 1 {
+		fmt.Fprintf(&large, "Line %d\n", i)
+	}
+	s := newSite(t, plainJob, files{"en/a": large.String() + "I refuse"})
+	s.update(0, "en/a", "refused")
+	s.work()
+	s.update(0, "en/a", "refused")
+	s.expectWork("I refuse")
 }

@@ -100,12 +100,15 @@ func (r *runner) start(run *run) {
 	}
 	r.working.Go(func() {
 		defer cancel(nil)
-		start := time.Now()
-		err := r.manager.cfg.Connect(ctx, func(c *client.Client) error { return p.run(ctx, c) })
+		var took time.Duration // without the start of a server, which may download a model
+		err := r.manager.cfg.Connect(ctx, func(c *client.Client) error {
+			defer func(start time.Time) { took = time.Since(start) }(time.Now())
+			return p.run(ctx, c)
+		})
 
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		r.conclude(run, err, context.Cause(ctx), time.Since(start))
+		r.conclude(run, err, context.Cause(ctx), took)
 	})
 }
 
@@ -114,11 +117,8 @@ func (r *runner) conclude(run *run, err, cancelled error, took time.Duration) {
 	if failed, ok := errors.AsType[*client.Error](err); ok && failed.Reason == tarryv1.ErrorReason_ERROR_REASON_SHUTTING_DOWN {
 		cancelled = errStopping
 	}
-	if superseded := err != nil && errors.Is(cancelled, errSuperseded); err == nil || superseded {
-		// Under prefer-new, a job that is too slow has no other way of showing its duration.
-		if superseded {
-			took += time.Duration(float64(took) * float64(run.GetFiles()-run.GetFilesDone()) / float64(run.GetFilesDone()+1))
-		}
+	worked := run.GetProblemCount() == 0 || run.GetProblemCount() < run.GetFiles()
+	if superseded := err != nil && errors.Is(cancelled, errSuperseded); err == nil && worked || superseded {
 		if err := noteDuration(r.manager.cfg.StateDir, r.spec.Name, modeOf(run.GetMode()), took, superseded); err != nil {
 			r.log.Error("noting a run's duration", zap.Error(err))
 		}

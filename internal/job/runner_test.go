@@ -63,7 +63,7 @@ func TestRealRunsGiveTheWeekendTable(t *testing.T) {
 			if got != want {
 				t.Errorf("%s: %s, want %s", policy, got, want)
 			}
-			if took := must(ReadDurations(s.path("state"), "docs")).Typical(jobspec.Full); took != 7*time.Hour && (policy != "prefer-new" || took <= 3*time.Hour+1) {
+			if took, _ := must(ReadDurations(s.path("state"), "docs")).Takes(jobspec.Schedule{Mode: jobspec.Full, Takes: time.Hour}); took != 7*time.Hour && (policy != "prefer-new" || took <= 3*time.Hour+1) {
 				t.Errorf("%s: a run is noted as taking %v", policy, took)
 			}
 		})

@@ -45,7 +45,7 @@ func (s service) find(name string) (*runner, error) {
 		names = append(names, spec.Name)
 	}
 	if slices.Contains(names, name) {
-		return nil, status.Errorf(codes.FailedPrecondition, "another process is running job %s, and holds its state", name)
+		return nil, status.Errorf(codes.FailedPrecondition, "another process is running job %s, and holds its state, so nothing was done", name)
 	}
 	return nil, status.Errorf(codes.NotFound, "no job is called %.100q; the configuration has %.1000s", name, cmp.Or(strings.Join(names, ", "), "none"))
 }

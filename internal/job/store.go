@@ -17,7 +17,7 @@ const formatVersion = "1"
 
 // The buckets. Numbers are 8 bytes, big-endian.
 const (
-	metaBucket    = "meta"    // versionKey, stateKey as JSON, and lastKey as a tarry.v1.Run
+	metaBucket    = "meta"    // versionKey, stateKey and outputsKey as JSON, and lastKey as a tarry.v1.Run
 	activeBucket  = "active"  // run id → tarry.v1.Run; its sequence is the latest id
 	historyBucket = "history" // order of ending → tarry.v1.Run
 	filesBucket   = "files"   // target, NUL, path below the input → record as JSON
@@ -26,6 +26,7 @@ const (
 
 	versionKey = "version"
 	stateKey   = "state"
+	outputsKey = "outputs" // those that are below the input, as paths from it
 	lastKey    = "last"
 )
 

@@ -76,7 +76,7 @@ func (s store) recall(key sentenceKey) (m memo, found bool, err error) {
 }
 
 // save stores translations and the outputs' records, all or none. Only if overwrite is set
-// does a translation replace one that is remembered.
+// does a translation replace one that an earlier run made.
 func (s store) save(memos []memo, overwrite bool, outputs []*output) error {
 	if len(memos)+len(outputs) == 0 {
 		return nil
@@ -86,7 +86,7 @@ func (s store) save(memos []memo, overwrite bool, outputs []*output) error {
 	return s.db.Update(func(tx *bolt.Tx) (err error) {
 		memory := bucket(tx, memoryBucket)
 		for _, m := range memos {
-			if overwrite || memory.Get(m.key[:]) == nil {
+			if old := memory.Get(m.key[:]); len(old) < 8 || overwrite && binary.BigEndian.Uint64(old) < m.run {
 				err = errors.Join(err, memory.Put(m.key[:], append(number(m.run), m.text...)))
 			}
 		}
@@ -117,15 +117,19 @@ const spareMemos = 10_000
 
 // sweep forgets the translations that no file uses, once they outnumber both spareMemos and
 // those that are used. Until then, an edit that is undone costs nothing.
-func (s store) sweep() error {
+func (s store) sweep(alsoUsed [][]byte) error {
 	return s.db.Update(func(tx *bolt.Tx) error {
 		used := make(map[sentenceKey]bool)
-		err := bucket(tx, usesBucket).ForEach(func(_, keys []byte) error {
+		mark := func(_, keys []byte) error {
 			for key := range slices.Chunk(keys, sentenceKeyBytes) {
 				used[sentenceKey(key)] = true
 			}
 			return nil
-		})
+		}
+		err := bucket(tx, usesBucket).ForEach(mark)
+		for _, keys := range alsoUsed {
+			_ = mark(nil, keys)
+		}
 		memory := bucket(tx, memoryBucket)
 		var unused []sentenceKey
 		err = errors.Join(err, memory.ForEach(func(key, _ []byte) error {
@@ -134,8 +138,7 @@ func (s store) sweep() error {
 			}
 			return nil
 		}))
-		// An input with nothing in it is more likely unmounted than emptied.
-		if len(used) == 0 || len(unused) <= max(len(used), spareMemos) {
+		if len(unused) <= max(len(used), spareMemos) {
 			return err
 		}
 		for _, key := range unused {
@@ -143,4 +146,16 @@ func (s store) sweep() error {
 		}
 		return err
 	})
+}
+
+// noteOutputs adds to the folders that the job has ever written to, and returns them all.
+func (s store) noteOutputs(folders []string) (all []string, err error) {
+	if err := s.getJSON(metaBucket, []byte(outputsKey), &all); err != nil {
+		return nil, err
+	}
+	known := len(all)
+	if all = slices.Compact(slices.Sorted(slices.Values(append(all, folders...)))); len(all) == known {
+		return all, nil
+	}
+	return all, s.db.Update(func(tx *bolt.Tx) error { return putJSON(bucket(tx, metaBucket), []byte(outputsKey), all) })
 }

@@ -43,11 +43,11 @@ func TestFormatVersion1Opens(t *testing.T) {
 	)
 	keyOfOne := string(must(hex.DecodeString("d7e7742e35ad30b11a60f7ac2591fa21")))
 	s := newSite(t, plainJob, files{
-		"en/a": "One\n\nOne", "de/a": "Eins",
-		"state/docs.durations.json": `{"version":1,"nanoseconds":{"full":[25200000000000]}}`,
+		"en/a": "One\n\nOne", "de/a": "Eins", "en/old/a": "Eins",
+		"state/docs.durations.json": `{"version":1,"nanoseconds":{"full":[25200000000000]},"at_least":{"full":1000000000}}`,
 	})
 	s.writeRaw(map[string]map[string]string{
-		"meta":    {"version": "1", "last": run1, "state": `{"paused":true,"anchor":"2026-01-01T00:00:00Z","followed":"2026-01-02T00:00:00Z"}`},
+		"meta":    {"version": "1", "outputs": `["old"]`, "last": run1, "state": `{"paused":true,"anchor":"2026-01-01T00:00:00Z","followed":"2026-01-02T00:00:00Z"}`},
 		"active":  {two: run2},
 		"history": {one: run1},
 		"files":   {"de\x00a": `{"run":1,"input":{"size":3,"modified":1,"sha256":"00"},"output":{"size":4,"modified":1,"sha256":"` + einsHash + `"}}`},
@@ -65,8 +65,8 @@ func TestFormatVersion1Opens(t *testing.T) {
 	if st := s.runner("docs").state; !st.Paused || st.Followed.Sub(st.Anchor) != 24*time.Hour {
 		t.Errorf("state = %+v", st)
 	}
-	if got := must(ReadDurations(s.path("state"), "docs")).Typical(jobspec.Full); got != 7*time.Hour {
-		t.Errorf("a full run takes %v", got)
+	if d := must(ReadDurations(s.path("state"), "docs")); d.Nanoseconds[jobspec.Full][0] != 7*time.Hour || d.AtLeast[jobspec.Full] != time.Second {
+		t.Errorf("durations = %+v", d)
 	}
 }
 

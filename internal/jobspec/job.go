@@ -68,6 +68,12 @@ func (j *Job) Takes(name string, isFolder bool) bool {
 	return isFolder || len(j.Include) == 0 || slices.ContainsFunc(j.Include, matches)
 }
 
+// Below returns the path from a folder to what is in it, or is it.
+func Below(folder, path string) (rel string, ok bool) {
+	rel, err := filepath.Rel(folder, path)
+	return rel, err == nil && filepath.IsLocal(rel)
+}
+
 // A name is also that of the job's state file.
 var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,59}$`)
 
@@ -86,7 +92,7 @@ func (j *Job) validate() error {
 		}
 	}
 	for _, output := range j.Outputs() {
-		if rel, err := filepath.Rel(output, j.Input); err == nil && filepath.IsLocal(rel) {
+		if _, ok := Below(output, j.Input); ok {
 			return fmt.Errorf("its input is in its output %s, so it would write into its own input", output)
 		}
 	}

@@ -36,18 +36,13 @@ func Every(interval, takes time.Duration, rule overlap.Rule) Plan {
 	}}
 }
 
-// PlanOf returns the plan of a configured job, from the given start. Measured returns how
-// long a mode's real runs take, or zero; that beats a schedule's estimate.
-func PlanOf(job *jobspec.Job, start time.Time, measured func(jobspec.Mode) time.Duration) (Plan, error) {
+// PlanOf returns the plan of a configured job, from the given start. Takes returns how long a
+// schedule's runs last, or zero if that is not known.
+func PlanOf(job *jobspec.Job, start time.Time, takes func(jobspec.Schedule) (d time.Duration, measured bool)) Plan {
 	plan := Plan{Job: job.Name, Rule: job.Rule}
-	for i, s := range job.Schedules {
-		kind := Kind{Mode: s.Mode, Takes: s.Takes}
-		if took := measured(s.Mode); took > 0 {
-			kind.Takes, kind.Measured = took, true
-		}
-		if kind.Takes == 0 {
-			return Plan{}, fmt.Errorf("job %s cannot be simulated: no %s run has completed yet, and its schedule %d has no estimate such as \"takes: 2h\"", job.Name, s.Mode, i+1)
-		}
+	for _, s := range job.Schedules {
+		kind := Kind{Mode: s.Mode}
+		kind.Takes, kind.Measured = takes(s)
 		plan.Kinds = append(plan.Kinds, kind)
 	}
 	plan.Triggers = func(yield func(time.Duration, int) bool) {
@@ -56,5 +51,15 @@ func PlanOf(job *jobspec.Job, start time.Time, measured func(jobspec.Mode) time.
 			next, ok = table.Next()
 		}
 	}
-	return plan, nil
+	return plan
+}
+
+// Unknown says which kind of run has no known duration, and so is played as taking no time.
+func (p Plan) Unknown() error {
+	for i, kind := range p.Kinds {
+		if kind.Takes == 0 {
+			return fmt.Errorf(`job %s cannot be fully simulated: no %s run has completed yet, and its schedule %d has no estimate such as "takes: 2h"`, p.Job, kind.Mode, i+1)
+		}
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"cmp"
 	"encoding/xml"
 	"os"
 	"path/filepath"
@@ -73,7 +74,9 @@ func configured(tb testing.TB, job string, measured time.Duration) Plan {
 	path := filepath.Join(tb.TempDir(), "tarry.yaml")
 	must(0, os.WriteFile(path, []byte("jobs: [{name: docs, input: a, output: b, targets: de, timezone: Europe/Berlin, "+job+"}]"), 0o600))
 	monday := time.Date(2026, 1, 5, 0, 0, 0, 0, time.FixedZone("", 3600))
-	return must(PlanOf(must(jobspec.Read(path))[0], monday, func(jobspec.Mode) time.Duration { return measured }))
+	return PlanOf(must(jobspec.Read(path))[0], monday, func(s jobspec.Schedule) (time.Duration, bool) {
+		return cmp.Or(measured, s.Takes), measured > 0
+	})
 }
 
 const weekly = `schedules: [{mode: incremental, cron: "0 */3 * * 1-5", takes: 2h}, {mode: full, cron: "0 */3 * * 6,0", takes: 7h}]`
@@ -97,6 +100,8 @@ func TestWarnings(t *testing.T) {
 		{"overlap: wait, max_waiting: 100, " + weekly, 0, "its backlog only grows"}, // 192 h of work a week
 		{"overlap: wait, max_waiting: 100, " + strings.Replace(weekly, "2h", "1h", 1), 0, ""},
 		{"overlap: wait, max_waiting: 5, schedules: {mode: full, every: 1h, takes: 1m}", 61 * time.Minute, "its backlog only grows: runs take 1h1m (measured)"},
+		{`overlap: prefer-new, schedules: {mode: full, cron: "0 */3 * * *", takes: 3h30m}`, 0, "its full runs never complete"},
+		{`overlap: prefer-new, schedules: [{mode: incremental, every: 1m}, {mode: full, cron: "@yearly", takes: 7h}]`, 0, "its full runs never complete"},
 		{"overlap: prefer-old, schedules: {mode: full, every: 100ms, takes: 7h}", 0, ""},
 		{`overlap: prefer-old, schedules: [{mode: incremental, cron: "@hourly", takes: 50m}, {mode: full, cron: "30 1 1 * *", takes: 1h}]`, 0, "its full runs never complete, because none starts"},
 	} {

@@ -11,7 +11,11 @@ import (
 // A plan is judged on a year, or on as many triggers if those come sooner.
 const (
 	judgedSpan     = 365 * day
-	judgedTriggers = 50_000
+	judgedTriggers = 600_000 // more than a year has minutes
+
+	// Runs count as never completing if fewer than one in so many do. A night that daylight
+	// saving lengthens may let one through.
+	never = 20
 )
 
 // Warnings says in plain words if some of the plan's runs never complete, or if its backlog
@@ -22,11 +26,11 @@ func Warnings(plan Plan) []string {
 	for i, kind := range plan.Kinds {
 		runs, c := strings.TrimSpace(string(kind.Mode)+" runs"), p.counts[i]
 		switch {
-		case c.Completed == 0 && c.Cancelled > 1:
+		case c.Completed*never < c.Cancelled:
 			warnings = append(warnings, fmt.Sprintf(
 				"its %s never complete: one takes %s, and prefer-new cancels it for the next trigger before that. "+
 					"Use prefer-old or keep-latest, or trigger it less often", runs, kind.describe()))
-		case c.Started == 0 && c.Dropped > 1:
+		case c.Started == 0 && c.Dropped > 0:
 			warnings = append(warnings, fmt.Sprintf(
 				"its %s never complete, because none starts: at each of their triggers another run is in the way, and %s drops them. "+
 					"Move schedule %d to a time when the job is idle", runs, plan.Rule.Policy, i+1))
