@@ -136,9 +136,13 @@ func Compare(mix Mix) ([]Forecast, error) {
 			Timeline: Timeline{Title: "sentences waiting, by patience, under the order " + string(order), Span: mix.Span},
 		}
 		for _, c := range s.classes() {
+			span := mix.Span
+			if c == s.bulk { // its rate is the server's, not its own, so the last replies' time counts
+				span = max(span, s.now)
+			}
 			f.Classes = append(f.Classes, ClassForecast{
 				Patience: c.Patience, Bulk: c == s.bulk, Refused: c.refused,
-				PerSecond: rounded(float64(len(c.latencies)) / max(s.now, mix.Span).Seconds()),
+				PerSecond: rounded(float64(len(c.latencies)) / span.Seconds()),
 				Wait:      load.Summarize(c.waits), Latency: load.Summarize(c.latencies),
 			})
 			f.Timeline.Rows = append(f.Timeline.Rows, c.row(mix.Span))
