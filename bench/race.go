@@ -60,6 +60,9 @@ func (b bench) race(ctx context.Context) (*results, error) {
 		report, err := b.runOnPeer(ctx, s, b.plan(urgentClass()))
 		return report.Bulk.PerSecond, err
 	})
+	if err == nil { // the search has warmed the baselines up, and this does as much for Tarry
+		_, err = load.RunOn(ctx, t.Client, german(), b.plan())
+	}
 	for round := 0; round < b.rounds && err == nil; round++ {
 		err = b.round(ctx, d, t, r, round%2 == 1)
 	}
