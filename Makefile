@@ -4,6 +4,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.tools/bin
 VENV := $(CURDIR)/.tools/venv
 BENCH_VENV := $(CURDIR)/.tools/bench-venv
+CONVERT_VENV := $(CURDIR)/.tools/convert-venv
 ENGINE := worker/builtin/python
 
 # The race detector needs a C compiler.
@@ -12,7 +13,7 @@ FUZZTIME ?= 10s
 ROUNDS ?= 6
 CHART ?= docs/latency.svg
 
-.PHONY: build test test-go test-python test-install lint generate check-generated fuzz bench
+.PHONY: build test test-go test-python test-install test-convert lint generate check-generated fuzz bench
 
 build:
 	CGO_ENABLED=0 go build ./cmd/tarry
@@ -24,6 +25,10 @@ test-go:
 
 test-python: $(VENV)/.done
 	cd $(ENGINE) && $(VENV)/bin/pytest -q
+
+# This installs PyTorch twice, for the tests and by Tarry itself, and needs 16 GB.
+test-convert: $(CONVERT_VENV)/.done
+	cd $(ENGINE) && $(CONVERT_VENV)/bin/pytest -q tests/convert
 
 test-install:
 	bash .ci/test-install
@@ -61,7 +66,8 @@ $(BIN)/.%: tools/%/go.mod
 
 $(VENV)/.done: $(ENGINE)/requirements.txt $(ENGINE)/requirements-dev.txt
 $(BENCH_VENV)/.done: bench/requirements.txt
-$(VENV)/.done $(BENCH_VENV)/.done:
+$(CONVERT_VENV)/.done: $(ENGINE)/requirements-convert.txt $(ENGINE)/requirements-dev.txt
+$(VENV)/.done $(BENCH_VENV)/.done $(CONVERT_VENV)/.done:
 	$(PYTHON) -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet $(addprefix -r ,$^)
 	touch $@

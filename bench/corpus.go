@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -16,14 +17,9 @@ type corpus struct {
 }
 
 func readCorpus(path string) (corpus, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return corpus{}, err
-	}
-	defer file.Close()
-
+	input := lines.Input{Name: path, Open: func() (io.ReadCloser, error) { return os.Open(path) }}
 	var c corpus
-	for line, err := range lines.Read(path, file, 128<<10) {
+	for line, err := range input.Read(128 << 10) {
 		if err != nil {
 			return corpus{}, err
 		}

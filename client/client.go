@@ -33,7 +33,10 @@ type Request struct {
 	ID string
 	// Text is one sentence or more.
 	Text string
-	// Source and Target are BCP 47 tags. Source may be empty if only one is served.
+	// Format says how Text is marked up. The default is plain text.
+	Format tarryv1.Format
+	// Source and Target are BCP 47 tags. The source "auto" is detected, and so is an empty
+	// one if several are served.
 	Source, Target string
 	// Patience is how many later sentences each sentence lets in front. Below 0 is urgent.
 	Patience int32

@@ -42,7 +42,7 @@ func (r Request) unary(age time.Duration) *tarryv1.TranslateTextRequest {
 	return &tarryv1.TranslateTextRequest{
 		Id: r.ID, Text: r.Text, Source: r.Source, Target: r.Target,
 		Patience: new(r.Patience), Timeout: r.timeoutAt(age), Model: r.Model, NoCache: r.NoCache,
-		Key: r.Key, Overlap: r.Overlap,
+		Key: r.Key, Overlap: r.Overlap, Format: r.Format,
 	}
 }
 
@@ -50,7 +50,7 @@ func (r Request) submit(age time.Duration) *tarryv1.TranslateRequest {
 	return &tarryv1.TranslateRequest{Action: &tarryv1.TranslateRequest_Submit{Submit: &tarryv1.Submit{
 		Id: r.ID, Text: r.Text, Source: r.Source, Target: r.Target,
 		Patience: new(r.Patience), Timeout: r.timeoutAt(age), Model: r.Model, NoCache: r.NoCache,
-		Key: r.Key, Overlap: r.Overlap,
+		Key: r.Key, Overlap: r.Overlap, Format: r.Format,
 	}}}
 }
 

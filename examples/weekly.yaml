@@ -1,10 +1,13 @@
 # Keeps German and French copies of a folder up to date: what has changed on weekdays, and
-# everything again at the weekend.
+# everything again, with more care, at the weekend.
 #
 #   tarry check --config examples/weekly.yaml
 #   tarry simulate --config examples/weekly.yaml
 #   tarry jobs run docs --config examples/weekly.yaml
 #   tarry serve --config examples/weekly.yaml
+models:
+  - google-t5/t5-small
+  - {name: careful, from: google-t5/t5-small, beam: 4}
 jobs:
   - name: docs
     input: ./docs/en
@@ -15,4 +18,4 @@ jobs:
     overlap: prefer-old
     schedules:
       - {mode: incremental, cron: "0 */3 * * 1-5", takes: 2h}
-      - {mode: full, cron: "0 */3 * * 6,0", takes: 7h}
+      - {mode: full, cron: "0 */3 * * 6,0", takes: 7h, model: careful}

@@ -106,21 +106,24 @@ func TestNeitherAnErrorNorAnEarlierEnginesAnswerIsCached(t *testing.T) {
 }
 
 func TestAFullCacheDropsTheLeastRecentlyUsed(t *testing.T) {
-	const size = 5000
+	const size = 1800
 	site, puppet := servePuppet(t, oneSlot, Config{CacheBytes: size})
 	s := site.open()
-	a, b, c := strings.Repeat("a", 1000), strings.Repeat("b", 1000), strings.Repeat("c", 1000) // two fit
+	a, b, c := strings.Repeat("a", 200), strings.Repeat("b", 200), strings.Repeat("c", 200) // two fit
 	cached := func(text string) {
 		s.submit(0, text)
 		s.expect(text, ok)
 	}
 	translated(t, s, puppet, a, b)
 	cached(a)
-	translated(t, s, puppet, c, strings.Repeat("x", size)) // the last is too large to displace any
+	translated(t, s, puppet, c)
+	s.submit(0, "x")
+	puppet.Say(fmt.Sprintf(`{"result":{"batch":%d,"text":%q}}`, puppet.Batch().ID, letters(size))) // too large to displace any
+	s.expect("x", ok)
 	cached(a)
 	cached(c)
 	translated(t, s, puppet, b)
-	if got := site.status().GetCacheBytes(); got < 4000 || got > size {
+	if got := site.status().GetCacheBytes(); got < 1500 || got > size {
 		t.Errorf("the cache holds %d bytes", got)
 	}
 }

@@ -158,11 +158,11 @@ func TestBatchLimits(t *testing.T) {
 		want        int
 	}{
 		"default sentences":  {oneSlot, sentences(50), Config{}, 32},
-		"default bytes":      {oneSlot, strings.Repeat(letters(4096)+"\n", 5), Config{}, 4},
+		"default bytes":      {oneSlot, strings.Repeat(letters(255)+"!\n", 99), Config{BatchSentences: 99}, 64},
 		"engine's sentences": {prefers, sentences(50), Config{}, 3},
 		"engine's bytes":     {prefers, "Hello! Hello! Hi!", Config{}, 2},
 		"flags":              {prefers, sentences(50), Config{BatchSentences: 40, BatchBytes: 1000}, 40},
-		"the leader":         {prefers, letters(99) + "\nHi!", Config{}, 1},
+		"the leader":         {prefers, letters(99) + "!\nHi!", Config{}, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			site, puppet := servePuppet(t, c.ready, c.cfg)

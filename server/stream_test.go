@@ -83,12 +83,16 @@ func TestRequestsThatNeedNoEngineOrCannotHaveOne(t *testing.T) {
 		{&tarryv1.Submit{Text: "Hi"}, invalid, "target is required"},
 		{&tarryv1.Submit{Text: "Hi", Target: "German"}, invalid, "not a language tag"},
 		{&tarryv1.Submit{Text: "Hi", Source: "?", Target: "de"}, invalid, "source:"},
-		{&tarryv1.Submit{Text: "Hi", Target: "en"}, invalid, "es to en, fr to en"},
+		{&tarryv1.Submit{Text: "Hi", Target: "de", Format: 99}, invalid, "format 99"},
+		{&tarryv1.Submit{Text: strings.Repeat("<b>", 513), Target: "de", Format: tarryv1.Format_FORMAT_HTML}, tooLarge, "512 deep"},
 		{&tarryv1.Submit{Text: "Hi", Target: "de", Model: "other"}, invalid, "no model"},
 		{&tarryv1.Submit{Text: "Hi", Target: "de", Timeout: durationpb.New(-1)}, invalid, "negative"},
 		{&tarryv1.Submit{Text: "Hi", Target: "zh-Hant"}, unsupported, "en to zh-Hans"},
-		{&tarryv1.Submit{Text: "Hi", Source: "es", Target: "de"}, unsupported, "es to de"},
-		{&tarryv1.Submit{Text: "Hi", Source: "auto", Target: "de"}, unsupported, "detect"},
+		{&tarryv1.Submit{Text: "Hi", Source: "es", Target: "fr"}, unsupported, "es to fr (a server with --model facebook/m2m100_418M would)"},
+		{&tarryv1.Submit{Text: "Hi", Source: "en", Target: "it"}, unsupported, "--model Helsinki-NLP/opus-mt-en-it"},
+		{&tarryv1.Submit{Text: "Hi", Target: "ro"}, unsupported, "--model google-t5/t5-small"},
+		{&tarryv1.Submit{Text: "Hi", Target: "ro", Model: "m"}, unsupported, "the model m does not translate into ro; served: en to de"},
+		{&tarryv1.Submit{Text: "https://example.com/a {name} 🎂", Source: "auto", Target: "de"}, ok, ""},
 	} {
 		s.send(&tarryv1.TranslateRequest{}) // an action from a later version, perhaps
 		s.send(submitMessage(c.submit))

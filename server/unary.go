@@ -25,6 +25,7 @@ func (s translationService) TranslateText(ctx context.Context, in *tarryv1.Trans
 		Key:      in.GetKey(),
 		Overlap:  in.GetOverlap(),
 		NoCache:  in.GetNoCache(),
+		Format:   in.GetFormat(),
 	})
 	if err != nil {
 		return nil, statusOf(err)

@@ -52,6 +52,9 @@ type Offer struct {
 type Model struct {
 	Name  string
 	Pairs []Pair
+	// Alphabet is every character that the model can read, or empty if it reads all. A word
+	// with any other is kept from it behind a stand-in, and so comes back as it was.
+	Alphabet string
 }
 
 // A Pair is one direction of translation, as BCP 47 tags.
@@ -90,9 +93,10 @@ func (m Model) validate() error {
 	if m.Name == "" || len(m.Pairs) == 0 {
 		return fmt.Errorf("its model %q needs a name and at least one language pair", m.Name)
 	}
+	tags := make(lang.Memo)
 	for _, p := range m.Pairs {
 		for _, code := range []string{p.Source, p.Target} {
-			if _, err := lang.Parse(code); err != nil {
+			if _, err := tags.Parse(code); err != nil {
 				return fmt.Errorf("its model %q: %w", m.Name, err)
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tarry/tarry/client"
 	"github.com/tarry/tarry/internal/config"
+	"github.com/tarry/tarry/internal/lines"
 	"github.com/tarry/tarry/internal/load"
 	"github.com/tarry/tarry/internal/sample"
 	"github.com/tarry/tarry/internal/text"
@@ -104,14 +105,14 @@ func (o *benchOptions) sentencesOf(files []string, stdin io.Reader) ([]string, e
 	if len(files) == 0 {
 		return sample.Sentences(), nil
 	}
-	inputs, _, err := inputsOf(files, stdin)
+	inputs, _, err := inputsOf(files, stdin, lines.Options{})
 	if err != nil {
 		return nil, err
 	}
 	var sentences []string
 	total := 0
 	for _, input := range inputs {
-		for line, err := range input.Lines(o.server.MaxTextBytes) {
+		for line, err := range input.Read(o.server.MaxTextBytes) {
 			if err != nil {
 				return nil, err
 			}

@@ -34,7 +34,7 @@ type clientOptions struct {
 
 func (o *clientOptions) register(flags *pflag.FlagSet, defaultTarget string) {
 	flags.StringVar(&o.request.Target, "to", defaultTarget, "`language` to translate into, such as de")
-	flags.StringVar(&o.request.Source, "from", "", "`language` of the input (default: the only one served)")
+	flags.StringVar(&o.request.Source, "from", "", "`language` of the input, or auto to detect it (default: the only one served, or else auto)")
 	flags.StringVar(&o.address, "server", "", "`address` of a running server; --model then chooses among its models")
 	o.registerInner(flags)
 }
@@ -51,10 +51,10 @@ func (o *clientOptions) check(flags *pflag.FlagSet) error {
 	if o.address == "" || !flags.Changed("model") && !flags.Changed("engine") {
 		return nil
 	}
-	if flags.Changed("engine") || len(o.builtin.Models) > 1 {
+	if flags.Changed("engine") || len(o.models) > 1 {
 		return errors.New("--server has its own engines: leave out --engine, and choose at most one --model")
 	}
-	o.request.Model = o.builtin.Models[0]
+	o.request.Model = o.models[0]
 	return nil
 }
 

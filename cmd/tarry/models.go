@@ -13,7 +13,7 @@ import (
 )
 
 func newModels() *cobra.Command {
-	var cfg builtin.Config
+	var o modelOptions
 	var address string
 	cmd := &cobra.Command{
 		Use:   "models",
@@ -23,27 +23,27 @@ func newModels() *cobra.Command {
 			if address != "" {
 				return listServed(cmd, address)
 			}
-			return listInstalled(cmd, cfg.CacheDir)
+			return listInstalled(cmd, o.builtin.CacheDir)
 		},
 	}
 	cmd.Flags().StringVar(&address, "server", "", "list what the server at this `address` translates")
-	registerCacheFlags(cmd.PersistentFlags(), &cfg)
+	o.registerCache(cmd.PersistentFlags())
 	addConfigFlag(cmd.PersistentFlags())
 
 	fetch := &cobra.Command{
 		Use:   "fetch [MODEL...]",
 		Short: "Set up the built-in engine and models ahead of time",
 		Long: `Set up the built-in engine and the models, so that serving them needs no network.
-A model is a Hugging Face name or a folder. The default is ` + builtin.DefaultModel + ".",
+A model is a Hugging Face name, a folder or an Argos package. The default is ` + builtin.DefaultModel + ".",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			cfg.Models, cfg.Progress = append(cfg.Models, args...), cmd.ErrOrStderr()
-			if _, err := builtin.New(cmd.Context(), cfg); err != nil {
+			o.models, o.builtin.Progress = append(o.models, args...), cmd.ErrOrStderr()
+			if _, err := o.engines(cmd.Context(), true); err != nil {
 				return err
 			}
-			return listInstalled(cmd, cfg.CacheDir)
+			return listInstalled(cmd, o.builtin.CacheDir)
 		},
 	}
-	fetch.Flags().StringArrayVar(&cfg.Models, "model", nil, "same as giving the `name` as an argument; repeatable")
+	o.registerModels(fetch.Flags())
 	cmd.AddCommand(fetch)
 	return cmd
 }
@@ -60,13 +60,24 @@ func listInstalled(cmd *cobra.Command, cacheDir string) error {
 	w := newTable(cmd.OutOrStdout())
 	fmt.Fprintln(w, "MODEL\tPAIRS\tSIZE\tFOLDER")
 	for _, m := range models {
-		pairs := make([]string, len(m.Pairs))
-		for i, p := range m.Pairs {
-			pairs[i] = p.Source + ">" + p.Target
-		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", m.Name, strings.Join(pairs, " "), humanize.IBytes(uint64(m.Bytes)), m.Dir)
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", m.Name, briefPairs(m), humanize.IBytes(uint64(m.Bytes)), m.Dir)
 	}
 	return w.Flush()
+}
+
+func briefPairs(m builtin.Installed) string {
+	const most = 6
+	var pairs []string
+	for _, p := range m.Pairs[:min(len(m.Pairs), most)] {
+		pairs = append(pairs, p.Source+">"+p.Target)
+	}
+	if len(m.Pairs) > most {
+		pairs = append(pairs, fmt.Sprintf("and %d more", len(m.Pairs)-most))
+	}
+	if len(m.Languages) > 0 {
+		pairs = append(pairs, fmt.Sprintf("among %d languages", len(m.Languages)))
+	}
+	return strings.Join(pairs, " ")
 }
 
 func listServed(cmd *cobra.Command, address string) error {
@@ -78,9 +89,9 @@ func listServed(cmd *cobra.Command, address string) error {
 			return err
 		}
 		w := newTable(cmd.OutOrStdout())
-		fmt.Fprintln(w, "SOURCE\tTARGET\tMODELS")
+		fmt.Fprintln(w, "SOURCE\tTARGET\tVIA\tMODELS")
 		for _, p := range pairs {
-			fmt.Fprintf(w, "%s\t%s\t%s\n", p.GetSource(), p.GetTarget(), strings.Join(p.GetModels(), ", "))
+			fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", p.GetSource(), p.GetTarget(), p.GetVia(), strings.Join(p.GetModels(), ", "))
 		}
 		return w.Flush()
 	})

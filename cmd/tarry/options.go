@@ -20,28 +20,23 @@ import (
 
 // serverOptions are the flags of every command that starts a server.
 type serverOptions struct {
+	modelOptions
 	server        server.Config
-	builtin       builtin.Config
 	commands      []string
 	startTimeout  time.Duration
 	groupByLength bool
 }
 
-func registerCacheFlags(flags *pflag.FlagSet, c *builtin.Config) {
-	flags.StringVar(&c.CacheDir, "cache-dir", "", "`folder` for the built-in engine and its models (default: tarry in the user's cache)")
-	flags.StringVar(&c.Python, "python", "", "Python `program` that the built-in engine is set up with (default: python3)")
-	flags.BoolVar(&c.Offline, "offline", false, "download nothing, and fail if something is missing")
-}
-
 func (o *serverOptions) registerEngines(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&o.builtin.Models, "model", nil,
-		"Hugging Face `name` or folder of a model; repeatable (default, without --engine: "+builtin.DefaultModel+")")
+	o.registerModels(flags)
+	o.builtin.MaxLoaded = builtin.DefaultMaxLoaded
+	flags.Var(config.Count(&o.builtin.MaxLoaded, 1), "max-loaded-models", "models of --model-dir that may be in memory at once")
 	flags.StringArrayVar(&o.commands, "engine", nil, "`command` that speaks the engine protocol; repeatable")
 	config.MarkCommand(flags.Lookup("engine"))
 	flags.Var(config.Count(&o.builtin.Slots, 0), "slots", "batches that the built-in engine runs at once (default: one per usable core, or 2 on a GPU)")
 	flags.StringVar(&o.builtin.Device, "device", "auto", "`where` the built-in engine runs: auto, cpu or cuda")
 	flags.StringVar(&o.builtin.ComputeType, "compute-type", "int8", "CTranslate2's `type` of arithmetic, such as int8, int8_float16 or float32")
-	registerCacheFlags(flags, &o.builtin)
+	o.registerCache(flags)
 }
 
 func (o *serverOptions) registerLimits(flags *pflag.FlagSet) {
@@ -97,14 +92,10 @@ func (o *serverOptions) start(ctx context.Context, log *zap.Logger, progress io.
 	if err := o.validate(); err != nil {
 		return nil, err
 	}
-	if len(o.builtin.Models) > 0 || len(o.commands) == 0 {
-		b := o.builtin
-		b.Logger, b.Progress, b.StartTimeout = log, progress, o.startTimeout
-		engine, err := builtin.New(ctx, b)
-		if err != nil {
-			return nil, err
-		}
-		cfg.Engines = append(cfg.Engines, engine)
+	o.builtin.Logger, o.builtin.Progress, o.builtin.StartTimeout = log, progress, o.startTimeout
+	var err error
+	if cfg.Engines, err = o.engines(ctx, len(o.commands) == 0); err != nil {
+		return nil, err
 	}
 	for _, command := range o.commands {
 		words, err := shellquote.Split(command)

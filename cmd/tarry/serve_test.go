@@ -57,7 +57,7 @@ func TestStatusAndModelsDescribeAServerThatAFileConfigured(t *testing.T) {
 
 	expectParts(t, tarry(t, "", "status").stdout, "0 running; at most 77", "at most 9", "live")
 	expectParts(t, tarry(t, "", "status", "--json").stdout, `"maxQueued":`, `"waiting":`)
-	tarry(t, "", "models").expect(t, 0, "SOURCE  TARGET  MODELS\nen      de      m\nen      fr      m\n")
+	tarry(t, "", "models").expect(t, 0, "SOURCE  TARGET  VIA  MODELS\nen      de           m\nen      fr           m\n")
 	tarry(t, "Hi", "translate", "--to=de", "--model=other").expect(t, 1, "", `no model is called "other"`)
 	tarry(t, "", "serve", "--listen", address).expect(t, 1, "", "address already in use")
 	t.Setenv("TARRY_MODEL", "meant-for-serve")

@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/internal/config"
+	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/jobspec"
 	"github.com/tarry/tarry/internal/lines"
 )
@@ -16,6 +18,7 @@ const bulkPatience = jobspec.DefaultPatience
 
 type translateOptions struct {
 	clientOptions
+	read   lines.Options
 	output string
 	jsonl  bool
 }
@@ -24,21 +27,28 @@ func newTranslate() *cobra.Command {
 	var o translateOptions
 	cmd := &cobra.Command{
 		Use:   "translate --to LANGUAGE [FILE...]",
-		Short: "Translate files or standard input, line for line",
-		Long: `Translate files or standard input, line for line and in input order.
+		Short: "Translate text, Markdown, HTML or subtitles",
+		Long: `Translate files or standard input, in input order. Only prose changes: layout, markup, code,
+addresses and placeholders stay as they are. The output is UTF-8.
 
-A line that the engine fails on is reported and kept as it is, and the exit status is 1.
+What the engine fails on is reported and kept as it is, and the exit status is 1.
 A line that is too long or is not text stops the command.
 Without --server, a server runs inside the command, and takes the limits of tarry serve.`,
 		Example: `  echo "Where is the railway station?" | tarry translate --to de
-  tarry translate --to fr --server 127.0.0.1:50051 --output fr/ a.txt b.txt`,
+  tarry translate --to fr --server 127.0.0.1:50051 --output fr/ guide.md index.html film.srt`,
 		RunE: o.run,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.Int32Var(&o.request.Patience, "patience", bulkPatience, "how many later sentences each lets in front; below 0 is urgent")
 	flags.StringVarP(&o.output, "output", "o", "", "`path` to write: a file, or a folder that gets a file for each input")
-	flags.BoolVar(&o.jsonl, "jsonl", false, "write a JSON object for each line")
+	flags.BoolVar(&o.jsonl, "jsonl", false, "write a JSON object for each line, or each sentence of a document")
+	flags.Var(config.Parsed(&o.read.Format, document.ParseFormat), "format", "`kind` of input: text, markdown, html, srt or vtt (default: by extension, or else text)")
+	flags.Func("encoding", "`name` of the input's encoding, such as windows-1252 (default: utf-8, or what a byte-order mark says)", func(name string) (err error) {
+		o.read.Encoding, err = lines.ParseEncoding(name)
+		return err
+	})
+	flags.BoolVar(&o.read.Lines, "lines", false, "end a sentence at every line break, even if it seems to go on")
 	o.register(flags, "")
 	return cmd
 }
@@ -50,7 +60,7 @@ func (o *translateOptions) run(cmd *cobra.Command, files []string) error {
 	if len(files) == 0 {
 		files = []string{"-"}
 	}
-	inputs, totalBytes, err := inputsOf(files, cmd.InOrStdin())
+	inputs, totalBytes, err := inputsOf(files, cmd.InOrStdin(), o.read)
 	if err != nil {
 		return err
 	}
@@ -71,7 +81,7 @@ func (o *translateOptions) run(cmd *cobra.Command, files []string) error {
 
 // inputsOf checks that the files exist, before any work is done on the first. The total
 // size is -1 if it is not known.
-func inputsOf(files []string, stdin io.Reader) (inputs []lines.Input, totalBytes int64, err error) {
+func inputsOf(files []string, stdin io.Reader, options lines.Options) (inputs []lines.Input, totalBytes int64, err error) {
 	for _, name := range files {
 		input := lines.Input{Name: name, Open: func() (io.ReadCloser, error) { return os.Open(name) }}
 		info, err := os.Stat(name)
@@ -89,6 +99,7 @@ func inputsOf(files []string, stdin io.Reader) (inputs []lines.Input, totalBytes
 		default:
 			totalBytes = -1
 		}
+		input.Live, input.Options = !info.Mode().IsRegular(), options
 		inputs = append(inputs, input)
 	}
 	return inputs, totalBytes, nil

@@ -20,6 +20,8 @@ type printer struct {
 	json   *json.Encoder            // nil for plain text
 	bar    *progressbar.ProgressBar // nil for none
 
+	previous string // the latest translation
+
 	failed    int  // lines, in all
 	streak    int  // lines that have failed since the engine last translated one
 	succeeded bool // the engine has translated a line
@@ -58,13 +60,14 @@ type record struct {
 	Error    string   `json:"error,omitempty"`
 }
 
-func (p *printer) Write(line lines.Line, reply client.Reply) error {
-	if reply.Err != nil && !refusal.OfOneText(reply.Err) {
+func (p *printer) Write(piece lines.Piece, reply client.Reply) error {
+	if reply.Err != nil && !refusal.OfOneText(reply) {
 		return reply.Err
 	}
-	r := record{line.File, line.Number, line.Text, reply.Text, reply.Source, reply.Target, reply.Model, reply.Warnings, ""}
+	line := piece.Line
+	r := record{line.File, line.Number, line.Text, "", reply.Source, reply.Target, reply.Model, reply.Warnings, ""}
 	if reply.Err != nil {
-		r.Text, r.Error = line.Text, reply.Err.Error()
+		reply.Text, r.Error = piece.Untranslated(), reply.Err.Error()
 		p.remark(line, "not translated: "+r.Error)
 		p.failed++
 		if p.streak++; p.streak == maxStreak {
@@ -82,12 +85,13 @@ func (p *printer) Write(line lines.Line, reply client.Reply) error {
 			_ = p.bar.Clear()
 			defer p.bar.RenderBlank() //nolint:errcheck // The bar is decoration.
 		}
-		defer p.bar.Add(len(line.Text) + len(line.End)) //nolint:errcheck // Likewise.
+		defer p.bar.Add(piece.Bytes) //nolint:errcheck // Likewise.
 	}
-	if p.json != nil {
+	before, body, after := piece.Written(p.previous, reply.Text)
+	if r.Text, p.previous = body, reply.Text; p.json != nil {
 		return p.json.Encode(r)
 	}
-	_, err := io.WriteString(p.out, r.Text+line.End)
+	_, err := io.WriteString(p.out, before+body+after)
 	return err
 }
 

@@ -47,7 +47,7 @@ func TestTranslateWritesAllThatComesBeforeABadLine(t *testing.T) {
 
 func TestTranslateJSONL(t *testing.T) {
 	tarry(t, "a <b>\n", "translate", "--to=fr", "--jsonl", shouter()).expect(t, 0,
-		`{"file":"standard input","line":1,"input":"a <b>","text":"A <B>","source":"en","target":"fr","model":"m"}`+"\n")
+		`{"file":"standard input","line":1,"input":"a <b>","text":"A <b>","source":"en","target":"fr","model":"m"}`+"\n")
 }
 
 func TestTranslateFiles(t *testing.T) {

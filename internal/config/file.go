@@ -115,6 +115,18 @@ func (n Node) Text() (string, error) {
 	return n.yaml.Value, nil
 }
 
+// Path is Text for a value that may be a path. One that starts with ./ or ../ starts from the
+// file's folder.
+func (n Node) Path() (string, error) { return n.pathFrom(n.Dir()) }
+
+func (n Node) pathFrom(dir string) (string, error) {
+	text, err := n.Text()
+	if strings.HasPrefix(text, "./") || strings.HasPrefix(text, "../") {
+		text = dir + string(filepath.Separator) + strings.TrimPrefix(text, "./")
+	}
+	return text, err
+}
+
 // Set gives a single value to v.
 func (n Node) Set(v pflag.Value) error {
 	text, err := n.Text()
@@ -126,6 +138,9 @@ func (n Node) Set(v pflag.Value) error {
 
 // setFlag gives the node's value, or its values if the flag is repeatable, to the flag.
 func (n Node) setFlag(f *pflag.Flag) error {
+	if add, ok := f.Value.(list); ok {
+		return add.each(n)
+	}
 	dir := n.Dir()
 	if _, isCommand := f.Annotations[commandAnnotation]; isCommand {
 		dir = shellquote.Join(dir)
@@ -135,12 +150,9 @@ func (n Node) setFlag(f *pflag.Flag) error {
 		values = n.Items()
 	}
 	for _, v := range values {
-		text, err := v.Text()
+		text, err := v.pathFrom(dir)
 		if err != nil {
 			return err
-		}
-		if strings.HasPrefix(text, "./") || strings.HasPrefix(text, "../") {
-			text = dir + string(filepath.Separator) + strings.TrimPrefix(text, "./")
 		}
 		if err := f.Value.Set(text); err != nil {
 			return err

@@ -62,6 +62,28 @@ func Parsed[T any](p *T, parse func(string) (T, error)) pflag.Value {
 	return &value[T]{p, "string", func(v T) string { return fmt.Sprint(v) }, parse}
 }
 
+// List adds a key that only the file can set, and calls add with each of its items.
+func List(flags *pflag.FlagSet, name string, add func(Node) error) {
+	flags.VarPF(list(add), name, "", "").Hidden = true
+}
+
+type list func(Node) error
+
+func (list) Type() string { return "list" }
+
+func (list) String() string { return "" }
+
+func (list) Set(string) error { return errors.New("only the --config file can set it") }
+
+func (add list) each(n Node) error {
+	for _, item := range n.Items() {
+		if err := add(item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 type value[T any] struct {
 	p      *T
 	kind   string

@@ -1,69 +1,16 @@
 package job
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tarry/tarry/internal/jobspec"
-	"github.com/tarry/tarry/internal/lines"
-	"github.com/tarry/tarry/internal/text"
 )
-
-const maxFileBytes = 16 << 20
-
-// A source is an input file, read and split.
-type source struct {
-	path  string
-	stamp stamp
-	text  string
-	spans []text.Span
-}
-
-func readSource(path string) (*source, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if info.Size() > maxFileBytes {
-		return nil, fmt.Errorf("it has %d bytes, and the limit is %d; split it, or exclude it", info.Size(), maxFileBytes)
-	}
-	fresh := tooFresh(info)
-	raw, err := io.ReadAll(io.LimitReader(file, maxFileBytes)) // if it has grown, so has its stamp changed
-	if err != nil {
-		return nil, err
-	}
-
-	var decoded strings.Builder
-	for line, err := range lines.Read("the file", bytes.NewReader(raw), 2*maxFileBytes) {
-		if err != nil {
-			return nil, fmt.Errorf("%w, or exclude it", err)
-		}
-		decoded.WriteString(line.Text + line.End)
-	}
-	s := &source{path: path, stamp: stampOf(info, hashOf(raw)), text: decoded.String()}
-	if s.spans = text.Split(s.text); fresh {
-		s.stamp.Modified = 0
-	}
-	return s, nil
-}
-
-// at names the line of the ith sentence.
-func (s *source) at(i int) string {
-	return fmt.Sprintf("line %d", 1+strings.Count(s.text[:s.spans[i].Start], "\n"))
-}
 
 func (p *pass) inputPath(name string) string {
 	return filepath.Join(p.spec.Input, filepath.FromSlash(name))

@@ -10,7 +10,6 @@ import (
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/atomicfile"
-	"github.com/tarry/tarry/internal/text"
 )
 
 var (
@@ -77,7 +76,7 @@ func (p *pass) publish(memos []memo, group []*output) error {
 			return err
 		}
 		if now, ok := p.claim(out.key, r); ok && !p.gone(out.key.name) {
-			content := []byte(text.Join(out.source.text, out.source.spans, out.translations))
+			content := []byte(out.source.doc.Join(out.translations))
 			out.record = record{Run: p.id, Input: out.source.stamp, Output: stamp{Hash: hashOf(content)}, Pending: true, Replaces: now.Hash}
 			if !p.full && !r.Pending && r.Output.Hash == out.record.Output.Hash {
 				out.record.Run = r.Run // it is still that run's output, which an earlier full run may improve on

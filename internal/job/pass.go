@@ -13,6 +13,7 @@ import (
 	"github.com/tarry/tarry/client"
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/jobspec"
+	"github.com/tarry/tarry/internal/lines"
 )
 
 const (
@@ -39,14 +40,16 @@ type pass struct {
 	model       string
 	update      func(func(*tarryv1.Run)) // changes the run's figures
 
+	detector   lines.Detector
 	room       *semaphore.Weighted
 	unfinished [][]byte // the uses of outputs that had a problem; the writer's
 }
 
 // An output is one output file, on its way.
 type output struct {
-	key    fileKey
-	source *source
+	key     fileKey
+	source  *source
+	request client.Request // for each sentence, without its text
 
 	uses         []byte   // its sentences' keys
 	translations []string // by sentence
@@ -57,7 +60,7 @@ type output struct {
 }
 
 func (out *output) weight() int64 {
-	return min(max(int64(len(out.source.text)), minFileBytes), aheadBytes)
+	return min(max(int64(len(out.source.doc.Source())), minFileBytes), aheadBytes)
 }
 
 // run brings the output up to date. What is finished when ctx ends is kept.
@@ -95,6 +98,9 @@ func (p *pass) translateAll(ctx context.Context, c *client.Client, names []strin
 	g, ctx := errgroup.WithContext(ctx)
 	stream, err := c.Stream(ctx)
 	if err != nil {
+		return err
+	}
+	if p.detector, err = lines.NewDetector(ctx, c, p.spec.Source); err != nil {
 		return err
 	}
 	p.room = semaphore.NewWeighted(aheadBytes)
@@ -141,7 +147,7 @@ func (p *pass) visit(ctx context.Context, t *translator, name string) error {
 		return ctx.Err()
 	}
 
-	source, err := readSource(path)
+	source, err := readSource(path, p.spec.Read)
 	if err != nil {
 		p.problem(path, err)
 		p.done(len(stale))
@@ -149,6 +155,12 @@ func (p *pass) visit(ctx context.Context, t *translator, name string) error {
 	}
 	for _, key := range stale {
 		out := &output{key: key, source: source}
+		out.request = client.Request{Source: p.spec.Source, Target: key.target, Patience: p.spec.Patience, Model: p.model, NoCache: p.full}
+		if out.request.Source, err = p.detector.Source(out.request, source.doc); err != nil {
+			p.problem(path, err)
+			p.done(1)
+			continue
+		}
 		if err := p.room.Acquire(ctx, out.weight()); err != nil {
 			return err
 		}

@@ -48,18 +48,15 @@ func idOf(key sentenceKey) string { return hex.EncodeToString(key[:]) }
 
 // send asks for what the output lacks. The output is ready once that is answered.
 func (t *translator) send(ctx context.Context, out *output) error {
-	p, source := t.pass, out.source
-	out.translations, out.left = make([]string, len(source.spans)), 1 // the one is this call
-	for i, span := range source.spans {
-		sentence := span.Of(source.text)
+	out.translations, out.left = make([]string, out.source.doc.Len()), 1 // the one is this call
+	for i, sentence := range out.source.doc.Sentences() {
 		key := keyOf(out.key.target, sentence)
 		out.uses = append(out.uses, key[:]...)
 		ask, err := t.lookUp(key, place{out, i})
 		if ask {
-			err = t.stream.Submit(ctx, client.Request{
-				ID: idOf(key), Text: sentence, Source: p.spec.Source, Target: out.key.target,
-				Patience: p.spec.Patience, Model: p.model, NoCache: p.full,
-			})
+			request := out.request
+			request.ID, request.Text = idOf(key), sentence
+			err = t.stream.Submit(ctx, request)
 		}
 		if _, refused := errors.AsType[*client.Error](err); refused {
 			err = t.answer(client.Reply{ID: idOf(key), Err: err})
@@ -123,7 +120,7 @@ func (t *translator) receive() error {
 
 // answer gives a reply to those that wait for it. It fails if other sentences would too.
 func (t *translator) answer(reply client.Reply) error {
-	if reply.Err != nil && !refusal.OfOneText(reply.Err) {
+	if reply.Err != nil && !refusal.OfOneText(reply) {
 		return reply.Err
 	}
 	first, ready := t.record(reply)

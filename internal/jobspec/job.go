@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tarry/tarry/internal/lang"
+	"github.com/tarry/tarry/internal/lines"
 	"github.com/tarry/tarry/internal/overlap"
 )
 
@@ -24,6 +25,7 @@ type Job struct {
 	Input, Output string
 	// Include and Exclude are patterns for a file's name, or for its path below Input.
 	Include, Exclude []string
+	Read             lines.Options
 	Source           string
 	Targets          []string
 	Model            string
@@ -100,7 +102,7 @@ func (j *Job) validate() error {
 }
 
 func (j *Job) validateLanguages() error {
-	if j.Source != "" && j.Source != "auto" {
+	if j.Source != "" && !lang.IsAuto(j.Source) {
 		if _, err := lang.Parse(j.Source); err != nil {
 			return fmt.Errorf("source: %w", err)
 		}

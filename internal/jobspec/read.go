@@ -7,10 +7,13 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/tarry/tarry/internal/config"
+	"github.com/tarry/tarry/internal/document"
+	"github.com/tarry/tarry/internal/lines"
 	"github.com/tarry/tarry/internal/overlap"
 )
 
@@ -67,6 +70,12 @@ func readJob(node config.Node) (*Job, error) {
 			j.Include, err = texts(value)
 		case "exclude":
 			j.Exclude, err = texts(value)
+		case "format":
+			err = value.Set(config.Parsed(&j.Read.Format, document.ParseFormat))
+		case "encoding":
+			err = value.Set(config.Parsed(&j.Read.Encoding, lines.ParseEncoding))
+		case "lines":
+			err = value.Set(config.Parsed(&j.Read.Lines, parseBool))
 		case "source":
 			j.Source, err = value.Text()
 		case "targets":
@@ -145,6 +154,14 @@ func readSchedule(node config.Node, zone *time.Location) (Schedule, error) {
 		}
 	}
 	return s, nil
+}
+
+func parseBool(s string) (bool, error) {
+	b, err := strconv.ParseBool(s)
+	if err != nil {
+		return false, errors.New("expected true or false")
+	}
+	return b, nil
 }
 
 func each(list config.Node, most int, visit func(config.Node) error) error {

@@ -1,4 +1,5 @@
-// Package lang matches the language that a client names against those that are served.
+// Package lang matches the language that a client names, or that its text is in, against
+// those that are served.
 package lang
 
 import (
@@ -30,6 +31,38 @@ func Parse(code string) (Tag, error) {
 	script, _ := tag.Script()
 	_, _, region := tag.Raw()
 	return Tag{base, script, region}, nil
+}
+
+// A Memo parses each code once.
+type Memo map[string]Tag
+
+// Parse is the package's [Parse].
+func (m Memo) Parse(code string) (tag Tag, err error) {
+	tag, ok := m[code]
+	if !ok {
+		if tag, err = Parse(code); err == nil {
+			m[code] = tag
+		}
+	}
+	return tag, err
+}
+
+// English is the language that pivots go through.
+var English, _ = Parse("en")
+
+// Broad returns the tag without its region. Tags fit each other if theirs are equal.
+func (t Tag) Broad() Tag { return Tag{base: t.base, script: t.script} }
+
+// String spells the tag as briefly as is clear: "de" for "deu_Latn", but "zh-Hans" for "zh".
+func (t Tag) String() string {
+	s := t.base.String()
+	if usual, _ := language.Make(s).Script(); t.script != usual || s == "zh" {
+		s += "-" + t.script.String()
+	}
+	if t.region != (language.Region{}) {
+		s += "-" + t.region.String()
+	}
+	return s
 }
 
 // Fit says how well a served tag stands in for a wanted one. More is better.

@@ -1,4 +1,3 @@
-// Package lines translates files line for line, in bounded memory.
 package lines
 
 import (
@@ -7,33 +6,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
-
-// An Input is one file to translate.
-type Input struct {
-	Name string
-	Open func() (io.ReadCloser, error)
-}
-
-// Lines opens the input and yields its lines, as [Read] does.
-func (in Input) Lines(maxBytes int) iter.Seq2[Line, error] {
-	return func(yield func(Line, error) bool) {
-		r, err := in.Open()
-		if err != nil {
-			yield(Line{}, err)
-			return
-		}
-		defer r.Close()
-		Read(in.Name, r, maxBytes)(yield)
-	}
-}
 
 // A Line is one line of an input.
 type Line struct {
@@ -46,27 +26,28 @@ type Line struct {
 // Where names the line for a message.
 func (l Line) Where() string { return fmt.Sprintf("%s, line %d", l.File, l.Number) }
 
-// Read yields the lines of r, which is UTF-8, or UTF-16 with a byte-order mark. It stops
-// with an error at a line that is not text, or has more than maxBytes.
-func Read(name string, r io.Reader, maxBytes int) iter.Seq2[Line, error] {
+var errLongLine = errors.New("longer than the limit")
+
+// Read opens the input and yields its lines. It stops with an error at a line that is not
+// text, or has more than maxBytes.
+func (in Input) Read(maxBytes int) iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
-		scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+		r, err := in.Open()
+		if err != nil {
+			yield(Line{}, err)
+			return
+		}
+		defer r.Close()
+		scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(cmp.Or(in.Encoding, encoding.Nop).NewDecoder())))
 		scanner.Buffer(nil, maxBytes+len("\r\n"))
 		scanner.Split(splitAfterLineEnd())
 
-		line := Line{File: name}
-		tooLong := fmt.Errorf("longer than the limit of %d bytes; break it up, or raise the server's --max-text-bytes", maxBytes)
-		var err error
+		line := Line{File: in.Name}
 		for line.Number = 1; scanner.Scan(); line.Number++ {
 			raw := scanner.Text()
 			line.Text = strings.TrimRight(raw, "\r\n")
 			line.End = raw[len(line.Text):]
-			if !utf8.ValidString(raw) || strings.ContainsRune(raw, 0) {
-				err = errors.New("not UTF-8 text; save the file as UTF-8")
-				break
-			}
-			if len(line.Text) > maxBytes {
-				err = tooLong
+			if err = in.check(line.Text, maxBytes); err != nil {
 				break
 			}
 			if !yield(line, nil) {
@@ -74,12 +55,27 @@ func Read(name string, r io.Reader, maxBytes int) iter.Seq2[Line, error] {
 			}
 		}
 		if err = cmp.Or(err, scanner.Err()); errors.Is(err, bufio.ErrTooLong) {
-			err = tooLong
+			err = fmt.Errorf("%w of %d bytes; break it up, or raise the server's --max-text-bytes", errLongLine, maxBytes)
 		}
 		if err != nil {
 			yield(Line{}, fmt.Errorf("%s: %w", line.Where(), err))
 		}
 	}
+}
+
+// ErrEncoding is among the causes of an error if a file's bytes are not text in its encoding.
+var ErrEncoding = errors.New("name the file's encoding with --encoding, such as windows-1252 or utf-16le")
+
+func (in Input) check(line string, maxBytes int) error {
+	switch {
+	case in.Encoding != nil && strings.ContainsAny(line, "\x00\uFFFD"): // which a decoder puts for what it cannot read
+		return fmt.Errorf("not text in %v; %w", in.Encoding, ErrEncoding)
+	case !utf8.ValidString(line) || strings.ContainsRune(line, 0):
+		return fmt.Errorf("not UTF-8 text; %w", ErrEncoding)
+	case len(line) > maxBytes:
+		return bufio.ErrTooLong
+	}
+	return nil
 }
 
 // splitAfterLineEnd is like [bufio.ScanLines], but keeps the end, knows a lone CR, and does

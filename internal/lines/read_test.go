@@ -1,14 +1,21 @@
 package lines
 
 import (
+	"io"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
 )
 
+func inputOf(name, content string) Input {
+	return Input{Name: name, Open: func() (io.ReadCloser, error) {
+		return io.NopCloser(iotest.OneByteReader(strings.NewReader(content))), nil
+	}}
+}
+
 func read(input string, maxBytes int) (lines []string, err error) {
-	for line, err := range Read("f", iotest.OneByteReader(strings.NewReader(input)), maxBytes) {
+	for line, err := range inputOf("f", input).Read(maxBytes) {
 		if err != nil {
 			return lines, err
 		}

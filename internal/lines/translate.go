@@ -9,29 +9,34 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/internal/document"
 )
 
-// Reading runs at most aheadLines ahead of writing, and fewer if the lines are long.
+// Reading runs at most aheadPieces ahead of writing, and fewer if the pieces are long.
 const (
-	aheadLines = 4096
-	aheadBytes = 16 << 20
+	aheadPieces = 4096
+	aheadBytes  = 16 << 20
 )
 
 // A Sink receives the translation in input order, from one goroutine.
 type Sink interface {
-	// Write receives a line with its reply, which may be a failure.
-	Write(Line, client.Reply) error
-	// Finish follows the last line of each input, also of an empty one.
+	// Write receives a piece with its reply, which may be a failure.
+	Write(Piece, client.Reply) error
+	// Finish follows the last piece of each input, also of an empty one.
 	Finish() error
 }
 
-// Translate sends each line of the inputs as the text of a copy of template, all on one
+// Translate sends each piece of the inputs as the text of a copy of template, all on one
 // stream. If an input cannot be read, the sink gets all that came before the fault.
 //
-// A Read cannot be interrupted, so after a failure one goroutine may stay blocked in it
-// until it returns.
+// A Read cannot be interrupted, so after a failure goroutines may stay blocked on it until
+// it returns.
 func Translate(ctx context.Context, c *client.Client, template client.Request, inputs []Input, sink Sink) error {
 	status, err := c.Status(ctx)
+	if err != nil {
+		return err
+	}
+	detector, err := NewDetector(ctx, c, template.Source)
 	if err != nil {
 		return err
 	}
@@ -47,9 +52,10 @@ func Translate(ctx context.Context, c *client.Client, template client.Request, i
 	p := &pipeline{
 		stream:   stream,
 		template: template,
+		detector: detector,
 		maxBytes: int(status.GetLimits().GetMaxTextBytes()),
 		room:     semaphore.NewWeighted(aheadBytes),
-		steps:    make(chan step, aheadLines),
+		steps:    make(chan step, aheadPieces),
 	}
 	for i := range p.replies {
 		p.replies[i] = make(chan client.Reply, 1)
@@ -63,22 +69,23 @@ func Translate(ctx context.Context, c *client.Client, template client.Request, i
 type pipeline struct {
 	stream   *client.Stream
 	template client.Request
+	detector Detector
 	maxBytes int
 
-	room    *semaphore.Weighted // for lines that are read and not yet written
+	room    *semaphore.Weighted // for pieces that are read and not yet written
 	steps   chan step           // what the writer is to do, in order
-	replies [aheadLines]chan client.Reply
+	replies [aheadPieces]chan client.Reply
 	ended   error // why the stream ended; set before replies are closed
 }
 
-// A step is a line that was sent, the end of an input, or a failure.
+// A step is a piece that was sent, the end of an input, or a failure.
 type step struct {
-	line   Line
+	piece  Piece
 	finish bool
 	err    error
 }
 
-func weight(l Line) int64 { return int64(min(max(len(l.Text), aheadBytes/aheadLines), aheadBytes)) }
+func weight(p Piece) int64 { return int64(min(max(p.Bytes, aheadBytes/aheadPieces), aheadBytes)) }
 
 func (p *pipeline) send(ctx context.Context, inputs []Input) {
 	defer close(p.steps)
@@ -91,21 +98,29 @@ func (p *pipeline) send(ctx context.Context, inputs []Input) {
 }
 
 func (p *pipeline) sendInput(ctx context.Context, input Input) error {
-	for line, err := range input.Lines(p.maxBytes) {
+	req, pieces := p.template, input.plainPieces(ctx, p.maxBytes)
+	if input.format() != document.Text {
+		doc, err := input.Document()
 		if err != nil {
 			return err
 		}
-		if err := p.room.Acquire(ctx, weight(line)); err != nil {
+		req.Source, _ = p.detector.Source(req, doc) // the server's refusal will say more
+		pieces = sentencesOf(input.Name, doc)
+	}
+	for piece, err := range pieces {
+		if err != nil {
 			return err
 		}
-		req := p.template
-		req.Text = line.Text
+		if err := p.room.Acquire(ctx, weight(piece)); err != nil {
+			return err
+		}
+		req.Text = piece.request
 		err = p.stream.Submit(ctx, req)
 		// At io.EOF the stream has broken, and the writer will learn why in its turn.
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		if err := p.push(ctx, step{line: line}); err != nil {
+		if err := p.push(ctx, step{piece: piece}); err != nil {
 			return err
 		}
 	}
@@ -121,7 +136,7 @@ func (p *pipeline) push(ctx context.Context, s step) error {
 	}
 }
 
-// receive never blocks on a reply's channel: room admits no two lines that share one.
+// receive never blocks on a reply's channel: room admits no two pieces that share one.
 func (p *pipeline) receive() {
 	for {
 		reply, err := p.stream.Recv()
@@ -132,7 +147,7 @@ func (p *pipeline) receive() {
 			}
 			return
 		}
-		p.replies[reply.Index%aheadLines] <- reply
+		p.replies[reply.Index%aheadPieces] <- reply
 	}
 }
 
@@ -157,21 +172,21 @@ func (p *pipeline) write(ctx context.Context, sink Sink) error {
 			continue
 		}
 
-		reply, ok := <-p.replies[index%aheadLines]
+		reply, ok := <-p.replies[index%aheadPieces]
 		if !ok {
 			return p.ended
 		}
-		if err := sink.Write(s.line, reply); err != nil {
+		if err := sink.Write(s.piece, reply); err != nil {
 			return err
 		}
 		index++
-		p.room.Release(weight(s.line))
+		p.room.Release(weight(s.piece))
 	}
 }
 
 // close ends the stream cleanly, so that the server does not log it as cancelled.
 func (p *pipeline) close(ctx context.Context) error {
-	_ = p.stream.CloseSend() // every line is written, so nothing can be lost any more
+	_ = p.stream.CloseSend() // every piece is written, so nothing can be lost any more
 	<-p.replies[0]
 	return ctx.Err()
 }

@@ -85,7 +85,7 @@ func (s *streamTarget) receive() {
 }
 
 func classify(err error) error {
-	if refusal.OfOneText(err) {
+	if refusal.OfOneText(client.Reply{Err: err}) {
 		return ErrRefused
 	}
 	return err

@@ -1,5 +1,5 @@
 // Package request is the life of a translation request, whichever way it came in:
-// validate, route, split, admit, join, reply.
+// validate, route, split, protect, admit, restore, join, reply.
 //
 // A [Session] is one client's stream or call. It guarantees that:
 //   - Each submit gets exactly one reply, and replies come in completion order.

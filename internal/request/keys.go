@@ -59,8 +59,7 @@ func (s *Session) leave(r *request) {
 		return
 	}
 	for _, order := range state.Leave(r) {
-		// This may be a slot's goroutine, which the sequence counter's wrap would wait for.
-		s.starting.Go(func() { s.start(s.ctx, order.Work) })
+		s.startLater(order.Work)
 	}
 	if state.Running() == 0 {
 		delete(s.keys, r.keyed.key)

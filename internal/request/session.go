@@ -8,9 +8,6 @@ import (
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/overlap"
-	"github.com/tarry/tarry/internal/text"
-	"github.com/tarry/tarry/scheduler"
-	"github.com/tarry/tarry/worker"
 )
 
 // reserve is how many sentences a session may hold even when the queue is full, so that
@@ -24,7 +21,7 @@ type Session struct {
 	service *Service
 	router  router // only the submitting goroutine uses it
 
-	// Requests that have waited for their key are started on goroutines of their own.
+	// Later rounds, and requests that have waited for their key, are started on goroutines of their own.
 	starting sync.WaitGroup
 	ctx      context.Context // theirs; it ends with the session
 	end      context.CancelFunc
@@ -67,7 +64,7 @@ func newSession(v *Service) *Session {
 // ctx ends or the session is closed.
 func (s *Session) Submit(ctx context.Context, submit *tarryv1.Submit) error {
 	r, failed := parse(submit, &s.router, &s.service.limits)
-	if err := s.lockWithRoom(ctx, len(r.text)); err != nil {
+	if err := s.lockWithRoom(ctx, r.bytes); err != nil {
 		return err
 	}
 	mayStart := s.enter(r, failed)
@@ -76,38 +73,6 @@ func (s *Session) Submit(ctx context.Context, submit *tarryv1.Submit) error {
 		s.start(ctx, r)
 	}
 	return nil
-}
-
-// start admits r's sentences, unless it has been decided meanwhile.
-func (s *Session) start(ctx context.Context, r *request) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if r.decided || len(r.spans) == 0 {
-		s.decide(r, nil)
-		return
-	}
-	work := worker.Work{
-		Terms:   scheduler.Terms{Model: r.model, Patience: r.patience, Exempt: r.exempt},
-		Pair:    r.pair,
-		Texts:   text.Cut(r.text, r.spans),
-		NoCache: r.noCache,
-		Done:    func(i int, outcome worker.Outcome) { s.record(r, i, outcome) },
-	}
-
-	s.mu.Unlock() // admission may wait for outcomes, which need the lock
-	ticket, err := s.service.pool.Submit(ctx, work)
-	s.mu.Lock()
-
-	switch {
-	case err != nil:
-		s.decide(r, notAdmitted(err, len(work.Texts)))
-	case !r.decided:
-		if r.ticket = ticket; r.patience != work.Patience {
-			ticket.Reprioritize(r.patience)
-		}
-	case r.left > 0: // it failed meanwhile
-		ticket.Cancel()
-	}
 }
 
 // lockWithRoom takes the lock once the window has room for a text of the given size.
@@ -136,7 +101,7 @@ func (s *Session) enter(r *request, failed *tarryv1.Error) bool {
 	s.unreplied++
 	s.undecided.add(r)
 
-	c := charge{sentences: max(len(r.spans), 1), bytes: len(r.text)}
+	c := charge{sentences: max(r.pending(), 1), bytes: r.bytes}
 	r.exempt = s.held.sentences+c.sentences <= reserve
 	if r.patience < 0 {
 		c.urgent = c.sentences
@@ -184,17 +149,6 @@ func (s *Session) refund(c charge) {
 	s.held.bytes -= c.bytes
 	s.service.held.Add(-int64(c.bytes))
 	s.room.notify()
-}
-
-func (s *Session) record(r *request, i int, outcome worker.Outcome) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if r.decided {
-		return
-	}
-	if failed := r.record(i, outcome, s.service.limits.MaxTextBytes); failed != nil || r.left == 0 {
-		s.decide(r, failed)
-	}
 }
 
 // decide is the one way that a request ends, and only its first call counts.

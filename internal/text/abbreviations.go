@@ -10,7 +10,7 @@ import (
 // between before and after. UAX #29 knows no abbreviations.
 func continues(before, after string) bool {
 	trimmed := strings.TrimRightFunc(before, unicode.IsSpace)
-	if strings.ContainsAny(before[len(trimmed):], "\n\r\u0085\u2028\u2029") {
+	if strings.ContainsAny(before[len(trimmed):], LineBreaks) {
 		return false
 	}
 	next, _ := utf8.DecodeRuneInString(after)

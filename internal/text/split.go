@@ -1,31 +1,31 @@
-// Package text finds the sentences of a text, and puts their translations back in place.
 package text
 
 import (
 	"iter"
+	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/clipperhouse/uax29/v2/sentences"
 )
 
-// A Span is the byte range of one sentence in its text.
-type Span struct{ Start, End int }
-
-// Split returns the sentences of s in order, without the whitespace around them. It
-// leaves out what has no letter, so the spans are exactly what needs translating. A
-// line break always ends a sentence. The cost is linear.
+// Split returns the sentences of s in order, without the layout and ornaments around them.
+// It leaves out what has no letter but in atoms, so the spans are exactly what needs
+// translating. A line break ends a sentence, unless [Wraps] finds that it does not.
 func Split(s string) []Span {
+	whole := passage{s, Span{0, len(s)}, Atoms(s)}
+	masked := whole.masked()
+
 	var spans []Span
-	for passage := range passages(s) {
-		start := passage.Start
-		for segments := sentences.FromString(s[passage.Start:passage.End]); segments.Next(); {
-			end := passage.Start + segments.End()
-			if end < passage.End && continues(segments.Value(), s[end:passage.End]) {
+	for stretch := range stretches(masked) {
+		start := stretch.Start
+		for segments := sentences.FromString(stretch.Of(masked)); segments.Next(); {
+			end := stretch.Start + segments.End()
+			if end < stretch.End && continues(segments.Value(), masked[end:stretch.End]) {
 				continue
 			}
-			if span := trim(s, Span{start, end}); strings.ContainsFunc(span.Of(s), unicode.IsLetter) {
-				spans = append(spans, span)
+			if sentence := whole.sentence(Span{start, end}); sentence.hasProse() {
+				spans = append(spans, sentence.Span)
 			}
 			start = end
 		}
@@ -34,40 +34,57 @@ func Split(s string) []Span {
 }
 
 // Sentences returns the text of each span that [Split] finds.
-func Sentences(s string) []string { return Cut(s, Split(s)) }
-
-// Cut returns the text of each span.
-func Cut(s string, spans []Span) []string {
-	parts := make([]string, len(spans))
-	for i, span := range spans {
-		parts[i] = span.Of(s)
+func Sentences(s string) []string {
+	var all []string
+	for _, span := range Split(s) {
+		all = append(all, span.Of(s))
 	}
-	return parts
+	return all
 }
 
-// Join returns s with each span replaced by its translation.
-func Join(s string, spans []Span, translations []string) string {
-	if len(spans) == 1 && spans[0] == (Span{0, len(s)}) {
-		return translations[0]
+// marker is what starts a list's item, a heading or a quoted line.
+var marker = regexp.MustCompile(`^(?:(?:[-*+–—•‣●]|#{1,6}|>+|\(?(?:\d{1,3}|[a-z])[.)]|\[[ x]\])[ \t]+)+`)
+
+func withoutMarker(line string) string {
+	if len(line) < 2 || line[0] >= 'A' && line[0] <= 'Z' {
+		return line
 	}
-	var b strings.Builder
-	end := 0
-	for i, span := range spans {
-		b.WriteString(s[end:span.Start])
-		b.WriteString(translations[i])
-		end = span.End
-	}
-	b.WriteString(s[end:])
-	return b.String()
+	return line[len(marker.FindString(line)):]
 }
 
-// Of returns the part of s that the span covers.
-func (span Span) Of(s string) string { return s[span.Start:span.End] }
+func (p passage) sentence(span Span) passage {
+	span = span.trimmed(p.text, unicode.IsSpace)
+	if start := span.End - len(withoutMarker(span.Of(p.text))); len(within(p.atoms, Span{span.Start, start})) == 0 {
+		span.Start = start
+	}
+	return p.part(span).trimmed()
+}
 
-func trim(s string, span Span) Span {
-	rest := strings.TrimLeftFunc(span.Of(s), unicode.IsSpace)
-	start := span.End - len(rest)
-	return Span{start, start + len(strings.TrimRightFunc(rest, unicode.IsSpace))}
+// masked returns the text with nothing in it that would mislead UAX #29: the dots of an
+// address, or the line breaks of a wrapped sentence. Every byte keeps its position.
+func (p passage) masked() string {
+	wraps := wrappedBreaks(p.text)
+	if len(p.atoms)+len(wraps) == 0 {
+		return p.text
+	}
+	masked := []byte(p.text)
+	fill := func(span Span, first, rest byte) {
+		for i := span.Start; i < span.End; i++ {
+			masked[i] = rest
+		}
+		masked[span.Start] = first
+	}
+	for _, span := range wraps {
+		fill(span, ' ', ' ')
+	}
+	for _, a := range p.atoms {
+		if a.Kind == Word {
+			fill(a.Span, 'X', '0')
+		} else {
+			fill(a.Span, '*', '0')
+		}
+	}
+	return string(masked)
 }
 
 // maxGap is the most characters in a row, none of them a letter or digit, that a
@@ -75,12 +92,12 @@ func trim(s string, span Span) Span {
 // so without a bound its cost is quadratic.
 const maxGap = 32
 
-// passages yields the parts of s between gaps that are longer than maxGap.
-func passages(s string) iter.Seq[Span] {
+// stretches yields the parts of a masked text between gaps that are longer than maxGap.
+func stretches(s string) iter.Seq[Span] {
 	return func(yield func(Span) bool) {
 		start, gap := 0, 0
 		for i, r := range s {
-			if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.HasPrefix(s[i:], "*0") {
 				if gap > maxGap {
 					start = i
 				}

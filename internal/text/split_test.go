@@ -4,16 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode"
+	"unicode/utf8"
 )
-
-func sentencesOf(s string) []string {
-	var all []string
-	for _, span := range Split(s) {
-		all = append(all, span.Of(s))
-	}
-	return all
-}
 
 // Each case is its sentences, with | for the space between them.
 var splitCases = []string{
@@ -31,7 +23,7 @@ var splitCases = []string{
 
 func TestSplit(t *testing.T) {
 	for _, c := range splitCases {
-		if got, want := sentencesOf(strings.ReplaceAll(c, "|", " ")), strings.Split(c, "|"); !slices.Equal(got, want) {
+		if got, want := Sentences(strings.ReplaceAll(c, "|", " ")), strings.Split(c, "|"); !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -46,15 +38,30 @@ func TestSplitLeavesOutLayoutAndWhatHasNoLetter(t *testing.T) {
 		"今日は晴れです。明日は雨です。":                        {"今日は晴れです。", "明日は雨です。"},
 		"Far." + strings.Repeat(" ", 99) + "off": {"Far.", "off"},
 	} {
-		if got := sentencesOf(s); !slices.Equal(got, want) {
+		if got := Sentences(s); !slices.Equal(got, want) {
 			t.Errorf("Split(%q) = %q, want %q", s, got, want)
 		}
 	}
 }
 
-func TestJoinKeepsWhatIsBetweenSentences(t *testing.T) {
-	const s = " One.  Two.\r\n\r\n- 3 -\n"
-	if got, want := Join(s, Split(s), []string{"Eins.", "Zwei."}), " Eins.  Zwei.\r\n\r\n- 3 -\n"; got != want {
+func TestWrappedSentencesAreOneAndListsAreNot(t *testing.T) {
+	for _, c := range []string{ // | is a line break that ends a sentence
+		"The train to the coast\nleaves at noon.",
+		"The train to the coast\r\n  leaves at noon.|It is late.",
+		"We asked the people who live on the far side of the river about the\nGolden Gate and its long history.",
+		"We wrote to Dr.\nLee about it.",
+		"HOME|SPORT|WEATHER",
+		"apples|green pears|sweet plums",
+		"Shopping list|Buy some milk.",
+		"Dear Ana,|thank you for the parcel.",
+		"Council approves the new budget after a long and bitter debate|The vote was close.",
+		"name\tage|bob likes\tten.",
+	} {
+		if got, want := Sentences(strings.ReplaceAll(c, "|", "\n")), strings.Split(c, "|"); !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	if got, want := Sentences("1. Open the\n- door now.\n# A title\n> b) said so"), []string{"Open the", "door now.", "A title", "said so"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -64,39 +71,46 @@ func FuzzSplit(f *testing.F) {
 		f.Add(c)
 	}
 	f.Add("a." + strings.Repeat(")", 40) + "b\xff\u2028c")
+	f.Add("- <b>The {x} train\nleaves</b> 🎂 at http://a.b/c. 今日は。")
 	f.Fuzz(func(t *testing.T, s string) {
-		spans := Split(s)
-		sentences := sentencesOf(s)
-		if got := Join(s, spans, sentences); got != s {
-			t.Errorf("split and join gave %q", got)
-		}
-		if rest := Join(s, spans, make([]string, len(spans))); strings.ContainsFunc(strings.ToValidUTF8(rest, ""), unicode.IsLetter) {
-			t.Errorf("letters are in no sentence: %q", rest)
-		}
-		for _, sentence := range sentences {
-			if sentence != strings.TrimSpace(sentence) || strings.ContainsAny(sentence, "\r\n") {
-				t.Errorf("sentence %q holds layout", sentence)
+		var joined strings.Builder
+		end := 0
+		for _, span := range Split(s) {
+			sentence := span.Of(s)
+			if sentence == "" || sentence != strings.TrimSpace(sentence) || !utf8.ValidString(sentence) && utf8.ValidString(s) {
+				t.Errorf("a sentence is %q", sentence)
 			}
+			joined.WriteString(s[end:span.Start] + sentence) // which panics if they overlap
+			end = span.End
+			for _, a := range Atoms(s) {
+				if a.Start < span.Start && span.Start < a.End || a.Start < span.End && span.End < a.End {
+					t.Errorf("the sentence %q cuts %q", sentence, a.Of(s))
+				}
+			}
+		}
+		if got := joined.String() + s[end:]; got != s {
+			t.Errorf("split and join gave %q", got)
 		}
 	})
 }
 
-// BenchmarkSplit shows that no shape of input costs much more per byte than prose.
-func BenchmarkSplit(b *testing.B) {
+// BenchmarkShapes shows that no shape of input costs much more per byte than prose, from
+// splitting to restoring.
+func BenchmarkShapes(b *testing.B) {
 	const size = 128 << 10
+	fill := func(unit string) string { return strings.Repeat(unit, size/len(unit)) }
+	alphabet := NewAlphabet(ascii)
 	for name, s := range map[string]string{
-		"prose":    strings.Repeat("The dog is asleep. ", size/19),
-		"no space": strings.Repeat("a", size),
-		"stops":    strings.Repeat(".", size),
-		"spaces":   "a." + strings.Repeat(" ", size) + "B",
-		"brackets": "a." + strings.Repeat(")", size) + "B",
-		"initials": strings.Repeat("A. ", size/3),
-		"digits":   "a." + strings.Repeat(" ", maxGap-1) + strings.Repeat("1 ", size/2),
+		"prose": fill("The dog is asleep. "), "no space": fill("a"), "stops": fill("."), "chinese": fill("今日"),
+		"one sentence": fill("word "), "initials": fill("A. "), "lines": fill("a b\n"), "dotted": fill("a.b"),
+		"spaces": "a." + fill(" ") + "B", "brackets": "a." + fill(")") + "B", "digits": "a. " + fill("1 "),
+		"braces": fill("{a "), "angles": fill("<a "), "tags": fill("<b>a "), "placeholders": fill("%s a "), "atoms": "a " + fill("%s "),
+		"emoji": fill("a🎂"), "ticks": fill("a`"), "slashes": fill("/a,"), "markers": fill("- "), "blank lines": "{" + fill("\n"), "marks": "a" + fill("\u0301"),
 	} {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(s)))
 			for b.Loop() {
-				Split(s)
+				translate(Sentences(s), alphabet, strings.ToUpper)
 			}
 		})
 	}

@@ -11,13 +11,27 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// environmentBytes is room for the installed packages and their downloads together.
-const environmentBytes = 400_000_000
+var (
+	//go:embed python/requirements.txt
+	engineRequirements string
+	//go:embed python/requirements-convert.txt
+	converterRequirements string
+)
 
-//go:embed python/requirements.txt
-var requirements string
+// A kit is a set of pinned packages.
+type kit struct {
+	requirements string
+	bytes        uint64 // room for the installed packages and their downloads together
+	announcement string // with a place for the folder
+}
 
-// An environment is the directory of a Python virtual environment with the pinned
+var (
+	engineKit    = kit{engineRequirements, 400e6, "Setting up the built-in engine in %s. This happens once."}
+	converterKit = kit{converterRequirements, 10e9, "This model needs CTranslate2's converter, with PyTorch and Transformers. On Linux that is a\n" +
+		"download of about 3 GB, and takes 6 GB in %s.\nThis happens once, and that folder may be removed afterwards."}
+)
+
+// An environment is the directory of a Python virtual environment with a kit's
 // packages. Its name is a digest of those, a dash, and a digest of Config.Python.
 type environment string
 
@@ -28,21 +42,21 @@ func (e environment) python() string {
 	return filepath.Join(string(e), "bin", "python")
 }
 
-func environmentName(python string) string { return environmentPrefix() + digest(python) }
+func (k kit) name(python string) string { return k.prefix() + digest(python) }
 
-func environmentPrefix() string { return digest(requirements, runtime.GOOS, runtime.GOARCH) + "-" }
+func (k kit) prefix() string { return digest(k.requirements, runtime.GOOS, runtime.GOARCH) + "-" }
 
 // environments returns those that suit this setup, working or not. With no Python named,
 // one made from any Python does.
-func (s *setup) environments() []string {
+func (s *setup) environments(k kit) []string {
 	if s.python == "" {
-		return entriesWithPrefix(s.cache.environments(), environmentPrefix())
+		return entriesWithPrefix(s.cache.environments(), k.prefix())
 	}
-	return entriesWithPrefix(s.cache.environments(), environmentName(s.python))
+	return entriesWithPrefix(s.cache.environments(), k.name(s.python))
 }
 
-func (s *setup) findEnvironment() (environment, bool) {
-	for _, dir := range s.environments() {
+func (s *setup) findEnvironment(k kit) (environment, bool) {
+	for _, dir := range s.environments(k) {
 		// Its python is a link, which dangles once the Python behind it is removed.
 		if env := environment(dir); exists(env.python()) {
 			return env, true
@@ -51,7 +65,7 @@ func (s *setup) findEnvironment() (environment, bool) {
 	return "", false
 }
 
-func (s *setup) makeEnvironment(ctx context.Context) (environment, error) {
+func (s *setup) makeEnvironment(ctx context.Context, k kit) (environment, error) {
 	uv, err := exec.LookPath("uv")
 	installer := "uv"
 	if err != nil {
@@ -61,26 +75,26 @@ func (s *setup) makeEnvironment(ctx context.Context) (environment, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := s.checkRoom(base); err != nil {
+	if err := s.checkRoom(base, k); err != nil {
 		return "", err
 	}
 
-	if len(s.environments()) > 0 {
+	target := filepath.Join(s.cache.environments(), k.name(s.python))
+	if len(s.environments(k)) > 0 {
 		s.say("The Python that the built-in engine was set up with is gone.")
 	}
-	s.say("Setting up the built-in engine in %s. This happens once.", s.cache)
+	s.say(k.announcement, target)
 	s.say("Installing packages with %s, for %v", installer, base)
 
-	target := filepath.Join(s.cache.environments(), environmentName(s.python))
 	return environment(target), install(target, func(dir, scratch string) error {
-		return s.installPackages(ctx, uv, base, environment(dir), scratch)
+		return s.installPackages(ctx, k, uv, base, environment(dir), scratch)
 	})
 }
 
-func (s *setup) checkRoom(base interpreter) error {
-	if base.FreeBytes >= environmentBytes {
+func (s *setup) checkRoom(base interpreter, k kit) error {
+	if base.FreeBytes >= k.bytes {
 		return nil
 	}
 	return s.diskFull(fmt.Sprintf("the packages need %s and %s is free",
-		humanize.Bytes(environmentBytes), humanize.Bytes(base.FreeBytes)))
+		humanize.Bytes(k.bytes), humanize.Bytes(base.FreeBytes)))
 }

@@ -30,6 +30,9 @@ const (
 	envFree   = "FAKE_FREE"   // The free bytes: one number, or two for before and after "venv".
 )
 
+// needsConverter ends the name of a model that only the converter's environment can prepare.
+const needsConverter = "heavy"
+
 // TestMain lets links to the test binary stand in for other programs.
 func TestMain(m *testing.M) {
 	switch name := filepath.Base(os.Args[0]); {
@@ -90,6 +93,9 @@ func doStep(name string, args []string) (step string, err error) {
 		_, err := os.Stat(after("--requirement"))
 		return "install", err
 	case slices.Contains(args, "prepare"):
+		if strings.HasSuffix(after("--name"), needsConverter) && !strings.Contains(os.Args[0], converterKit.prefix()) {
+			os.Exit(exitConverterNeeded)
+		}
 		content, err := json.Marshal(manifest{
 			Format:   manifestFormat,
 			Name:     after("--name"),

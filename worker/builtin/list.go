@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,8 +15,12 @@ import (
 // Installed is a converted model in the cache. One that came from a folder is named by
 // that folder's absolute path.
 type Installed struct {
-	worker.Model
-	// Dir holds the converted model. Removing it uninstalls the model.
+	Name  string
+	Pairs []worker.Pair
+	// Languages are, beside Pairs, each translated into all the others.
+	Languages []string
+	// Dir holds the converted model, or only a note of a folder that needed no conversion.
+	// Removing it uninstalls the model.
 	Dir string
 	// Bytes is the size of the files in Dir.
 	Bytes int64
@@ -42,7 +47,7 @@ func List(cacheDir string) ([]Installed, error) {
 		if err != nil {
 			return nil, err
 		}
-		models = append(models, Installed{Model: worker.Model{Name: m.Name, Pairs: m.Pairs}, Dir: dir, Bytes: size})
+		models = append(models, Installed{Name: m.Name, Pairs: m.Pairs, Languages: slices.Sorted(maps.Keys(m.Languages)), Dir: dir, Bytes: size})
 	}
 	slices.SortFunc(models, func(a, b Installed) int { return cmp.Compare(a.Name, b.Name) })
 	return models, nil

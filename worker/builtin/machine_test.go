@@ -108,3 +108,10 @@ func wantError(t *testing.T, err error, phrases ...string) {
 		}
 	}
 }
+
+func named(names ...string) (models []Model) {
+	for _, name := range names {
+		models = append(models, Model{Name: name})
+	}
+	return models
+}

@@ -21,6 +21,8 @@ type manifest struct {
 	Name     string        `json:"name"`
 	Revision string        `json:"revision"`
 	Pairs    []worker.Pair `json:"pairs"`
+	// Languages has, for each that is translated into all the others, the model's own name for it.
+	Languages map[string]string `json:"languages"`
 }
 
 // readManifest fails unless dir holds a model that this version of the engine can load.

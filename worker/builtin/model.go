@@ -1,141 +1,121 @@
 package builtin
 
 import (
-	"context"
-	"errors"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/tarry/tarry/internal/child"
 )
 
 // defaultRevision pins DefaultModel, so that everyone gets the weights that were tested.
 const defaultRevision = "df1b051c49625cf57a3d0d8d3863ed4d13564fe4"
 
-// The exit statuses of tarry_engine/errors.py.
-const (
-	exitUnsupportedModel = 10
-	exitDownloadFailed   = 11
-	exitDiskFull         = 12
-)
+const argosExtension = ".argosmodel"
 
 var hubName = regexp.MustCompile(`^(\w[\w.-]*/)?\w[\w.-]*$`)
 
-// A model is one entry of Config.Models.
+// A model is one of Config.Models, or one in Config.ModelDir.
 type model struct {
-	name   string // As given.
-	origin string // Its name on the hub, or its folder's absolute path.
+	name     string // As it is offered.
+	beam     int
+	onDemand bool
+
+	from   string // As given.
+	origin string // Its name on the hub, or its absolute path.
 	onHub  bool
-	// revision is the hub's, or a digest that changes when the folder does.
+	// revision is the hub's, or a digest that changes when the files do.
 	revision string
-	dir      string // Where its converted form belongs.
+	dir      string // Where its prepared form belongs.
 }
 
-func resolveModels(c cache, names []string) ([]model, error) {
-	if len(names) == 0 {
-		names = []string{DefaultModel}
+func resolveModels(c cache, cfg Config) ([]model, error) {
+	if len(cfg.Models) == 0 && cfg.ModelDir == "" {
+		cfg.Models = []Model{{Name: DefaultModel}}
+	}
+	shelved, err := modelsIn(cfg.ModelDir)
+	if err != nil {
+		return nil, err
 	}
 	var models []model
-	for i, name := range names {
-		if slices.Contains(names[:i], name) {
-			continue
+	for i, given := range slices.Concat(cfg.Models, shelved) {
+		m := model{name: given.Name, beam: cmp.Or(given.Beam, 1), onDemand: i >= len(cfg.Models), from: cmp.Or(given.From, given.Name)}
+		if m.beam < 1 || m.beam > MaxBeam {
+			return nil, fmt.Errorf("the beam of the model %s must be from 1 to %d", m.name, MaxBeam)
 		}
-		m, err := resolveModel(name)
-		if err != nil {
+		if err := m.locate(); err != nil {
 			return nil, err
 		}
 		m.dir = filepath.Join(c.models(), filepath.Base(m.origin)+"-"+digest(m.origin))
-		models = append(models, m)
+
+		switch j := slices.IndexFunc(models, func(other model) bool { return other.name == m.name }); {
+		case j < 0:
+			models = append(models, m)
+		case models[j].origin != m.origin || models[j].beam != m.beam && !m.onDemand:
+			return nil, fmt.Errorf("two different models are called %s", m.name)
+		}
 	}
 	return models, nil
 }
 
-// resolveModel prefers a folder to a model on the hub of the same name.
-func resolveModel(name string) (model, error) {
-	info, err := os.Stat(name)
-	switch {
-	case err == nil && info.IsDir():
-		return resolveFolder(name)
-	case err == nil:
-		return model{}, fmt.Errorf("the model %s is a file: name the folder that holds the checkpoint", name)
-	case name == DefaultModel:
-		return model{name: name, origin: name, onHub: true, revision: defaultRevision}, nil
-	case hubName.MatchString(name):
-		return model{name: name, origin: name, onHub: true, revision: "main"}, nil
-	default:
-		return model{}, fmt.Errorf("the model %q is neither a folder nor a hub name such as %s", name, DefaultModel)
+// modelsIn returns the Argos packages in dir, and its folders that look like models.
+func modelsIn(dir string) (models []Model, err error) {
+	if dir == "" {
+		return nil, nil
 	}
-}
-
-// resolveFolder judges a folder by its files' sizes and times, since reading the weights
-// would slow every start. Times are in seconds, which is all that archives and images keep.
-func resolveFolder(name string) (model, error) {
-	path, err := filepath.Abs(name)
+	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return model{}, err
+		return nil, fmt.Errorf("the folder of models: %w", err)
 	}
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		return model{}, fmt.Errorf("reading the model %s: %w", name, err)
-	}
-	var files []string
 	for _, entry := range entries {
-		// Stat follows links, which are all that the hub client's own folders hold.
-		info, err := os.Stat(filepath.Join(path, entry.Name()))
-		if err == nil && info.Mode().IsRegular() {
-			files = append(files, fmt.Sprintln(entry.Name(), info.Size(), info.ModTime().Unix()))
+		path := filepath.Join(dir, entry.Name())
+		name, isPackage := strings.CutSuffix(entry.Name(), argosExtension)
+		isModel := isPackage || exists(filepath.Join(path, "config.json")) || exists(filepath.Join(path, "metadata.json"))
+		if unpacked := isPackage && exists(filepath.Join(dir, name)); isModel && !unpacked && name != "" && name[0] != '.' {
+			models = append(models, Model{Name: name, From: path})
 		}
 	}
-	return model{name: name, origin: path, revision: digest(files...)}, nil
+	if len(models) == 0 {
+		return nil, fmt.Errorf("%s holds no model: it should have a folder or an %s file for each", dir, argosExtension)
+	}
+	return models, nil
 }
 
-// missing reports whether the cache lacks an up-to-date conversion of m.
+// locate prefers a path to a model on the hub of the same name.
+func (m *model) locate() (err error) {
+	switch m.origin = m.from; {
+	case exists(m.from):
+		if m.origin, err = filepath.Abs(m.from); err == nil {
+			m.revision = revisionOf(m.origin)
+		}
+	case m.from == DefaultModel:
+		m.onHub, m.revision = true, defaultRevision
+	case hubName.MatchString(m.from) && filepath.Ext(m.from) != argosExtension:
+		m.onHub, m.revision = true, "main"
+	default:
+		err = fmt.Errorf("the model %q is neither a path that exists nor a hub name such as %s", m.from, DefaultModel)
+	}
+	return err
+}
+
+// revisionOf judges files by their sizes and times, since reading the weights would slow
+// every start. Times are in seconds, which is all that archives and images keep.
+func revisionOf(path string) string {
+	var files []string
+	// An Argos package has its weights one folder down.
+	for _, file := range slices.Concat([]string{path}, entriesWithPrefix(path, ""), entriesWithPrefix(filepath.Join(path, "model"), "")) {
+		// Stat follows links, which are all that the hub client's own folders hold.
+		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+			files = append(files, fmt.Sprintln(filepath.Base(file), info.Size(), info.ModTime().Unix()))
+		}
+	}
+	return digest(files...)
+}
+
+// missing reports whether the cache lacks an up-to-date preparation of m.
 func (m model) missing() bool {
 	have, err := readManifest(m.dir)
 	return err != nil || have.Revision != m.revision
-}
-
-func (s *setup) prepareModel(ctx context.Context, env environment, m model) error {
-	argv := append(s.engineCommand(env), "prepare", "--name", m.origin, "--revision", m.revision)
-	if m.onHub {
-		argv = append(argv, "--hub")
-		s.say("Downloading %s from Hugging Face", m.name)
-	} else {
-		s.say("Reading the model in %s", m.name)
-	}
-	return install(m.dir, func(dir, _ string) error {
-		cmd := child.Command(ctx, argv[0], append(argv[1:], "--output", dir)...)
-		// Plain HTTP writes only to dir, and reports a full disk by its errno. The hub's
-		// other transport is native code with a cache directory of its own.
-		cmd.Env = append(cmd.Environ(), "HF_HUB_DISABLE_XET=1")
-		cmd.Stdout = s.progress
-		return s.explainPrepare(env, m, run(cmd))
-	})
-}
-
-// explainPrepare adds advice to a failure of the prepare command.
-func (s *setup) explainPrepare(env environment, m model, err error) error {
-	failure, ok := errors.AsType[*childError](err)
-	if !ok {
-		return err
-	}
-	// With a status of its own, the command's last line is the cause.
-	cause := failure.lastWords[strings.LastIndexByte(failure.lastWords, '\n')+1:]
-	switch failure.status {
-	case exitUnsupportedModel:
-		return fmt.Errorf("the model %s cannot be used: %s; the built-in engine takes "+
-			"T5 checkpoints in safetensors form, such as %s", m.name, cause, DefaultModel)
-	case exitDownloadFailed:
-		return fmt.Errorf("the model %s could not be downloaded (%s): check the network and try again. "+
-			"For a proxy set HTTPS_PROXY, for a mirror set HF_ENDPOINT, or give --model a folder", m.name, cause)
-	case exitDiskFull:
-		return s.diskFull(cause)
-	default:
-		return fmt.Errorf("preparing the model %s: %w\nIf the Python packages are damaged, "+
-			"remove %s and try again", m.name, err, env)
-	}
 }

@@ -1,9 +1,12 @@
 package builtin
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -13,11 +16,11 @@ func TestAFolderIsConvertedAgainOnlyWhenItChanges(t *testing.T) {
 	folder := t.TempDir()
 	weights := filepath.Join(folder, "model.safetensors")
 	check(t, os.WriteFile(weights, []byte("old"), 0o644))
-	check(t, m.setUp(Config{Models: []string{folder}}))
+	check(t, m.setUp(Config{Models: named(folder)}))
 	m.wantSteps("python3 venv", "python install", "python prepare")
 
 	t.Chdir(folder)
-	cfg := Config{Models: []string{"."}, Offline: true}
+	cfg := Config{Models: named("."), Offline: true}
 	check(t, m.setUp(cfg))
 	m.wantSteps()
 
@@ -44,10 +47,12 @@ func TestAModelOfAnotherFormatIsConvertedAgain(t *testing.T) {
 
 func TestABadModelNameFailsBeforeAnyWork(t *testing.T) {
 	m := newMachine(t, "python3")
-	for _, name := range []string{"", "./absent", "a/b/c", "--hub", "two words"} {
-		wantError(t, m.setUp(Config{Models: []string{name}}), "neither a folder nor a hub name")
+	for _, name := range []string{"", "./absent", "a/b/c", "--hub", "two words", "absent.argosmodel"} {
+		wantError(t, m.setUp(Config{Models: named(name)}), "neither a path that exists nor a hub name")
 	}
-	wantError(t, m.setUp(Config{Models: []string{"model.go"}}), "is a file")
+	wantError(t, m.setUp(Config{Models: []Model{{Name: "a/b"}, {Name: "a/b", Beam: 2}}}), "two different models are called a/b")
+	wantError(t, m.setUp(Config{Models: []Model{{Name: "a/b", Beam: MaxBeam + 1}}}), "from 1 to 16")
+	wantError(t, m.setUp(Config{ModelDir: t.TempDir()}), "holds no model")
 	m.wantSteps()
 }
 
@@ -63,7 +68,7 @@ func TestListSortsModelsByName(t *testing.T) {
 		t.Errorf("List of no cache = %v, %v; want nothing", models, err)
 	}
 
-	check(t, m.setUp(Config{Models: []string{"z/a", "a/z", "z/a", "b/a"}}))
+	check(t, m.setUp(Config{Models: named("z/a", "a/z", "z/a", "b/a")}))
 	models, err := List(m.cache)
 	check(t, err)
 	var names []string
@@ -73,4 +78,47 @@ func TestListSortsModelsByName(t *testing.T) {
 	if diff := cmp.Diff([]string{"a/z", "b/a", "z/a"}, names); diff != "" {
 		t.Errorf("names (-want +got):\n%s", diff)
 	}
+}
+
+func TestModelsThatShareWeightsArePreparedOnce(t *testing.T) {
+	m := newMachine(t, "python3")
+	check(t, m.setUp(Config{Models: []Model{{Name: "a/b"}, {Name: "careful", From: "a/b", Beam: 4}}}))
+	m.wantSteps("python3 venv", "python install", "python prepare")
+}
+
+func TestAModelDirOffersWhatLooksLikeAModel(t *testing.T) {
+	dir := t.TempDir()
+	check(t, os.CopyFS(dir, fstest.MapFS{
+		"opus/config.json": {}, "en_es/metadata.json": {}, "en_es.argosmodel": {}, "en_fr.argosmodel": {},
+		"notes.txt": {}, "lost+found/x": {}, "._en_fr.argosmodel": {},
+	}))
+	models, err := resolveModels("", Config{ModelDir: dir})
+	check(t, err)
+	var names []string
+	for _, m := range models {
+		names = append(names, fmt.Sprint(m.name, " ", m.onDemand))
+	}
+	if diff := cmp.Diff([]string{"en_es true", "en_fr true", "opus true"}, names); diff != "" {
+		t.Errorf("models (-want +got):\n%s", diff)
+	}
+}
+
+func TestTheConvertersEnvironmentIsMadeOnlyWhenNeededAndSaysItsSizeFirst(t *testing.T) {
+	m := newMachine(t, "python3")
+	t.Setenv(envFree, "20000000000")
+	folder := filepath.Join(t.TempDir(), needsConverter)
+	check(t, os.Mkdir(folder, 0o755))
+	check(t, m.setUp(Config{}))
+	m.wantSteps("python3 venv", "python install", "python prepare")
+
+	wantError(t, m.setUp(Config{Models: named(folder), Offline: true}), "needs PyTorch", "tarry models fetch")
+	var progress strings.Builder
+	check(t, m.setUp(Config{Models: named(folder), Progress: &progress}))
+	m.wantSteps("python3 venv", "python install", "python prepare")
+	if before, _, _ := strings.Cut(progress.String(), "Installing"); !strings.Contains(before, "takes 6 GB") {
+		t.Errorf("it said %q", &progress)
+	}
+
+	check(t, m.setUp(Config{Models: named("a/" + needsConverter)}))
+	m.wantSteps("python prepare")
 }

@@ -16,12 +16,12 @@ const heartbeat = 10 * time.Second
 
 // installPackages fills env, using uv unless that is empty. The environment survives its
 // later renaming because only its python is ever run, never its scripts.
-func (s *setup) installPackages(ctx context.Context, uv string, base interpreter, env environment, scratch string) error {
+func (s *setup) installPackages(ctx context.Context, k kit, uv string, base interpreter, env environment, scratch string) error {
 	stop := s.showLife()
 	defer stop()
 
 	list := filepath.Join(scratch, "requirements.txt")
-	if err := os.WriteFile(list, []byte(requirements), 0o644); err != nil {
+	if err := os.WriteFile(list, []byte(k.requirements), 0o644); err != nil {
 		return err
 	}
 	for _, argv := range installCommands(uv, base, env, list) {
@@ -61,7 +61,7 @@ func installCommands(uv string, base interpreter, env environment, list string) 
 // explainInstall adds advice to an installer's failure. Its exit status is the same for
 // every cause, so the disk is measured again to tell which it was.
 func (s *setup) explainInstall(ctx context.Context, base interpreter, cause error) error {
-	if now, err := s.probe(ctx, base.Path); err == nil && now.FreeBytes < environmentBytes/4 {
+	if now, err := s.probe(ctx, base.Path); err == nil && now.FreeBytes < engineKit.bytes/4 {
 		return s.diskFull("it filled up while packages were being installed")
 	}
 	return fmt.Errorf("the built-in engine's packages could not be installed: %w\n"+

@@ -27,7 +27,7 @@ func realCache(t *testing.T) string {
 func cacheWithPackages(t *testing.T) string {
 	s, err := newSetup(Config{CacheDir: realCache(t)})
 	check(t, err)
-	env, _ := s.findEnvironment()
+	env, _ := s.findEnvironment(engineKit)
 
 	c := cache(t.TempDir())
 	check(t, os.Mkdir(c.environments(), 0o755))
@@ -108,7 +108,7 @@ func TestAFailedDownloadSaysWhatToDo(t *testing.T) {
 
 func TestAFolderOfAnotherFamilyNamesTheCause(t *testing.T) {
 	folder := t.TempDir()
-	check(t, os.WriteFile(filepath.Join(folder, "config.json"), []byte(`{"model_type": "marian"}`), 0o644))
-	_, err := New(t.Context(), Config{CacheDir: cacheWithPackages(t), Models: []string{folder}})
-	wantError(t, err, folder, "cannot be used", "'marian'", "T5 checkpoints")
+	check(t, os.WriteFile(filepath.Join(folder, "config.json"), []byte(`{"model_type": "bert"}`), 0o644))
+	_, err := New(t.Context(), Config{CacheDir: cacheWithPackages(t), Models: named(folder)})
+	wantError(t, err, folder, "cannot be used", "'bert'", "OPUS-MT")
 }

@@ -38,7 +38,7 @@ func newSetup(cfg Config) (*setup, error) {
 			return nil, err
 		}
 	}
-	if s.models, err = resolveModels(c, cfg.Models); err != nil {
+	if s.models, err = resolveModels(c, cfg); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -46,7 +46,7 @@ func newSetup(cfg Config) (*setup, error) {
 
 // ensure makes what is missing, and returns the environment to run the engine in.
 func (s *setup) ensure(ctx context.Context) (environment, error) {
-	env, found := s.findEnvironment()
+	env, found := s.findEnvironment(engineKit)
 	if found && exists(s.sourceDir) && !slices.ContainsFunc(s.models, model.missing) {
 		return env, nil
 	}
@@ -81,9 +81,9 @@ func (s *setup) makeMissing(ctx context.Context) (environment, error) {
 			return "", err
 		}
 	}
-	env, found := s.findEnvironment()
+	env, found := s.findEnvironment(engineKit)
 	if !found {
-		if env, err = s.makeEnvironment(ctx); err != nil {
+		if env, err = s.makeEnvironment(ctx, engineKit); err != nil {
 			return "", err
 		}
 	}
@@ -104,22 +104,23 @@ func (s *setup) checkOffline() error {
 	if !s.offline {
 		return nil
 	}
-	refuse := func(lack string) error {
-		return fmt.Errorf("%s, and --offline forbids downloads: with a network, run `tarry models fetch` "+
-			"with the same --cache-dir (%s), --model and --python", lack, s.cache)
-	}
-	if _, found := s.findEnvironment(); !found {
-		if len(s.environments()) > 0 {
-			return refuse("the Python that the built-in engine was set up with is gone")
+	if _, found := s.findEnvironment(engineKit); !found {
+		if len(s.environments(engineKit)) > 0 {
+			return s.refuseOffline("the Python that the built-in engine was set up with is gone")
 		}
-		return refuse("the built-in engine's Python packages are not installed")
+		return s.refuseOffline("the built-in engine's Python packages are not installed")
 	}
 	for _, m := range s.models {
 		if m.onHub && m.missing() {
-			return refuse("the model " + m.name + " has not been fetched")
+			return s.refuseOffline("the model " + m.from + " has not been fetched")
 		}
 	}
 	return nil
+}
+
+func (s *setup) refuseOffline(lack string) error {
+	return fmt.Errorf("%s, and --offline forbids downloads: with a network, run `tarry models fetch` "+
+		"with the same --cache-dir (%s), --model and --python", lack, s.cache)
 }
 
 // engineCommand runs the embedded Python, deaf to the user's PYTHONPATH, PYTHONHOME,

@@ -150,7 +150,7 @@ func TestOfflineSaysWhatToFetch(t *testing.T) {
 	m.wantSteps()
 
 	check(t, m.setUp(Config{}))
-	wantError(t, m.setUp(Config{Offline: true, Models: []string{"a/b"}}), "a/b has not been fetched", "--cache-dir")
+	wantError(t, m.setUp(Config{Offline: true, Models: named("a/b")}), "a/b has not been fetched", "--cache-dir")
 }
 
 func TestAFailedInstallShowsItsLastWordsAndCanBeRetried(t *testing.T) {

@@ -108,9 +108,11 @@ func (c *conn) read(stdout io.Reader, ready func(worker.Offer)) error {
 			err = errors.New("a second ready")
 		case out.GetReady() != nil:
 			isReady = true
-			offer := offerOf(out.GetReady())
-			offer.Translate = c.translate
-			ready(offer)
+			var offer worker.Offer
+			if offer, err = offerOf(out.GetReady()); err == nil {
+				offer.Translate = c.translate
+				ready(offer)
+			}
 		}
 		if err != nil {
 			return fmt.Errorf("line %d of its output: %w", n, err)

@@ -2,6 +2,7 @@ package process
 
 import (
 	"errors"
+	"fmt"
 
 	enginev1 "github.com/tarry/tarry/gen/tarry/engine/v1"
 	"github.com/tarry/tarry/worker"
@@ -21,7 +22,10 @@ func cancelInput(id uint32, item int) *enginev1.Input {
 	return &enginev1.Input{Kind: &enginev1.Input_Cancel{Cancel: cancel}}
 }
 
-func offerOf(ready *enginev1.Ready) worker.Offer {
+// maxLanguages bounds a list whose pairs are its square.
+const maxLanguages = 512
+
+func offerOf(ready *enginev1.Ready) (worker.Offer, error) {
 	offer := worker.Offer{
 		Slots:                 int(ready.GetSlots()),
 		ExpressSlots:          int(ready.GetExpressSlots()),
@@ -30,13 +34,23 @@ func offerOf(ready *enginev1.Ready) worker.Offer {
 		BatchBytes:            int(ready.GetBatchBytes()),
 	}
 	for _, m := range ready.GetModels() {
-		model := worker.Model{Name: m.GetName()}
+		model := worker.Model{Name: m.GetName(), Alphabet: m.GetAlphabet()}
 		for _, p := range m.GetPairs() {
 			model.Pairs = append(model.Pairs, worker.Pair{Source: p.GetSource(), Target: p.GetTarget()})
 		}
+		if len(m.GetLanguages()) > maxLanguages {
+			return offer, fmt.Errorf("its model %q has more than %d languages", model.Name, maxLanguages)
+		}
+		for _, source := range m.GetLanguages() {
+			for _, target := range m.GetLanguages() {
+				if source != target {
+					model.Pairs = append(model.Pairs, worker.Pair{Source: source, Target: target})
+				}
+			}
+		}
 		offer.Models = append(offer.Models, model)
 	}
-	return offer
+	return offer, nil
 }
 
 func resultOf(result *enginev1.Result) worker.Result {

@@ -22,6 +22,64 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// Format says how a text is marked up. Only its prose is translated, and the translation is
+// escaped for the format.
+type Format int32
+
+const (
+	// The same as FORMAT_TEXT.
+	Format_FORMAT_UNSPECIFIED Format = 0
+	// Plain text.
+	Format_FORMAT_TEXT Format = 1
+	// An HTML page, or a fragment of one.
+	Format_FORMAT_HTML Format = 2
+	// CommonMark, with GitHub's extensions and front matter.
+	Format_FORMAT_MARKDOWN Format = 3
+)
+
+// Enum value maps for Format.
+var (
+	Format_name = map[int32]string{
+		0: "FORMAT_UNSPECIFIED",
+		1: "FORMAT_TEXT",
+		2: "FORMAT_HTML",
+		3: "FORMAT_MARKDOWN",
+	}
+	Format_value = map[string]int32{
+		"FORMAT_UNSPECIFIED": 0,
+		"FORMAT_TEXT":        1,
+		"FORMAT_HTML":        2,
+		"FORMAT_MARKDOWN":    3,
+	}
+)
+
+func (x Format) Enum() *Format {
+	p := new(Format)
+	*p = x
+	return p
+}
+
+func (x Format) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Format) Descriptor() protoreflect.EnumDescriptor {
+	return file_tarry_v1_translation_proto_enumTypes[0].Descriptor()
+}
+
+func (Format) Type() protoreflect.EnumType {
+	return &file_tarry_v1_translation_proto_enumTypes[0]
+}
+
+func (x Format) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Format.Descriptor instead.
+func (Format) EnumDescriptor() ([]byte, []int) {
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{0}
+}
+
 // Overlap is what happens to a submit whose key has requests running. A request runs from
 // its admission until its reply is decided. One that waits for its key counts against the
 // window and its own timeout.
@@ -73,11 +131,11 @@ func (x Overlap) String() string {
 }
 
 func (Overlap) Descriptor() protoreflect.EnumDescriptor {
-	return file_tarry_v1_translation_proto_enumTypes[0].Descriptor()
+	return file_tarry_v1_translation_proto_enumTypes[1].Descriptor()
 }
 
 func (Overlap) Type() protoreflect.EnumType {
-	return &file_tarry_v1_translation_proto_enumTypes[0]
+	return &file_tarry_v1_translation_proto_enumTypes[1]
 }
 
 func (x Overlap) Number() protoreflect.EnumNumber {
@@ -86,7 +144,7 @@ func (x Overlap) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Overlap.Descriptor instead.
 func (Overlap) EnumDescriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{0}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{1}
 }
 
 // ErrorReason says why a request failed. Each names the code that TranslateText uses.
@@ -162,11 +220,11 @@ func (x ErrorReason) String() string {
 }
 
 func (ErrorReason) Descriptor() protoreflect.EnumDescriptor {
-	return file_tarry_v1_translation_proto_enumTypes[1].Descriptor()
+	return file_tarry_v1_translation_proto_enumTypes[2].Descriptor()
 }
 
 func (ErrorReason) Type() protoreflect.EnumType {
-	return &file_tarry_v1_translation_proto_enumTypes[1]
+	return &file_tarry_v1_translation_proto_enumTypes[2]
 }
 
 func (x ErrorReason) Number() protoreflect.EnumNumber {
@@ -175,7 +233,7 @@ func (x ErrorReason) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ErrorReason.Descriptor instead.
 func (ErrorReason) EnumDescriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{1}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{2}
 }
 
 // TranslateRequest is one message from a client on a Translate stream.
@@ -289,10 +347,11 @@ type Submit struct {
 	// by several requests.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// The text, usually one sentence. Longer text is split into sentences, and the reply
-	// keeps the whitespace between them. Text with no letter in it comes back as it is.
+	// keeps the layout between them. Addresses, placeholders, tags and emoji come back as
+	// they are, and so does text with no other letter in it.
 	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
 	// The text's language, as a BCP 47 tag. "DE", "de_DE" and "deu" all find "de". Empty
-	// means the only source that is served for the target.
+	// means the only source that is served for the target, or else "auto", which detects it.
 	Source string `protobuf:"bytes,3,opt,name=source,proto3" json:"source,omitempty"`
 	// The language to translate into, as a BCP 47 tag. Required.
 	Target string `protobuf:"bytes,4,opt,name=target,proto3" json:"target,omitempty"`
@@ -303,7 +362,7 @@ type Submit struct {
 	// never.
 	Timeout *durationpb.Duration `protobuf:"bytes,6,opt,name=timeout,proto3" json:"timeout,omitempty"`
 	// The model to use, as ListLanguages names it. Empty means the first that serves the
-	// pair.
+	// pair. In a pivot, it is the model of either step.
 	Model string `protobuf:"bytes,7,opt,name=model,proto3" json:"model,omitempty"`
 	// Have an engine translate every sentence, and keep them out of the cache.
 	NoCache bool `protobuf:"varint,8,opt,name=no_cache,json=noCache,proto3" json:"no_cache,omitempty"`
@@ -312,7 +371,9 @@ type Submit struct {
 	// that the request overlaps with none.
 	Key string `protobuf:"bytes,9,opt,name=key,proto3" json:"key,omitempty"`
 	// What happens if earlier requests with the key are still unanswered.
-	Overlap       Overlap `protobuf:"varint,10,opt,name=overlap,proto3,enum=tarry.v1.Overlap" json:"overlap,omitempty"`
+	Overlap Overlap `protobuf:"varint,10,opt,name=overlap,proto3,enum=tarry.v1.Overlap" json:"overlap,omitempty"`
+	// What kind of document the text is.
+	Format        Format `protobuf:"varint,11,opt,name=format,proto3,enum=tarry.v1.Format" json:"format,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -415,6 +476,13 @@ func (x *Submit) GetOverlap() Overlap {
 		return x.Overlap
 	}
 	return Overlap_OVERLAP_UNSPECIFIED
+}
+
+func (x *Submit) GetFormat() Format {
+	if x != nil {
+		return x.Format
+	}
+	return Format_FORMAT_UNSPECIFIED
 }
 
 // Cancel ends every unanswered request of this stream that carries the id. Each gets a
@@ -529,11 +597,13 @@ type TranslateResponse struct {
 	Index uint64 `protobuf:"varint,2,opt,name=index,proto3" json:"index,omitempty"`
 	// The translation. Empty if error is set.
 	Text string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
-	// The source language that was used.
+	// The source language that was used. With UNSUPPORTED_LANGUAGE, it is set only if it was
+	// detected, so other text may yet succeed.
 	Source string `protobuf:"bytes,4,opt,name=source,proto3" json:"source,omitempty"`
 	// The target language that was used.
 	Target string `protobuf:"bytes,5,opt,name=target,proto3" json:"target,omitempty"`
-	// The model that was chosen. Empty if the request needed none.
+	// The model that was chosen, or for a pivot both, as "first + second". Empty if the
+	// request needed none.
 	Model string `protobuf:"bytes,6,opt,name=model,proto3" json:"model,omitempty"`
 	// Doubts about a translation that was delivered all the same, in words for people.
 	Warnings []string `protobuf:"bytes,7,rep,name=warnings,proto3" json:"warnings,omitempty"`
@@ -719,7 +789,7 @@ type TranslateTextRequest struct {
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// The text to translate.
 	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
-	// The text's language. Empty means the only source that is served for the target.
+	// The text's language. Empty means the only one served for the target, or else "auto".
 	Source string `protobuf:"bytes,3,opt,name=source,proto3" json:"source,omitempty"`
 	// The language to translate into. Required.
 	Target string `protobuf:"bytes,4,opt,name=target,proto3" json:"target,omitempty"`
@@ -734,7 +804,9 @@ type TranslateTextRequest struct {
 	// Checked as a submit's is, but a call is a stream of its own, and so overlaps with none.
 	Key string `protobuf:"bytes,9,opt,name=key,proto3" json:"key,omitempty"`
 	// Likewise.
-	Overlap       Overlap `protobuf:"varint,10,opt,name=overlap,proto3,enum=tarry.v1.Overlap" json:"overlap,omitempty"`
+	Overlap Overlap `protobuf:"varint,10,opt,name=overlap,proto3,enum=tarry.v1.Overlap" json:"overlap,omitempty"`
+	// What kind of document the text is.
+	Format        Format `protobuf:"varint,11,opt,name=format,proto3,enum=tarry.v1.Format" json:"format,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -837,6 +909,13 @@ func (x *TranslateTextRequest) GetOverlap() Overlap {
 		return x.Overlap
 	}
 	return Overlap_OVERLAP_UNSPECIFIED
+}
+
+func (x *TranslateTextRequest) GetFormat() Format {
+	if x != nil {
+		return x.Format
+	}
+	return Format_FORMAT_UNSPECIFIED
 }
 
 // TranslateTextResponse is a successful translation. TranslateResponse describes its
@@ -1040,7 +1119,10 @@ type LanguagePair struct {
 	// The language translated into, as a BCP 47 tag.
 	Target string `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
 	// The models that serve the pair. The first is used when a request names none.
-	Models        []string `protobuf:"bytes,3,rep,name=models,proto3" json:"models,omitempty"`
+	Models []string `protobuf:"bytes,3,rep,name=models,proto3" json:"models,omitempty"`
+	// If no model serves the pair directly, the language that it pivots through. Then models
+	// has those of the first step, followed by those of the second.
+	Via           string `protobuf:"bytes,4,opt,name=via,proto3" json:"via,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1094,6 +1176,13 @@ func (x *LanguagePair) GetModels() []string {
 		return x.Models
 	}
 	return nil
+}
+
+func (x *LanguagePair) GetVia() string {
+	if x != nil {
+		return x.Via
+	}
+	return ""
 }
 
 // GetStatusRequest has no options.
@@ -1487,7 +1576,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x06submit\x18\x01 \x01(\v2\x10.tarry.v1.SubmitH\x00R\x06submit\x12*\n" +
 	"\x06cancel\x18\x02 \x01(\v2\x10.tarry.v1.CancelH\x00R\x06cancel\x12<\n" +
 	"\freprioritize\x18\x03 \x01(\v2\x16.tarry.v1.ReprioritizeH\x00R\freprioritizeB\b\n" +
-	"\x06action\"\xaf\x02\n" +
+	"\x06action\"\xd9\x02\n" +
 	"\x06Submit\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n" +
@@ -1499,7 +1588,8 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\bno_cache\x18\b \x01(\bR\anoCache\x12\x10\n" +
 	"\x03key\x18\t \x01(\tR\x03key\x12+\n" +
 	"\aoverlap\x18\n" +
-	" \x01(\x0e2\x11.tarry.v1.OverlapR\aoverlapB\v\n" +
+	" \x01(\x0e2\x11.tarry.v1.OverlapR\aoverlap\x12(\n" +
+	"\x06format\x18\v \x01(\x0e2\x10.tarry.v1.FormatR\x06formatB\v\n" +
 	"\t_patience\"\x18\n" +
 	"\x06Cancel\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\":\n" +
@@ -1522,7 +1612,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x06reason\x18\x01 \x01(\x0e2\x15.tarry.v1.ErrorReasonR\x06reason\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12:\n" +
 	"\vretry_after\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\n" +
-	"retryAfter\"\xbd\x02\n" +
+	"retryAfter\"\xe7\x02\n" +
 	"\x14TranslateTextRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n" +
@@ -1534,7 +1624,8 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\bno_cache\x18\b \x01(\bR\anoCache\x12\x10\n" +
 	"\x03key\x18\t \x01(\tR\x03key\x12+\n" +
 	"\aoverlap\x18\n" +
-	" \x01(\x0e2\x11.tarry.v1.OverlapR\aoverlapB\v\n" +
+	" \x01(\x0e2\x11.tarry.v1.OverlapR\aoverlap\x12(\n" +
+	"\x06format\x18\v \x01(\x0e2\x10.tarry.v1.FormatR\x06formatB\v\n" +
 	"\t_patience\"\xfd\x01\n" +
 	"\x15TranslateTextResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
@@ -1547,11 +1638,12 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x03ran\x18\t \x01(\v2\x19.google.protobuf.DurationR\x03ran\"\x16\n" +
 	"\x14ListLanguagesRequest\"E\n" +
 	"\x15ListLanguagesResponse\x12,\n" +
-	"\x05pairs\x18\x01 \x03(\v2\x16.tarry.v1.LanguagePairR\x05pairs\"V\n" +
+	"\x05pairs\x18\x01 \x03(\v2\x16.tarry.v1.LanguagePairR\x05pairs\"h\n" +
 	"\fLanguagePair\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x16\n" +
-	"\x06models\x18\x03 \x03(\tR\x06models\"\x12\n" +
+	"\x06models\x18\x03 \x03(\tR\x06models\x12\x10\n" +
+	"\x03via\x18\x04 \x01(\tR\x03via\"\x12\n" +
 	"\x10GetStatusRequest\"\xd9\x02\n" +
 	"\x11GetStatusResponse\x12\x18\n" +
 	"\awaiting\x18\x01 \x01(\rR\awaiting\x12%\n" +
@@ -1590,7 +1682,12 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"cacheBytes\x12!\n" +
 	"\fkey_parallel\x18\b \x01(\rR\vkeyParallel\x12\x1f\n" +
 	"\vkey_waiting\x18\t \x01(\rR\n" +
-	"keyWaiting*\x93\x01\n" +
+	"keyWaiting*W\n" +
+	"\x06Format\x12\x16\n" +
+	"\x12FORMAT_UNSPECIFIED\x10\x00\x12\x0f\n" +
+	"\vFORMAT_TEXT\x10\x01\x12\x0f\n" +
+	"\vFORMAT_HTML\x10\x02\x12\x13\n" +
+	"\x0fFORMAT_MARKDOWN\x10\x03*\x93\x01\n" +
 	"\aOverlap\x12\x17\n" +
 	"\x13OVERLAP_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10OVERLAP_PARALLEL\x10\x01\x12\x16\n" +
@@ -1630,59 +1727,62 @@ func file_tarry_v1_translation_proto_rawDescGZIP() []byte {
 	return file_tarry_v1_translation_proto_rawDescData
 }
 
-var file_tarry_v1_translation_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_tarry_v1_translation_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
 var file_tarry_v1_translation_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_tarry_v1_translation_proto_goTypes = []any{
-	(Overlap)(0),                  // 0: tarry.v1.Overlap
-	(ErrorReason)(0),              // 1: tarry.v1.ErrorReason
-	(*TranslateRequest)(nil),      // 2: tarry.v1.TranslateRequest
-	(*Submit)(nil),                // 3: tarry.v1.Submit
-	(*Cancel)(nil),                // 4: tarry.v1.Cancel
-	(*Reprioritize)(nil),          // 5: tarry.v1.Reprioritize
-	(*TranslateResponse)(nil),     // 6: tarry.v1.TranslateResponse
-	(*Error)(nil),                 // 7: tarry.v1.Error
-	(*TranslateTextRequest)(nil),  // 8: tarry.v1.TranslateTextRequest
-	(*TranslateTextResponse)(nil), // 9: tarry.v1.TranslateTextResponse
-	(*ListLanguagesRequest)(nil),  // 10: tarry.v1.ListLanguagesRequest
-	(*ListLanguagesResponse)(nil), // 11: tarry.v1.ListLanguagesResponse
-	(*LanguagePair)(nil),          // 12: tarry.v1.LanguagePair
-	(*GetStatusRequest)(nil),      // 13: tarry.v1.GetStatusRequest
-	(*GetStatusResponse)(nil),     // 14: tarry.v1.GetStatusResponse
-	(*Worker)(nil),                // 15: tarry.v1.Worker
-	(*Limits)(nil),                // 16: tarry.v1.Limits
-	(*durationpb.Duration)(nil),   // 17: google.protobuf.Duration
+	(Format)(0),                   // 0: tarry.v1.Format
+	(Overlap)(0),                  // 1: tarry.v1.Overlap
+	(ErrorReason)(0),              // 2: tarry.v1.ErrorReason
+	(*TranslateRequest)(nil),      // 3: tarry.v1.TranslateRequest
+	(*Submit)(nil),                // 4: tarry.v1.Submit
+	(*Cancel)(nil),                // 5: tarry.v1.Cancel
+	(*Reprioritize)(nil),          // 6: tarry.v1.Reprioritize
+	(*TranslateResponse)(nil),     // 7: tarry.v1.TranslateResponse
+	(*Error)(nil),                 // 8: tarry.v1.Error
+	(*TranslateTextRequest)(nil),  // 9: tarry.v1.TranslateTextRequest
+	(*TranslateTextResponse)(nil), // 10: tarry.v1.TranslateTextResponse
+	(*ListLanguagesRequest)(nil),  // 11: tarry.v1.ListLanguagesRequest
+	(*ListLanguagesResponse)(nil), // 12: tarry.v1.ListLanguagesResponse
+	(*LanguagePair)(nil),          // 13: tarry.v1.LanguagePair
+	(*GetStatusRequest)(nil),      // 14: tarry.v1.GetStatusRequest
+	(*GetStatusResponse)(nil),     // 15: tarry.v1.GetStatusResponse
+	(*Worker)(nil),                // 16: tarry.v1.Worker
+	(*Limits)(nil),                // 17: tarry.v1.Limits
+	(*durationpb.Duration)(nil),   // 18: google.protobuf.Duration
 }
 var file_tarry_v1_translation_proto_depIdxs = []int32{
-	3,  // 0: tarry.v1.TranslateRequest.submit:type_name -> tarry.v1.Submit
-	4,  // 1: tarry.v1.TranslateRequest.cancel:type_name -> tarry.v1.Cancel
-	5,  // 2: tarry.v1.TranslateRequest.reprioritize:type_name -> tarry.v1.Reprioritize
-	17, // 3: tarry.v1.Submit.timeout:type_name -> google.protobuf.Duration
-	0,  // 4: tarry.v1.Submit.overlap:type_name -> tarry.v1.Overlap
-	17, // 5: tarry.v1.TranslateResponse.queued:type_name -> google.protobuf.Duration
-	17, // 6: tarry.v1.TranslateResponse.ran:type_name -> google.protobuf.Duration
-	7,  // 7: tarry.v1.TranslateResponse.error:type_name -> tarry.v1.Error
-	1,  // 8: tarry.v1.Error.reason:type_name -> tarry.v1.ErrorReason
-	17, // 9: tarry.v1.Error.retry_after:type_name -> google.protobuf.Duration
-	17, // 10: tarry.v1.TranslateTextRequest.timeout:type_name -> google.protobuf.Duration
-	0,  // 11: tarry.v1.TranslateTextRequest.overlap:type_name -> tarry.v1.Overlap
-	17, // 12: tarry.v1.TranslateTextResponse.queued:type_name -> google.protobuf.Duration
-	17, // 13: tarry.v1.TranslateTextResponse.ran:type_name -> google.protobuf.Duration
-	12, // 14: tarry.v1.ListLanguagesResponse.pairs:type_name -> tarry.v1.LanguagePair
-	15, // 15: tarry.v1.GetStatusResponse.workers:type_name -> tarry.v1.Worker
-	16, // 16: tarry.v1.GetStatusResponse.limits:type_name -> tarry.v1.Limits
-	2,  // 17: tarry.v1.TranslationService.Translate:input_type -> tarry.v1.TranslateRequest
-	8,  // 18: tarry.v1.TranslationService.TranslateText:input_type -> tarry.v1.TranslateTextRequest
-	10, // 19: tarry.v1.TranslationService.ListLanguages:input_type -> tarry.v1.ListLanguagesRequest
-	13, // 20: tarry.v1.TranslationService.GetStatus:input_type -> tarry.v1.GetStatusRequest
-	6,  // 21: tarry.v1.TranslationService.Translate:output_type -> tarry.v1.TranslateResponse
-	9,  // 22: tarry.v1.TranslationService.TranslateText:output_type -> tarry.v1.TranslateTextResponse
-	11, // 23: tarry.v1.TranslationService.ListLanguages:output_type -> tarry.v1.ListLanguagesResponse
-	14, // 24: tarry.v1.TranslationService.GetStatus:output_type -> tarry.v1.GetStatusResponse
-	21, // [21:25] is the sub-list for method output_type
-	17, // [17:21] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	4,  // 0: tarry.v1.TranslateRequest.submit:type_name -> tarry.v1.Submit
+	5,  // 1: tarry.v1.TranslateRequest.cancel:type_name -> tarry.v1.Cancel
+	6,  // 2: tarry.v1.TranslateRequest.reprioritize:type_name -> tarry.v1.Reprioritize
+	18, // 3: tarry.v1.Submit.timeout:type_name -> google.protobuf.Duration
+	1,  // 4: tarry.v1.Submit.overlap:type_name -> tarry.v1.Overlap
+	0,  // 5: tarry.v1.Submit.format:type_name -> tarry.v1.Format
+	18, // 6: tarry.v1.TranslateResponse.queued:type_name -> google.protobuf.Duration
+	18, // 7: tarry.v1.TranslateResponse.ran:type_name -> google.protobuf.Duration
+	8,  // 8: tarry.v1.TranslateResponse.error:type_name -> tarry.v1.Error
+	2,  // 9: tarry.v1.Error.reason:type_name -> tarry.v1.ErrorReason
+	18, // 10: tarry.v1.Error.retry_after:type_name -> google.protobuf.Duration
+	18, // 11: tarry.v1.TranslateTextRequest.timeout:type_name -> google.protobuf.Duration
+	1,  // 12: tarry.v1.TranslateTextRequest.overlap:type_name -> tarry.v1.Overlap
+	0,  // 13: tarry.v1.TranslateTextRequest.format:type_name -> tarry.v1.Format
+	18, // 14: tarry.v1.TranslateTextResponse.queued:type_name -> google.protobuf.Duration
+	18, // 15: tarry.v1.TranslateTextResponse.ran:type_name -> google.protobuf.Duration
+	13, // 16: tarry.v1.ListLanguagesResponse.pairs:type_name -> tarry.v1.LanguagePair
+	16, // 17: tarry.v1.GetStatusResponse.workers:type_name -> tarry.v1.Worker
+	17, // 18: tarry.v1.GetStatusResponse.limits:type_name -> tarry.v1.Limits
+	3,  // 19: tarry.v1.TranslationService.Translate:input_type -> tarry.v1.TranslateRequest
+	9,  // 20: tarry.v1.TranslationService.TranslateText:input_type -> tarry.v1.TranslateTextRequest
+	11, // 21: tarry.v1.TranslationService.ListLanguages:input_type -> tarry.v1.ListLanguagesRequest
+	14, // 22: tarry.v1.TranslationService.GetStatus:input_type -> tarry.v1.GetStatusRequest
+	7,  // 23: tarry.v1.TranslationService.Translate:output_type -> tarry.v1.TranslateResponse
+	10, // 24: tarry.v1.TranslationService.TranslateText:output_type -> tarry.v1.TranslateTextResponse
+	12, // 25: tarry.v1.TranslationService.ListLanguages:output_type -> tarry.v1.ListLanguagesResponse
+	15, // 26: tarry.v1.TranslationService.GetStatus:output_type -> tarry.v1.GetStatusResponse
+	23, // [23:27] is the sub-list for method output_type
+	19, // [19:23] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_tarry_v1_translation_proto_init() }
@@ -1702,7 +1802,7 @@ func file_tarry_v1_translation_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tarry_v1_translation_proto_rawDesc), len(file_tarry_v1_translation_proto_rawDesc)),
-			NumEnums:      2,
+			NumEnums:      3,
 			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,

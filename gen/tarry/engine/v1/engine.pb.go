@@ -299,8 +299,13 @@ type Model struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The name that clients select it by. Engines that give the same name share its work.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// The directions that it translates. At least one.
-	Pairs         []*Pair `protobuf:"bytes,2,rep,name=pairs,proto3" json:"pairs,omitempty"`
+	// The directions that it translates. With those of languages, at least one.
+	Pairs []*Pair `protobuf:"bytes,2,rep,name=pairs,proto3" json:"pairs,omitempty"`
+	// Up to 512 BCP 47 tags, each of which it translates into all the others.
+	Languages []string `protobuf:"bytes,3,rep,name=languages,proto3" json:"languages,omitempty"`
+	// Every character that it can read, or empty if it reads all. A word with any other is
+	// kept from it behind a stand-in, and so comes back as it was.
+	Alphabet      string `protobuf:"bytes,4,opt,name=alphabet,proto3" json:"alphabet,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -347,6 +352,20 @@ func (x *Model) GetPairs() []*Pair {
 		return x.Pairs
 	}
 	return nil
+}
+
+func (x *Model) GetLanguages() []string {
+	if x != nil {
+		return x.Languages
+	}
+	return nil
+}
+
+func (x *Model) GetAlphabet() string {
+	if x != nil {
+		return x.Alphabet
+	}
+	return ""
 }
 
 // Pair is one direction of translation.
@@ -699,10 +718,12 @@ const file_tarry_engine_v1_engine_proto_rawDesc = "" +
 	"\vbatch_bytes\x18\x04 \x01(\rR\n" +
 	"batchBytes\x12.\n" +
 	"\x06models\x18\x05 \x03(\v2\x16.tarry.engine.v1.ModelR\x06models\x126\n" +
-	"\x17patient_batch_sentences\x18\x06 \x01(\rR\x15patientBatchSentences\"H\n" +
+	"\x17patient_batch_sentences\x18\x06 \x01(\rR\x15patientBatchSentences\"\x82\x01\n" +
 	"\x05Model\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12+\n" +
-	"\x05pairs\x18\x02 \x03(\v2\x15.tarry.engine.v1.PairR\x05pairs\"6\n" +
+	"\x05pairs\x18\x02 \x03(\v2\x15.tarry.engine.v1.PairR\x05pairs\x12\x1c\n" +
+	"\tlanguages\x18\x03 \x03(\tR\tlanguages\x12\x1a\n" +
+	"\balphabet\x18\x04 \x01(\tR\balphabet\"6\n" +
 	"\x04Pair\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\tR\x06target\"r\n" +

@@ -1,11 +1,12 @@
-"""Greedy decoding of one batch, with each sentence answered at its own last token."""
+"""Decodes one batch, and answers each sentence as soon as it is finished."""
 
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import ctranslate2
 
-from tarry_engine.family import Family, Source
+from tarry_engine.codec import Source
 from tarry_engine.model import Model
 from tarry_engine.process import keep_thread_state
 from tarry_engine.protocol import Item, Result
@@ -13,11 +14,11 @@ from tarry_engine.protocol import Item, Result
 CANCELLED = Result(error="cancelled")
 
 CUT_SHORT = "the translation ran far longer than its source, and was cut short"
-TOO_SHORT = "the translation is much shorter than its source, so part may be missing"
-UNKNOWN_TOKEN = "the model's vocabulary lacks some characters, which are lost or shown as ⁇"
+UNKNOWN_TOKEN = "the model's vocabulary lacks some characters, which are left out"
 
-# Below this many tokens, a good translation is too often much shorter than its source.
-_MIN_TOKENS_TO_COMPARE = 32
+# A beam search cannot be paused or stopped, so it takes a batch in parts of this many
+# hypotheses. That is about the work of a greedy batch.
+_BEAM_HYPOTHESES = 32
 
 
 @dataclass(slots=True)
@@ -25,7 +26,7 @@ class _Sentence:
     position: int  # In the batch as Tarry sent it.
     source: Source
     cap: int
-    output: list[int] = field(default_factory=list)
+    output: list[str] = field(default_factory=list)
 
 
 def output_cap(source_tokens: int) -> int:
@@ -37,76 +38,105 @@ def output_cap(source_tokens: int) -> int:
     return 3 * source_tokens + 16
 
 
-def translate(
-    model: Model,
-    items: Sequence[Item],
-    cancelled: Container[int],
-    answer: Callable[[int, Result], None],
-    give_way: Callable[[], None] = lambda: None,
-) -> None:
-    """Call answer once for each item's position, as it finishes, perhaps from another thread.
+@dataclass(frozen=True)
+class Run:
+    """One batch on one model.
 
-    Positions may be added to cancelled meanwhile, and stop at their next token. The batch
-    stands still for as long as give_way blocks, which is called at every token.
+    answer is called once for each item's position, perhaps from another thread. Positions
+    may be added to cancelled meanwhile. The batch stands still while give_way blocks.
     """
-    sentences = []
-    for position, item in enumerate(items):
-        match CANCELLED if position in cancelled else _admit(model.family, item):
-            case Result() as result:
-                answer(position, result)
-            case Source() as source:
-                sentences.append(_Sentence(position, source, output_cap(source.text_tokens)))
-    if not sentences:
-        return
 
-    def on_token(step: ctranslate2.GenerationStepResult) -> bool:
-        # This holds the GIL for every token of every replica, so it does little until a
-        # sentence ends. CTranslate2 sorts the batch, but batch_id is the index as given.
-        keep_thread_state()
-        give_way()
-        sentence = sentences[step.batch_id]
-        if sentence.position in cancelled:
-            answer(sentence.position, CANCELLED)
-            return True
-        sentence.output.append(step.token_id)
-        if step.is_last or len(sentence.output) == sentence.cap:
-            answer(sentence.position, _finish(model.family, sentence))
-            return True
-        return False
+    model: Model
+    cancelled: Container[int]
+    answer: Callable[[int, Result], None]
+    give_way: Callable[[], None] = lambda: None
 
-    model.translator.translate_batch(
-        [sentence.source.tokens for sentence in sentences],
-        beam_size=1,
-        max_input_length=0,  # Otherwise it cuts long input without a word.
-        max_decoding_length=max(sentence.cap for sentence in sentences),
-        callback=on_token,
-    )
+    def translate(self, items: Sequence[Item], beam: int = 1) -> None:
+        """Answer every item."""
+        sentences = []
+        for position, item in enumerate(items):
+            match CANCELLED if position in self.cancelled else self._admit(item):
+                case Result() as result:
+                    self.answer(position, result)
+                case Source() as source:
+                    room = self.model.manifest.max_tokens - len(source.prefix)
+                    cap = min(output_cap(source.text_tokens), room)
+                    sentences.append(_Sentence(position, source, cap))
+        if beam > 1:
+            self._search(sentences, beam)
+        elif sentences:
+            self._greedy(sentences)
 
+    def _admit(self, item: Item) -> Source | Result:
+        """Return the model's input for an item, or its answer if it is not to be decoded."""
+        manifest = self.model.manifest
+        if (prompt := manifest.prompt(item.pair)) is None:
+            return Result(error=f"the model does not translate {'-'.join(item.pair)}")
+        source = self.model.codec.encode(item, prompt)
+        if source.text_tokens == 0:
+            # Given nothing, a model makes a sentence up.
+            return Result(text=item.text)
+        if len(source.tokens) > manifest.max_tokens:
+            return Result(
+                error=f"the sentence takes {len(source.tokens)} tokens and the model's limit is "
+                f"{manifest.max_tokens}: split it into shorter sentences"
+            )
+        return source
 
-def _admit(family: Family, item: Item) -> Source | Result:
-    """Return the model's input for an item, or its answer if it is not to be decoded."""
-    if item.pair not in family.pairs:
-        return Result(error=f"the model does not translate {item.pair.source}-{item.pair.target}")
-    source = family.encode(item)
-    if source.text_tokens == 0:
-        # Given nothing, a model makes a sentence up.
-        return Result(text=item.text)
-    if len(source.tokens) > family.max_input_tokens:
-        return Result(
-            error=f"the sentence takes {len(source.tokens)} tokens and the model's limit is "
-            f"{family.max_input_tokens}: split it into shorter sentences"
+    def _greedy(self, sentences: list[_Sentence]) -> None:
+        permanent, give_way, cancelled = self.model.permanent, self.give_way, self.cancelled
+
+        def on_token(step: ctranslate2.GenerationStepResult) -> bool:
+            # This holds the GIL for every token of every replica, so it does little until a
+            # sentence ends. CTranslate2 sorts the batch, but batch_id is the index as given.
+            if permanent:
+                keep_thread_state()
+            give_way()
+            sentence = sentences[step.batch_id]
+            if sentence.position in cancelled:
+                self.answer(sentence.position, CANCELLED)
+                return True
+            if step.step >= len(sentence.source.prefix):
+                sentence.output.append(step.token)
+            if step.is_last or len(sentence.output) == sentence.cap:
+                self._finish(sentence)
+                return True
+            return False
+
+        self._run(sentences, beam_size=1, callback=on_token)
+
+    def _search(self, sentences: list[_Sentence], beam: int) -> None:
+        sentences.sort(key=lambda sentence: sentence.source.text_tokens)
+        size = max(_BEAM_HYPOTHESES // beam, 1)
+        for start in range(0, len(sentences), size):
+            self.give_way()
+            part = []
+            for sentence in sentences[start : start + size]:
+                if sentence.position in self.cancelled:
+                    self.answer(sentence.position, CANCELLED)
+                else:
+                    part.append(sentence)
+            results = self._run(part, beam_size=beam, return_end_token=True) if part else []
+            for sentence, result in zip(part, results, strict=True):
+                sentence.output = result.hypotheses[0][len(sentence.source.prefix) :]
+                self._finish(sentence)
+
+    def _run(self, sentences: list[_Sentence], **options: object) -> list[Any]:
+        prefixes = [sentence.source.prefix for sentence in sentences]
+        results: list[Any] = self.model.translator.translate_batch(
+            [sentence.source.tokens for sentence in sentences],
+            target_prefix=prefixes if any(prefixes) else None,
+            max_input_length=0,  # Otherwise it cuts long input without a word.
+            max_decoding_length=max(len(s.source.prefix) + s.cap for s in sentences),
+            **options,
         )
-    return source
+        return results
 
-
-def _finish(family: Family, sentence: _Sentence) -> Result:
-    source, output = sentence.source, sentence.output
-    target = family.decode(output)
-    warnings = []
-    if not target.complete:
-        warnings.append(CUT_SHORT)
-    if source.text_tokens >= _MIN_TOKENS_TO_COMPARE and len(output) < source.text_tokens * 2 / 3:
-        warnings.append(TOO_SHORT)
-    if source.has_unknown or target.has_unknown:
-        warnings.append(UNKNOWN_TOKEN)
-    return Result(text=target.text, warnings=tuple(warnings))
+    def _finish(self, sentence: _Sentence) -> None:
+        target = self.model.codec.decode(sentence.source, sentence.output)
+        warnings = []
+        if not target.complete:
+            warnings.append(CUT_SHORT)
+        if sentence.source.has_unknown or target.has_unknown:
+            warnings.append(UNKNOWN_TOKEN)
+        self.answer(sentence.position, Result(text=target.text, warnings=tuple(warnings)))

@@ -1,4 +1,4 @@
-"""Why a model could not be prepared. model.go knows the exit statuses."""
+"""Why a model could not be prepared. prepare.go knows the exit statuses."""
 
 
 class SetupError(Exception):
@@ -23,3 +23,9 @@ class DiskFullError(SetupError):
     """There is no room for the download or for the converted model."""
 
     exit_status = 12
+
+
+class ConverterNeededError(SetupError):
+    """Only the environment with PyTorch and Transformers can convert the checkpoint."""
+
+    exit_status = 13

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
@@ -11,36 +12,48 @@ from tqdm import tqdm
 
 from tarry_engine import disk
 from tarry_engine.errors import DownloadError, SetupError, UnsupportedModelError
+from tarry_engine.files import Files
 
 _MIN_BYTES_TO_REPORT = 10_000_000
 
 
 @dataclass(frozen=True)
-class Repository:
-    """One revision of a model on the hub, and the folder that its files go to."""
+class Repository(Files):
+    """One revision of a model on the hub. Its files go to folder as they are asked for."""
 
     name: str
     revision: str
-    folder: Path
 
-    def size_bytes(self, file: str) -> int:
-        """Return the size of a file without downloading it."""
-        with _explained(file):
-            info = hf_hub_download(
-                self.name, file, revision=self.revision, local_dir=self.folder, dry_run=True
-            )
-        return info.file_size or 0
+    def has(self, name: str) -> bool:
+        """Report whether there is such a file, without downloading it."""
+        return super().has(name) or self._size_bytes(name) is not None
 
-    def download(self, file: str) -> None:
+    def get(self, name: str) -> Path:
         """Download a file, with progress on standard output."""
-        with _explained(file):
-            hf_hub_download(
-                self.name, file, revision=self.revision, local_dir=self.folder, tqdm_class=_Progress
-            )
+        if not super().has(name):
+            with _explained(name):
+                self._ask(name, tqdm_class=_Progress)
+        return super().get(name)
+
+    def get_weights(self, *names: str) -> None:
+        """Download large files, if there is room for them and their int8 copy."""
+        disk.require(self.folder, sum(self._size_bytes(name) or 0 for name in names) * 3 // 2)
+        super().get_weights(*names)
+
+    def _size_bytes(self, name: str) -> int | None:
+        with _explained(name):
+            return self._ask(name, dry_run=True).file_size or 0
+        return None
+
+    def _ask(self, name: str, **options: Any) -> Any:  # noqa: ANN401
+        return hf_hub_download(
+            self.name, name, revision=self.revision, local_dir=self.folder, **options
+        )
 
 
 @contextmanager
 def _explained(file: str) -> Iterator[None]:
+    """Say why the hub failed. That a file is not there is no failure: the block just ends."""
     try:
         with disk.reporting_full():
             yield
@@ -52,9 +65,12 @@ def _explained(file: str) -> Iterator[None]:
         raise UnsupportedModelError(
             "there is no such folder, and no such model on the hub (a private one needs HF_TOKEN)"
         ) from error
-    except errors.RemoteEntryNotFoundError as error:
-        raise UnsupportedModelError(f"it has no {file}") from error
     except Exception as error:
+        cause = error.__cause__ if isinstance(error.__cause__, errors.HfHubHTTPError) else error
+        if isinstance(cause, errors.HfHubHTTPError) and (
+            cause.response.status_code == HTTPStatus.NOT_FOUND
+        ):
+            return
         # The client's transports share no base class for their errors, and it wraps some of
         # them in advice about a cache that is not used here.
         raise DownloadError(f"{file}: {error.__cause__ or error}") from error

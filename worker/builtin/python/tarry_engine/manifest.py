@@ -1,7 +1,7 @@
-"""The file that describes a prepared model folder. manifest.go reads it too."""
+"""The file that describes a prepared model. manifest.go reads it too."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from tarry_engine.protocol import Pair
@@ -13,37 +13,46 @@ FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Manifest:
-    """Where a model came from, and how to prompt it."""
+class Prompt:
+    """The tokens that ask a model for one direction."""
 
-    name: str
-    revision: str
-    family: str
-    max_input_tokens: int
-    prefixes: dict[Pair, str]  # The text that asks for each pair.
+    before: list[str] = field(default_factory=list)  # They start the source.
+    prefix: list[str] = field(default_factory=list)  # The output is made to start with them.
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """Where a model is, and how to talk to it. Paths are absolute, or start from its folder."""
+
+    tokenizer: str
+    weights: str = "."
+    prompts: dict[Pair, Prompt] = field(default_factory=dict)
+    # For a model that translates any of these into any other, the token that names each.
+    languages: dict[str, str] = field(default_factory=dict)
+    after: list[str] = field(default_factory=list)  # The tokens that end the source.
+    max_tokens: int = 512
+    alphabet: str = ""
+    name: str = ""
+    revision: str = ""
+
+    def prompt(self, pair: Pair) -> Prompt | None:
+        """Return how to ask for the pair, if the model translates it."""
+        if pair.source in self.languages and pair.target in self.languages:
+            return Prompt([self.languages[pair.source]], [self.languages[pair.target]])
+        return self.prompts.get(pair)
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
         """Read the manifest in folder."""
         fields = json.loads((folder / FILE).read_bytes())
-        if fields["format"] != FORMAT:
-            raise ValueError(f"{folder} has format {fields['format']}, not {FORMAT}")
-        return cls(
-            name=fields["name"],
-            revision=fields["revision"],
-            family=fields["family"],
-            max_input_tokens=fields["max_input_tokens"],
-            prefixes={Pair(p["source"], p["target"]): p["prefix"] for p in fields["pairs"]},
-        )
+        if (found := fields.pop("format")) != FORMAT:
+            raise ValueError(f"{folder} has format {found}, not {FORMAT}")
+        prompts = {Pair(p.pop("source"), p.pop("target")): Prompt(**p) for p in fields.pop("pairs")}
+        return cls(prompts=prompts, **fields)
 
     def write(self, folder: Path) -> None:
         """Write the manifest into folder."""
-        fields = {
-            "format": FORMAT,
-            "name": self.name,
-            "revision": self.revision,
-            "family": self.family,
-            "max_input_tokens": self.max_input_tokens,
-            "pairs": [{**pair._asdict(), "prefix": text} for pair, text in self.prefixes.items()],
-        }
-        (folder / FILE).write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
+        fields = {"format": FORMAT, **vars(self)}
+        fields["pairs"] = [{**pair._asdict(), **asdict(p)} for pair, p in self.prompts.items()]
+        del fields["prompts"]
+        (folder / FILE).write_text(json.dumps(fields, ensure_ascii=False) + "\n", encoding="utf-8")

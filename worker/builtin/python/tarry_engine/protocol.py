@@ -17,6 +17,16 @@ class Pair(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Offer:
+    """One model that the engine offers."""
+
+    name: str
+    pairs: Iterable[Pair]
+    languages: Iterable[str]
+    alphabet: str
+
+
+@dataclass(frozen=True)
 class Item:
     """One sentence to translate."""
 
@@ -75,11 +85,16 @@ class Writer:
         self._output = output
         self._lock = threading.Lock()
 
-    def ready(self, device: Device, models: Mapping[str, Iterable[Pair]]) -> None:
+    def ready(self, device: Device, models: Iterable[Offer]) -> None:
         """Announce what the engine offers."""
         offered = [
-            {"name": name, "pairs": [pair._asdict() for pair in pairs]}
-            for name, pairs in models.items()
+            {
+                "name": model.name,
+                "pairs": [pair._asdict() for pair in model.pairs],
+                "languages": list(model.languages),
+                "alphabet": model.alphabet,
+            }
+            for model in models
         ]
         offer = {
             "slots": device.slots,

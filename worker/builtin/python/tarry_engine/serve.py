@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from queue import SimpleQueue
 from typing import BinaryIO
 from weakref import WeakValueDictionary
@@ -11,8 +12,20 @@ from weakref import WeakValueDictionary
 from tarry_engine import decode, protocol
 from tarry_engine.cores import Cores
 from tarry_engine.device import EXPRESS_SLOTS, Device
+from tarry_engine.manifest import Manifest
 from tarry_engine.model import Model
 from tarry_engine.protocol import Batch, Cancel, Result
+from tarry_engine.shelf import LoadError, Shelf
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A model as it is offered. Several entries may share a folder, and so its weights."""
+
+    name: str
+    folder: str
+    beam: int = 1
+    on_demand: bool = False
 
 
 @dataclass
@@ -23,17 +36,21 @@ class _Work:
 
 
 def run(
-    models: Mapping[str, Model], device: Device, lines: Iterable[bytes], output: BinaryIO
+    entries: Mapping[str, Entry],
+    shelf: Shelf[Model],
+    device: Device,
+    lines: Iterable[bytes],
+    output: BinaryIO,
 ) -> None:
     """Serve until lines ends. Batches that are running then are left to die with the process."""
     writer = protocol.Writer(output)
 
     # Tarry sends a batch only for a free slot, and that bounds the queue.
     queue: SimpleQueue[_Work] = SimpleQueue()
-    run_batch = partial(_run_batch, models, Cores(device.cores), writer)
+    run_batch = partial(_run_batch, entries, shelf, Cores(device.cores), writer)
     for _ in range(device.slots + EXPRESS_SLOTS):
         threading.Thread(target=_slot, args=(queue, run_batch), daemon=True).start()
-    writer.ready(device, {name: model.family.pairs for name, model in models.items()})
+    writer.ready(device, [_offer(entry) for entry in entries.values()])
 
     # Entries vanish when their slot lets go. If a slot removed its own, it could remove a
     # newer batch, since an id may be used again as soon as the last answer is out.
@@ -48,19 +65,30 @@ def run(
                     work.cancelled.add(message.item)
 
 
+def _offer(entry: Entry) -> protocol.Offer:
+    manifest = Manifest.read(Path(entry.folder))
+    return protocol.Offer(entry.name, manifest.prompts, manifest.languages, manifest.alphabet)
+
+
 def _slot(queue: SimpleQueue[_Work], run_batch: Callable[[_Work], None]) -> None:
     while True:
         run_batch(queue.get())
 
 
 def _run_batch(
-    models: Mapping[str, Model], cores: Cores, writer: protocol.Writer, work: _Work
+    entries: Mapping[str, Entry],
+    shelf: Shelf[Model],
+    cores: Cores,
+    writer: protocol.Writer,
+    work: _Work,
 ) -> None:
     batch = work.batch
     answer = partial(writer.result, batch.id)
-    if model := models.get(batch.model):
-        with cores.run(urgent=batch.urgent) as give_way:
-            decode.translate(model, batch.items, work.cancelled, answer, give_way)
-    else:
+    try:
+        if (entry := entries.get(batch.model)) is None:
+            raise LoadError("it is not one of this engine's")
+        with shelf.use(Path(entry.folder)) as model, cores.run(urgent=batch.urgent) as give_way:
+            decode.Run(model, work.cancelled, answer, give_way).translate(batch.items, entry.beam)
+    except LoadError as error:
         for position in range(len(batch.items)):
-            answer(position, Result(error=f"the model {batch.model} is not loaded"))
+            answer(position, Result(error=f"the model {batch.model} cannot be loaded: {error}"))

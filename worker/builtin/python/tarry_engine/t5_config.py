@@ -1,17 +1,14 @@
 """Reads a T5 checkpoint's config.json, and refuses what cannot be served."""
 
-import json
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from ctranslate2.specs import Activation
 
 from tarry_engine.errors import UnsupportedModelError
+from tarry_engine.family import CONFIG
 from tarry_engine.protocol import Pair
-
-FILE = "config.json"
 
 _TASK = re.compile(r"translation_([a-z]{2,3})_to_([a-z]{2,3})")
 
@@ -29,26 +26,14 @@ class Config:
     max_distance: int
     output_scale: float
     start_id: int
-    max_input_tokens: int
-    prefixes: dict[Pair, str]
 
 
-def read(folder: Path) -> Config:
-    """Read the configuration of the checkpoint in folder."""
-    try:
-        fields = json.loads((folder / FILE).read_bytes())
-    except FileNotFoundError:
-        raise UnsupportedModelError(f"it has no {FILE}") from None
-    except ValueError as error:
-        raise UnsupportedModelError(f"its {FILE} is not JSON: {error}") from error
-
-    kind = fields.get("model_type") if isinstance(fields, dict) else None
-    if kind != "t5":
-        raise UnsupportedModelError(f"the model_type in its {FILE} is {kind!r}, not 't5'")
+def parse(fields: dict[str, Any]) -> Config:
+    """Return what the native converter needs of a configuration."""
     try:
         return _parse(fields)
     except KeyError as error:
-        raise UnsupportedModelError(f"its {FILE} lacks {error}") from error
+        raise UnsupportedModelError(f"its {CONFIG} lacks {error}") from error
 
 
 def _parse(fields: dict[str, Any]) -> Config:
@@ -70,20 +55,19 @@ def _parse(fields: dict[str, Any]) -> Config:
         max_distance=fields.get("relative_attention_max_distance", 128),
         output_scale=fields["d_model"] ** -0.5 if scaled else 1.0,
         start_id=fields.get("decoder_start_token_id", 0),
-        max_input_tokens=fields.get("n_positions", 512),
-        prefixes=_prefixes(fields.get("task_specific_params") or {}),
     )
 
 
-def _prefixes(tasks: dict[str, Any]) -> dict[Pair, str]:
-    prefixes = {
-        Pair(*match.groups()): task["prefix"]
-        for name, task in tasks.items()
+def prefixes(fields: dict[str, Any]) -> dict[Pair, str]:
+    """Return the text that asks for each pair that the configuration names."""
+    found = {
+        Pair(*match.groups()): task.get("prefix")
+        for name, task in (fields.get("task_specific_params") or {}).items()
         if (match := _TASK.fullmatch(name))
     }
-    if not prefixes:
+    if not found or None in found.values():
         raise UnsupportedModelError(
-            f"its {FILE} names no language pair: task_specific_params needs an entry "
+            f"its {CONFIG} names no language pair: task_specific_params needs an entry "
             "such as translation_en_to_de, with a prefix"
         )
-    return prefixes
+    return found

@@ -13,9 +13,11 @@ from ctranslate2.specs import TransformerSpec
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
-from tarry_engine import t5
+from tarry_engine import family
 from tarry_engine.errors import UnsupportedModelError
+from tarry_engine.files import Files
 from tarry_engine.t5_config import Config
+from tarry_engine.tokenizer import Pieces
 
 WEIGHTS_FILE = "model.safetensors"
 
@@ -23,13 +25,13 @@ WEIGHTS_FILE = "model.safetensors"
 _Spec = Any
 
 
-def convert(checkpoint: Path, config: Config, output: Path) -> None:
+def convert(checkpoint: Files, config: Config, output: Path) -> None:
     """Write the weights, vocabulary and tokenizer of checkpoint into the folder output."""
-    for name in (t5.TOKENIZER_FILE, WEIGHTS_FILE):
-        if not (checkpoint / name).is_file():
-            raise UnsupportedModelError(f"it has no {name}")
+    tokenizer = checkpoint.get(family.T5)
+    checkpoint.get_weights(WEIGHTS_FILE)
+    print("  converting to int8", flush=True)
 
-    weights = _Weights(checkpoint / WEIGHTS_FILE)
+    weights = _Weights(checkpoint.get(WEIGHTS_FILE))
     spec = TransformerSpec.from_config(
         (config.encoder_layers, config.decoder_layers),
         config.heads,
@@ -42,7 +44,7 @@ def convert(checkpoint: Path, config: Config, output: Path) -> None:
     _fill_encoder(spec.encoder, config, weights, embeddings)
     _fill_decoder(spec.decoder, config, weights, embeddings)
 
-    vocabulary = _vocabulary(checkpoint, rows=len(embeddings))
+    vocabulary = _vocabulary(tokenizer, rows=len(embeddings))
     spec.register_source_vocabulary(vocabulary)
     spec.register_target_vocabulary(vocabulary)
     spec.config.bos_token = spec.config.decoder_start_token = vocabulary[config.start_id]
@@ -51,7 +53,7 @@ def convert(checkpoint: Path, config: Config, output: Path) -> None:
     spec.validate()
     spec.optimize(quantization="int8")
     spec.save(str(output))
-    shutil.copyfile(checkpoint / t5.TOKENIZER_FILE, output / t5.TOKENIZER_FILE)
+    shutil.copyfile(tokenizer, output / tokenizer.name)
 
 
 class _Weights:
@@ -131,12 +133,12 @@ def _fill_feed_forward(spec: _Spec, config: Config, weights: _Weights, layer: st
     spec.linear_1.weight = weights.get(f"{dense}.wo")
 
 
-def _vocabulary(checkpoint: Path, rows: int) -> list[str]:
+def _vocabulary(path: Path, rows: int) -> list[str]:
     """Return a name for each row of the embeddings, of which the tokenizer knows the first."""
     try:
-        tokenizer = t5.load_tokenizer(checkpoint)
+        tokenizer = Pieces(path).processor
     except (RuntimeError, ValueError) as error:
-        raise UnsupportedModelError(f"its {t5.TOKENIZER_FILE} is damaged") from error
+        raise UnsupportedModelError(f"its {path.name} is damaged") from error
     size = tokenizer.get_piece_size()
     if not 0 < size <= rows:
         raise UnsupportedModelError(f"its tokenizer has {size} pieces and its weights {rows}")

@@ -7,7 +7,8 @@ import pytest
 from huggingface_hub import hf_hub_download
 from safetensors.numpy import save_file
 
-from tarry_engine import device, model, prepare
+from tarry_engine import decode, device, model, prepare
+from tarry_engine.protocol import Item, Pair
 
 
 @pytest.fixture(scope="session")
@@ -22,7 +23,7 @@ def t5_small():
 @pytest.fixture(scope="session")
 def real_folder(t5_small, tmp_path_factory):
     folder = tmp_path_factory.mktemp("t5-small")
-    prepare.from_folder(str(t5_small), "test", folder)
+    prepare.from_path(str(t5_small), "test", folder)
     return folder
 
 
@@ -80,5 +81,28 @@ def output(tmp_path):
 
 @pytest.fixture
 def parrot_folder(parrot, output):
-    prepare.from_folder(str(parrot), "test", output)
+    prepare.from_path(str(parrot), "test", output)
     return output
+
+
+@pytest.fixture
+def prepared(tmp_path_factory):
+    """Prepare a path, and return the model."""
+
+    def prepared(path, compute_type="int8"):
+        folder = tmp_path_factory.mktemp("prepared")
+        prepare.from_path(str(path), "test", folder)
+        return model.load(folder, device.choose("cpu", compute_type, slots=1))
+
+    return prepared
+
+
+@pytest.fixture
+def translate_texts():
+    def translate_texts(loaded, pair, texts, beam=1):
+        results = {}
+        items = [Item(Pair(*pair), text) for text in texts]
+        decode.Run(loaded, (), results.__setitem__).translate(items, beam)
+        return [results[i].text or results[i].error for i in range(len(texts))]
+
+    return translate_texts

@@ -1,6 +1,10 @@
+import re
+from dataclasses import replace
+
 import pytest
 
-from tarry_engine import decode, device, model
+from tarry_engine import decode, device, letters, model
+from tarry_engine.manifest import Prompt
 from tarry_engine.protocol import Item, Pair, Result
 
 CPU = device.choose("cpu", "int8", slots=1)
@@ -11,7 +15,7 @@ LONG = "The committee met on Tuesday to discuss the budget, and agreed to vote o
 def translate(loaded, items, cancelled=frozenset()):
     """Return (position, result) for each answer, in the order given."""
     answers = []
-    decode.translate(loaded, items, cancelled, lambda *answer: answers.append(answer))
+    decode.Run(loaded, cancelled, lambda *answer: answers.append(answer)).translate(items)
     assert sorted(position for position, _ in answers) == list(range(len(items)))
     return answers
 
@@ -45,14 +49,14 @@ def test_an_item_cancelled_while_it_runs_stops_and_is_answered_once(real_model):
         cancelled.add(0)
 
     items = [Item(DE, LONG), Item(DE, "Thank you."), Item(DE, LONG)]
-    decode.translate(real_model, items, cancelled, answer)
+    decode.Run(real_model, cancelled, answer).translate(items)
     assert [position for position, _ in answers] == [1, 0, 2]
     assert dict(answers)[0] == decode.CANCELLED
     assert "Dienstag" in dict(answers)[2].text
 
 
 def test_items_cancelled_beforehand_never_reach_the_model(real_model):
-    no_translator = model.Model(real_model.family, translator=None)
+    no_translator = replace(real_model, translator=None)
     assert translate(no_translator, [Item(DE, LONG)], cancelled={0}) == [(0, decode.CANCELLED)]
 
 
@@ -70,7 +74,7 @@ def test_an_unknown_pair_fails_only_its_item(real_model):
 def test_input_may_reach_the_limit_but_not_pass_it(parrot_folder):
     parrot = model.load(parrot_folder, CPU)
     pair = Pair("en", "xx")
-    room = 512 - len(parrot.family.encode(Item(pair, "")).tokens)
+    room = 512 - len(parrot.codec.encode(Item(pair, ""), parrot.manifest.prompt(pair)).tokens)
     results = dict(translate(parrot, [Item(pair, "the " * room), Item(pair, "the " * (room + 1))]))
     assert not results[0].error
     assert "takes 513 tokens and the model's limit is 512" in results[1].error
@@ -84,14 +88,46 @@ def test_a_looping_sentence_stops_at_its_own_cap_with_a_warning(parrot_folder):
     assert results[1] == Result(" ".join(["die"] * 316), warnings=(decode.CUT_SHORT,))
 
 
-def test_a_translation_that_the_model_ends_early_has_a_warning(real_model):
-    assert decode.TOO_SHORT in translate_one(real_model, " ".join([LONG] * 15)).warnings
+def test_characters_outside_the_vocabulary_are_left_out_with_a_warning(real_model):
+    result = translate_one(real_model, "Is it 5 < 6?")
+    assert result == Result("Ist es 5 6?", warnings=(decode.UNKNOWN_TOKEN,))
 
 
-def test_characters_outside_the_vocabulary_give_a_warning(real_model):
-    assert translate_one(real_model, "Hello, Łukasz.").warnings == (decode.UNKNOWN_TOKEN,)
+def test_special_tokens_are_never_shown(real_model):
+    source = real_model.codec.encode(Item(DE, "The"), Prompt())
+    target = real_model.codec.decode(source, ["▁die", "▁", "<spare_32000>", "▁", "<pad>", "</s>"])
+    assert (target.text, target.complete, target.has_unknown) == ("die", True, True)
 
 
-def test_ids_beyond_the_tokenizer_are_unknown_tokens(real_model):
-    target = real_model.family.decode([67, 32000, 32127, 1])
-    assert (target.text, target.complete, target.has_unknown) == ("die ⁇ ⁇", True, True)
+@pytest.mark.parametrize(
+    ("language", "words"),
+    [
+        ("de", "Ärzte Österreich Öl Ältere Öffnung Äpfel Äste Ästhetik Örtlich Änderung Östlich"),
+        ("fr", "À Ça Être cœur œuf œil naïf Noël aiguë Âge"),
+        ("ro", "Și Țara Șeful Țările Ștefan Ținta"),
+    ],
+)
+def test_letters_that_t5_cannot_write_are_filled_in(language, words):
+    assert letters.fill(re.sub("[ÄÖÀÇÊÂœïëȘȚ]", "⁇", words), language) == words
+
+
+def test_capitals_are_translated_and_stand_ins_kept(real_model):
+    assert translate_one(real_model, "THE HOUSE IS IN X1.") == Result("DAS HAUS IST IN X1.")
+
+
+def test_a_decomposed_letter_reads_as_the_composed_one(real_model):
+    assert translate_one(real_model, "A cafe\u0301.") == translate_one(real_model, "A café.")
+
+
+def test_a_beam_search_answers_every_item_and_obeys_cancels(real_model):
+    answers, cancelled = {}, set()
+
+    def answer(position, result):
+        answers[position] = result
+        cancelled.add(0)
+
+    items = [Item(DE, LONG), *[Item(DE, "The house is wonderful.")] * 8]
+    decode.Run(real_model, cancelled, answer).translate(items, beam=4)
+    assert answers == {0: decode.CANCELLED} | dict.fromkeys(
+        range(1, 9), Result("Das Haus ist wunderbar.")
+    )

@@ -10,7 +10,7 @@ import pytest
 from huggingface_hub import constants
 
 from tarry_engine import prepare
-from tarry_engine.errors import DiskFullError, UnsupportedModelError
+from tarry_engine.errors import ConverterNeededError, DiskFullError, UnsupportedModelError
 from tarry_engine.manifest import Manifest
 
 
@@ -87,3 +87,19 @@ def test_a_missing_model_and_a_missing_file_are_told_apart(parrot, output):
     (parrot / "model.safetensors").unlink()
     with pytest.raises(UnsupportedModelError, match=r"it has no model\.safetensors"):
         prepare.from_hub("someone/parrot", "main", output)
+
+
+def test_a_converted_model_is_only_downloaded(downloaded, parrot, parrot_folder, tmp_path):
+    shutil.rmtree(parrot)
+    shutil.copytree(parrot_folder, parrot)
+    (output := tmp_path / "downloaded").mkdir()
+    prepare.from_hub("someone/parrot", "main", output)
+    assert downloaded[-1] == "model.bin"
+    assert {path.name for path in output.iterdir()} == {path.name for path in parrot.iterdir()}
+
+
+def test_the_need_for_the_converter_is_known_before_the_weights(downloaded, parrot, output):
+    (parrot / "model.safetensors").rename(parrot / "pytorch_model.bin")
+    with pytest.raises(ConverterNeededError):
+        prepare.from_hub("someone/parrot", "main", output)
+    assert "pytorch_model.bin" not in downloaded

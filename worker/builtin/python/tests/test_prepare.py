@@ -14,17 +14,15 @@ from tarry_engine.protocol import Pair
 
 
 def test_the_manifest_has_the_pairs_that_the_checkpoint_names(t5_small, real_folder):
-    assert Manifest.read(real_folder) == Manifest(
-        name=str(t5_small),
-        revision="test",
-        family="t5",
-        max_input_tokens=512,
-        prefixes={
-            Pair("en", "de"): "translate English to German: ",
-            Pair("en", "fr"): "translate English to French: ",
-            Pair("en", "ro"): "translate English to Romanian: ",
-        },
-    )
+    manifest = Manifest.read(real_folder)
+    assert (manifest.name, manifest.revision, manifest.max_tokens) == (str(t5_small), "test", 512)
+    assert list(manifest.prompts) == [Pair("en", "de"), Pair("en", "fr"), Pair("en", "ro")]
+
+
+def test_the_alphabet_has_what_comes_through_the_tokenizer(real_folder):
+    alphabet = set(Manifest.read(real_folder).alphabet)
+    assert set("aZß€…ﬁ") <= alphabet
+    assert not set("{<~řŁ東²™") & alphabet
 
 
 def test_weights_shrink_to_one_byte_each(t5_small, real_folder):
@@ -35,9 +33,9 @@ def test_weights_shrink_to_one_byte_each(t5_small, real_folder):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"model_type": "marian"}, "is 'marian', not 't5'"),
+        ({"model_type": "bert"}, "is 'bert'"),
         ({"task_specific_params": None}, "names no language pair"),
-        ({"task_specific_params": {"translation_en_to_de": {}}}, "lacks 'prefix'"),
+        ({"task_specific_params": {"translation_en_to_de": {}}}, "with a prefix"),
         ({"feed_forward_proj": "gated-silu"}, "of the kind 'gated-silu'"),
         ({"num_layers": 2}, "lacks encoder.block.1"),
     ],
@@ -46,25 +44,25 @@ def test_an_unsupported_configuration_names_its_cause(parrot, output, change, ca
     config = parrot / "config.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | change))
     with pytest.raises(UnsupportedModelError, match=cause):
-        prepare.from_folder(str(parrot), "test", output)
+        prepare.from_path(str(parrot), "test", output)
 
 
 @pytest.mark.parametrize("name", ["config.json", "spiece.model", "model.safetensors"])
 def test_a_damaged_or_missing_file_is_named(parrot, output, name):
     (parrot / name).write_bytes(b"version 1, a pointer left by a clone without large files")
     with pytest.raises(UnsupportedModelError, match=f"its {name} is"):
-        prepare.from_folder(str(parrot), "test", output)
+        prepare.from_path(str(parrot), "test", output)
 
     (parrot / name).unlink()
     with pytest.raises(UnsupportedModelError, match=f"it has no {name}"):
-        prepare.from_folder(str(parrot), "test", output)
+        prepare.from_path(str(parrot), "test", output)
 
 
 def test_weights_that_are_not_floats_are_refused(parrot, output):
     path = parrot / "model.safetensors"
     save_file({name: array.astype(np.int8) for name, array in load_file(path).items()}, path)
     with pytest.raises(UnsupportedModelError, match="its weights are I8"):
-        prepare.from_folder(str(parrot), "test", output)
+        prepare.from_path(str(parrot), "test", output)
 
 
 def test_a_full_disk_has_its_own_exit_status(parrot, output, monkeypatch, capsys):

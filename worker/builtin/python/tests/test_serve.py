@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -38,9 +39,10 @@ def start(real_folder):
 
         def start(*more_models, slots=1, **env):
             command = [sys.executable, "-I", ROOT, "serve", f"--slots={slots}", "--device=cpu"]
-            command += ["real", real_folder]
+            for entry in ({"name": "real", "folder": real_folder}, *more_models):
+                command.append(json.dumps(entry, default=str))
             pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-            process = subprocess.Popen([*command, *more_models], env=os.environ | env, **pipes)
+            process = subprocess.Popen(command, env=os.environ | env, **pipes)
             stack.enter_context(process)
             stack.callback(process.kill)
             return Engine(process)
@@ -49,7 +51,10 @@ def start(real_folder):
 
 
 def test_one_process_serves_several_models(start, parrot_folder):
-    engine = start("parrot", parrot_folder, slots=2)
+    engine = start({"name": "parrot", "folder": parrot_folder}, slots=2)
+    for model in engine.ready["models"]:
+        assert "ß" in model.pop("alphabet")
+        assert model.pop("languages") == []
     assert engine.ready == {
         "slots": 2,
         "expressSlots": 1,
@@ -67,7 +72,26 @@ def test_one_process_serves_several_models(start, parrot_folder):
     results = {result["batch"]: result for result in (engine.result() for _ in range(3))}
     assert results[1]["text"] == "Das Haus ist wunderbar."
     assert results[2]["text"].startswith("die die")
-    assert results[3]["error"] == "the model absent is not loaded"
+    assert (
+        results[3]["error"] == "the model absent cannot be loaded: it is not one of this engine's"
+    )
+
+
+def test_models_on_demand_take_turns_and_fail_alone(start, real_folder, parrot_folder, tmp_path):
+    folders = {"parrot": parrot_folder, "copy": tmp_path / "copy", "broken": tmp_path / "broken"}
+    shutil.copytree(real_folder, folders["copy"])
+    shutil.copytree(parrot_folder, folders["broken"])
+    (folders["broken"] / "model.bin").unlink()
+    entries = [{"name": name, "folder": path, "on_demand": True} for name, path in folders.items()]
+    engine = start(*entries, slots=2)
+    for _ in range(2):
+        engine.send_batch(1, "The house is wonderful.", model="copy")
+        engine.send_batch(2, "Hello.", model="parrot", target="xx")
+        engine.send_batch(3, "Hello.", model="broken", target="xx")
+        results = {result["batch"]: result for result in (engine.result() for _ in range(3))}
+        assert results[1]["text"] == "Das Haus ist wunderbar."
+        assert results[2]["text"].startswith("die die")
+        assert "broken cannot be loaded" in results[3]["error"]
 
 
 def test_slots_default_to_the_usable_cores(start):

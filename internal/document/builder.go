@@ -1,0 +1,200 @@
+package document
+
+import (
+	"html"
+	"regexp"
+	"sort"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tarry/tarry/internal/text"
+)
+
+// A builder collects one block at a time, such as a paragraph or a cue, as flat text in
+// which tags stand for the markup. A format's reader gives it the block's pieces in order,
+// with no gap between them.
+type builder struct {
+	doc    *Document
+	lines  bool
+	escape escaper // for the block's format; nil for plain text
+
+	flat   strings.Builder
+	pieces []piece
+}
+
+// A piece is a span of the source, and where its flat form starts.
+type piece struct {
+	text.Span
+	at      int
+	literal bool // its flat form is the span itself
+}
+
+const (
+	wordTag     = "{0}"
+	ornamentTag = "<x/>"
+)
+
+func openTag(id int) string  { return "<g" + strconv.Itoa(id) + ">" }
+func closeTag(id int) string { return "</g" + strconv.Itoa(id) + ">" }
+
+func span(start, end int) text.Span { return text.Span{Start: start, End: end} }
+
+// literal adds prose that reads as it is written.
+func (b *builder) literal(s text.Span) {
+	if s.Start < s.End {
+		b.pieces = append(b.pieces, piece{s, b.flat.Len(), true})
+		b.flat.WriteString(s.Of(b.doc.source))
+	}
+}
+
+// add adds a span that reads as flat: one tag, or one character.
+func (b *builder) add(s text.Span, flat string) {
+	if n := len(b.pieces) - 1; flat == wordTag && n >= 0 && !b.pieces[n].literal && b.flat.String()[b.pieces[n].at:] == wordTag {
+		b.pieces[n].End = s.End
+		return
+	}
+	b.pieces = append(b.pieces, piece{s, b.flat.Len(), false})
+	b.flat.WriteString(flat)
+}
+
+// softBreak adds a line break that means no more than a space.
+func (b *builder) softBreak(s text.Span) {
+	if b.lines {
+		b.flush()
+	} else {
+		b.add(s, " ")
+	}
+}
+
+// hardBreak adds one that ends a sentence, unless the sentence plainly goes on.
+func (b *builder) hardBreak(s text.Span) {
+	if b.lines {
+		b.flush()
+	} else {
+		b.add(s, "\n")
+	}
+}
+
+const entity = `&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z][a-zA-Z\d]{1,31})`
+
+// prose adds text in which special finds the entities, backslash escapes and soft breaks.
+func (b *builder) prose(s text.Span, special *regexp.Regexp) {
+	end := s.Start
+	for _, m := range special.FindAllStringIndex(s.Of(b.doc.source), -1) {
+		found := span(s.Start+m[0], s.Start+m[1])
+		written := found.Of(b.doc.source)
+		b.literal(span(end, found.Start))
+		switch read := html.UnescapeString(written); {
+		case written[0] == '\\':
+			b.add(found, written[1:])
+		case written[0] != '&':
+			b.softBreak(found)
+		case utf8.RuneCountInString(read) == 1 && !unicode.In([]rune(read)[0], unicode.So, unicode.Sc):
+			b.add(found, read)
+		case strings.HasSuffix(written, ";"):
+			b.add(found, wordTag)
+		default:
+			b.literal(found) // AT&T
+		}
+		end = found.End
+	}
+	b.literal(span(end, s.End))
+}
+
+// flush ends the block, and adds its sentences to the document.
+func (b *builder) flush() {
+	if len(b.pieces) == 0 {
+		return
+	}
+	flat := b.flat.String()
+	atoms := text.Atoms(flat)
+	for _, s := range text.Split(flat) {
+		start := sort.Search(len(atoms), func(i int) bool { return atoms[i].Start >= s.Start })
+		end := sort.Search(len(atoms), func(i int) bool { return atoms[i].Start >= s.End })
+		b.doc.sentences = append(b.doc.sentences, b.sentence(flat, s, atoms[start:end]))
+	}
+	b.flat.Reset()
+	b.pieces = b.pieces[:0]
+}
+
+// inSource returns the span of the source that a span of the flat text came from.
+func (b *builder) inSource(s text.Span) text.Span {
+	holding := func(position int) piece {
+		return b.pieces[sort.Search(len(b.pieces), func(i int) bool { return b.pieces[i].at > position })-1]
+	}
+	first, last := holding(s.Start), holding(s.End-1)
+	found := span(first.Start, last.End)
+	if first.literal {
+		found.Start += s.Start - first.at
+	}
+	if last.literal {
+		found.End = last.Start + s.End - last.at
+	}
+	return found
+}
+
+// sentence numbers the sentence's atoms from 1. They all become tags, even a URL in the prose,
+// so that they come back as the source has them and are not escaped anew.
+func (b *builder) sentence(flat string, s text.Span, atoms []text.Atom) sentence {
+	if b.escape == nil && !strings.ContainsAny(s.Of(flat), "\r\n") {
+		return sentence{Span: b.inSource(s), text: b.inSource(s).Of(b.doc.source)}
+	}
+	f := &form{escape: b.escape}
+	var out strings.Builder
+	partners := text.Partners(flat, atoms)
+	numbers := make([]int, len(atoms))
+	end, count := s.Start, 0
+	for i, a := range atoms {
+		b.unwrap(&out, f, flat, span(end, a.Start))
+		if a.Kind == text.Close && partners[i] >= 0 {
+			numbers[i] = numbers[partners[i]]
+		} else {
+			count++
+			numbers[i] = count
+		}
+		f.marks = append(f.marks, mark{tagOf(a.Kind, numbers[i]), b.inSource(a.Span).Of(b.doc.source)})
+		out.WriteString(f.marks[i].tag)
+		end = a.End
+	}
+	b.unwrap(&out, f, flat, span(end, s.End))
+	f.length = out.Len()
+	return sentence{b.inSource(s), out.String(), f}
+}
+
+func tagOf(kind text.Kind, number int) string {
+	switch kind {
+	case text.Open:
+		return openTag(number)
+	case text.Close:
+		return closeTag(number)
+	case text.Ornament:
+		return "<x" + strconv.Itoa(number) + "/>"
+	default:
+		return "{" + strconv.Itoa(number) + "}"
+	}
+}
+
+// unwrap writes some of the flat prose on one line, and notes in f where the source broke it.
+func (b *builder) unwrap(out *strings.Builder, f *form, flat string, prose text.Span) {
+	for prose.Start < prose.End {
+		n := strings.IndexFunc(prose.Of(flat), unicode.IsSpace)
+		if n < 0 {
+			out.WriteString(prose.Of(flat))
+			return
+		}
+		out.WriteString(prose.Of(flat)[:n])
+		space := span(prose.Start+n, prose.End-len(strings.TrimLeftFunc(prose.Of(flat)[n:], unicode.IsSpace)))
+		switch written := b.inSource(space).Of(b.doc.source); {
+		case strings.ContainsAny(written, "\r\n<"):
+			f.breaks = append(f.breaks, lineBreak{out.Len(), written})
+			out.WriteString(text.Gap(flat[:space.Start], flat[space.End:]))
+		case strings.ContainsAny(space.Of(flat), text.LineBreaks):
+			out.WriteByte(' ')
+		default:
+			out.WriteString(space.Of(flat))
+		}
+		prose.Start = space.End
+	}
+}

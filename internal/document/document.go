@@ -1,0 +1,140 @@
+// Package document finds the sentences of a file or a request, and puts their translations
+// back so that nothing else changes.
+//
+// A sentence is plain text, whatever the format. Its inline markup has become numbered
+// tags, which package text protects like any others:
+//
+//	See [the <b>new</b> guide](a.md) or `man`.   See <g1>the <g2>new</g2> guide</g1> or {3}.
+//
+// So a sentence can be sent, cached and remembered without its document, and is the same
+// sentence after a link's target has changed.
+package document
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tarry/tarry/internal/text"
+)
+
+// A Document is a source and its sentences. It never changes.
+type Document struct {
+	source    string
+	sentences []sentence
+}
+
+type sentence struct {
+	text.Span // in the source
+	text      string
+	form      *form // nil if the text is the span, and needs no escaping
+}
+
+// Options say how to read a source.
+type Options struct {
+	Format Format
+	// Lines makes every line break end a sentence.
+	Lines bool
+}
+
+// Parse finds the sentences of source. Its errors name a line where they can.
+func Parse(source string, options Options) (*Document, error) {
+	b := &builder{doc: &Document{source: source}, lines: options.Lines}
+	var err error
+	switch options.Format {
+	case Markdown:
+		err = readMarkdown(b)
+	case HTML:
+		err = readHTML(b)
+	case SRT, WebVTT:
+		err = readSubtitles(b, options.Format)
+	default:
+		readPlain(b)
+	}
+	if err != nil {
+		return nil, err
+	}
+	b.flush()
+	// Markdown's footnotes are visited out of order.
+	slices.SortFunc(b.doc.sentences, func(a, b sentence) int { return a.Start - b.Start })
+	return b.doc, nil
+}
+
+// Source returns what was parsed.
+func (d *Document) Source() string { return d.source }
+
+// Len returns how many sentences there are.
+func (d *Document) Len() int { return len(d.sentences) }
+
+// Span returns where sentence i is in the source.
+func (d *Document) Span(i int) text.Span { return d.sentences[i].Span }
+
+// Sentences returns what there is to translate, in order.
+func (d *Document) Sentences() []string {
+	all := make([]string, len(d.sentences))
+	for i, s := range d.sentences {
+		all[i] = s.text
+	}
+	return all
+}
+
+// Render returns what takes the place of sentence i in the source: the translation, escaped
+// for the format, with the markup and the line breaks put back.
+func (d *Document) Render(i int, translation string) string {
+	switch s := d.sentences[i]; {
+	case translation == s.text:
+		return s.Of(d.source)
+	case s.form == nil:
+		return translation
+	default:
+		return s.form.render(translation, d.source[s.End:])
+	}
+}
+
+// Between returns what comes before sentence i, after the one before it, given the two
+// translations. With i at [Document.Len], it is what follows the last sentence.
+func (d *Document) Between(i int, before, after string) string {
+	gap := text.Span{End: len(d.source)}
+	if i > 0 {
+		gap.Start = d.sentences[i-1].End
+	}
+	if i < len(d.sentences) {
+		gap.End = d.sentences[i].Start
+	}
+	if i > 0 && i < len(d.sentences) && gap.Start == gap.End {
+		return text.Seam(d.sentences[i-1].text, before, after)
+	}
+	return gap.Of(d.source)
+}
+
+// Join returns the source with each sentence translated.
+func (d *Document) Join(translations []string) string {
+	if len(d.sentences) == 1 && d.sentences[0].Span == (text.Span{End: len(d.source)}) {
+		return d.Render(0, translations[0])
+	}
+	var b strings.Builder
+	before := ""
+	for i, translation := range translations {
+		b.WriteString(d.Between(i, before, translation))
+		b.WriteString(d.Render(i, translation))
+		before = translation
+	}
+	b.WriteString(d.Between(len(translations), before, ""))
+	return b.String()
+}
+
+// sampleBytes is enough prose to tell a language by.
+const sampleBytes = 2 << 10
+
+// Sample returns some prose from all over the document, without its markup and addresses.
+func (d *Document) Sample() string {
+	const spots = 32
+	var b strings.Builder
+	for i := 0; i < len(d.sentences) && b.Len() < sampleBytes; i += 1 + len(d.sentences)/spots {
+		s := d.sentences[i].text
+		s = strings.ToValidUTF8(s[:min(len(s), sampleBytes)], "")
+		for prose := range text.Prose(s) {
+			b.WriteString(prose.Of(s) + " ")
+		}
+	}
+	return b.String()
+}

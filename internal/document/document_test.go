@@ -1,0 +1,168 @@
+package document
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// outsideTags applies change to the prose of a sentence.
+func outsideTags(change func(string) string) func(string) string {
+	pieces := regexp.MustCompile(tags.String() + `|[^<{]+`)
+	return func(sentence string) string {
+		return pieces.ReplaceAllStringFunc(sentence, func(piece string) string {
+			if tags.MatchString(piece) {
+				return piece
+			}
+			return change(piece)
+		})
+	}
+}
+
+var shout = outsideTags(strings.ToUpper)
+
+func translated(t *testing.T, source string, options Options, model func(string) string) (string, []string) {
+	t.Helper()
+	doc, err := Parse(source, options)
+	if err != nil {
+		t.Fatalf("%q: %v", source, err)
+	}
+	translations := doc.Sentences()
+	for i, sentence := range translations {
+		translations[i] = model(sentence)
+	}
+	return doc.Join(translations), doc.Sentences()
+}
+
+// checkProse takes sources in which ⟦ and ⟧ mark all that is prose, with each kind of line end.
+func checkProse(t *testing.T, format Format, cases ...string) {
+	t.Helper()
+	prose := regexp.MustCompile(`(?s)⟦.*?⟧`)
+	unmark := strings.NewReplacer("⟦", "", "⟧", "").Replace
+	for _, c := range cases {
+		for _, end := range []string{"\n", "\r\n"} {
+			marked := strings.ReplaceAll(c, "\n", end)
+			want := unmark(prose.ReplaceAllStringFunc(marked, strings.ToUpper))
+			if got, sentences := translated(t, unmark(marked), Options{Format: format}, shout); got != want {
+				t.Errorf("got  %q\nwant %q\nfrom %q", got, want, sentences)
+			}
+		}
+	}
+}
+
+func TestPlainTextKeepsItsLayout(t *testing.T) {
+	checkProse(t, Text, "", " \n", "  ⟦One.⟧  ⟦Two.⟧\n\n- 3 -\n", "\t⟦The train to the coast\n\tleaves at noon.⟧\n", "a) ⟦first⟧\nb) ⟦second⟧")
+}
+
+func TestSentencesHaveTagsForTheirMarkup(t *testing.T) {
+	for _, c := range []struct {
+		options Options
+		source  string
+		want    []string
+	}{
+		{Options{}, "The train to the coast\nleaves at noon.", []string{"The train to the coast leaves at noon."}},
+		{Options{Lines: true}, "The train to the coast\nleaves at noon.", []string{"The train to the coast", "leaves at noon."}},
+		{Options{Format: Markdown}, "See [the <b>new</b>\nguide](a.md) or `man`. *Now!*", []string{"See <g1>the <g2>new</g2> guide</g1> or {3}.", "Now!"}},
+		{Options{Format: Markdown, Lines: true}, "One\ntwo", []string{"One", "two"}},
+		{Options{Format: HTML}, "<p>Tom &amp; <a href=x>Jo</a>\n  ran<img src=y> off.<p>Caf&eacute;", []string{"Tom & <g1>Jo</g1> ran<x2/> off.", "Café"}},
+		{Options{Format: HTML}, "<a href=a>Home</a> | <a href=b>Sport</a>", []string{"Home", "Sport"}},
+		{Options{Format: SRT}, "1\n00:00:01,000 --> 00:00:02,000\nI went <i>to</i>\nParis.\n- Why?\n", []string{"I went <g1>to</g1> Paris.", "Why?"}},
+	} {
+		if _, got := translated(t, c.source, c.options, shout); !slices.Equal(got, c.want) {
+			t.Errorf("%q: got %q, want %q", c.source, got, c.want)
+		}
+	}
+}
+
+func TestTranslationsAreEscaped(t *testing.T) {
+	const cue = "00:01.000 --> 00:02.000\n"
+	for _, c := range []struct {
+		format                    Format
+		source, translation, want string
+	}{
+		{Text, "Hi", "<b> & *", "<b> & *"},
+		{HTML, "<p>Hi</p>", "<script>a & b", "<p>&lt;script&gt;a &amp; b</p>"},
+		{Markdown, "Hi", "1. *a* [b](c) <d> `e` snake_case 2 * 3", "1\\. \\*a\\* \\[b\\](c) \\<d> \\`e\\` snake_case 2 * 3"},
+		{Markdown, "| Hi |\n|-|", "a|b", "| a\\|b |\n|-|"},
+		{WebVTT, "WEBVTT\n\n" + cue + "Hi", "a --> <b>", "WEBVTT\n\n" + cue + "a --&gt; &lt;b&gt;"},
+		{SRT, cue + "Hi", "a --> <b> & 1 < 2", cue + "a → ‹b> & 1 < 2"},
+	} {
+		if got, _ := translated(t, c.source, Options{Format: c.format}, func(string) string { return c.translation }); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.format, got, c.want)
+		}
+	}
+}
+
+func TestSentencesThatTouchedGetASpaceIfTheirTranslationsNeedOne(t *testing.T) {
+	if got, _ := translated(t, "晴れです。雨です。", Options{}, func(string) string { return "It is." }); got != "It is. It is." {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestNestingHasALimit(t *testing.T) {
+	for format, unit := range map[Format]string{HTML: "<div>", Markdown: "> "} {
+		if _, err := Parse(strings.Repeat(unit, maxDepth-2)+"Hi", Options{Format: format}); err != nil {
+			t.Errorf("%s below the limit: %v", format, err)
+		}
+		_, err := Parse("\n"+strings.Repeat(unit, maxDepth+1)+"Hi", Options{Format: format})
+		if !errors.Is(err, ErrTooComplex) || !strings.HasPrefix(err.Error(), "line 2:") {
+			t.Errorf("%s past the limit: %v", format, err)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add("# A *b*\n\n> [c](d) <i>e</i>  \n> f &amp; `g`\n\n| h |\n|-|\n| i \\| j |")
+	f.Add("WEBVTT\n\n00:01.000 --> 00:02.000\n<v A>Hi\nthere &lt;")
+	f.Add("<p>A<br>b <code>c</code><script>d</script> {e} &x")
+	f.Fuzz(func(t *testing.T, source string) {
+		for _, format := range []Format{Text, Markdown, HTML, SRT, WebVTT} {
+			doc, err := Parse(source, Options{Format: format})
+			if err != nil {
+				continue
+			}
+			if got := doc.Join(doc.Sentences()); got != source {
+				t.Errorf("%s: parse and join gave %q", format, got)
+			}
+			if slices.ContainsFunc(doc.Sentences(), func(s string) bool { return strings.ContainsAny(s, "\r\n") }) {
+				t.Errorf("%s: a sentence has a line break: %q", format, doc.Sentences())
+			}
+			translated(t, source, Options{Format: format}, shout)
+		}
+	})
+}
+
+// BenchmarkShapes shows that no markup within the limits costs much more per byte than prose.
+func BenchmarkShapes(b *testing.B) {
+	const size = 1 << 20
+	fill := func(unit string) string { return strings.Repeat(unit, size/len(unit)) }
+	paragraphs := func(unit string) string { return fill(strings.Repeat(unit, maxSigns/3) + "\n\n") }
+	for name, c := range map[string]struct {
+		format Format
+		source string
+	}{
+		"prose": {Markdown, fill("The *dog* is asleep.\n\n")}, "one paragraph": {Markdown, fill("The dog is\n")},
+		"links": {Markdown, paragraphs("[a](")}, "stars": {Markdown, paragraphs("*a _")}, "table": {Markdown, "|a|\n|-|\n" + fill("|b|\n")},
+		"quotes": {Markdown, fill(strings.Repeat(">", maxDepth-2) + "a\n")}, "references": {Markdown, fill("[a]: b\n\n")},
+		"page": {HTML, fill("<p>The <b>dog</b> is asleep.</p>")}, "stray ends": {HTML, strings.Repeat("<b>", maxDepth) + fill("</i>")},
+		"inline": {HTML, fill("<b>a</b> ")}, "entities": {HTML, fill("a&amp;")}, "breaks": {HTML, fill("a b<br>")},
+		"cues": {SRT, fill("1\n00:00:01,000 --> 00:00:02,000\nThe dog.\n\n")}, "one cue": {SRT, "0 --> 1\n" + fill("a b\n")},
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(c.source)))
+			for b.Loop() {
+				doc, err := Parse(c.source, Options{Format: c.format})
+				if err != nil {
+					b.Fatal(err)
+				}
+				translations := doc.Sentences()
+				for i := range translations {
+					translations[i] += "!"
+				}
+				doc.Join(translations)
+			}
+		})
+	}
+}

@@ -1,0 +1,88 @@
+package document
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+)
+
+func TestMarkdown(t *testing.T) {
+	checkProse(t, Markdown,
+		"---\ntitle: My page\n---\n# ⟦A title⟧ {#id}\n\n⟦Text⟧\n====\n",
+		"+++\ntitle = 'Mine'\n+++\n⟦Text.⟧",
+		"⟦Run⟧ `go test` ⟦or⟧ ``a ` b``⟦.⟧\n\n```sh\necho hello\n```\n\n    indented code\n",
+		"⟦See⟧ [⟦the⟧ *⟦new⟧* ⟦guide⟧](docs/a.md \"a title\"), [⟦this⟧][ref], [ref] ⟦and⟧ <https://a.example>.\n\n[ref]: /some/where\n",
+		"⟦A⟧ ![small cat](cat.png) ⟦is⟧ **⟦very⟧** ~~⟦old⟧~~ ***⟦and⟧*** _⟦wise⟧_.",
+		"> ⟦The train to the coast⟧\n> ⟦leaves at noon.⟧\n>\n> - [x] ⟦One⟧\n>   1. ⟦Two⟧\n",
+		"| ⟦Name⟧ | ⟦Use⟧ |\n|:--|--:|\n| `a\\|b` | ⟦one⟧ \\| ⟦two⟧ |\n",
+		"⟦First line⟧  \n⟦Second line⟧\\\n⟦Third.⟧[^note]\n\n[^note]: ⟦A note.⟧\n",
+		"<div translate=\"no\">\n\nKeep this.\n\n</div>\n\n<details><summary>⟦More⟧</summary>\n\n⟦Press⟧ <kbd>Enter</kbd> <!-- a remark --> ⟦now.⟧\n",
+		"> [!NOTE]\n> ⟦Mind this.⟧\n\n:::tip\n⟦And this.⟧\n:::\n\n$$\na = b\n$$\n",
+		"⟦Go to⟧ https://example.com/a_b_c ⟦with⟧ {{< ref \"page\" >}} &copy; ⟦now.⟧",
+	)
+}
+
+func TestHTML(t *testing.T) {
+	checkProse(t, HTML,
+		"<!DOCTYPE html>\n<html><head><title>⟦A page⟧</title><style>p { color: red }</style><script>if (a<b) say('hi')</script></head>\n<body><P CLASS=a>⟦One.⟧<p>⟦Two.⟧</body>",
+		`<p>⟦Ask⟧ <a href="/a?b=1&amp;c" title='the help'>⟦the⟧ <b>⟦help⟧</b> ⟦desk⟧</a> &amp; ⟦wait.⟧<!-- a remark --></p>`,
+		`<p>⟦Use⟧ <code>go <b>vet</b></code> ⟦in⟧ <span translate="no">Big Apple</span> ⟦or⟧ <i class="x notranslate">here</i>.<pre>a  line</pre>`,
+		`<div translate=no><p>Keep.<p translate=yes>⟦Change.⟧</div><ul><li translate=no>Keep<li>⟦Change⟧</ul>`,
+		"<p>\n  ⟦The train to the coast⟧\n  ⟦leaves at noon.⟧<br>\n  ⟦Run!⟧\n</p><textarea>as typed</textarea><svg><text>drawn</text></svg>",
+		"⟦Cut off⟧ <a href=",
+	)
+}
+
+func TestSubtitles(t *testing.T) {
+	checkProse(t, SRT,
+		"1\n00:00:01,000 --> 00:00:02,500 X1:1\n{\\an8}<font color=\"red\">⟦Good day,⟧\n⟦my friend.⟧</font>\n\n2\n00:00:03,000 --> 00:00:04,000\n- ⟦Who?⟧\n- ⟦Me.⟧\n\n\n",
+		"",
+	)
+	checkProse(t, WebVTT,
+		"WEBVTT - A film\nKind: captions\n\nSTYLE\n::cue { color: red }\n\nNOTE a remark\n\nintro\n00:01.000 --> 00:02.000 align:start\n"+
+			"<v Anna Lee>⟦Salt⟧ &amp; <c.loud>⟦pepper⟧</c> <00:01.500>⟦now.⟧\n\nNOTE\nanother remark\n",
+	)
+	for format, want := range map[Format]string{SRT: "no line is an SRT timing", WebVTT: "must start with WEBVTT"} {
+		if _, err := Parse("Just text.", Options{Format: format}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", format, err)
+		}
+	}
+}
+
+func TestDeclareUTF8(t *testing.T) {
+	const page = `<meta http-equiv="Content-Type" content="text/html; charset=%"><p>charset=x`
+	if got, want := DeclareUTF8(strings.ReplaceAll(page, "%", "windows-1252")), strings.ReplaceAll(page, "%", "utf-8"); got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
+// FuzzMarkdownKeepsItsStructure renders a source and its translation, and compares all but the prose.
+func FuzzMarkdownKeepsItsStructure(f *testing.F) {
+	f.Add("# A *b*\n\n> c [d](e) **f** g\n> h `i`.\n\n- j\n  k\n\n| l | m |\n|-|-|\n| n | ~~o~~ |")
+	markdown := goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList))
+	tag := regexp.MustCompile(`<[^<>]*>`)
+	render := func(source string) string {
+		var page strings.Builder
+		_ = markdown.Convert(forParser(source), &page) // a Builder never fails
+		return page.String()
+	}
+	word := regexp.MustCompile(`\pL+`)
+	hostile := outsideTags(func(prose string) string { return word.ReplaceAllString(prose, "a*b_[c](d) <e> `f` |g") })
+	f.Fuzz(func(t *testing.T, source string) {
+		if _, err := Parse(source, Options{Format: Markdown}); err != nil || !utf8.ValidString(source) {
+			return
+		}
+		if strings.ContainsAny(tag.ReplaceAllString(render(source), ""), "*_~[]`\\&{|") {
+			return // markup that is broken already may break in another way
+		}
+		got, _ := translated(t, source, Options{Format: Markdown}, hostile)
+		if before, after := tag.FindAllString(render(source), -1), tag.FindAllString(render(got), -1); !slices.Equal(before, after) {
+			t.Errorf("%q has %q, and %q has %q", source, before, got, after)
+		}
+	})
+}

@@ -1,0 +1,73 @@
+package document
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// isBlock reports whether no sentence runs across the element's tags.
+func isBlock(name string) bool {
+	switch name {
+	case "address", "article", "aside", "base", "blockquote", "body", "button", "caption", "center", "col", "colgroup",
+		"datalist", "dd", "details", "dialog", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form",
+		"h1", "h2", "h3", "h4", "h5", "h6", "head", "header", "hgroup", "hr", "html", "iframe", "label", "legend", "li", "link",
+		"main", "menu", "meta", "nav", "noscript", "ol", "optgroup", "option", "p", "pre", "script", "section", "select",
+		"style", "summary", "table", "tbody", "td", "template", "textarea", "tfoot", "th", "thead", "title", "tr", "ul":
+		return true
+	}
+	return false
+}
+
+// isCode reports whether the element's text is something other than prose.
+func isCode(name string) bool {
+	switch name {
+	case "code", "iframe", "kbd", "listing", "math", "noembed", "noframes", "plaintext", "pre", "samp", "script", "style",
+		"svg", "textarea", "tt", "var", "xmp":
+		return true
+	}
+	return false
+}
+
+// isVoid reports whether the element never has an end tag.
+func isVoid(name string) bool {
+	switch name {
+	case "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source", "track", "wbr":
+		return true
+	}
+	return false
+}
+
+// siblings returns the open elements that this one's start tag ends, unless one of scope is nearer.
+func siblings(name string) (names, scope []string) {
+	switch name {
+	case "li":
+		return []string{"li"}, []string{"ul", "ol", "menu"}
+	case "dt", "dd":
+		return []string{"dt", "dd"}, []string{"dl"}
+	case "td", "th":
+		return []string{"td", "th"}, []string{"table"}
+	case "tbody", "tfoot":
+		return []string{"thead", "tbody"}, []string{"table"}
+	case "body":
+		return []string{"head"}, nil
+	case "tr", "option", "optgroup", "a":
+		return []string{name}, []string{"table", "select"}
+	}
+	return nil, nil
+}
+
+var charset = regexp.MustCompile(`(?i)<(?:meta\s[^<>]*charset|\?xml\s[^<>]*encoding)\s*=\s*["']?([\w-]+)`)
+
+// DeclareUTF8 returns the source of an HTML file that is to be saved as UTF-8, with any other
+// encoding that it declares corrected.
+func DeclareUTF8(source string) string {
+	const head = 4 << 10 // browsers look at a quarter of this
+	matches := charset.FindAllStringSubmatchIndex(source[:min(len(source), head)], -1)
+	for _, m := range slices.Backward(matches) {
+		if !strings.EqualFold(source[m[2]:m[3]], "utf-8") {
+			source = source[:m[2]] + "utf-8" + source[m[3]:]
+		}
+	}
+	return source
+}

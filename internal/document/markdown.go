@@ -1,0 +1,180 @@
+package document
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	east "github.com/yuin/goldmark/extension/ast"
+
+	"github.com/tarry/tarry/internal/text"
+)
+
+var (
+	markdownSpecial = regexp.MustCompile(entity + `;|\\[[:punct:]]`)
+	// directive starts a line that site generators read: an admonition, an alert or a formula.
+	directive = regexp.MustCompile(`^(?::::|!!!|\?\?\?|\[!\w+\]|\$\$|\[TOC\]|\[\[_TOC_\]\])`)
+)
+
+// A markdownReader walks the tree in the order of the source. What lies between two of its
+// leaves is markup, which it finds from the cursor.
+type markdownReader struct {
+	b    *builder
+	html *htmlReader // for the HTML in the Markdown, whose elements may span blocks
+	ends map[ast.Node]int
+
+	cursor    int
+	hardBreak bool // the line that the cursor is on ends in one
+	verbatim  bool // that line is a directive
+}
+
+func readMarkdown(b *builder) error {
+	root, ends, err := parseMarkdown(b.doc.source)
+	if err != nil {
+		return err
+	}
+	m := &markdownReader{b: b, html: &htmlReader{b: b}, ends: ends}
+	return m.block(root, 0)
+}
+
+func (m *markdownReader) children(n ast.Node, depth int, visit func(ast.Node, int) error) error {
+	if depth > maxDepth {
+		return tooDeep(m.b.doc.source, max(n.Pos(), 0))
+	}
+	for child := n.FirstChild(); child != nil; child = child.NextSibling() {
+		if err := visit(child, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *markdownReader) block(n ast.Node, depth int) error {
+	defer m.b.flush()
+	switch n := n.(type) {
+	case *ast.Paragraph, *ast.TextBlock, *ast.Heading, *east.TableCell:
+		if n.Lines().Len() == 0 {
+			return nil
+		}
+		m.b.escape, m.cursor, m.hardBreak = escapeMarkdown, n.Lines().At(0).Start, false
+		rest := m.b.doc.source[m.cursor:]
+		if m.verbatim = directive.MatchString(rest); strings.HasPrefix(rest, "$$") {
+			return nil
+		}
+		outer := len(m.html.open)
+		defer func() { m.html.open = m.html.open[:min(outer, len(m.html.open))] }()
+		return m.children(n, depth, m.inline)
+	case *ast.HTMLBlock:
+		m.b.escape = escapeHTML
+		s := span(n.Lines().At(0).Start, n.Lines().At(n.Lines().Len()-1).Stop)
+		if n.HasClosure() {
+			s.End = n.ClosureLine.Stop
+		}
+		if quoted(s.Of(m.b.doc.source)) {
+			return nil
+		}
+		return m.html.read(s)
+	default:
+		return m.children(n, depth, m.block)
+	}
+}
+
+var quoteMark = regexp.MustCompile(`[\r\n][ \t]*>[ \t]*[^\r\n]`)
+
+// quoted reports whether some HTML may have a block quote's marks in it, which would end its tags.
+func quoted(html string) bool { return quoteMark.MatchString(html) }
+
+func (m *markdownReader) inline(n ast.Node, depth int) error {
+	source := m.b.doc.source
+	switch n := n.(type) {
+	case *ast.Text:
+		start := max(n.Segment.Start, m.cursor) // what is left of a closing ** claims the first star
+		m.add(span(start, start+n.Segment.Stop-n.Segment.Start), "")
+		m.hardBreak = n.HardLineBreak()
+	case *ast.Emphasis:
+		return m.delimited(n, depth, "*_", n.Level)
+	case *east.Strikethrough:
+		start := m.find("~")
+		return m.delimited(n, depth, "~", min(len(source[start:])-len(strings.TrimLeft(source[start:], "~")), 2))
+	case *ast.Link:
+		if n.Reference != nil && n.Reference.Type != ast.ReferenceLinkFull { // its text is its target
+			m.add(span(m.find("["), m.ends[n]), wordTag)
+			return nil
+		}
+		id, start := m.html.nextID(), m.find("[")
+		m.add(span(start, start+1), openTag(id))
+		err := m.children(n, depth, m.inline)
+		m.add(span(m.find("]"), m.ends[n]), closeTag(id))
+		return err
+	case *ast.RawHTML:
+		s := span(m.find("<"), m.ends[n])
+		if m.moveTo(s.Start); m.verbatim || quoted(s.Of(source)) {
+			m.add(s, ornamentTag)
+			return nil
+		}
+		m.cursor = s.End
+		return m.html.read(s)
+	case *ast.Image:
+		m.add(span(m.find("!"), m.ends[n]), ornamentTag)
+	case *east.TaskCheckBox:
+		m.cursor = m.ends[n]
+	default: // code, or an address in angle brackets
+		m.add(span(m.find("`<"), m.ends[n]), wordTag)
+	}
+	return nil
+}
+
+func (m *markdownReader) delimited(n ast.Node, depth int, signs string, width int) error {
+	id, start := m.html.nextID(), m.find(signs)
+	m.add(span(start, start+width), openTag(id))
+	err := m.children(n, depth, m.inline)
+	start = m.find(signs)
+	m.add(span(start, start+width), closeTag(id))
+	return err
+}
+
+// find returns the position of the next of the signs, which only a line break can precede.
+func (m *markdownReader) find(signs string) int {
+	return m.cursor + max(strings.IndexAny(m.b.doc.source[m.cursor:], signs), 0)
+}
+
+// add gives the builder the span as the tag, or as prose if that is empty.
+func (m *markdownReader) add(s text.Span, tag string) {
+	m.moveTo(s.Start)
+	s.End = min(max(s.End, s.Start), len(m.b.doc.source))
+	switch m.cursor = s.End; {
+	case m.verbatim, s.Start == s.End:
+	case m.html.skipping():
+		m.b.add(s, wordTag)
+	case tag == "":
+		m.html.closed = ""
+		m.b.prose(s, markdownSpecial)
+	default:
+		m.b.add(s, tag)
+	}
+}
+
+// moveTo passes over what no node holds: the end of a line, and the start of the next.
+func (m *markdownReader) moveTo(position int) {
+	gap := span(m.cursor, position)
+	written := gap.Of(m.b.doc.source)
+	m.cursor = position
+	if !strings.ContainsAny(written, "\r\n") {
+		if !m.verbatim {
+			m.b.literal(gap)
+		}
+		return
+	}
+	was := m.verbatim
+	switch m.verbatim = directive.MatchString(m.b.doc.source[position:]); {
+	case was || m.verbatim:
+		m.b.flush()
+	case m.html.skipping():
+		m.b.add(gap, wordTag)
+	case m.hardBreak:
+		m.b.hardBreak(gap)
+	default:
+		m.b.softBreak(gap)
+	}
+	m.hardBreak = false
+}

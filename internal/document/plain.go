@@ -1,0 +1,43 @@
+package document
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/tarry/tarry/internal/text"
+)
+
+func readPlain(b *builder) {
+	source := b.doc.source
+	switch {
+	case !strings.ContainsAny(source, "\r\n"): // most requests, which need none of the builder's work
+		for _, s := range text.Split(source) {
+			b.doc.sentences = append(b.doc.sentences, sentence{Span: s, text: s.Of(source)})
+		}
+	case b.lines:
+		for line := range linesOf(source) {
+			b.literal(line)
+			b.flush()
+		}
+	default:
+		b.literal(span(0, len(source)))
+	}
+}
+
+// linesOf yields the lines of source, without their LF, CRLF or CR.
+func linesOf(source string) iter.Seq[text.Span] {
+	return func(yield func(text.Span) bool) {
+		for start := 0; start < len(source); {
+			line := span(start, len(source))
+			if n := strings.IndexAny(source[start:], "\r\n"); n >= 0 {
+				line.End = start + n
+			}
+			if start = line.End + 1; strings.HasPrefix(source[line.End:], "\r\n") {
+				start++
+			}
+			if !yield(line) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,81 @@
+package document
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tarry/tarry/internal/text"
+)
+
+// Subtitle libraries parse into a model and write it out afresh, which respells timings and
+// drops what they do not know. So these two formats, which are only lines, are read here.
+var (
+	timing    = regexp.MustCompile(`^\s*[\d:.,]+\s*-->\s*[\d:.,]+`)
+	cueNumber = regexp.MustCompile(`^\x{FEFF}?\s*\d+\s*$`)
+	// speaker starts a line that someone else says.
+	speaker = regexp.MustCompile(`^(?:\s|<[^<>v][^<>]*>|\{[^{}]*\})*(?:[-–—♪]|>>|&gt;&gt;|<v[ .]|\p{Lu}[\p{Lu} .]+:)`)
+
+	vttSpecial = regexp.MustCompile(entity + `;`)
+	// SRT has no escapes, so what a player would act on gets a sign that looks like it.
+	srtEscaper = strings.NewReplacer("-->", "→", "<", "‹", `{\`, "{ \\")
+)
+
+func escapeSRT(prose string, _ bool, _ string) string {
+	parts := strings.Split(prose, "< ") // which is no tag
+	for i, part := range parts {
+		parts[i] = srtEscaper.Replace(part)
+	}
+	return strings.Join(parts, "< ")
+}
+
+// readSubtitles makes a block of each speaker's lines in a cue.
+func readSubtitles(b *builder, format Format) error {
+	source := b.doc.source
+	if strings.TrimSpace(source) == "" {
+		return nil
+	}
+	if format == WebVTT && !strings.HasPrefix(strings.TrimPrefix(source, "\uFEFF"), "WEBVTT") {
+		return errors.New("line 1: WebVTT must start with WEBVTT")
+	}
+	if b.escape = escapeSRT; format == WebVTT {
+		b.escape = escapeHTML
+	}
+
+	lines := slices.Collect(linesOf(source))
+	isTiming := func(i int) bool { return i < len(lines) && timing.MatchString(lines[i].Of(source)) }
+	inCue, anyCue := false, false
+	for i, s := range lines {
+		switch line := s.Of(source); {
+		case isTiming(i):
+			b.flush()
+			inCue, anyCue = true, true
+		case strings.TrimSpace(line) == "", cueNumber.MatchString(line) && isTiming(i+1), strings.Contains(line, "-->"):
+			b.flush()
+			// In WebVTT, comments and cues' names follow. In SRT, text may go on after a blank line.
+			inCue = inCue && (format == SRT || line != "" && !isTiming(i+2))
+		case inCue:
+			if speaker.MatchString(line) {
+				b.flush()
+			}
+			if len(b.pieces) > 0 {
+				b.softBreak(span(lines[i-1].End, s.Start))
+			}
+			addCueLine(b, s, format)
+		}
+	}
+	if format == SRT && !anyCue {
+		return errors.New("no line is an SRT timing, such as 00:00:01,000 --> 00:00:02,500")
+	}
+	return nil
+}
+
+// addCueLine leaves the tags in the text, where they are atoms. Only WebVTT has entities.
+func addCueLine(b *builder, line text.Span, format Format) {
+	if format == WebVTT {
+		b.prose(line, vttSpecial)
+	} else {
+		b.literal(line)
+	}
+}

@@ -1,0 +1,32 @@
+package job
+
+import "testing"
+
+func TestAJobReadsEachFileInItsFormat(t *testing.T) {
+	s := newSite(t, plainJob, files{
+		"en/a.md": "See [the map](old.md).\n\n    code\n", "en/b.html": "<p>See <a href=x>the map</a>.",
+		"en/c.srt": "no cue", "en/d.txt": "caf\xe9",
+	})
+	s.update(2, "no line is an SRT timing", "line 1: not UTF-8")
+	s.expectTree("de", files{"a.md": "SEE [THE MAP](old.md).\n\n    code\n", "b.html": "<p>SEE <a href=x>THE MAP</a>."})
+	s.expectWork("See [1] the map [2].")
+
+	s.write(files{"en/a.md": "See [the map](new.md)."})
+	s.update(1, "no line is an SRT timing", "line 1: not UTF-8")
+	s.expectWork()
+}
+
+func TestAJobTakesAFormatAnEncodingAndLines(t *testing.T) {
+	s := newSite(t, plainJob+", format: markdown, encoding: latin1, lines: true", files{"en/a": "The caf\xe9 is\nopen `now`."})
+	s.update(1)
+	s.expectTree("de", files{"a": "THE CAFÉ IS\nOPEN `now`."})
+	s.expectWork("The café is", "open X1.")
+}
+
+func TestAJobDetectsEachFilesLanguageAsAWhole(t *testing.T) {
+	s := newSite(t, plainJob+", source: auto", files{
+		"en/a": "The train to the coast leaves at noon, and all who want to come with us have to be at the station before then.\n\nこんにちは",
+		"en/b": "今日はとてもいいてんきですね。",
+	})
+	s.update(1, "seems to be in ja")
+}

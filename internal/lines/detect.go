@@ -1,0 +1,48 @@
+package lines
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tarry/tarry/client"
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/document"
+	"github.com/tarry/tarry/internal/lang"
+)
+
+// A Detector settles the language of a whole document. Left to the server, each sentence
+// would be judged alone, and short ones often wrongly.
+type Detector struct{ pairs []*tarryv1.LanguagePair }
+
+// NewDetector returns a detector for requests with the given source.
+func NewDetector(ctx context.Context, c *client.Client, source string) (d Detector, err error) {
+	if source == "" || lang.IsAuto(source) {
+		d.pairs, err = c.Languages(ctx)
+	}
+	return d, err
+}
+
+// Source returns the source to send in place of the request's own. It fails if the document
+// is surely in a language that is not served.
+func (d Detector) Source(request client.Request, doc *document.Document) (string, error) {
+	tags := make(lang.Memo)
+	target, _ := tags.Parse(request.Target) // the server will say what is wrong with it
+	var served []lang.Tag
+	for _, p := range d.pairs {
+		source, _ := tags.Parse(p.GetSource())
+		into, _ := tags.Parse(p.GetTarget())
+		if into.Fit(target) != lang.NoFit && (request.Model == "" || slices.Contains(p.GetModels(), request.Model)) &&
+			!slices.Contains(served, source.Broad()) {
+			served = append(served, source.Broad())
+		}
+	}
+	if len(served) == 0 || len(served) == 1 && request.Source == "" {
+		return request.Source, nil
+	}
+	source := lang.Detect(doc.Sample(), served)
+	if !slices.Contains(served, source) && source != target.Broad() {
+		return source.String(), fmt.Errorf("it seems to be in %v, which nothing translates into %s", source, request.Target)
+	}
+	return source.String(), nil
+}

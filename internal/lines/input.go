@@ -1,0 +1,76 @@
+// Package lines reads files as users save them, and translates them in order and in bounded memory.
+package lines
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/tarry/tarry/internal/document"
+)
+
+// MaxDocumentBytes bounds a file that is read whole.
+const MaxDocumentBytes = 16 << 20
+
+// An Input is one file to translate.
+type Input struct {
+	Name string
+	Open func() (io.ReadCloser, error)
+	// Live says that it is a pipe or a terminal, whose next line may be long in coming.
+	Live bool
+	Options
+}
+
+// Options say how to read files.
+type Options struct {
+	// Format, if it is empty, follows from each file's extension.
+	Format document.Format
+	// Lines makes every line break end a sentence.
+	Lines bool
+	// Encoding is that of a file with no byte-order mark. Nil means UTF-8.
+	Encoding encoding.Encoding
+}
+
+// ParseEncoding reads the name of an encoding as browsers do.
+func ParseEncoding(name string) (encoding.Encoding, error) {
+	e, err := htmlindex.Get(name)
+	if err != nil {
+		return nil, errors.New("expected an encoding such as utf-8, windows-1252, iso-8859-2, shift_jis or utf-16le")
+	}
+	if e == unicode.UTF8 {
+		return nil, nil // its decoder would replace what is invalid
+	}
+	return e, nil
+}
+
+func (in Input) format() document.Format { return cmp.Or(in.Format, document.FormatOf(in.Name)) }
+
+// Document reads the whole input, and finds its sentences.
+func (in Input) Document() (*document.Document, error) {
+	tooLarge := fmt.Errorf("%s has more than %d MiB, which is the limit for a document; split it", in.Name, MaxDocumentBytes>>20)
+	var b strings.Builder
+	for line, err := range in.Read(MaxDocumentBytes) {
+		if errors.Is(err, errLongLine) || b.Len()+len(line.Text)+len(line.End) > MaxDocumentBytes {
+			return nil, tooLarge
+		} else if err != nil {
+			return nil, err
+		}
+		b.WriteString(line.Text)
+		b.WriteString(line.End)
+	}
+	source := b.String()
+	if in.format() == document.HTML {
+		source = document.DeclareUTF8(source)
+	}
+	doc, err := document.Parse(source, document.Options{Format: in.format(), Lines: in.Lines})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", in.Name, err)
+	}
+	return doc, nil
+}

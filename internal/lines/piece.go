@@ -1,0 +1,139 @@
+package lines
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"github.com/tarry/tarry/internal/document"
+	"github.com/tarry/tarry/internal/text"
+)
+
+// A Piece is what one request translates. Of plain text that is a line, or the lines that
+// wrapped sentences join. Of a document it is a sentence.
+type Piece struct {
+	// Line has the piece as its input has it, and the number of its first line.
+	Line
+	// Bytes is its share of the input.
+	Bytes int
+
+	request string
+	doc     *document.Document // nil for plain text
+	index   int                // of the sentence
+}
+
+// Written returns what stands for the piece in the output, given its translation and that of
+// the piece before it: the translation in the input's format, and the layout around it.
+func (p Piece) Written(previous, translation string) (before, body, after string) {
+	if p.doc == nil {
+		return "", translation, p.End
+	}
+	return p.doc.Between(p.index, previous, translation), p.doc.Render(p.index, translation), p.End
+}
+
+// Untranslated returns the translation that leaves the piece as it is.
+func (p Piece) Untranslated() string { return p.request }
+
+func sentencesOf(name string, doc *document.Document) iter.Seq2[Piece, error] {
+	return func(yield func(Piece, error) bool) {
+		source := doc.Source()
+		if doc.Len() == 0 {
+			yield(Piece{Line: Line{File: name, Number: 1, End: source}, Bytes: len(source)}, nil)
+		}
+		number, previous := 1, text.Span{}
+		for i, sentence := range doc.Sentences() {
+			span := doc.Span(i)
+			number += document.LineAt(source[previous.Start:], span.Start-previous.Start) - 1
+			p := Piece{Line{name, number, span.Of(source), ""}, span.End - previous.End, sentence, doc, i}
+			if i == doc.Len()-1 {
+				p.End, p.Bytes = source[span.End:], len(source)-previous.End
+			}
+			if previous = span; !yield(p, nil) {
+				return
+			}
+		}
+	}
+}
+
+// pause is how long a live input may be silent before its last line is taken to be whole.
+const pause = 500 * time.Millisecond
+
+// A readLine is one step of [Input.Read].
+type readLine struct {
+	Line
+	err error
+}
+
+// plainPieces yields the pieces of plain text. It reads on its own goroutine, so that it can
+// tell when a live input pauses.
+func (in Input) plainPieces(ctx context.Context, maxBytes int) iter.Seq2[Piece, error] {
+	return func(yield func(Piece, error) bool) {
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		lines := make(chan readLine, text.MaxRun)
+		go in.readInto(ctx, lines, maxBytes)
+
+		for more := true; more; {
+			var run []Line
+			var err error
+			run, more, err = in.nextRun(lines)
+			for _, p := range joinWrapped(run) {
+				if !yield(p, nil) {
+					return
+				}
+			}
+			if err != nil {
+				yield(Piece{}, err)
+				return
+			}
+		}
+	}
+}
+
+func (in Input) readInto(ctx context.Context, lines chan<- readLine, maxBytes int) {
+	defer close(lines)
+	for line, err := range in.Read(maxBytes) {
+		select {
+		case lines <- readLine{line, err}:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// nextRun returns lines up to one from which no sentence goes on.
+func (in Input) nextRun(lines <-chan readLine) (run []Line, more bool, err error) {
+	var paused <-chan time.Time
+	for {
+		select {
+		case <-paused:
+			return run, true, nil
+		case line, ok := <-lines:
+			if !ok || line.err != nil {
+				return run, false, line.err
+			}
+			if run = append(run, line.Line); in.Lines || len(run) == text.MaxRun || text.EndsRun(line.Text) {
+				return run, true, nil
+			}
+			if in.Live {
+				paused = time.After(pause)
+			}
+		}
+	}
+}
+
+func joinWrapped(run []Line) (pieces []Piece) {
+	texts := make([]string, len(run))
+	for i, line := range run {
+		texts[i] = line.Text
+	}
+	wraps := text.Wraps(texts)
+	for i, line := range run {
+		if i > 0 && wraps[i-1] {
+			before := pieces[len(pieces)-1].Line
+			line.Number, line.Text, pieces = before.Number, before.Text+before.End+line.Text, pieces[:len(pieces)-1]
+		}
+		pieces = append(pieces, Piece{Line: line, Bytes: len(line.Text) + len(line.End), request: line.Text})
+	}
+	return pieces
+}

@@ -1,0 +1,78 @@
+package request
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/lang"
+)
+
+// maxListed is how many pairs a message names.
+const maxListed = 40
+
+// lacks is the failure of a request for a direction that is not served.
+func (t *table) lacks(direction string, source, target lang.Tag, model string) *tarryv1.Error {
+	if model != "" {
+		return unsupported("the model %.100s does not translate %s; %s", model, direction, t.served(model))
+	}
+	advice := ""
+	if model := modelFor(source.Broad().String(), target.Broad().String()); model != "" {
+		advice = fmt.Sprintf(" (a server with --model %s would)", model)
+	}
+	return unsupported("nothing translates %s%s; %s", direction, advice, t.served(""))
+}
+
+// served lists the pairs for a message: those of the model, if one is named.
+func (t *table) served(model string) string {
+	var names []string
+	more := 0
+	for _, p := range t.pairs() {
+		switch {
+		case model != "" && !slices.Contains(p.GetModels(), model):
+		case len(names) < maxListed:
+			names = append(names, p.GetSource()+" to "+p.GetTarget())
+		default:
+			more++
+		}
+	}
+	if more > 0 {
+		names = append(names, fmt.Sprintf("and %d more, which ListLanguages has", more))
+	}
+	return "served: " + strings.Join(names, ", ")
+}
+
+// The languages of some public models.
+const (
+	fromEnglishT5      = "de fr ro"
+	withEnglishOPUS    = "ar bg ca cs da de es et fi fr hi hu id it nl ru sk sv uk vi"
+	amongThemselvesM2M = "af am ar ast az ba be bg bn br bs ca ceb cs cy da de el en es et fa ff fi fil fr fy ga gd gl gu ha he hi " +
+		"hr ht hu hy id ig ilo is it ja jv ka kk km kn ko lb lg ln lo lt lv mg mk ml mn mr ms my ne nl no nso oc or pa pl ps pt " +
+		"ro ru sd si sk sl so sq sr ss su sv sw ta th tn tr uk ur uz vi wo xh yi yo zh-Hans zu"
+	alsoNLLB = "as ay bm bo ckb dz ee eo eu fj fo gn ki ky li mai mi mt nn ny om qu rn rw sa sc sg sm sn st te tg ti tk ts tt ug yue zh-Hant"
+)
+
+// modelFor returns the smallest public model that is known to translate a pair, if any is.
+func modelFor(source, target string) string {
+	has := func(list string, codes ...string) bool {
+		return !slices.ContainsFunc(codes, func(code string) bool { return !slices.Contains(strings.Fields(list), code) })
+	}
+	switch {
+	case source == target:
+		return "facebook/m2m100_418M" // any other source will do
+	case source == "en" && has(fromEnglishT5, target):
+		return "google-t5/t5-small"
+	case source == "en" && target == "es":
+		return "apertium:eng-spa or --model Helsinki-NLP/opus-mt-en-es"
+	case source == "es" && target == "en":
+		return "apertium:spa-eng or --model Helsinki-NLP/opus-mt-es-en"
+	case source == "en" && has(withEnglishOPUS, target), target == "en" && has(withEnglishOPUS, source):
+		return "Helsinki-NLP/opus-mt-" + source + "-" + target
+	case has(amongThemselvesM2M, source, target):
+		return "facebook/m2m100_418M"
+	case has(amongThemselvesM2M+" "+alsoNLLB, source, target):
+		return "facebook/nllb-200-distilled-600M"
+	}
+	return ""
+}

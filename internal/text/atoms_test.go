@@ -1,0 +1,35 @@
+package text
+
+import (
+	"strings"
+	"testing"
+)
+
+// In each case, ⟦ and ⟧ mark the atoms.
+func TestAtoms(t *testing.T) {
+	for _, want := range []string{
+		"See ⟦https://example.com/a_(b)?c=1&d=%7E#e⟧, (⟦www.example.org/x⟧) or ⟦example.com⟧.",
+		"Write to ⟦anna.k+news@example.co.uk⟧ or ⟦@anna@social.example⟧ about ⟦#summer⟧ and ⟦#Übung_2⟧!",
+		`Open ⟦C:\Shop\list.txt⟧, ⟦\\host\share⟧, ⟦/etc/hosts⟧, ⟦~/.profile⟧, ⟦../a/b⟧ and ⟦src/main.go⟧.`,
+		"Copy ⟦%d⟧ of ⟦%1$s⟧, ⟦%(name)s⟧, ⟦%-5.2f⟧, ⟦%@⟧, ⟦%1⟧, ⟦%lld⟧ to ⟦%APPDATA%⟧.",
+		"Hi ⟦{name}⟧, ⟦{{ user.first }}⟧, ⟦{0}⟧, ⟦%{n}⟧ has ⟦{n, plural, one {# file} other {# files}}⟧.",
+		"Set ⟦$HOME⟧, ⟦${PATH:-x}⟧, ⟦$(pwd)⟧, ⟦$1⟧ and ⟦MAX_SIZE⟧ with ⟦--dry-run⟧ or ⟦`ls -l`⟧.",
+		"Delete ⟦[X7X]⟧ from ⟦[X23X]⟧?",
+		`Wait⟦<br />⟧for ⟦<a href="x y">⟧me⟦</a>⟧ ⟦&amp;⟧ ⟦<0>⟧you⟦</0>⟧.`,
+		"We ⟦👩‍💻⟧ ⟦🇩🇪⟧ ⟦1️⃣⟧ ⟦👍🏽⟧ ⟦❤️⟧ ⟦:smile:⟧ ⟦→⟧ it",
+		"请看⟦https://example.com/a⟧。",
+		"It is 50% off and/or $1.50, $20 or 3/4 at 10:30, e.g. if x < 3 or y > 4 in the U.S. and C#.",
+		"A rise of 5%, a well-known fact--or not [sic].",
+	} {
+		s := strings.NewReplacer("⟦", "", "⟧", "").Replace(want)
+		var got strings.Builder
+		end := 0
+		for _, a := range Atoms(s) {
+			got.WriteString(s[end:a.Start] + "⟦" + a.Of(s) + "⟧")
+			end = a.End
+		}
+		if got := got.String() + s[end:]; got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}

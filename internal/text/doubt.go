@@ -1,0 +1,65 @@
+package text
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// What a client is told of a translation that could not be put right.
+const (
+	warnEmpty      = "the model gave no translation for some words, which are left as they were"
+	warnLoop       = "the translation repeats itself"
+	warnShort      = "the translation is much shorter than its source, so part may be missing"
+	warnNumber     = "a number in the source is missing from the translation"
+	warnPieces     = "the model lost a placeholder or a tag, so the text around it was translated in pieces"
+	warnUnreadable = "the model cannot read this script, so the text is left as it was"
+)
+
+// Below this weight, a good translation is too often much shorter than its source.
+const minWeightToCompare = 80
+
+// doubt returns what looks wrong with a model's answer, or nothing.
+func doubt(source, translation string) string {
+	from, to := weightOf(source), weightOf(translation)
+	switch {
+	case to > 3*from+60, to > from+from/3+16 && repeats(translation) > max(repeats(source)+1, 3):
+		return warnLoop
+	case from < minWeightToCompare:
+		return ""
+	case to < from*3/5:
+		return warnShort
+	case lacksNumber(source, translation):
+		return warnNumber
+	}
+	return ""
+}
+
+// repeats returns the most times that a phrase comes in a row.
+func repeats(s string) int {
+	const longestPhrase = 12
+	words := strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	most := 1
+	for period := 1; period <= longestPhrase; period++ {
+		run := 0
+		for i := period; i < len(words); i++ {
+			if run++; words[i] != words[i-period] {
+				run = 0
+			}
+			most = max(most, 1+run/period)
+		}
+	}
+	return most
+}
+
+// lacksNumber reports whether a number of the source has gone. Round and short ones do not
+// count, since a translation may spell those out.
+func lacksNumber(source, translation string) bool {
+	numbers := func(s string) []string { return strings.FieldsFunc(s, func(r rune) bool { return r < '0' || r > '9' }) }
+	wanted := slices.DeleteFunc(numbers(source), func(n string) bool { return len(strings.Trim(n, "0")) < 3 })
+	if len(wanted) == 0 || strings.ContainsFunc(translation, func(r rune) bool { return r > '9' && unicode.IsDigit(r) }) {
+		return false
+	}
+	digits := strings.Join(numbers(translation), "")
+	return slices.ContainsFunc(wanted, func(n string) bool { return !strings.Contains(digits, n) })
+}

@@ -1,0 +1,123 @@
+package text
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// maxWordBytes is more than any word of prose has. What is longer is a hash, a key or a
+// data: URL. It also bounds what the patterns search at once, and so keeps them linear.
+const maxWordBytes = 256
+
+// In these, \w stands for the letters of scripts with spaces, with digits and the underscore.
+var patterns = regexp.MustCompile(strings.ReplaceAll(strings.Join([]string{
+	`(?:[a-zA-Z][a-zA-Z\d+.-]*://|www\.|mailto:)[\w@:.\[\]-]*(?:[/?#][^<>"“”«»、-〿！-｠]*)?`, // URL
+	`[\w.+%-]+@[\w-]+(?:\.[\w-]+)+`,                            // address
+	`@[\w.-]+(?:@[\w.-]+)?`,                                    // mention
+	`#[\pL\pM\d_]+#?`,                                          // hashtag
+	`(?:[A-Za-z]:|\\|\.\.?|%[\w]+%)(?:\\[\w.$%~()-]*)+`,        // Windows path
+	`[\w.()-]+\\[^nrt][\w.$%~\\-]*`,                            // its rest, after a space
+	`\\[nrt]`,                                                  // escape
+	`(?:~|\.\.?|\$[\w]+)?(?:/[\w.@%+~*-]+)+/?`,                 // Unix path
+	`[\w][\w./\\-]*\.[a-z][a-z\d]{1,5}\b(?:/[\w./?&=%#~+-]*)?`, // file or domain
+	`%[A-Z_]{2,}%`,                                             // Windows variable
+	`%(?:\d+\$|\([\w]+\))?[-+#]*[\d*]*(?:\.[\d*]+)?(?:hh?|ll?|z)?[a-zA-Z@]|%\d+|%%`, // printf, Qt
+	`\$(?:[A-Za-z\\][^$]*\$\B|[A-Za-z_][\w]*|\([\w]+\)|\d\b)`,                       // formula, shell
+	`\[\[[^\[\]]+\]\]|\[(?:\^[\w-]+|[A-Z\d_]+)\]`,                                   // [[page]], [^note], [1], [X7X]
+	`:[a-z][a-z\d_+-]+:`,                 // :emoji:
+	`--[a-z][\w-]+(?:=[\w./:-]+)?`,       // flag
+	`&(?:[a-zA-Z]+|#\d+|#x[\da-fA-F]+);`, // entity
+	`[\w]*_[\w]+`,                        // identifier
+}, "|"), `\w`, `\p{Latin}\p{Greek}\p{Cyrillic}\d_`))
+
+// findPatterns adds the atoms that hold no space.
+func findPatterns(s string, atoms []Atom) []Atom {
+	start, letters := 0, 0 // of the word; where its latest run of a script with spaces began
+	for i, r := range s {
+		switch {
+		case unicode.IsSpace(r):
+			atoms = findInWord(s, Span{start, i}, findOverlong(s, Span{letters, i}, atoms))
+			start = i + len(string(r))
+			letters = start
+		case r == '<' || r == '>' || Spaceless(r):
+			atoms, letters = findOverlong(s, Span{letters, i}, atoms), i+len(string(r))
+			if i-start > 8*maxWordBytes {
+				atoms, start = findInWord(s, Span{start, i}, atoms), i
+			}
+		}
+	}
+	return findInWord(s, Span{start, len(s)}, findOverlong(s, Span{letters, len(s)}, atoms))
+}
+
+func findOverlong(s string, run Span, atoms []Atom) []Atom {
+	if run.End-run.Start > maxWordBytes && strings.ContainsFunc(run.Of(s), unicode.IsLetter) {
+		return append(atoms, Atom{run, Word})
+	}
+	return atoms
+}
+
+func findInWord(s string, span Span, atoms []Atom) []Atom {
+	word := span.Of(s)
+	if len(word) > 16*maxWordBytes || !mayMatch(word) {
+		return atoms
+	}
+	for _, m := range patterns.FindAllStringIndex(word, -1) {
+		match, before := withoutPunctuation(word[m[0]:m[1]]), last(word[:m[0]])
+		found := Span{span.Start + m[0], span.Start + m[0] + len(match)}
+		switch {
+		case len(match) < 2:
+		case inWord(before) && strings.IndexByte("@#/-:", match[0]) >= 0: // and/or, C#7
+		case unicode.IsDigit(before) && match[0] == '%': // 50%off
+		case match[0] == '$' && isAmount(word[m[1]:]) && unicode.IsDigit(rune(match[1])):
+		case match[0] == '[' && (match[1] == '^' || unicode.IsDigit(rune(match[1])) && m[0] > 0): // a footnote
+			atoms = append(atoms, Atom{found, Ornament})
+		default:
+			atoms = append(atoms, Atom{found, Word})
+		}
+	}
+	return atoms
+}
+
+// isAmount reports whether a number goes on, as in $1.50.
+func isAmount(rest string) bool {
+	return len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') && unicode.IsDigit(rune(rest[1]))
+}
+
+// mayMatch spares nearly all words the regular expression.
+func mayMatch(word string) bool {
+	for i := 0; i < len(word)-1; i++ {
+		switch word[i] {
+		case '@', '#', '$', '%', '\\', '_', '[', '&':
+			return true
+		case '/':
+			if i == 0 || word[i-1] != '<' && word[i+1] != '>' {
+				return true
+			}
+		case '.', ':':
+			if next := word[i+1]; next >= 'a' && next <= 'z' || next == '\\' || word[0] == 'w' {
+				return true
+			}
+		case '-':
+			if word[i+1] == '-' {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// withoutPunctuation leaves to the sentence what follows an address.
+func withoutPunctuation(match string) string {
+	if match[0] == '&' || match[0] == ':' {
+		return match
+	}
+	unopened := map[rune]int{
+		')': strings.Count(match, ")") - strings.Count(match, "("),
+		']': strings.Count(match, "]") - strings.Count(match, "["),
+	}
+	return strings.TrimRightFunc(match, func(r rune) bool {
+		unopened[r]--
+		return unopened[r] >= 0 || strings.ContainsRune(".,;:!?'’…", r)
+	})
+}

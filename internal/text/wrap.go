@@ -1,0 +1,133 @@
+package text
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	// MaxRun is the most lines that are judged together.
+	MaxRun = 64
+
+	// Editors and mail programs wrap at widths between these.
+	narrowestWrap, widestWrap = 50, 132
+)
+
+// EndsRun reports whether no sentence can go on from this line to the next. A run is the
+// lines up to one that ends it, and at most [MaxRun] of them.
+func EndsRun(line string) bool {
+	line = strings.TrimSpace(line)
+	return line == "" || utf8.RuneCountInString(line) > widestWrap || endsSentence(line)
+}
+
+// Wraps reports, for each line of a run, whether its sentence goes on in the next. In doubt
+// it does not, since a list that is read as a sentence suffers more than the reverse.
+func Wraps(run []string) []bool {
+	wraps := make([]bool, len(run))
+	ends := false // the lines that are joined to this one reach the end of a sentence
+	for i := len(run) - 2; i >= 0; i-- {
+		line, next := strings.TrimSpace(run[i]), strings.TrimSpace(run[i+1])
+		ends = wraps[i+1] && ends || holdsSentenceEnd(next)
+		wraps[i] = mayWrap(line, next) && goesOn(line, next, ends, wraps[i+1] || i > 0 && fillsLike(run[i-1], line))
+	}
+	return wraps
+}
+
+func mayWrap(line, next string) bool {
+	return next != "" && withoutMarker(next) == next && line[0] != '#' &&
+		!strings.ContainsAny(line, "\t|") && !strings.ContainsAny(next, "\t|") &&
+		strings.ContainsFunc(line, unicode.IsLetter) && strings.ContainsFunc(next, unicode.IsLetter)
+}
+
+// goesOn weighs the signs. amid says that the lines around this one look wrapped.
+func goesOn(line, next string, ends, amid bool) bool {
+	words := strings.Fields(withoutMarker(line))
+	width := weightOf(line)
+	nextWord := strings.TrimLeft(next, `"'“‘(`)
+	nextWord = nextWord[:len(nextWord)-len(strings.TrimLeftFunc(nextWord, inWord))]
+	dangling := dangles(words[len(words)-1])
+	wide := width >= narrowestWrap
+
+	switch {
+	case Spaceless(last(line)):
+		return ends && Spaceless(first(next)) && (isComma(last(line)) || wide && weightOf(next) <= width+3)
+	case unicode.IsLower(first(nextWord)):
+		greeting := len(words) <= 3 && (last(line) == ',' || last(line) == ':')
+		return ends && (len(words) > 1 || dangling) && !greeting || wide && (dangling || len(withoutMarker(line)) < len(line))
+	case opensSentence(nextWord) && nextWord != "I", !ends:
+		return false
+	case dangling:
+		return len(words) > 3
+	default: // a name or a number, or else a new sentence below a headline
+		return wide && weightOf(next) <= width+len(nextWord) && (amid || last(line) == ',' || holdsSentenceEnd(line))
+	}
+}
+
+// fillsLike reports whether a line and the one before it look wrapped to the same width.
+func fillsLike(before, line string) bool {
+	difference := weightOf(strings.TrimSpace(before)) - weightOf(line)
+	return unicode.IsLower(first(line)) && difference > -15 && difference < 15
+}
+
+// dangles reports whether an English, German, French or Spanish sentence would hardly end on the word.
+func dangles(word string) bool {
+	switch word {
+	case "the", "a", "an", "of", "to", "in", "on", "at", "by", "for", "from", "with", "and", "or", "but", "that", "as",
+		"is", "are", "was", "were", "his", "their", "its", "our", "your", "when", "which", "than",
+		"der", "die", "das", "den", "dem", "des", "und", "von", "le", "la", "les", "de", "du", "et", "el", "los", "del", "y", "que":
+		return true
+	}
+	return strings.HasSuffix(word, ".") // an abbreviation, since the run has not ended
+}
+
+func isComma(r rune) bool { return strings.ContainsRune(",，、،", r) }
+
+func endsSentence(s string) bool {
+	s = strings.TrimRightFunc(s, isCloser)
+	if stem, ok := strings.CutSuffix(s, "."); ok {
+		return !precedesName(stem[len(strings.TrimRightFunc(stem, inAbbreviation)):])
+	}
+	return unicode.Is(unicode.Sentence_Terminal, last(s)) || last(s) == '…'
+}
+
+func isCloser(r rune) bool {
+	return r == '"' || r == '\'' || r >= ')' && unicode.In(r, unicode.Pe, unicode.Pf, unicode.Pi)
+}
+
+func holdsSentenceEnd(line string) bool {
+	for word := range strings.FieldsSeq(withoutMarker(line)) {
+		if endsSentence(word) {
+			return true
+		}
+	}
+	return strings.ContainsAny(line, "。！？") || strings.HasSuffix(line, ":") && unicode.IsLower(first(line))
+}
+
+// wrappedBreaks returns the line ends of s that are inside sentences.
+func wrappedBreaks(s string) (breaks []Span) {
+	var run []string
+	var ends []Span
+	for start := 0; start < len(s); {
+		end := Span{len(s), len(s)}
+		if n := strings.IndexAny(s[start:], "\r\n"); n >= 0 {
+			end = Span{start + n, start + n + 1}
+		} else if len(run) == 0 {
+			break
+		}
+		if strings.HasPrefix(s[end.Start:], "\r\n") {
+			end.End++
+		}
+		line := s[start:end.Start]
+		run, ends, start = append(run, line), append(ends, end), end.End
+		if start == len(s) || len(run) == MaxRun || EndsRun(line) {
+			for i, wraps := range Wraps(run) {
+				if wraps {
+					breaks = append(breaks, ends[i])
+				}
+			}
+			run, ends = run[:0], ends[:0]
+		}
+	}
+	return breaks
+}

@@ -1,0 +1,84 @@
+package builtin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tarry/tarry/internal/child"
+)
+
+// The exit statuses of tarry_engine/errors.py.
+const (
+	exitUnsupportedModel = 10
+	exitDownloadFailed   = 11
+	exitDiskFull         = 12
+	exitConverterNeeded  = 13
+)
+
+var errConverterNeeded = errors.New("it needs PyTorch and Transformers")
+
+// prepareModel turns to the converter's environment only once the engine's has said that it must.
+func (s *setup) prepareModel(ctx context.Context, env environment, m model) error {
+	if m.onHub {
+		s.say("Downloading %s from Hugging Face", m.from)
+	} else {
+		s.say("Reading the model in %s", m.from)
+	}
+	err := s.prepareIn(ctx, env, m)
+	if !errors.Is(err, errConverterNeeded) {
+		return err
+	}
+	env, found := s.findEnvironment(converterKit)
+	switch {
+	case found:
+	case s.offline:
+		return s.refuseOffline("converting " + m.from + " needs PyTorch and Transformers")
+	default:
+		if env, err = s.makeEnvironment(ctx, converterKit); err != nil {
+			return err
+		}
+	}
+	return s.prepareIn(ctx, env, m)
+}
+
+func (s *setup) prepareIn(ctx context.Context, env environment, m model) error {
+	argv := append(s.engineCommand(env), "prepare", "--name", m.origin, "--revision", m.revision)
+	if m.onHub {
+		argv = append(argv, "--hub")
+	}
+	return install(m.dir, func(dir, _ string) error {
+		cmd := child.Command(ctx, argv[0], append(argv[1:], "--output", dir)...)
+		// Plain HTTP writes only to dir, and reports a full disk by its errno. The hub's
+		// other transport is native code with a cache directory of its own.
+		cmd.Env = append(cmd.Environ(), "HF_HUB_DISABLE_XET=1")
+		cmd.Stdout = s.progress
+		return s.explainPrepare(env, m, run(cmd))
+	})
+}
+
+// explainPrepare adds advice to a failure of the prepare command.
+func (s *setup) explainPrepare(env environment, m model, err error) error {
+	failure, ok := errors.AsType[*childError](err)
+	if !ok {
+		return err
+	}
+	// With a status of its own, the command's last line is the cause.
+	cause := failure.lastWords[strings.LastIndexByte(failure.lastWords, '\n')+1:]
+	switch failure.status {
+	case exitUnsupportedModel:
+		return fmt.Errorf("the model %s cannot be used: %s; the built-in engine takes T5, OPUS-MT, M2M-100 and NLLB, "+
+			"as checkpoints or converted for CTranslate2, and Argos packages", m.from, cause)
+	case exitConverterNeeded:
+		return fmt.Errorf("the model %s cannot be converted in %s: %w", m.from, env, errConverterNeeded)
+	case exitDownloadFailed:
+		return fmt.Errorf("the model %s could not be downloaded (%s): check the network and try again. "+
+			"For a proxy set HTTPS_PROXY, for a mirror set HF_ENDPOINT, or give --model a folder", m.from, cause)
+	case exitDiskFull:
+		return s.diskFull(cause)
+	default:
+		return fmt.Errorf("preparing the model %s: %w\nIf the Python packages are damaged, "+
+			"remove %s and try again", m.from, err, env)
+	}
+}
