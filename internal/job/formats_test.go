@@ -7,12 +7,12 @@ func TestAJobReadsEachFileInItsFormat(t *testing.T) {
 		"en/a.md": "See [the map](old.md).\n\n    code\n", "en/b.html": "<p>See <a href=x>the map</a>.",
 		"en/c.srt": "no cue", "en/d.txt": "caf\xe9",
 	})
-	s.update(2, "no line is an SRT timing", "line 1: not UTF-8")
+	s.update(2, "en/c.srt", "no line is an SRT timing", "en/d.txt", "line 1: not UTF-8")
 	s.expectTree("de", files{"a.md": "SEE [THE MAP](old.md).\n\n    code\n", "b.html": "<p>SEE <a href=x>THE MAP</a>."})
 	s.expectWork("See [1] the map [2].")
 
 	s.write(files{"en/a.md": "See [the map](new.md)."})
-	s.update(1, "no line is an SRT timing", "line 1: not UTF-8")
+	s.update(1, "en/c.srt", "no line is an SRT timing", "en/d.txt", "line 1: not UTF-8")
 	s.expectWork()
 }
 
@@ -28,5 +28,5 @@ func TestAJobDetectsEachFilesLanguageAsAWhole(t *testing.T) {
 		"en/a": "The train to the coast leaves at noon, and all who want to come with us have to be at the station before then.\n\nこんにちは",
 		"en/b": "今日はとてもいいてんきですね。",
 	})
-	s.update(1, "seems to be in ja")
+	s.update(1, "en/b", "seems to be in ja")
 }

@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from tarry_engine import family
 from tarry_engine.errors import ConverterNeededError, UnsupportedModelError
@@ -58,10 +59,20 @@ def convert(checkpoint: Files, output: Path) -> None:
 def _run_converter(checkpoint: Path, output: Path) -> None:
     from ctranslate2.converters import TransformersConverter
 
+    converter = TransformersConverter(str(checkpoint))
+    converter.load_tokenizer = _load_tokenizer
     try:
-        TransformersConverter(str(checkpoint)).convert(str(output), quantization=QUANTIZATION)
+        converter.convert(str(output), quantization=QUANTIZATION)
     except Exception as error:
         # Transformers and its loaders raise every kind of error for a damaged file.
         if isinstance(error, OSError) and error.errno:
             raise
         raise UnsupportedModelError(f"CTranslate2's converter failed on it: {error}") from error
+
+
+def _load_tokenizer(kind: Any, folder: str, **options: object) -> Any:  # noqa: ANN401
+    """Load a tokenizer whose vocabulary is whole. M2M-100's own leaves out its languages."""
+    tokenizer = kind.from_pretrained(folder, **options)
+    vocabulary = tokenizer.get_vocab() | getattr(tokenizer, "lang_token_to_id", {})
+    tokenizer.get_vocab = lambda: vocabulary
+    return tokenizer

@@ -39,8 +39,8 @@ def start(real_folder):
 
         def start(*more_models, slots=1, **env):
             command = [sys.executable, "-I", ROOT, "serve", f"--slots={slots}", "--device=cpu"]
-            for entry in ({"name": "real", "folder": real_folder}, *more_models):
-                command.append(json.dumps(entry, default=str))
+            models = ({"name": "real", "folder": real_folder}, *more_models)
+            command += [json.dumps(model, default=str) for model in models]
             pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
             process = subprocess.Popen(command, env=os.environ | env, **pipes)
             stack.enter_context(process)

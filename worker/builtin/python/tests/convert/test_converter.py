@@ -10,6 +10,7 @@ import pytest
 import sentencepiece
 import torch
 import transformers
+from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES
 
 from tarry_engine import convert, decode, family
 from tarry_engine.protocol import Item, Pair
@@ -66,6 +67,8 @@ def m2m100(folder):
 def nllb(folder):
     train_pieces(folder / "sentencepiece.bpe.model", "bpe")
     tokenizer = transformers.NllbTokenizer.from_pretrained(folder, src_lang="spa_Latn")
+    tokenizer.add_tokens(FAIRSEQ_LANGUAGE_CODES, special_tokens=True)  # As in every published one.
+    tokenizer.src_lang = "spa_Latn"
     config = transformers.M2M100Config(vocab_size=len(tokenizer), **SIZES)
     model = transformers.M2M100ForConditionalGeneration(config)
     forced = {"forced_bos_token_id": tokenizer.convert_tokens_to_ids("deu_Latn")}
@@ -93,7 +96,9 @@ def test_a_tiny_random_model_says_what_transformers_does(build, tmp_path, prepar
         assert source.tokens == tokenizer.convert_ids_to_tokens(inputs.input_ids[0].tolist())
 
         length = len(source.prefix) + decode.output_cap(source.text_tokens)
-        [ids] = model.generate(**inputs, max_new_tokens=length, forced_eos_token_id=None, **options)
+        # CTranslate2 writes at least one token.
+        bounds = {"min_new_tokens": len(source.prefix) + 1, "max_new_tokens": length}
+        [ids] = model.generate(**inputs, **bounds, forced_eos_token_id=None, **options)
         want = tokenizer.decode(ids, skip_special_tokens=True)
         assert results[i].text.split() == want.split()
     assert len({result.text for result in results.values()}) > 1
