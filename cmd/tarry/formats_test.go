@@ -60,9 +60,11 @@ func TestTranslateTakesAFormatAnEncodingAndLines(t *testing.T) {
 	run("# One\n\nTwo.\nI *refuse* it.\n", "--format=md").expect(t, 1, "# ONE\n\nTWO.\nI *refuse* it.\n", "line 4: not translated")
 }
 
-func TestALineInAnotherLanguageFailsAlone(t *testing.T) {
-	tarry(t, "Hello.\n今日はとてもいいてんきですね。\n", "translate", "--from=auto", "--to=de", shouter()).
-		expect(t, 1, "HELLO.\n今日はとてもいいてんきですね。\n", "line 2: not translated: the text seems to be in ja")
+func TestPlainTextIsDetectedAsAWhole(t *testing.T) {
+	const english = "The train to the coast leaves at noon, and all who want to come with us have to be at the station before then.\n"
+	run := func(input string) outcome { return tarry(t, input, "translate", "--from=auto", "--to=de", shouter()) }
+	run(english+"はい\n").expect(t, 0, strings.ToUpper(english)+"はい\n")
+	run("今日はとてもいいてんきですね。\n").expect(t, 1, "今日はとてもいいてんきですね。\n", "line 1: not translated", "ja")
 }
 
 func TestAModelInTheFileIsChecked(t *testing.T) {

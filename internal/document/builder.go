@@ -77,9 +77,13 @@ func (b *builder) hardBreak(s text.Span) {
 	}
 }
 
-const entity = `&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z][a-zA-Z\d]{1,31})`
+const (
+	entity    = `&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z][a-zA-Z\d]{1,31})`
+	wideSpace = `[ \t]{2,}|\t`
+)
 
-// prose adds text in which special finds the entities, backslash escapes and soft breaks.
+// prose adds text in which special finds the entities, backslash escapes, formulas, and the
+// spaces and line breaks that read as one space.
 func (b *builder) prose(s text.Span, special *regexp.Regexp) {
 	end := s.Start
 	for _, m := range special.FindAllStringIndex(s.Of(b.doc.source), -1) {
@@ -87,10 +91,14 @@ func (b *builder) prose(s text.Span, special *regexp.Regexp) {
 		written := found.Of(b.doc.source)
 		b.literal(span(end, found.Start))
 		switch read := html.UnescapeString(written); {
-		case written[0] == '\\':
+		case written[0] == '\\' && len(written) == 2:
 			b.add(found, written[1:])
-		case written[0] != '&':
+		case written[0] == '\\':
+			b.add(found, wordTag)
+		case strings.ContainsAny(written, "\r\n"):
 			b.softBreak(found)
+		case written[0] != '&':
+			b.add(found, " ")
 		case utf8.RuneCountInString(read) == 1 && !unicode.In([]rune(read)[0], unicode.So, unicode.Sc):
 			b.add(found, read)
 		case strings.HasSuffix(written, ";"):
@@ -159,8 +167,8 @@ func (b *builder) sentence(flat string, s text.Span, atoms []text.Atom) sentence
 		end = a.End
 	}
 	b.unwrap(&out, f, flat, span(end, s.End))
-	f.length = out.Len()
-	return sentence{b.inSource(s), out.String(), f}
+	f.text = out.String()
+	return sentence{b.inSource(s), f.text, f}
 }
 
 func tagOf(kind text.Kind, number int) string {

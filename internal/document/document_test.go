@@ -67,6 +67,8 @@ func TestSentencesHaveTagsForTheirMarkup(t *testing.T) {
 		{Options{Format: Markdown}, "See [the <b>new</b>\nguide](a.md) or `man`. *Now!*", []string{"See <g1>the <g2>new</g2> guide</g1> or {3}.", "Now!"}},
 		{Options{Format: Markdown, Lines: true}, "One\ntwo", []string{"One", "two"}},
 		{Options{Format: HTML}, "<p>Tom &amp; <a href=x>Jo</a>\n  ran<img src=y> off.<p>Caf&eacute;", []string{"Tom & <g1>Jo</g1> ran<x2/> off.", "Café"}},
+		{Options{Format: HTML}, "Wide \t  apart", []string{"Wide apart"}},
+		{Options{Format: Markdown}, "Wide \t  apart", []string{"Wide apart"}},
 		{Options{Format: HTML}, "<a href=a>Home</a> | <a href=b>Sport</a>", []string{"Home", "Sport"}},
 		{Options{Format: SRT}, "1\n00:00:01,000 --> 00:00:02,000\nI went <i>to</i>\nParis.\n- Why?\n", []string{"I went <g1>to</g1> Paris.", "Why?"}},
 	} {

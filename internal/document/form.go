@@ -14,7 +14,7 @@ type form struct {
 	escape escaper
 	marks  []mark
 	breaks []lineBreak
-	length int // of the sentence's text
+	text   string // the sentence
 }
 
 // A mark is markup, and the tag that stands for it.
@@ -26,8 +26,9 @@ type lineBreak struct {
 	source string
 }
 
-// An escaper makes prose mean only itself. next is some of what will follow it.
-type escaper func(prose string, startsLine bool, next string) string
+// An escaper makes prose mean only itself. previous is the markup before it, which is empty
+// at the start of a line, and next is some of what will follow it.
+type escaper func(previous, prose, next string) string
 
 var tags = regexp.MustCompile(`\{\d+\}|</?g\d+>|<x\d+/>`)
 
@@ -60,12 +61,12 @@ func (f *form) render(translation, rest string) string {
 
 // line writes one line, and takes the marks that it uses out of unused.
 func (f *form) line(b *strings.Builder, line string, unused map[string]string, rest string) {
-	end := 0
+	end, previous := 0, ""
 	writeProse := func(upTo int, next string) {
 		if prose := line[end:upTo]; f.escape == nil {
 			b.WriteString(prose)
 		} else {
-			b.WriteString(f.escape(prose, end == 0, next))
+			b.WriteString(f.escape(previous, prose, next))
 		}
 	}
 	for _, m := range tags.FindAllStringIndex(line, -1) {
@@ -73,11 +74,14 @@ func (f *form) line(b *strings.Builder, line string, unused map[string]string, r
 			delete(unused, line[m[0]:m[1]])
 			writeProse(m[0], source)
 			b.WriteString(source)
-			end = m[1]
+			end, previous = m[1], source
 		}
 	}
 	writeProse(len(line), rest)
 }
+
+// reopening is a line break between two styled lines, as in </i>⏎<i>. It stays between them.
+var reopening = regexp.MustCompile(`^> <g\d+>`)
 
 // places chooses a space of the translation for each line break, as far through it as the
 // break was through the source. If there are too few, the last breaks get none.
@@ -87,7 +91,12 @@ func (f *form) places(translation string) (places []text.Span) {
 	}
 	spaces := breakable(translation)
 	for i, br := range f.breaks[:min(len(f.breaks), len(spaces))] {
-		ideal := br.at * len(translation) / f.length
+		ideal := br.at * len(translation) / len(f.text)
+		if tag := reopening.FindString(f.text[max(br.at-1, 0):]); tag != "" {
+			if n := strings.Index(translation[spaces[0].Start:], tag[len("> "):]); n >= 0 {
+				ideal = spaces[0].Start + n
+			}
+		}
 		spare := len(spaces) - (len(f.breaks) - i)
 		for ; spare > 0 && spaces[1].Start-ideal < ideal-spaces[0].Start; spare-- {
 			spaces = spaces[1:]

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,7 +25,29 @@ func TestMarkdown(t *testing.T) {
 		"<div translate=\"no\">\n\nKeep this.\n\n</div>\n\n<details><summary>⟦More⟧</summary>\n\n⟦Press⟧ <kbd>Enter</kbd> <!-- a remark --> ⟦now.⟧\n",
 		"> [!NOTE]\n> ⟦Mind this.⟧\n\n:::tip\n⟦And this.⟧\n:::\n\n$$\na = b\n$$\n",
 		"⟦Go to⟧ https://example.com/a_b_c ⟦with⟧ {{< ref \"page\" >}} &copy; ⟦now.⟧",
+		"⟦Read⟧ [⟦this⟧]({{ site.url }}/guide) *⟦now⟧*(⟦twice⟧).\n\n{% highlight ruby %}\nputs 'hi'\n\nexit\n{% endhighlight %}\n",
+		"⟦It takes⟧ $O(n + m)$ ⟦or⟧ \\(f(x) + y\\) ⟦steps:⟧\n$$\na = b\n$$\n⟦That is all.⟧",
 	)
+}
+
+func TestOnlyAParagraphsSignsCountTowardsTheLimit(t *testing.T) {
+	many := func(line string) string { return strings.Repeat(line, maxSigns+1) }
+	for source, refused := range map[string]bool{
+		"```\n" + many("a_b[c]\n") + "```": false, "|a|\n|-|\n" + many("|*b*|\n"): false, strings.Repeat("<a ", maxSigns): false,
+		many("*a\n"): true, many("[a]: b\n"): true,
+	} {
+		if _, err := Parse(source, Options{Format: Markdown}); errors.Is(err, ErrTooComplex) != refused {
+			t.Errorf("%.20q: %v", source, err)
+		}
+	}
+}
+
+func TestALineBreakStaysBetweenTwoStyledLines(t *testing.T) {
+	const cue = "00:01.000 --> 00:02.000\n"
+	got, _ := translated(t, cue+"<i>I went</i>\n<i>to the sea.</i>", Options{Format: SRT}, func(string) string { return "<g1>a b c d e f g h i</g1> <g2>j" })
+	if want := cue + "<i>a b c d e f g h i</i>\n<i>j</i>"; got != want {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestHTML(t *testing.T) {
@@ -34,6 +57,7 @@ func TestHTML(t *testing.T) {
 		`<p>⟦Use⟧ <code>go <b>vet</b></code> ⟦in⟧ <span translate="no">Big Apple</span> ⟦or⟧ <i class="x notranslate">here</i>.<pre>a  line</pre>`,
 		`<div translate=no><p>Keep.<p translate=yes>⟦Change.⟧</div><ul><li translate=no>Keep<li>⟦Change⟧</ul>`,
 		"<p>\n  ⟦The train to the coast⟧\n  ⟦leaves at noon.⟧<br>\n  ⟦Run!⟧\n</p><textarea>as typed</textarea><svg><text>drawn</text></svg>",
+		"<p>⟦Hello⟧ <?php echo $user->name; if (a > b) go(); ?> ⟦again.⟧<![CDATA[ a > b or so ]]>",
 		"⟦Cut off⟧ <a href=",
 	)
 }

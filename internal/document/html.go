@@ -11,11 +11,11 @@ import (
 )
 
 var (
-	htmlSpecial = regexp.MustCompile(entity + `;?|[ \t]*[\r\n]\s*`)
+	htmlSpecial = regexp.MustCompile(entity + `;?|[ \t]*[\r\n]\s*|` + wideSpace)
 	htmlEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 )
 
-func escapeHTML(prose string, _ bool, _ string) string { return htmlEscaper.Replace(prose) }
+func escapeHTML(_, prose, _ string) string { return htmlEscaper.Replace(prose) }
 
 func readHTML(b *builder) error {
 	b.escape = escapeHTML
@@ -79,9 +79,25 @@ func (h *htmlReader) read(s text.Span) error {
 		case html.EndTagToken:
 			h.end(token, z.Token().Data)
 		default:
+			if n := foreignLength(source[token.Start:s.End]); n > 0 {
+				token.End = token.Start + n
+				z = html.NewTokenizer(strings.NewReader(source[token.End:s.End]))
+			}
 			h.add(token, ornamentTag, h.skipping())
 		}
 	}
+}
+
+// foreignLength returns the length of the PHP or CDATA that s starts with, or 0. To HTML these
+// are comments that end at the first >.
+func foreignLength(s string) int {
+	for _, signs := range [][2]string{{"<?php", "?>"}, {"<?=", "?>"}, {"<![CDATA[", "]]>"}} {
+		if strings.HasPrefix(s, signs[0]) {
+			_, rest, _ := strings.Cut(s, signs[1])
+			return len(s) - len(rest)
+		}
+	}
+	return 0
 }
 
 func (h *htmlReader) add(token text.Span, tag string, skipped bool) {

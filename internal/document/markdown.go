@@ -10,8 +10,11 @@ import (
 	"github.com/tarry/tarry/internal/text"
 )
 
+// formula is \(x + y\), as against brackets that are merely escaped.
+const formula = `\\\((?:[a-zA-Z]|(?:[^\\]|\\[^()])*[=^_+](?:[^\\]|\\[^()])*)\\\)`
+
 var (
-	markdownSpecial = regexp.MustCompile(entity + `;|\\[[:punct:]]`)
+	markdownSpecial = regexp.MustCompile(entity + `;|` + formula + `|\\[[:punct:]]|` + wideSpace)
 	// directive starts a line that site generators read: an admonition, an alert or a formula.
 	directive = regexp.MustCompile(`^(?::::|!!!|\?\?\?|\[!\w+\]|\$\$|\[TOC\]|\[\[_TOC_\]\])`)
 )
@@ -23,9 +26,10 @@ type markdownReader struct {
 	html *htmlReader // for the HTML in the Markdown, whose elements may span blocks
 	ends map[ast.Node]int
 
-	cursor    int
-	hardBreak bool // the line that the cursor is on ends in one
-	verbatim  bool // that line is a directive
+	cursor     int
+	hardBreak  bool // the line that the cursor is on ends in one
+	verbatim   bool // that line is a directive, or part of a formula
+	formulaEnd int  // of the latest between $$ and $$ in this block
 }
 
 func readMarkdown(b *builder) error {
@@ -56,11 +60,8 @@ func (m *markdownReader) block(n ast.Node, depth int) error {
 		if n.Lines().Len() == 0 {
 			return nil
 		}
-		m.b.escape, m.cursor, m.hardBreak = escapeMarkdown, n.Lines().At(0).Start, false
-		rest := m.b.doc.source[m.cursor:]
-		if m.verbatim = directive.MatchString(rest); strings.HasPrefix(rest, "$$") {
-			return nil
-		}
+		m.b.escape, m.cursor, m.hardBreak, m.formulaEnd = escapeMarkdown, n.Lines().At(0).Start, false, 0
+		m.startLine()
 		outer := len(m.html.open)
 		defer func() { m.html.open = m.html.open[:min(outer, len(m.html.open))] }()
 		return m.children(n, depth, m.inline)
@@ -166,7 +167,7 @@ func (m *markdownReader) moveTo(position int) {
 		return
 	}
 	was := m.verbatim
-	switch m.verbatim = directive.MatchString(m.b.doc.source[position:]); {
+	switch m.startLine(); {
 	case was || m.verbatim:
 		m.b.flush()
 	case m.html.skipping():
@@ -177,4 +178,14 @@ func (m *markdownReader) moveTo(position int) {
 		m.b.softBreak(gap)
 	}
 	m.hardBreak = false
+}
+
+// startLine finds whether the line at the cursor stays as it is.
+func (m *markdownReader) startLine() {
+	source := m.b.doc.source
+	if inside, ok := strings.CutPrefix(source[m.cursor:], "$$"); ok && m.cursor >= m.formulaEnd {
+		_, rest, _ := strings.Cut(inside, "$$")
+		m.formulaEnd = len(source) - len(rest)
+	}
+	m.verbatim = m.cursor < m.formulaEnd || directive.MatchString(source[m.cursor:])
 }

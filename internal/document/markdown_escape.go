@@ -15,10 +15,12 @@ var (
 
 // escapeMarkdown adds a backslash wherever a sign could be read as markup, and not elsewhere,
 // since people read Markdown's source too.
-func escapeMarkdown(prose string, startsLine bool, next string) string {
+func escapeMarkdown(previous, prose, next string) string {
 	opener := -1
-	if startsLine {
+	if previous == "" {
 		opener = len(strings.TrimRight(blockStart.FindString(prose), " \t")) - 1
+	} else if strings.HasSuffix(previous, "]") && strings.HasPrefix(prose, "(") { // it would become a link's target
+		opener = 0
 	}
 	var b strings.Builder
 	for i := range len(prose) {
@@ -46,8 +48,6 @@ func isMarkup(before string, sign byte, after, next string) bool {
 		return entityAhead.MatchString("&" + after[:min(len(after), 40)])
 	case '!':
 		return after == "" && strings.HasPrefix(next, "[")
-	case '(':
-		return before == "" // after a reference link
 	case '#':
 		return left == ' ' && strings.Trim(after, "#") == "" // it would close a heading
 	}

@@ -1,9 +1,7 @@
 package document
 
 import (
-	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
@@ -15,30 +13,37 @@ import (
 // parseMarkdown returns the tree of CommonMark with GitHub's extensions, and the position at
 // which each link, image, code span and tag ends.
 func parseMarkdown(source string) (root ast.Node, ends map[ast.Node]int, err error) {
-	if err := checkMarkdown(source); err != nil {
+	if err := checkContainers(source); err != nil {
 		return nil, nil, err
 	}
 	ends = make(map[ast.Node]int)
+	limit := &signLimit{source: source}
 	inline := append(parser.DefaultInlineParsers(),
 		util.Prioritized(extension.NewTaskCheckBoxParser(), 0), util.Prioritized(extension.NewStrikethroughParser(), 500))
 	for i, p := range inline {
-		inline[i].Value = endNoter{p.Value.(parser.InlineParser), ends}
+		inline[i].Value = endNoter{p.Value.(parser.InlineParser), ends, limit}
 	}
 	p := parser.NewParser(
 		parser.WithBlockParsers(append(parser.DefaultBlockParsers(), util.Prioritized(extension.NewFootnoteBlockParser(), 999))...),
 		parser.WithInlineParsers(inline...),
-		parser.WithParagraphTransformers(append(parser.DefaultParagraphTransformers(), util.Prioritized(extension.NewTableParagraphTransformer(), 200))...),
+		parser.WithParagraphTransformers(append(parser.DefaultParagraphTransformers(),
+			util.Prioritized(limit, 0), util.Prioritized(extension.NewTableParagraphTransformer(), 200))...),
 	)
-	return p.Parse(gmtext.NewReader(forParser(source))), ends, nil
+	root = p.Parse(gmtext.NewReader(forParser(source)))
+	return root, ends, limit.err
 }
 
 // An endNoter notes where the nodes of an inline parser end, since they know only their start.
 type endNoter struct {
 	parser.InlineParser
-	ends map[ast.Node]int
+	ends  map[ast.Node]int
+	limit *signLimit
 }
 
 func (e endNoter) Parse(parent ast.Node, block gmtext.Reader, pc parser.Context) ast.Node {
+	if !e.limit.allows(parent, block) {
+		return nil
+	}
 	node := e.InlineParser.Parse(parent, block, pc)
 	if node != nil {
 		_, position := block.Position()
@@ -56,6 +61,12 @@ func (e endNoter) CloseBlock(parent ast.Node, block gmtext.Reader, pc parser.Con
 // preamble is a byte-order mark, and front matter in YAML or TOML.
 var preamble = regexp.MustCompile(`(?s)\A\x{FEFF}?(?:(?:---[ \t]*\r?\n(?:[^\r\n].*?\n)??(?:---|\.\.\.)|\+\+\+[ \t]*\r?\n(?:.*?\n)??\+\+\+)[ \t]*(?:\r?\n|\z))?`)
 
+// Site generators take these out before they read the Markdown.
+var (
+	highlighted = regexp.MustCompile(`(?ms)^(?:\{%-? *highlight\b.*?\{%-? *endhighlight *-?%\}|\{\{< *highlight\b.*?\{\{< */highlight *>\}\})`)
+	expression  = regexp.MustCompile("\\{\\{[^{}`\r\n]*\\}\\}")
+)
+
 // forParser hides what goldmark would misread, and leaves every byte at its position.
 func forParser(source string) []byte {
 	data := []byte(source)
@@ -64,36 +75,17 @@ func forParser(source string) []byte {
 			data[i] = '\n'
 		}
 	}
-	for i := range len(preamble.Find(data)) {
-		data[i] = '\n'
+	hide := func(start, end int, with byte) {
+		for i := start; i < end; i++ {
+			data[i] = with
+		}
+	}
+	hide(0, len(preamble.Find(data)), '\n')
+	for _, m := range highlighted.FindAllIndex(data, -1) {
+		hide(m[0], m[1], '\n')
+	}
+	for _, m := range expression.FindAllIndex(data, -1) {
+		hide(m[0]+len("{{"), m[1]-len("}}"), 'x')
 	}
 	return data
-}
-
-// maxSigns bounds the characters that may open inline markup, between two blank lines or
-// items. On some patterns of them, the parser's time is quadratic.
-const maxSigns = 4096
-
-var containers = regexp.MustCompile(`^(?:[ \t]*(?:>|[-*+][ \t]|\d{1,9}[.)][ \t]|\[\^[^\]]+\]:))*`)
-
-// checkMarkdown refuses what would take the parser too long.
-func checkMarkdown(source string) error {
-	signs := 0
-	for s := range linesOf(source) {
-		line := s.Of(source)
-		prefix := containers.FindString(line[:min(len(line), 16*maxDepth)])
-		if len(strings.Fields(strings.ReplaceAll(prefix, ">", "> "))) > maxDepth {
-			return tooDeep(source, s.Start)
-		}
-		if strings.Trim(line, " \t>") == "" || strings.Trim(prefix, " \t>") != "" {
-			signs = 0
-		}
-		for _, sign := range []string{"[", "<", "*", "_", "~", "`"} {
-			signs += strings.Count(line, sign)
-		}
-		if signs > maxSigns {
-			return fmt.Errorf("line %d: %w: one paragraph has more than %d of the signs [ < * _ ~ `", LineAt(source, s.Start), ErrTooComplex, maxSigns)
-		}
-	}
-	return nil
 }

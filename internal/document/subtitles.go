@@ -22,7 +22,7 @@ var (
 	srtEscaper = strings.NewReplacer("-->", "→", "<", "‹", `{\`, "{ \\")
 )
 
-func escapeSRT(prose string, _ bool, _ string) string {
+func escapeSRT(_, prose, _ string) string {
 	parts := strings.Split(prose, "< ") // which is no tag
 	for i, part := range parts {
 		parts[i] = srtEscaper.Replace(part)

@@ -15,15 +15,25 @@ func IsAuto(source string) bool { return strings.EqualFold(source, "auto") }
 // the text for English is.
 const hunch = 0.1
 
+// fewBytes is a text so short that the detector may be sure of nonsense, such as that "Sí." is Yoruba.
+const fewBytes = 24
+
 // Detect returns the language of some prose. If the detector is sure, that may be any
 // language. Otherwise it is the likeliest of served, which must not be empty.
 func Detect(prose string, served []Tag) Tag {
+	tag, _ := Guess(prose, served)
+	return tag
+}
+
+// Guess is [Detect], and also returns the detector's confidence, from 0 to 1.
+func Guess(prose string, served []Tag) (Tag, float64) {
 	if info := whatlanggo.Detect(prose); info.IsReliable() {
 		if tag, ok := among(served, info.Lang); ok {
-			return tag
+			return tag, info.Confidence
 		}
-		if tag, ok := detectable()[info.Lang]; ok {
-			return tag
+		tag, ok := detectable()[info.Lang]
+		if ok && (len(prose) > fewBytes || !slices.ContainsFunc(served, func(t Tag) bool { return t.script == tag.script })) {
+			return tag, info.Confidence
 		}
 	}
 
@@ -37,9 +47,9 @@ func Detect(prose string, served []Tag) Tag {
 	tag, ok := among(served, info.Lang)
 	usual := served[max(slices.IndexFunc(served, func(t Tag) bool { return t.Broad() == English }), 0)]
 	if !ok || info.Confidence < hunch && tag.script == usual.script {
-		return usual
+		return usual, 0
 	}
-	return tag
+	return tag, info.Confidence
 }
 
 // among finds a detected language in tags. The detector cannot tell a language's scripts apart.

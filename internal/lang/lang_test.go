@@ -52,6 +52,15 @@ func TestStringIsAsBriefAsIsClear(t *testing.T) {
 	}
 }
 
+func TestAFewLettersRuleOutOnlyAnotherScript(t *testing.T) {
+	spanish, _ := Parse("es")
+	for prose, want := range map[string]string{"Sí.": "es", "はい": "ja"} {
+		if got := Detect(prose, []Tag{spanish}); got.String() != want {
+			t.Errorf("%s is %v, want %s", prose, got, want)
+		}
+	}
+}
+
 // BenchmarkDetect reports how many lines of $NTREX/{en,de,fr,es}.txt are detected rightly when
 // those four are served: whole, and cut to their first words.
 func BenchmarkDetect(b *testing.B) {

@@ -26,9 +26,21 @@ func NewDetector(ctx context.Context, c *client.Client, source string) (d Detect
 // Source returns the source to send in place of the request's own. It fails if the document
 // is surely in a language that is not served.
 func (d Detector) Source(request client.Request, doc *document.Document) (string, error) {
+	served := d.choices(request)
+	if served == nil {
+		return request.Source, nil
+	}
+	source := lang.Detect(doc.Sample(), served)
+	if target, _ := lang.Parse(request.Target); !slices.Contains(served, source) && source != target.Broad() {
+		return source.String(), fmt.Errorf("it seems to be in %v, which nothing translates into %s", source, request.Target)
+	}
+	return source.String(), nil
+}
+
+// choices returns the sources that are served for the request, or nil if it needs no detection.
+func (d Detector) choices(request client.Request) (served []lang.Tag) {
 	tags := make(lang.Memo)
 	target, _ := tags.Parse(request.Target) // the server will say what is wrong with it
-	var served []lang.Tag
 	for _, p := range d.pairs {
 		source, _ := tags.Parse(p.GetSource())
 		into, _ := tags.Parse(p.GetTarget())
@@ -37,12 +49,8 @@ func (d Detector) Source(request client.Request, doc *document.Document) (string
 			served = append(served, source.Broad())
 		}
 	}
-	if len(served) == 0 || len(served) == 1 && request.Source == "" {
-		return request.Source, nil
+	if len(served) == 1 && request.Source == "" {
+		return nil
 	}
-	source := lang.Detect(doc.Sample(), served)
-	if !slices.Contains(served, source) && source != target.Broad() {
-		return source.String(), fmt.Errorf("it seems to be in %v, which nothing translates into %s", source, request.Target)
-	}
-	return source.String(), nil
+	return served
 }

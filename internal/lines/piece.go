@@ -1,9 +1,7 @@
 package lines
 
 import (
-	"context"
 	"iter"
-	"time"
 
 	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/text"
@@ -50,73 +48,6 @@ func sentencesOf(name string, doc *document.Document) iter.Seq2[Piece, error] {
 			}
 			if previous = span; !yield(p, nil) {
 				return
-			}
-		}
-	}
-}
-
-// pause is how long a live input may be silent before its last line is taken to be whole.
-const pause = 500 * time.Millisecond
-
-// A readLine is one step of [Input.Read].
-type readLine struct {
-	Line
-	err error
-}
-
-// plainPieces yields the pieces of plain text. It reads on its own goroutine, so that it can
-// tell when a live input pauses.
-func (in Input) plainPieces(ctx context.Context, maxBytes int) iter.Seq2[Piece, error] {
-	return func(yield func(Piece, error) bool) {
-		ctx, stop := context.WithCancel(ctx)
-		defer stop()
-		lines := make(chan readLine, text.MaxRun)
-		go in.readInto(ctx, lines, maxBytes)
-
-		for more := true; more; {
-			var run []Line
-			var err error
-			run, more, err = in.nextRun(lines)
-			for _, p := range joinWrapped(run) {
-				if !yield(p, nil) {
-					return
-				}
-			}
-			if err != nil {
-				yield(Piece{}, err)
-				return
-			}
-		}
-	}
-}
-
-func (in Input) readInto(ctx context.Context, lines chan<- readLine, maxBytes int) {
-	defer close(lines)
-	for line, err := range in.Read(maxBytes) {
-		select {
-		case lines <- readLine{line, err}:
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-// nextRun returns lines up to one from which no sentence goes on.
-func (in Input) nextRun(lines <-chan readLine) (run []Line, more bool, err error) {
-	var paused <-chan time.Time
-	for {
-		select {
-		case <-paused:
-			return run, true, nil
-		case line, ok := <-lines:
-			if !ok || line.err != nil {
-				return run, false, line.err
-			}
-			if run = append(run, line.Line); in.Lines || len(run) == text.MaxRun || text.EndsRun(line.Text) {
-				return run, true, nil
-			}
-			if in.Live {
-				paused = time.After(pause)
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"iter"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
@@ -97,16 +98,35 @@ func (p *pipeline) send(ctx context.Context, inputs []Input) {
 	}
 }
 
-func (p *pipeline) sendInput(ctx context.Context, input Input) error {
-	req, pieces := p.template, input.plainPieces(ctx, p.maxBytes)
+// open returns an input's pieces, and the source language to send them with. It leaves a
+// language that is not served for the server to refuse, which will say more.
+func (p *pipeline) open(ctx context.Context, input Input) (pieces iter.Seq2[Piece, error], source string, err error) {
 	if input.format() != document.Text {
 		doc, err := input.Document()
 		if err != nil {
-			return err
+			return nil, "", err
 		}
-		req.Source, _ = p.detector.Source(req, doc) // the server's refusal will say more
-		pieces = sentencesOf(input.Name, doc)
+		source, _ = p.detector.Source(p.template, doc)
+		return sentencesOf(input.Name, doc), source, nil
 	}
+	f, source := input.feed(ctx, p.maxBytes), p.template.Source
+	if p.detector.choices(p.template) == nil {
+		return f.pieces, source, nil
+	}
+	if opening, ok := f.opening(); ok {
+		doc, _ := document.Parse(opening, document.Options{}) // plain text always parses
+		source, _ = p.detector.Source(p.template, doc)
+	}
+	return f.pieces, source, nil
+}
+
+func (p *pipeline) sendInput(ctx context.Context, input Input) error {
+	pieces, source, err := p.open(ctx, input)
+	if err != nil {
+		return err
+	}
+	req := p.template
+	req.Source = source
 	for piece, err := range pieces {
 		if err != nil {
 			return err

@@ -70,8 +70,8 @@ func within(atoms []Atom, span Span) []Atom {
 	return atoms[at(span.Start):at(span.End)]
 }
 
-// findEnclosed adds the atoms that may hold spaces: tags, `code`, and braces, which nest
-// in ICU messages and templates.
+// findEnclosed adds the atoms that may hold spaces: tags, `code`, [[page names]], $(commands),
+// $formulas$, and braces, which nest in ICU messages and templates.
 func findEnclosed(s string, atoms []Atom) []Atom {
 	var braces []int
 	for i := 0; i < len(s); i++ {
@@ -84,6 +84,11 @@ func findEnclosed(s string, atoms []Atom) []Atom {
 			if n := strings.IndexAny(s[i+1:], "`\n\r"); n > 0 && s[i+1+n] == '`' && !inWord(last(s[:i])) {
 				atoms = append(atoms, Atom{Span{i, i + n + 2}, Word})
 				i += n + 1
+			}
+		case '[', '$':
+			if n := enclosedAt(s[i:min(i+maxWordBytes, len(s))]); n > 0 && (s[i] == '[' || !inWord(last(s[:i]))) {
+				atoms = append(atoms, Atom{Span{i, i + n}, Word})
+				i += n - 1
 			}
 		case '{':
 			braces = append(braces, i)
@@ -98,6 +103,30 @@ func findEnclosed(s string, atoms []Atom) []Atom {
 		}
 	}
 	return atoms
+}
+
+// enclosedAt returns the length of the page name, command or formula that s starts with, or 0.
+func enclosedAt(s string) int {
+	if n := strings.IndexAny(s, "\r\n"); n >= 0 {
+		s = s[:n]
+	}
+	switch {
+	case strings.HasPrefix(s, "[["):
+		if n := 2 + strings.IndexAny(s[2:], "[]"); n > 2 && strings.HasPrefix(s[n:], "]]") {
+			return n + 2
+		}
+	case strings.HasPrefix(s, "$("):
+		for i, depth := 1, 0; i < len(s); i++ {
+			if depth += strings.Count(s[i:i+1], "(") - strings.Count(s[i:i+1], ")"); depth == 0 {
+				return i + 1
+			}
+		}
+	case s[0] == '$' && (unicode.IsLetter(first(s[1:])) || first(s[1:]) == '\\'): // not an amount
+		if n := 1 + strings.IndexByte(s[1:], '$'); n > 0 && s[n-1] != ' ' && !inWord(first(s[n+1:])) && !strings.ContainsAny(s[n+1:min(n+2, len(s))], "{(") {
+			return n + 1
+		}
+	}
+	return 0
 }
 
 func braced(s string, span Span) Atom {

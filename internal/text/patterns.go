@@ -2,6 +2,7 @@ package text
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -13,19 +14,23 @@ const maxWordBytes = 256
 // In these, \w stands for the letters of scripts with spaces, with digits and the underscore.
 var patterns = regexp.MustCompile(strings.ReplaceAll(strings.Join([]string{
 	`(?:[a-zA-Z][a-zA-Z\d+.-]*://|www\.|mailto:)[\w@:.\[\]-]*(?:[/?#][^<>"“”«»、-〿！-｠]*)?`, // URL
-	`[\w.+%-]+@[\w-]+(?:\.[\w-]+)+`,                            // address
-	`@[\w.-]+(?:@[\w.-]+)?`,                                    // mention
-	`#[\pL\pM\d_]+#?`,                                          // hashtag
-	`(?:[A-Za-z]:|\\|\.\.?|%[\w]+%)(?:\\[\w.$%~()-]*)+`,        // Windows path
-	`[\w.()-]+\\[^nrt][\w.$%~\\-]*`,                            // its rest, after a space
-	`\\[nrt]`,                                                  // escape
-	`(?:~|\.\.?|\$[\w]+)?(?:/[\w.@%+~*-]+)+/?`,                 // Unix path
-	`[\w][\w./\\-]*\.[a-z][a-z\d]{1,5}\b(?:/[\w./?&=%#~+-]*)?`, // file or domain
-	`%[A-Z_]{2,}%`,                                             // Windows variable
+	`[\w.+%-]+@[\w-]+(?:\.[\w-]+)+`,                     // address
+	`@[\w.-]+(?:@[\w.-]+)?`,                             // mention
+	`#[\pL\pM\d_]+(?:-[\w]+)*#?`,                        // hashtag
+	`(?:[A-Za-z]:|\\|\.\.?|%[\w]+%)(?:\\[\w.$%~()-]*)+`, // Windows path
+	`[\w.()-]+\\(?:[^nrt]|[nrt][a-z]{2})[\w.$%~\\-]*`,   // its rest, after a space
+	`\\[nrt]`, // escape
+	`(?:~|\.\.?|\$[\w]+)?(?:/[\w.@%+~*-]+)+/?`,                             // Unix path
+	`[\w][\w./\\-]*\.[a-z][a-z\d]{1,5}\b(?:/[\w./?&=%#~+-]*)?`,             // file or domain
+	`(?:localhost|\d+(?:\.\d+){3})(?::\d+)?/[\w./?&=%#~+-]*|localhost:\d+`, // host
+	`(?:[\w.-]+/)+[\w.-]*`, // relative path
+	`[\w-]+\.(?:JPE?G|PNG|GIF|HEIC|PDF|TXT|CSV|DOCX?|XLSX?|EXE|DLL|BAT|ZIP|MOV|MP[34]|HTML?)\b`, // file, as cameras and Windows name it
+	`%#@[\w]+@`,    // Apple's plurals
+	`%[A-Z_]{2,}%`, // Windows variable
 	`%(?:\d+\$|\([\w]+\))?[-+#]*[\d*]*(?:\.[\d*]+)?(?:hh?|ll?|z)?[a-zA-Z@]|%\d+|%%`, // printf, Qt
-	`\$(?:[A-Za-z\\][^$]*\$\B|[A-Za-z_][\w]*|\([\w]+\)|\d\b)`,                       // formula, shell
-	`\[\[[^\[\]]+\]\]|\[(?:\^[\w-]+|[A-Z\d_]+)\]`,                                   // [[page]], [^note], [1], [X7X]
-	`:[a-z][a-z\d_+-]+:`,                 // :emoji:
+	`\$(?:[A-Za-z_][\w]*|\d\b)`,          // shell
+	`\[(?:\^[\w-]+|[A-Z\d_]+)\]`,         // [^note], [1], [X7X]
+	`:[a-z][a-z\d_+-]+:|:[a-z][a-z_]+`,   // :emoji:, Laravel's :name
 	`--[a-z][\w-]+(?:=[\w./:-]+)?`,       // flag
 	`&(?:[a-zA-Z]+|#\d+|#x[\da-fA-F]+);`, // entity
 	`[\w]*_[\w]+`,                        // identifier
@@ -68,6 +73,7 @@ func findInWord(s string, span Span, atoms []Atom) []Atom {
 		switch {
 		case len(match) < 2:
 		case inWord(before) && strings.IndexByte("@#/-:", match[0]) >= 0: // and/or, C#7
+		case isAlternatives(match):
 		case unicode.IsDigit(before) && match[0] == '%': // 50%off
 		case match[0] == '$' && isAmount(word[m[1]:]) && unicode.IsDigit(rune(match[1])):
 		case match[0] == '[' && (match[1] == '^' || unicode.IsDigit(rune(match[1])) && m[0] > 0): // a footnote
@@ -77,6 +83,25 @@ func findInWord(s string, span Span, atoms []Atom) []Atom {
 		}
 	}
 	return atoms
+}
+
+// isAlternatives reports whether a match that could start a relative path is prose, as in
+// and/or, he/she/they or 1/2/2024.
+func isAlternatives(match string) bool {
+	words := strings.Split(match, "/")
+	if len(words) < 2 || slices.Contains(words, "") || strings.ContainsAny(match, ".:_$~@") {
+		return false
+	}
+	return len(words) == 2 || !slices.ContainsFunc(words, isFolderName)
+}
+
+func isFolderName(word string) bool {
+	switch word {
+	case "src", "lib", "bin", "usr", "etc", "var", "tmp", "cmd", "pkg", "internal", "api", "app", "docs", "doc", "test", "tests",
+		"config", "assets", "static", "dist", "build", "public", "scripts", "components", "main", "path", "v1", "v2":
+		return true
+	}
+	return false
 }
 
 // isAmount reports whether a number goes on, as in $1.50.
@@ -95,7 +120,8 @@ func mayMatch(word string) bool {
 				return true
 			}
 		case '.', ':':
-			if next := word[i+1]; next >= 'a' && next <= 'z' || next == '\\' || word[0] == 'w' {
+			if next := word[i+1]; next >= 'a' && next <= 'z' || next == '\\' || word[0] == 'w' ||
+				next >= 'A' && next <= 'Z' && len(word)-i > 3 || strings.HasPrefix(word, "localhost") {
 				return true
 			}
 		case '-':

@@ -11,7 +11,8 @@ import (
 
 // Split returns the sentences of s in order, without the layout and ornaments around them.
 // It leaves out what has no letter but in atoms, so the spans are exactly what needs
-// translating. A line break ends a sentence, unless [Wraps] finds that it does not.
+// translating. A line break ends a sentence, unless [Wraps] finds that it does not, and so
+// does the gap between two columns.
 func Split(s string) []Span {
 	whole := passage{s, Span{0, len(s)}, Atoms(s)}
 	masked := whole.masked()
@@ -63,8 +64,8 @@ func (p passage) sentence(span Span) passage {
 // masked returns the text with nothing in it that would mislead UAX #29: the dots of an
 // address, or the line breaks of a wrapped sentence. Every byte keeps its position.
 func (p passage) masked() string {
-	wraps := wrappedBreaks(p.text)
-	if len(p.atoms)+len(wraps) == 0 {
+	wraps, gaps := wrappedBreaks(p.text), columnGaps(p.text)
+	if len(p.atoms)+len(wraps)+len(gaps) == 0 {
 		return p.text
 	}
 	masked := []byte(p.text)
@@ -77,6 +78,9 @@ func (p passage) masked() string {
 	for _, span := range wraps {
 		fill(span, ' ', ' ')
 	}
+	for _, span := range gaps {
+		fill(span, '\n', ' ')
+	}
 	for _, a := range p.atoms {
 		if a.Kind == Word {
 			fill(a.Span, 'X', '0')
@@ -86,6 +90,28 @@ func (p passage) masked() string {
 	}
 	return string(masked)
 }
+
+var columnGap = regexp.MustCompile(`[ \t]*(?:\t|   )[ \t]*`)
+
+// columnGaps returns the tabs and wide spaces inside lines, which a model would close up.
+func columnGaps(s string) (gaps []Span) {
+	if !hasColumnGap(s) {
+		return nil
+	}
+	end := 0
+	for line := range strings.FieldsFuncSeq(s, isLineEnd) {
+		end += strings.Index(s[end:], line) + len(line)
+		body := withoutMarker(strings.TrimLeft(line, " \t"))
+		for _, m := range columnGap.FindAllStringIndex(strings.TrimRight(body, " \t"), -1) {
+			gaps = append(gaps, Span{end - len(body) + m[0], end - len(body) + m[1]})
+		}
+	}
+	return gaps
+}
+
+func hasColumnGap(s string) bool { return strings.Contains(s, "\t") || strings.Contains(s, "   ") }
+
+func isLineEnd(r rune) bool { return r == '\n' || r == '\r' }
 
 // maxGap is the most characters in a row, none of them a letter or digit, that a
 // sentence may hold. UAX #29 looks ahead from each space or bracket after a full stop,

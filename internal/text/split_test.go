@@ -31,10 +31,11 @@ func TestSplit(t *testing.T) {
 
 func TestSplitLeavesOutLayoutAndWhatHasNoLetter(t *testing.T) {
 	for s, want := range map[string][]string{
-		"":                              nil,
-		" \t\r\n":                       nil,
-		"-- 12:05 --":                   nil,
-		"  Dear Dr.\r\n\r\nhello\n42\n": {"Dear Dr.", "hello"},
+		"":        nil,
+		" \t\r\n": nil,
+		"a)\tred wine\t3\tin stock\n  -v   say more\n": {"red wine", "in stock", "-v", "say more"},
+		"-- 12:05 --":                            nil,
+		"  Dear Dr.\r\n\r\nhello\n42\n":          {"Dear Dr.", "hello"},
 		"今日は晴れです。明日は雨です。":                        {"今日は晴れです。", "明日は雨です。"},
 		"Far." + strings.Repeat(" ", 99) + "off": {"Far.", "off"},
 	} {
@@ -50,12 +51,12 @@ func TestWrappedSentencesAreOneAndListsAreNot(t *testing.T) {
 		"The train to the coast\r\n  leaves at noon.|It is late.",
 		"We asked the people who live on the far side of the river about the\nGolden Gate and its long history.",
 		"We wrote to Dr.\nLee about it.",
+		"The people who live on the far side of the river met President\nObama and his staff.",
 		"HOME|SPORT|WEATHER",
 		"apples|green pears|sweet plums",
 		"Shopping list|Buy some milk.",
 		"Dear Ana,|thank you for the parcel.",
 		"Council approves the new budget after a long and bitter debate|The vote was close.",
-		"name\tage|bob likes\tten.",
 	} {
 		if got, want := Sentences(strings.ReplaceAll(c, "|", "\n")), strings.Split(c, "|"); !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
@@ -104,7 +105,7 @@ func BenchmarkShapes(b *testing.B) {
 		"prose": fill("The dog is asleep. "), "no space": fill("a"), "stops": fill("."), "chinese": fill("今日"),
 		"one sentence": fill("word "), "initials": fill("A. "), "lines": fill("a b\n"), "dotted": fill("a.b"),
 		"spaces": "a." + fill(" ") + "B", "brackets": "a." + fill(")") + "B", "digits": "a. " + fill("1 "),
-		"braces": fill("{a "), "angles": fill("<a "), "tags": fill("<b>a "), "placeholders": fill("%s a "), "atoms": "a " + fill("%s "),
+		"braces": fill("{a "), "angles": fill("<a "), "tags": fill("<b>a "), "columns": fill("a\t"), "commands": fill("$( "), "placeholders": fill("%s a "), "atoms": "a " + fill("%s "),
 		"emoji": fill("a🎂"), "ticks": fill("a`"), "slashes": fill("/a,"), "markers": fill("- "), "blank lines": "{" + fill("\n"), "marks": "a" + fill("\u0301"),
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -36,7 +36,7 @@ func Wraps(run []string) []bool {
 
 func mayWrap(line, next string) bool {
 	return next != "" && withoutMarker(next) == next && line[0] != '#' &&
-		!strings.ContainsAny(line, "\t|") && !strings.ContainsAny(next, "\t|") &&
+		!strings.ContainsAny(line, "\t|") && !strings.Contains(next, "|") && !hasColumnGap(next) &&
 		strings.ContainsFunc(line, unicode.IsLetter) && strings.ContainsFunc(next, unicode.IsLetter)
 }
 
@@ -60,8 +60,19 @@ func goesOn(line, next string, ends, amid bool) bool {
 	case dangling:
 		return len(words) > 3
 	default: // a name or a number, or else a new sentence below a headline
-		return wide && weightOf(next) <= width+len(nextWord) && (amid || last(line) == ',' || holdsSentenceEnd(line))
+		return wide && weightOf(next) <= width+len(nextWord) &&
+			(amid || last(line) == ',' || holdsSentenceEnd(line) || isTitle(words[len(words)-1]))
 	}
+}
+
+// isTitle reports whether a name usually follows the word.
+func isTitle(word string) bool {
+	switch word {
+	case "President", "Minister", "Secretary", "Senator", "Governor", "Mayor", "Judge", "Professor", "Doctor", "General",
+		"Captain", "King", "Queen", "Prince", "Princess", "Sir", "Saint", "Mr", "Mrs", "Ms", "Dr", "New", "United", "North", "South":
+		return true
+	}
+	return false
 }
 
 // fillsLike reports whether a line and the one before it look wrapped to the same width.

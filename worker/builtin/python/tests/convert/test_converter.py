@@ -99,7 +99,7 @@ def test_a_tiny_random_model_says_what_transformers_does(build, tmp_path, prepar
         # CTranslate2 writes at least one token.
         bounds = {"min_new_tokens": len(source.prefix) + 1, "max_new_tokens": length}
         [ids] = model.generate(**inputs, **bounds, forced_eos_token_id=None, **options)
-        want = tokenizer.decode(ids, skip_special_tokens=True)
+        want = tokenizer.decode(ids[1 + len(source.prefix) :], skip_special_tokens=True)
         assert results[i].text.split() == want.split()
     assert len({result.text for result in results.values()}) > 1
 
