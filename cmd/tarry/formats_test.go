@@ -64,7 +64,7 @@ func TestPlainTextIsDetectedAsAWhole(t *testing.T) {
 	const english = "The train to the coast leaves at noon, and all who want to come with us have to be at the station before then.\n"
 	run := func(input string) outcome { return tarry(t, input, "translate", "--from=auto", "--to=de", shouter()) }
 	run(english+"はい\n").expect(t, 0, strings.ToUpper(english)+"はい\n")
-	run("今日はとてもいいてんきですね。\n").expect(t, 1, "今日はとてもいいてんきですね。\n", "line 1: not translated", "ja")
+	run("今日はとてもいいてんきですね。\n").expect(t, 1, "", "nothing translates ja to de")
 }
 
 func TestAModelInTheFileIsChecked(t *testing.T) {

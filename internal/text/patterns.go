@@ -111,7 +111,7 @@ func isAmount(rest string) bool {
 
 // mayMatch spares nearly all words the regular expression.
 func mayMatch(word string) bool {
-	for i := 0; i < len(word)-1; i++ {
+	for i := range len(word) - 1 {
 		switch word[i] {
 		case '@', '#', '$', '%', '\\', '_', '[', '&':
 			return true

@@ -112,7 +112,9 @@ def test_letters_that_t5_cannot_write_are_filled_in(language, words):
 
 
 def test_capitals_are_translated_and_stand_ins_kept(real_model):
-    assert translate_one(real_model, "THE HOUSE IS IN X1.") == Result("DAS HAUS BEFINDET SICH IN X1.")
+    assert translate_one(real_model, "THE HOUSE IS IN X1.") == Result(
+        "DAS HAUS BEFINDET SICH IN X1."
+    )
 
 
 def test_a_decomposed_letter_reads_as_the_composed_one(real_model):

@@ -41,7 +41,9 @@ def argos(ready, tmp_path):
 def test_a_converted_t5_is_used_where_it_is(ready, prepared, translate_texts):
     loaded = prepared(folder := ready("t5", "spiece.model"))
     assert loaded.manifest.weights == str(folder)
-    assert translate_texts(loaded, ("en", "fr"), ["Thank you."]) == ["Merci."]
+    assert translate_texts(loaded, ("en", "fr"), ["The house is small."]) == [
+        "La maison est petite."
+    ]
 
 
 @pytest.mark.parametrize("name", ["opus-mt-en-de", "opus-mt-tc-big-en-de-ct2-int8", "en-de"])
