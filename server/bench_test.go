@@ -17,7 +17,11 @@ import (
 	"github.com/tarry/tarry/worker"
 )
 
-const benchText = "The committee met on Tuesday to discuss the budget for the coming year."
+const (
+	benchText = "The committee met on Tuesday to discuss the budget for the coming year."
+	// markedText has digits and signs, and so misses the shortcut that package text has for plain sentences.
+	markedText = "The committee met on 3 May (a Tuesday) to discuss next year's budget."
+)
 
 // An idleEngine gives each text back as it is, or if it is stuck gives nothing.
 type idleEngine struct{ stuck bool }
@@ -63,16 +67,16 @@ func (echo) Translate(stream translateStream) error {
 }
 
 // pump times n requests on one stream, sent as fast as it takes them.
-func pump(s stream, n int, patience int32) time.Duration {
+func pump(s stream, text string, n int, patience int32) time.Duration {
 	start := time.Now()
 	go func() {
 		for i := range n {
-			_ = s.Send(submitMessage(&tarryv1.Submit{Id: strconv.Itoa(i), Text: benchText, Target: "de", Patience: &patience}))
+			_ = s.Send(submitMessage(&tarryv1.Submit{Id: strconv.Itoa(i), Text: text, Target: "de", Patience: &patience}))
 		}
 		_ = s.CloseSend() // Recv reports a broken stream
 	}()
 	for range n {
-		if r := s.recv(); len(r.GetText()) != len(benchText) {
+		if r := s.recv(); len(r.GetText()) != len(text) {
 			s.t.Fatalf("reply = %v", r)
 		}
 	}
@@ -92,13 +96,14 @@ func BenchmarkOverhead(b *testing.B) {
 	defer bare.Stop()
 
 	for _, c := range []struct {
-		name     string
-		engines  []worker.Engine
-		patience int32
+		name, text string
+		engines    []worker.Engine
+		patience   int32
 	}{
-		{"inside", []worker.Engine{idleEngine{}}, 0},
-		{"inside-grouped", []worker.Engine{idleEngine{}}, 1_000_000},
-		{"child", engineOf(enginetest.Shouter()), 0},
+		{"inside", benchText, []worker.Engine{idleEngine{}}, 0},
+		{"inside-marked", markedText, []worker.Engine{idleEngine{}}, 0},
+		{"inside-grouped", benchText, []worker.Engine{idleEngine{}}, 1_000_000},
+		{"child", benchText, engineOf(enginetest.Shouter()), 0},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			tarry := serve(b, Config{Engines: c.engines, CacheBytes: -1})
@@ -106,8 +111,8 @@ func BenchmarkOverhead(b *testing.B) {
 			const each = 100_000
 			var ours, theirs time.Duration
 			for b.Loop() {
-				theirs += pump(tarry.openOn(baseline), each, c.patience)
-				ours += pump(tarry.open(), each, c.patience)
+				theirs += pump(tarry.openOn(baseline), c.text, each, c.patience)
+				ours += pump(tarry.open(), c.text, each, c.patience)
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(float64(each*b.N)/ours.Seconds(), "tarry/s")

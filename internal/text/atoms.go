@@ -28,7 +28,29 @@ const (
 )
 
 // Atoms returns the atoms of s, in order.
-func Atoms(s string) []Atom { return united(findPatterns(s, findSymbols(s, findEnclosed(s, nil)))) }
+func Atoms(s string) []Atom {
+	if isPlain(s) {
+		return nil
+	}
+	return findAtoms(s)
+}
+
+func findAtoms(s string) []Atom { return united(findPatterns(s, findSymbols(s, findEnclosed(s, nil)))) }
+
+// isPlain reports whether s is short, and has only ASCII letters, spaces and commas, but for
+// one mark at its end. Many sentences are, and they need no search for atoms or for other ends.
+func isPlain(s string) bool {
+	if len(s) > maxWordBytes {
+		return false
+	}
+	for i := range len(s) {
+		c := s[i]
+		if letter := c|0x20 >= 'a' && c|0x20 <= 'z'; !letter && c != ' ' && c != ',' {
+			return i == len(s)-1 && (c == '.' || c == '?' || c == '!')
+		}
+	}
+	return true
+}
 
 // Prose yields the parts of s around its atoms.
 func Prose(s string) iter.Seq[Span] { return between(Span{0, len(s)}, Atoms(s)) }

@@ -14,6 +14,13 @@ import (
 // translating. A line break ends a sentence, unless [Wraps] finds that it does not, and so
 // does the gap between two columns.
 func Split(s string) []Span {
+	if !isPlain(s) || !unicode.IsUpper(first(s)) || last(s) == ' ' || strings.Contains(s, "  ") || strings.Count(s, ",") > 3 {
+		return split(s)
+	}
+	return []Span{{0, len(s)}}
+}
+
+func split(s string) []Span {
 	whole := passage{s, Span{0, len(s)}, Atoms(s)}
 	masked := whole.masked()
 

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -114,5 +115,22 @@ func BenchmarkShapes(b *testing.B) {
 				translate(Sentences(s), alphabet, strings.ToUpper)
 			}
 		})
+	}
+}
+
+func TestTheShortcutsForPlainSentencesChangeNothing(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	parts := []string{"The", "a", "www", "X", "Mr", " ", " ", " ", ",", ", ", ".", "?", "!", strings.Repeat(", ", 20), strings.Repeat("x", 130)}
+	for range 20_000 {
+		s := ""
+		for range 1 + random.IntN(6) {
+			s += parts[random.IntN(len(parts))]
+		}
+		if got, want := Split(s), split(s); !slices.Equal(got, want) {
+			t.Fatalf("Split(%q) = %v, want %v", s, got, want)
+		}
+		if got, want := Atoms(s), findAtoms(s); !slices.Equal(got, want) {
+			t.Fatalf("Atoms(%q) = %v, want %v", s, got, want)
+		}
 	}
 }
