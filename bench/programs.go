@@ -74,7 +74,7 @@ func (b bench) startTarry(ctx context.Context, flags ...string) (tarry, error) {
 		return tarry{}, err
 	}
 	c := client.New(conn)
-	cmd := child.Command(ctx, b.tarry, append([]string{"serve", "--listen", address.String(), "--cache-size=0", "--device=cpu"}, flags...)...)
+	cmd := child.Command(ctx, b.tarry, append([]string{"serve", "--listen", address.String(), "--http=off", "--cache-size=0", "--device=cpu"}, flags...)...)
 	stop, err := startServer(ctx, cmd, func(ctx context.Context) error {
 		_, err := c.Status(ctx)
 		return err

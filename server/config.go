@@ -19,8 +19,8 @@ type Config struct {
 	Engines []worker.Engine
 	// Logger is told of calls and of the engines' health, never of anyone's text.
 	Logger *zap.Logger
-	// Services, if set, registers more services for [Server.Serve] to serve. Their calls
-	// are logged, and count against MaxStreams.
+	// Services, if set, registers more services, once for each [Server.Serve] or
+	// [Server.Dial]. Their calls count against MaxStreams.
 	Services func(grpc.ServiceRegistrar)
 
 	// BatchSentences and BatchBytes, unless zero, override what the engines prefer.

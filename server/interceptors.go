@@ -19,8 +19,8 @@ import (
 
 // interceptors returns the options that install, outermost first: logging, the stream
 // limit, and recovery.
-func (s *Server) interceptors() []grpc.ServerOption {
-	logger := zapLogger(s.cfg.Logger)
+func (s *Server) interceptors(calls *zap.Logger) []grpc.ServerOption {
+	logger := zapLogger(calls)
 	// The start event reads state that a stream's two goroutines share without a lock.
 	onFinish := logging.WithLogOnEvents(logging.FinishCall)
 	notHealth := selector.MatchFunc(func(_ context.Context, call interceptors.CallMeta) bool {

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"go.uber.org/zap"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
@@ -14,6 +15,7 @@ import (
 	"google.golang.org/grpc/reflection"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/loopback"
 	"github.com/tarry/tarry/internal/request"
 	"github.com/tarry/tarry/scheduler"
 	"github.com/tarry/tarry/worker"
@@ -94,10 +96,24 @@ func (s *Server) Register(registrar grpc.ServiceRegistrar) {
 	tarryv1.RegisterTranslationServiceServer(registrar, translationService{Server: s})
 }
 
+func (s *Server) registerAll(registrar grpc.ServiceRegistrar) {
+	s.Register(registrar)
+	grpc_health_v1.RegisterHealthServer(registrar, s.health)
+	if s.cfg.Services != nil {
+		s.cfg.Services(registrar)
+	}
+}
+
+// Dial connects to the server inside the process, on no port. The connection has the services
+// and the limits of [Server.Serve], but its calls are not logged. The caller owes it a hangUp.
+func (s *Server) Dial() (conn grpc.ClientConnInterface, hangUp func(), err error) {
+	return loopback.Dial(s.registerAll, s.interceptors(zap.NewNop())...)
+}
+
 // Serve serves gRPC on the listener until ctx ends, and then shuts down. It returns nil
 // unless the listener failed.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	g := grpc.NewServer(append(s.interceptors(),
+	g := grpc.NewServer(append(s.interceptors(s.cfg.Logger),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: pingAfter, Timeout: pingTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: minClientPing, PermitWithoutStream: true}),
 		grpc.ConnectionTimeout(handshakeTimeout),
@@ -105,12 +121,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		grpc.MaxRecvMsgSize(s.cfg.MaxTextBytes+messageSlackBytes),
 		grpc.WaitForHandlers(true),
 	)...)
-	s.Register(g)
-	grpc_health_v1.RegisterHealthServer(g, s.health)
+	s.registerAll(g)
 	reflection.Register(g)
-	if s.cfg.Services != nil {
-		s.cfg.Services(g)
-	}
 
 	var wg sync.WaitGroup
 	var err error

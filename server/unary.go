@@ -71,6 +71,10 @@ func (s translationService) GetStatus(context.Context, *tarryv1.GetStatusRequest
 		Draining:      load.Draining,
 		CacheBytes:    uint64(cache.Bytes),
 		CacheHits:     cache.Hits,
+
+		TranslatedUrgent: load.Urgent,
+		TranslatedOther:  load.Other,
+
 		Limits: &tarryv1.Limits{
 			MaxTextBytes:      uint64(s.cfg.MaxTextBytes),
 			StreamWindow:      uint32(s.cfg.StreamWindow),

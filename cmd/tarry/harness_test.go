@@ -39,7 +39,7 @@ func command(t *testing.T, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(context.Background(), 15*time.Minute) // a first run installs the model
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, os.Args[0], append([]string{asTarry}, args...)...)
-	cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+	cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0", "TARRY_HTTP=off")
 	return cmd
 }
 
@@ -99,10 +99,10 @@ func startServe(t *testing.T, args ...string) (string, *running) {
 
 	var seen strings.Builder
 	for lines := bufio.NewScanner(io.TeeReader(logs, &seen)); lines.Scan(); {
-		var entry struct{ Address string }
+		var entry struct{ Address, HTTP string }
 		if json.Unmarshal(lines.Bytes(), &entry) == nil && entry.Address != "" {
 			go io.Copy(io.Discard, logs) //nolint:errcheck // It ends with the process.
-			return entry.Address, &running{cmd, exited, seen.String()}
+			return entry.Address, &running{cmd, exited, seen.String(), entry.HTTP}
 		}
 	}
 	t.Fatalf("tarry serve did not start:\n%s", &seen)
@@ -113,6 +113,7 @@ type running struct {
 	*exec.Cmd
 	exited     <-chan struct{}
 	startUpLog string
+	url        string
 }
 
 func (r *running) exitStatus() int {

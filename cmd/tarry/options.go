@@ -55,7 +55,7 @@ func (o *serverOptions) registerLimits(flags *pflag.FlagSet) {
 	flags.Var(config.Count(&c.MaxStreams, 1), "max-streams", "open streams and calls")
 	flags.Var(config.Count(&c.KeyParallel, 2), "key-parallel", "requests with one key that may run under the policy parallel")
 	flags.Var(config.Count(&c.KeyWaiting, 1), "key-waiting", "requests with one key that may wait under the policy wait")
-	flags.Var(config.Duration(&c.SendTimeout), "send-timeout", "how long a client may not read before its stream ends")
+	flags.Var(config.Duration(&c.SendTimeout), "send-timeout", "how long a client may not read, or may take to send an HTTP request")
 	flags.Var(config.Duration(&o.startTimeout), "start-timeout", "how long a starting engine may be silent")
 	flags.Var(config.Duration(&c.BatchTimeout), "batch-timeout", "how long a batch may give no result before its engine is restarted")
 	flags.Var(config.Duration(&c.EngineWait), "engine-wait", "how long a model may have no engine before its sentences fail")

@@ -20,12 +20,14 @@ import (
 type serveOptions struct {
 	serverOptions
 	jobOptions
+	http     httpOptions
 	listen   string
 	logLevel zapcore.Level
 }
 
 func (o *serveOptions) register(flags *pflag.FlagSet) {
 	flags.StringVar(&o.listen, "listen", defaultAddress, "`address` to serve gRPC on")
+	o.http.register(flags)
 	flags.TextVar(&o.logLevel, "log-level", zap.InfoLevel, "least `level` to log: debug, info, warn or error")
 	o.jobOptions.register(flags)
 	o.registerEngines(flags)
@@ -36,8 +38,9 @@ func newServe() *cobra.Command {
 	var o serveOptions
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve translations over gRPC",
+		Short: "Serve translations over gRPC and HTTP",
 		Long: `Serve translations over gRPC, with health checks and reflection, and run the jobs of --config.
+The HTTP port has LibreTranslate's API, the stream over a WebSocket, and a web page.
 
 SIGTERM or Ctrl-C lets admitted work finish and then exits with status 0. A second one
 exits at once.`,
@@ -50,7 +53,7 @@ exits at once.`,
 	return cmd
 }
 
-func (o *serveOptions) run(cmd *cobra.Command) error {
+func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 	ctx, log := cmd.Context(), newLogger(cmd.ErrOrStderr(), o.logLevel)
 
 	if err := o.load(configPath(cmd.Flags())); err != nil {
@@ -70,6 +73,11 @@ func (o *serveOptions) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer listener.Close()
+	port, err := o.http.open(log, o.server.SendTimeout)
+	if err != nil {
+		return err
+	}
+	defer port.close(&err)
 
 	var srv *server.Server
 	jobs := job.New(job.Config{
@@ -86,7 +94,7 @@ func (o *serveOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if err := jobs.Follow(); err != nil {
+	if err := errors.Join(port.attach(ctx, srv), jobs.Follow()); err != nil {
 		srv.Shutdown()
 		return errors.Join(err, jobs.Close())
 	}
@@ -94,6 +102,6 @@ func (o *serveOptions) run(cmd *cobra.Command) error {
 	// Runs stop as the drain begins, since they keep what they have finished.
 	closeJobs := sync.OnceValue(jobs.Close)
 	defer context.AfterFunc(ctx, func() { _ = closeJobs() })()
-	log.Info("serving", zap.Stringer("address", listener.Addr()))
+	log.Info("serving", zap.Stringer("address", listener.Addr()), zap.String("http", port.url))
 	return errors.Join(srv.Serve(ctx, listener), closeJobs())
 }

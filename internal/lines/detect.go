@@ -26,15 +26,21 @@ func NewDetector(ctx context.Context, c *client.Client, source string) (d Detect
 // Source returns the source to send in place of the request's own. It fails if the document
 // is surely in a language that is not served.
 func (d Detector) Source(request client.Request, doc *document.Document) (string, error) {
+	source, _, err := d.Guess(request, doc.Sample())
+	return source, err
+}
+
+// Guess is Source for a sample of prose, and also returns the confidence, from 0 to 1.
+func (d Detector) Guess(request client.Request, sample string) (string, float64, error) {
 	served := d.choices(request)
 	if served == nil {
-		return request.Source, nil
+		return request.Source, 0, nil
 	}
-	source := lang.Detect(doc.Sample(), served)
+	source, confidence := lang.Guess(sample, served)
 	if target, _ := lang.Parse(request.Target); !slices.Contains(served, source) && source != target.Broad() {
-		return source.String(), fmt.Errorf("it seems to be in %v, which nothing translates into %s", source, request.Target)
+		return source.String(), confidence, fmt.Errorf("it seems to be in %v, which nothing translates into %s", source, request.Target)
 	}
-	return source.String(), nil
+	return source.String(), confidence, nil
 }
 
 // choices returns the sources that are served for the request, or nil if it needs no detection.

@@ -46,6 +46,8 @@ type Service struct {
 	draining atomic.Bool
 	drained  chan struct{} // closed once draining has left no request undecided
 
+	urgent, other tally
+
 	mu       sync.Mutex
 	sessions map[*Session]struct{}
 }
@@ -116,11 +118,16 @@ type Stats struct {
 	Streams   int
 	HeldBytes int64
 	Draining  bool
+	// Urgent and Other add up the requests that have been translated.
+	Urgent, Other *tarryv1.Tally
 }
 
 // Stats returns the current load.
 func (v *Service) Stats() Stats {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	return Stats{Streams: len(v.sessions), HeldBytes: v.held.Load(), Draining: v.draining.Load()}
+	return Stats{
+		Streams: len(v.sessions), HeldBytes: v.held.Load(), Draining: v.draining.Load(),
+		Urgent: v.urgent.read(), Other: v.other.read(),
+	}
 }

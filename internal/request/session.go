@@ -169,6 +169,8 @@ func (s *Session) decide(r *request, failed *tarryv1.Error) {
 		}
 		s.refund(out.charge) // the reply holds no text
 		out.charge = charge{}
+	} else if r.doc != nil {
+		s.service.count(r, out.reply)
 	}
 	s.outbox = append(s.outbox, out)
 	s.replies.notify()

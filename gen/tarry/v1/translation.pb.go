@@ -1244,9 +1244,13 @@ type GetStatusResponse struct {
 	// Bytes in the cache.
 	CacheBytes uint64 `protobuf:"varint,9,opt,name=cache_bytes,json=cacheBytes,proto3" json:"cache_bytes,omitempty"`
 	// Sentences, since the start, that needed no translation of their own.
-	CacheHits     uint64 `protobuf:"varint,10,opt,name=cache_hits,json=cacheHits,proto3" json:"cache_hits,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	CacheHits uint64 `protobuf:"varint,10,opt,name=cache_hits,json=cacheHits,proto3" json:"cache_hits,omitempty"`
+	// The urgent requests that have been translated since the start.
+	TranslatedUrgent *Tally `protobuf:"bytes,11,opt,name=translated_urgent,json=translatedUrgent,proto3" json:"translated_urgent,omitempty"`
+	// The same for all others.
+	TranslatedOther *Tally `protobuf:"bytes,12,opt,name=translated_other,json=translatedOther,proto3" json:"translated_other,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *GetStatusResponse) Reset() {
@@ -1349,6 +1353,84 @@ func (x *GetStatusResponse) GetCacheHits() uint64 {
 	return 0
 }
 
+func (x *GetStatusResponse) GetTranslatedUrgent() *Tally {
+	if x != nil {
+		return x.TranslatedUrgent
+	}
+	return nil
+}
+
+func (x *GetStatusResponse) GetTranslatedOther() *Tally {
+	if x != nil {
+		return x.TranslatedOther
+	}
+	return nil
+}
+
+// Tally adds up requests. The difference between two gives throughput and mean latency.
+type Tally struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How many there are.
+	Requests uint64 `protobuf:"varint,1,opt,name=requests,proto3" json:"requests,omitempty"`
+	// How many sentences they have.
+	Sentences uint64 `protobuf:"varint,2,opt,name=sentences,proto3" json:"sentences,omitempty"`
+	// The sum of their queued and ran, in seconds.
+	Seconds       float64 `protobuf:"fixed64,3,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Tally) Reset() {
+	*x = Tally{}
+	mi := &file_tarry_v1_translation_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Tally) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Tally) ProtoMessage() {}
+
+func (x *Tally) ProtoReflect() protoreflect.Message {
+	mi := &file_tarry_v1_translation_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Tally.ProtoReflect.Descriptor instead.
+func (*Tally) Descriptor() ([]byte, []int) {
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Tally) GetRequests() uint64 {
+	if x != nil {
+		return x.Requests
+	}
+	return 0
+}
+
+func (x *Tally) GetSentences() uint64 {
+	if x != nil {
+		return x.Sentences
+	}
+	return 0
+}
+
+func (x *Tally) GetSeconds() float64 {
+	if x != nil {
+		return x.Seconds
+	}
+	return 0
+}
+
 // Worker is one engine under supervision.
 type Worker struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1372,7 +1454,7 @@ type Worker struct {
 
 func (x *Worker) Reset() {
 	*x = Worker{}
-	mi := &file_tarry_v1_translation_proto_msgTypes[13]
+	mi := &file_tarry_v1_translation_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1384,7 +1466,7 @@ func (x *Worker) String() string {
 func (*Worker) ProtoMessage() {}
 
 func (x *Worker) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_translation_proto_msgTypes[13]
+	mi := &file_tarry_v1_translation_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1397,7 +1479,7 @@ func (x *Worker) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Worker.ProtoReflect.Descriptor instead.
 func (*Worker) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{13}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Worker) GetName() string {
@@ -1476,7 +1558,7 @@ type Limits struct {
 
 func (x *Limits) Reset() {
 	*x = Limits{}
-	mi := &file_tarry_v1_translation_proto_msgTypes[14]
+	mi := &file_tarry_v1_translation_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1488,7 +1570,7 @@ func (x *Limits) String() string {
 func (*Limits) ProtoMessage() {}
 
 func (x *Limits) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_translation_proto_msgTypes[14]
+	mi := &file_tarry_v1_translation_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1501,7 +1583,7 @@ func (x *Limits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limits.ProtoReflect.Descriptor instead.
 func (*Limits) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{14}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Limits) GetMaxTextBytes() uint64 {
@@ -1644,7 +1726,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x16\n" +
 	"\x06models\x18\x03 \x03(\tR\x06models\x12\x10\n" +
 	"\x03via\x18\x04 \x01(\tR\x03via\"\x12\n" +
-	"\x10GetStatusRequest\"\xd9\x02\n" +
+	"\x10GetStatusRequest\"\xd3\x03\n" +
 	"\x11GetStatusResponse\x12\x18\n" +
 	"\awaiting\x18\x01 \x01(\rR\awaiting\x12%\n" +
 	"\x0ewaiting_urgent\x18\x02 \x01(\rR\rwaitingUrgent\x12\x18\n" +
@@ -1659,7 +1741,13 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"cacheBytes\x12\x1d\n" +
 	"\n" +
 	"cache_hits\x18\n" +
-	" \x01(\x04R\tcacheHits\"\xbe\x01\n" +
+	" \x01(\x04R\tcacheHits\x12<\n" +
+	"\x11translated_urgent\x18\v \x01(\v2\x0f.tarry.v1.TallyR\x10translatedUrgent\x12:\n" +
+	"\x10translated_other\x18\f \x01(\v2\x0f.tarry.v1.TallyR\x0ftranslatedOther\"[\n" +
+	"\x05Tally\x12\x1a\n" +
+	"\brequests\x18\x01 \x01(\x04R\brequests\x12\x1c\n" +
+	"\tsentences\x18\x02 \x01(\x04R\tsentences\x12\x18\n" +
+	"\aseconds\x18\x03 \x01(\x01R\aseconds\"\xbe\x01\n" +
 	"\x06Worker\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04live\x18\x02 \x01(\bR\x04live\x12\x14\n" +
@@ -1728,7 +1816,7 @@ func file_tarry_v1_translation_proto_rawDescGZIP() []byte {
 }
 
 var file_tarry_v1_translation_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_tarry_v1_translation_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_tarry_v1_translation_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_tarry_v1_translation_proto_goTypes = []any{
 	(Format)(0),                   // 0: tarry.v1.Format
 	(Overlap)(0),                  // 1: tarry.v1.Overlap
@@ -1746,43 +1834,46 @@ var file_tarry_v1_translation_proto_goTypes = []any{
 	(*LanguagePair)(nil),          // 13: tarry.v1.LanguagePair
 	(*GetStatusRequest)(nil),      // 14: tarry.v1.GetStatusRequest
 	(*GetStatusResponse)(nil),     // 15: tarry.v1.GetStatusResponse
-	(*Worker)(nil),                // 16: tarry.v1.Worker
-	(*Limits)(nil),                // 17: tarry.v1.Limits
-	(*durationpb.Duration)(nil),   // 18: google.protobuf.Duration
+	(*Tally)(nil),                 // 16: tarry.v1.Tally
+	(*Worker)(nil),                // 17: tarry.v1.Worker
+	(*Limits)(nil),                // 18: tarry.v1.Limits
+	(*durationpb.Duration)(nil),   // 19: google.protobuf.Duration
 }
 var file_tarry_v1_translation_proto_depIdxs = []int32{
 	4,  // 0: tarry.v1.TranslateRequest.submit:type_name -> tarry.v1.Submit
 	5,  // 1: tarry.v1.TranslateRequest.cancel:type_name -> tarry.v1.Cancel
 	6,  // 2: tarry.v1.TranslateRequest.reprioritize:type_name -> tarry.v1.Reprioritize
-	18, // 3: tarry.v1.Submit.timeout:type_name -> google.protobuf.Duration
+	19, // 3: tarry.v1.Submit.timeout:type_name -> google.protobuf.Duration
 	1,  // 4: tarry.v1.Submit.overlap:type_name -> tarry.v1.Overlap
 	0,  // 5: tarry.v1.Submit.format:type_name -> tarry.v1.Format
-	18, // 6: tarry.v1.TranslateResponse.queued:type_name -> google.protobuf.Duration
-	18, // 7: tarry.v1.TranslateResponse.ran:type_name -> google.protobuf.Duration
+	19, // 6: tarry.v1.TranslateResponse.queued:type_name -> google.protobuf.Duration
+	19, // 7: tarry.v1.TranslateResponse.ran:type_name -> google.protobuf.Duration
 	8,  // 8: tarry.v1.TranslateResponse.error:type_name -> tarry.v1.Error
 	2,  // 9: tarry.v1.Error.reason:type_name -> tarry.v1.ErrorReason
-	18, // 10: tarry.v1.Error.retry_after:type_name -> google.protobuf.Duration
-	18, // 11: tarry.v1.TranslateTextRequest.timeout:type_name -> google.protobuf.Duration
+	19, // 10: tarry.v1.Error.retry_after:type_name -> google.protobuf.Duration
+	19, // 11: tarry.v1.TranslateTextRequest.timeout:type_name -> google.protobuf.Duration
 	1,  // 12: tarry.v1.TranslateTextRequest.overlap:type_name -> tarry.v1.Overlap
 	0,  // 13: tarry.v1.TranslateTextRequest.format:type_name -> tarry.v1.Format
-	18, // 14: tarry.v1.TranslateTextResponse.queued:type_name -> google.protobuf.Duration
-	18, // 15: tarry.v1.TranslateTextResponse.ran:type_name -> google.protobuf.Duration
+	19, // 14: tarry.v1.TranslateTextResponse.queued:type_name -> google.protobuf.Duration
+	19, // 15: tarry.v1.TranslateTextResponse.ran:type_name -> google.protobuf.Duration
 	13, // 16: tarry.v1.ListLanguagesResponse.pairs:type_name -> tarry.v1.LanguagePair
-	16, // 17: tarry.v1.GetStatusResponse.workers:type_name -> tarry.v1.Worker
-	17, // 18: tarry.v1.GetStatusResponse.limits:type_name -> tarry.v1.Limits
-	3,  // 19: tarry.v1.TranslationService.Translate:input_type -> tarry.v1.TranslateRequest
-	9,  // 20: tarry.v1.TranslationService.TranslateText:input_type -> tarry.v1.TranslateTextRequest
-	11, // 21: tarry.v1.TranslationService.ListLanguages:input_type -> tarry.v1.ListLanguagesRequest
-	14, // 22: tarry.v1.TranslationService.GetStatus:input_type -> tarry.v1.GetStatusRequest
-	7,  // 23: tarry.v1.TranslationService.Translate:output_type -> tarry.v1.TranslateResponse
-	10, // 24: tarry.v1.TranslationService.TranslateText:output_type -> tarry.v1.TranslateTextResponse
-	12, // 25: tarry.v1.TranslationService.ListLanguages:output_type -> tarry.v1.ListLanguagesResponse
-	15, // 26: tarry.v1.TranslationService.GetStatus:output_type -> tarry.v1.GetStatusResponse
-	23, // [23:27] is the sub-list for method output_type
-	19, // [19:23] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	17, // 17: tarry.v1.GetStatusResponse.workers:type_name -> tarry.v1.Worker
+	18, // 18: tarry.v1.GetStatusResponse.limits:type_name -> tarry.v1.Limits
+	16, // 19: tarry.v1.GetStatusResponse.translated_urgent:type_name -> tarry.v1.Tally
+	16, // 20: tarry.v1.GetStatusResponse.translated_other:type_name -> tarry.v1.Tally
+	3,  // 21: tarry.v1.TranslationService.Translate:input_type -> tarry.v1.TranslateRequest
+	9,  // 22: tarry.v1.TranslationService.TranslateText:input_type -> tarry.v1.TranslateTextRequest
+	11, // 23: tarry.v1.TranslationService.ListLanguages:input_type -> tarry.v1.ListLanguagesRequest
+	14, // 24: tarry.v1.TranslationService.GetStatus:input_type -> tarry.v1.GetStatusRequest
+	7,  // 25: tarry.v1.TranslationService.Translate:output_type -> tarry.v1.TranslateResponse
+	10, // 26: tarry.v1.TranslationService.TranslateText:output_type -> tarry.v1.TranslateTextResponse
+	12, // 27: tarry.v1.TranslationService.ListLanguages:output_type -> tarry.v1.ListLanguagesResponse
+	15, // 28: tarry.v1.TranslationService.GetStatus:output_type -> tarry.v1.GetStatusResponse
+	25, // [25:29] is the sub-list for method output_type
+	21, // [21:25] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_tarry_v1_translation_proto_init() }
@@ -1803,7 +1894,7 @@ func file_tarry_v1_translation_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tarry_v1_translation_proto_rawDesc), len(file_tarry_v1_translation_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   15,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

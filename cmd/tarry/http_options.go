@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+	"go.uber.org/zap"
+
+	"github.com/tarry/tarry/internal/config"
+	"github.com/tarry/tarry/server"
+	"github.com/tarry/tarry/server/web"
+)
+
+const defaultHTTPAddress = "127.0.0.1:5050"
+
+// httpOptions are the flags of the HTTP port.
+type httpOptions struct {
+	address string
+	web     web.Config
+}
+
+func (o *httpOptions) register(flags *pflag.FlagSet) {
+	o.web.MaxBodyBytes = web.DefaultMaxBodyBytes
+	flags.StringVar(&o.address, "http", defaultHTTPAddress, "`address` to serve LibreTranslate's API and the web page on, or off")
+	flags.Int32Var(&o.web.Patience, "http-patience", 0, "patience of a text over HTTP that names none")
+	flags.Int32Var(&o.web.FilePatience, "http-file-patience", bulkPatience, "patience of a file over HTTP that names none")
+	flags.StringSliceVar(&o.web.AllowOrigins, "allow-origin", nil, "`origin` whose pages may translate, such as https://example.com; repeatable (default: all)")
+	flags.Var(config.Size(&o.web.MaxBodyBytes, 1), "max-body-bytes", "largest body of an HTTP request, files included")
+}
+
+// validate also spells each origin as browsers do.
+func (o *httpOptions) validate() error {
+	if _, _, err := net.SplitHostPort(o.address); err != nil && o.address != "off" {
+		return fmt.Errorf("--http must be an address such as %s, or off, not %q", defaultHTTPAddress, o.address)
+	}
+	for i, origin := range o.web.AllowOrigins {
+		origin = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(origin)), "/")
+		u, err := url.Parse(origin)
+		if origin != "*" && (err != nil || u.Host == "" || origin != u.Scheme+"://"+u.Host) {
+			return fmt.Errorf("--allow-origin must be a scheme and a host, such as https://example.com, not %q", origin)
+		}
+		o.web.AllowOrigins[i] = strings.TrimSuffix(origin, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
+	}
+	return nil
+}
+
+// An httpPort is the HTTP port of tarry serve. Its zero value is one that is off.
+type httpPort struct {
+	url    string
+	front  *web.Front
+	hangUp func() // nil until attach
+}
+
+// open starts answering, before there is a server. The caller owes the port a close.
+func (o *httpOptions) open(log *zap.Logger, clientTimeout time.Duration) (*httpPort, error) {
+	if err := o.validate(); err != nil || o.address == "off" {
+		return &httpPort{url: "off"}, err
+	}
+	listener, err := net.Listen("tcp", o.address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; give --http another address, or off", err)
+	}
+	o.web.Logger, o.web.ClientTimeout = log, clientTimeout
+	return &httpPort{url: "http://" + listener.Addr().String(), front: web.Start(listener, o.web)}, nil
+}
+
+func (p *httpPort) attach(ctx context.Context, srv *server.Server) error {
+	if p.front == nil {
+		return nil
+	}
+	conn, hangUp, err := srv.Dial()
+	if err != nil {
+		return err
+	}
+	p.hangUp = hangUp
+	return p.front.Attach(context.WithoutCancel(ctx), conn)
+}
+
+// close adds any failure of the port to err.
+func (p *httpPort) close(err *error) {
+	if p.front != nil {
+		*err = errors.Join(*err, p.front.Close())
+	}
+	if p.hangUp != nil {
+		p.hangUp()
+	}
+}

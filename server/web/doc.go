@@ -1,0 +1,10 @@
+// Package web is Tarry's HTTP port: LibreTranslate's API, the stream over a WebSocket, and a
+// web page.
+//
+// A [Front] is a gRPC client of the server behind it, so each request takes the same path as
+// any other and meets the same limits. It guarantees that:
+//   - A client that disconnects cancels its work.
+//   - Bodies, headers, downloads and the time that a client may stall are bounded.
+//   - Only the routes that translate answer pages of other origins.
+//   - No route shows, and no log holds, another client's text.
+package web

@@ -1,0 +1,84 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/tarry/tarry/client"
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+)
+
+// statusClientGone is nginx's status for a request whose client has left. Only the log sees it.
+const statusClientGone = 499
+
+// A failure is an error as an HTTP client is told it.
+type failure struct { //nolint:errname // It is the project's word for this.
+	status  int
+	message string
+}
+
+func (f *failure) Error() string { return f.message }
+
+func badRequest(format string, args ...any) error {
+	return &failure{http.StatusBadRequest, fmt.Sprintf(format, args...)}
+}
+
+func unavailable(message string) error { return &failure{http.StatusServiceUnavailable, message} }
+
+func (f *failure) write(w http.ResponseWriter) {
+	if f.status == http.StatusTooManyRequests || f.status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "1")
+	}
+	writeJSON(w, f.status, map[string]string{"error": f.message})
+}
+
+// failureOf puts any error in HTTP's terms: a route's own, a request's, or a call's.
+func failureOf(err error) *failure {
+	if f, ok := errors.AsType[*failure](err); ok {
+		return &failure{f.status, err.Error()}
+	}
+	if failed, ok := errors.AsType[*client.Error](err); ok {
+		return &failure{statusOfReason(failed.Reason), err.Error()}
+	}
+	st, ok := status.FromError(err)
+	if !ok {
+		st = status.FromContextError(err)
+	}
+	return &failure{statusOfCode(st.Code()), st.Message()}
+}
+
+func statusOfReason(reason tarryv1.ErrorReason) int {
+	switch reason {
+	case tarryv1.ErrorReason_ERROR_REASON_INVALID_REQUEST,
+		tarryv1.ErrorReason_ERROR_REASON_UNSUPPORTED_LANGUAGE,
+		tarryv1.ErrorReason_ERROR_REASON_TOO_LARGE:
+		return http.StatusBadRequest
+	case tarryv1.ErrorReason_ERROR_REASON_OVERLOADED, tarryv1.ErrorReason_ERROR_REASON_RATE_LIMITED:
+		return http.StatusTooManyRequests
+	case tarryv1.ErrorReason_ERROR_REASON_SHUTTING_DOWN:
+		return http.StatusServiceUnavailable
+	default:
+		return http.StatusInternalServerError
+	}
+}
+
+func statusOfCode(code codes.Code) int {
+	switch code {
+	case codes.Canceled:
+		return statusClientGone
+	case codes.NotFound:
+		return http.StatusNotFound
+	case codes.FailedPrecondition:
+		return http.StatusConflict
+	case codes.ResourceExhausted:
+		return http.StatusTooManyRequests
+	case codes.Unavailable:
+		return http.StatusServiceUnavailable
+	default:
+		return http.StatusInternalServerError
+	}
+}

@@ -1,0 +1,162 @@
+package web
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/tarry/tarry/server"
+)
+
+// download follows the link in an answer.
+func (s *site) download(a answer) answer {
+	s.t.Helper()
+	var reply struct{ TranslatedFileURL string }
+	_ = json.Unmarshal([]byte(a.has(200).body), &reply)
+	return s.get(strings.TrimPrefix(reply.TranslatedFileURL, "http://"+s.host)).has(200)
+}
+
+// assemble makes a file of the lines of /v1/document.
+func assemble(t *testing.T, a answer) string {
+	t.Helper()
+	var o outline
+	for line := range strings.Lines(a.has(200).body) {
+		message := struct {
+			Outline   *outline
+			Paragraph *finishedParagraph
+		}{Outline: &o}
+		if err := json.Unmarshal([]byte(line), &message); err != nil {
+			t.Fatal(err)
+		}
+		if p := message.Paragraph; p != nil {
+			o.Paragraphs[p.Index].Text = p.Text
+		}
+	}
+	var file strings.Builder
+	for _, p := range o.Paragraphs {
+		file.WriteString(p.Before + p.Text)
+	}
+	return file.String() + o.After
+}
+
+func TestFilesComeBackWholeByBothRoutes(t *testing.T) {
+	s := serve(t, Config{}, server.Config{StreamWindow: 4})
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("Zoë. Two.\r\n\r\nThree.\r\n")
+	for _, c := range [][3]string{
+		{"notes.TXT", utf16, "ZOË. TWO.\r\n\r\nTHREE.\r\n"},
+		{"empty.txt", "", ""},
+		{"long.txt", strings.Repeat("One. Two.\n", 50), strings.Repeat("ONE. TWO.\n", 50)},
+		{"a.md", "\uFEFF# Title\n\nSee [it](a.md).\n\n```\ncode\n\nmore\n```\n", "# TITLE\n\nSEE [IT](a.md).\n\n```\ncode\n\nmore\n```\n"},
+		{"a.html", "<p>One.</p><script>two()</script><p>Go <b>on</b>.", "<p>ONE.</p><script>two()</script><p>GO <b>ON</b>."},
+		{"a.srt", "1\n00:00:01,000 --> 00:00:02,000\nHi.\n", "1\n00:00:01,000 --> 00:00:02,000\nHI.\n"},
+	} {
+		if got := s.download(s.do(s.upload("/translate_file", c[0], c[1]))).body; got != c[2] {
+			t.Errorf("%s downloads as %q, want %q", c[0], got, c[2])
+		}
+		if got := assemble(t, s.do(s.upload("/v1/document", c[0], c[1], "source", "auto"))); got != c[2] {
+			t.Errorf("%s streams as %q, want %q", c[0], got, c[2])
+		}
+	}
+}
+
+func TestADownloadIsAnAttachmentAndNoPage(t *testing.T) {
+	s := serve(t, Config{}, server.Config{})
+	s.download(s.do(s.upload("/translate_file", `../ü"<b>.html`, "<script>go()</script>"))).
+		hasHeader("Content-Disposition", `attachment; filename*=utf-8''%C3%BC%22%3Cb%3E_de.html`).
+		hasHeader("Content-Type", "text/plain; charset=utf-8").
+		hasHeader("X-Content-Type-Options", "nosniff")
+
+	behindProxy := s.upload("/translate_file", "a.txt", "One.")
+	behindProxy.Host = "tarry.example.com"
+	behindProxy.Header.Set("X-Forwarded-Proto", "https")
+	s.do(behindProxy).has(200, `"https://tarry.example.com/download_file/`)
+}
+
+func TestABadFileIsRefusedWithItsCause(t *testing.T) {
+	s := serve(t, Config{}, server.Config{MaxTextBytes: 300})
+	for _, path := range []string{"/translate_file", "/v1/document"} {
+		s.post(path, asForm, "source=en&target=de").has(400, "file is required")
+		s.do(s.upload(path, "a.docx", "PK")).has(400, "a.docx", ".txt, .md")
+		s.do(s.upload(path, strings.Repeat("a", 252)+".txt", "One.")).has(400, "255 bytes")
+		s.do(s.upload(path, "a.txt", "One.\ncaf\xe9")).has(400, "a.txt, line 2: not UTF-8 text; save it as UTF-8")
+		s.do(s.upload(path, "a.html", strings.Repeat("<div>", 600))).has(400, "512 deep")
+		s.do(s.upload(path, "a.txt", "One.\n\n"+strings.Repeat("word ", 61))).has(400, "line 3", "the limit is 300")
+		s.do(s.upload(path, "a.txt", "", "target", "ja")).has(400, "nothing translates en to ja")
+		s.do(s.upload(path, "a.txt", russian, "source", "auto")).has(400, "seems to be in ru")
+	}
+
+	const refused = "One.\n\nTwo. I refuse.\n"
+	s.do(s.upload("/translate_file", "a.txt", refused)).has(500, "line 3", "will not say")
+	if got := assemble(t, s.do(s.upload("/v1/document", "a.txt", refused)).has(200, "will not say")); got != "ONE.\n\nTWO. I refuse.\n" {
+		t.Errorf("the rest streams as %q", got)
+	}
+}
+
+func TestParagraphsStreamAsTheyAreFinished(t *testing.T) {
+	s, puppet := servePuppet(t, oneSlot, Config{}, server.Config{BatchSentences: 8, DrainTimeout: time.Millisecond})
+	busy := s.later(s.text(`"busy"`))
+	first := puppet.Batch()
+	response, err := s.http.Do(s.upload("/v1/document", "a.txt", "One. Two.\n\nThree.\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	lines := bufio.NewScanner(response.Body)
+	expect := func(want string) {
+		t.Helper()
+		if lines.Scan(); lines.Text() != want {
+			t.Fatalf("got %s, want %s", lines.Text(), want)
+		}
+	}
+	expect(`{"outline":{"name":"a_de.txt","source":"en","paragraphs":[{"before":"","text":"One. Two."},{"before":"\n\n","text":"Three."}],"after":"\n"}}`)
+
+	s.untilWaiting(3)
+	puppet.Answer(first)
+	busy().has(200)
+	batch := puppet.Batch()
+	puppet.AnswerItem(batch, 0)
+	puppet.AnswerItem(batch, 2)
+	expect(`{"paragraph":{"index":1,"text":"THREE."}}`)
+	s.server.Shutdown()
+	expect(`{"error":"the server is shutting down"}`)
+	expect("")
+}
+
+func TestDownloadsExpireAndAreBounded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newDownloads()
+		defer d.clear()
+		expect := func(secret string, want bool) {
+			t.Helper()
+			synctest.Wait()
+			if _, kept := d.get(secret); kept != want {
+				t.Errorf("kept = %v, want %v", kept, want)
+			}
+		}
+
+		secret := d.add("a.txt", "text")
+		time.Sleep(downloadLife - 1)
+		expect(secret, true)
+		time.Sleep(1)
+		expect(secret, false)
+
+		secret = d.add("a.txt", strings.Repeat("a", maxDownloadBytes-1))
+		second := d.add("a.txt", "a")
+		expect(secret, true)
+		d.add("a.txt", "a")
+		expect(secret, false)
+
+		for i := range maxDownloads - 2 {
+			d.add(fmt.Sprint(i), "")
+		}
+		expect(second, true)
+		d.add("last", "")
+		expect(second, false)
+	})
+}

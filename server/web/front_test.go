@@ -1,0 +1,236 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/enginetest"
+	"github.com/tarry/tarry/server"
+)
+
+func TestLanguagesAreWholeOrUnavailable(t *testing.T) {
+	s := open(t, Config{})
+	s.get("/health").has(200)
+	s.get("/").has(200, "<title>Tarry</title>")
+	for _, path := range []string{"/languages", "/ready", "/frontend/settings"} {
+		s.get(path).has(503, "starting").hasHeader("Retry-After", "1")
+	}
+
+	puppet := enginetest.NewPuppet(t, `{"ready":{"slots":1,"models":[{"name":"m","pairs":[`+
+		`{"source":"zh-Hant","target":"en"},{"source":"en","target":"pt-BR"}]}]}}`)
+	s.attach(puppet.Command(), server.Config{})
+	const all = `[
+		{"code": "en", "name": "English", "targets": ["pt-BR"]},
+		{"code": "pt-BR", "name": "Brazilian Portuguese", "targets": []},
+		{"code": "zh-Hant", "name": "Traditional Chinese", "targets": ["en", "pt-BR"]}]`
+	s.get("/languages").is(all)
+	s.get("/ready").is(`{"status": "ok"}`)
+	s.post("/translate", asForm, "q=1&source=zt&target=PB").is(`{"translatedText": "1"}`)
+
+	puppet.StayDown()
+	puppet.Crash()
+	for s.get("/ready").status == http.StatusOK {
+		time.Sleep(time.Millisecond)
+	}
+	s.get("/ready").has(503, "no live engine")
+	s.get("/health").has(200)
+	s.get("/languages").is(all)
+}
+
+func TestAClientThatLeavesCancelsItsWork(t *testing.T) {
+	s, puppet := servePuppet(t, oneSlot, Config{}, server.Config{})
+	busy := s.later(s.text(`"busy"`))
+	batch := puppet.Batch()
+	for _, r := range []*http.Request{
+		s.text(`["One.", "Two."]`),
+		s.request("POST /translate?q=One.+Two.&source=en&target=de", "", ""),
+		s.upload("/translate_file", "a.txt", "One. Two."),
+		s.upload("/v1/document", "a.txt", "One. Two."),
+	} {
+		ctx, leave := context.WithCancel(s.ctx)
+		wait := s.later(r.WithContext(ctx))
+		s.untilWaiting(2)
+		leave()
+		s.untilWaiting(0)
+		wait()
+	}
+	puppet.Answer(batch)
+	busy().has(200)
+}
+
+func TestBothSidesOfTheLimitsOnARequest(t *testing.T) {
+	s := serve(t, Config{MaxBodyBytes: 200}, server.Config{MaxTextBytes: 10, StreamWindow: 2})
+	s.do(s.text(`"abcde fghi"`)).has(200)
+	s.do(s.text(`["a", "abcde fghij"]`)).has(400, "q[1]: the text has 11 bytes; the limit is 10")
+	s.post("/detect", asForm, "q=abcde+fghij").has(400, "the limit is 10")
+	s.do(s.text(`["a", "b"]`)).has(200)
+	s.do(s.text(`["a", "b", "c"]`)).has(400, "3 texts; the limit is 2")
+
+	for size, status := range map[int]int{200: 200, 201: 413} {
+		body := fmt.Sprintf("%-*s", size, `{"q": "a", "source": "en", "target": "de"}`)
+		s.post("/translate", asJSON, body).has(status)
+		chunked := s.request("POST /translate", asJSON, body)
+		chunked.ContentLength = -1
+		s.do(chunked).has(status)
+	}
+	s.get("/", "Cookie", strings.Repeat("a", maxHeaderBytes/2)).has(200)
+	s.get("/", "Cookie", strings.Repeat("a", maxHeaderBytes*2)).has(431)
+}
+
+func TestAFullServerAnswers429(t *testing.T) {
+	s, puppet := servePuppet(t, oneSlot, Config{}, server.Config{MaxStreams: 2, MaxQueued: 20})
+	first := s.later(s.text(`"` + strings.Repeat("One. ", 20) + `"`))
+	batch := puppet.Batch()
+	s.do(s.text(`"`+strings.Repeat("Two. ", 17)+`"`)).has(429, "full").hasHeader("Retry-After", "1")
+
+	s.until(func(status *tarryv1.GetStatusResponse) bool { return status.GetStreams() == 2 })
+	second := s.later(s.text(`"Last.", "patience": -1`))
+	for s.get("/languages").status != http.StatusTooManyRequests {
+		time.Sleep(time.Millisecond)
+	}
+	s.do(s.text(`"One too many."`)).has(429, "too many open")
+	s.get("/v1/translate").has(429)
+	s.get("/ready").has(200)
+
+	for range 20 {
+		puppet.Answer(batch)
+		batch = puppet.Batch()
+	}
+	puppet.Answer(batch)
+	first().has(200)
+	second().has(200)
+}
+
+func TestLargeBodiesShareABoundThatSparesSmallOnes(t *testing.T) {
+	s, puppet := servePuppet(t, oneSlot, Config{}, server.Config{MaxQueuedBytes: 1000})
+	padded := func(extra int) *http.Request { return s.text(`"1"` + strings.Repeat(" ", freeBodyBytes+extra)) }
+	first := s.later(s.text(`"busy"` + strings.Repeat(" ", 2*freeBodyBytes)))
+	batch := puppet.Batch()
+	s.do(padded(0)).has(429, "too many large requests")
+	s.do(padded(-100)).has(200)
+	puppet.Answer(batch)
+	first().has(200)
+	for s.front.backend.Load().bodies.Load() != 0 {
+		time.Sleep(time.Millisecond)
+	}
+	s.do(padded(0)).has(200)
+}
+
+// dial sends the start of a request.
+func (s *site) dial(start string) net.Conn {
+	s.t.Helper()
+	conn, err := net.Dial("tcp", s.host)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	s.t.Cleanup(func() { conn.Close() })
+	_ = conn.SetDeadline(time.Now().Add(time.Minute))
+	if _, err := io.WriteString(conn, start); err != nil {
+		s.t.Fatal(err)
+	}
+	return conn
+}
+
+func TestASlowClientIsCutOffButASlowEngineIsNot(t *testing.T) {
+	s, puppet := servePuppet(t, oneSlot, Config{ClientTimeout: 300 * time.Millisecond}, server.Config{})
+	patient := s.later(s.text(`"busy"`))
+	batch := puppet.Batch()
+	for start, want := range map[string]string{
+		"POST /translate HTTP/1.1\r\nHost: a\r\n":                           "",
+		"POST /translate HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\nq": "HTTP/1.1 408",
+		"GET /health HTTP/1.1\r\nHost: a\r\n\r\n":                           "HTTP/1.1 200",
+	} {
+		if got, err := io.ReadAll(s.dial(start)); err != nil || !strings.HasPrefix(string(got), want) {
+			t.Errorf("%q got %q, %v; want %q and then the end", start, got, err, want)
+		}
+	}
+	puppet.Answer(batch)
+	patient().has(200, "BUSY")
+}
+
+func TestAClientThatDoesNotReadIsCutOff(t *testing.T) {
+	core, logs := observer.New(zap.DebugLevel)
+	s := open(t, Config{ClientTimeout: 200 * time.Millisecond, Logger: zap.New(core)})
+	const size = 64 << 20 // more than sockets buffer
+	conn := s.dial("GET /download_file/" + s.front.downloads.add("a.txt", strings.Repeat("a", size)) + " HTTP/1.1\r\nHost: a\r\n\r\n")
+	for logs.Len() == 0 && s.ctx.Err() == nil {
+		time.Sleep(time.Millisecond)
+	}
+	if n, _ := io.Copy(io.Discard, conn); n >= size {
+		t.Errorf("it could still read all %d bytes", n)
+	}
+}
+
+func TestADrainFinishesAdmittedWorkAndRefusesTheRest(t *testing.T) {
+	s, puppet := servePuppet(t, oneSlot, Config{}, server.Config{})
+	admitted := s.later(s.text(`"busy"`))
+	batch := puppet.Batch()
+	var stopping sync.WaitGroup
+	stopping.Go(func() {
+		s.server.Shutdown()
+		_ = s.close()
+	})
+	s.until((*tarryv1.GetStatusResponse).GetDraining)
+	s.do(s.text(`"late"`)).has(503, "shutting down")
+	s.do(s.upload("/translate_file", "a.txt", "late")).has(503, "shutting down")
+	s.get("/v1/translate").has(503, "shutting down")
+	s.get("/ready").has(503)
+	s.get("/languages").has(200)
+	puppet.Answer(batch)
+	admitted().is(`{"translatedText": "BUSY"}`)
+	stopping.Wait()
+}
+
+func TestOnlyTheRoutesThatTranslateAnswerOtherOrigins(t *testing.T) {
+	const allow, friend, stranger = "Access-Control-Allow-Origin", "https://app.example.com", "https://example.net"
+	s := serve(t, Config{}, server.Config{})
+	s.do(s.text(`"a"`, "Origin", stranger)).has(200).hasHeader(allow, "*")
+	s.do(s.text(`""`, "Origin", stranger)).has(400).hasHeader(allow, "*")
+	s.get("/languages", "Origin", stranger).hasHeader(allow, "*")
+	preflight := func(s *site, path, origin string) answer {
+		return s.do(s.request("OPTIONS "+path, "", "", "Origin", origin,
+			"Access-Control-Request-Method", "POST", "Access-Control-Request-Headers", "content-type,patience"))
+	}
+	preflight(s, "/translate", stranger).hasHeader(allow, "*").hasHeader("Access-Control-Allow-Headers", "content-type,patience")
+	for _, path := range []string{"/", "/v1/status", "/v1/jobs", "/ready"} {
+		s.get(path, "Origin", stranger).has(200).hasHeader(allow, "")
+		preflight(s, path, stranger).hasHeader(allow, "")
+	}
+
+	s = serve(t, Config{AllowOrigins: []string{"https://*.example.com"}}, server.Config{})
+	s.do(s.text(`"a"`, "Origin", friend)).has(200).hasHeader(allow, friend)
+	s.do(s.text(`"a"`, "Origin", "http://"+s.host)).has(200)
+	s.do(s.text(`"a"`)).has(200)
+	preflight(s, "/translate", stranger).hasHeader(allow, "")
+	for _, origin := range []string{stranger, "null"} {
+		s.do(s.text(`"a"`, "Origin", origin)).has(403, "--allow-origin").hasHeader(allow, "")
+		s.get("/v1/translate", "Origin", origin).has(403)
+	}
+}
+
+func TestTheLogHoldsNoText(t *testing.T) {
+	core, logs := observer.New(zap.DebugLevel)
+	s := serve(t, Config{Logger: zap.New(core)}, server.Config{})
+	s.post("/translate?q=I+refuse+secret&source=en&target=de", "", "").has(500)
+	s.do(s.upload("/translate_file", "secret.txt", "secret")).has(200)
+	s.get("/download_file/secret").has(404)
+	if err := s.close(); err != nil || logs.Len() != 3 {
+		t.Fatalf("%v, with %d entries", err, logs.Len())
+	}
+	for _, entry := range logs.All() {
+		if line := fmt.Sprint(entry.Message, entry.ContextMap()); strings.Contains(line, "secret") {
+			t.Error(line)
+		}
+	}
+}

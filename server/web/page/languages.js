@@ -1,0 +1,84 @@
+import { get, sleep } from "./api.js";
+import { byId, say } from "./dom.js";
+
+/** @typedef {{code: string, name: string, targets: string[]}} Language */
+
+/** The two pickers, and the button that swaps them. */
+export class Languages {
+  #source = byId("source", HTMLSelectElement);
+  #target = byId("target", HTMLSelectElement);
+  #swap = byId("swap", HTMLButtonElement);
+  #note = byId("languages-note", HTMLElement);
+  /** @type {Language[]} */
+  #all = [];
+
+  /** The language that the phrase was last found to be in. */
+  detected = "";
+  onChange = () => {};
+  /** Is called before the onChange of a swap. */
+  onSwap = () => {};
+
+  constructor() {
+    this.#source.onchange = this.#target.onchange = () => this.#choose(this.source, [this.target]);
+    this.#swap.onclick = () => this.#turnAround();
+  }
+
+  get source() {
+    return this.#source.value;
+  }
+
+  /** The target, or nothing while the languages are not known. */
+  get target() {
+    return this.#target.value;
+  }
+
+  /** @param {string} code */
+  name(code) {
+    return this.#all.find((l) => l.code === code)?.name ?? code;
+  }
+
+  /** Fills the pickers, once the server has started. */
+  async load() {
+    /** @type {Language[] | undefined} */
+    let all;
+    while (!(all = await get("languages").catch(() => undefined))) await sleep(1000);
+    this.#all = all.sort((a, b) => a.name.localeCompare(b.name));
+
+    const sources = all.filter((l) => l.targets.length > 0);
+    this.#source.append(new Option("Detect language", "auto"), ...sources.map((l) => new Option(l.name, l.code)));
+    this.#source.disabled = this.#target.disabled = this.#swap.disabled = false;
+    const spoken = navigator.languages.flatMap((tag) => [tag, tag.replace(/-.*/, "")]);
+    this.#choose(sources.length === 1 ? sources[0].code : "auto", spoken);
+  }
+
+  /** @param {string} source */
+  #targetsOf(source) {
+    const codes = new Set(this.#all.flatMap((l) => (source === "auto" || l.code === source ? l.targets : [])));
+    return this.#all.filter((l) => codes.has(l.code));
+  }
+
+  /**
+   * @param {string} source
+   * @param {string[]} wanted targets, the best first
+   */
+  #choose(source, wanted) {
+    const targets = this.#targetsOf(source);
+    this.#source.value = source;
+    this.#target.replaceChildren(...targets.map((l) => new Option(l.name, l.code)));
+    this.#target.value = wanted.find((code) => targets.some((l) => l.code === code)) ?? targets[0].code;
+    say(this.#note, "");
+    this.onChange();
+  }
+
+  #turnAround() {
+    const source = this.source === "auto" ? this.detected : this.source;
+    if (!source) {
+      say(this.#note, "Choose a language to translate from, or type a phrase, before you swap.");
+    } else if (!this.#targetsOf(this.target).some((l) => l.code === source)) {
+      say(this.#note, `This server does not translate ${this.name(this.target)} into ${this.name(source)}.`);
+    } else {
+      this.onSwap();
+      this.#choose(this.target, [source]);
+    }
+  }
+}

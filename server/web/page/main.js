@@ -1,0 +1,16 @@
+import { DocumentPane } from "./document.js";
+import { watchJobs } from "./jobs.js";
+import { Languages } from "./languages.js";
+import { PhrasePane } from "./phrase.js";
+import { watchQueue } from "./queue.js";
+
+const languages = new Languages();
+const documentPane = new DocumentPane(languages);
+const phrasePane = new PhrasePane(languages, () => documentPane.paragraphsLeft);
+
+languages.onChange = () => phrasePane.translate();
+languages.onSwap = () => phrasePane.turnAround();
+
+void watchQueue();
+void watchJobs();
+await languages.load();

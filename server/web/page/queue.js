@@ -1,0 +1,120 @@
+// The live view of the queue. The server gives running totals, and the page keeps their history.
+
+import { explain, get, poll } from "./api.js";
+import { draw, linear, logarithmic, SPAN } from "./chart.js";
+import { byId, create, say } from "./dom.js";
+import { count, duration, number } from "./words.js";
+
+/** @typedef {{requests: string, sentences: string, seconds: number}} Tally */
+/** @typedef {{name: string, live: boolean, slots: number, expressSlots: number, busySlots: number}} Worker */
+/**
+ * @typedef {object} Status
+ * @property {number} waiting
+ * @property {number} waitingUrgent
+ * @property {number} running
+ * @property {boolean} draining
+ * @property {Worker[]} workers
+ * @property {Tally} translatedUrgent
+ * @property {Tally} translatedOther
+ */
+/** @typedef {{time: number, urgent: Tally, other: Tally}} Sample Its time is in seconds. */
+
+const MAX_SLOTS_DRAWN = 64;
+/** Throughput is taken over this many samples, since sentences finish in bursts. */
+const SMOOTHING = 3;
+
+/** @param {string} id */
+const field = (id) => byId(id, HTMLElement);
+
+export function watchQueue() {
+  /** @type {Sample[]} */
+  let history = [];
+  return poll(1000, async () => {
+    try {
+      /** @type {Status} */
+      const status = await get("v1/status");
+      const sample = { time: performance.now() / 1000, urgent: status.translatedUrgent, other: status.translatedOther };
+      // Totals that have fallen are those of a new server.
+      history = [...history.filter((old) => sample.time - old.time <= SPAN && sentences(old) <= sentences(sample)), sample];
+      showStatus(status);
+      showThroughput(history);
+      showLatency(history);
+    } catch (error) {
+      showServer(explain(error), "bad");
+      for (const id of ["waiting-urgent", "waiting-other", "running"]) say(field(id), "–");
+      field("workers").replaceChildren();
+    }
+  });
+}
+
+/**
+ * @param {string} state
+ * @param {string} tone
+ */
+function showServer(state, tone) {
+  say(field("server"), state);
+  field("server").className = `tag ${tone}`;
+}
+
+/** @param {Status} status */
+function showStatus({ waiting, waitingUrgent, running, draining, workers }) {
+  if (draining) showServer("The server is shutting down.", "bad");
+  else if (workers.some((w) => !w.live)) showServer("An engine is restarting.", "urgent");
+  else showServer("Ready", "good");
+  say(field("waiting-urgent"), number(waitingUrgent));
+  say(field("waiting-other"), number(waiting - waitingUrgent));
+  say(field("running"), number(running));
+  field("workers").replaceChildren(...workers.map(workerRow));
+}
+
+/** @param {Worker} worker */
+function workerRow({ name, live, slots, expressSlots, busySlots }) {
+  const all = slots + expressSlots;
+  const boxes = Array.from({ length: Math.min(all, MAX_SLOTS_DRAWN) }, (_, i) => create("span", i < busySlots ? "slot busy" : "slot"));
+  const express = expressSlots ? `; ${expressSlots} for urgent work only` : "";
+  const row = create("li", "", ...boxes, create("span", "hint", live ? `${busySlots} of ${all} at work${express}` : "restarting"));
+  row.title = name;
+  return row;
+}
+
+/** @param {Sample} sample */
+const sentences = ({ urgent, other }) => Number(urgent.sentences) + Number(other.sentences);
+
+/** @param {Sample[]} history */
+function showThroughput(history) {
+  const now = history[history.length - 1].time;
+  const points = history.slice(1).map((sample, i) => {
+    const before = history[Math.max(0, i + 1 - SMOOTHING)];
+    return { age: now - sample.time, value: (sentences(sample) - sentences(before)) / (sample.time - before.time) };
+  });
+  say(field("throughput"), `${count(points.at(-1)?.value ?? 0, "sentence")} a second`);
+  const axis = linear(points.map((p) => p.value), number);
+  draw(byId("throughput-chart", SVGSVGElement), axis, [{ tone: "patient", points }]);
+}
+
+/** @param {Sample[]} history */
+function showLatency(history) {
+  const urgent = latencies(history, "urgent");
+  const other = latencies(history, "other");
+  const latest = (/** @type {import("./chart.js").Point[]} */ points) => (points.length ? duration(points[points.length - 1].value) : "–");
+  say(field("latency-urgent"), `urgent ${latest(urgent)}`);
+  say(field("latency-other"), `others ${latest(other)}`);
+  const axis = logarithmic([...urgent, ...other].map((p) => p.value), duration);
+  draw(byId("latency-chart", SVGSVGElement), axis, [
+    { tone: "patient", points: other },
+    { tone: "urgent", points: urgent },
+  ]);
+}
+
+/**
+ * Returns the mean latency between each two samples, if anything was translated then.
+ * @param {Sample[]} history
+ * @param {"urgent" | "other"} kind
+ */
+function latencies(history, kind) {
+  const now = history[history.length - 1].time;
+  return history.slice(1).flatMap((sample, i) => {
+    const requests = Number(sample[kind].requests) - Number(history[i][kind].requests);
+    return requests > 0 ? [{ age: now - sample.time, value: (sample[kind].seconds - history[i][kind].seconds) / requests }] : [];
+  });
+}

@@ -1,0 +1,153 @@
+package web
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/coder/websocket"
+	"google.golang.org/protobuf/encoding/protojson"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/server"
+)
+
+type socket struct {
+	*site
+	*websocket.Conn
+}
+
+func (s *site) socket() socket {
+	s.t.Helper()
+	conn, _, err := websocket.Dial(s.ctx, "ws://"+s.host+"/v1/translate", nil) //nolint:bodyclose // Dial owns the body.
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	s.t.Cleanup(func() { _ = conn.CloseNow() })
+	return socket{s, conn}
+}
+
+func (s socket) send(message string) {
+	s.t.Helper()
+	if err := s.Write(s.ctx, websocket.MessageText, []byte(message)); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+func submit(id, text, more string) string {
+	return fmt.Sprintf(`{"submit": {"id": %q, "text": %q, "target": "de"%s}}`, id, text, more)
+}
+
+// expect checks the next reply's id, and its text or the end of its reason.
+func (s socket) expect(id, outcome string) {
+	s.t.Helper()
+	_, message, err := s.Read(s.ctx)
+	var reply tarryv1.TranslateResponse
+	if err == nil {
+		err = protojson.Unmarshal(message, &reply)
+	}
+	if err != nil || reply.GetId() != id || reply.GetText() != outcome && reply.GetError().GetReason().String() != "ERROR_REASON_"+outcome {
+		s.t.Fatalf("got %s, %v; want %s with %s", message, err, id, outcome)
+	}
+}
+
+func (s socket) expectClose(code websocket.StatusCode, reason string) {
+	s.t.Helper()
+	if _, message, err := s.Read(s.ctx); websocket.CloseStatus(err) != code || !strings.Contains(err.Error(), reason) {
+		s.t.Fatalf("got %s, %v; want the close %v with %q", message, err, code, reason)
+	}
+}
+
+func TestASocketCarriesTheStreamsOwnMessages(t *testing.T) {
+	site, puppet := servePuppet(t, oneSlot, Config{}, server.Config{MaxTextBytes: 100})
+	s := site.socket()
+	s.send(submit("typed", "H", `, "key": "box"`))
+	busy := puppet.Batch()
+	s.send(submit("replaced", "Hi", `, "key": "box"`))
+	s.send(submit("latest", "Hi!", `, "key": "box", "overlap": "OVERLAP_KEEP_LATEST", "patience": 9`))
+	s.expect("replaced", "SUPERSEDED")
+	s.send(submit("plain", "plain", ""))
+	s.send(submit("raised", "raised", `, "patience": 100`))
+	s.send(`{"reprioritize": {"id": "raised", "patience": -1}}`)
+	s.send(submit("unwanted", "unwanted", ""))
+	s.send(`{"cancel": {"id": "unwanted"}}`)
+	s.expect("unwanted", "CANCELLED")
+	s.send(submit("long", strings.Repeat("a", 1<<20), ""))
+	s.expect("long", "TOO_LARGE")
+
+	puppet.Answer(busy)
+	answerInOrder(t, puppet, "raised", "plain", "Hi!")
+	s.expect("typed", "H")
+	s.expect("raised", "RAISED")
+	s.expect("plain", "PLAIN")
+	s.expect("latest", "HI!")
+}
+
+func TestASocketHasTheStreamsWindowAndTakesItsWorkWithIt(t *testing.T) {
+	site, puppet := servePuppet(t, oneSlot, Config{}, server.Config{StreamWindow: 3})
+	s := site.socket()
+	for i := range 10 {
+		s.send(submit("", fmt.Sprint("text ", i), ""))
+	}
+	batch := puppet.Batch()
+	for i := range 3 {
+		s.untilWaiting(2)
+		puppet.Answer(batch)
+		s.expect("", fmt.Sprint("TEXT ", i))
+		batch = puppet.Batch()
+	}
+	_ = s.CloseNow()
+	s.untilAlone()
+}
+
+func TestASocketClosesWithItsCause(t *testing.T) {
+	site := serve(t, Config{}, server.Config{MaxTextBytes: 100})
+	for message, reason := range map[string]string{
+		"Hello":                             "not a TranslateRequest",
+		submit("a", "b", `, "patiance": 1`): "patiance",
+		`{"` + strings.Repeat("é", 200) + `": 1}`: "unknown field",
+	} {
+		s := site.socket()
+		s.send(message)
+		s.expectClose(websocket.StatusInvalidFramePayloadData, reason)
+	}
+
+	s := site.socket()
+	const limit = maxEscape*100 + messageSlackBytes
+	message := submit("fits", "a", "")
+	s.send(message + strings.Repeat(" ", limit-len(message)))
+	s.expect("fits", "A")
+	s.send(strings.Repeat(" ", limit+1))
+	s.expectClose(websocket.StatusMessageTooBig, "")
+
+	s = site.socket()
+	s.send(submit("a", "a", ""))
+	s.expect("a", "A")
+	var stopping sync.WaitGroup
+	defer stopping.Wait()
+	stopping.Go(site.server.Shutdown)
+	s.expectClose(websocket.StatusGoingAway, "shutting down")
+}
+
+func TestASocketMayIdleButNotStall(t *testing.T) {
+	site := serve(t, Config{ClientTimeout: 300 * time.Millisecond}, server.Config{})
+	idle, halfway := site.socket(), site.socket()
+	w, err := halfway.Writer(site.ctx, websocket.MessageText)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, _ = io.WriteString(w, strings.Repeat(" ", 1<<16))
+	if _, _, err := halfway.Read(site.ctx); err == nil || site.ctx.Err() != nil {
+		t.Fatalf("half a message got %v", err)
+	}
+	idle.send(submit("a", "a", ""))
+	idle.expect("a", "A")
+
+	unread := []byte(submit("", strings.Repeat("1", 100_000), ""))
+	for idle.Write(site.ctx, websocket.MessageText, unread) == nil { //nolint:revive // It writes until it is cut off.
+	}
+	site.untilAlone()
+}

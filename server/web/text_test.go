@@ -1,0 +1,179 @@
+package web
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/tarry/tarry/server"
+)
+
+const (
+	english = "The train to the coast leaves at noon, and all who want to come with us have to be at the station before then."
+	russian = "Поезд к побережью отправляется в полдень, и все, кто хочет поехать с нами, должны быть на вокзале заранее."
+)
+
+func TestEveryWayOfSendingATextGivesTheSame(t *testing.T) {
+	s := serve(t, Config{}, server.Config{})
+	const body = `{"q": "Zoë; <b>&", "source": "EN", "target": "de", "format": null, "api_key": null}`
+	const form = "q=Zo%C3%AB;+%3Cb%3E%26&source=en&target=de_DE&api_key="
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(body)
+	for _, r := range []*http.Request{
+		s.request("POST /translate", asJSON, body),
+		s.request("POST /translate", asJSON+"; charset=utf-8", "\uFEFF"+body+"\r\n"),
+		s.request("POST /translate", asJSON, utf16),
+		s.request("POST /translate", asForm, form),
+		s.request("POST /translate?"+form, "", ""),
+		s.request("POST /translate?source=en&target=fr", asJSON, `{"q": "Zoë; <b>&", "target": "de"}`),
+		s.upload("/translate", "ignored.txt", "", "q", "Zoë; <b>&"),
+	} {
+		s.do(r).is(`{"translatedText": "ZOË; <b>&"}`)
+	}
+}
+
+func TestRepliesHaveLibreTranslatesShapes(t *testing.T) {
+	s := serve(t, Config{}, server.Config{})
+	for fields, want := range map[string]string{
+		`"q": ["One.", "", "🙂", " "]`:                       `{"translatedText": ["ONE.", "", "🙂", " "]}`,
+		`"q": ["One."]`:                                     `{"translatedText": ["ONE."]}`,
+		`"q": "One.\r\nTwo."`:                               `{"translatedText": "ONE.\r\nTWO."}`,
+		`"q": "One.", "alternatives": 3`:                    `{"translatedText": "ONE.", "alternatives": []}`,
+		`"q": "One.", "alternatives": -1`:                   `{"translatedText": "ONE."}`,
+		`"q": ["A.", "B."], "alternatives": "2"`:            `{"translatedText": ["A.", "B."], "alternatives": [[], []]}`,
+		`"q": "<p id=a>Go <i>on</i></p>", "format": "html"`: `{"translatedText": "<p id=a>GO <i>ON</i></p>"}`,
+	} {
+		s.post("/translate", asJSON, `{"source": "en", "target": "de", `+fields+`}`).is(want)
+	}
+	s.post("/translate", asForm, "q=One.%0D%0ATwo.&source=en&target=de").is(`{"translatedText": "ONE.\nTWO."}`)
+	s.post("/suggest", asForm, "q=a&s=b").has(403, "suggestions")
+	s.get("/health").is(`{"status": "ok"}`)
+	s.get("/frontend/settings").has(200, `"charLimit":131072`, `".srt"`, `"target":{"code":"de","name":"German"}`)
+	s.get("/spec").has(200, `"openapi":"3.0.3"`)
+}
+
+func TestAutoJudgesAllTextsTogether(t *testing.T) {
+	s := serve(t, Config{}, server.Config{})
+	auto := func(q any) answer {
+		body, _ := json.Marshal(map[string]any{"q": q, "source": "auto", "target": "de"})
+		return s.post("/translate", asJSON, string(body))
+	}
+	const sure = `{"confidence": 100, "language": "en"}`
+	auto(english).is(fmt.Sprintf(`{"translatedText": %q, "detectedLanguage": %s}`, strings.ToUpper(english), sure))
+	auto([]string{"Да", english}).has(200, `"ДА"`, `"language":"en"},{"confidence"`)
+	auto("🙂").is(`{"translatedText": "🙂", "detectedLanguage": {"confidence": 0, "language": "en"}}`)
+	auto(russian).has(400, "seems to be in ru")
+	s.post("/translate", asForm, "q=Hi&source=auto&target=ja").has(400, "served: en to de")
+
+	s.post("/detect", asForm, "q="+url.QueryEscape(english)).is("[" + sure + "]")
+	s.post("/detect", asJSON, `{"q": "`+russian+`"}`).has(200, `"language":"ru"`)
+	s.post("/detect", asForm, "api_key=k").has(400, "q is required")
+}
+
+func TestBadRequestsNameTheirCause(t *testing.T) {
+	s := serve(t, Config{}, server.Config{})
+	const pair = `, "source": "en", "target": "de"}`
+	for body, want := range map[string]string{
+		`[]`:                                "must be an object",
+		`null`:                              "must be an object",
+		`{"q": `:                            "not JSON",
+		"{\"q\": \"caf\xe9\"" + pair:        "not UTF-8",
+		`{}`:                                "q is required",
+		`{"q": ""` + pair:                   "q is required",
+		`{"q": []` + pair:                   "q is required",
+		`{"q": null` + pair:                 "q is required",
+		`{"q": 7` + pair:                    "q must be a string",
+		`{"q": ["a", 7]` + pair:             "q must be a string",
+		`{"q": "a"}`:                        "source is required",
+		`{"q": "a", "source": "en"}`:        "target is required",
+		`{"q": "a", "format": "pdf"` + pair: "text or html",
+		`{"q": "a", "alternatives": "many"` + pair:   "alternatives must be",
+		`{"q": "a", "patience": 1.5` + pair:          "patience must be",
+		`{"q": "a", "patience": 2147483648` + pair:   "patience must be",
+		`{"q": "a", "source": "en", "target": "ja"}`: "nothing translates en to ja",
+		`{"q": "a", "source": {}, "target": "de"}`:   "not a language tag",
+	} {
+		s.post("/translate", asJSON, body).has(400, want)
+	}
+	for body, want := range map[string]string{
+		`{"q": "a"` + pair: "Content-Type: application/json",
+		"q=caf%E9":         "q is not UTF-8",
+		"q=a&target=%FF":   "target is not UTF-8",
+		"q=100% sure":      "not URL-encoded",
+		"q=a&q=b":          "one q",
+	} {
+		s.post("/translate", asForm, body).has(400, want)
+	}
+	s.post("/translate", "multipart/form-data; boundary=b", "nonsense").has(400, "multipart form is broken")
+	s.do(s.text(`["Yes.", "I refuse."]`)).has(500, "q[1]: ", "will not say")
+}
+
+func TestPatienceComesFromAFieldAHeaderOrTheDefault(t *testing.T) {
+	s, puppet := servePuppet(t, oneSlot, Config{Patience: 100, FilePatience: 1000}, server.Config{})
+	answers := []func() answer{s.later(s.text(`"busy"`))}
+	busy := puppet.Batch()
+	for i, r := range []*http.Request{
+		s.upload("/translate_file", "a.txt", "file"),
+		s.text(`"default"`),
+		s.text(`"zero", "patience": 0`),
+		s.text(`"header"`, "Patience", "-1"),
+		s.text(`"field", "patience": -2`, "Patience", "5000"),
+		s.upload("/translate_file", "a.txt", "urgent file", "patience", "-3"),
+	} {
+		answers = append(answers, s.later(r))
+		s.untilWaiting(uint32(i + 1))
+	}
+	puppet.Answer(busy)
+	answerInOrder(t, puppet, "urgent file", "field", "header", "zero", "default", "file")
+	for _, wait := range answers {
+		wait().has(200)
+	}
+	s.get("/v1/status").has(200, `"translatedUrgent":{"requests":"3","sentences":"3"`, `"translatedOther":{"requests":"4"`)
+}
+
+func TestTextsOfDifferentClientsShareABatch(t *testing.T) {
+	s, puppet := servePuppet(t, oneSlot, Config{}, server.Config{BatchSentences: 64})
+	first := s.later(s.text(`"busy"`))
+	busy := puppet.Batch()
+	var answers []func() answer
+	for i := range 64 {
+		answers = append(answers, s.later(s.text(fmt.Sprintf(`"text %d"`, i))))
+	}
+	s.untilWaiting(64)
+	puppet.Answer(busy)
+	first().has(200)
+	puppet.Answer(puppet.Batch())
+	for i, wait := range answers {
+		wait().is(fmt.Sprintf(`{"translatedText": "TEXT %d"}`, i))
+	}
+}
+
+func TestAWarningComesAsAHeader(t *testing.T) {
+	s, puppet := servePuppet(t, oneSlot, Config{}, server.Config{})
+	wait := s.later(s.text(`"one"`))
+	puppet.Say(fmt.Sprintf(`{"result": {"batch": %d, "text": "eins", "warnings": ["ö\r\nSet-Cookie: a"]}}`, puppet.Batch().ID))
+	wait().hasHeader(warningHeader, `"\u00f6\r\nSet-Cookie: a"`).is(`{"translatedText": "eins"}`)
+}
+
+func FuzzParseForm(f *testing.F) {
+	f.Add(asJSON, "", `{"q": ["a"], "patience": -1}`)
+	f.Add(asForm, "q=a;b", "source=en")
+	f.Add("multipart/form-data; boundary=b", "", "--b\r\nContent-Disposition: form-data; name=q\r\n\r\nHi\r\n--b--\r\n")
+	f.Fuzz(func(t *testing.T, kind, query, body string) {
+		form, err := parseForm(http.Header{"Content-Type": {kind}}, query, []byte(body))
+		if err != nil {
+			if status := failureOf(err).status; status != http.StatusBadRequest {
+				t.Fatalf("status %d: %v", status, err)
+			}
+			return
+		}
+		if all := strings.Join(append(form.q, form.source, form.target), " "); !utf8.ValidString(all) || !form.array && len(form.q) > 1 {
+			t.Fatalf("accepted %+v", form)
+		}
+	})
+}

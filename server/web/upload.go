@@ -1,0 +1,120 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/internal/document"
+	"github.com/tarry/tarry/internal/lang"
+	"github.com/tarry/tarry/internal/lines"
+)
+
+// maxNameBytes is the most that file systems allow.
+const maxNameBytes = 255
+
+func fileExtensions() []string {
+	return []string{".txt", ".md", ".markdown", ".html", ".htm", ".xhtml", ".srt", ".vtt"}
+}
+
+// An upload is a file that is fit to translate.
+type upload struct {
+	doc       *document.Document
+	sentences []string
+	request   client.Request // for each of them
+	name      string         // for the translation
+}
+
+// accept finds whatever would stop a form's file from being translated.
+func (b *backend) accept(ctx context.Context, f *form) (*upload, error) {
+	if f.file == nil {
+		return nil, badRequest("file is required, as part of a multipart form")
+	}
+	req, err := f.request(b.cfg.FilePatience)
+	if err != nil {
+		return nil, err
+	}
+	doc, err := f.document()
+	if err != nil {
+		return nil, err
+	}
+	if lang.IsAuto(req.Source) {
+		if _, err := b.settleSource(ctx, &req, doc.Sample()); err != nil {
+			return nil, err
+		}
+	}
+	route, err := b.client.Translate(ctx, req) // with no text, this only checks the languages
+	if err != nil {
+		return nil, err
+	}
+
+	extension := path.Ext(f.file.Filename)
+	u := &upload{doc, doc.Sentences(), req, strings.TrimSuffix(f.file.Filename, extension) + "_" + route.Target + extension}
+	for i, sentence := range u.sentences {
+		if limit := int(b.limits.GetMaxTextBytes()); len(sentence) > limit {
+			return nil, badRequest("%s: a sentence has %d bytes; the limit is %d", u.at(i), len(sentence), limit)
+		}
+	}
+	return u, nil
+}
+
+func (f *form) document() (*document.Document, error) {
+	switch name := f.file.Filename; {
+	case len(name) > maxNameBytes:
+		return nil, badRequest("the file's name has more than %d bytes", maxNameBytes)
+	case !slices.Contains(fileExtensions(), strings.ToLower(path.Ext(name))):
+		return nil, badRequest("%q is not a kind of file that this server translates: %s", name, strings.Join(fileExtensions(), ", "))
+	}
+	doc, err := lines.Input{Name: f.file.Filename, Open: func() (io.ReadCloser, error) { return f.file.Open() }}.Document()
+	if errors.Is(err, lines.ErrEncoding) {
+		return nil, badRequest("%ssave it as UTF-8", strings.TrimSuffix(err.Error(), lines.ErrEncoding.Error()))
+	} else if err != nil {
+		return nil, badRequest("%v", err)
+	}
+	return doc, nil
+}
+
+// at names the line of the ith sentence.
+func (u *upload) at(i int) string {
+	return fmt.Sprintf("line %d", document.LineAt(u.doc.Source(), u.doc.Span(i).Start))
+}
+
+// translate gives take the reply to each sentence, in completion order, until take fails.
+// While the queue is full, it waits.
+func (u *upload) translate(ctx context.Context, c *client.Client, take func(i int, reply client.Reply) error) error {
+	var sender sync.WaitGroup
+	defer sender.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := c.Stream(ctx)
+	if err != nil {
+		return err
+	}
+	sender.Go(func() {
+		req := u.request
+		for _, req.Text = range u.sentences {
+			if stream.Submit(ctx, req) != nil {
+				return // accept has checked each sentence, so the stream has broken, and Recv tells why
+			}
+		}
+		_ = stream.CloseSend() // likewise
+	})
+	for {
+		reply, err := stream.Recv()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = take(int(reply.Index), reply)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
