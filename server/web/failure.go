@@ -16,7 +16,7 @@ import (
 const statusClientGone = 499
 
 // A failure is an error as an HTTP client is told it.
-type failure struct { //nolint:errname // It is the project's word for this.
+type failure struct {
 	status  int
 	message string
 }

@@ -99,7 +99,7 @@ func TestABadFileIsRefusedWithItsCause(t *testing.T) {
 }
 
 func TestParagraphsStreamAsTheyAreFinished(t *testing.T) {
-	s, puppet := servePuppet(t, oneSlot, Config{}, server.Config{BatchSentences: 8, DrainTimeout: time.Millisecond})
+	s, puppet := servePuppet(t, Config{}, server.Config{BatchSentences: 8, DrainTimeout: time.Millisecond})
 	busy := s.later(s.text(`"busy"`))
 	first := puppet.Batch()
 	response, err := s.http.Do(s.upload("/v1/document", "a.txt", "One. Two.\n\nThree.\n"))
@@ -143,7 +143,7 @@ func TestDownloadsExpireAndAreBounded(t *testing.T) {
 		secret := d.add("a.txt", "text")
 		time.Sleep(downloadLife - 1)
 		expect(secret, true)
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		expect(secret, false)
 
 		secret = d.add("a.txt", strings.Repeat("a", maxDownloadBytes-1))

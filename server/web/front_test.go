@@ -49,7 +49,7 @@ func TestLanguagesAreWholeOrUnavailable(t *testing.T) {
 }
 
 func TestAClientThatLeavesCancelsItsWork(t *testing.T) {
-	s, puppet := servePuppet(t, oneSlot, Config{}, server.Config{})
+	s, puppet := servePuppet(t, Config{}, server.Config{})
 	busy := s.later(s.text(`"busy"`))
 	batch := puppet.Batch()
 	for _, r := range []*http.Request{
@@ -89,7 +89,7 @@ func TestBothSidesOfTheLimitsOnARequest(t *testing.T) {
 }
 
 func TestAFullServerAnswers429(t *testing.T) {
-	s, puppet := servePuppet(t, oneSlot, Config{}, server.Config{MaxStreams: 2, MaxQueued: 20})
+	s, puppet := servePuppet(t, Config{}, server.Config{MaxStreams: 2, MaxQueued: 20})
 	first := s.later(s.text(`"` + strings.Repeat("One. ", 20) + `"`))
 	batch := puppet.Batch()
 	s.do(s.text(`"`+strings.Repeat("Two. ", 17)+`"`)).has(429, "full").hasHeader("Retry-After", "1")
@@ -113,7 +113,7 @@ func TestAFullServerAnswers429(t *testing.T) {
 }
 
 func TestLargeBodiesShareABoundThatSparesSmallOnes(t *testing.T) {
-	s, puppet := servePuppet(t, oneSlot, Config{}, server.Config{MaxQueuedBytes: 1000})
+	s, puppet := servePuppet(t, Config{}, server.Config{MaxQueuedBytes: 1000})
 	padded := func(extra int) *http.Request { return s.text(`"1"` + strings.Repeat(" ", freeBodyBytes+extra)) }
 	first := s.later(s.text(`"busy"` + strings.Repeat(" ", 2*freeBodyBytes)))
 	batch := puppet.Batch()
@@ -143,7 +143,7 @@ func (s *site) dial(start string) net.Conn {
 }
 
 func TestASlowClientIsCutOffButASlowEngineIsNot(t *testing.T) {
-	s, puppet := servePuppet(t, oneSlot, Config{ClientTimeout: 300 * time.Millisecond}, server.Config{})
+	s, puppet := servePuppet(t, Config{ClientTimeout: 300 * time.Millisecond}, server.Config{})
 	patient := s.later(s.text(`"busy"`))
 	batch := puppet.Batch()
 	for start, want := range map[string]string{
@@ -173,7 +173,7 @@ func TestAClientThatDoesNotReadIsCutOff(t *testing.T) {
 }
 
 func TestADrainFinishesAdmittedWorkAndRefusesTheRest(t *testing.T) {
-	s, puppet := servePuppet(t, oneSlot, Config{}, server.Config{})
+	s, puppet := servePuppet(t, Config{}, server.Config{})
 	admitted := s.later(s.text(`"busy"`))
 	batch := puppet.Batch()
 	var stopping sync.WaitGroup

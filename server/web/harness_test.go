@@ -102,9 +102,9 @@ func serve(t *testing.T, cfg Config, limits server.Config) *site {
 	return open(t, cfg).attach(enginetest.Shouter(), limits)
 }
 
-func servePuppet(t *testing.T, ready string, cfg Config, limits server.Config) (*site, *enginetest.Puppet) {
+func servePuppet(t *testing.T, cfg Config, limits server.Config) (*site, *enginetest.Puppet) {
 	t.Helper()
-	puppet := enginetest.NewPuppet(t, ready)
+	puppet := enginetest.NewPuppet(t, oneSlot)
 	return open(t, cfg).attach(puppet.Command(), limits), puppet
 }
 
@@ -217,9 +217,9 @@ func (s *site) get(path string, headers ...string) answer {
 	return s.do(s.request("GET "+path, "", "", headers...))
 }
 
-func (s *site) post(path, kind, body string, headers ...string) answer {
+func (s *site) post(path, kind, body string) answer {
 	s.t.Helper()
-	return s.do(s.request("POST "+path, kind, body, headers...))
+	return s.do(s.request("POST "+path, kind, body))
 }
 
 // text makes a request to translate q, which is JSON, into German.

@@ -40,7 +40,7 @@ func (b *backend) socket(w http.ResponseWriter, r *http.Request) error {
 	}
 	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true}) // the route has checked the origin
 	if err != nil {
-		return nil //nolint:nilerr // Accept has answered.
+		return nil // Accept has answered
 	}
 	conn.SetReadLimit(int64(maxEscape*b.limits.GetMaxTextBytes() + messageSlackBytes))
 

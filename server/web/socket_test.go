@@ -62,7 +62,7 @@ func (s socket) expectClose(code websocket.StatusCode, reason string) {
 }
 
 func TestASocketCarriesTheStreamsOwnMessages(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{}, server.Config{MaxTextBytes: 100})
+	site, puppet := servePuppet(t, Config{}, server.Config{MaxTextBytes: 100})
 	s := site.socket()
 	s.send(submit("typed", "H", `, "key": "box"`))
 	busy := puppet.Batch()
@@ -87,7 +87,7 @@ func TestASocketCarriesTheStreamsOwnMessages(t *testing.T) {
 }
 
 func TestASocketHasTheStreamsWindowAndTakesItsWorkWithIt(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{}, server.Config{StreamWindow: 3})
+	site, puppet := servePuppet(t, Config{}, server.Config{StreamWindow: 3})
 	s := site.socket()
 	for i := range 10 {
 		s.send(submit("", fmt.Sprint("text ", i), ""))

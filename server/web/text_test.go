@@ -114,7 +114,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 }
 
 func TestPatienceComesFromAFieldAHeaderOrTheDefault(t *testing.T) {
-	s, puppet := servePuppet(t, oneSlot, Config{Patience: 100, FilePatience: 1000}, server.Config{})
+	s, puppet := servePuppet(t, Config{Patience: 100, FilePatience: 1000}, server.Config{})
 	answers := []func() answer{s.later(s.text(`"busy"`))}
 	busy := puppet.Batch()
 	for i, r := range []*http.Request{
@@ -137,7 +137,7 @@ func TestPatienceComesFromAFieldAHeaderOrTheDefault(t *testing.T) {
 }
 
 func TestTextsOfDifferentClientsShareABatch(t *testing.T) {
-	s, puppet := servePuppet(t, oneSlot, Config{}, server.Config{BatchSentences: 64})
+	s, puppet := servePuppet(t, Config{}, server.Config{BatchSentences: 64})
 	first := s.later(s.text(`"busy"`))
 	busy := puppet.Batch()
 	var answers []func() answer
@@ -154,7 +154,7 @@ func TestTextsOfDifferentClientsShareABatch(t *testing.T) {
 }
 
 func TestAWarningComesAsAHeader(t *testing.T) {
-	s, puppet := servePuppet(t, oneSlot, Config{}, server.Config{})
+	s, puppet := servePuppet(t, Config{}, server.Config{})
 	wait := s.later(s.text(`"one"`))
 	puppet.Say(fmt.Sprintf(`{"result": {"batch": %d, "text": "eins", "warnings": ["ö\r\nSet-Cookie: a"]}}`, puppet.Batch().ID))
 	wait().hasHeader(warningHeader, `"\u00f6\r\nSet-Cookie: a"`).is(`{"translatedText": "eins"}`)

@@ -39,7 +39,9 @@ export const get = async (url) => (await request(url, { signal: AbortSignal.time
 export async function* jsonLines(response) {
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
   let start = "";
-  for (let chunk; (chunk = (await reader?.read())?.value) !== undefined; ) {
+  for (;;) {
+    const chunk = (await reader?.read())?.value;
+    if (chunk === undefined) return;
     const lines = chunk.split("\n");
     lines[0] = start + lines[0];
     start = lines.pop() ?? "";
@@ -47,7 +49,10 @@ export async function* jsonLines(response) {
   }
 }
 
-/** @param {number} milliseconds */
+/**
+ * @param {number} milliseconds
+ * @returns {Promise<undefined>}
+ */
 export const sleep = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
 
 /**

@@ -93,7 +93,8 @@ export class DocumentPane {
     const body = new FormData();
     for (const [name, value] of Object.entries({ file, source, target, ...fields })) body.set(name, value);
 
-    const { signal } = (this.#running = new AbortController());
+    this.#running = new AbortController();
+    const { signal } = this.#running;
     const start = performance.now();
     this.#showWatch(file.name);
     try {

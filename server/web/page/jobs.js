@@ -30,7 +30,8 @@ export function watchJobs() {
         const { runs } = job.heldElsewhere ? { runs: [] } : await get(`v1/jobs/${encodeURIComponent(job.name)}/runs`);
         cards.push(jobCard(job, runs.slice(0, RUNS_SHOWN)));
       }
-      if (cards.length === 0) cards.push(create("p", "hint", "None is configured. A job keeps a translated copy of a folder up to date."));
+      if (cards.length === 0)
+        cards.push(create("p", "hint", "None is configured. A job keeps a translated copy of a folder up to date."));
       // Leaving what has not changed keeps a screen reader's place in it.
       if (cards.map((card) => card.textContent).join("") !== view.textContent) view.replaceChildren(...cards);
     } catch {
@@ -40,7 +41,8 @@ export function watchJobs() {
 }
 
 /** @param {string} time */
-const when = (time) => new Date(time).toLocaleString(undefined, { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
+const when = (time) =>
+  new Date(time).toLocaleString(undefined, { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
 
 /** @param {Job} job */
 function plan({ heldElsewhere, paused, nextTrigger }) {
@@ -71,5 +73,11 @@ function runRow(run) {
   if (state === "completed") work.push(count(Number(run.sentencesTranslated), "sentence"));
   if (run.problemCount > 0) work.push(count(run.problemCount, "problem"));
   const tone = state === "failed" || run.problemCount > 0 ? "bad" : state === "completed" ? "good" : "";
-  return create("tr", "", create("td", "", when(run.triggered)), create("td", tone, state), create("td", "", work.filter(Boolean).join(", ")));
+  return create(
+    "tr",
+    "",
+    create("td", "", when(run.triggered)),
+    create("td", tone, state),
+    create("td", "", work.filter(Boolean).join(", ")),
+  );
 }

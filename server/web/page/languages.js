@@ -41,7 +41,8 @@ export class Languages {
   async load() {
     /** @type {Language[] | undefined} */
     let all;
-    while (!(all = await get("languages").catch(() => undefined))) await sleep(1000);
+    do all = await get("languages").catch(() => sleep(1000));
+    while (!all);
     this.#all = all.sort((a, b) => a.name.localeCompare(b.name));
 
     const sources = all.filter((l) => l.targets.length > 0);

@@ -70,9 +70,16 @@ function showStatus({ waiting, waitingUrgent, running, draining, workers }) {
 /** @param {Worker} worker */
 function workerRow({ name, live, slots, expressSlots, busySlots }) {
   const all = slots + expressSlots;
-  const boxes = Array.from({ length: Math.min(all, MAX_SLOTS_DRAWN) }, (_, i) => create("span", i < busySlots ? "slot busy" : "slot"));
+  const boxes = Array.from({ length: Math.min(all, MAX_SLOTS_DRAWN) }, (_, i) =>
+    create("span", i < busySlots ? "slot busy" : "slot"),
+  );
   const express = expressSlots ? `; ${expressSlots} for urgent work only` : "";
-  const row = create("li", "", ...boxes, create("span", "hint", live ? `${busySlots} of ${all} at work${express}` : "restarting"));
+  const row = create(
+    "li",
+    "",
+    ...boxes,
+    create("span", "hint", live ? `${busySlots} of ${all} at work${express}` : "restarting"),
+  );
   row.title = name;
   return row;
 }
@@ -88,7 +95,10 @@ function showThroughput(history) {
     return { age: now - sample.time, value: (sentences(sample) - sentences(before)) / (sample.time - before.time) };
   });
   say(field("throughput"), `${count(points.at(-1)?.value ?? 0, "sentence")} a second`);
-  const axis = linear(points.map((p) => p.value), number);
+  const axis = linear(
+    points.map((p) => p.value),
+    number,
+  );
   draw(byId("throughput-chart", SVGSVGElement), axis, [{ tone: "patient", points }]);
 }
 
@@ -96,10 +106,14 @@ function showThroughput(history) {
 function showLatency(history) {
   const urgent = latencies(history, "urgent");
   const other = latencies(history, "other");
-  const latest = (/** @type {import("./chart.js").Point[]} */ points) => (points.length ? duration(points[points.length - 1].value) : "–");
+  const latest = (/** @type {import("./chart.js").Point[]} */ points) =>
+    points.length ? duration(points[points.length - 1].value) : "–";
   say(field("latency-urgent"), `urgent ${latest(urgent)}`);
   say(field("latency-other"), `others ${latest(other)}`);
-  const axis = logarithmic([...urgent, ...other].map((p) => p.value), duration);
+  const axis = logarithmic(
+    [...urgent, ...other].map((p) => p.value),
+    duration,
+  );
   draw(byId("latency-chart", SVGSVGElement), axis, [
     { tone: "patient", points: other },
     { tone: "urgent", points: urgent },

@@ -1,0 +1,132 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { inspect, open, sees } from "./browser.js";
+import { at, serve } from "./harness.js";
+
+const engine = `--engine=node '${at("e2e/engine.js")}'`;
+const { url } = await serve([engine, "--cache-size=0"]);
+
+const button = (page, name) => page.getByRole("button", { name, exact: true });
+const type = (page, text) => page.getByLabel("Phrase to translate").fill(text);
+
+async function paste(page, text) {
+  await page.getByLabel("Document to translate").fill(text);
+  await button(page, "Translate").click();
+}
+
+async function download(page) {
+  const [file] = await Promise.all([page.waitForEvent("download"), button(page, "Download").click()]);
+  return [file.suggestedFilename(), readFileSync(await file.path(), "utf8")];
+}
+
+async function english(t, options) {
+  const page = await open(t, url, options);
+  await page.getByLabel("From").selectOption("en");
+  await page.getByLabel("Into").selectOption("de");
+  return page;
+}
+
+test("a phrase is translated as it is typed, copied, swapped and cleared, by keyboard", async (t) => {
+  const page = await open(t, url);
+  for (const key of ["Tab", "e", "Tab", "Tab", "g", "Tab"]) await page.keyboard.press(key);
+  await page.keyboard.type("Good morning");
+  await sees(page, "#translation", /^GOOD MORNING$/);
+
+  for (const key of ["Tab", "Enter"]) await page.keyboard.press(key);
+  await button(page, "Copied").waitFor();
+  assert.equal(await page.evaluate("navigator.clipboard.readText()"), "GOOD MORNING");
+
+  await button(page, "Swap languages").press("Enter");
+  const values = await Promise.all(["#source", "#target", "#phrase"].map((id) => page.inputValue(id)));
+  assert.deepEqual(values, ["de", "en", "GOOD MORNING"]);
+  await type(page, "");
+  await sees(page, "#translation", /^$/);
+});
+
+test("right-to-left text runs from the right, and a swap that is not served says so", async (t) => {
+  const page = await english(t);
+  await page.getByLabel("Into").selectOption({ label: "Arabic" });
+  await type(page, "Hello");
+  await sees(page, "#translation:dir(rtl):lang(ar)", "مرحبا");
+  await paste(page, "Hello.");
+  await sees(page, "#paragraphs p:dir(rtl):lang(ar)", "مرحبا");
+  await button(page, "Swap languages").click();
+  await sees(page, "#languages-note", "does not translate Arabic into English");
+  await inspect(page, "right-to-left");
+});
+
+test("markup stays text, wherever it comes from", async (t) => {
+  const page = await english(t);
+  const script = "<script>alert(1)</script> and <img src=x onerror=alert(2)>";
+  await type(page, `Run ${script}`);
+  await sees(page, "#translation", "<script>");
+  await type(page, "I refuse");
+  await sees(page, "#phrase-error", "<b>not</b>");
+  await paste(page, `Run ${script} now.\n\nI refuse.`);
+  await sees(page, "#document-note", "1 of 2 paragraphs translated");
+  await sees(page, "#paragraphs", "<script>");
+  await sees(page, "#paragraphs small", "<b>not</b>");
+  await page.setInputFiles("#file", {
+    name: "<img src=x onerror=alert(3)>.exe",
+    mimeType: "text/plain",
+    buffer: Buffer.from("a"),
+  });
+  await sees(page, "#document-error", "<img src=x onerror=alert(3)>.exe");
+  assert.equal(await page.locator("main script, main img, main b").count(), 0);
+});
+
+test("a dropped file, as Windows saves it, downloads with its markup", async (t) => {
+  const page = await english(t);
+  const bytes = [...Buffer.from("\uFEFF# Zoë\r\n\r\n```\r\ncode\r\n```\r\n\r\nSee [it](a.md).\r\n", "utf16le")];
+  const dataTransfer = await page.evaluateHandle((bytes) => {
+    const transfer = new DataTransfer();
+    transfer.items.add(new File([new Uint8Array(bytes)], "guide.md"));
+    return transfer;
+  }, bytes);
+  await page.dispatchEvent("#pasted", "drop", { dataTransfer });
+  await sees(page, "#document-note", "2 of 2 paragraphs translated");
+  assert.deepEqual(await download(page), ["guide_de.md", "# ZOË\r\n\r\n```\r\ncode\r\n```\r\n\r\nSEE [IT](a.md).\r\n"]);
+});
+
+test("a phrase passes a document, which others see only as numbers, and which can be cancelled", async (t) => {
+  const page = await english(t);
+  const text = "First secret.\n\nPlease hold this secret.\n\nThe third secret is this one.\n";
+  await paste(page, text);
+  await sees(page, "#document-note", "1 of 3 paragraphs");
+  await type(page, "Hello");
+  await sees(page, "#phrase-note", "ahead of 2 paragraphs");
+
+  const other = await open(t, url);
+  await sees(other, "#waiting-other", /^1$/);
+  await sees(other, "#workers", "1 of 2 at work");
+  assert.doesNotMatch(await other.content(), /secret|hello/i);
+
+  await button(page, "Cancel").click();
+  await sees(other, "#waiting-other", /^0$/);
+  await sees(page, "#document-note", "Cancelled: 1 of 3");
+  assert.deepEqual(await download(page), ["document_de.txt", text.replace("First secret", "FIRST SECRET")]);
+  await button(page, "Back").click();
+  assert.equal(await page.inputValue("#pasted"), text);
+});
+
+test("errors are in words, and the page recovers when the server is back", async (t) => {
+  const first = await serve([engine, "--max-text-bytes=20"]);
+  const page = await open(t, first.url, { colorScheme: "dark" });
+  await type(page, "This phrase is longer than the limit.");
+  await sees(page, "#phrase-error", "the limit is 20");
+  await button(page, "Translate").click();
+  await sees(page, "#document-error", "Paste a document first");
+
+  await first.stop();
+  await type(page, "Hello");
+  await sees(page, "#phrase-error", "cannot be reached");
+  await sees(page, "#server", "cannot be reached");
+  await paste(page, "Hello.");
+  await sees(page, "#document-error", "cannot be reached");
+  await inspect(page, "errors");
+
+  await serve([engine, `--http=${new URL(first.url).host}`]);
+  await sees(page, "#translation", /HELLO|مرحبا/);
+  await sees(page, "#server", "Ready");
+});
