@@ -12,6 +12,7 @@ LONG = " ".join(f"This is sentence {n} of a long report." for n in range(2000))
 
 
 def main(address: str) -> None:
+    """Translate on the server at the address."""
     # gRPC takes from this queue on a thread of its own. None ends the sending side.
     outbox: queue.SimpleQueue[pb.TranslateRequest | None] = queue.SimpleQueue()
 
