@@ -110,6 +110,27 @@ test("a phrase passes a document, which others see only as numbers, and which ca
   assert.equal(await page.inputValue("#pasted"), text);
 });
 
+test("a phrase that is cleared is cancelled", async (t) => {
+  const page = await english(t);
+  await type(page, "Please hold");
+  await sees(page, "#running", /^1$/);
+  await page.locator("#translation[aria-busy=true]").waitFor();
+  await type(page, "");
+  await sees(page, "#running", /^0$/);
+});
+
+test("with an English browser, English is not passed off as translated", async (t) => {
+  const page = await open(t, url, { locale: "en-US" });
+  await type(
+    page,
+    "The train to the coast leaves at noon, and all who want to come with us have to be at the station before then.",
+  );
+  await sees(page, "#phrase-note", "in English already");
+  await page.getByLabel("From").selectOption("de");
+  await button(page, "Try a long sample").click();
+  await sees(page, "#paragraphs p:lang(ar)", "مرحبا");
+});
+
 test("errors are in words, and the page recovers when the server is back", async (t) => {
   const first = await serve([engine, "--max-text-bytes=20"]);
   const page = await open(t, first.url, { colorScheme: "dark" });

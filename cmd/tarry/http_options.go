@@ -41,9 +41,10 @@ func (o *httpOptions) validate() error {
 	}
 	for i, origin := range o.web.AllowOrigins {
 		origin = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(origin)), "/")
-		u, err := url.Parse(origin)
-		if origin != "*" && (err != nil || u.Host == "" || origin != u.Scheme+"://"+u.Host) {
-			return fmt.Errorf("--allow-origin must be a scheme and a host, such as https://example.com, not %q", origin)
+		instance := strings.Replace(origin, "*", "1", 1) // which may stand for a port too
+		u, err := url.Parse(instance)
+		if origin != "*" && (err != nil || u.Host == "" || instance != u.Scheme+"://"+u.Host || strings.Contains(instance, "*")) {
+			return fmt.Errorf("--allow-origin must be a scheme and a host with at most one *, such as https://example.com, not %q", origin)
 		}
 		o.web.AllowOrigins[i] = strings.TrimSuffix(origin, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
 	}

@@ -28,11 +28,13 @@ func fetch(method, url, origin string) string {
 }
 
 func TestTheHTTPPortTakesItsSettingsAndDrains(t *testing.T) {
-	inFolder(t, map[string]string{"tarry.yaml": "http_patience: -1\nallow_origin: ['HTTPS://A.example:443/', 'http://b.example']"})
+	inFolder(t, map[string]string{"tarry.yaml": "http_patience: -1\nallow_origin: ['HTTPS://A.example:443/', 'http://localhost:*']"})
 	puppet := enginetest.NewPuppet(t, enginetest.Ready)
 	_, server := startServe(t, "--config=tarry.yaml", "--http=127.0.0.1:0", engineFlag(puppet.Command()))
 	url := server.url + "/translate?q=one&source=en&target=de"
 	expectParts(t, fetch("POST", url, "https://c.example"), "403")
+
+	expectParts(t, fetch("GET", server.url+"/languages", "http://localhost:3000"), "200")
 
 	done := make(chan string)
 	go func() { done <- fetch("POST", url, "https://a.example") }()
@@ -57,6 +59,7 @@ func TestWrongHTTPSettingsSayWhatToDo(t *testing.T) {
 	serve("--http="+strings.TrimPrefix(server.url, "http://")).expect(t, 1, "", "address already in use; give --http another address, or off")
 	serve("--http=5050").expect(t, 1, "", "such as 127.0.0.1:5050")
 	serve("--allow-origin=example.com").expect(t, 1, "", "a scheme and a host")
+	serve("--allow-origin=https://*.*.example.com").expect(t, 1, "", "at most one *")
 	inFolder(t, map[string]string{"tarry.yaml": "allow_origin: https://example.com/app"})
 	tarry(t, "", "check", "tarry.yaml").expect(t, 1, "", "a scheme and a host")
 }

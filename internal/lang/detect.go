@@ -27,13 +27,14 @@ func Detect(prose string, served []Tag) Tag {
 
 // Guess is [Detect], and also returns the detector's confidence, from 0 to 1.
 func Guess(prose string, served []Tag) (Tag, float64) {
-	if info := whatlanggo.Detect(prose); info.IsReliable() {
-		if tag, ok := among(served, info.Lang); ok {
-			return tag, info.Confidence
+	best := whatlanggo.Detect(prose)
+	if best.IsReliable() {
+		if tag, ok := among(served, best.Lang); ok {
+			return tag, best.Confidence
 		}
-		tag, ok := detectable()[info.Lang]
+		tag, ok := detectable()[best.Lang]
 		if ok && (len(prose) > fewBytes || !slices.ContainsFunc(served, func(t Tag) bool { return t.script == tag.script })) {
-			return tag, info.Confidence
+			return tag, best.Confidence
 		}
 	}
 
@@ -49,7 +50,10 @@ func Guess(prose string, served []Tag) (Tag, float64) {
 	if !ok || info.Confidence < hunch && tag.script == usual.script {
 		return usual, 0
 	}
-	return tag, info.Confidence
+	if info.Lang != best.Lang {
+		return tag, 0 // to be the best of a few, or the only one, says nothing
+	}
+	return tag, best.Confidence
 }
 
 // among finds a detected language in tags. The detector cannot tell a language's scripts apart.

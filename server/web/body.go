@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,9 +14,9 @@ import (
 const freeBodyBytes = 64 << 10
 
 // readBody reads a request's whole body, which is what lets net/http notice a client that
-// leaves. The bytes count as held until release, which the caller owes even after an error.
-func (b *backend) readBody(w http.ResponseWriter, r *http.Request) (body []byte, release func(), err error) {
-	m := &meter{Reader: http.MaxBytesReader(w, r.Body, int64(b.cfg.MaxBodyBytes)), backend: b}
+// leaves. The caller owes the meter a release, even after an error.
+func (b *backend) readBody(w http.ResponseWriter, r *http.Request) (body []byte, m *meter, err error) {
+	m = &meter{Reader: http.MaxBytesReader(w, r.Body, int64(b.cfg.MaxBodyBytes)), backend: b}
 	if r.ContentLength > int64(b.cfg.MaxBodyBytes) {
 		err = &http.MaxBytesError{}
 	} else {
@@ -29,29 +30,33 @@ func (b *backend) readBody(w http.ResponseWriter, r *http.Request) (body []byte,
 	} else if _, known := errors.AsType[*failure](err); err != nil && !known {
 		err = badRequest("the request's body is broken: %v", err)
 	}
-	return body, m.release, err
+	return body, m, err
 }
 
-// A meter counts a body as it arrives. Counting its declared length would let a client that
-// sends nothing use up the bound.
+// A meter counts what a request holds against the bound on all. It counts a body as it arrives:
+// counting its declared length would let a client that sends nothing use up the bound.
 type meter struct {
 	io.Reader
 	backend *backend
-	read    int64
+	bytes   int64
 }
 
-func (m *meter) held() int64 { return max(m.read-freeBodyBytes, 0) }
+func (m *meter) held() int64 { return max(m.bytes-freeBodyBytes, 0) }
 
 func (m *meter) Read(p []byte) (int, error) {
 	n, err := m.Reader.Read(p)
+	return n, cmp.Or(m.add(n), err)
+}
+
+func (m *meter) add(bytes int) error {
 	before := m.held()
-	m.read += int64(n)
-	// A body that is alone always fits, or it could never be sent.
+	m.bytes += int64(bytes)
+	// A request that is alone always fits, or it could never be made.
 	all := m.backend.bodies.Add(m.held() - before)
 	if m.held() > 0 && all > max(int64(m.backend.limits.GetMaxQueuedBytes()), m.held()) {
-		return n, &failure{http.StatusTooManyRequests, "the server holds too many large requests"}
+		return &failure{http.StatusTooManyRequests, "the server holds too many large requests"}
 	}
-	return n, err
+	return nil
 }
 
 func (m *meter) release() { m.backend.bodies.Add(-m.held()) }

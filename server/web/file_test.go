@@ -2,6 +2,7 @@ package web
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/server"
 )
 
@@ -159,4 +161,16 @@ func TestDownloadsExpireAndAreBounded(t *testing.T) {
 		d.add("last", "")
 		expect(second, false)
 	})
+}
+
+func TestAFilesSentencesAreBoundedAndCounted(t *testing.T) {
+	s, _ := servePuppet(t, Config{}, server.Config{MaxQueuedBytes: 1 << 20})
+	s.do(s.upload("/translate_file", "a.txt", strings.Repeat("Hi. ", maxSentences+1))).has(400, "100001 sentences")
+
+	ctx, leave := context.WithCancel(s.ctx)
+	wait := s.later(s.upload("/translate_file", "a.txt", strings.Repeat("Hi. ", maxSentences)).WithContext(ctx))
+	s.until(func(status *tarryv1.GetStatusResponse) bool { return status.GetWaiting() > 0 })
+	s.do(s.upload("/translate_file", "a.txt", strings.Repeat("Hi. ", 1000))).has(429, "too many large requests")
+	leave()
+	wait()
 }

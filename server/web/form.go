@@ -8,6 +8,7 @@ import (
 	"mime/multipart"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -24,6 +25,7 @@ type form struct {
 	q     []string
 	array bool // q was one
 	file  *multipart.FileHeader
+	meter *meter
 
 	source, target, format          string
 	alternatives, patience, noCache string
@@ -39,11 +41,14 @@ func (f *form) scalars() map[string]*string {
 
 // readForm reads a request's fields. The caller owes it a release, even after an error.
 func (b *backend) readForm(w http.ResponseWriter, r *http.Request) (f *form, release func(), err error) {
-	body, release, err := b.readBody(w, r)
+	body, meter, err := b.readBody(w, r)
 	if err == nil {
 		f, err = parseForm(r.Header, r.URL.RawQuery, body)
 	}
-	return f, release, err
+	if err == nil {
+		f.meter = meter
+	}
+	return f, meter.release, err
 }
 
 // parseForm takes each field from the body, or else from the query, or else from a header.
@@ -67,10 +72,19 @@ func parseForm(header http.Header, query string, body []byte) (*form, error) {
 	return f, err
 }
 
+// looseSign is a semicolon, or a percent sign that starts no escape. Forms typed for curl have
+// them, and LibreTranslate takes them as text.
+var looseSign = regexp.MustCompile(`;|%(?:[[:xdigit:]]{2})?`)
+
 func (f *form) addEncoded(encoded string) error {
-	values, err := url.ParseQuery(strings.ReplaceAll(encoded, ";", "%3B")) // which is text, and no separator
+	values, err := url.ParseQuery(looseSign.ReplaceAllStringFunc(encoded, func(match string) string {
+		if len(match) > 1 {
+			return match
+		}
+		return url.QueryEscape(match)
+	}))
 	if err != nil {
-		return badRequest("the form is not URL-encoded: %v", err)
+		return badRequest("the form is broken: %v", err)
 	}
 	return f.addValues(values)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc"
 
 	"github.com/tarry/tarry/client"
@@ -49,6 +50,7 @@ type Front struct {
 	cfg       Config
 	backend   atomic.Pointer[backend] // nil until Attach
 	downloads *downloads
+	parsing   *semaphore.Weighted
 
 	http    *http.Server
 	abort   context.CancelFunc // ends every request
@@ -63,7 +65,7 @@ type backend struct {
 	client *client.Client
 	stub   tarryv1.TranslationServiceClient
 	limits *tarryv1.Limits
-	bodies atomic.Int64 // bytes, of the requests that are being handled
+	bodies atomic.Int64 // the sum of the meters of the requests that are being handled
 }
 
 // Start starts answering on the listener. Until [Front.Attach] it serves the page and /health,
@@ -74,7 +76,7 @@ func Start(listener net.Listener, cfg Config) *Front {
 	cfg.ClientTimeout = cmp.Or(cfg.ClientTimeout, time.Minute)
 
 	ctx, abort := context.WithCancel(context.Background())
-	f := &Front{cfg: cfg, downloads: newDownloads(), abort: abort, served: make(chan error, 1)}
+	f := &Front{cfg: cfg, downloads: newDownloads(), parsing: semaphore.NewWeighted(maxParsing), abort: abort, served: make(chan error, 1)}
 	f.http = &http.Server{
 		Handler:           f.supervise(f.routes()),
 		BaseContext:       func(net.Listener) context.Context { return ctx },

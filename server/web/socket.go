@@ -2,11 +2,13 @@ package web
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -22,6 +24,8 @@ const (
 	messageSlackBytes = 4 << 20
 	// maxReasonBytes is what a close frame holds.
 	maxReasonBytes = 123
+	// pingEvery is how often a client that is not being read is checked on.
+	pingEvery = 2 * time.Second
 )
 
 // socket joins a WebSocket to a Translate stream, with one message in each frame.
@@ -45,10 +49,11 @@ func (b *backend) socket(w http.ResponseWriter, r *http.Request) error {
 	conn.SetReadLimit(int64(maxEscape*b.limits.GetMaxTextBytes() + messageSlackBytes))
 
 	// Ending the context of a read or a write drops the connection, so they do not get the stream's.
-	p := pipe{r.Context(), conn, stream, b.cfg.ClientTimeout}
-	var reader sync.WaitGroup
-	defer reader.Wait()
-	reader.Go(func() { end(p.forwardRequests()) })
+	p := &pipe{ctx: r.Context(), conn: conn, stream: stream, timeout: b.cfg.ClientTimeout}
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	wg.Go(func() { end(p.forwardRequests()) })
+	wg.Go(func() { end(p.watch(ctx.Done())) })
 	end(p.forwardReplies())
 
 	code, reason := closingOf(context.Cause(ctx))
@@ -61,10 +66,11 @@ type pipe struct {
 	conn    *websocket.Conn
 	stream  tarryv1.TranslationService_TranslateClient
 	timeout time.Duration
+	sending atomic.Bool // to the stream, which blocks while its window is full
 }
 
 // forwardRequests returns why the stream must end.
-func (p pipe) forwardRequests() error {
+func (p *pipe) forwardRequests() error {
 	for {
 		message, err := p.read()
 		if err != nil {
@@ -74,12 +80,33 @@ func (p pipe) forwardRequests() error {
 		if err := protojson.Unmarshal(message, request); err != nil {
 			return badRequest("not a TranslateRequest: %v", err)
 		}
+		p.sending.Store(true)
 		_ = p.stream.Send(request) // if the stream has ended, forwardReplies passes on its last replies, and why
+		p.sending.Store(false)
+	}
+}
+
+// watch returns an error if the client leaves while it is not being read. Only a write can tell that.
+func (p *pipe) watch(done <-chan struct{}) error {
+	for tick := time.Tick(pingEvery); ; {
+		select {
+		case <-done:
+			return nil
+		case <-tick:
+		}
+		if p.sending.Load() {
+			ctx, cancel := context.WithTimeout(p.ctx, pingEvery)
+			err := p.conn.Ping(ctx)
+			cancel()
+			if err != nil && !errors.Is(err, context.DeadlineExceeded) { // nobody is there to read the pong
+				return err
+			}
+		}
 	}
 }
 
 // read waits as long as it takes for a message to begin, but not for it to end.
-func (p pipe) read() ([]byte, error) {
+func (p *pipe) read() ([]byte, error) {
 	ctx, cancel := context.WithCancel(p.ctx)
 	defer cancel()
 	_, message, err := p.conn.Reader(ctx)
@@ -91,7 +118,7 @@ func (p pipe) read() ([]byte, error) {
 }
 
 // forwardReplies returns why the stream has ended.
-func (p pipe) forwardReplies() error {
+func (p *pipe) forwardReplies() error {
 	for {
 		reply, err := p.stream.Recv()
 		if err == nil {
@@ -103,7 +130,7 @@ func (p pipe) forwardReplies() error {
 	}
 }
 
-func (p pipe) write(reply *tarryv1.TranslateResponse) error {
+func (p *pipe) write(reply *tarryv1.TranslateResponse) error {
 	message, err := protojson.Marshal(reply)
 	if err != nil {
 		return fmt.Errorf("encoding a reply: %w", err)

@@ -151,3 +151,19 @@ func TestASocketMayIdleButNotStall(t *testing.T) {
 	}
 	site.untilAlone()
 }
+
+func TestAClientThatIsNotBeingReadMayWaitOrLeave(t *testing.T) {
+	site, puppet := servePuppet(t, Config{}, server.Config{StreamWindow: 2})
+	s := site.socket()
+	s.send(submit("first", "one", ""))
+	s.send(submit("", "two", ""))
+	for range 8 { // more than gRPC buffers
+		s.send(submit("", strings.Repeat("word ", 12_000), ""))
+	}
+	batch := puppet.Batch()
+	time.Sleep(2*pingEvery + pingEvery/4) // a ping goes unanswered
+	puppet.Answer(batch)
+	s.expect("first", "ONE")
+	_ = s.CloseNow()
+	s.untilAlone()
+}

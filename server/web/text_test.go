@@ -51,6 +51,7 @@ func TestRepliesHaveLibreTranslatesShapes(t *testing.T) {
 		s.post("/translate", asJSON, `{"source": "en", "target": "de", `+fields+`}`).is(want)
 	}
 	s.post("/translate", asForm, "q=One.%0D%0ATwo.&source=en&target=de").is(`{"translatedText": "ONE.\nTWO."}`)
+	s.post("/translate", asForm, "source=en&target=de&q=100% sure, 5%25 or 1%").is(`{"translatedText": "100% SURE, 5% OR 1%"}`)
 	s.post("/suggest", asForm, "q=a&s=b").has(403, "suggestions")
 	s.get("/health").is(`{"status": "ok"}`)
 	s.get("/frontend/settings").has(200, `"charLimit":131072`, `".srt"`, `"target":{"code":"de","name":"German"}`)
@@ -67,6 +68,7 @@ func TestAutoJudgesAllTextsTogether(t *testing.T) {
 	auto(english).is(fmt.Sprintf(`{"translatedText": %q, "detectedLanguage": %s}`, strings.ToUpper(english), sure))
 	auto([]string{"Да", english}).has(200, `"ДА"`, `"language":"en"},{"confidence"`)
 	auto("🙂").is(`{"translatedText": "🙂", "detectedLanguage": {"confidence": 0, "language": "en"}}`)
+	auto("Je ne sais pas où est la gare.").has(200, `{"confidence":0,"language":"en"}`) // the only source, and no more than that
 	auto(russian).has(400, "seems to be in ru")
 	s.post("/translate", asForm, "q=Hi&source=auto&target=ja").has(400, "served: en to de")
 
@@ -104,7 +106,6 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		`{"q": "a"` + pair: "Content-Type: application/json",
 		"q=caf%E9":         "q is not UTF-8",
 		"q=a&target=%FF":   "target is not UTF-8",
-		"q=100% sure":      "not URL-encoded",
 		"q=a&q=b":          "one q",
 	} {
 		s.post("/translate", asForm, body).has(400, want)

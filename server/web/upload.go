@@ -16,8 +16,15 @@ import (
 	"github.com/tarry/tarry/internal/lines"
 )
 
-// maxNameBytes is the most that file systems allow.
-const maxNameBytes = 255
+const (
+	// maxNameBytes is the most that file systems allow.
+	maxNameBytes = 255
+	// maxSentences bounds a file, since each sentence takes about sentenceBytes however short it is.
+	maxSentences  = 100_000
+	sentenceBytes = 400
+	// maxParsing bounds the files that are being parsed, whose sentences are not counted yet.
+	maxParsing = 2
+)
 
 func fileExtensions() []string {
 	return []string{".txt", ".md", ".markdown", ".html", ".htm", ".xhtml", ".srt", ".vtt"}
@@ -40,7 +47,11 @@ func (b *backend) accept(ctx context.Context, f *form) (*upload, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := b.parsing.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
 	doc, err := f.document()
+	b.parsing.Release(1)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +88,10 @@ func (f *form) document() (*document.Document, error) {
 	} else if err != nil {
 		return nil, badRequest("%v", err)
 	}
-	return doc, nil
+	if doc.Len() > maxSentences {
+		return nil, badRequest("the file has %d sentences, and the limit is %d; split it, or use tarry translate", doc.Len(), maxSentences)
+	}
+	return doc, f.meter.add(doc.Len() * sentenceBytes)
 }
 
 // at names the line of the ith sentence.

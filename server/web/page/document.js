@@ -67,10 +67,12 @@ export class DocumentPane {
   }
 
   async #translateSample() {
+    if (!this.#languages.chooseEnglish())
+      return say(this.#error, "The sample is in English, which this server does not translate from.");
     try {
       const sample = await (await request("page/sample.txt")).blob();
       // From the cache, it would be over before a phrase could pass it.
-      await this.#translate(new File([sample], "sample.txt"), { source: "en", no_cache: "true" });
+      await this.#translate(new File([sample], "sample.txt"), { no_cache: "true" });
     } catch (error) {
       say(this.#error, explain(error));
     }
@@ -125,6 +127,8 @@ export class DocumentPane {
   /** @param {string} how */
   #end(how) {
     this.#running = undefined;
+    say(this.#error, "");
+    say(this.#news, "");
     if (!this.#paragraphs) return this.#showCompose();
     const { done, failed, total } = this.#paragraphs;
     const rest = done - failed < total ? " The rest stays as it was." : "";

@@ -52,6 +52,13 @@ export class Languages {
     this.#choose(sources.length === 1 ? sources[0].code : "auto", spoken);
   }
 
+  /** Makes English the source, and reports whether it is served. */
+  chooseEnglish() {
+    const english = this.#all.find((l) => /^en\b/.test(l.code) && l.targets.length > 0);
+    if (english) this.#choose(english.code, [this.target]);
+    return english !== undefined;
+  }
+
   /** @param {string} source */
   #targetsOf(source) {
     const codes = new Set(this.#all.flatMap((l) => (source === "auto" || l.code === source ? l.targets : [])));

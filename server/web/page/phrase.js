@@ -5,6 +5,8 @@ import { count, duration, sentence } from "./words.js";
 const RETRY_MS = 1000;
 /** The close code for a message that is too large. */
 const TOO_BIG = 1009;
+/** A change of more characters than this is a new phrase, and no typing. */
+const MAX_EDIT = 100;
 
 /** Translates as the user types: each change is an urgent request, and the server keeps the latest. */
 export class PhrasePane {
@@ -25,6 +27,7 @@ export class PhrasePane {
   #latest = 0;
   #shown = 0;
   #retry = 0;
+  #previous = { length: 0, source: "", target: "" };
   #languages;
   #paragraphsLeft;
 
@@ -45,7 +48,16 @@ export class PhrasePane {
     const text = this.#input.value.toWellFormed();
     const id = ++this.#latest;
     this.#input.lang = source === "auto" ? "" : source;
+
+    // Keep-latest lets the running version finish, which is of no use if this is another phrase.
+    const previous = this.#previous;
+    const edited =
+      Math.abs(text.length - previous.length) <= MAX_EDIT && source === previous.source && target === previous.target;
+    if (!edited || !text.trim()) this.#stream.cancelAll();
+    this.#previous = { length: text.length, source, target };
+
     if (text.trim() && target) {
+      this.#output.ariaBusy = "true";
       this.#stream.submit({ id: `${id}`, text, source, target, patience: -1, key: "phrase", overlap: "OVERLAP_KEEP_LATEST" });
     } else {
       this.#shown = id;
@@ -73,7 +85,8 @@ export class PhrasePane {
     const passed = this.#paragraphsLeft();
     const detected = this.#languages.source === "auto" ? `from ${this.#languages.name(reply.source ?? "")} ` : "";
     const took = `Translated ${detected}in ${duration(parseFloat(reply.queued) + parseFloat(reply.ran))}`;
-    const note = passed ? `${took}, ahead of ${count(passed, "paragraph")} of your document` : took;
+    let note = passed ? `${took}, ahead of ${count(passed, "paragraph")} of your document` : took;
+    if (reply.source === reply.target) note = `This seems to be in ${this.#languages.name(reply.source ?? "")} already`;
     this.#languages.detected = reply.source ?? "";
     this.#output.lang = reply.target ?? "";
     this.#show(reply.text ?? "", [note, ...(reply.warnings ?? [])].map(sentence).join(" "), "");
@@ -96,6 +109,7 @@ export class PhrasePane {
    * @param {string} error
    */
   #show(translation, note, error) {
+    this.#output.ariaBusy = `${!error && this.#shown < this.#latest}`;
     say(this.#output, translation);
     say(this.#note, note);
     say(this.#error, error);

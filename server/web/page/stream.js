@@ -20,7 +20,8 @@ export class Stream {
   #socket;
   /** @type {string[]} */
   #unsent = [];
-  #unanswered = 0;
+  /** @type {Set<string>} Their ids. */
+  #unanswered = new Set();
   #idle = 0;
   #onReply;
   #onBreak;
@@ -34,12 +35,21 @@ export class Stream {
     this.#onBreak = onBreak;
   }
 
-  /** @param {object} submit a tarry.v1.Submit */
+  /** @param {{id: string} & Record<string, unknown>} submit a tarry.v1.Submit, with an id of its own */
   submit(submit) {
     clearTimeout(this.#idle);
+    this.#unanswered.add(submit.id);
+    this.#send({ submit });
+  }
+
+  cancelAll() {
+    for (const id of this.#unanswered) this.#send({ cancel: { id } });
+  }
+
+  /** @param {object} request a tarry.v1.TranslateRequest */
+  #send(request) {
     this.#socket ??= this.#open();
-    this.#unanswered++;
-    const message = JSON.stringify({ submit });
+    const message = JSON.stringify(request);
     if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(message);
     else this.#unsent.push(message);
   }
@@ -50,11 +60,13 @@ export class Stream {
       for (const message of this.#unsent.splice(0)) socket.send(message);
     };
     socket.onmessage = ({ data }) => {
-      if (--this.#unanswered === 0) this.#idle = setTimeout(() => this.#forget(socket), IDLE_MS);
-      this.#onReply(JSON.parse(data));
+      const reply = JSON.parse(data);
+      this.#unanswered.delete(reply.id);
+      if (this.#unanswered.size === 0) this.#idle = setTimeout(() => this.#forget(socket), IDLE_MS);
+      this.#onReply(reply);
     };
     socket.onclose = ({ code }) => {
-      const broken = this.#unanswered > 0;
+      const broken = this.#unanswered.size > 0;
       this.#forget(socket);
       if (broken) this.#onBreak(code);
     };
@@ -68,6 +80,6 @@ export class Stream {
     socket.close();
     this.#socket = undefined;
     this.#unsent = [];
-    this.#unanswered = 0;
+    this.#unanswered.clear();
   }
 }
