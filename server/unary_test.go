@@ -75,6 +75,7 @@ func TestStatusAndLanguages(t *testing.T) {
 
 	want := &tarryv1.GetStatusResponse{
 		Waiting: 2, WaitingUrgent: 1, Running: 2, Streams: 2, HeldBytes: 10,
+		TranslatedUrgent: &tarryv1.Tally{}, TranslatedOther: &tarryv1.Tally{}, // present even when empty
 		Workers: []*tarryv1.Worker{{Name: "server.test", Live: true, Slots: 2, BusySlots: 2, Models: []string{"m"}}},
 		Limits: &tarryv1.Limits{
 			MaxTextBytes: 128 << 10, StreamWindow: 4096, StreamWindowBytes: 4 << 20,
