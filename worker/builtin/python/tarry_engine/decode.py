@@ -1,5 +1,6 @@
 """Decodes one batch, and answers each sentence as soon as it is finished."""
 
+import weakref
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -103,7 +104,9 @@ class Run:
                 return True
             return False
 
-        self._run(sentences, beam_size=1, callback=on_token)
+        # A replica's thread lets go of the callback only after the call has returned. Holding
+        # the last reference to an evicted model, it would join itself and abort the process.
+        self._run(sentences, beam_size=1, callback=weakref.proxy(on_token))
 
     def _search(self, sentences: list[_Sentence], beam: int) -> None:
         sentences.sort(key=lambda sentence: sentence.source.text_tokens)

@@ -92,7 +92,7 @@ def prepared(tmp_path_factory):
     def prepared(path, compute_type="int8"):
         folder = tmp_path_factory.mktemp("prepared")
         prepare.from_path(str(path), "test", folder)
-        return model.load(folder, device.choose("cpu", compute_type, slots=1))
+        return model.load(folder, device.choose("cpu", compute_type, slots=1), permanent=False)
 
     return prepared
 

@@ -1,4 +1,5 @@
 import re
+import weakref
 from dataclasses import replace
 
 import pytest
@@ -55,6 +56,21 @@ def test_an_item_cancelled_while_it_runs_stops_and_is_answered_once(real_model):
     assert "Dienstag" in dict(answers)[2].text
 
 
+def test_the_callback_that_ctranslate2_keeps_does_not_keep_the_model(real_model):
+    kept = []
+
+    class Translator:
+        def translate_batch(self, tokens, **options):
+            kept.append(options["callback"])
+            return real_model.translator.translate_batch(tokens, **options)
+
+    loaded = replace(real_model, translator=Translator())
+    translator = weakref.ref(loaded.translator)
+    assert translate_one(loaded, "The house is small.") == Result("Das Haus ist klein.")
+    del loaded
+    assert (len(kept), translator()) == (1, None)
+
+
 def test_items_cancelled_beforehand_never_reach_the_model(real_model):
     no_translator = replace(real_model, translator=None)
     assert translate(no_translator, [Item(DE, LONG)], cancelled={0}) == [(0, decode.CANCELLED)]
@@ -72,7 +88,7 @@ def test_an_unknown_pair_fails_only_its_item(real_model):
 
 
 def test_input_may_reach_the_limit_but_not_pass_it(parrot_folder):
-    parrot = model.load(parrot_folder, CPU)
+    parrot = model.load(parrot_folder, CPU, permanent=False)
     pair = Pair("en", "xx")
     room = 512 - len(parrot.codec.encode(Item(pair, ""), parrot.manifest.prompt(pair)).tokens)
     results = dict(translate(parrot, [Item(pair, "the " * room), Item(pair, "the " * (room + 1))]))
@@ -81,7 +97,7 @@ def test_input_may_reach_the_limit_but_not_pass_it(parrot_folder):
 
 
 def test_a_looping_sentence_stops_at_its_own_cap_with_a_warning(parrot_folder):
-    parrot = model.load(parrot_folder, CPU)
+    parrot = model.load(parrot_folder, CPU, permanent=False)
     items = [Item(Pair("en", "xx"), "the " * tokens) for tokens in (1, 100)]
     results = dict(translate(parrot, items))
     assert results[0] == Result(" ".join(["die"] * 19), warnings=(decode.CUT_SHORT,))
