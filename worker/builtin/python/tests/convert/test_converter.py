@@ -104,7 +104,7 @@ def test_a_tiny_random_model_says_what_transformers_does(build, tmp_path, prepar
     assert len({result.text for result in results.values()}) > 1
 
 
-def test_flan_t5_goes_through_the_second_environment(tmp_path):
+def test_flan_t5_matches_transformers_with_and_without_the_second_environment(tmp_path):
     name, folder = "google/flan-t5-small", tmp_path / "flan"
     model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name)
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
@@ -115,11 +115,19 @@ def test_flan_t5_goes_through_the_second_environment(tmp_path):
     )
 
     text = "The house is wonderful."
-    command = ["go", "run", "./cmd/tarry", "translate", "--to=de", f"--model={folder}"]
-    command.append(f"--cache-dir={tmp_path / 'cache'}")
-    done = subprocess.run(
-        command, cwd=ROOT, input=text, capture_output=True, text=True, check=False
-    )
     [ids] = model.generate(**tokenizer(f"translate English to German: {text}", return_tensors="pt"))
-    assert done.stdout == tokenizer.decode(ids, skip_special_tokens=True), done.stderr
-    assert "takes 6 GB" in done.stderr
+    want = tokenizer.decode(ids, skip_special_tokens=True)
+    # In int8 arithmetic this model often chooses other words than Transformers does in float32.
+    command = ["go", "run", "./cmd/tarry", "translate", "--to=de", "--compute-type=float32"]
+    command.append(f"--cache-dir={tmp_path / 'cache'}")
+    for checkpoint, needs_converter in ((name, False), (folder, True)):
+        done = subprocess.run(
+            [*command, f"--model={checkpoint}"],
+            cwd=ROOT,
+            input=text,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert done.stdout == want, done.stderr
+        assert ("takes 6 GB" in done.stderr) == needs_converter
