@@ -119,21 +119,23 @@ func FuzzParse(f *testing.F) {
 	f.Add("# A *b*\n\n> [c](d) <i>e</i>  \n> f &amp; `g`\n\n| h |\n|-|\n| i \\| j |")
 	f.Add("WEBVTT\n\n00:01.000 --> 00:02.000\n<v A>Hi\nthere &lt;")
 	f.Add("<p>A<br>b <code>c</code><script>d</script> {e} &x")
-	f.Fuzz(func(t *testing.T, source string) {
-		for _, format := range []Format{Text, Markdown, HTML, SRT, WebVTT} {
-			doc, err := Parse(source, Options{Format: format})
-			if err != nil {
-				continue
-			}
-			if got := doc.Join(doc.Sentences()); got != source {
-				t.Errorf("%s: parse and join gave %q", format, got)
-			}
-			if slices.ContainsFunc(doc.Sentences(), func(s string) bool { return strings.ContainsAny(s, "\r\n") }) {
-				t.Errorf("%s: a sentence has a line break: %q", format, doc.Sentences())
-			}
-			translated(t, source, Options{Format: format}, shout)
+	f.Fuzz(checkParse)
+}
+
+func checkParse(t *testing.T, source string) {
+	for _, format := range []Format{Text, Markdown, HTML, SRT, WebVTT} {
+		doc, err := Parse(source, Options{Format: format})
+		if err != nil {
+			continue
 		}
-	})
+		if got := doc.Join(doc.Sentences()); got != source {
+			t.Errorf("%s: parse and join gave %q", format, got)
+		}
+		if slices.ContainsFunc(doc.Sentences(), func(s string) bool { return strings.ContainsAny(s, "\r\n") }) {
+			t.Errorf("%s: a sentence has a line break: %q", format, doc.Sentences())
+		}
+		translated(t, source, Options{Format: format}, shout)
+	}
 }
 
 // BenchmarkShapes shows that no markup within the limits costs much more per byte than prose.

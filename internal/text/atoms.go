@@ -172,7 +172,7 @@ func findSymbols(s string, atoms []Atom) []Atom {
 		switch {
 		case i == end:
 			atoms[len(atoms)-1].End += size
-		case r == emojiStyle && i > 0: // it makes an emoji of a plain character, such as a digit
+		case r == emojiStyle && i > 0 && !unicode.IsSpace(last(s[:i])): // it makes an emoji of a plain character, such as a digit
 			_, before := utf8.DecodeLastRuneInString(s[:i])
 			atoms = append(atoms, Atom{Span{i - before, i + size}, Ornament})
 		default:

@@ -91,25 +91,27 @@ func TestATranslationThatStopsEarlyIsTriedAgainInHalves(t *testing.T) {
 func FuzzDraft(f *testing.F) {
 	f.Add("Hi <b>{{user}}</b>, X1 [1] #1# 🎂 Łódź%s!")
 	f.Add(strings.Repeat("a <i>b</i>, 東京%d ", 40))
-	f.Fuzz(func(t *testing.T, s string) {
-		if !utf8.ValidString(s) {
-			return
-		}
-		same := translate([]string{s}, NewAlphabet(ascii), func(s string) string { return s })
-		if same.translations[0] != s {
-			t.Errorf("protect and restore gave %q, after asking %q", same.translations[0], same.asked)
-		}
+	f.Fuzz(checkDraft)
+}
 
-		careless := translate([]string{s}, NewAlphabet(ascii), losingStandIns)
-		rest := careless.translations[0]
-		for _, a := range Atoms(s) {
-			var found bool
-			if _, rest, found = strings.Cut(rest, a.Of(s)); !found {
-				t.Fatalf("%q is not in %q", a.Of(s), careless.translations[0])
-			}
+func checkDraft(t *testing.T, s string) {
+	if !utf8.ValidString(s) {
+		return
+	}
+	same := translate([]string{s}, NewAlphabet(ascii), func(s string) string { return s })
+	if same.translations[0] != s {
+		t.Errorf("protect and restore gave %q, after asking %q", same.translations[0], same.asked)
+	}
+
+	careless := translate([]string{s}, NewAlphabet(ascii), losingStandIns)
+	rest := careless.translations[0]
+	for _, a := range Atoms(s) {
+		var found bool
+		if _, rest, found = strings.Cut(rest, a.Of(s)); !found {
+			t.Fatalf("%q is not in %q", a.Of(s), careless.translations[0])
 		}
-		if careless.rounds > 5 {
-			t.Errorf("it took %d rounds", careless.rounds)
-		}
-	})
+	}
+	if careless.rounds > 5 {
+		t.Errorf("it took %d rounds", careless.rounds)
+	}
 }

@@ -29,7 +29,7 @@ func (p passage) hasProse() bool {
 // trimmed leaves out what a model need not see at either end: spaces, ornaments, tags around
 // the whole, and tags whose partners are elsewhere. Each stand-in is a chance to lose one.
 func (p passage) trimmed() passage {
-	p.Span = p.Span.trimmed(p.text, isSeparator)
+	p.Span = p.withoutSeparators(p.atoms)
 	if len(p.atoms) == 0 {
 		return p
 	}
@@ -48,10 +48,19 @@ func (p passage) trimmed() passage {
 			p.atoms = p.atoms[i : j+1]
 			return p
 		}
-		p.Span = p.Span.trimmed(p.text, isSeparator)
+		p.Span = p.withoutSeparators(p.atoms[i : j+1])
 	}
 	p.atoms = nil
 	return p
+}
+
+// withoutSeparators trims the span, but not into the atoms: a URL may end with a bar.
+func (p passage) withoutSeparators(atoms []Atom) Span {
+	span := p.Span.trimmed(p.text, isSeparator)
+	if len(atoms) == 0 {
+		return span
+	}
+	return Span{min(span.Start, atoms[0].Start), max(span.End, atoms[len(atoms)-1].End)}
 }
 
 func (p passage) isLoose(i, partner int) bool {

@@ -35,10 +35,12 @@ func TestSplitLeavesOutLayoutAndWhatHasNoLetter(t *testing.T) {
 		"":        nil,
 		" \t\r\n": nil,
 		"a)\tred wine\t3\tin stock\n  -v   say more\n": {"red wine", "in stock", "-v", "say more"},
-		"-- 12:05 --":                            nil,
-		"  Dear Dr.\r\n\r\nhello\n42\n":          {"Dear Dr.", "hello"},
-		"今日は晴れです。明日は雨です。":                        {"今日は晴れです。", "明日は雨です。"},
-		"Far." + strings.Repeat(" ", 99) + "off": {"Far.", "off"},
+		"|See http://a.b/c|":                           {"See http://a.b/c|"},
+		`000\|`:                                        nil,
+		"-- 12:05 --":                                  nil,
+		"  Dear Dr.\r\n\r\nhello\n42\n":                {"Dear Dr.", "hello"},
+		"今日は晴れです。明日は雨です。":                              {"今日は晴れです。", "明日は雨です。"},
+		"Far." + strings.Repeat(" ", 99) + "off":       {"Far.", "off"},
 	} {
 		if got := Sentences(s); !slices.Equal(got, want) {
 			t.Errorf("Split(%q) = %q, want %q", s, got, want)
@@ -74,26 +76,28 @@ func FuzzSplit(f *testing.F) {
 	}
 	f.Add("a." + strings.Repeat(")", 40) + "b\xff\u2028c")
 	f.Add("- <b>The {x} train\nleaves</b> 🎂 at http://a.b/c. 今日は。")
-	f.Fuzz(func(t *testing.T, s string) {
-		var joined strings.Builder
-		end := 0
-		for _, span := range Split(s) {
-			sentence := span.Of(s)
-			if sentence == "" || sentence != strings.TrimSpace(sentence) || !utf8.ValidString(sentence) && utf8.ValidString(s) {
-				t.Errorf("a sentence is %q", sentence)
-			}
-			joined.WriteString(s[end:span.Start] + sentence) // which panics if they overlap
-			end = span.End
-			for _, a := range Atoms(s) {
-				if a.Start < span.Start && span.Start < a.End || a.Start < span.End && span.End < a.End {
-					t.Errorf("the sentence %q cuts %q", sentence, a.Of(s))
-				}
+	f.Fuzz(checkSplit)
+}
+
+func checkSplit(t *testing.T, s string) {
+	var joined strings.Builder
+	end := 0
+	for _, span := range Split(s) {
+		sentence := span.Of(s)
+		if sentence == "" || sentence != strings.TrimSpace(sentence) || !utf8.ValidString(sentence) && utf8.ValidString(s) {
+			t.Errorf("a sentence is %q", sentence)
+		}
+		joined.WriteString(s[end:span.Start] + sentence) // which panics if they overlap
+		end = span.End
+		for _, a := range Atoms(s) {
+			if a.Start < span.Start && span.Start < a.End || a.Start < span.End && span.End < a.End {
+				t.Errorf("the sentence %q cuts %q", sentence, a.Of(s))
 			}
 		}
-		if got := joined.String() + s[end:]; got != s {
-			t.Errorf("split and join gave %q", got)
-		}
-	})
+	}
+	if got := joined.String() + s[end:]; got != s {
+		t.Errorf("split and join gave %q", got)
+	}
 }
 
 // BenchmarkShapes shows that no shape of input costs much more per byte than prose, from
