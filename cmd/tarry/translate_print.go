@@ -47,6 +47,12 @@ func (p *printer) showProgress(totalBytes int64) {
 	p.bar = newBar(p.stderr, totalBytes, progressbar.OptionSetDescription("translating"), progressbar.OptionShowBytes(true))
 }
 
+func (p *printer) Progress(bytes int) {
+	if p.bar != nil {
+		_ = p.bar.Add(bytes)
+	}
+}
+
 // A record is one line of --jsonl output.
 type record struct {
 	File     string   `json:"file"`
@@ -80,12 +86,9 @@ func (p *printer) Write(piece lines.Piece, reply client.Reply) error {
 		p.remark(line, "warning: "+warning)
 	}
 
-	if p.bar != nil {
-		if isTerminal(p.out.Stdout()) {
-			_ = p.bar.Clear()
-			defer p.bar.RenderBlank() //nolint:errcheck // The bar is decoration.
-		}
-		defer p.bar.Add(piece.Bytes) //nolint:errcheck // Likewise.
+	if p.bar != nil && isTerminal(p.out.Stdout()) {
+		_ = p.bar.Clear()
+		defer p.bar.RenderBlank() //nolint:errcheck // The bar is decoration.
 	}
 	before, body, after := piece.Written(p.previous, reply.Text)
 	if r.Text, p.previous = body, reply.Text; p.json != nil {

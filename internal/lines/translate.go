@@ -6,6 +6,7 @@ import (
 	"io"
 	"iter"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
@@ -21,6 +22,9 @@ const (
 
 // A Sink receives the translation in input order, from one goroutine.
 type Sink interface {
+	// Progress counts the input bytes of a piece that has its reply. That can be long before
+	// its turn to be written, since the server groups sentences by length.
+	Progress(bytes int)
 	// Write receives a piece with its reply, which may be a failure.
 	Write(Piece, client.Reply) error
 	// Finish follows the last piece of each input, also of an empty one.
@@ -57,9 +61,8 @@ func Translate(ctx context.Context, c *client.Client, template client.Request, i
 		maxBytes: int(status.GetLimits().GetMaxTextBytes()),
 		room:     semaphore.NewWeighted(aheadBytes),
 		steps:    make(chan step, aheadPieces),
-	}
-	for i := range p.replies {
-		p.replies[i] = make(chan client.Reply, 1)
+		replies:  make(chan client.Reply, aheadPieces),
+		early:    map[uint64]client.Reply{},
 	}
 	go p.send(ctx, inputs)
 	receiver.Go(p.receive)
@@ -75,8 +78,12 @@ type pipeline struct {
 
 	room    *semaphore.Weighted // for pieces that are read and not yet written
 	steps   chan step           // what the writer is to do, in order
-	replies [aheadPieces]chan client.Reply
-	ended   error // why the stream ended; set before replies are closed
+	replies chan client.Reply   // in completion order
+	ended   error               // why the stream ended; set before replies is closed
+
+	sent  uint64                    // the sender's count of pieces
+	sizes [aheadPieces]atomic.Int64 // by index; room admits no two pieces that share one
+	early map[uint64]client.Reply   // the writer's replies that wait for their turn
 }
 
 // A step is a piece that was sent, the end of an input, or a failure.
@@ -134,6 +141,8 @@ func (p *pipeline) sendInput(ctx context.Context, input Input) error {
 		if err := p.room.Acquire(ctx, weight(piece)); err != nil {
 			return err
 		}
+		p.sizes[p.sent%aheadPieces].Store(int64(piece.Bytes))
+		p.sent++
 		req.Text = piece.request
 		err = p.stream.Submit(ctx, req)
 		// At io.EOF the stream has broken, and the writer will learn why in its turn.
@@ -156,23 +165,21 @@ func (p *pipeline) push(ctx context.Context, s step) error {
 	}
 }
 
-// receive never blocks on a reply's channel: room admits no two pieces that share one.
+// receive never blocks on replies, which holds as many as room admits.
 func (p *pipeline) receive() {
 	for {
 		reply, err := p.stream.Recv()
 		if err != nil {
 			p.ended = err
-			for _, c := range p.replies {
-				close(c)
-			}
+			close(p.replies)
 			return
 		}
-		p.replies[reply.Index%aheadPieces] <- reply
+		p.replies <- reply
 	}
 }
 
 func (p *pipeline) write(ctx context.Context, sink Sink) error {
-	for index := 0; ; {
+	for index := uint64(0); ; {
 		var s step
 		var more bool
 		select {
@@ -192,9 +199,9 @@ func (p *pipeline) write(ctx context.Context, sink Sink) error {
 			continue
 		}
 
-		reply, ok := <-p.replies[index%aheadPieces]
-		if !ok {
-			return p.ended
+		reply, err := p.await(index, sink)
+		if err != nil {
+			return err
 		}
 		if err := sink.Write(s.piece, reply); err != nil {
 			return err
@@ -204,9 +211,25 @@ func (p *pipeline) write(ctx context.Context, sink Sink) error {
 	}
 }
 
+// await returns the reply of that index, and reports the progress that is made meanwhile.
+func (p *pipeline) await(index uint64, sink Sink) (client.Reply, error) {
+	for {
+		if reply, ok := p.early[index]; ok {
+			delete(p.early, index)
+			return reply, nil
+		}
+		reply, ok := <-p.replies
+		if !ok {
+			return client.Reply{}, p.ended
+		}
+		p.early[reply.Index] = reply
+		sink.Progress(int(p.sizes[reply.Index%aheadPieces].Load()))
+	}
+}
+
 // close ends the stream cleanly, so that the server does not log it as cancelled.
 func (p *pipeline) close(ctx context.Context) error {
 	_ = p.stream.CloseSend() // every piece is written, so nothing can be lost any more
-	<-p.replies[0]
+	<-p.replies
 	return ctx.Err()
 }
