@@ -1,9 +1,9 @@
 package document
 
 import (
-	"math/rand/v2"
-	"strings"
 	"testing"
+
+	"github.com/tarry/tarry/internal/texttest"
 )
 
 // fragments are pieces of every format, which a fuzzer is slow to combine.
@@ -15,14 +15,9 @@ var fragments = []string{
 }
 
 func TestMixturesOfFragmentsComeThroughWhole(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for range 2000 {
-		var mixture strings.Builder
-		for range 1 + random.IntN(10) {
-			mixture.WriteString(fragments[random.IntN(len(fragments))])
-		}
-		if checkParse(t, mixture.String()); t.Failed() {
-			t.Fatalf("the source was %q", mixture.String())
+	for mixture := range texttest.Mixtures(fragments, 2000, 10) {
+		if checkParse(t, mixture); t.Failed() {
+			t.Fatalf("the source was %q", mixture)
 		}
 	}
 }

@@ -1,9 +1,10 @@
 package text
 
 import (
-	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/tarry/tarry/internal/texttest"
 )
 
 // fragments are the beginnings, ends and neighbours of atoms, which a fuzzer is slow to combine.
@@ -15,16 +16,11 @@ var fragments = []string{
 }
 
 func TestMixturesOfFragmentsComeThroughWhole(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for range 5000 {
-		var mixture strings.Builder
-		for range 1 + random.IntN(8) {
-			mixture.WriteString(fragments[random.IntN(len(fragments))])
-		}
-		checkSplit(t, mixture.String())
-		checkDraft(t, mixture.String())
+	for mixture := range texttest.Mixtures(fragments, 5000, 8) {
+		checkSplit(t, mixture)
+		checkDraft(t, mixture)
 		if t.Failed() {
-			t.Fatalf("the text was %q", mixture.String())
+			t.Fatalf("the text was %q", mixture)
 		}
 	}
 }

@@ -1,11 +1,12 @@
 package text
 
 import (
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/tarry/tarry/internal/texttest"
 )
 
 // Each case is its sentences, with | for the space between them.
@@ -123,13 +124,8 @@ func BenchmarkShapes(b *testing.B) {
 }
 
 func TestTheShortcutsForPlainSentencesChangeNothing(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
 	parts := []string{"The", "a", "www", "X", "Mr", " ", " ", " ", ",", ", ", ".", "?", "!", strings.Repeat(", ", 20), strings.Repeat("x", 130)}
-	for range 20_000 {
-		s := ""
-		for range 1 + random.IntN(6) {
-			s += parts[random.IntN(len(parts))]
-		}
+	for s := range texttest.Mixtures(parts, 20_000, 6) {
 		if got, want := Split(s), split(s); !slices.Equal(got, want) {
 			t.Fatalf("Split(%q) = %v, want %v", s, got, want)
 		}
