@@ -12,7 +12,8 @@ NODE_MODULES := e2e/node_modules/.done examples/node/node_modules/.done
 
 # The race detector needs a C compiler.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
-FUZZTIME ?= 10s
+# A count, because Go's fuzzer can report the end of a duration as a failure.
+FUZZTIME ?= 50000x
 ROUNDS ?= 6
 CHART ?= docs/latency.svg
 
@@ -66,7 +67,7 @@ check-generated: $(BIN)/.buf $(BIN)/.protoc
 
 fuzz:
 	for p in $$(go list ./...); do for f in $$(go test -list '^Fuzz' $$p | grep '^Fuzz'); do \
-		go test -run '^$$' -fuzz "^$$f$$" -fuzztime $(FUZZTIME) $$p || exit; done; done
+		go test -run '^$$' -fuzz "^$$f$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x $$p || exit; done; done
 
 # Run nothing beside it. CORPUS is English text, and REFERENCE, if given, its German.
 bench: $(BENCH_VENV)/.done
