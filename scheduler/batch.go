@@ -71,7 +71,7 @@ func (c *core[T]) take(l *line[T], slot Slot) Batch[T] {
 	longest := 0
 	for s := leader; s != nil; {
 		longest = max(longest, s.Bytes)
-		if s != leader && (!mayJoin(s, leader) || !slot.fits(len(batch.Sentences)+1, longest)) {
+		if s != leader && (!mayJoin(s, leader) || s.whole == loose && !slot.fits(len(batch.Sentences)+1, longest)) {
 			break
 		}
 		c.dequeue(s)
@@ -101,7 +101,7 @@ func (c *core[T]) lineFor(slot Slot) *line[T] {
 }
 
 func mayJoin[T any](s, leader *Sentence[T]) bool {
-	return s.urgent() == leader.urgent() && !s.Alone && !leader.Alone
+	return s.urgent() == leader.urgent() && s.whole == leader.whole && !s.Alone && !leader.Alone
 }
 
 func (s Slot) fits(sentences, longest int) bool {

@@ -32,6 +32,9 @@ type Terms struct {
 	// Exempt admits the group even if the queue is full. The caller must bound how
 	// much it exempts.
 	Exempt bool
+	// Whole says that the group is a batch that was formed elsewhere. It is handed out
+	// together, whatever the slot's limits, and with nothing else.
+	Whole bool
 }
 
 // Stats counts the admitted sentences.
@@ -88,9 +91,13 @@ func (c *core[T]) admit(terms Terms, group []Sentence[T]) error {
 		l = &line[T]{model: terms.Model, lookAhead: c.lookAhead}
 		c.lines[terms.Model] = l
 	}
+	whole := int32(loose)
+	if terms.Whole {
+		whole = int32(c.next)
+	}
 	for i := range group {
 		s := &group[i]
-		s.line, s.patience, s.sequence = l, terms.Patience, int32(c.next)
+		s.line, s.patience, s.sequence, s.whole = l, terms.Patience, int32(c.next), whole
 		c.next++
 		c.enqueue(s)
 	}

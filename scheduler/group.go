@@ -17,14 +17,14 @@ const defaultLookAhead = 1024
 // agreed to let each of them in front.
 func (l *line[T]) alike(slot Slot) []*Sentence[T] {
 	leader := l.head()
-	if leader.patience <= 0 || leader.Alone || l.lookAhead == 0 || slot.BatchSentences == 1 {
+	if leader.patience <= 0 || leader.Alone || leader.whole != loose || l.lookAhead == 0 || slot.BatchSentences == 1 {
 		return nil
 	}
 	ahead := l.ahead()
 	n, longest := 1, leader.Bytes
 	for ; n < len(ahead); n++ {
 		s := ahead[n]
-		if s.patience != leader.patience || int64(s.sequence) > leader.rank() || s.Alone {
+		if s.patience != leader.patience || int64(s.sequence) > leader.rank() || !mayJoin(s, leader) {
 			break
 		}
 		longest = max(longest, s.Bytes)

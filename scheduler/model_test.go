@@ -70,7 +70,7 @@ func without(list []*shadow, s *shadow) []*shadow {
 }
 
 func (m *machine) Admit(t *rapid.T) {
-	terms := Terms{anyModel.Draw(t, "model"), anyPatience.Draw(t, "patience"), rapid.Bool().Draw(t, "exempt")}
+	terms := Terms{Model: anyModel.Draw(t, "model"), Patience: anyPatience.Draw(t, "patience"), Exempt: rapid.Bool().Draw(t, "exempt")}
 	group := make([]Sentence[*shadow], rapid.IntRange(1, 8).Draw(t, "n"))
 	for i := range group {
 		group[i].Bytes = rapid.IntRange(1, 30).Draw(t, "bytes")

@@ -214,3 +214,21 @@ func TestOnlyAPatientLeaderOfALongQueueGetsALargerBatch(t *testing.T) {
 		r.expect(slot, want)
 	}
 }
+
+func TestAWholeGroupIsOneBatchWhateverTheSlot(t *testing.T) {
+	r := newRig(t, Config{MaxQueued: 100})
+	r.admit("before", 5)
+	for _, names := range []string{"a bbbbbbbb c", "d e"} {
+		if err := r.Admit(t.Context(), Terms{Model: "m", Patience: 5, Whole: true}, group(names)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	r.admit("after", 5)
+	r.expect(slotFor(2), "before")
+	first := r.expect(slotFor(2), "a bbbbbbbb c")
+	first.Sentences[2].Alone = true
+	r.Retry(first.Sentences)
+	for _, want := range []string{"a bbbbbbbb", "c", "d e", "after"} {
+		r.expect(slotFor(9), want)
+	}
+}

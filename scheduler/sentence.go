@@ -13,9 +13,12 @@ type Sentence[T any] struct {
 	state    state
 	patience int32
 	sequence int32
+	whole    int32    // the first sequence number of its group, if that is whole; else loose
 	line     *line[T] // its model's
 	position int      // in line's heap or inFront, while waiting
 }
+
+const loose = -1
 
 type state uint8
 

@@ -12,11 +12,13 @@ import (
 	"github.com/tarry/tarry/worker"
 )
 
-// Config describes a [Server]. Only Engines is required: a zero field takes the value
+// Config describes a [Server]. Only Engines, or a Fleet, is required: a zero field takes the value
 // that it has in [DefaultConfig].
 type Config struct {
 	// Engines do the translating. If several models serve a pair, the first is used.
 	Engines []worker.Engine
+	// Fleet, if set, adds engines on other machines, which come and go with their languages.
+	Fleet worker.Fleet
 	// Logger is told of calls and of the engines' health, never of anyone's text.
 	Logger *zap.Logger
 	// Services, if set, registers more services, once for each [Server.Serve] or

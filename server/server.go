@@ -3,7 +3,9 @@ package server
 import (
 	"context"
 	"errors"
+	"maps"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -63,6 +65,7 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 	var err error
 	s.pool, err = worker.Start(ctx, worker.Config{
 		Engines:        cfg.Engines,
+		Fleet:          cfg.Fleet,
 		Queue:          scheduler.Config{MaxQueued: cfg.MaxQueued, LastSequence: cfg.lastSequence, ExactOrder: cfg.ExactOrder},
 		BatchSentences: cfg.BatchSentences,
 		BatchBytes:     cfg.BatchBytes,
@@ -158,19 +161,21 @@ func (s *Server) Shutdown() {
 	})
 }
 
-// setHealth reports SERVING while every model has a live engine.
+// setHealth reports SERVING while some engine is live, and every local model has one. A
+// fleet's missing model does not count: all dispatchers lack it alike, and serve the others.
 func (s *Server) setHealth(engines []worker.Status) {
 	live := make(map[string]bool)
 	for _, e := range engines {
+		if e.Remote && !e.Live {
+			continue
+		}
 		for _, m := range e.Models {
 			live[m.Name] = live[m.Name] || e.Live
 		}
 	}
 	status := grpc_health_v1.HealthCheckResponse_SERVING
-	for _, ok := range live {
-		if !ok {
-			status = grpc_health_v1.HealthCheckResponse_NOT_SERVING
-		}
+	if len(live) == 0 || slices.Contains(slices.Collect(maps.Values(live)), false) {
+		status = grpc_health_v1.HealthCheckResponse_NOT_SERVING
 	}
 	s.health.SetServingStatus("", status)
 	s.health.SetServingStatus(tarryv1.TranslationService_ServiceDesc.ServiceName, status)

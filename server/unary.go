@@ -96,6 +96,7 @@ func (s translationService) GetStatus(context.Context, *tarryv1.GetStatusRequest
 func workerOf(engine worker.Status) *tarryv1.Worker {
 	w := &tarryv1.Worker{
 		Name:         engine.Name,
+		Remote:       engine.Remote,
 		Live:         engine.Live,
 		Slots:        uint32(engine.Slots),
 		ExpressSlots: uint32(engine.ExpressSlots),

@@ -33,7 +33,7 @@ type Batch struct {
 
 	pool      *Pool
 	started   time.Time
-	watchdog  *time.Timer // each answer winds it back
+	watchdog  *time.Timer // each answer winds it back. Nil for a member's batch
 	cancelled chan int    // has room for every item
 
 	mu       sync.Mutex
@@ -61,21 +61,21 @@ func (p *Pool) newBatch(taken scheduler.Batch[task], watchdog *time.Timer) *Batc
 		cancelled: make(chan int, n),
 		claims:    make([]claim, 0, n),
 	}
-	places := make(map[Item]int)
+	places := make(map[cacheKey]int)
 	for _, s := range taken.Sentences {
-		item, place := s.Value.item(), len(b.Items)
+		key, place := s.Value.key(), len(b.Items)
 		if p.cache.serves(&s.Value.ticket.work) {
-			if result, ok := p.cache.get(cacheKey{b.Model, item}); ok {
+			if result, ok := p.cache.get(key); ok {
 				b.finish(s, result)
 				continue
 			}
-			if shared, ok := places[item]; ok {
+			if shared, ok := places[key]; ok {
 				place = shared
 			}
-			places[item] = place
+			places[key] = place
 		}
 		if place == len(b.Items) {
-			b.Items, b.claims = append(b.Items, item), append(b.claims, claim{})
+			b.Items, b.claims = append(b.Items, key.Item), append(b.claims, claim{})
 		}
 		c := &b.claims[place]
 		s.Value.twin, c.first = c.first, s
@@ -88,6 +88,9 @@ func (p *Pool) newBatch(taken scheduler.Batch[task], watchdog *time.Timer) *Batc
 		for s := b.claims[place].first; s != nil; s = s.Value.twin {
 			s.Value.ticket.startIn(b, place, s)
 		}
+	}
+	if len(b.Items) > 0 {
+		p.cfg.OnBatch(b)
 	}
 	return b
 }
@@ -102,12 +105,14 @@ func (b *Batch) Answer(item int, result Result) error {
 	}
 	c := b.claims[item]
 	b.claims[item].first, b.answered = nil, true
-	b.watchdog.Reset(b.pool.cfg.BatchTimeout)
+	if b.watchdog != nil {
+		b.watchdog.Reset(b.pool.cfg.BatchTimeout)
+	}
 	b.mu.Unlock()
 
 	// The answer to a cancelled item may be anything.
 	if result.Err == nil && c.wanted > 0 && b.pool.cache.serves(&c.first.Value.ticket.work) {
-		b.pool.cache.put(cacheKey{b.Model, c.first.Value.item()}, result)
+		b.pool.cache.put(c.first.Value.key(), result)
 	}
 	for s := c.first; s != nil; s = s.Value.twin {
 		b.finish(s, result)

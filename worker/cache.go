@@ -11,7 +11,7 @@ import (
 
 // entryOverheadBytes is what an entry takes beside its text: a list element, and a map
 // slot at the map's emptiest.
-const entryOverheadBytes = 384
+const entryOverheadBytes = 432
 
 // A cache holds recent translations, and drops the least recently used at its bound.
 type cache struct {
@@ -22,9 +22,9 @@ type cache struct {
 	stats   CacheStats
 }
 
-// A cacheKey is all that an engine is told of a sentence.
+// A cacheKey is all that an engine is told of a sentence, and whose it is.
 type cacheKey struct {
-	model string
+	owner, model string
 	Item
 }
 

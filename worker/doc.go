@@ -7,6 +7,6 @@
 //   - An engine that dies, hangs or breaks its contract is restarted, and its
 //     unanswered sentences return to their old places.
 //   - A sentence that keeps killing its engine fails, and no other does.
-//   - The cache gives only what an engine gave for the same model, pair and text.
+//   - The cache gives only what an engine gave for the same owner, model, pair and text.
 //   - No sentence waits for ever on an engine that stays down.
 package worker

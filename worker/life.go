@@ -15,11 +15,12 @@ import (
 	"github.com/tarry/tarry/scheduler"
 )
 
-// A life is one run of an engine, from its offer to its failure.
+// A life is one run of an engine, from its offer to its failure, or one stay of a member.
 type life struct {
 	pool  *Pool
 	offer Offer
-	fail  context.CancelCauseFunc // ends the life; the first cause counts
+	fail  context.CancelCauseFunc // ends the life; the first cause counts. Nil for a member
+	peers func() int              // how many slots a member shares the queue with. Nil for a local engine
 
 	// engine has a unit for each slot. A batch holds one while it runs, or all of
 	// them if it must be the engine's sole work.
@@ -33,8 +34,8 @@ type life struct {
 
 func (l *life) slots() int64 { return int64(l.offer.Slots + l.offer.ExpressSlots) }
 
-// serve runs the slots until ctx ends.
-func (l *life) serve(ctx context.Context) {
+// serve runs the slots until ctx ends. Each passes its batches to run.
+func (l *life) serve(ctx context.Context, run func(scheduler.Batch[task])) {
 	l.engine = semaphore.NewWeighted(l.slots())
 	slot := scheduler.Slot{
 		Models:         modelNames(l.offer.Models),
@@ -49,17 +50,20 @@ func (l *life) serve(ctx context.Context) {
 
 	var wg sync.WaitGroup
 	for range l.offer.ExpressSlots {
-		wg.Go(func() { l.pull(ctx, express) })
+		wg.Go(func() { l.pull(ctx, express, run) })
 	}
 	for range l.offer.Slots {
-		wg.Go(func() { l.pull(ctx, slot) })
+		wg.Go(func() { l.pull(ctx, slot, run) })
 	}
 	wg.Wait()
 }
 
 // pull is one slot: it runs batch after batch until ctx ends.
-func (l *life) pull(ctx context.Context, slot scheduler.Slot) {
+func (l *life) pull(ctx context.Context, slot scheduler.Slot, run func(scheduler.Batch[task])) {
 	for {
+		if l.peers != nil {
+			slot.Peers = l.peers()
+		}
 		taken, err := l.pool.queue.Take(ctx, slot)
 		if err != nil {
 			return
@@ -72,7 +76,7 @@ func (l *life) pull(ctx context.Context, slot scheduler.Slot) {
 			l.pool.queue.Retry(taken.Sentences) // the engine never saw them
 			return
 		}
-		l.run(ctx, taken)
+		run(taken)
 		l.engine.Release(units)
 	}
 }

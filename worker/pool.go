@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -12,10 +13,15 @@ import (
 	"github.com/tarry/tarry/scheduler"
 )
 
+// ErrNoEngine is in the outcome of a sentence that has waited out [Config.EngineWait].
+var ErrNoEngine = errors.New("no engine")
+
 // Config describes a [Pool].
 type Config struct {
-	// Engines do the work. At least one.
+	// Engines do the work. At least one, unless there is a fleet.
 	Engines []Engine
+	// Fleet, if set, adds engines that run elsewhere.
+	Fleet Fleet
 	// Queue bounds the pool's scheduler.
 	Queue scheduler.Config
 	// BatchSentences and BatchBytes, unless zero, override what the engines offer.
@@ -28,16 +34,18 @@ type Config struct {
 	// EngineWait is how long a model may have no live slot before its sentences fail.
 	// Required.
 	EngineWait time.Duration
-	// OnChange, if set, is told of all engines whenever one comes up or goes down.
+	// OnChange, if set, is told of all engines at the start, and whenever one comes up or goes down.
 	// It must not block, or call the pool.
 	OnChange func([]Status)
+	// OnBatch, if set, is shown each batch as it starts. It must not block, or answer.
+	OnBatch func(*Batch)
 	// Logger, if set, is told of the engines' starts and failures.
 	Logger *zap.Logger
 }
 
 func (c Config) validate() error {
 	switch {
-	case len(c.Engines) == 0:
+	case len(c.Engines) == 0 && c.Fleet == nil:
 		return errors.New("worker: no engine")
 	case c.BatchSentences < 0 || c.BatchBytes < 0:
 		return errors.New("worker: a batch limit is negative")
@@ -54,8 +62,9 @@ type Pool struct {
 	cache  *cache
 	roster *roster
 
-	stop    context.CancelFunc
-	running sync.WaitGroup
+	stop      context.CancelFunc
+	stopFleet func()
+	running   sync.WaitGroup
 }
 
 // Start starts the engines and returns once all are ready. If one never is, it stops
@@ -67,24 +76,39 @@ func Start(ctx context.Context, cfg Config) (*Pool, error) {
 		return nil, err
 	}
 	runCtx, stop := context.WithCancel(context.WithoutCancel(ctx))
-	p.stop = stop
-
-	started := make(chan error, len(cfg.Engines))
-	for _, s := range p.roster.supervisors {
-		p.running.Go(func() { s.supervise(runCtx, started) })
-	}
-	for range cfg.Engines {
-		select {
-		case err = <-started:
-		case <-ctx.Done():
-			err = ctx.Err()
-		}
-		if err != nil {
-			p.Close()
-			return nil, err
-		}
+	p.stop, p.stopFleet = stop, func() {}
+	if err := p.start(ctx, runCtx); err != nil {
+		p.Close()
+		return nil, err
 	}
 	return p, nil
+}
+
+// start waits under ctx for engines that run under runCtx.
+func (p *Pool) start(ctx, runCtx context.Context) error {
+	started := make(chan error, len(p.cfg.Engines))
+	for i, seat := range slices.Clone(p.roster.seats) {
+		s := &supervisor{pool: p, engine: p.cfg.Engines[i], seat: seat, log: p.cfg.Logger.With(zap.String("engine", seat.name))}
+		p.running.Go(func() { s.supervise(runCtx, started) })
+	}
+	for range p.cfg.Engines {
+		select {
+		case err := <-started:
+			if err != nil {
+				return err
+			}
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	if p.cfg.Fleet == nil {
+		return nil
+	}
+	stop, err := p.cfg.Fleet.Start(ctx, func(m Member) (func(), error) { return p.join(runCtx, m) })
+	if err == nil {
+		p.stopFleet = stop
+	}
+	return err
 }
 
 func newPool(cfg Config) (*Pool, error) {
@@ -101,18 +125,23 @@ func newPool(cfg Config) (*Pool, error) {
 	if cfg.OnChange == nil {
 		cfg.OnChange = func([]Status) {}
 	}
+	if cfg.OnBatch == nil {
+		cfg.OnBatch = func(*Batch) {}
+	}
 
 	p := &Pool{cfg: cfg, queue: queue, cache: newCache(cfg.CacheBytes)}
 	p.roster = &roster{
 		wait:     cfg.EngineWait,
 		expire:   p.failIfExpired,
+		resume:   p.cache.clear, // the same name may mean other weights now
 		onChange: cfg.OnChange,
+		served:   make(map[string]int),
 		outages:  make(map[string]*outage),
 	}
 	for _, e := range cfg.Engines {
-		s := &supervisor{pool: p, engine: e, log: cfg.Logger.With(zap.String("engine", e.Name()))}
-		p.roster.supervisors = append(p.roster.supervisors, s)
+		p.roster.seats = append(p.roster.seats, &seat{name: e.Name()})
 	}
+	cfg.OnChange(p.roster.status())
 	return p, nil
 }
 
@@ -139,7 +168,7 @@ func (p *Pool) failIfExpired(model string) {
 	if !p.roster.expired(model) {
 		return
 	}
-	err := fmt.Errorf("no engine has served model %s for %v", model, p.cfg.EngineWait)
+	err := fmt.Errorf("%w has served model %s for %v", ErrNoEngine, model, p.cfg.EngineWait)
 	for _, s := range p.queue.Evict(model) {
 		s.Value.ticket.end(s, Outcome{Result: Result{Err: err}})
 	}
@@ -151,12 +180,13 @@ func (p *Pool) Stats() scheduler.Stats { return p.queue.Stats() }
 // CacheStats describes the cache.
 func (p *Pool) CacheStats() CacheStats { return p.cache.status() }
 
-// Status describes the engines, in the order of [Config.Engines].
+// Status describes the engines: those of [Config.Engines] in order, and then the fleet's.
 func (p *Pool) Status() []Status { return p.roster.status() }
 
 // Close stops the engines and waits for them. Unfinished work gets no outcome.
 func (p *Pool) Close() {
 	p.stop()
+	p.stopFleet()
 	p.running.Wait()
 	p.roster.close()
 }

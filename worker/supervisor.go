@@ -9,6 +9,8 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"go.uber.org/zap"
+
+	"github.com/tarry/tarry/scheduler"
 )
 
 // The pause before a restart doubles from the first value to the second.
@@ -21,12 +23,8 @@ const (
 type supervisor struct {
 	pool   *Pool
 	engine Engine
+	seat   *seat
 	log    *zap.Logger
-
-	// Guarded by the pool's roster.
-	offer    Offer // the latest, kept while the engine is down
-	life     *life // nil while the engine is down
-	restarts int
 }
 
 // supervise runs the engine until ctx ends. It sends one value on started: nil once
@@ -99,10 +97,9 @@ func (s *supervisor) runOnce(ctx context.Context, onReady func()) (*life, error)
 	}
 
 	s.log.Info("engine ready", zap.Int("slots", l.offer.Slots), zap.Strings("models", modelNames(l.offer.Models)))
-	s.pool.cache.clear() // the same name may mean other weights now
-	s.pool.roster.up(s, l)
+	s.pool.roster.up(s.seat, l)
 	onReady()
-	l.serve(ctx)
-	s.pool.roster.down(s)
+	l.serve(ctx, func(taken scheduler.Batch[task]) { l.run(ctx, taken) })
+	s.pool.roster.down(s.seat)
 	return l, context.Cause(ctx)
 }

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"sort"
 	"sync"
 	"time"
 
@@ -13,6 +14,10 @@ type Work struct {
 	Pair
 	// Texts are the sentences. At least one.
 	Texts []string
+	// Pairs, unless it is nil, gives each of them a pair of its own.
+	Pairs []Pair
+	// Owner is whose they are. Nothing is shared between owners, in the cache or in a batch.
+	Owner string
 	// NoCache has an engine translate every sentence, and keeps them out of the cache.
 	NoCache bool
 	// Done receives the outcome of Texts[i], once for each unless the work is
@@ -34,8 +39,7 @@ type Ticket struct {
 	work      Work
 	sentences []sentence // those of the texts that were not cached
 
-	mu        sync.Mutex // guards cancelled, and each task's batch and place
-	cancelled bool
+	mu sync.Mutex // guards each task's batch, place and cancelled
 }
 
 type sentence = scheduler.Sentence[task]
@@ -49,12 +53,19 @@ type task struct {
 	place int       // its item there
 	twin  *sentence // the next that shares that item; it belongs to the batch
 
-	record record
+	record    record
+	cancelled bool
 }
 
-func (t *task) item() Item { return t.ticket.work.item(t.index) }
+func (t *task) key() cacheKey { return t.ticket.work.key(t.index) }
 
-func (w *Work) item(i int) Item { return Item{Source: w.Source, Target: w.Target, Text: w.Texts[i]} }
+func (w *Work) key(i int) cacheKey {
+	pair := w.Pair
+	if w.Pairs != nil {
+		pair = w.Pairs[i]
+	}
+	return cacheKey{w.Owner, w.Model, Item{Source: pair.Source, Target: pair.Target, Text: w.Texts[i]}}
+}
 
 // A hit is the cached result of Work.Texts[index].
 type hit struct {
@@ -66,7 +77,7 @@ func (p *Pool) newTicket(work Work) (t *Ticket, hits []hit) {
 	t = &Ticket{queue: p.queue, work: work, sentences: make([]sentence, 0, len(work.Texts))}
 	for i, text := range work.Texts {
 		if p.cache.serves(&work) {
-			if result, ok := p.cache.get(cacheKey{work.Model, work.item(i)}); ok {
+			if result, ok := p.cache.get(work.key(i)); ok {
 				hits = append(hits, hit{i, result})
 				continue
 			}
@@ -78,19 +89,26 @@ func (p *Pool) newTicket(work Work) (t *Ticket, hits []hit) {
 
 // Cancel takes the waiting sentences out of the queue, and advises the engines to
 // drop those that run. An outcome that is already on its way may still arrive.
-func (t *Ticket) Cancel() {
-	t.queue.Cancel(t.sentences)
+func (t *Ticket) Cancel() { t.cancel(t.sentences) }
+
+// CancelText is [Ticket.Cancel] for Work.Texts[i] alone.
+func (t *Ticket) CancelText(i int) {
+	if at, ok := sort.Find(len(t.sentences), func(at int) int { return i - t.sentences[at].Value.index }); ok {
+		t.cancel(t.sentences[at : at+1])
+	}
+}
+
+func (t *Ticket) cancel(sentences []sentence) {
+	t.queue.Cancel(sentences)
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.cancelled {
-		return
-	}
-	t.cancelled = true
-	for i := range t.sentences {
-		if task := &t.sentences[i].Value; task.batch != nil {
+	for i := range sentences {
+		task := &sentences[i].Value
+		if !task.cancelled && task.batch != nil {
 			task.batch.withdraw(task.place)
 		}
+		task.cancelled = true
 	}
 }
 
@@ -104,7 +122,7 @@ func (t *Ticket) startIn(b *Batch, item int, s *sentence) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	s.Value.batch, s.Value.place = b, item
-	if t.cancelled {
+	if s.Value.cancelled {
 		b.withdraw(item)
 	}
 }
@@ -113,7 +131,7 @@ func (t *Ticket) startIn(b *Batch, item int, s *sentence) {
 func (t *Ticket) end(s *sentence, outcome Outcome) {
 	t.mu.Lock()
 	s.Value.batch = nil
-	cancelled := t.cancelled
+	cancelled := s.Value.cancelled
 	t.mu.Unlock()
 	if !cancelled {
 		t.work.Done(s.Value.index, outcome)

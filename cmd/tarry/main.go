@@ -56,7 +56,7 @@ variables, which beat the --config file.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(newServe(), newTranslate(), newDemo(), newBench(), newJobs(), newCheck(), newSimulate(), newStatus(), newModels())
+	root.AddCommand(newServe(), newWorker(), newTranslate(), newDemo(), newBench(), newJobs(), newCheck(), newSimulate(), newStatus(), newModels())
 	return root
 }
 
@@ -64,6 +64,7 @@ variables, which beat the --config file.`,
 func configure(flags *pflag.FlagSet) error {
 	known := pflag.NewFlagSet("", pflag.ContinueOnError)
 	new(serveOptions).register(known)
+	known.AddFlagSet(newWorker().Flags())
 	return config.Fill(flags, known)
 }
 

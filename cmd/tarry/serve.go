@@ -21,6 +21,7 @@ type serveOptions struct {
 	serverOptions
 	jobOptions
 	http     httpOptions
+	fleet    dispatchOptions
 	listen   string
 	logLevel zapcore.Level
 }
@@ -30,6 +31,7 @@ func (o *serveOptions) register(flags *pflag.FlagSet) {
 	o.http.register(flags)
 	flags.TextVar(&o.logLevel, "log-level", zap.InfoLevel, "least `level` to log: debug, info, warn or error")
 	o.jobOptions.register(flags)
+	o.fleet.register(flags)
 	o.registerEngines(flags)
 	o.registerLimits(flags)
 }
@@ -78,6 +80,12 @@ func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 		return err
 	}
 	defer port.close(&err)
+	link, err := o.fleet.open(log)
+	if err != nil {
+		return err
+	}
+	defer link.close()
+	o.server.Fleet = link.fleet
 
 	var srv *server.Server
 	jobs := job.New(job.Config{
@@ -102,6 +110,6 @@ func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 	// Runs stop as the drain begins, since they keep what they have finished.
 	closeJobs := sync.OnceValue(jobs.Close)
 	defer context.AfterFunc(ctx, func() { _ = closeJobs() })()
-	log.Info("serving", zap.Stringer("address", listener.Addr()), zap.String("http", port.url))
+	log.Info("serving", zap.Stringer("address", listener.Addr()), zap.String("http", port.url), link.field)
 	return errors.Join(srv.Serve(ctx, listener), closeJobs())
 }

@@ -55,11 +55,17 @@ func printStatus(out io.Writer, s *tarryv1.GetStatusResponse) error {
 	fmt.Fprintf(w, "cache\t%s, with %d hits; at most %s\n", humanize.IBytes(s.GetCacheBytes()), s.GetCacheHits(), humanize.IBytes(limits.GetCacheBytes()))
 	fmt.Fprintf(w, "streams\t%d, with this call; at most %d\n", s.GetStreams(), limits.GetMaxStreams())
 
+	if len(s.GetWorkers()) == 0 {
+		fmt.Fprintln(w, "\nThe fleet has no worker. Start one with tarry worker.")
+		return w.Flush()
+	}
 	fmt.Fprintln(w, "\nENGINE\tSTATE\tSLOTS\tEXPRESS\tBUSY\tRESTARTS\tMODELS")
 	for _, e := range s.GetWorkers() {
 		state := "restarting"
 		if e.GetLive() {
 			state = "live"
+		} else if e.GetRemote() {
+			state = "away"
 		}
 		fmt.Fprintf(w, "%s\t%s\t%d\t%d\t%d\t%d\t%s\n", e.GetName(), state,
 			e.GetSlots(), e.GetExpressSlots(), e.GetBusySlots(), e.GetRestarts(), strings.Join(e.GetModels(), ", "))

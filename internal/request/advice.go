@@ -14,6 +14,9 @@ const maxListed = 40
 
 // lacks is the failure of a request for a direction that is not served.
 func (t *table) lacks(direction string, source, target lang.Tag, model string) *tarryv1.Error {
+	if len(t.models) == 0 {
+		return engineFailed("the fleet has no worker; start one with tarry worker")
+	}
 	if model != "" {
 		return unsupported("the model %.100s does not translate %s; %s", model, direction, t.served(model))
 	}

@@ -40,8 +40,13 @@ func (c *Catalog) Update(engines []worker.Status) {
 	t := &table{into: make(map[lang.Tag][]*leg), models: make(map[string]bool)}
 	t.pairs = sync.OnceValue(t.list)
 	tags := make(lang.Memo)
+	seen := make(map[string][]worker.Pair) // a fleet has many engines that are alike
 	for _, e := range engines {
 		for _, m := range e.Models {
+			if slices.Equal(seen[m.Name], m.Pairs) {
+				continue
+			}
+			seen[m.Name] = m.Pairs
 			t.models[m.Name] = true
 			alphabet := text.NewAlphabet(m.Alphabet)
 			for _, p := range m.Pairs {

@@ -1434,9 +1434,9 @@ func (x *Tally) GetSeconds() float64 {
 // Worker is one engine under supervision.
 type Worker struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The engine's name.
+	// The engine's name. That of a remote one starts with its worker's.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// Whether the engine is up. If not, it is being restarted.
+	// Whether the engine is up. If not, it is being restarted, or is remote and away.
 	Live bool `protobuf:"varint,2,opt,name=live,proto3" json:"live,omitempty"`
 	// How many batches it runs at once.
 	Slots uint32 `protobuf:"varint,3,opt,name=slots,proto3" json:"slots,omitempty"`
@@ -1447,7 +1447,9 @@ type Worker struct {
 	// The models that it serves.
 	Models []string `protobuf:"bytes,6,rep,name=models,proto3" json:"models,omitempty"`
 	// How often it has failed and been started again.
-	Restarts      uint32 `protobuf:"varint,7,opt,name=restarts,proto3" json:"restarts,omitempty"`
+	Restarts uint32 `protobuf:"varint,7,opt,name=restarts,proto3" json:"restarts,omitempty"`
+	// Whether it runs on a worker of the fleet.
+	Remote        bool `protobuf:"varint,8,opt,name=remote,proto3" json:"remote,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1529,6 +1531,13 @@ func (x *Worker) GetRestarts() uint32 {
 		return x.Restarts
 	}
 	return 0
+}
+
+func (x *Worker) GetRemote() bool {
+	if x != nil {
+		return x.Remote
+	}
+	return false
 }
 
 // Limits are the bounds that a client can run into.
@@ -1747,7 +1756,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x05Tally\x12\x1a\n" +
 	"\brequests\x18\x01 \x01(\x04R\brequests\x12\x1c\n" +
 	"\tsentences\x18\x02 \x01(\x04R\tsentences\x12\x18\n" +
-	"\aseconds\x18\x03 \x01(\x01R\aseconds\"\xbe\x01\n" +
+	"\aseconds\x18\x03 \x01(\x01R\aseconds\"\xd6\x01\n" +
 	"\x06Worker\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04live\x18\x02 \x01(\bR\x04live\x12\x14\n" +
@@ -1756,7 +1765,8 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\n" +
 	"busy_slots\x18\x05 \x01(\rR\tbusySlots\x12\x16\n" +
 	"\x06models\x18\x06 \x03(\tR\x06models\x12\x1a\n" +
-	"\brestarts\x18\a \x01(\rR\brestarts\"\xd2\x02\n" +
+	"\brestarts\x18\a \x01(\rR\brestarts\x12\x16\n" +
+	"\x06remote\x18\b \x01(\bR\x06remote\"\xd2\x02\n" +
 	"\x06Limits\x12$\n" +
 	"\x0emax_text_bytes\x18\x01 \x01(\x04R\fmaxTextBytes\x12#\n" +
 	"\rstream_window\x18\x02 \x01(\rR\fstreamWindow\x12.\n" +
