@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"go.opentelemetry.io/otel/trace"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 
@@ -21,6 +23,12 @@ type Config struct {
 	Fleet worker.Fleet
 	// Logger is told of calls and of the engines' health, never of anyone's text.
 	Logger *zap.Logger
+	// Metrics, if set, is given the server's metrics, and keeps them after a shutdown. Servers
+	// that share a registry each need a label, as from [prometheus.WrapRegistererWith].
+	Metrics prometheus.Registerer
+	// Traces, if set, is given a span for each request. Ending a span must not block, so
+	// export them in batches.
+	Traces trace.TracerProvider
 	// Services, if set, registers more services, once for each [Server.Serve] or
 	// [Server.Dial]. Their calls count against MaxStreams.
 	Services func(grpc.ServiceRegistrar)

@@ -17,8 +17,8 @@ import (
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 )
 
-// interceptors returns the options that install, outermost first: logging, the stream
-// limit, and recovery.
+// interceptors returns the options that install, outermost first: metrics, logging, the
+// stream limit, and recovery.
 func (s *Server) interceptors(calls *zap.Logger) []grpc.ServerOption {
 	logger := zapLogger(calls)
 	// The start event reads state that a stream's two goroutines share without a lock.
@@ -35,11 +35,13 @@ func (s *Server) interceptors(calls *zap.Logger) []grpc.ServerOption {
 
 	return []grpc.ServerOption{
 		grpc.ChainUnaryInterceptor(
+			s.metrics.calls.UnaryServerInterceptor(),
 			selector.UnaryServerInterceptor(logging.UnaryServerInterceptor(logger, onFinish), notHealth),
 			selector.UnaryServerInterceptor(s.countCall, uncounted),
 			recovery.UnaryServerInterceptor(onPanic),
 		),
 		grpc.ChainStreamInterceptor(
+			s.metrics.calls.StreamServerInterceptor(),
 			selector.StreamServerInterceptor(logging.StreamServerInterceptor(logger, onFinish), notHealth),
 			selector.StreamServerInterceptor(s.countStream, uncounted),
 			recovery.StreamServerInterceptor(onPanic),

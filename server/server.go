@@ -48,6 +48,7 @@ type Server struct {
 	cfg      Config
 	catalog  request.Catalog
 	health   *health.Server
+	metrics  *metrics
 	pool     *worker.Pool
 	requests *request.Service
 	closing  sync.Once
@@ -60,7 +61,7 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 	if err := cfg.complete(); err != nil {
 		return nil, err
 	}
-	s := &Server{cfg: cfg, health: health.NewServer()}
+	s := &Server{cfg: cfg, health: health.NewServer(), metrics: newMetrics()}
 
 	var err error
 	s.pool, err = worker.Start(ctx, worker.Config{
@@ -73,6 +74,7 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 		BatchTimeout:   cfg.BatchTimeout,
 		EngineWait:     cfg.EngineWait,
 		Logger:         cfg.Logger,
+		OnBatch:        s.metrics.countBatch,
 		OnChange: func(engines []worker.Status) {
 			s.catalog.Update(engines)
 			s.setHealth(engines)
@@ -81,7 +83,7 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.requests = request.NewService(s.pool, &s.catalog, request.Limits{
+	s.requests = request.NewService(s.pool, &s.catalog, s.reporter(), request.Limits{
 		MaxTextBytes: cfg.MaxTextBytes,
 		Window:       cfg.StreamWindow,
 		WindowBytes:  cfg.StreamWindowBytes,
@@ -90,6 +92,10 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 		KeyParallel:  cfg.KeyParallel,
 		KeyWaiting:   cfg.KeyWaiting,
 	})
+	if err := s.publish(); err != nil {
+		s.Shutdown()
+		return nil, err
+	}
 	return s, nil
 }
 
@@ -126,6 +132,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	)...)
 	s.registerAll(g)
 	reflection.Register(g)
+	s.metrics.calls.InitializeMetrics(g)
 
 	var wg sync.WaitGroup
 	var err error

@@ -32,7 +32,7 @@ the exit status 0. It loads no model, so it cannot tell which languages are serv
 			if path == "" {
 				return errors.New("name the file, as in: tarry check --config tarry.yaml")
 			}
-			if err := errors.Join(o.load(path), o.validate(), o.http.validate(), o.fleet.validate()); err != nil {
+			if err := errors.Join(o.load(path), o.validate(), o.http.validate(), o.fleet.validate(), o.telemetry.validate()); err != nil {
 				return err
 			}
 			out := cmd.OutOrStdout()

@@ -20,16 +20,18 @@ import (
 type serveOptions struct {
 	serverOptions
 	jobOptions
-	http     httpOptions
-	fleet    dispatchOptions
-	listen   string
-	logLevel zapcore.Level
+	http      httpOptions
+	fleet     dispatchOptions
+	telemetry telemetryOptions
+	listen    string
+	logLevel  zapcore.Level
 }
 
 func (o *serveOptions) register(flags *pflag.FlagSet) {
 	flags.StringVar(&o.listen, "listen", defaultAddress, "`address` to serve gRPC on")
 	o.http.register(flags)
 	flags.TextVar(&o.logLevel, "log-level", zap.InfoLevel, "least `level` to log: debug, info, warn or error")
+	o.telemetry.register(flags)
 	o.jobOptions.register(flags)
 	o.fleet.register(flags)
 	o.registerEngines(flags)
@@ -75,6 +77,10 @@ func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 		return err
 	}
 	defer listener.Close()
+	defer o.telemetry.close()
+	if err := o.telemetry.open(log, &o.server, &o.http.web); err != nil {
+		return err
+	}
 	port, err := o.http.open(log, o.server.SendTimeout)
 	if err != nil {
 		return err
@@ -95,6 +101,7 @@ func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 		},
 	})
 	o.server.Services = jobs.Register
+	o.server.Metrics.MustRegister(jobs.Metrics())
 	srv, err = o.start(ctx, log, cmd.ErrOrStderr())
 	if ctx.Err() != nil && err != nil {
 		return nil // told to stop while starting, which is no failure

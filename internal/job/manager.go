@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
 	"github.com/tarry/tarry/client"
@@ -37,6 +38,7 @@ type Manager struct {
 	cfg    Config
 	fences []string     // folders that no job reads: the state, and every job's output
 	leader *flock.Flock // held by the one server that follows the schedules
+	runs   *prometheus.CounterVec
 
 	stop      context.CancelFunc
 	following sync.WaitGroup
@@ -49,6 +51,7 @@ type Manager struct {
 func New(cfg Config) *Manager {
 	cfg.Logger = cmp.Or(cfg.Logger, zap.NewNop())
 	m := &Manager{cfg: cfg, fences: []string{cfg.StateDir}, leader: leaderLock(cfg.StateDir), stop: func() {}, runners: make(map[string]*runner)}
+	m.runs = newRunCounter(cfg.Jobs)
 	for _, spec := range cfg.Jobs {
 		m.fences = append(m.fences, spec.Outputs()...)
 	}

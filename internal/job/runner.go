@@ -137,6 +137,7 @@ func (r *runner) conclude(run *run, err, cancelled error, took time.Duration) {
 func (r *runner) end(ended *run, state tarryv1.RunState, reason string) {
 	ended.State, ended.Reason, ended.Ended = state, validText(reason), timestamppb.Now()
 	r.note(ended)
+	r.manager.runs.WithLabelValues(r.spec.Name, outcomes[state]).Inc()
 	r.active = slices.DeleteFunc(r.active, func(other *run) bool { return other == ended })
 	close(ended.ended)
 	for _, order := range r.overlap.Leave(ended) {

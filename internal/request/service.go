@@ -40,6 +40,7 @@ type Limits struct {
 type Service struct {
 	pool    *worker.Pool
 	catalog *Catalog
+	report  Reporter
 	limits  Limits
 
 	held     atomic.Int64 // bytes of text, over all sessions
@@ -53,10 +54,11 @@ type Service struct {
 }
 
 // NewService returns a service for a pool whose engines the catalog describes.
-func NewService(pool *worker.Pool, catalog *Catalog, limits Limits) *Service {
+func NewService(pool *worker.Pool, catalog *Catalog, report Reporter, limits Limits) *Service {
 	return &Service{
 		pool:     pool,
 		catalog:  catalog,
+		report:   report,
 		limits:   limits,
 		drained:  make(chan struct{}),
 		sessions: make(map[*Session]struct{}),

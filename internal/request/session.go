@@ -31,6 +31,7 @@ type Session struct {
 	progress signal // a request was decided or its reply taken; for a drain
 
 	mu         sync.Mutex
+	call       context.Context // of the latest Submit, for the reporter
 	submits    uint64
 	unreplied  int    // requests whose replies Next has not returned
 	held       charge // the sum of their charges
@@ -67,6 +68,7 @@ func (s *Session) Submit(ctx context.Context, submit *tarryv1.Submit) error {
 	if err := s.lockWithRoom(ctx, r.bytes); err != nil {
 		return err
 	}
+	s.call = ctx
 	mayStart := s.enter(r, failed)
 	s.mu.Unlock()
 	if mayStart {
@@ -163,6 +165,7 @@ func (s *Session) decide(r *request, failed *tarryv1.Error) {
 	}
 
 	out := outgoing{reply: r.reply(failed), charge: r.charge}
+	s.service.report(s.call, r.report(out.reply))
 	if failed != nil {
 		if r.ticket != nil {
 			r.ticket.Cancel()

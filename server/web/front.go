@@ -33,6 +33,8 @@ const (
 type Config struct {
 	// Logger, if set, is told of requests, never of their text.
 	Logger *zap.Logger
+	// Metrics, if set, answers GET /metrics, to anyone.
+	Metrics http.Handler
 	// Patience is that of a text that names none, and FilePatience that of a file.
 	Patience, FilePatience int32
 	// AllowOrigins are the other origins whose pages may translate, such as

@@ -38,6 +38,9 @@ func (f *Front) routes() http.Handler {
 	mux.Handle("GET /v1/status", f.attached((*backend).status))
 	mux.Handle("GET /v1/jobs", f.attached((*backend).jobs))
 	mux.Handle("GET /v1/jobs/{name}/runs", f.attached((*backend).runs))
+	if f.cfg.Metrics != nil {
+		mux.Handle("GET /metrics", f.cfg.Metrics)
+	}
 	mux.Handle("GET /spec", handler(spec))
 	mux.HandleFunc("GET /{$}", page)
 	mux.HandleFunc("GET /page/{file}", page)
@@ -52,7 +55,7 @@ func (f *Front) attached(route func(*backend, http.ResponseWriter, *http.Request
 		if b == nil {
 			return unavailable("the server is starting")
 		}
-		return route(b, w, r)
+		return route(b, w, passTrace(r))
 	}
 }
 
