@@ -14,6 +14,7 @@ import (
 
 	"github.com/tarry/tarry/internal/config"
 	"github.com/tarry/tarry/server"
+	"github.com/tarry/tarry/worker"
 	"github.com/tarry/tarry/worker/builtin"
 	"github.com/tarry/tarry/worker/process"
 )
@@ -92,9 +93,18 @@ func (o *serverOptions) start(ctx context.Context, log *zap.Logger, progress io.
 	if err := o.validate(); err != nil {
 		return nil, err
 	}
-	o.builtin.Logger, o.builtin.Progress, o.builtin.StartTimeout = log, progress, o.startTimeout
 	var err error
-	if cfg.Engines, err = o.engines(ctx, len(o.commands) == 0); err != nil {
+	if cfg.Engines, err = o.allEngines(ctx, log, progress); err != nil {
+		return nil, err
+	}
+	return server.Start(ctx, cfg)
+}
+
+// allEngines sets up the models and the commands. With neither, and no fleet, that is the default model.
+func (o *serverOptions) allEngines(ctx context.Context, log *zap.Logger, progress io.Writer) ([]worker.Engine, error) {
+	o.builtin.Logger, o.builtin.Progress, o.builtin.StartTimeout = log, progress, o.startTimeout
+	engines, err := o.engines(ctx, len(o.commands) == 0 && o.server.Fleet == nil)
+	if err != nil {
 		return nil, err
 	}
 	for _, command := range o.commands {
@@ -106,7 +116,7 @@ func (o *serverOptions) start(ctx context.Context, log *zap.Logger, progress io.
 		if err != nil {
 			return nil, err
 		}
-		cfg.Engines = append(cfg.Engines, engine)
+		engines = append(engines, engine)
 	}
-	return server.Start(ctx, cfg)
+	return engines, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	enginev1 "github.com/tarry/tarry/gen/tarry/engine/v1"
 	"github.com/tarry/tarry/worker"
+	"github.com/tarry/tarry/worker/internal/wire"
 )
 
 // maxLineBytes bounds one line of a program's output.
@@ -109,7 +110,7 @@ func (c *conn) read(stdout io.Reader, ready func(worker.Offer)) error {
 		case out.GetReady() != nil:
 			isReady = true
 			var offer worker.Offer
-			if offer, err = offerOf(out.GetReady()); err == nil {
+			if offer, err = wire.Offer(out.GetReady()); err == nil {
 				offer.Translate = c.translate
 				ready(offer)
 			}
@@ -132,7 +133,7 @@ func (c *conn) answer(result *enginev1.Result) error {
 	if call == nil {
 		return fmt.Errorf("a result for batch %d, which awaits none", id)
 	}
-	if err := call.batch.Answer(int(result.GetItem()), resultOf(result)); err != nil {
+	if err := call.batch.Answer(int(result.GetItem()), wire.Result(result)); err != nil {
 		return err
 	}
 	if call.left--; call.left == 0 {

@@ -1,0 +1,15 @@
+// Package fleet carries batches over NATS JetStream, from dispatchers to workers on other
+// machines. [New] makes a server a dispatcher, and [StartWorker] lends engines to all of them.
+//
+// The broker delivers, redelivers and replicates. The order stays each dispatcher's own:
+//   - A dispatcher has one batch out for each slot of the fleet. The rest waits in its queue.
+//   - A worker takes a batch only for a free slot, and an urgent one before any other.
+//   - It reports each result as it finishes, and acknowledges the batch only once the
+//     dispatcher has confirmed them all. Of two results for one item, the first counts.
+//   - A worker restarts its own engines, and isolates the sentences that crash them.
+//   - A batch whose worker falls silent goes to another. One that the broker loses, or that
+//     has outlived two workers, returns to the queue.
+//   - A batch whose dispatcher has gone is dropped.
+//
+// Package fleetv1 defines the messages.
+package fleet

@@ -1,0 +1,163 @@
+package fleet
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+	"google.golang.org/protobuf/proto"
+
+	enginev1 "github.com/tarry/tarry/gen/tarry/engine/v1"
+	fleetv1 "github.com/tarry/tarry/gen/tarry/fleet/v1"
+	"github.com/tarry/tarry/worker"
+	"github.com/tarry/tarry/worker/internal/wire"
+)
+
+// members follows the engines that are present, and has each join the dispatcher's pool.
+type members struct {
+	d       *dispatcher
+	join    func(worker.Member) (leave func(), err error)
+	news    chan *nats.Msg     // what does not fit is said again a beat later
+	present map[string]*member // by id; only watch uses it
+
+	mu    sync.Mutex
+	kinds map[string]*kind // those that have a member; only watch changes it
+}
+
+type member struct {
+	latest atomic.Pointer[fleetv1.Presence]
+	heard  time.Time
+	leave  func()
+}
+
+type kind struct {
+	offer   worker.Offer // with no slots
+	members int
+}
+
+func newMembers(d *dispatcher, join func(worker.Member) (func(), error)) *members {
+	return &members{
+		d: d, join: join, news: make(chan *nats.Msg, maxWorkers),
+		present: make(map[string]*member), kinds: make(map[string]*kind),
+	}
+}
+
+func (ms *members) watch(ctx context.Context) {
+	for ticks := time.Tick(beat); ctx.Err() == nil; {
+		select {
+		case msg := <-ms.news:
+			ms.hear(ctx, msg)
+		case <-ticks:
+			for range len(ms.news) { // nobody is silent whose word is still unread
+				ms.hear(ctx, <-ms.news)
+			}
+			for id, m := range ms.present {
+				if time.Since(m.heard) > ms.d.lease {
+					ms.remove(id, zap.WarnLevel, "worker fell silent")
+				}
+			}
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (ms *members) hear(ctx context.Context, msg *nats.Msg) {
+	p := new(fleetv1.Presence)
+	err := proto.Unmarshal(msg.Data, p)
+	switch m := ms.present[p.GetId()]; {
+	case err != nil:
+	case m != nil && p.GetLeaving():
+		ms.remove(p.GetId(), zap.InfoLevel, "worker left")
+	case m != nil:
+		m.heard = time.Now()
+		m.latest.Store(p)
+	case !p.GetLeaving():
+		err = ms.add(ctx, p)
+	}
+	if err != nil {
+		ms.d.complain(ctx, "a worker cannot join", err)
+	}
+}
+
+func (ms *members) add(ctx context.Context, p *fleetv1.Presence) error {
+	k, err := ms.kindOf(ctx, p)
+	if err != nil {
+		return err
+	}
+	m := &member{heard: time.Now()}
+	m.latest.Store(p)
+	joining := worker.Member{Name: p.GetName(), Offer: k.offer, Load: func() (int, int) {
+		p := m.latest.Load()
+		return int(p.GetBusySlots()), int(p.GetRestarts())
+	}}
+	joining.Slots, joining.ExpressSlots = int(p.GetSlots()), int(p.GetExpressSlots())
+
+	ms.count(p.GetKind(), k, +1) // before its slots start, or they would find nobody there
+	leave, err := ms.join(joining)
+	if err != nil {
+		ms.count(p.GetKind(), k, -1)
+		return err
+	}
+	m.leave = func() {
+		leave()
+		ms.count(p.GetKind(), k, -1)
+	}
+	ms.present[p.GetId()] = m
+	ms.d.log.Info("worker joined", zap.String("engine", p.GetName()), zap.Int("slots", joining.Slots))
+	return nil
+}
+
+// kindOf asks the engine for its offer, unless one of its kind is present.
+func (ms *members) kindOf(ctx context.Context, p *fleetv1.Presence) (*kind, error) {
+	if k := ms.kinds[p.GetKind()]; k != nil {
+		return k, nil
+	}
+	answer, err := ms.d.ask(ctx, ms.d.offerSubject(p.GetId()), nil)
+	if err != nil {
+		return nil, err
+	}
+	var ready enginev1.Ready
+	if err := proto.Unmarshal(answer, &ready); err != nil {
+		return nil, err
+	}
+	offer, err := wire.Offer(&ready)
+	offer.Translate = func(ctx context.Context, b *worker.Batch) error { return ms.d.translate(ctx, p.GetKind(), b) }
+	return &kind{offer: offer}, err
+}
+
+func (ms *members) remove(id string, level zapcore.Level, why string) {
+	m := ms.present[id]
+	delete(ms.present, id)
+	m.leave()
+	ms.d.log.Log(level, why, zap.String("engine", m.latest.Load().GetName()))
+}
+
+func (ms *members) count(name string, k *kind, delta int) {
+	ms.mu.Lock()
+	defer ms.mu.Unlock()
+	if k.members += delta; k.members == 0 {
+		delete(ms.kinds, name)
+	} else if ms.kinds[name] == nil {
+		ms.kinds[name] = k
+		ms.d.store.changed.notify()
+	}
+}
+
+// has reports whether an engine of the kind is present.
+func (ms *members) has(kind string) bool {
+	ms.mu.Lock()
+	defer ms.mu.Unlock()
+	return ms.kinds[kind] != nil
+}
+
+func (ms *members) kindNames() []string {
+	ms.mu.Lock()
+	defer ms.mu.Unlock()
+	return slices.Collect(maps.Keys(ms.kinds))
+}

@@ -1,0 +1,115 @@
+// Package wire converts between package worker's types and the engine protocol's messages.
+package wire
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	enginev1 "github.com/tarry/tarry/gen/tarry/engine/v1"
+	"github.com/tarry/tarry/worker"
+)
+
+// maxLanguages bounds a list whose pairs are its square.
+const maxLanguages = 512
+
+// Offer returns what the message offers, without a Translate function.
+func Offer(ready *enginev1.Ready) (worker.Offer, error) {
+	offer := worker.Offer{
+		Slots:                 int(ready.GetSlots()),
+		ExpressSlots:          int(ready.GetExpressSlots()),
+		BatchSentences:        int(ready.GetBatchSentences()),
+		PatientBatchSentences: int(ready.GetPatientBatchSentences()),
+		BatchBytes:            int(ready.GetBatchBytes()),
+	}
+	for _, m := range ready.GetModels() {
+		model := worker.Model{Name: m.GetName(), Alphabet: m.GetAlphabet()}
+		for _, p := range m.GetPairs() {
+			model.Pairs = append(model.Pairs, worker.Pair{Source: p.GetSource(), Target: p.GetTarget()})
+		}
+		if len(m.GetLanguages()) > maxLanguages {
+			return offer, fmt.Errorf("its model %q has more than %d languages", model.Name, maxLanguages)
+		}
+		model.Pairs = append(model.Pairs, pairsAmong(m.GetLanguages())...)
+		offer.Models = append(offer.Models, model)
+	}
+	return offer, nil
+}
+
+func pairsAmong(languages []string) (pairs []worker.Pair) {
+	for _, source := range languages {
+		for _, target := range languages {
+			if source != target {
+				pairs = append(pairs, worker.Pair{Source: source, Target: target})
+			}
+		}
+	}
+	return pairs
+}
+
+// Ready is the inverse of [Offer].
+func Ready(offer worker.Offer) *enginev1.Ready {
+	ready := &enginev1.Ready{
+		Slots:                 uint32(offer.Slots),
+		ExpressSlots:          uint32(offer.ExpressSlots),
+		BatchSentences:        uint32(offer.BatchSentences),
+		PatientBatchSentences: uint32(offer.PatientBatchSentences),
+		BatchBytes:            uint32(offer.BatchBytes),
+	}
+	for _, m := range offer.Models {
+		model := &enginev1.Model{Name: m.Name, Alphabet: m.Alphabet, Languages: languagesOf(m.Pairs)}
+		if model.Languages == nil {
+			for _, p := range m.Pairs {
+				model.Pairs = append(model.Pairs, &enginev1.Pair{Source: p.Source, Target: p.Target})
+			}
+		}
+		ready.Models = append(ready.Models, model)
+	}
+	return ready
+}
+
+// languagesOf returns the list that pairsAmong would turn into the pairs, if there is one.
+// The pairs of 200 languages would fill a message of a megabyte.
+func languagesOf(pairs []worker.Pair) (languages []string) {
+	for _, p := range pairs {
+		languages = append(languages, p.Source)
+	}
+	if languages = slices.Compact(languages); len(languages) > maxLanguages || !slices.Equal(pairsAmong(languages), pairs) {
+		return nil
+	}
+	return languages
+}
+
+// Items returns the messages for a batch's items.
+func Items(items []worker.Item) []*enginev1.Item {
+	all := make([]*enginev1.Item, len(items))
+	for i, item := range items {
+		all[i] = &enginev1.Item{Source: item.Source, Target: item.Target, Text: item.Text}
+	}
+	return all
+}
+
+// Result returns what the message says of its item.
+func Result(result *enginev1.Result) worker.Result {
+	if why := result.GetError(); why != "" {
+		return worker.Result{Err: errors.New(why)}
+	}
+	return worker.Result{Text: result.GetText(), Warnings: result.GetWarnings()}
+}
+
+// Answer is the inverse of [Result]. It mends invalid UTF-8, which no message may hold.
+func Answer(item int, result worker.Result) *enginev1.Result {
+	valid := func(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
+	answer := &enginev1.Result{Item: uint32(item)}
+	if result.Err != nil {
+		answer.Error = cmp.Or(valid(result.Err.Error()), "the engine gave no reason")
+		return answer
+	}
+	answer.Text = valid(result.Text)
+	for _, warning := range result.Warnings {
+		answer.Warnings = append(answer.Warnings, valid(warning))
+	}
+	return answer
+}
