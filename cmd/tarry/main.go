@@ -49,14 +49,21 @@ func newRoot() *cobra.Command {
 
 Every flag can also be set by a variable: --max-queued by TARRY_MAX_QUEUED. Flags beat
 variables, which beat the --config file.`,
-		SilenceUsage:      true,
-		SilenceErrors:     true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return configure(cmd.Flags()) },
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if isCompletion(cmd) {
+				return nil
+			}
+			return configure(cmd.Flags())
+		},
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(newServe(), newWorker(), newTranslate(), newDemo(), newBench(), newJobs(), newCheck(), newSimulate(), newStatus(), newModels())
+	addVersion(root)
+	addCompletions(root)
 	return root
 }
 

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tarry/tarry/internal/document"
+	"github.com/tarry/tarry/internal/jobspec"
+	"github.com/tarry/tarry/internal/overlap"
+)
+
+// addCompletions tells shells what cmd and its subcommands take. Left alone, they would
+// offer files everywhere.
+func addCompletions(cmd *cobra.Command) {
+	if !strings.Contains(cmd.Use, "FILE") && !strings.Contains(cmd.Use, "MODEL") {
+		cmd.ValidArgsFunction = cobra.NoFileCompletions
+	}
+	for _, flags := range []*pflag.FlagSet{cmd.Flags(), cmd.PersistentFlags()} {
+		flags.VisitAll(func(f *pflag.Flag) {
+			_ = cmd.RegisterFlagCompletionFunc(f.Name, completionOf(f)) // it fails only for a flag that has one
+		})
+	}
+	for _, sub := range cmd.Commands() {
+		addCompletions(sub)
+	}
+}
+
+// completionOf goes by the flag's name, or else by what its help calls the value.
+func completionOf(f *pflag.Flag) cobra.CompletionFunc {
+	switch f.Name {
+	case "device":
+		return oneOf("auto", "cpu", "cuda")
+	case "compute-type":
+		return oneOf("int8", "int8_float32", "int8_float16", "int8_bfloat16", "int16", "float16", "bfloat16", "float32")
+	case "format":
+		return oneOf(document.Text, document.Markdown, document.HTML, document.SRT, document.WebVTT)
+	case "log-level":
+		return oneOf("debug", "info", "warn", "error")
+	case "mode":
+		return oneOf(jobspec.Incremental, jobspec.Full)
+	case "policy":
+		return oneOf(overlap.Policies()...)
+	case "model":
+		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+	}
+	switch kind, _ := pflag.UnquoteUsage(f); kind {
+	case "file", "path", "program", "command":
+		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+	case "folder":
+		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+	}
+	return cobra.NoFileCompletions
+}
+
+func oneOf[T ~string](values ...T) cobra.CompletionFunc {
+	choices := make([]cobra.Completion, len(values))
+	for i, v := range values {
+		choices[i] = string(v)
+	}
+	return cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
+}
+
+// isCompletion reports whether cmd is one that a shell runs, as it starts or at a Tab.
+func isCompletion(cmd *cobra.Command) bool {
+	return cmd.Name() == cobra.ShellCompRequestCmd || cmd.HasParent() && cmd.Parent().Name() == "completion"
+}
