@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tarry/tarry/worker"
 )
@@ -40,6 +41,9 @@ func List(cacheDir string) ([]Installed, error) {
 	for _, entry := range entries {
 		dir := filepath.Join(c.models(), entry.Name())
 		m, err := readManifest(dir)
+		if errors.Is(err, fs.ErrPermission) && !strings.HasPrefix(entry.Name(), scratchPrefix) {
+			return nil, err
+		}
 		if err != nil {
 			continue // New would not use it either.
 		}

@@ -1,11 +1,13 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"syscall"
 )
@@ -64,8 +66,8 @@ func (s *setup) ensure(ctx context.Context) (environment, error) {
 }
 
 func (s *setup) makeMissing(ctx context.Context) (environment, error) {
-	// This comes before the lock so that a read-only cache gets the more useful error.
-	if err := s.checkOffline(); err != nil {
+	// These come before the lock so that a read-only cache gets the more useful error.
+	if err := cmp.Or(s.checkAccess(), s.checkOffline()); err != nil {
 		return "", err
 	}
 	unlock, err := s.cache.lock(ctx, s.progress)
@@ -96,6 +98,33 @@ func (s *setup) makeMissing(ctx context.Context) (environment, error) {
 		}
 	}
 	return env, nil
+}
+
+// checkAccess fails if a part only seems to be missing, because it is closed to this user.
+// That happens when one user fills the cache and another serves from it.
+func (s *setup) checkAccess() error {
+	paths := []string{s.sourceDir, s.cache.environments()}
+	if _, found := s.findEnvironment(engineKit); !found {
+		for _, dir := range s.environments(engineKit) {
+			paths = append(paths, environment(dir).python())
+		}
+	}
+	for _, m := range s.models {
+		paths = append(paths, filepath.Join(m.dir, manifestFile))
+	}
+	for _, path := range paths {
+		file, err := os.Open(path)
+		if err == nil {
+			file.Close()
+		} else if errors.Is(err, os.ErrPermission) {
+			if target, err := os.Readlink(path); err == nil {
+				path += ", which links to " + target
+			}
+			return fmt.Errorf("this user may not read %s: make the cache and its Python readable, "+
+				"or choose another place with --cache-dir", path)
+		}
+	}
+	return nil
 }
 
 // checkOffline fails if a download is both needed and forbidden. Unpacking the source
