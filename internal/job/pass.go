@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
@@ -34,6 +35,7 @@ type pass struct {
 	store  store
 	fences []string    // folders that are never input
 	disk   *sync.Mutex // held, across all the job's runs, while an output file and its record must agree
+	log    *zap.Logger
 
 	id          uint64
 	full, force bool
@@ -106,10 +108,10 @@ func (p *pass) translateAll(ctx context.Context, c *client.Client, names []strin
 	p.room = semaphore.NewWeighted(aheadBytes)
 	t := newTranslator(p, stream)
 
-	g.Go(t.receive)
+	g.Go(func() error { return p.guard(t.receive) })
 	g.Go(func() error {
 		for _, name := range names {
-			if err := p.visit(ctx, t, name); err != nil {
+			if err := p.guard(func() error { return p.visit(ctx, t, name) }); err != nil {
 				return err
 			}
 		}
@@ -147,7 +149,11 @@ func (p *pass) visit(ctx context.Context, t *translator, name string) error {
 		return ctx.Err()
 	}
 
-	source, err := readSource(path, p.spec.Read)
+	var source *source
+	err := p.guard(func() (err error) {
+		source, err = readSource(path, p.spec.Read)
+		return err
+	})
 	if err != nil {
 		p.problem(path, err)
 		p.done(len(stale))
@@ -178,7 +184,8 @@ func (p *pass) write(t *translator, stop context.CancelCauseFunc) (err error) {
 		var group []*output
 		group, more = t.nextGroup()
 		if err == nil {
-			if err = t.withLearned(func(memos []memo) error { return p.publish(memos, group) }); err != nil {
+			publish := func(memos []memo) error { return p.publish(memos, group) }
+			if err = p.guard(func() error { return t.withLearned(publish) }); err != nil {
 				stop(err)
 			}
 		}
@@ -188,6 +195,17 @@ func (p *pass) write(t *translator, stop context.CancelCauseFunc) (err error) {
 		p.done(len(group))
 	}
 	return err
+}
+
+// guard turns a panic into an error, so that a fault in Tarry costs a file or a run, and not the server.
+func (p *pass) guard(f func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			p.log.Error("panic in a run", zap.Any("panic", cause), zap.Stack("stack"))
+			err = errors.New("internal error; the log has the details")
+		}
+	}()
+	return f()
 }
 
 func (p *pass) done(files int) { p.update(func(r *tarryv1.Run) { r.FilesDone += uint32(files) }) }

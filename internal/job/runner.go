@@ -90,7 +90,7 @@ func (r *runner) start(run *run) {
 	r.note(run)
 
 	p := &pass{
-		spec: r.spec, store: r.store, fences: r.manager.fences, disk: &r.disk,
+		spec: r.spec, store: r.store, fences: r.manager.fences, disk: &r.disk, log: r.log,
 		id: run.GetId(), full: run.GetMode() == tarryv1.RunMode_RUN_MODE_FULL, force: run.force, model: run.GetModel(),
 		update: func(change func(*tarryv1.Run)) {
 			r.mu.Lock()
@@ -101,9 +101,11 @@ func (r *runner) start(run *run) {
 	r.working.Go(func() {
 		defer cancel(nil)
 		var took time.Duration // without the start of a server, which may download a model
-		err := r.manager.cfg.Connect(ctx, func(c *client.Client) error {
-			defer func(start time.Time) { took = time.Since(start) }(time.Now())
-			return p.run(ctx, c)
+		err := p.guard(func() error {
+			return r.manager.cfg.Connect(ctx, func(c *client.Client) error {
+				defer func(start time.Time) { took = time.Since(start) }(time.Now())
+				return p.run(ctx, c)
+			})
 		})
 
 		r.mu.Lock()
