@@ -39,7 +39,9 @@ type Request struct {
 	// one if several are served.
 	Source, Target string
 	// Patience is how many later sentences each sentence lets in front. Below 0 is urgent.
-	Patience int32
+	// Zero leaves it to the API key's default, if that has one, unless ExplicitPatience is set.
+	Patience         int32
+	ExplicitPatience bool
 	// Timeout, unless zero, is how long the server may take.
 	Timeout time.Duration
 	// Model, unless empty, chooses among the models that serve the pair.

@@ -38,10 +38,18 @@ func (r Request) timeoutAt(age time.Duration) *durationpb.Duration {
 	}
 }
 
+// patience returns nil if the request names none.
+func (r Request) patience() *int32 {
+	if r.Patience == 0 && !r.ExplicitPatience {
+		return nil
+	}
+	return new(r.Patience)
+}
+
 func (r Request) unary(age time.Duration) *tarryv1.TranslateTextRequest {
 	return &tarryv1.TranslateTextRequest{
 		Id: r.ID, Text: r.Text, Source: r.Source, Target: r.Target,
-		Patience: new(r.Patience), Timeout: r.timeoutAt(age), Model: r.Model, NoCache: r.NoCache,
+		Patience: r.patience(), Timeout: r.timeoutAt(age), Model: r.Model, NoCache: r.NoCache,
 		Key: r.Key, Overlap: r.Overlap, Format: r.Format,
 	}
 }
@@ -49,7 +57,7 @@ func (r Request) unary(age time.Duration) *tarryv1.TranslateTextRequest {
 func (r Request) submit(age time.Duration) *tarryv1.TranslateRequest {
 	return &tarryv1.TranslateRequest{Action: &tarryv1.TranslateRequest_Submit{Submit: &tarryv1.Submit{
 		Id: r.ID, Text: r.Text, Source: r.Source, Target: r.Target,
-		Patience: new(r.Patience), Timeout: r.timeoutAt(age), Model: r.Model, NoCache: r.NoCache,
+		Patience: r.patience(), Timeout: r.timeoutAt(age), Model: r.Model, NoCache: r.NoCache,
 		Key: r.Key, Overlap: r.Overlap, Format: r.Format,
 	}}}
 }

@@ -31,8 +31,10 @@ type Stream struct {
 
 	mu       sync.Mutex
 	inFlight map[uint64]*call // by position on the wire
-	deferred []*call          // refused for now, and to be sent again
-	resend   *time.Timer      // set while any is deferred
+	deferred []*call          // refused for now, and to be sent again; in the order of byTurn
+	resend   *time.Timer      // nil until a call is deferred
+	wake     time.Time        // when resend fires; zero if it will not
+	turns    int              // how many limited calls may be sent again, once the first is due
 	closing  bool             // CloseSend was called
 }
 
@@ -42,6 +44,7 @@ type call struct {
 	index     uint64
 	submitted time.Time
 	due       time.Time // when to send it again, while it is deferred
+	limited   bool      // it was deferred for the API key's rate
 	cancelled bool
 }
 
@@ -128,7 +131,7 @@ func (s *Stream) Cancel(id string) error {
 
 // Reprioritize changes the patience of the unanswered requests that carry the id.
 func (s *Stream) Reprioritize(id string, patience int32) error {
-	return s.amend(id, reprioritizeMessage(id, patience), func(c *call) { c.Patience = patience })
+	return s.amend(id, reprioritizeMessage(id, patience), func(c *call) { c.Patience, c.ExplicitPatience = patience, true })
 }
 
 // amend changes the calls that carry the id, and tells the server if there are any.
@@ -138,7 +141,12 @@ func (s *Stream) amend(id string, message *tarryv1.TranslateRequest, change func
 	defer s.sendMu.Unlock()
 
 	s.mu.Lock()
-	messages := s.relaunch(func(c *call) bool { return c.ID == id })
+	messages := s.relaunch(func(c *call) bool {
+		if c.ID == id {
+			change(c)
+		}
+		return c.ID == id
+	})
 	found := false
 	for _, c := range s.inFlight {
 		if c.ID == id {
@@ -230,11 +238,12 @@ func (s *Stream) settle(out *tarryv1.TranslateResponse) (reply Reply, final bool
 			failed = &Error{Reason: tarryv1.ErrorReason_ERROR_REASON_CANCELLED, Message: "the request was cancelled"}
 		}
 		if c.worthResending(failed, time.Since(c.submitted)) {
-			s.postpone(c, failed.RetryAfter)
+			s.postpone(c, failed)
 			return Reply{}, false, nil
 		}
 		reply.Err = failed
 	}
 	s.window.release(c.Request)
+	s.quicken()
 	return reply, true, nil
 }

@@ -30,8 +30,11 @@ type Config struct {
 	// export them in batches.
 	Traces trace.TracerProvider
 	// Services, if set, registers more services, once for each [Server.Serve] or
-	// [Server.Dial]. Their calls count against MaxStreams.
+	// [Server.Dial]. Their calls count against MaxStreams, and need a key if there are keys.
 	Services func(grpc.ServiceRegistrar)
+	// APIKeysFile, unless empty, names a YAML file of API keys with their rights. Every call
+	// but a health check then needs one.
+	APIKeysFile string
 
 	// BatchSentences and BatchBytes, unless zero, override what the engines prefer.
 	BatchSentences, BatchBytes int

@@ -62,6 +62,7 @@ type site struct {
 	ctx     context.Context // bounds every wait of the test
 	conn    *grpc.ClientConn
 	address string
+	server  *Server
 	stop    func()       // as SIGTERM does
 	wait    func() error // for Serve
 }
@@ -93,7 +94,7 @@ func serve(t reporter, cfg Config) *site {
 	served := make(chan error, 1)
 	go func() { served <- srv.Serve(serving, listener) }()
 
-	s := &site{t: t, ctx: ctx, address: listener.Addr().String(), stop: stop, wait: sync.OnceValue(func() error { return <-served })}
+	s := &site{t: t, ctx: ctx, server: srv, address: listener.Addr().String(), stop: stop, wait: sync.OnceValue(func() error { return <-served })}
 	t.Cleanup(func() {
 		stop()
 		if err := s.wait(); err != nil {

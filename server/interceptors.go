@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors"
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/auth"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/logging"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/recovery"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/selector"
@@ -15,11 +16,12 @@ import (
 	"google.golang.org/grpc/status"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/request"
 )
 
-// interceptors returns the options that install, outermost first: metrics, logging, the
-// stream limit, and recovery.
-func (s *Server) interceptors(calls *zap.Logger) []grpc.ServerOption {
+// interceptors returns the options that install, outermost first: metrics, logging, the check
+// of keys, the stream limit, and recovery.
+func (s *Server) interceptors(calls *zap.Logger, check auth.AuthFunc) []grpc.ServerOption {
 	logger := zapLogger(calls)
 	// The start event reads state that a stream's two goroutines share without a lock.
 	onFinish := logging.WithLogOnEvents(logging.FinishCall)
@@ -37,38 +39,49 @@ func (s *Server) interceptors(calls *zap.Logger) []grpc.ServerOption {
 		grpc.ChainUnaryInterceptor(
 			s.metrics.calls.UnaryServerInterceptor(),
 			selector.UnaryServerInterceptor(logging.UnaryServerInterceptor(logger, onFinish), notHealth),
+			selector.UnaryServerInterceptor(auth.UnaryServerInterceptor(check), notHealth),
 			selector.UnaryServerInterceptor(s.countCall, uncounted),
 			recovery.UnaryServerInterceptor(onPanic),
 		),
 		grpc.ChainStreamInterceptor(
 			s.metrics.calls.StreamServerInterceptor(),
 			selector.StreamServerInterceptor(logging.StreamServerInterceptor(logger, onFinish), notHealth),
+			selector.StreamServerInterceptor(auth.StreamServerInterceptor(check), notHealth),
 			selector.StreamServerInterceptor(s.countStream, uncounted),
 			recovery.StreamServerInterceptor(onPanic),
 		),
 	}
 }
 
-// counted runs a call as one of MaxStreams.
-func (s *Server) counted(call func() error) error {
-	session, err := s.requests.Open()
+// open counts a call as one of MaxStreams, until its session is closed.
+func (s *Server) open(ctx context.Context) (*request.Session, caller, error) {
+	c, err := s.callerOf(ctx)
 	if err != nil {
-		return statusOf(err)
+		return nil, c, err
 	}
-	defer session.Close()
-	return call()
+	session, err := s.requests.Open(c.account())
+	if err != nil {
+		return nil, c, statusOf(err)
+	}
+	return session, c, nil
 }
 
 func (s *Server) countStream(srv any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
-	return s.counted(func() error { return handler(srv, stream) })
+	session, c, err := s.open(stream.Context())
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	return s.untilRevoked(c, func() error { return handler(srv, stream) })
 }
 
-func (s *Server) countCall(ctx context.Context, in any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (out any, err error) {
-	err = s.counted(func() error {
-		out, err = handler(ctx, in)
-		return err
-	})
-	return out, err
+func (s *Server) countCall(ctx context.Context, in any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+	session, _, err := s.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer session.Close()
+	return handler(ctx, in)
 }
 
 // recovered logs a panic and returns what the client is told of it.
@@ -94,7 +107,7 @@ func zapLogger(log *zap.Logger) logging.Logger {
 			// The rest is the same for every call, but for grpc.error, which may hold an
 			// engine's quote of the client's text.
 			switch key, value := i.At(); key {
-			case "grpc.service", "grpc.method", "grpc.code", "grpc.time_ms", "peer.address":
+			case "grpc.service", "grpc.method", "grpc.code", "grpc.time_ms", "peer.address", keyField:
 				kept = append(kept, zap.Any(key, value))
 			}
 		}

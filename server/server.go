@@ -17,6 +17,7 @@ import (
 	"google.golang.org/grpc/reflection"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/internal/loopback"
 	"github.com/tarry/tarry/internal/request"
 	"github.com/tarry/tarry/scheduler"
@@ -48,6 +49,7 @@ type Server struct {
 	cfg      Config
 	catalog  request.Catalog
 	health   *health.Server
+	keys     *access.Keys // nil if all is allowed
 	metrics  *metrics
 	pool     *worker.Pool
 	requests *request.Service
@@ -64,6 +66,11 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 	s := &Server{cfg: cfg, health: health.NewServer(), metrics: newMetrics()}
 
 	var err error
+	if cfg.APIKeysFile != "" {
+		if s.keys, err = access.Load(cfg.APIKeysFile); err != nil {
+			return nil, err
+		}
+	}
 	s.pool, err = worker.Start(ctx, worker.Config{
 		Engines:        cfg.Engines,
 		Fleet:          cfg.Fleet,
@@ -88,6 +95,7 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 		Window:       cfg.StreamWindow,
 		WindowBytes:  cfg.StreamWindowBytes,
 		MaxHeldBytes: cfg.MaxQueuedBytes,
+		MaxQueued:    cfg.MaxQueued,
 		MaxStreams:   cfg.MaxStreams,
 		KeyParallel:  cfg.KeyParallel,
 		KeyWaiting:   cfg.KeyWaiting,
@@ -99,7 +107,7 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 	return s, nil
 }
 
-// Register adds TranslationService, with all its limits, to a gRPC server of the
+// Register adds TranslationService, with all its limits and its check of API keys, to a gRPC server of the
 // caller's. Call [Server.Shutdown] before stopping that server.
 func (s *Server) Register(registrar grpc.ServiceRegistrar) {
 	tarryv1.RegisterTranslationServiceServer(registrar, translationService{Server: s})
@@ -107,22 +115,24 @@ func (s *Server) Register(registrar grpc.ServiceRegistrar) {
 
 func (s *Server) registerAll(registrar grpc.ServiceRegistrar) {
 	s.Register(registrar)
-	grpc_health_v1.RegisterHealthServer(registrar, s.health)
+	grpc_health_v1.RegisterHealthServer(registrar, openHealth{s.health})
 	if s.cfg.Services != nil {
 		s.cfg.Services(registrar)
 	}
 }
 
 // Dial connects to the server inside the process, on no port. The connection has the services
-// and the limits of [Server.Serve], but its calls are not logged. The caller owes it a hangUp.
+// and the limits of [Server.Serve], but its calls are not logged. A call on it needs no API key, and
+// one that has a key gets that key's rights. The caller owes it a hangUp.
 func (s *Server) Dial() (conn grpc.ClientConnInterface, hangUp func(), err error) {
-	return loopback.Dial(s.registerAll, s.interceptors(zap.NewNop())...)
+	return loopback.Dial(s.registerAll, s.interceptors(zap.NewNop(), s.authenticateInside)...)
 }
 
 // Serve serves gRPC on the listener until ctx ends, and then shuts down. It returns nil
-// unless the listener failed.
+// unless the listener failed. For TLS, give it a [crypto/tls.NewListener] that offers "h2".
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	g := grpc.NewServer(append(s.interceptors(s.cfg.Logger),
+	g := grpc.NewServer(append(s.interceptors(s.cfg.Logger, s.authenticate),
+		grpc.InTapHandle(s.hurryKeyless),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: pingAfter, Timeout: pingTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: minClientPing, PermitWithoutStream: true}),
 		grpc.ConnectionTimeout(handshakeTimeout),

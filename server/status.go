@@ -10,10 +10,10 @@ import (
 	"github.com/tarry/tarry/internal/request"
 )
 
-// statusOf returns the gRPC status for an error of package request.
+// statusOf returns the gRPC status for an error of package request, or nil for nil.
 func statusOf(err error) error {
 	switch {
-	case errors.Is(err, request.ErrTooManyStreams):
+	case errors.Is(err, request.ErrTooManyStreams), errors.Is(err, request.ErrTooManyOwnStreams):
 		return status.Error(codes.ResourceExhausted, err.Error())
 	case errors.Is(err, request.ErrShuttingDown):
 		return status.Error(codes.Unavailable, err.Error())

@@ -17,9 +17,9 @@ type translateStream = tarryv1.TranslationService_TranslateServer
 // Translate supervises a reader and a writer. Only its return unblocks a Recv or a
 // Send, so it cannot wait for them: they end just after it.
 func (s translationService) Translate(stream translateStream) error {
-	session, err := s.requests.Open()
+	session, c, err := s.open(stream.Context())
 	if err != nil {
-		return statusOf(err)
+		return err
 	}
 	defer session.Close()
 
@@ -35,6 +35,8 @@ func (s translationService) Translate(stream translateStream) error {
 			}
 		case err := <-writer:
 			return err
+		case <-c.key.Revoked():
+			return errRevoked
 		case <-stalled.C:
 			return status.Errorf(codes.DeadlineExceeded, "the client read no reply for %v", s.cfg.SendTimeout)
 		}

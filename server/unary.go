@@ -14,7 +14,11 @@ type translationService struct {
 }
 
 func (s translationService) TranslateText(ctx context.Context, in *tarryv1.TranslateTextRequest) (*tarryv1.TranslateTextResponse, error) {
-	reply, err := s.requests.Translate(ctx, &tarryv1.Submit{
+	c, err := s.callerOf(ctx)
+	if err != nil {
+		return nil, err
+	}
+	submit := &tarryv1.Submit{
 		Id:       in.GetId(),
 		Text:     in.GetText(),
 		Source:   in.GetSource(),
@@ -26,9 +30,14 @@ func (s translationService) TranslateText(ctx context.Context, in *tarryv1.Trans
 		Overlap:  in.GetOverlap(),
 		NoCache:  in.GetNoCache(),
 		Format:   in.GetFormat(),
+	}
+	var reply *tarryv1.TranslateResponse
+	err = s.untilRevoked(c, func() (err error) {
+		reply, err = s.requests.Translate(ctx, c.account(), submit)
+		return statusOf(err)
 	})
 	if err != nil {
-		return nil, statusOf(err)
+		return nil, err
 	}
 	if failed := reply.GetError(); failed != nil {
 		return nil, statusOfFailure(failed)
@@ -45,19 +54,19 @@ func (s translationService) TranslateText(ctx context.Context, in *tarryv1.Trans
 	}, nil
 }
 
-func (s translationService) ListLanguages(context.Context, *tarryv1.ListLanguagesRequest) (*tarryv1.ListLanguagesResponse, error) {
-	session, err := s.requests.Open()
+func (s translationService) ListLanguages(ctx context.Context, _ *tarryv1.ListLanguagesRequest) (*tarryv1.ListLanguagesResponse, error) {
+	session, _, err := s.open(ctx)
 	if err != nil {
-		return nil, statusOf(err)
+		return nil, err
 	}
 	defer session.Close()
 	return &tarryv1.ListLanguagesResponse{Pairs: s.catalog.Pairs()}, nil
 }
 
-func (s translationService) GetStatus(context.Context, *tarryv1.GetStatusRequest) (*tarryv1.GetStatusResponse, error) {
-	session, err := s.requests.Open()
+func (s translationService) GetStatus(ctx context.Context, _ *tarryv1.GetStatusRequest) (*tarryv1.GetStatusResponse, error) {
+	session, c, err := s.open(ctx)
 	if err != nil {
-		return nil, statusOf(err)
+		return nil, err
 	}
 	defer session.Close()
 
@@ -74,6 +83,7 @@ func (s translationService) GetStatus(context.Context, *tarryv1.GetStatusRequest
 
 		TranslatedUrgent: load.Urgent,
 		TranslatedOther:  load.Other,
+		Rights:           c.rights(),
 
 		Limits: &tarryv1.Limits{
 			MaxTextBytes:      uint64(s.cfg.MaxTextBytes),

@@ -41,6 +41,8 @@ func Open(path string) (Node, error) {
 		return Node{}, fmt.Errorf("%s: longer than %d bytes", path, maxFileBytes)
 	case err == nil:
 		return Node{}, Node{path, &extra}.Errorf("a second YAML document")
+	case strings.Contains(err.Error(), "unknown anchor"): // which would quote the value, and that may be a secret
+		return Node{}, fmt.Errorf("%s: a value starts with * and names no anchor; if it is text, put it in quotes", path)
 	case !errors.Is(err, io.EOF):
 		return Node{}, fmt.Errorf("%s: %w", path, err)
 	case len(doc.Content) == 0 || doc.Content[0].Tag == "!!null":
@@ -92,12 +94,15 @@ func (n Node) Fields(visit func(name string, value Node) error) error {
 	return nil
 }
 
+// IsList reports whether the value is written as a list.
+func (n Node) IsList() bool { return n.yaml.Kind == yaml.SequenceNode }
+
 // Items returns a list's values. Anything else is a list of one, and nothing a list of none.
 func (n Node) Items() []Node {
 	switch {
 	case n.yaml.Tag == "!!null":
 		return nil
-	case n.yaml.Kind != yaml.SequenceNode:
+	case !n.IsList():
 		return []Node{n}
 	}
 	items := make([]Node, len(n.yaml.Content))
@@ -146,7 +151,7 @@ func (n Node) setFlag(f *pflag.Flag) error {
 		dir = shellquote.Join(dir)
 	}
 	values := []Node{n}
-	if _, repeatable := f.Value.(pflag.SliceValue); repeatable && n.yaml.Kind == yaml.SequenceNode {
+	if _, repeatable := f.Value.(pflag.SliceValue); repeatable && n.IsList() {
 		values = n.Items()
 	}
 	for _, v := range values {

@@ -1,6 +1,7 @@
 package request
 
 import (
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -19,13 +20,15 @@ type request struct {
 	received time.Time
 	timeout  time.Duration // zero for none
 	patience int32
+	raised   bool // patience is the account's least, and less was asked for
 	noCache  bool
 	exempt   bool   // from the bounds of the queue
 	keyed    *keyed // nil without a key
 
 	translation
-	bytes   int       // of its text
-	started time.Time // of the earliest batch that has answered
+	bytes      int       // of its text
+	characters int       // that it has yet to take from an account's rate
+	started    time.Time // of the earliest batch that has answered
 
 	charge       charge
 	ticket       *worker.Ticket // of its latest round that was admitted
@@ -88,6 +91,9 @@ func (r *request) reply(failed *tarryv1.Error) *tarryv1.TranslateResponse {
 	}
 	if failed == nil {
 		reply.Text, reply.Warnings = r.result, r.warnings
+		if r.raised {
+			reply.Warnings = slices.Insert(r.warnings[:min(len(r.warnings), maxWarnings-1)], 0, raisedWarning(r.patience))
+		}
 	}
 	return reply
 }

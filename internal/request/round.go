@@ -15,6 +15,13 @@ func (s *Session) start(ctx context.Context, r *request) {
 		s.decide(r, nil)
 		return
 	}
+	// A request pays only now, so one that its key's policy turns away costs nothing.
+	cost := r.characters
+	if failed := s.spend(cost); failed != nil {
+		s.decide(r, failed)
+		return
+	}
+	r.characters = 0
 	leg, texts := r.ask()
 	round := r.round
 	work := worker.Work{
@@ -23,6 +30,7 @@ func (s *Session) start(ctx context.Context, r *request) {
 		Pair:    leg.Pair,
 		Texts:   texts,
 		NoCache: r.noCache,
+		Owner:   s.owner(),
 		Done:    func(i int, outcome worker.Outcome) { s.record(r, i, outcome) },
 	}
 
@@ -32,6 +40,9 @@ func (s *Session) start(ctx context.Context, r *request) {
 
 	switch {
 	case err != nil:
+		if cost > 0 {
+			s.account.Refund(cost)
+		}
 		s.decide(r, notAdmitted(err, len(texts)))
 	case r.round != round || r.left == 0: // the round is over already
 	case r.decided:

@@ -9,12 +9,15 @@ import (
 	"sync/atomic"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/worker"
 )
 
 var (
 	// ErrTooManyStreams means that [Limits.MaxStreams] sessions are open.
 	ErrTooManyStreams = errors.New("too many open streams and calls")
+	// ErrTooManyOwnStreams means that an account has its share of those.
+	ErrTooManyOwnStreams = errors.New("this API key has too many open streams and calls")
 	// ErrShuttingDown means that the service has drained, and the session has no
 	// reply left.
 	ErrShuttingDown = errors.New("the server is shutting down")
@@ -29,6 +32,8 @@ type Limits struct {
 	Window, WindowBytes int
 	// MaxHeldBytes bounds the text of those requests over all sessions.
 	MaxHeldBytes int
+	// MaxQueued is the pool's bound on sentences, of which an account may hold a share.
+	MaxQueued int
 	// MaxStreams bounds the open sessions.
 	MaxStreams int
 	// KeyParallel bounds the requests of one key that run under the policy parallel, and
@@ -65,14 +70,18 @@ func NewService(pool *worker.Pool, catalog *Catalog, report Reporter, limits Lim
 	}
 }
 
-// Open starts a session, or returns [ErrTooManyStreams]. The caller owes it a Close.
-func (v *Service) Open() (*Session, error) {
+// Open starts a session under an account's rights, or with nil under none. It returns
+// [ErrTooManyStreams] or [ErrTooManyOwnStreams], or else the caller owes the session a Close.
+func (v *Service) Open(account *access.Account) (*Session, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if len(v.sessions) >= v.limits.MaxStreams {
 		return nil, ErrTooManyStreams
 	}
-	s := newSession(v)
+	if account != nil && !account.Hold(access.Amount{Streams: 1}, v.limits.share(false)) {
+		return nil, ErrTooManyOwnStreams
+	}
+	s := newSession(v, account)
 	v.sessions[s] = struct{}{}
 	return s, nil
 }
@@ -80,6 +89,9 @@ func (v *Service) Open() (*Session, error) {
 func (v *Service) forget(s *Session) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	if _, open := v.sessions[s]; open && s.account != nil {
+		s.account.Release(access.Amount{Streams: 1})
+	}
 	delete(v.sessions, s)
 }
 
@@ -90,8 +102,8 @@ func (v *Service) open() []*Session {
 }
 
 // Translate makes one request in a session of its own, and waits for its reply.
-func (v *Service) Translate(ctx context.Context, submit *tarryv1.Submit) (*tarryv1.TranslateResponse, error) {
-	s, err := v.Open()
+func (v *Service) Translate(ctx context.Context, account *access.Account, submit *tarryv1.Submit) (*tarryv1.TranslateResponse, error) {
+	s, err := v.Open(account)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/internal/overlap"
 )
 
@@ -19,7 +20,8 @@ const reserve = 16
 // Reprioritize and CloseSend while another calls Next. Any may call Close.
 type Session struct {
 	service *Service
-	router  router // only the submitting goroutine uses it
+	account *access.Account // nil if all is allowed
+	router  router          // only the submitting goroutine uses it
 
 	// Later rounds, and requests that have waited for their key, are started on goroutines of their own.
 	starting sync.WaitGroup
@@ -45,13 +47,14 @@ type Session struct {
 // A charge is what a request counts for until its reply is taken.
 type charge struct{ sentences, urgent, bytes int }
 
-func newSession(v *Service) *Session {
+func newSession(v *Service, account *access.Account) *Session {
 	ctx, end := context.WithCancel(context.Background())
 	return &Session{
 		ctx:       ctx,
 		end:       end,
 		keys:      make(map[key]*overlap.State[*request]),
 		service:   v,
+		account:   account,
 		router:    router{catalog: v.catalog},
 		room:      newSignal(),
 		replies:   newSignal(),
@@ -65,6 +68,9 @@ func newSession(v *Service) *Session {
 // ctx ends or the session is closed.
 func (s *Session) Submit(ctx context.Context, submit *tarryv1.Submit) error {
 	r, failed := parse(submit, &s.router, &s.service.limits)
+	if s.account != nil {
+		s.applyRights(r, submit)
+	}
 	if err := s.lockWithRoom(ctx, r.bytes); err != nil {
 		return err
 	}
@@ -127,7 +133,7 @@ func (s *Session) enter(r *request, failed *tarryv1.Error) bool {
 	return r.keyed == nil || s.arrive(r)
 }
 
-// charge counts r against the session and the service, or says why it may not be held.
+// charge counts r against the session, its account and the service, or says why it may not be held.
 func (s *Session) charge(r *request, c charge) *tarryv1.Error {
 	v := s.service
 	switch {
@@ -135,7 +141,12 @@ func (s *Session) charge(r *request, c charge) *tarryv1.Error {
 		return shuttingDown()
 	case c.bytes > v.limits.MaxHeldBytes && c.sentences > reserve:
 		return tooLarge("the text has %d bytes; the queue holds %d", c.bytes, v.limits.MaxHeldBytes)
-	case !v.hold(c.bytes, r.exempt):
+	}
+	if failed := s.holdShare(c, r.exempt); failed != nil {
+		return failed
+	}
+	if !v.hold(c.bytes, r.exempt) {
+		s.releaseShare(c)
 		return overloaded()
 	}
 	r.charge = c
@@ -150,6 +161,7 @@ func (s *Session) refund(c charge) {
 	s.held.urgent -= c.urgent
 	s.held.bytes -= c.bytes
 	s.service.held.Add(-int64(c.bytes))
+	s.releaseShare(c)
 	s.room.notify()
 }
 
@@ -202,10 +214,11 @@ func (s *Session) Cancel(id string) {
 
 // Reprioritize changes the patience of the undecided requests that carry the id.
 func (s *Session) Reprioritize(id string, patience int32) {
+	patience, raised := s.allowed(patience)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for r := range s.undecided.with(id) {
-		if r.patience = patience; r.ticket != nil {
+		if r.patience, r.raised = patience, raised; r.ticket != nil {
 			r.ticket.Reprioritize(patience)
 		}
 	}

@@ -167,9 +167,9 @@ const (
 	ErrorReason_ERROR_REASON_SUPERSEDED ErrorReason = 6
 	// An older request for the same work kept its place. ABORTED.
 	ErrorReason_ERROR_REASON_DROPPED ErrorReason = 7
-	// The queue is full; see retry_after. RESOURCE_EXHAUSTED.
+	// The queue is full, or the API key's share of it; see retry_after. RESOURCE_EXHAUSTED.
 	ErrorReason_ERROR_REASON_OVERLOADED ErrorReason = 8
-	// The client is past its rate; see retry_after. RESOURCE_EXHAUSTED.
+	// The API key is past its rate; see retry_after. RESOURCE_EXHAUSTED.
 	ErrorReason_ERROR_REASON_RATE_LIMITED ErrorReason = 9
 	// The engine refused a sentence, kept crashing on it, or stayed down. INTERNAL.
 	ErrorReason_ERROR_REASON_ENGINE_FAILED ErrorReason = 10
@@ -355,8 +355,9 @@ type Submit struct {
 	Source string `protobuf:"bytes,3,opt,name=source,proto3" json:"source,omitempty"`
 	// The language to translate into, as a BCP 47 tag. Required.
 	Target string `protobuf:"bytes,4,opt,name=target,proto3" json:"target,omitempty"`
-	// How many later sentences each sentence of this text lets in front. The default is 0.
-	// Below 0 is urgent: ahead of all that is not, the lowest value first.
+	// How many later sentences each sentence of this text lets in front. The default is 0,
+	// or the API key's. Below 0 is urgent: ahead of all that is not, the lowest value first.
+	// One below Rights.min_patience is raised to that, with a warning in the reply.
 	Patience *int32 `protobuf:"zigzag32,5,opt,name=patience,proto3,oneof" json:"patience,omitempty"`
 	// How long after its receipt the request fails with TIMED_OUT. Absent or zero means
 	// never.
@@ -538,7 +539,7 @@ type Reprioritize struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The id that the submits carried.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// The new patience.
+	// The new patience, which is raised as a submit's is.
 	Patience      int32 `protobuf:"zigzag32,2,opt,name=patience,proto3" json:"patience,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1249,8 +1250,10 @@ type GetStatusResponse struct {
 	TranslatedUrgent *Tally `protobuf:"bytes,11,opt,name=translated_urgent,json=translatedUrgent,proto3" json:"translated_urgent,omitempty"`
 	// The same for all others.
 	TranslatedOther *Tally `protobuf:"bytes,12,opt,name=translated_other,json=translatedOther,proto3" json:"translated_other,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// What the caller's API key may do. Absent if the server has no keys.
+	Rights        *Rights `protobuf:"bytes,13,opt,name=rights,proto3" json:"rights,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetStatusResponse) Reset() {
@@ -1367,6 +1370,105 @@ func (x *GetStatusResponse) GetTranslatedOther() *Tally {
 	return nil
 }
 
+func (x *GetStatusResponse) GetRights() *Rights {
+	if x != nil {
+		return x.Rights
+	}
+	return nil
+}
+
+// Rights are what an API key may do.
+type Rights struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The key's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The least patience that it may ask for.
+	MinPatience int32 `protobuf:"zigzag32,2,opt,name=min_patience,json=minPatience,proto3" json:"min_patience,omitempty"`
+	// The patience of a request that names none. If absent, that is 0 or min_patience,
+	// whichever is higher.
+	DefaultPatience *int32 `protobuf:"zigzag32,3,opt,name=default_patience,json=defaultPatience,proto3,oneof" json:"default_patience,omitempty"`
+	// How many characters it may send a minute, and so at most in one text. 0 means no limit.
+	Rate uint32 `protobuf:"varint,4,opt,name=rate,proto3" json:"rate,omitempty"`
+	// How many characters it may send now, if it has a rate.
+	RateLeft uint32 `protobuf:"varint,5,opt,name=rate_left,json=rateLeft,proto3" json:"rate_left,omitempty"`
+	// Whether it may use JobService.
+	Admin         bool `protobuf:"varint,6,opt,name=admin,proto3" json:"admin,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rights) Reset() {
+	*x = Rights{}
+	mi := &file_tarry_v1_translation_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rights) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rights) ProtoMessage() {}
+
+func (x *Rights) ProtoReflect() protoreflect.Message {
+	mi := &file_tarry_v1_translation_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rights.ProtoReflect.Descriptor instead.
+func (*Rights) Descriptor() ([]byte, []int) {
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Rights) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Rights) GetMinPatience() int32 {
+	if x != nil {
+		return x.MinPatience
+	}
+	return 0
+}
+
+func (x *Rights) GetDefaultPatience() int32 {
+	if x != nil && x.DefaultPatience != nil {
+		return *x.DefaultPatience
+	}
+	return 0
+}
+
+func (x *Rights) GetRate() uint32 {
+	if x != nil {
+		return x.Rate
+	}
+	return 0
+}
+
+func (x *Rights) GetRateLeft() uint32 {
+	if x != nil {
+		return x.RateLeft
+	}
+	return 0
+}
+
+func (x *Rights) GetAdmin() bool {
+	if x != nil {
+		return x.Admin
+	}
+	return false
+}
+
 // Tally adds up requests. The difference between two gives throughput and mean latency.
 type Tally struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1382,7 +1484,7 @@ type Tally struct {
 
 func (x *Tally) Reset() {
 	*x = Tally{}
-	mi := &file_tarry_v1_translation_proto_msgTypes[13]
+	mi := &file_tarry_v1_translation_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1394,7 +1496,7 @@ func (x *Tally) String() string {
 func (*Tally) ProtoMessage() {}
 
 func (x *Tally) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_translation_proto_msgTypes[13]
+	mi := &file_tarry_v1_translation_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1407,7 +1509,7 @@ func (x *Tally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tally.ProtoReflect.Descriptor instead.
 func (*Tally) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{13}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Tally) GetRequests() uint64 {
@@ -1456,7 +1558,7 @@ type Worker struct {
 
 func (x *Worker) Reset() {
 	*x = Worker{}
-	mi := &file_tarry_v1_translation_proto_msgTypes[14]
+	mi := &file_tarry_v1_translation_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1468,7 +1570,7 @@ func (x *Worker) String() string {
 func (*Worker) ProtoMessage() {}
 
 func (x *Worker) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_translation_proto_msgTypes[14]
+	mi := &file_tarry_v1_translation_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1481,7 +1583,7 @@ func (x *Worker) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Worker.ProtoReflect.Descriptor instead.
 func (*Worker) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{14}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Worker) GetName() string {
@@ -1567,7 +1669,7 @@ type Limits struct {
 
 func (x *Limits) Reset() {
 	*x = Limits{}
-	mi := &file_tarry_v1_translation_proto_msgTypes[15]
+	mi := &file_tarry_v1_translation_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1579,7 +1681,7 @@ func (x *Limits) String() string {
 func (*Limits) ProtoMessage() {}
 
 func (x *Limits) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_translation_proto_msgTypes[15]
+	mi := &file_tarry_v1_translation_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1592,7 +1694,7 @@ func (x *Limits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limits.ProtoReflect.Descriptor instead.
 func (*Limits) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{15}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Limits) GetMaxTextBytes() uint64 {
@@ -1735,7 +1837,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x16\n" +
 	"\x06models\x18\x03 \x03(\tR\x06models\x12\x10\n" +
 	"\x03via\x18\x04 \x01(\tR\x03via\"\x12\n" +
-	"\x10GetStatusRequest\"\xd3\x03\n" +
+	"\x10GetStatusRequest\"\xfd\x03\n" +
 	"\x11GetStatusResponse\x12\x18\n" +
 	"\awaiting\x18\x01 \x01(\rR\awaiting\x12%\n" +
 	"\x0ewaiting_urgent\x18\x02 \x01(\rR\rwaitingUrgent\x12\x18\n" +
@@ -1752,7 +1854,16 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"cache_hits\x18\n" +
 	" \x01(\x04R\tcacheHits\x12<\n" +
 	"\x11translated_urgent\x18\v \x01(\v2\x0f.tarry.v1.TallyR\x10translatedUrgent\x12:\n" +
-	"\x10translated_other\x18\f \x01(\v2\x0f.tarry.v1.TallyR\x0ftranslatedOther\"[\n" +
+	"\x10translated_other\x18\f \x01(\v2\x0f.tarry.v1.TallyR\x0ftranslatedOther\x12(\n" +
+	"\x06rights\x18\r \x01(\v2\x10.tarry.v1.RightsR\x06rights\"\xcb\x01\n" +
+	"\x06Rights\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12!\n" +
+	"\fmin_patience\x18\x02 \x01(\x11R\vminPatience\x12.\n" +
+	"\x10default_patience\x18\x03 \x01(\x11H\x00R\x0fdefaultPatience\x88\x01\x01\x12\x12\n" +
+	"\x04rate\x18\x04 \x01(\rR\x04rate\x12\x1b\n" +
+	"\trate_left\x18\x05 \x01(\rR\brateLeft\x12\x14\n" +
+	"\x05admin\x18\x06 \x01(\bR\x05adminB\x13\n" +
+	"\x11_default_patience\"[\n" +
 	"\x05Tally\x12\x1a\n" +
 	"\brequests\x18\x01 \x01(\x04R\brequests\x12\x1c\n" +
 	"\tsentences\x18\x02 \x01(\x04R\tsentences\x12\x18\n" +
@@ -1826,7 +1937,7 @@ func file_tarry_v1_translation_proto_rawDescGZIP() []byte {
 }
 
 var file_tarry_v1_translation_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_tarry_v1_translation_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_tarry_v1_translation_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_tarry_v1_translation_proto_goTypes = []any{
 	(Format)(0),                   // 0: tarry.v1.Format
 	(Overlap)(0),                  // 1: tarry.v1.Overlap
@@ -1844,46 +1955,48 @@ var file_tarry_v1_translation_proto_goTypes = []any{
 	(*LanguagePair)(nil),          // 13: tarry.v1.LanguagePair
 	(*GetStatusRequest)(nil),      // 14: tarry.v1.GetStatusRequest
 	(*GetStatusResponse)(nil),     // 15: tarry.v1.GetStatusResponse
-	(*Tally)(nil),                 // 16: tarry.v1.Tally
-	(*Worker)(nil),                // 17: tarry.v1.Worker
-	(*Limits)(nil),                // 18: tarry.v1.Limits
-	(*durationpb.Duration)(nil),   // 19: google.protobuf.Duration
+	(*Rights)(nil),                // 16: tarry.v1.Rights
+	(*Tally)(nil),                 // 17: tarry.v1.Tally
+	(*Worker)(nil),                // 18: tarry.v1.Worker
+	(*Limits)(nil),                // 19: tarry.v1.Limits
+	(*durationpb.Duration)(nil),   // 20: google.protobuf.Duration
 }
 var file_tarry_v1_translation_proto_depIdxs = []int32{
 	4,  // 0: tarry.v1.TranslateRequest.submit:type_name -> tarry.v1.Submit
 	5,  // 1: tarry.v1.TranslateRequest.cancel:type_name -> tarry.v1.Cancel
 	6,  // 2: tarry.v1.TranslateRequest.reprioritize:type_name -> tarry.v1.Reprioritize
-	19, // 3: tarry.v1.Submit.timeout:type_name -> google.protobuf.Duration
+	20, // 3: tarry.v1.Submit.timeout:type_name -> google.protobuf.Duration
 	1,  // 4: tarry.v1.Submit.overlap:type_name -> tarry.v1.Overlap
 	0,  // 5: tarry.v1.Submit.format:type_name -> tarry.v1.Format
-	19, // 6: tarry.v1.TranslateResponse.queued:type_name -> google.protobuf.Duration
-	19, // 7: tarry.v1.TranslateResponse.ran:type_name -> google.protobuf.Duration
+	20, // 6: tarry.v1.TranslateResponse.queued:type_name -> google.protobuf.Duration
+	20, // 7: tarry.v1.TranslateResponse.ran:type_name -> google.protobuf.Duration
 	8,  // 8: tarry.v1.TranslateResponse.error:type_name -> tarry.v1.Error
 	2,  // 9: tarry.v1.Error.reason:type_name -> tarry.v1.ErrorReason
-	19, // 10: tarry.v1.Error.retry_after:type_name -> google.protobuf.Duration
-	19, // 11: tarry.v1.TranslateTextRequest.timeout:type_name -> google.protobuf.Duration
+	20, // 10: tarry.v1.Error.retry_after:type_name -> google.protobuf.Duration
+	20, // 11: tarry.v1.TranslateTextRequest.timeout:type_name -> google.protobuf.Duration
 	1,  // 12: tarry.v1.TranslateTextRequest.overlap:type_name -> tarry.v1.Overlap
 	0,  // 13: tarry.v1.TranslateTextRequest.format:type_name -> tarry.v1.Format
-	19, // 14: tarry.v1.TranslateTextResponse.queued:type_name -> google.protobuf.Duration
-	19, // 15: tarry.v1.TranslateTextResponse.ran:type_name -> google.protobuf.Duration
+	20, // 14: tarry.v1.TranslateTextResponse.queued:type_name -> google.protobuf.Duration
+	20, // 15: tarry.v1.TranslateTextResponse.ran:type_name -> google.protobuf.Duration
 	13, // 16: tarry.v1.ListLanguagesResponse.pairs:type_name -> tarry.v1.LanguagePair
-	17, // 17: tarry.v1.GetStatusResponse.workers:type_name -> tarry.v1.Worker
-	18, // 18: tarry.v1.GetStatusResponse.limits:type_name -> tarry.v1.Limits
-	16, // 19: tarry.v1.GetStatusResponse.translated_urgent:type_name -> tarry.v1.Tally
-	16, // 20: tarry.v1.GetStatusResponse.translated_other:type_name -> tarry.v1.Tally
-	3,  // 21: tarry.v1.TranslationService.Translate:input_type -> tarry.v1.TranslateRequest
-	9,  // 22: tarry.v1.TranslationService.TranslateText:input_type -> tarry.v1.TranslateTextRequest
-	11, // 23: tarry.v1.TranslationService.ListLanguages:input_type -> tarry.v1.ListLanguagesRequest
-	14, // 24: tarry.v1.TranslationService.GetStatus:input_type -> tarry.v1.GetStatusRequest
-	7,  // 25: tarry.v1.TranslationService.Translate:output_type -> tarry.v1.TranslateResponse
-	10, // 26: tarry.v1.TranslationService.TranslateText:output_type -> tarry.v1.TranslateTextResponse
-	12, // 27: tarry.v1.TranslationService.ListLanguages:output_type -> tarry.v1.ListLanguagesResponse
-	15, // 28: tarry.v1.TranslationService.GetStatus:output_type -> tarry.v1.GetStatusResponse
-	25, // [25:29] is the sub-list for method output_type
-	21, // [21:25] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	18, // 17: tarry.v1.GetStatusResponse.workers:type_name -> tarry.v1.Worker
+	19, // 18: tarry.v1.GetStatusResponse.limits:type_name -> tarry.v1.Limits
+	17, // 19: tarry.v1.GetStatusResponse.translated_urgent:type_name -> tarry.v1.Tally
+	17, // 20: tarry.v1.GetStatusResponse.translated_other:type_name -> tarry.v1.Tally
+	16, // 21: tarry.v1.GetStatusResponse.rights:type_name -> tarry.v1.Rights
+	3,  // 22: tarry.v1.TranslationService.Translate:input_type -> tarry.v1.TranslateRequest
+	9,  // 23: tarry.v1.TranslationService.TranslateText:input_type -> tarry.v1.TranslateTextRequest
+	11, // 24: tarry.v1.TranslationService.ListLanguages:input_type -> tarry.v1.ListLanguagesRequest
+	14, // 25: tarry.v1.TranslationService.GetStatus:input_type -> tarry.v1.GetStatusRequest
+	7,  // 26: tarry.v1.TranslationService.Translate:output_type -> tarry.v1.TranslateResponse
+	10, // 27: tarry.v1.TranslationService.TranslateText:output_type -> tarry.v1.TranslateTextResponse
+	12, // 28: tarry.v1.TranslationService.ListLanguages:output_type -> tarry.v1.ListLanguagesResponse
+	15, // 29: tarry.v1.TranslationService.GetStatus:output_type -> tarry.v1.GetStatusResponse
+	26, // [26:30] is the sub-list for method output_type
+	22, // [22:26] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_tarry_v1_translation_proto_init() }
@@ -1898,13 +2011,14 @@ func file_tarry_v1_translation_proto_init() {
 	}
 	file_tarry_v1_translation_proto_msgTypes[1].OneofWrappers = []any{}
 	file_tarry_v1_translation_proto_msgTypes[6].OneofWrappers = []any{}
+	file_tarry_v1_translation_proto_msgTypes[13].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tarry_v1_translation_proto_rawDesc), len(file_tarry_v1_translation_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   16,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -30,6 +30,9 @@ const (
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
 // TranslationService translates text in the order that its clients' patience asks for.
+//
+// A server with API keys needs one with each call, as the metadata "authorization: Bearer KEY".
+// Without a valid one, a call fails with UNAUTHENTICATED.
 type TranslationServiceClient interface {
 	// Translate carries many requests at once and replies in completion order.
 	//
@@ -106,6 +109,9 @@ func (c *translationServiceClient) GetStatus(ctx context.Context, in *GetStatusR
 // for forward compatibility.
 //
 // TranslationService translates text in the order that its clients' patience asks for.
+//
+// A server with API keys needs one with each call, as the metadata "authorization: Bearer KEY".
+// Without a valid one, a call fails with UNAUTHENTICATED.
 type TranslationServiceServer interface {
 	// Translate carries many requests at once and replies in completion order.
 	//

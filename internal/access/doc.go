@@ -1,0 +1,9 @@
+// Package access says who may use a server, and for how much: API keys with their rights, and
+// the files of TLS.
+//
+// It guarantees that:
+//   - No error holds a key.
+//   - The time that it takes to find a key tells nothing of any key.
+//   - A reload that fails changes nothing.
+//   - What a key has spent and holds belongs to its name, and outlives a reload.
+package access

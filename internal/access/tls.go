@@ -1,0 +1,110 @@
+package access
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"sync/atomic"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxPEMBytes is far above a system's whole bundle of authorities.
+const maxPEMBytes = 8 << 20
+
+// TLSFiles name the PEM files of one end of a connection.
+type TLSFiles struct {
+	// Cert and Key are its own certificate, or are both empty.
+	Cert, Key string
+	// CA, unless empty, has the authorities that vouch for the other end.
+	CA string
+}
+
+// Client returns a client's configuration. Without a CA, it trusts the system's authorities.
+func (f TLSFiles) Client() (*tls.Config, error) {
+	own, authorities, err := f.read()
+	return &tls.Config{Certificates: own, RootCAs: authorities}, err
+}
+
+func (f TLSFiles) read() (own []tls.Certificate, authorities *x509.CertPool, err error) {
+	if f.CA != "" {
+		pem, err := readPEM(f.CA)
+		if err != nil {
+			return nil, nil, err
+		}
+		if authorities = x509.NewCertPool(); !authorities.AppendCertsFromPEM(pem) {
+			return nil, nil, fmt.Errorf("%s holds no certificate in PEM form", f.CA)
+		}
+	}
+	if f.Cert == "" {
+		return nil, authorities, nil
+	}
+	cert, err := readPEM(f.Cert)
+	if err != nil {
+		return nil, nil, err
+	}
+	key, err := readPEM(f.Key)
+	if err != nil {
+		return nil, nil, err
+	}
+	pair, err := tls.X509KeyPair(cert, key)
+	if err != nil {
+		return nil, nil, fmt.Errorf("the certificate %s with the key %s: %w", f.Cert, f.Key, err)
+	}
+	return []tls.Certificate{pair}, authorities, nil
+}
+
+// readPEM also reads what Windows saves, with a byte-order mark.
+func readPEM(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(transform.NewReader(io.LimitReader(file, maxPEMBytes), unicode.BOMOverride(transform.Nop)))
+}
+
+// TLS is a server's end of TLS. With a CA, every client must show a certificate that it vouches for.
+type TLS struct {
+	files   TLSFiles
+	current atomic.Pointer[tls.Config]
+}
+
+// LoadTLS reads a server's files.
+func LoadTLS(files TLSFiles) (*TLS, error) {
+	t := &TLS{files: files}
+	if err := t.Reload(); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// Reload reads the files again, for the connections that are made from now on.
+func (t *TLS) Reload() error {
+	own, authorities, err := t.files.read()
+	if err != nil {
+		return err
+	}
+	cfg := &tls.Config{Certificates: own, ClientCAs: authorities}
+	if authorities != nil {
+		cfg.ClientAuth = tls.RequireAndVerifyClientCert
+	}
+	t.current.Store(cfg)
+	return nil
+}
+
+// Listen puts TLS on a listener, for a protocol such as "h2". A nil TLS leaves it as it is.
+func (t *TLS) Listen(inner net.Listener, protocol string) net.Listener {
+	if t == nil {
+		return inner
+	}
+	return tls.NewListener(inner, &tls.Config{GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) {
+		cfg := t.current.Load().Clone()
+		cfg.NextProtos = []string{protocol}
+		return cfg, nil
+	}})
+}

@@ -1,0 +1,343 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/reflection/grpc_reflection_v1"
+	"google.golang.org/grpc/status"
+
+	"github.com/tarry/tarry/client"
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/accesstest"
+	"github.com/tarry/tarry/internal/loopback"
+)
+
+const (
+	rateLimited = tarryv1.ErrorReason_ERROR_REASON_RATE_LIMITED
+
+	twoKeys = "[{name: ann, key: hush-a}, {name: bob, key: hush-b}]"
+)
+
+// as returns the site as the holder of a key sees it.
+func (s *site) as(key string) *site {
+	other := *s
+	other.conn = s.dial(client.WithAPIKey(key))
+	other.TranslationServiceClient = tarryv1.NewTranslationServiceClient(other.conn)
+	return &other
+}
+
+func (s *site) reload(t *testing.T, keys string) {
+	t.Helper()
+	accesstest.Rewrite(t, s.server.cfg.APIKeysFile, keys)
+	if err := s.server.ReloadKeys(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// reflect opens a reflection stream, and returns what asks on it.
+func reflect(ctx context.Context, conn grpc.ClientConnInterface) (ask func() error, _ grpc_reflection_v1.ServerReflection_ServerReflectionInfoClient) {
+	stream, err := grpc_reflection_v1.NewServerReflectionClient(conn).ServerReflectionInfo(ctx)
+	return func() error {
+		if err == nil {
+			_ = stream.Send(&grpc_reflection_v1.ServerReflectionRequest{MessageRequest: &grpc_reflection_v1.ServerReflectionRequest_ListServices{}}) // Recv tells
+			_, err = stream.Recv()
+		}
+		return err
+	}, stream
+}
+
+// callAll calls every method of a service with empty messages, and checks how each ends.
+func callAll(ctx context.Context, t *testing.T, conn grpc.ClientConnInterface, service grpc.ServiceDesc, want codes.Code) {
+	t.Helper()
+	var methods []string
+	for _, m := range service.Methods {
+		methods = append(methods, m.MethodName)
+	}
+	for _, m := range service.Streams {
+		methods = append(methods, m.StreamName)
+	}
+	for _, method := range methods {
+		err := conn.Invoke(ctx, "/"+service.ServiceName+"/"+method, new(tarryv1.GetStatusRequest), new(tarryv1.GetStatusRequest))
+		if status.Code(err) != want {
+			t.Errorf("%s: got %v, want %v", method, err, want)
+		}
+	}
+}
+
+func TestEveryCallButHealthNeedsAKeyAndJobsAnAdmin(t *testing.T) {
+	core, logs := observer.New(zap.DebugLevel)
+	site := serve(t, Config{
+		APIKeysFile: accesstest.Keys(t, "[{name: ann, key: hush-a}, {name: root, key: hush-r, admin: true}]"),
+		Logger:      zap.New(core),
+		Services: func(r grpc.ServiceRegistrar) {
+			tarryv1.RegisterJobServiceServer(r, tarryv1.UnimplementedJobServiceServer{})
+		},
+	})
+	for _, header := range []string{"", "hush-a", "Basic hush-a", "Bearer ", "Bearer hush-", "Bearer HUSH-A"} {
+		ctx := site.ctx
+		if header != "" {
+			ctx = metadata.AppendToOutgoingContext(ctx, "authorization", header)
+		}
+		for _, service := range []grpc.ServiceDesc{
+			tarryv1.TranslationService_ServiceDesc, tarryv1.JobService_ServiceDesc, grpc_reflection_v1.ServerReflection_ServiceDesc,
+		} {
+			callAll(ctx, t, site.conn, service, codes.Unauthenticated)
+		}
+	}
+	site.untilHealth(grpc_health_v1.HealthCheckResponse_SERVING)
+
+	ann := site.as("hush-a")
+	callAll(site.ctx, t, ann.conn, tarryv1.JobService_ServiceDesc, codes.PermissionDenied)
+	callAll(site.ctx, t, site.as("hush-r").conn, tarryv1.JobService_ServiceDesc, codes.Unimplemented)
+	if rights := ann.status().GetRights(); rights.GetName() != "ann" || rights.GetAdmin() {
+		t.Errorf("rights = %v", rights)
+	}
+	if all := fmt.Sprint(logs.All()); strings.Contains(all, "hush") || logs.FilterField(zap.String(keyField, "ann")).Len() == 0 {
+		t.Errorf("the log must name the key and not hold it: %s", all)
+	}
+}
+
+func TestKeysHoldOnAnEmbeddersServerAndOnlyDialIsTrusted(t *testing.T) {
+	site := serve(t, Config{APIKeysFile: accesstest.Keys(t, twoKeys)})
+	asBob := metadata.AppendToOutgoingContext(site.ctx, "authorization", "bearer hush-b")
+	expectName := func(ctx context.Context, conn grpc.ClientConnInterface, want string) {
+		t.Helper()
+		if out, err := client.New(conn).Status(ctx); err != nil || out.GetRights().GetName() != want {
+			t.Errorf("got %v, %v; want the name %q", out.GetRights(), err, want)
+		}
+	}
+	if err := loopback.With(site.server.Register, func(conn grpc.ClientConnInterface) error {
+		callAll(site.ctx, t, conn, tarryv1.TranslationService_ServiceDesc, codes.Unauthenticated)
+		expectName(asBob, conn, "bob")
+		return nil
+	}); err != nil {
+		t.Fatal(err)
+	}
+
+	conn, hangUp, err := site.server.Dial()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer hangUp()
+	expectName(site.ctx, conn, "")
+	expectName(asBob, conn, "bob")
+	callAll(metadata.AppendToOutgoingContext(site.ctx, "authorization", ""), t, conn, tarryv1.TranslationService_ServiceDesc, codes.Unauthenticated)
+}
+
+func TestACallWithNoKeyMustSendItsMessageSoonButMayWatchHealth(t *testing.T) {
+	site := serve(t, Config{APIKeysFile: accesstest.Keys(t, twoKeys), SendTimeout: time.Second})
+	watch, err := grpc_health_v1.NewHealthClient(site.conn).Watch(site.ctx, &grpc_health_v1.HealthCheckRequest{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	keyed := site.as("hush-a").open()
+	keyed.sync()
+
+	var silent []grpc.ClientStream
+	for _, method := range []string{tarryv1.TranslationService_TranslateText_FullMethodName, grpc_health_v1.Health_Watch_FullMethodName} {
+		call, err := site.conn.NewStream(site.ctx, &grpc.StreamDesc{ClientStreams: true}, method)
+		if err != nil {
+			t.Fatal(err)
+		}
+		silent = append(silent, call)
+	}
+	for _, call := range silent {
+		if err := call.RecvMsg(new(tarryv1.GetStatusRequest)); status.Code(err) != codes.Canceled {
+			t.Errorf("a silent call ended with %v", err)
+		}
+	}
+
+	keyed.sync()
+	site.stop()
+	for _, want := range []string{"SERVING", "NOT_SERVING"} {
+		if got, err := watch.Recv(); got.GetStatus().String() != want {
+			t.Errorf("the watch got %v, %v; want %s", got, err, want)
+		}
+	}
+	site.conn.Close()
+}
+
+func TestPatienceIsRaisedToTheKeysLeastAndDefaultsToItsOwn(t *testing.T) {
+	site, puppet := servePuppet(t, strings.Replace(oneSlot, `"slots":1`, `"slots":1,"batchSentences":1`, 1), Config{APIKeysFile: accesstest.Keys(t, `
+- {name: plain, key: p}
+- {name: bulk, key: b, min_patience: 100}
+- {name: person, key: u, min_patience: -5, default_patience: -1}`)})
+	plain, bulk, person := site.as("p").open(), site.as("b").open(), site.as("u").open()
+	busy := occupy(t, plain, puppet)
+
+	bulk.send(submitMessage(&tarryv1.Submit{Id: "unnamed", Text: "unnamed", Target: "de"}))
+	bulk.submit(200, "moved")
+	bulk.reprioritize("moved", -1)
+	bulk.sync()
+	plain.submit(-1, "pushy")
+	plain.sync()
+	person.send(submitMessage(&tarryv1.Submit{Id: "default", Text: "default", Target: "de"}))
+	person.submit(-5, "least")
+	person.sync()
+
+	puppet.Answer(busy)
+	plain.expect("busy", ok)
+	for _, want := range []struct {
+		on            stream
+		text, warning string
+	}{{person, "least", ""}, {person, "default", ""}, {plain, "pushy", "raised to 0,"}, {bulk, "unnamed", ""}, {bulk, "moved", "raised to 100,"}} {
+		puppet.Answer(expectBatch(t, puppet, want.text))
+		got := strings.Join(want.on.expect(want.text, ok).GetWarnings(), "")
+		if !strings.Contains(got, want.warning) || want.warning == "" && got != "" {
+			t.Errorf("%s has the warnings %q, want %q", want.text, got, want.warning)
+		}
+	}
+}
+
+func TestTheRateCountsCharactersOfAdmittedRequests(t *testing.T) {
+	// At this rate, a minute's test gains 20 characters.
+	site, puppet := servePuppet(t, oneSlot, Config{APIKeysFile: accesstest.Keys(t, "[{name: a, key: a, rate: 20}, {name: b, key: b}]")})
+	a := site.as("a")
+	s := a.open()
+	long := strings.Repeat("é", 20)
+	s.submit(0, strings.Repeat("e", 21))
+	if failed := s.recv().GetError(); failed.GetReason() != tooLarge || failed.GetRetryAfter() != nil {
+		t.Errorf("a text beyond the rate got %v", failed)
+	}
+	s.send(submitMessage(&tarryv1.Submit{Id: "unserved", Text: long, Target: "ja"}))
+	s.expect("unserved", unsupported)
+
+	s.submit(0, long, long)
+	if wait := s.expect(long, rateLimited).GetError().GetRetryAfter().AsDuration(); wait <= 0 || wait > time.Minute {
+		t.Errorf("retry_after = %v", wait)
+	}
+	if _, err := a.TranslateText(a.ctx, &tarryv1.TranslateTextRequest{Text: long, Target: "de"}); status.Code(err) != codes.ResourceExhausted {
+		t.Errorf("a call got %v", err)
+	}
+	puppet.Answer(expectBatch(t, puppet, long))
+	s.expect(long, ok)
+
+	other := site.as("b").open()
+	puppet.Answer(occupy(t, other, puppet))
+	other.expect("busy", ok)
+}
+
+func TestARequestThatTheQueueRefusesCostsNoRate(t *testing.T) {
+	site, _ := servePuppet(t, oneSlot, Config{
+		MaxQueued: 40, APIKeysFile: accesstest.Keys(t, "[{name: a, key: a}, {name: b, key: b}, {name: c, key: c, rate: 100}]"),
+	})
+	for _, key := range []string{"a", "b"} {
+		s := site.as(key).open()
+		s.submit(0, strings.Repeat("Hi! ", 20))
+		s.sync()
+	}
+	c := site.as("c")
+	s, text := c.open(), strings.Repeat("Hi! ", 17)
+	for range 3 {
+		s.submit(0, text)
+		s.expect(text, overloaded)
+	}
+	if left := c.status().GetRights().GetRateLeft(); left != 100 {
+		t.Errorf("%d characters are left", left)
+	}
+}
+
+func TestAKeyHoldsHalfOfTheQueueAndThreeQuartersWithReserves(t *testing.T) {
+	for name, cfg := range map[string]Config{"sentences": {MaxQueued: 80}, "bytes": {MaxQueuedBytes: 80 * len("Hi! ")}} {
+		t.Run(name, func(t *testing.T) {
+			cfg.APIKeysFile = accesstest.Keys(t, twoKeys)
+			site, _ := servePuppet(t, oneSlot, cfg)
+			ann := site.as("hush-a")
+			// hold sends so many sentences on a new stream.
+			hold := func(holder interface{ open() stream }, n int, want tarryv1.ErrorReason) stream {
+				t.Helper()
+				s, text := holder.open(), strings.Repeat("Hi! ", n)
+				if s.submit(0, text); want != ok {
+					s.expect(text, want)
+				}
+				s.sync()
+				return s
+			}
+			hold(ann, 41, tooLarge)
+			first := hold(ann, 23, ok)
+			hold(ann, 18, overloaded)
+			hold(ann, 17, ok)
+			hold(ann, 16, ok)
+			hold(ann, 5, overloaded)
+			hold(ann, 4, ok)
+			hold(ann, 1, overloaded)
+			hold(site.as("hush-b"), 20, ok)
+
+			first.cancel(strings.Repeat("Hi! ", 8))
+			first.recv()
+			hold(ann, 16, ok)
+		})
+	}
+}
+
+func TestAKeyHoldsHalfOfTheStreams(t *testing.T) {
+	site := serve(t, Config{MaxStreams: 4, APIKeysFile: accesstest.Keys(t, twoKeys)})
+	ann := site.as("hush-a")
+	first := ann.open()
+	first.sync()
+	if ask, _ := reflect(site.ctx, ann.conn); ask() != nil {
+		t.Fatal("no reflection")
+	}
+	callAll(site.ctx, t, ann.conn, tarryv1.TranslationService_ServiceDesc, codes.ResourceExhausted)
+	site.as("hush-b").open().sync()
+
+	_ = first.CloseSend()
+	first.expectEnd(codes.OK)
+	ann.open().sync()
+}
+
+func TestTheCacheIsNotSharedBetweenKeys(t *testing.T) {
+	site := serve(t, Config{APIKeysFile: accesstest.Keys(t, twoKeys)})
+	for _, step := range []struct {
+		key  string
+		hits uint64
+	}{{"hush-a", 0}, {"hush-b", 0}, {"hush-a", 1}, {"hush-b", 2}} {
+		holder := site.as(step.key)
+		s := holder.open()
+		s.submit(0, "same")
+		if s.expect("same", ok); holder.status().GetCacheHits() != step.hits {
+			t.Errorf("%d hits, want %d", holder.status().GetCacheHits(), step.hits)
+		}
+	}
+}
+
+func TestAReloadChangesTheRightsOfOpenStreamsAndEndsThoseOfARemovedKey(t *testing.T) {
+	site, puppet := servePuppet(t, oneSlot, Config{APIKeysFile: accesstest.Keys(t, twoKeys)})
+	ann, bob := site.as("hush-a"), site.as("hush-b")
+	kept, gone := ann.open(), bob.open()
+	busy := occupy(t, kept, puppet)
+	gone.submit(0, "waits")
+	called := make(chan error)
+	go func() {
+		_, err := bob.TranslateText(bob.ctx, &tarryv1.TranslateTextRequest{Text: "too", Target: "de"})
+		called <- err
+	}()
+	ask, reflection := reflect(bob.ctx, bob.conn)
+	if err := ask(); err != nil {
+		t.Fatal(err)
+	}
+	ann.untilWaiting(2)
+
+	site.reload(t, "- {name: ann, key: hush-a, min_patience: -1}")
+	gone.expectEnd(codes.Unauthenticated)
+	if _, err := reflection.Recv(); status.Code(err) != codes.Unauthenticated || status.Code(<-called) != codes.Unauthenticated {
+		t.Errorf("reflection ended with %v, or the call went on", err)
+	}
+	ann.until(func(st *tarryv1.GetStatusResponse) bool { return st.GetWaiting() == 0 && st.GetStreams() == 2 })
+
+	kept.submit(-1, "now")
+	puppet.Answer(busy)
+	if b := expectBatch(t, puppet, "now"); !b.Urgent {
+		t.Error("the open stream has its old rights")
+	}
+}
