@@ -151,3 +151,26 @@ test("errors are in words, and the page recovers when the server is back", async
   await sees(page, "#translation", /HELLO|مرحبا/);
   await sees(page, "#server", "Ready");
 });
+
+test("the page follows a fleet's languages, and sums up its workers", async (t) => {
+  const page = await english(t);
+  const [status, languages] = await Promise.all(
+    ["v1/status", "languages"].map(async (path) => (await fetch(`${url}/${path}`)).json()),
+  );
+  await page.route("**/v1/status", (route) => route.fulfill({ json: status }));
+  status.workers = [];
+  await sees(page, "#server", "No worker is there");
+
+  languages.find((l) => l.code === "en").targets.push("fr");
+  await page.route("**/languages", (route) =>
+    route.fulfill({ json: [...languages, { code: "fr", name: "French", targets: [] }] }),
+  );
+  const worker = { remote: true, models: ["m"], slots: 2, expressSlots: 0, busySlots: 1 };
+  status.workers = Array.from({ length: 64 }, (_, i) => ({ ...worker, name: `w${i}`, live: i > 1 }));
+  await sees(page, "#workers", "62 of 124 at work, on 62 remote engines; 2 away");
+  await sees(page, "#server", "Ready");
+  await page.locator("#target option[value=fr]").waitFor({ state: "attached" });
+  assert.deepEqual([await page.inputValue("#source"), await page.inputValue("#target")], ["en", "de"]);
+  assert.equal(await page.getByLabel("API key").isVisible(), false);
+  await inspect(page, "fleet");
+});

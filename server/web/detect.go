@@ -25,12 +25,7 @@ func detectionOf(language string, confidence float64) detection {
 	return detection{math.Round(100 * confidence), language}
 }
 
-func (b *backend) detect(w http.ResponseWriter, r *http.Request) error {
-	f, release, err := b.readForm(w, r)
-	defer release()
-	if err != nil {
-		return err
-	}
+func (b *backend) detect(w http.ResponseWriter, r *http.Request, f *form) error {
 	served, err := b.listLanguages(r.Context())
 	if err = cmp.Or(b.checkTexts(f), err); err != nil {
 		return err

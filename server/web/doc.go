@@ -3,6 +3,7 @@
 //
 // A [Front] is a gRPC client of the server behind it, so each request takes the same path as
 // any other and meets the same limits. It guarantees that:
+//   - A route that translates, or shows the queue or jobs, acts with the rights of its API key.
 //   - A client that disconnects cancels its work.
 //   - Bodies, headers, downloads and the time that a client may stall are bounded.
 //   - Only the routes that translate answer pages of other origins.

@@ -3,7 +3,10 @@ package web
 import (
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
+	"strconv"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -17,21 +20,26 @@ const statusClientGone = 499
 
 // A failure is an error as an HTTP client is told it.
 type failure struct {
-	status  int
-	message string
+	status     int
+	message    string
+	retryAfter time.Duration
 }
 
 func (f *failure) Error() string { return f.message }
 
-func badRequest(format string, args ...any) error {
-	return &failure{http.StatusBadRequest, fmt.Sprintf(format, args...)}
+func fail(status int, format string, args ...any) error {
+	return &failure{status: status, message: fmt.Sprintf(format, args...)}
 }
 
-func unavailable(message string) error { return &failure{http.StatusServiceUnavailable, message} }
+func badRequest(format string, args ...any) error {
+	return fail(http.StatusBadRequest, format, args...)
+}
+
+func unavailable(message string) error { return fail(http.StatusServiceUnavailable, "%s", message) }
 
 func (f *failure) write(w http.ResponseWriter) {
 	if f.status == http.StatusTooManyRequests || f.status == http.StatusServiceUnavailable {
-		w.Header().Set("Retry-After", "1")
+		w.Header().Set("Retry-After", strconv.Itoa(max(int(math.Ceil(f.retryAfter.Seconds())), 1)))
 	}
 	writeJSON(w, f.status, map[string]string{"error": f.message})
 }
@@ -39,16 +47,16 @@ func (f *failure) write(w http.ResponseWriter) {
 // failureOf puts any error in HTTP's terms: a route's own, a request's, or a call's.
 func failureOf(err error) *failure {
 	if f, ok := errors.AsType[*failure](err); ok {
-		return &failure{f.status, err.Error()}
+		return &failure{f.status, err.Error(), f.retryAfter}
 	}
 	if failed, ok := errors.AsType[*client.Error](err); ok {
-		return &failure{statusOfReason(failed.Reason), err.Error()}
+		return &failure{statusOfReason(failed.Reason), err.Error(), failed.RetryAfter}
 	}
 	st, ok := status.FromError(err)
 	if !ok {
 		st = status.FromContextError(err)
 	}
-	return &failure{statusOfCode(st.Code()), st.Message()}
+	return &failure{status: statusOfCode(st.Code()), message: st.Message()}
 }
 
 func statusOfReason(reason tarryv1.ErrorReason) int {
@@ -70,6 +78,8 @@ func statusOfCode(code codes.Code) int {
 	switch code {
 	case codes.Canceled:
 		return statusClientGone
+	case codes.Unauthenticated, codes.PermissionDenied:
+		return http.StatusForbidden
 	case codes.NotFound:
 		return http.StatusNotFound
 	case codes.FailedPrecondition:

@@ -11,12 +11,7 @@ import (
 	"github.com/tarry/tarry/client"
 )
 
-func (b *backend) translateFile(w http.ResponseWriter, r *http.Request) error {
-	f, release, err := b.readForm(w, r)
-	defer release()
-	if err != nil {
-		return err
-	}
+func (b *backend) translateFile(w http.ResponseWriter, r *http.Request, f *form) error {
 	u, err := b.accept(r.Context(), f)
 	if err != nil {
 		return err
@@ -52,7 +47,7 @@ func (b *backend) translateFile(w http.ResponseWriter, r *http.Request) error {
 func (f *Front) download(w http.ResponseWriter, r *http.Request) error {
 	file, ok := f.downloads.get(r.PathValue("name"))
 	if !ok {
-		return &failure{http.StatusNotFound, "there is no such file, or it has expired"}
+		return fail(http.StatusNotFound, "there is no such file, or it has expired")
 	}
 	// Whatever it holds, a browser must not show it as a page of this origin.
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/tarry/tarry/client"
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 )
 
 // A form is a request's fields, whether they came as JSON, as a form or in the query.
@@ -25,30 +26,20 @@ type form struct {
 	q     []string
 	array bool // q was one
 	file  *multipart.FileHeader
-	meter *meter
 
-	source, target, format          string
+	meter  *meter
+	rights *tarryv1.Rights // nil if the server has no keys
+
+	source, target, format, apiKey  string
 	alternatives, patience, noCache string
 }
 
-// scalars names the fields that hold one short value. Others, such as api_key, are ignored.
+// scalars names the fields that hold one short value. Others are ignored.
 func (f *form) scalars() map[string]*string {
 	return map[string]*string{
-		"source": &f.source, "target": &f.target, "format": &f.format,
+		"source": &f.source, "target": &f.target, "format": &f.format, "api_key": &f.apiKey,
 		"alternatives": &f.alternatives, "patience": &f.patience, "no_cache": &f.noCache,
 	}
-}
-
-// readForm reads a request's fields. The caller owes it a release, even after an error.
-func (b *backend) readForm(w http.ResponseWriter, r *http.Request) (f *form, release func(), err error) {
-	body, meter, err := b.readBody(w, r)
-	if err == nil {
-		f, err = parseForm(r.Header, r.URL.RawQuery, body)
-	}
-	if err == nil {
-		f.meter = meter
-	}
-	return f, meter.release, err
 }
 
 // parseForm takes each field from the body, or else from the query, or else from a header.
@@ -154,7 +145,7 @@ func (f *form) addJSON(body []byte) error {
 
 // request returns what the form says about all its texts.
 func (f *form) request(defaultPatience int32) (client.Request, error) {
-	req := client.Request{Source: tagOf(f.source), Target: tagOf(f.target)}
+	req := client.Request{Source: tagOf(f.source), Target: tagOf(f.target), ExplicitPatience: true}
 	patience, err := strconv.ParseInt(cmp.Or(f.patience, strconv.Itoa(int(defaultPatience))), 10, 32)
 	switch {
 	case f.source == "":

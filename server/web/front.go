@@ -33,7 +33,7 @@ const (
 type Config struct {
 	// Logger, if set, is told of requests, never of their text.
 	Logger *zap.Logger
-	// Metrics, if set, answers GET /metrics, to anyone.
+	// Metrics, if set, answers GET /metrics: to any API key, or to anyone if there are none.
 	Metrics http.Handler
 	// Patience is that of a text that names none, and FilePatience that of a file.
 	Patience, FilePatience int32
@@ -67,11 +67,13 @@ type backend struct {
 	client *client.Client
 	stub   tarryv1.TranslationServiceClient
 	limits *tarryv1.Limits
-	bodies atomic.Int64 // the sum of the meters of the requests that are being handled
+	keys   bool // whether the server has API keys
+	bodies *bodies
 }
 
 // Start starts answering on the listener. Until [Front.Attach] it serves the page and /health,
-// and answers 503 to the rest, so it can start before the engines do. The caller owes it a Close.
+// and answers 503 to the rest, so it can start before the engines do. For HTTPS, give it a
+// [crypto/tls.NewListener]. The caller owes it a Close.
 func Start(listener net.Listener, cfg Config) *Front {
 	cfg.Logger = cmp.Or(cfg.Logger, zap.NewNop())
 	cfg.MaxBodyBytes = cmp.Or(cfg.MaxBodyBytes, DefaultMaxBodyBytes)
@@ -99,14 +101,24 @@ func Start(listener net.Listener, cfg Config) *Front {
 	return f
 }
 
-// Attach puts a Tarry server behind the front. The caller still owns conn.
+// Attach puts a Tarry server behind the front. The caller still owns conn. If the server has API
+// keys, conn must be from its Dial, which needs none and passes on those of the front's clients.
 func (f *Front) Attach(ctx context.Context, conn grpc.ClientConnInterface) error {
 	c := client.New(conn)
 	status, err := c.Status(ctx)
 	if err != nil {
 		return err
 	}
-	f.backend.Store(&backend{Front: f, conn: conn, client: c, stub: tarryv1.NewTranslationServiceClient(conn), limits: status.GetLimits()})
+	b := &backend{Front: f, conn: conn, client: c, stub: tarryv1.NewTranslationServiceClient(conn), limits: status.GetLimits()}
+	if b.keys, err = b.needsKeys(ctx); err != nil {
+		return err
+	}
+	limit := int64(b.limits.GetMaxQueuedBytes())
+	b.bodies = &bodies{limit: limit, share: limit, byOwner: make(map[string]int64)}
+	if b.keys {
+		b.bodies.share /= 2
+	}
+	f.backend.Store(b)
 	return nil
 }
 

@@ -121,7 +121,7 @@ func TestLargeBodiesShareABoundThatSparesSmallOnes(t *testing.T) {
 	s.do(padded(-100)).has(200)
 	puppet.Answer(batch)
 	first().has(200)
-	for s.front.backend.Load().bodies.Load() != 0 {
+	for s.heldBodyBytes() != 0 {
 		time.Sleep(time.Millisecond)
 	}
 	s.do(padded(0)).has(200)

@@ -81,6 +81,13 @@ func (s *site) attach(command []string, cfg server.Config) *site {
 		s.t.Fatal(err)
 	}
 	cfg.Engines, cfg.CacheBytes = []worker.Engine{engine}, cmp.Or(cfg.CacheBytes, -1)
+	return s.start(cfg)
+}
+
+// start starts a server, and puts it behind the front.
+func (s *site) start(cfg server.Config) *site {
+	s.t.Helper()
+	var err error
 	if s.server, err = server.Start(s.ctx, cfg); err != nil {
 		s.t.Fatal(err)
 	}
@@ -132,6 +139,13 @@ func (s *site) untilAlone() {
 	s.until(func(status *tarryv1.GetStatusResponse) bool {
 		return status.GetStreams() == 1 && status.GetWaiting() == 0
 	})
+}
+
+func (s *site) heldBodyBytes() int64 {
+	bodies := s.front.backend.Load().bodies
+	bodies.mu.Lock()
+	defer bodies.mu.Unlock()
+	return bodies.all
 }
 
 // request makes one for a route such as "POST /translate". Headers are names and values in turn.

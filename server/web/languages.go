@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/language/display"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 )
 
 type languageName struct {
@@ -37,9 +39,31 @@ func tagOf(code string) string {
 	return code
 }
 
+var errNoLanguage = unavailable("the server has no language until a worker joins it")
+
+// unlessEmpty returns a route's error. But a server with no engine yet has not failed, and may
+// be asked again.
+func (b *backend) unlessEmpty(ctx context.Context, err error) error {
+	if err != nil && failureOf(err).status == http.StatusInternalServerError {
+		if status, _ := b.client.Status(ctx); status != nil && len(status.GetWorkers()) == 0 {
+			return errNoLanguage
+		}
+	}
+	return err
+}
+
+// pairs fails if there are none, since clients keep the answer, some for a week.
+func (b *backend) pairs(ctx context.Context) ([]*tarryv1.LanguagePair, error) {
+	pairs, err := b.client.Languages(ctx)
+	if err == nil && len(pairs) == 0 {
+		err = errNoLanguage
+	}
+	return pairs, err
+}
+
 // listLanguages also lists those that are only targets, since clients look a target up there too.
 func (b *backend) listLanguages(ctx context.Context) ([]servedLanguage, error) {
-	pairs, err := b.client.Languages(ctx)
+	pairs, err := b.pairs(ctx)
 	targets := make(map[string][]string)
 	for _, p := range pairs {
 		targets[p.GetSource()] = append(targets[p.GetSource()], p.GetTarget())
@@ -63,15 +87,15 @@ func (b *backend) languages(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (b *backend) settings(w http.ResponseWriter, r *http.Request) error {
-	pairs, err := b.client.Languages(r.Context())
+	pairs, err := b.pairs(r.Context())
 	if err != nil {
 		return err
 	}
 	writeJSON(w, http.StatusOK, map[string]any{
 		"charLimit":            b.limits.GetMaxTextBytes(),
 		"frontendTimeout":      500, // milliseconds from the last key press to a request
-		"apiKeys":              false,
-		"keyRequired":          false,
+		"apiKeys":              b.keys,
+		"keyRequired":          b.keys,
 		"suggestions":          false,
 		"filesTranslation":     true,
 		"supportedFilesFormat": fileExtensions(),

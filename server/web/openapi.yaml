@@ -6,6 +6,9 @@ info:
   license: {name: Apache-2.0}
 servers:
   - url: /
+security:
+  - {}
+  - key: []
 paths:
   /translate:
     post:
@@ -59,8 +62,9 @@ paths:
   /languages:
     get:
       operationId: languages
+      security: []
       summary: List the languages
-      description: Pivots are included. The list does not shrink while an engine restarts, and is 503 until it is known.
+      description: Pivots are included. The list does not shrink while an engine restarts, and is 503 while there is none.
       responses:
         "200":
           description: Every source and every target.
@@ -102,6 +106,7 @@ paths:
   /download_file/{name}:
     get:
       operationId: downloadFile
+      security: []
       summary: Download a translated file
       parameters:
         - {name: name, in: path, required: true, schema: {type: string}}
@@ -114,6 +119,7 @@ paths:
   /frontend/settings:
     get:
       operationId: settings
+      security: []
       summary: Describe the server to a frontend
       responses:
         "200":
@@ -141,25 +147,39 @@ paths:
   /suggest:
     post:
       operationId: suggest
+      security: []
       summary: Always 403, since Tarry takes no suggestions
       responses:
         "403": {$ref: "#/components/responses/Error"}
   /health:
     get:
       operationId: health
+      security: []
       summary: Whether the process is alive
       responses:
         "200": {$ref: "#/components/responses/Ok"}
   /ready:
     get:
       operationId: ready
-      summary: Whether every model has a live engine, and the server is not stopping
+      security: []
+      summary: Whether some engine is live, every local model has one, and the server is not stopping
       responses:
         "200": {$ref: "#/components/responses/Ok"}
         "503": {$ref: "#/components/responses/Error"}
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Prometheus's metrics, unless they have a port of their own
+      responses:
+        "200":
+          description: The metrics.
+          content:
+            text/plain: {schema: {type: string}}
+        default: {$ref: "#/components/responses/Error"}
   /spec:
     get:
       operationId: spec
+      security: []
       summary: This description
       responses:
         "200": {$ref: "#/components/responses/Object"}
@@ -167,7 +187,9 @@ paths:
     get:
       operationId: stream
       summary: The Translate stream, over a WebSocket
-      description: Each message is a tarry.v1.TranslateRequest or TranslateResponse, as protojson.
+      description: >-
+        Each message is a tarry.v1.TranslateRequest or TranslateResponse, as protojson. A browser gives its API key
+        by offering two subprotocols: "tarry", and "bearer." followed by the key in base64url with no padding.
       responses:
         "101": {description: The stream is open.}
         default: {$ref: "#/components/responses/Error"}
@@ -220,6 +242,13 @@ paths:
         "200": {$ref: "#/components/responses/Object"}
         default: {$ref: "#/components/responses/Error"}
 components:
+  securitySchemes:
+    key:
+      type: http
+      scheme: bearer
+      description: >-
+        Needed if the server has API keys, by every operation that does not say otherwise. One that takes
+        fields also takes the key as api_key. Jobs need an admin's key.
   parameters:
     Patience:
       name: Patience
@@ -246,9 +275,12 @@ components:
         application/json: {schema: {type: object}}
     Error:
       description: >-
-        400 for a bad request, a language that is not served or a text that is too long; 403 for an origin that is
-        not allowed; 404 for a name that is unknown; 408 for a slow body and 413 for a large one; 409 for a job that
-        another process holds; 429 if the server is full; 500 if the engine fails; 503 while it starts or stops.
+        400 for a bad request, a language that is not served or a text that is too long, and for a missing API key;
+        403 for a key that is not valid or lacks the right, or an origin that is not allowed; 404 for a name that is
+        unknown; 408 for a slow body and 413 for a large one; 409 for a job that another process holds; 429 if the
+        server is full or the key is past its rate; 500 if the engine fails; 503 while it starts or stops.
+      headers:
+        Retry-After: {description: "With 429 and 503, the seconds to wait.", schema: {type: integer}}
       content:
         application/json:
           schema:
@@ -260,7 +292,7 @@ components:
     Patience:
       type: integer
       format: int32
-      description: How many later sentences each sentence lets in front. Below 0 is urgent.
+      description: How many later sentences each sentence lets in front. Below 0 is urgent. An API key may raise it.
     Texts:
       description: An array is possible only in JSON.
       oneOf:
@@ -276,13 +308,13 @@ components:
         format: {type: string, enum: [text, html], default: text}
         alternatives: {type: integer, default: 0}
         patience: {$ref: "#/components/schemas/Patience"}
-        api_key: {type: string, nullable: true, description: Ignored.}
+        api_key: {type: string, nullable: true, description: "The API key, unless a header has it."}
     Detect:
       type: object
       required: [q]
       properties:
         q: {type: string}
-        api_key: {type: string, nullable: true, description: Ignored.}
+        api_key: {type: string, nullable: true, description: "The API key, unless a header has it."}
     File:
       type: object
       required: [file, source, target]
@@ -291,7 +323,7 @@ components:
         source: {type: string, description: "A language, or auto."}
         target: {type: string}
         patience: {$ref: "#/components/schemas/Patience"}
-        api_key: {type: string, description: Ignored.}
+        api_key: {type: string, description: "The API key, unless a header has it."}
     Detection:
       type: object
       required: [confidence, language]

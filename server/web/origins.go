@@ -26,7 +26,7 @@ func newOrigins(allowed []string) origins {
 func (o origins) share(h handler) http.Handler {
 	return o.cors.Handler(handler(func(w http.ResponseWriter, r *http.Request) error {
 		if !sameOrigin(r) && !o.cors.OriginAllowed(r) {
-			return &failure{status: http.StatusForbidden, message: "pages of this origin may not use this server; --allow-origin names those that may"}
+			return fail(http.StatusForbidden, "pages of this origin may not use this server; --allow-origin names those that may")
 		}
 		return h(w, r)
 	}))

@@ -44,12 +44,7 @@ type finishedParagraph struct {
 }
 
 // streamDocument answers with lines of JSON: the outline, and then each paragraph as it is finished.
-func (b *backend) streamDocument(w http.ResponseWriter, r *http.Request) error {
-	f, release, err := b.readForm(w, r)
-	defer release()
-	if err != nil {
-		return err
-	}
+func (b *backend) streamDocument(w http.ResponseWriter, r *http.Request, f *form) error {
 	u, err := b.accept(r.Context(), f)
 	if err != nil {
 		return err

@@ -18,15 +18,15 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (f *Front) routes() http.Handler {
 	mux, origins := http.NewServeMux(), newOrigins(f.cfg.AllowOrigins)
 	for pattern, h := range map[string]handler{
-		"POST /translate":           f.attached((*backend).translate),
-		"POST /detect":              f.attached((*backend).detect),
+		"POST /translate":           f.withForm((*backend).translate),
+		"POST /detect":              f.withForm((*backend).detect),
 		"GET /languages":            f.attached((*backend).languages),
 		"GET /frontend/settings":    f.attached((*backend).settings),
-		"POST /translate_file":      f.attached((*backend).translateFile),
+		"POST /translate_file":      f.withForm((*backend).translateFile),
 		"GET /download_file/{name}": f.download,
 		"POST /suggest":             suggest,
-		"GET /v1/translate":         f.attached((*backend).socket),
-		"POST /v1/document":         f.attached((*backend).streamDocument),
+		"GET /v1/translate":         f.withKey((*backend).socket),
+		"POST /v1/document":         f.withForm((*backend).streamDocument),
 	} {
 		_, path, _ := strings.Cut(pattern, " ")
 		mux.Handle(pattern, origins.share(h))
@@ -35,11 +35,11 @@ func (f *Front) routes() http.Handler {
 
 	mux.Handle("GET /health", handler(health))
 	mux.Handle("GET /ready", f.attached((*backend).ready))
-	mux.Handle("GET /v1/status", f.attached((*backend).status))
-	mux.Handle("GET /v1/jobs", f.attached((*backend).jobs))
-	mux.Handle("GET /v1/jobs/{name}/runs", f.attached((*backend).runs))
+	mux.Handle("GET /v1/status", f.withKey((*backend).status))
+	mux.Handle("GET /v1/jobs", f.withKey((*backend).jobs))
+	mux.Handle("GET /v1/jobs/{name}/runs", f.withKey((*backend).runs))
 	if f.cfg.Metrics != nil {
-		mux.Handle("GET /metrics", f.cfg.Metrics)
+		mux.Handle("GET /metrics", f.attached((*backend).metrics))
 	}
 	mux.Handle("GET /spec", handler(spec))
 	mux.HandleFunc("GET /{$}", page)
@@ -48,7 +48,8 @@ func (f *Front) routes() http.Handler {
 	return mux
 }
 
-// attached makes a handler of a route that needs the server.
+// attached makes a handler of a route that needs the server. By itself it asks for no key, and the
+// server trusts the route's calls.
 func (f *Front) attached(route func(*backend, http.ResponseWriter, *http.Request) error) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		b := f.backend.Load()
@@ -60,7 +61,7 @@ func (f *Front) attached(route func(*backend, http.ResponseWriter, *http.Request
 }
 
 func suggest(http.ResponseWriter, *http.Request) error {
-	return &failure{status: http.StatusForbidden, message: "this server takes no suggestions"}
+	return fail(http.StatusForbidden, "this server takes no suggestions")
 }
 
 func writeJSON(w http.ResponseWriter, status int, body any) {

@@ -42,7 +42,10 @@ func (b *backend) socket(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true}) // the route has checked the origin
+	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{
+		Subprotocols:       []string{socketProtocol},
+		InsecureSkipVerify: true, // the route has checked the origin
+	})
 	if err != nil {
 		return nil // Accept has answered
 	}
@@ -144,6 +147,8 @@ func closingOf(err error) (websocket.StatusCode, string) {
 	switch f := failureOf(err); f.status {
 	case http.StatusBadRequest:
 		return websocket.StatusInvalidFramePayloadData, f.message
+	case http.StatusForbidden:
+		return websocket.StatusPolicyViolation, f.message
 	case http.StatusTooManyRequests:
 		return websocket.StatusTryAgainLater, f.message
 	case http.StatusServiceUnavailable:

@@ -27,7 +27,7 @@ func (b *backend) ready(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if check.GetStatus() != grpc_health_v1.HealthCheckResponse_SERVING {
-		return unavailable("a model has no live engine, or the server is shutting down")
+		return unavailable("the server or one of its models has no live engine, or it is shutting down")
 	}
 	return health(w, r)
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"time"
 
@@ -23,6 +24,8 @@ func (f *Front) supervise(next http.Handler) http.Handler {
 		h.Set("X-Content-Type-Options", "nosniff")
 
 		start, out := time.Now(), &response{ResponseWriter: w, timeout: f.cfg.ClientTimeout}
+		key := zap.Skip()
+		r = r.WithContext(context.WithValue(r.Context(), keyField{}, &key))
 		next.ServeHTTP(out, r)
 
 		level := zap.InfoLevel
@@ -31,8 +34,15 @@ func (f *Front) supervise(next http.Handler) http.Handler {
 		}
 		// The pattern stands for the URL, which may hold text or a download's secret.
 		f.cfg.Logger.Log(level, "finished request", zap.String("http.route", r.Pattern), zap.Int("http.status", cmp.Or(out.status, http.StatusOK)),
-			zap.Duration("http.time", time.Since(start)), zap.String("peer.address", r.RemoteAddr))
+			zap.Duration("http.time", time.Since(start)), zap.String("peer.address", r.RemoteAddr), key)
 	})
+}
+
+type keyField struct{}
+
+// noteKey puts the name of a request's key in its log entry.
+func noteKey(ctx context.Context, name string) {
+	*ctx.Value(keyField{}).(*zap.Field) = zap.String("key.name", name)
 }
 
 // A response remembers its status, and gives each write its own deadline. One deadline for all

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tarry/tarry/client"
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/lang"
 )
@@ -25,16 +26,11 @@ type textReply struct {
 	Alternatives     any `json:"alternatives,omitempty"`
 }
 
-func (b *backend) translate(w http.ResponseWriter, r *http.Request) error {
-	f, release, err := b.readForm(w, r)
-	defer release()
-	if err != nil {
-		return err
-	}
-	req, requestErr := f.request(b.cfg.Patience)
+func (b *backend) translate(w http.ResponseWriter, r *http.Request, f *form) error {
+	req, requestErr := f.request(access.TextPatience(b.cfg.Patience, f.rights))
 	format, formatErr := f.textFormat(&req)
 	alternatives, alternativesErr := f.wantsAlternatives()
-	if err := cmp.Or(b.checkTexts(f), requestErr, alternativesErr, formatErr); err != nil {
+	if err := cmp.Or(b.checkTexts(f), requestErr, alternativesErr, formatErr, checkRate(f.q, f.rights)); err != nil {
 		return err
 	}
 
@@ -143,7 +139,7 @@ func (b *backend) translateTexts(ctx context.Context, req client.Request, texts 
 		}
 		i := int(reply.GetIndex())
 		if failed := reply.GetError(); failed != nil {
-			return nil, nil, &failure{statusOfReason(failed.GetReason()), position(i, texts) + failed.GetMessage()}
+			return nil, nil, &failure{statusOfReason(failed.GetReason()), position(i, texts) + failed.GetMessage(), failed.GetRetryAfter().AsDuration()}
 		}
 		translations[i] = reply.GetText()
 		for _, warning := range reply.GetWarnings() {

@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/lang"
 	"github.com/tarry/tarry/internal/lines"
@@ -43,7 +45,7 @@ func (b *backend) accept(ctx context.Context, f *form) (*upload, error) {
 	if f.file == nil {
 		return nil, badRequest("file is required, as part of a multipart form")
 	}
-	req, err := f.request(b.cfg.FilePatience)
+	req, err := f.request(access.BulkPatience(b.cfg.FilePatience, f.rights))
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +72,9 @@ func (b *backend) accept(ctx context.Context, f *form) (*upload, error) {
 	for i, sentence := range u.sentences {
 		if limit := int(b.limits.GetMaxTextBytes()); len(sentence) > limit {
 			return nil, badRequest("%s: a sentence has %d bytes; the limit is %d", u.at(i), len(sentence), limit)
+		}
+		if rate, n := int(f.rights.GetRate()), utf8.RuneCountInString(sentence); rate > 0 && n > rate {
+			return nil, badRequest("%s: a sentence has %d characters; this API key's rate is %d a minute", u.at(i), n, rate)
 		}
 	}
 	return u, nil
@@ -100,7 +105,7 @@ func (u *upload) at(i int) string {
 }
 
 // translate gives take the reply to each sentence, in completion order, until take fails.
-// While the queue is full, it waits.
+// While the queue is full, or the key is past its rate, it waits.
 func (u *upload) translate(ctx context.Context, c *client.Client, take func(i int, reply client.Reply) error) error {
 	var sender sync.WaitGroup
 	defer sender.Wait()

@@ -1,5 +1,6 @@
 // Requests to the server. URLs are relative, so the page works under any path of a proxy.
 
+import { apiKey } from "./key.js";
 import { sentence } from "./words.js";
 
 export const UNREACHABLE = "The server cannot be reached.";
@@ -11,18 +12,28 @@ export const UNREACHABLE = "The server cannot be reached.";
 export const explain = (error) => (error instanceof Refusal ? error.message : UNREACHABLE);
 
 /** A Refusal is an error that the server has put into words. */
-export class Refusal extends Error {}
+export class Refusal extends Error {
+  status = 0;
+}
 
 /**
- * Is fetch, but fails unless the status is 200.
+ * Reports whether an error is about the API key, if it comes from a route that takes no fields.
+ * @param {unknown} error
+ * @returns {error is Refusal}
+ */
+export const isDenial = (error) => error instanceof Refusal && [400, 403].includes(error.status);
+
+/**
+ * Is fetch, but sends the API key, and fails unless the status is 200.
  * @param {string} url
  * @param {RequestInit} [options]
  */
 export async function request(url, options) {
-  const response = await fetch(url, options);
+  const response = await fetch(url, { ...options, headers: apiKey.headers });
   if (response.ok) return response;
   const body = await response.json().catch(() => ({}));
-  throw new Refusal(sentence(String(body.error ?? `the server answered with status ${response.status}`)));
+  const message = sentence(String(body.error ?? `the server answered with status ${response.status}`));
+  throw Object.assign(new Refusal(apiKey.fault || message), { status: response.status });
 }
 
 /**

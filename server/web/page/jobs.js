@@ -1,6 +1,6 @@
 // The recurring jobs, and their recent runs.
 
-import { get, poll } from "./api.js";
+import { get, isDenial, poll } from "./api.js";
 import { byId, create } from "./dom.js";
 import { count, enumWord } from "./words.js";
 
@@ -34,8 +34,9 @@ export function watchJobs() {
         cards.push(create("p", "hint", "None is configured. A job keeps a translated copy of a folder up to date."));
       // Leaving what has not changed keeps a screen reader's place in it.
       if (cards.map((card) => card.textContent).join("") !== view.textContent) view.replaceChildren(...cards);
-    } catch {
-      view.replaceChildren(create("p", "hint", "The jobs cannot be listed just now."));
+    } catch (error) {
+      const why = isDenial(error) ? "Only an admin’s API key sees the jobs." : "The jobs cannot be listed just now.";
+      if (view.textContent !== why) view.replaceChildren(create("p", "hint", why));
     }
   });
 }

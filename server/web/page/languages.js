@@ -11,6 +11,8 @@ export class Languages {
   #note = byId("languages-note", HTMLElement);
   /** @type {Language[]} */
   #all = [];
+  /** Counts the calls of load, of which only the latest goes on. */
+  #loads = 0;
 
   /** The language that the phrase was last found to be in. */
   detected = "";
@@ -37,19 +39,23 @@ export class Languages {
     return this.#all.find((l) => l.code === code)?.name ?? code;
   }
 
-  /** Fills the pickers, once the server has started. */
+  /** Fills the pickers, once the server has a language. What is chosen stays, if it is still served. */
   async load() {
+    const load = ++this.#loads;
     /** @type {Language[] | undefined} */
     let all;
-    do all = await get("languages").catch(() => sleep(1000));
-    while (!all);
-    this.#all = all.sort((a, b) => a.name.localeCompare(b.name));
+    while (!all && load === this.#loads) all = await get("languages").catch(() => sleep(1000));
+    all?.sort((a, b) => a.name.localeCompare(b.name));
+    if (!all || load !== this.#loads || JSON.stringify(all) === JSON.stringify(this.#all)) return;
+    this.#all = all;
 
+    const { source, target } = this;
     const sources = all.filter((l) => l.targets.length > 0);
-    this.#source.append(new Option("Detect language", "auto"), ...sources.map((l) => new Option(l.name, l.code)));
+    this.#source.replaceChildren(new Option("Detect language", "auto"), ...sources.map((l) => new Option(l.name, l.code)));
     this.#source.disabled = this.#target.disabled = this.#swap.disabled = false;
     const spoken = navigator.languages.flatMap((tag) => [tag, tag.replace(/-.*/, "")]);
-    this.#choose(sources.length === 1 ? sources[0].code : "auto", spoken);
+    const kept = source === "auto" || sources.some((l) => l.code === source);
+    this.#choose(kept ? source : sources.length === 1 ? sources[0].code : "auto", [target, ...spoken]);
   }
 
   /** Makes English the source, and reports whether it is served. */

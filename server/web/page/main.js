@@ -1,5 +1,6 @@
 import { DocumentPane } from "./document.js";
 import { watchJobs } from "./jobs.js";
+import { apiKey } from "./key.js";
 import { Languages } from "./languages.js";
 import { PhrasePane } from "./phrase.js";
 import { watchQueue } from "./queue.js";
@@ -10,7 +11,8 @@ const phrasePane = new PhrasePane(languages, () => documentPane.paragraphsLeft);
 
 languages.onChange = () => phrasePane.translate();
 languages.onSwap = () => phrasePane.turnAround();
+apiKey.onChange = () => phrasePane.reconnect();
 
-void watchQueue();
+void watchQueue(() => languages.load());
 void watchJobs();
 await languages.load();

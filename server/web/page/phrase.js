@@ -1,4 +1,5 @@
 import { byId, say } from "./dom.js";
+import { apiKey } from "./key.js";
 import { Stream } from "./stream.js";
 import { count, duration, sentence } from "./words.js";
 
@@ -20,7 +21,7 @@ export class PhrasePane {
     (code) =>
       code === TOO_BIG
         ? this.#fail("This is too long for a phrase. Translate it as a document.", false)
-        : this.#fail("The server is full or cannot be reached. Trying again.", true),
+        : this.#fail(apiKey.fault || "The server is full or cannot be reached. Trying again.", true),
   );
 
   /** Versions of the phrase count from 1. */
@@ -64,6 +65,12 @@ export class PhrasePane {
       this.#languages.detected = "";
       this.#show("", "", "");
     }
+  }
+
+  /** Starts afresh, since a socket keeps the API key that it was opened with. */
+  reconnect() {
+    this.#stream.close();
+    this.translate();
   }
 
   /** Makes the translation the phrase, unless that would lose what was typed since. */

@@ -1,12 +1,13 @@
 // The live view of the queue. The server gives running totals, and the page keeps their history.
 
-import { explain, get, poll } from "./api.js";
+import { explain, get, isDenial, poll } from "./api.js";
 import { draw, linear, logarithmic, SPAN } from "./chart.js";
 import { byId, create, say } from "./dom.js";
+import { apiKey } from "./key.js";
 import { count, duration, number } from "./words.js";
 
 /** @typedef {{requests: string, sentences: string, seconds: number}} Tally */
-/** @typedef {{name: string, live: boolean, slots: number, expressSlots: number, busySlots: number}} Worker */
+/** @typedef {{name: string, live: boolean, remote: boolean, models: string[], slots: number, expressSlots: number, busySlots: number}} Worker */
 /**
  * @typedef {object} Status
  * @property {number} waiting
@@ -16,6 +17,7 @@ import { count, duration, number } from "./words.js";
  * @property {Worker[]} workers
  * @property {Tally} translatedUrgent
  * @property {Tally} translatedOther
+ * @property {{name: string}} [rights]
  */
 /** @typedef {{time: number, urgent: Tally, other: Tally}} Sample Its time is in seconds. */
 
@@ -26,13 +28,20 @@ const SMOOTHING = 3;
 /** @param {string} id */
 const field = (id) => byId(id, HTMLElement);
 
-export function watchQueue() {
+/** @param {() => void} onWorkers is told when others are at work, who may have other languages */
+export function watchQueue(onWorkers) {
+  let known = "";
   /** @type {Sample[]} */
   let history = [];
   return poll(1000, async () => {
     try {
       /** @type {Status} */
       const status = await get("v1/status");
+      apiKey.accepted(status.rights?.name);
+      const workers = JSON.stringify(status.workers.map((w) => [w.name, w.live, w.models]));
+      if (workers !== known) onWorkers();
+      known = workers;
+
       const sample = { time: performance.now() / 1000, urgent: status.translatedUrgent, other: status.translatedOther };
       // Totals that have fallen are those of a new server.
       history = [...history.filter((old) => sample.time - old.time <= SPAN && sentences(old) <= sentences(sample)), sample];
@@ -40,7 +49,8 @@ export function watchQueue() {
       showThroughput(history);
       showLatency(history);
     } catch (error) {
-      showServer(explain(error), "bad");
+      if (isDenial(error)) apiKey.refused(error.status);
+      showServer(isDenial(error) ? "No access" : explain(error), "bad");
       for (const id of ["waiting-urgent", "waiting-other", "running"]) say(field(id), "–");
       field("workers").replaceChildren();
     }
@@ -58,30 +68,45 @@ function showServer(state, tone) {
 
 /** @param {Status} status */
 function showStatus({ waiting, waitingUrgent, running, draining, workers }) {
+  const [local, remote] = [false, true].map((kind) => workers.filter((w) => w.remote === kind));
   if (draining) showServer("The server is shutting down.", "bad");
-  else if (workers.some((w) => !w.live)) showServer("An engine is restarting.", "urgent");
+  else if (local.some((w) => !w.live)) showServer("An engine is restarting.", "urgent");
+  else if (!workers.some((w) => w.live)) showServer("No worker is there.", "urgent");
   else showServer("Ready", "good");
   say(field("waiting-urgent"), number(waitingUrgent));
   say(field("waiting-other"), number(waiting - waitingUrgent));
   say(field("running"), number(running));
-  field("workers").replaceChildren(...workers.map(workerRow));
+  field("workers").replaceChildren(...local.map(localRow), ...(remote.length ? [fleetRow(remote)] : []));
+}
+
+/**
+ * Draws slots. If there are too many, each box stands for several.
+ * @param {number} busy
+ * @param {number} all
+ * @param {string} words
+ */
+function slotsRow(busy, all, words) {
+  const length = Math.min(all, MAX_SLOTS_DRAWN);
+  const boxes = Array.from({ length }, (_, i) => create("span", i * all < busy * length ? "slot busy" : "slot"));
+  return create("li", "", ...boxes, create("span", "hint", words));
 }
 
 /** @param {Worker} worker */
-function workerRow({ name, live, slots, expressSlots, busySlots }) {
+function localRow({ name, live, slots, expressSlots, busySlots }) {
   const all = slots + expressSlots;
-  const boxes = Array.from({ length: Math.min(all, MAX_SLOTS_DRAWN) }, (_, i) =>
-    create("span", i < busySlots ? "slot busy" : "slot"),
-  );
   const express = expressSlots ? `; ${expressSlots} for urgent work only` : "";
-  const row = create(
-    "li",
-    "",
-    ...boxes,
-    create("span", "hint", live ? `${busySlots} of ${all} at work${express}` : "restarting"),
-  );
+  const row = slotsRow(busySlots, all, live ? `${busySlots} of ${all} at work${express}` : "restarting");
   row.title = name;
   return row;
+}
+
+/** @param {Worker[]} workers a fleet's, which share one row however many they are */
+function fleetRow(workers) {
+  const live = workers.filter((w) => w.live);
+  const busy = live.reduce((sum, w) => sum + w.busySlots, 0);
+  const all = live.reduce((sum, w) => sum + w.slots + w.expressSlots, 0);
+  const away = workers.length > live.length ? `; ${workers.length - live.length} away` : "";
+  return slotsRow(busy, all, `${busy} of ${all} at work, on ${count(live.length, "remote engine")}${away}`);
 }
 
 /** @param {Sample} sample */

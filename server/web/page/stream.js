@@ -1,3 +1,5 @@
+import { apiKey } from "./key.js";
+
 /**
  * The fields of tarry.v1.TranslateResponse that the page uses.
  * @typedef {object} Reply
@@ -46,6 +48,11 @@ export class Stream {
     for (const id of this.#unanswered) this.#send({ cancel: { id } });
   }
 
+  /** Drops the socket, with whatever is unanswered. */
+  close() {
+    if (this.#socket) this.#forget(this.#socket);
+  }
+
   /** @param {object} request a tarry.v1.TranslateRequest */
   #send(request) {
     this.#socket ??= this.#open();
@@ -55,7 +62,7 @@ export class Stream {
   }
 
   #open() {
-    const socket = new WebSocket(new URL("v1/translate", location.href).href.replace(/^http/, "ws"));
+    const socket = new WebSocket(new URL("v1/translate", location.href).href.replace(/^http/, "ws"), apiKey.protocols);
     socket.onopen = () => {
       for (const message of this.#unsent.splice(0)) socket.send(message);
     };
