@@ -73,6 +73,7 @@ func (o *benchOptions) run(cmd *cobra.Command, files []string) (err error) {
 			return errors.New("--once lasts as long as the bulk work, so it needs --bulk above 0")
 		}
 	}
+	o.request.ExplicitPatience = true
 	return o.connect(cmd, func(c *client.Client) error {
 		if o.plan.Duration > 0 {
 			fmt.Fprintf(cmd.ErrOrStderr(), "tarry: sending for %v\n", o.plan.Duration)

@@ -16,7 +16,8 @@ func newCheck() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check --config FILE",
 		Short: "Validate a configuration, and warn of jobs that cannot keep up",
-		Long: `Validate a configuration as tarry serve would, and simulate its jobs for a year.
+		Long: `Validate a configuration as tarry serve would, with its API keys and TLS files, and
+simulate its jobs for a year.
 
 It warns of runs that never complete, and of a backlog that only grows. Warnings leave
 the exit status 0. It loads no model, so it cannot tell which languages are served.`,
@@ -32,7 +33,8 @@ the exit status 0. It loads no model, so it cannot tell which languages are serv
 			if path == "" {
 				return errors.New("name the file, as in: tarry check --config tarry.yaml")
 			}
-			if err := errors.Join(o.load(path), o.validate(), o.http.validate(), o.fleet.validate(), o.telemetry.validate()); err != nil {
+			exposed, err := o.validatePorts()
+			if err := errors.Join(err, o.load(path), o.validate(), o.fleet.validate(), o.telemetry.validate()); err != nil {
 				return err
 			}
 			out := cmd.OutOrStdout()
@@ -40,10 +42,10 @@ the exit status 0. It loads no model, so it cannot tell which languages are serv
 			for _, note := range notes {
 				fmt.Fprintf(out, "note: %s.\n", note)
 			}
-			for _, warning := range warnings {
+			for _, warning := range append(exposed, warnings...) {
 				fmt.Fprintf(out, "warning: %s.\n", warning)
 			}
-			_, err := fmt.Fprintf(out, "%s is valid, with %s.\n", path, english.Plural(len(o.jobs), "job", ""))
+			_, err = fmt.Fprintf(out, "%s is valid, with %s.\n", path, english.Plural(len(o.jobs), "job", ""))
 			return err
 		},
 	}

@@ -5,17 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/connectivity"
-	"google.golang.org/grpc/credentials/insecure"
-	"google.golang.org/grpc/keepalive"
-	"google.golang.org/grpc/status"
 
 	"github.com/tarry/tarry/client"
 	"github.com/tarry/tarry/internal/lang"
@@ -29,13 +23,13 @@ const defaultAddress = "127.0.0.1:50051"
 type clientOptions struct {
 	serverOptions
 	request client.Request
-	address string
+	remote  remoteOptions
 }
 
 func (o *clientOptions) register(flags *pflag.FlagSet, defaultTarget string) {
 	flags.StringVar(&o.request.Target, "to", defaultTarget, "`language` to translate into, such as de")
 	flags.StringVar(&o.request.Source, "from", "", "`language` of the input, or auto to detect it (default: the only one served, or else auto)")
-	flags.StringVar(&o.address, "server", "", "`address` of a running server; --model then chooses among its models")
+	o.remote.register(flags, "", "`address` of a running server; --model then chooses among its models")
 	o.registerInner(flags)
 }
 
@@ -48,7 +42,7 @@ func (o *clientOptions) check(flags *pflag.FlagSet) error {
 		return fmt.Errorf("--to: %w", err)
 	}
 	// In a variable or a file, these two are meant for the server.
-	if o.address == "" || !flags.Changed("model") && !flags.Changed("engine") {
+	if o.remote.address == "" || !flags.Changed("model") && !flags.Changed("engine") {
 		return nil
 	}
 	if flags.Changed("engine") || len(o.models) > 1 {
@@ -59,36 +53,15 @@ func (o *clientOptions) check(flags *pflag.FlagSet) error {
 }
 
 func (o *clientOptions) connect(cmd *cobra.Command, use func(*client.Client) error) error {
-	if o.address != "" {
-		return withServer(o.address, use)
+	if o.remote.address != "" {
+		return o.remote.dial(asClient(use))
 	}
 	fmt.Fprintln(cmd.ErrOrStderr(), "tarry: no --server given, so one runs inside this command")
 	return o.withInnerServer(cmd.Context(), cmd.ErrOrStderr(), use)
 }
 
-// withServer calls use with a client of the server at the address.
-func withServer(address string, use func(*client.Client) error) error {
-	return withConnection(address, asClient(use))
-}
-
 func asClient(use func(*client.Client) error) func(grpc.ClientConnInterface) error {
 	return func(conn grpc.ClientConnInterface) error { return use(client.New(conn)) }
-}
-
-func withConnection(address string, use func(grpc.ClientConnInterface) error) error {
-	conn, err := grpc.NewClient(address,
-		grpc.WithTransportCredentials(insecure.NewCredentials()),
-		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 30 * time.Second}),
-	)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	err = use(conn)
-	if status.Code(err) == codes.Unavailable && conn.GetState() == connectivity.TransientFailure {
-		return fmt.Errorf("no server answers at %s; start one with tarry serve (%s)", address, status.Convert(err).Message())
-	}
-	return err
 }
 
 // withInnerServer calls use with a client of a server that runs inside this process, on

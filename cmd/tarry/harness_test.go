@@ -101,12 +101,30 @@ func startServe(t *testing.T, args ...string) (string, *running) {
 	for lines := bufio.NewScanner(io.TeeReader(logs, &seen)); lines.Scan(); {
 		var entry struct{ Address, HTTP string }
 		if json.Unmarshal(lines.Bytes(), &entry) == nil && entry.Address != "" {
-			go io.Copy(io.Discard, logs) //nolint:errcheck // It ends with the process.
-			return entry.Address, &running{cmd, exited, seen.String(), entry.HTTP}
+			return entry.Address, &running{cmd, exited, seen.String(), entry.HTTP, follow(logs)}
 		}
 	}
 	t.Fatalf("tarry serve did not start:\n%s", &seen)
 	return "", nil
+}
+
+// follow passes on the lines of a log until it ends, and drops those that nobody has room for.
+func follow(log io.Reader) <-chan string {
+	out := make(chan string, 1024)
+	go func() {
+		defer close(out)
+		for lines := bufio.NewReader(log); ; {
+			line, err := lines.ReadString('\n')
+			if err != nil {
+				return
+			}
+			select {
+			case out <- line:
+			default:
+			}
+		}
+	}()
+	return out
 }
 
 type running struct {
@@ -114,6 +132,7 @@ type running struct {
 	exited     <-chan struct{}
 	startUpLog string
 	url        string
+	log        <-chan string // from the start of serving
 }
 
 func (r *running) exitStatus() int {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.uber.org/zap"
 
+	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/internal/config"
 	"github.com/tarry/tarry/server"
 	"github.com/tarry/tarry/server/web"
@@ -59,16 +60,20 @@ type httpPort struct {
 }
 
 // open starts answering, before there is a server. The caller owes the port a close.
-func (o *httpOptions) open(log *zap.Logger, clientTimeout time.Duration) (*httpPort, error) {
-	if err := o.validate(); err != nil || o.address == "off" {
-		return &httpPort{url: "off"}, err
+func (o *httpOptions) open(log *zap.Logger, tls *access.TLS, clientTimeout time.Duration) (*httpPort, error) {
+	if o.address == "off" {
+		return &httpPort{url: "off"}, nil
 	}
 	listener, err := net.Listen("tcp", o.address)
 	if err != nil {
 		return nil, fmt.Errorf("%w; give --http another address, or off", err)
 	}
 	o.web.Logger, o.web.ClientTimeout = log, clientTimeout
-	return &httpPort{url: "http://" + listener.Addr().String(), front: web.Start(listener, o.web)}, nil
+	scheme := "http://"
+	if tls != nil {
+		scheme = "https://"
+	}
+	return &httpPort{url: scheme + listener.Addr().String(), front: web.Start(tls.Listen(listener, "http/1.1"), o.web)}, nil
 }
 
 func (p *httpPort) attach(ctx context.Context, srv *server.Server) error {

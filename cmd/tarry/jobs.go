@@ -18,9 +18,9 @@ import (
 
 type jobsOptions struct {
 	serveOptions
-	address string
-	asJSON  bool
-	remote  bool // set by connect
+	remote remoteOptions
+	asJSON bool
+	served bool // by another process; set by connect
 }
 
 // A jobsAction is a subcommand's work. The name is empty if it takes none.
@@ -43,7 +43,7 @@ in which case they ask it at the file's listen address.`,
 	o.register(flags)
 	flags.VisitAll(func(f *pflag.Flag) { f.Hidden = f.Name != "state-dir" }) // they work as for serve
 	addConfigFlag(flags)
-	flags.StringVar(&o.address, "server", "", "`address` of a running server")
+	o.remote.register(flags, "", "`address` of a running server")
 	flags.BoolVar(&o.asJSON, "json", false, "print JobService's response as JSON")
 
 	var limit, id int
@@ -96,17 +96,18 @@ func (o *jobsOptions) command(use, short string, action jobsAction) *cobra.Comma
 // connect calls use with a connection to whichever process has the named jobs, or all.
 func (o *jobsOptions) connect(cmd *cobra.Command, names []string, use func(grpc.ClientConnInterface) error) (err error) {
 	path := configPath(cmd.Flags())
-	if o.remote = true; o.address != "" {
-		return withConnection(o.address, use)
+	if o.served = true; o.remote.address != "" {
+		return o.remote.dial(use)
 	}
 	if err := o.load(path); err != nil {
 		return err
 	}
 	if path == "" || job.Served(o.stateDir) {
-		return withConnection(o.listen, use)
+		o.remote.address = o.listen
+		return o.remote.dial(use)
 	}
 
-	o.remote = false
+	o.served = false
 	manager := job.New(job.Config{
 		Jobs: o.jobs, StateDir: o.stateDir,
 		Connect: func(ctx context.Context, use func(*client.Client) error) error {

@@ -14,19 +14,19 @@ import (
 
 func newModels() *cobra.Command {
 	var o modelOptions
-	var address string
+	var remote remoteOptions
 	cmd := &cobra.Command{
 		Use:   "models",
 		Short: "List the models on this machine, or those that a server has",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if address != "" {
-				return listServed(cmd, address)
+			if remote.address != "" {
+				return listServed(cmd, &remote)
 			}
 			return listInstalled(cmd, o.builtin.CacheDir)
 		},
 	}
-	cmd.Flags().StringVar(&address, "server", "", "list what the server at this `address` translates")
+	remote.register(cmd.Flags(), "", "list what the server at this `address` translates")
 	o.registerCache(cmd.PersistentFlags())
 	addConfigFlag(cmd.PersistentFlags())
 
@@ -80,10 +80,10 @@ func briefPairs(m builtin.Installed) string {
 	return strings.Join(pairs, " ")
 }
 
-func listServed(cmd *cobra.Command, address string) error {
+func listServed(cmd *cobra.Command, remote *remoteOptions) error {
 	ctx, cancel := context.WithTimeout(cmd.Context(), askTimeout)
 	defer cancel()
-	return withServer(address, func(c *client.Client) error {
+	return remote.dial(asClient(func(c *client.Client) error {
 		pairs, err := c.Languages(ctx)
 		if err != nil {
 			return err
@@ -94,5 +94,5 @@ func listServed(cmd *cobra.Command, address string) error {
 			fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", p.GetSource(), p.GetTarget(), p.GetVia(), strings.Join(p.GetModels(), ", "))
 		}
 		return w.Flush()
-	})
+	}))
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/tarry/tarry/client"
 	"github.com/tarry/tarry/internal/job"
-	"github.com/tarry/tarry/internal/loopback"
 	"github.com/tarry/tarry/server"
 )
 
@@ -21,6 +20,7 @@ type serveOptions struct {
 	serverOptions
 	jobOptions
 	http      httpOptions
+	access    accessOptions
 	fleet     dispatchOptions
 	telemetry telemetryOptions
 	listen    string
@@ -30,12 +30,21 @@ type serveOptions struct {
 func (o *serveOptions) register(flags *pflag.FlagSet) {
 	flags.StringVar(&o.listen, "listen", defaultAddress, "`address` to serve gRPC on")
 	o.http.register(flags)
+	o.access.register(flags)
 	flags.TextVar(&o.logLevel, "log-level", zap.InfoLevel, "least `level` to log: debug, info, warn or error")
 	o.telemetry.register(flags)
 	o.jobOptions.register(flags)
 	o.fleet.register(flags)
 	o.registerEngines(flags)
 	o.registerLimits(flags)
+}
+
+// validatePorts also returns what is unwise about them.
+func (o *serveOptions) validatePorts() (warnings []string, err error) {
+	if err := o.http.validate(); err != nil {
+		return nil, err
+	}
+	return o.access.validate(o.listen, o.http.address)
 }
 
 func newServe() *cobra.Command {
@@ -47,7 +56,7 @@ func newServe() *cobra.Command {
 The HTTP port has LibreTranslate's API, the stream over a WebSocket, and a web page.
 
 SIGTERM or Ctrl-C lets admitted work finish and then exits with status 0. A second one
-exits at once.`,
+exits at once. SIGHUP reads the API keys and the TLS files again.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
@@ -59,12 +68,14 @@ exits at once.`,
 
 func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 	ctx, log := cmd.Context(), newLogger(cmd.ErrOrStderr(), o.logLevel)
+	hangUps := catchHangUps()
 
-	if err := o.load(configPath(cmd.Flags())); err != nil {
+	exposed, err := o.validatePorts()
+	if err := errors.Join(err, o.load(configPath(cmd.Flags()))); err != nil {
 		return err
 	}
 	warnings, notes := o.warnings()
-	for _, warning := range warnings {
+	for _, warning := range append(exposed, warnings...) {
 		log.Warn(warning)
 	}
 	for _, note := range notes {
@@ -81,7 +92,7 @@ func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 	if err := o.telemetry.open(log, &o.server, &o.http.web); err != nil {
 		return err
 	}
-	port, err := o.http.open(log, o.server.SendTimeout)
+	port, err := o.http.open(log, o.access.tls, o.server.SendTimeout)
 	if err != nil {
 		return err
 	}
@@ -97,10 +108,15 @@ func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 	jobs := job.New(job.Config{
 		Jobs: o.jobs, StateDir: o.stateDir, Logger: log,
 		Connect: func(_ context.Context, use func(*client.Client) error) error {
-			return loopback.With(srv.Register, asClient(use))
+			conn, hangUp, err := srv.Dial() // which needs no API key
+			if err != nil {
+				return err
+			}
+			defer hangUp()
+			return use(client.New(conn))
 		},
 	})
-	o.server.Services = jobs.Register
+	o.server.Services, o.server.APIKeysFile = jobs.Register, o.access.keysFile
 	o.server.Metrics.MustRegister(jobs.Metrics())
 	srv, err = o.start(ctx, log, cmd.ErrOrStderr())
 	if ctx.Err() != nil && err != nil {
@@ -117,6 +133,7 @@ func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 	// Runs stop as the drain begins, since they keep what they have finished.
 	closeJobs := sync.OnceValue(jobs.Close)
 	defer context.AfterFunc(ctx, func() { _ = closeJobs() })()
+	defer o.access.reloadOn(hangUps, srv, log)()
 	log.Info("serving", zap.Stringer("address", listener.Addr()), zap.String("http", port.url), link.field)
-	return errors.Join(srv.Serve(ctx, listener), closeJobs())
+	return errors.Join(srv.Serve(ctx, o.access.tls.Listen(listener, "h2")), closeJobs())
 }

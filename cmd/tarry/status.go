@@ -18,7 +18,7 @@ import (
 const askTimeout = 10 * time.Second
 
 func newStatus() *cobra.Command {
-	var address string
+	var remote remoteOptions
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "status",
@@ -27,7 +27,7 @@ func newStatus() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, cancel := context.WithTimeout(cmd.Context(), askTimeout)
 			defer cancel()
-			return withServer(address, func(c *client.Client) error {
+			return remote.dial(asClient(func(c *client.Client) error {
 				status, err := c.Status(ctx)
 				if err != nil {
 					return err
@@ -36,10 +36,10 @@ func newStatus() *cobra.Command {
 					return printMessage(cmd.OutOrStdout(), status)
 				}
 				return printStatus(cmd.OutOrStdout(), status)
-			})
+			}))
 		},
 	}
-	cmd.Flags().StringVar(&address, "server", defaultAddress, "`address` of the server")
+	remote.register(cmd.Flags(), defaultAddress, "`address` of the server")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the GetStatus response as JSON")
 	return cmd
 }
@@ -54,6 +54,9 @@ func printStatus(out io.Writer, s *tarryv1.GetStatusResponse) error {
 	fmt.Fprintf(w, "text held\t%s; at most %s\n", humanize.IBytes(s.GetHeldBytes()), humanize.IBytes(limits.GetMaxQueuedBytes()))
 	fmt.Fprintf(w, "cache\t%s, with %d hits; at most %s\n", humanize.IBytes(s.GetCacheBytes()), s.GetCacheHits(), humanize.IBytes(limits.GetCacheBytes()))
 	fmt.Fprintf(w, "streams\t%d, with this call; at most %d\n", s.GetStreams(), limits.GetMaxStreams())
+	if rights := s.GetRights(); rights != nil {
+		fmt.Fprintf(w, "API key\t%s\n", describeRights(rights))
+	}
 
 	if len(s.GetWorkers()) == 0 {
 		fmt.Fprintln(w, "\nThe fleet has no worker. Start one with tarry worker.")
@@ -71,4 +74,18 @@ func printStatus(out io.Writer, s *tarryv1.GetStatusResponse) error {
 			e.GetSlots(), e.GetExpressSlots(), e.GetBusySlots(), e.GetRestarts(), strings.Join(e.GetModels(), ", "))
 	}
 	return w.Flush()
+}
+
+func describeRights(r *tarryv1.Rights) string {
+	parts := []string{r.GetName(), fmt.Sprintf("patience at least %d", r.GetMinPatience())}
+	if r.DefaultPatience != nil {
+		parts[1] += fmt.Sprintf(", and %d by default", r.GetDefaultPatience())
+	}
+	if r.GetRate() > 0 {
+		parts = append(parts, fmt.Sprintf("%d characters left of %d a minute", r.GetRateLeft(), r.GetRate()))
+	}
+	if r.GetAdmin() {
+		parts = append(parts, "admin")
+	}
+	return strings.Join(parts, "; ")
 }

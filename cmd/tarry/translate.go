@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/internal/config"
 	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/jobspec"
@@ -71,12 +72,30 @@ func (o *translateOptions) run(cmd *cobra.Command, files []string) error {
 	defer out.Discard()
 
 	return o.connect(cmd, func(c *client.Client) error {
+		if err := o.settlePatience(cmd, c); err != nil {
+			return err
+		}
 		p := newPrinter(out, cmd.ErrOrStderr(), o.jsonl)
 		if isTerminal(cmd.ErrOrStderr()) && (files[0] != "-" || !isTerminal(cmd.InOrStdin())) {
 			p.showProgress(totalBytes)
 		}
 		return p.end(lines.Translate(cmd.Context(), c, o.request, inputs, p))
 	})
+}
+
+// settlePatience fits the patience to the API key, so that the server need not warn of each line.
+func (o *translateOptions) settlePatience(cmd *cobra.Command, c *client.Client) error {
+	status, err := c.Status(cmd.Context())
+	switch rights := status.GetRights(); {
+	case rights == nil:
+	case o.request.Patience == bulkPatience && !cmd.Flags().Changed("patience"):
+		o.request.Patience = access.BulkPatience(bulkPatience, rights)
+	case o.request.Patience < rights.GetMinPatience():
+		o.request.Patience = rights.GetMinPatience()
+		fmt.Fprintf(cmd.ErrOrStderr(), "tarry: warning: --patience is raised to %d, the least that this API key may ask for\n", o.request.Patience)
+	}
+	o.request.ExplicitPatience = true
+	return err
 }
 
 // inputsOf checks that the files exist, before any work is done on the first. The total
