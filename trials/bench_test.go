@@ -1,0 +1,161 @@
+//go:build linux
+
+package trials
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/internal/lines"
+	"github.com/tarry/tarry/internal/load"
+	"github.com/tarry/tarry/internal/text"
+	"github.com/tarry/tarry/worker/builtin"
+)
+
+var rounds = flag.Int("rounds", 2, "how often a benchmark and its baseline take turns")
+
+const (
+	outstanding  = 1000
+	bulkPatience = 1_000_000
+	realModel    = "--model=" + builtin.DefaultModel
+)
+
+// corpus returns the sentences of the English text that the variable CORPUS names.
+func corpus(b *testing.B) (sentences []string) {
+	b.Helper()
+	path := os.Getenv("CORPUS")
+	if path == "" {
+		b.Skip("set CORPUS to a file of English text")
+	}
+	input := lines.Input{Name: path, Open: func() (io.ReadCloser, error) { return os.Open(path) }}
+	for line, err := range input.Read(128 << 10) {
+		if err != nil {
+			b.Fatal(err)
+		}
+		sentences = append(sentences, text.Sentences(line.Text)...)
+	}
+	return sentences
+}
+
+// fleet starts a dispatcher, and so many workers with the flags. With no brokers' URLs,
+// the dispatcher embeds one.
+func (l *lab) fleet(urls string, workers int, flags ...string) *server {
+	l.tb.Helper()
+	tarry := released(l.tb)
+	var s *server
+	if urls == "" {
+		s = l.serve([]string{tarry}, "--nats-listen=127.0.0.1:0")
+		urls = s.greeting.NATS
+	} else {
+		s = l.serve([]string{tarry}, "--nats", urls)
+	}
+	for i := range workers {
+		_, err := l.work(tarry, urls, fmt.Sprint("worker-", i), flags...)
+		l.must(err)
+	}
+	l.must(s.awaitWorkers(workers))
+	return s
+}
+
+// carry puts a load on the server, past its cache, and expects no failure.
+func (s *server) carry(plan load.Plan) load.Report {
+	s.lab.tb.Helper()
+	plan.BulkPatience = bulkPatience
+	report, err := load.RunOn(s.lab.ctx, s.Client, client.Request{Source: "en", Target: "de"}, plan)
+	s.lab.must(err)
+	for _, traffic := range append(report.Classes, report.Bulk) {
+		if traffic.Failed > 0 {
+			s.lab.tb.Fatalf("%d sentences of patience %d failed", traffic.Failed, traffic.Patience)
+		}
+	}
+	return report
+}
+
+// alternate runs a baseline and its contender by turns. They also take turns at going
+// first, so that a machine's drift favours neither.
+func alternate(b *testing.B, baseline, contender func()) {
+	b.Helper()
+	turns := []func(){baseline, contender}
+	for b.Loop() {
+		for range *rounds {
+			turns[0]()
+			turns[1]()
+			slices.Reverse(turns)
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
+// A rate adds up sentences and the time that they took.
+type rate struct{ sentences, seconds float64 }
+
+func (r *rate) add(report load.Report) {
+	r.sentences += float64(report.Bulk.Latency.Count)
+	r.seconds += report.Seconds
+}
+
+func (r *rate) perSecond() float64 { return r.sentences / r.seconds }
+
+// BenchmarkRemoteSlots compares the real model on 2 workers of 1 slot with 2 local slots.
+func BenchmarkRemoteSlots(b *testing.B) {
+	plan := load.Plan{Sentences: corpus(b), Outstanding: outstanding}
+	l := newLab(b)
+	near, far := l.serve([]string{released(b)}, realModel, "--slots=2"), l.fleet("", 2, realModel, "--slots=1")
+
+	var local, remote rate
+	alternate(b, func() { local.add(near.carry(plan)) }, func() { remote.add(far.carry(plan)) })
+	b.ReportMetric(local.perSecond(), "local-sentences/s")
+	b.ReportMetric(remote.perSecond(), "remote-sentences/s")
+	b.ReportMetric(remote.perSecond()/local.perSecond(), "remote/local")
+}
+
+// BenchmarkWorkers compares so many workers with as many times one local slot. Their
+// engine sleeps, so the machine's cores do not limit it.
+func BenchmarkWorkers(b *testing.B) {
+	const batchesEach = 25
+	sleeper := "--engine=" + engine{slots: 1, takes: 200 * time.Millisecond}.command()
+	// Twice what the slots take is outstanding, so that each finds a full batch.
+	plan := func(slots int) load.Plan {
+		return load.Plan{Sentences: slices.Repeat([]string{sentence}, slots*batchesEach*batchSentences), Outstanding: 2 * slots * batchSentences}
+	}
+	for _, n := range []int{1, 8, 64} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			l := newLab(b)
+			near, far := l.serve([]string{released(b)}, sleeper), l.fleet("", n, sleeper)
+
+			var one, all rate
+			alternate(b, func() { one.add(near.carry(plan(1))) }, func() { all.add(far.carry(plan(n))) })
+			b.ReportMetric(all.perSecond(), "sentences/s")
+			b.ReportMetric(all.perSecond()/one.perSecond()/float64(n), "of-linear")
+		})
+	}
+}
+
+// BenchmarkUrgentLatency compares urgent sentences under bulk load with the same ones on
+// an idle fleet, which has the real model on 2 workers of 1 slot.
+func BenchmarkUrgentLatency(b *testing.B) {
+	const lasts = 25 * time.Second
+	quiet := load.Plan{Sentences: corpus(b), Classes: []load.Class{{Patience: -1, Rate: 1, Words: 8}}, Even: true, Duration: lasts}
+	busy := quiet
+	busy.Outstanding = outstanding
+	s := newLab(b).fleet("", 2, realModel, "--slots=1")
+
+	var idle, loaded []time.Duration
+	alternate(b,
+		func() { idle = append(idle, s.carry(quiet).Classes[0].UnderLoad...) },
+		func() { loaded = append(loaded, s.carry(busy).Classes[0].UnderLoad...) })
+	without, with := load.Summarize(idle), load.Summarize(loaded)
+	b.ReportMetric(float64(with.Count), "sentences")
+	b.ReportMetric(without.P50, "idle-p50-ms")
+	b.ReportMetric(without.P95, "idle-p95-ms")
+	b.ReportMetric(with.P50, "loaded-p50-ms")
+	b.ReportMetric(with.P95, "loaded-p95-ms")
+	b.ReportMetric(with.P50/without.P50, "p50-loaded/idle")
+	b.ReportMetric(with.P95/without.P95, "p95-loaded/idle")
+}

@@ -1,0 +1,151 @@
+//go:build linux
+
+package trials
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/load"
+)
+
+var (
+	floodFor     = flag.Duration("flood", 10*time.Second, "how long each flood of TestFlood lasts, at least")
+	floodStreams = flag.Int("streams", 1000, "how many streams a flood has; a server allows 1,024")
+)
+
+const (
+	capMiB = 1024
+	// overload is how many times more a flood must send than the engine answers.
+	overload = 10
+
+	sentence = "The committee met on Tuesday to discuss the budget for next year, and adjourned without a vote."
+)
+
+// filled repeats a text until it nearly fills a request.
+func filled(text string) string { return strings.Repeat(text, 127<<10/len(text)) }
+
+func TestFlood(t *testing.T) {
+	tarry := released(t) // the race detector maps terabytes
+	for _, c := range []struct{ name, text string }{
+		{"sentences", sentence},           // these meet the limits on requests,
+		{"documents", filled(sentence + " ")},   // these the limit on sentences,
+		{"figures", sentence + filled("\n1024 2048 4096")}, // and these the limits on bytes
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			l := newLab(t)
+			s := serveCapped(l, tarry, capMiB)
+			f := startFlood(s, c.text, *floodStreams)
+
+			var latencies []time.Duration
+			for start, enough := time.Now(), false; !enough || time.Since(start) < *floodFor; {
+				asked := time.Now()
+				l.must(s.askUrgently())
+				latencies = append(latencies, time.Since(asked))
+
+				status, err := s.status()
+				l.must(err)
+				enough = enough || full(status) && f.sent.Load() >= overload*status.GetTranslatedOther().GetRequests()
+				if !enough && time.Since(start) > patience {
+					t.Fatalf("%d requests did not overload the server: %v", f.sent.Load(), status)
+				}
+			}
+			status, err := s.status()
+			l.must(err)
+			used, err := s.usage()
+			l.must(err)
+			urgent := load.Summarize(latencies)
+			t.Logf("%d requests of %d bytes sent on %d streams, and %d translated; peak resident memory %.0f MiB; "+
+				"%d urgent sentences answered, in %.0f ms at the median and %.0f ms at most",
+				f.sent.Load(), len(c.text), *floodStreams, status.GetTranslatedOther().GetRequests(), used.peakMiB,
+				urgent.Count, urgent.P50, urgent.Max)
+			if used.peakMiB > capMiB {
+				t.Error("the server was larger than its cap")
+			}
+
+			f.end()
+			l.must(s.await(idle))
+			l.must(s.stop())
+		})
+	}
+}
+
+// Surviving a cap proves nothing on a system that ignores it.
+func TestFloodKillsAServerWithoutLimits(t *testing.T) {
+	l := newLab(t)
+	s := serveCapped(l, released(t), capMiB/4, "--max-queued=100000000", "--stream-window=100000000", "--stream-window-bytes=1GiB")
+	s.doomed.Store(true)
+	startFlood(s, sentence, 4)
+	select {
+	case <-s.ended:
+	case <-time.After(patience):
+		t.Fatal("the cap does not bite")
+	}
+	if last := fmt.Sprint(s.err); !strings.Contains(last, "out of memory") && !strings.Contains(last, "cannot allocate memory") {
+		t.Errorf("it died of something else: %s", last)
+	}
+}
+
+// serveCapped starts a server whose heap and stacks cannot pass the cap. Its engine is
+// let off, since that may have the race detector.
+func serveCapped(l *lab, tarry string, mebibytes int, flags ...string) *server {
+	l.tb.Helper()
+	const limited = `ulimit -S -d "$0" && exec "$@"`
+	slow := engine{slots: 2, takes: 200 * time.Millisecond}
+	return l.serve([]string{"sh", "-c", limited, strconv.Itoa(mebibytes << 10), tarry},
+		append(flags, "--engine", fmt.Sprintf("sh -c '%s' unlimited %s", limited, slow.command()))...)
+}
+
+// full reports whether the queue is within a tenth of one of its bounds.
+func full(s *tarryv1.GetStatusResponse) bool {
+	return s.GetWaiting() >= s.GetLimits().GetMaxQueued()/10*9 || s.GetHeldBytes() >= s.GetLimits().GetMaxQueuedBytes()/10*9
+}
+
+// idle finds fault with a server that holds anything but the call that asks.
+func idle(s *tarryv1.GetStatusResponse) error {
+	if s.GetWaiting() > 0 || s.GetRunning() > 0 || s.GetHeldBytes() > 0 || s.GetStreams() > 1 {
+		return fmt.Errorf("the server is not idle: %v", s)
+	}
+	return nil
+}
+
+// A flood is a client that sends as fast as it can, and never reads.
+type flood struct {
+	sent atomic.Uint64
+	end  func()
+}
+
+func startFlood(s *server, text string, streams int) *flood {
+	s.lab.tb.Helper()
+	conn, err := s.dial(smallWindow())
+	s.lab.must(err)
+	ctx, cancel := context.WithCancel(s.lab.ctx)
+	var senders sync.WaitGroup
+	f := &flood{end: func() {
+		cancel()
+		senders.Wait()
+		conn.Close()
+	}}
+	s.lab.tb.Cleanup(f.end)
+
+	for range streams {
+		senders.Go(func() {
+			for pause(ctx, pollEvery) { // a stream that the server ends is opened again
+				stream, err := tarryv1.NewTranslationServiceClient(conn).Translate(ctx)
+				for err == nil {
+					n := strconv.FormatUint(f.sent.Add(1), 10)
+					err = stream.Send(submit(&tarryv1.Submit{Id: n, Text: text, NoCache: true}))
+				}
+			}
+		})
+	}
+	return f
+}
