@@ -36,9 +36,10 @@ func filled(text string) string { return strings.Repeat(text, 127<<10/len(text))
 func TestFlood(t *testing.T) {
 	tarry := released(t) // the race detector maps terabytes
 	for _, c := range []struct{ name, text string }{
-		{"sentences", sentence},           // these meet the limits on requests,
-		{"documents", filled(sentence + " ")},   // these the limit on sentences,
-		{"figures", sentence + filled("\n1024 2048 4096")}, // and these the limits on bytes
+		{"sentences", sentence}, // these meet the limits on requests,
+		{"documents", filled(sentence + " ")}, // these the limit on sentences,
+		{"endless sentences", filled("committee ")}, // these the limit on bytes,
+		{"figures", filled("1024 ")}, // and these need no engine, so their replies pile up
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			l := newLab(t)

@@ -47,8 +47,9 @@ func newLab(tb testing.TB) *lab {
 func (l *lab) must(err error) {
 	l.tb.Helper()
 	if err != nil {
+		pause(l.ctx, time.Second) // a process's death may be the cause, and is heard of last
 		l.fail(err)
-		l.tb.Fatal(context.Cause(l.ctx)) // a process's death explains what failed after it
+		l.tb.Fatal(context.Cause(l.ctx))
 	}
 }
 
