@@ -212,8 +212,7 @@ func (c *chaos) stall(random *rand.Rand) error {
 // stallForEver learns from the server's metrics that it has been thrown out, since the
 // stream's status waits behind the replies.
 func (c *chaos) stallForEver(random *rand.Rand) error {
-	thrownOut := func() (float64, error) { return c.server.metric("grpc_server_handled_total", `grpc_code="DeadlineExceeded"`) }
-	before, err := thrownOut()
+	before, err := c.server.thrownOut()
 	if err != nil {
 		return err
 	}
@@ -223,7 +222,7 @@ func (c *chaos) stallForEver(random *rand.Rand) error {
 	}
 	defer k.conn.Close()
 	err = eventually(c.ctx, func() error {
-		if n, err := thrownOut(); err != nil || n > before {
+		if n, err := c.server.thrownOut(); err != nil || n > before {
 			return err
 		}
 		return errors.New("the server bears with a client that does not read")

@@ -29,7 +29,7 @@ const (
 // An engine describes a fake one, which translates English into upper case.
 type engine struct {
 	slots int
-	batch int // sentences, unless zero
+	batch int           // sentences, unless zero
 	takes time.Duration // a batch, with its results in two halves
 	// census, unless empty, is where it reports under its name.
 	census, name string

@@ -36,10 +36,10 @@ func filled(text string) string { return strings.Repeat(text, 127<<10/len(text))
 func TestFlood(t *testing.T) {
 	tarry := released(t) // the race detector maps terabytes
 	for _, c := range []struct{ name, text string }{
-		{"sentences", sentence}, // these meet the limits on requests,
-		{"documents", filled(sentence + " ")}, // these the limit on sentences,
-		{"endless sentences", filled("committee ")}, // these the limit on bytes,
-		{"figures", filled("1024 ")}, // and these need no engine, so their replies pile up
+		{"sentences", sentence},                     // these fill the queue, and then their refusals pile up
+		{"documents", filled(sentence + " ")},       // these do so with few requests
+		{"endless sentences", filled("committee ")}, // these are slow to split
+		{"figures", filled("1024 ")},                // these need no engine, so their replies pile up
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			l := newLab(t)
@@ -47,18 +47,15 @@ func TestFlood(t *testing.T) {
 			f := startFlood(s, c.text, *floodStreams)
 
 			var latencies []time.Duration
-			for start, enough := time.Now(), false; !enough || time.Since(start) < *floodFor; {
+			for start, peaked := time.Now(), false; !peaked || time.Since(start) < *floodFor; peaked = peaked || f.peaked() {
+				if !peaked && time.Since(start) > 2*patience {
+					t.Fatalf("%d requests did not overload the server", f.sent.Load())
+				}
 				asked := time.Now()
 				l.must(s.askUrgently())
 				latencies = append(latencies, time.Since(asked))
-
-				status, err := s.status()
-				l.must(err)
-				enough = enough || full(status) && f.sent.Load() >= overload*status.GetTranslatedOther().GetRequests()
-				if !enough && time.Since(start) > patience {
-					t.Fatalf("%d requests did not overload the server: %v", f.sent.Load(), status)
-				}
 			}
+
 			status, err := s.status()
 			l.must(err)
 			used, err := s.usage()
@@ -105,11 +102,6 @@ func serveCapped(l *lab, tarry string, mebibytes int, flags ...string) *server {
 		append(flags, "--engine", fmt.Sprintf("sh -c '%s' unlimited %s", limited, slow.command()))...)
 }
 
-// full reports whether the queue is within a tenth of one of its bounds.
-func full(s *tarryv1.GetStatusResponse) bool {
-	return s.GetWaiting() >= s.GetLimits().GetMaxQueued()/10*9 || s.GetHeldBytes() >= s.GetLimits().GetMaxQueuedBytes()/10*9
-}
-
 // idle finds fault with a server that holds anything but the call that asks.
 func idle(s *tarryv1.GetStatusResponse) error {
 	if s.GetWaiting() > 0 || s.GetRunning() > 0 || s.GetHeldBytes() > 0 || s.GetStreams() > 1 {
@@ -120,8 +112,9 @@ func idle(s *tarryv1.GetStatusResponse) error {
 
 // A flood is a client that sends as fast as it can, and never reads.
 type flood struct {
-	sent atomic.Uint64
-	end  func()
+	server *server
+	sent   atomic.Uint64
+	end    func()
 }
 
 func startFlood(s *server, text string, streams int) *flood {
@@ -130,7 +123,7 @@ func startFlood(s *server, text string, streams int) *flood {
 	s.lab.must(err)
 	ctx, cancel := context.WithCancel(s.lab.ctx)
 	var senders sync.WaitGroup
-	f := &flood{end: func() {
+	f := &flood{server: s, end: func() {
 		cancel()
 		senders.Wait()
 		conn.Close()
@@ -149,4 +142,16 @@ func startFlood(s *server, text string, streams int) *flood {
 		})
 	}
 	return f
+}
+
+// peaked reports whether the flood is many times what the engine answers, and has brought
+// the queue within a tenth of a bound. On a slow machine it may be thrown out before that.
+func (f *flood) peaked() bool {
+	f.server.lab.tb.Helper()
+	s, err := f.server.status()
+	f.server.lab.must(err)
+	thrownOut, err := f.server.thrownOut()
+	f.server.lab.must(err)
+	full := s.GetWaiting() >= s.GetLimits().GetMaxQueued()/10*9 || s.GetHeldBytes() >= s.GetLimits().GetMaxQueuedBytes()/10*9
+	return f.sent.Load() >= overload*s.GetTranslatedOther().GetRequests() && (full || thrownOut > 0)
 }

@@ -118,6 +118,11 @@ func (s *server) metric(name string, labels ...string) (sum float64, err error) 
 	return sum, err
 }
 
+// thrownOut returns how many streams the server has ended because their clients did not read.
+func (s *server) thrownOut() (float64, error) {
+	return s.metric("grpc_server_handled_total", `grpc_code="DeadlineExceeded"`)
+}
+
 func submit(s *tarryv1.Submit) *tarryv1.TranslateRequest {
 	s.Source, s.Target = "en", "de"
 	return &tarryv1.TranslateRequest{Action: &tarryv1.TranslateRequest_Submit{Submit: s}}
