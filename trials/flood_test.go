@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -49,7 +48,7 @@ func TestFlood(t *testing.T) {
 			var latencies []time.Duration
 			for start, peaked := time.Now(), false; !peaked || time.Since(start) < *floodFor; peaked = peaked || f.peaked() {
 				if !peaked && time.Since(start) > 2*patience {
-					t.Fatalf("%d requests did not overload the server", f.sent.Load())
+					t.Fatalf("%.0f requests did not overload the server", f.taken())
 				}
 				asked := time.Now()
 				l.must(s.askUrgently())
@@ -61,9 +60,9 @@ func TestFlood(t *testing.T) {
 			used, err := s.usage()
 			l.must(err)
 			urgent := load.Summarize(latencies)
-			t.Logf("%d requests of %d bytes sent on %d streams, and %d translated; peak resident memory %.0f MiB; "+
+			t.Logf("%.0f requests of %d bytes taken from %d streams, and %d translated; peak resident memory %.0f MiB; "+
 				"%d urgent sentences answered, in %.0f ms at the median and %.0f ms at most",
-				f.sent.Load(), len(c.text), *floodStreams, status.GetTranslatedOther().GetRequests(), used.peakMiB,
+				f.taken(), len(c.text), *floodStreams, status.GetTranslatedOther().GetRequests(), used.peakMiB,
 				urgent.Count, urgent.P50, urgent.Max)
 			if used.peakMiB > capMiB {
 				t.Error("the server was larger than its cap")
@@ -113,7 +112,6 @@ func idle(s *tarryv1.GetStatusResponse) error {
 // A flood is a client that sends as fast as it can, and never reads.
 type flood struct {
 	server *server
-	sent   atomic.Uint64
 	end    func()
 }
 
@@ -134,14 +132,21 @@ func startFlood(s *server, text string, streams int) *flood {
 		senders.Go(func() {
 			for pause(ctx, pollEvery) { // a stream that the server ends is opened again
 				stream, err := tarryv1.NewTranslationServiceClient(conn).Translate(ctx)
-				for err == nil {
-					n := strconv.FormatUint(f.sent.Add(1), 10)
-					err = stream.Send(submit(&tarryv1.Submit{Id: n, Text: text, NoCache: true}))
+				for n := 0; err == nil; n++ {
+					err = stream.Send(submit(&tarryv1.Submit{Id: strconv.Itoa(n), Text: text, NoCache: true}))
 				}
 			}
 		})
 	}
 	return f
+}
+
+// taken returns how many requests the server has read, which leaves out those in buffers.
+func (f *flood) taken() float64 {
+	f.server.lab.tb.Helper()
+	n, err := f.server.metric("grpc_server_msg_received_total", `grpc_method="Translate"`)
+	f.server.lab.must(err)
+	return n
 }
 
 // peaked reports whether the flood is many times what the engine answers, and has brought
@@ -153,5 +158,5 @@ func (f *flood) peaked() bool {
 	thrownOut, err := f.server.thrownOut()
 	f.server.lab.must(err)
 	full := s.GetWaiting() >= s.GetLimits().GetMaxQueued()/10*9 || s.GetHeldBytes() >= s.GetLimits().GetMaxQueuedBytes()/10*9
-	return f.sent.Load() >= overload*s.GetTranslatedOther().GetRequests() && (full || thrownOut > 0)
+	return f.taken() >= overload*float64(s.GetTranslatedOther().GetRequests()) && (full || thrownOut > 0)
 }
