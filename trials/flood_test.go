@@ -34,11 +34,14 @@ func filled(text string) string { return strings.Repeat(text, 127<<10/len(text))
 
 func TestFlood(t *testing.T) {
 	tarry := released(t) // the race detector maps terabytes
-	for _, c := range []struct{ name, text string }{
-		{"sentences", sentence},                     // these fill the queue, and then their refusals pile up
-		{"documents", filled(sentence + " ")},       // these do so with few requests
-		{"endless sentences", filled("committee ")}, // these are slow to split
-		{"figures", filled("1024 ")},                // these need no engine, so their replies pile up
+	for _, c := range []struct {
+		name, text string
+		each       int // requests of a stream, at least
+	}{
+		{"sentences", sentence, 4096},                  // these fill the queue, and then their refusals fill every window
+		{"documents", filled(sentence + " "), 1},       // these fill it with few requests
+		{"endless sentences", filled("committee "), 1}, // these are slow to split
+		{"figures", filled("1024 "), 1},                // these need no engine, so their replies pile up
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			l := newLab(t)
@@ -46,8 +49,8 @@ func TestFlood(t *testing.T) {
 			f := startFlood(s, c.text, *floodStreams)
 
 			var latencies []time.Duration
-			for start, peaked := time.Now(), false; !peaked || time.Since(start) < *floodFor; peaked = peaked || f.peaked() {
-				if !peaked && time.Since(start) > 2*patience {
+			for start, peaked := time.Now(), false; !peaked || time.Since(start) < *floodFor; peaked = peaked || f.peaked(c.each**floodStreams) {
+				if !peaked && time.Since(start) > 3*patience {
 					t.Fatalf("%.0f requests did not overload the server", f.taken())
 				}
 				asked := time.Now()
@@ -149,14 +152,15 @@ func (f *flood) taken() float64 {
 	return n
 }
 
-// peaked reports whether the flood is many times what the engine answers, and has brought
-// the queue within a tenth of a bound. On a slow machine it may be thrown out before that.
-func (f *flood) peaked() bool {
+// peaked reports whether the flood is many times what the engine answers, and the server
+// has either thrown it out, or taken so many requests and come within a tenth of a bound.
+func (f *flood) peaked(requests int) bool {
 	f.server.lab.tb.Helper()
 	s, err := f.server.status()
 	f.server.lab.must(err)
 	thrownOut, err := f.server.thrownOut()
 	f.server.lab.must(err)
 	full := s.GetWaiting() >= s.GetLimits().GetMaxQueued()/10*9 || s.GetHeldBytes() >= s.GetLimits().GetMaxQueuedBytes()/10*9
-	return f.taken() >= overload*float64(s.GetTranslatedOther().GetRequests()) && (full || thrownOut > 0)
+	taken := f.taken()
+	return taken >= overload*float64(s.GetTranslatedOther().GetRequests()) && (full && taken >= float64(requests) || thrownOut > 0)
 }
