@@ -1,0 +1,192 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"net"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/nats-io/jwt/v2"
+	natsserver "github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nkeys"
+
+	"github.com/tarry/tarry/internal/accesstest"
+)
+
+// startDispatcher runs tarry serve, and also returns the URL of its broker.
+func startDispatcher(t *testing.T, args ...string) (address, broker string) {
+	t.Helper()
+	address, serve := startServe(t, args...)
+	for line := range strings.Lines(serve.startUpLog) {
+		var entry struct{ NATS string }
+		if json.Unmarshal([]byte(line), &entry) == nil && entry.NATS != "" {
+			return address, entry.NATS
+		}
+	}
+	t.Fatalf("no broker in:\n%s", serve.startUpLog)
+	return "", ""
+}
+
+// startWorker runs tarry worker, until the function that it returns stops it for its exit status.
+func startWorker(t *testing.T, args ...string) (stop func() int) {
+	t.Helper()
+	cmd := command(t, append([]string{"worker"}, args...)...)
+	logs, err := cmd.StderrPipe()
+	if err != nil || cmd.Start() != nil {
+		t.Fatal("tarry worker could not be run: ", err)
+	}
+	stop = func() int {
+		_ = cmd.Process.Signal(syscall.SIGTERM)
+		_, _ = io.Copy(io.Discard, logs)
+		_ = cmd.Wait()
+		return cmd.ProcessState.ExitCode()
+	}
+	t.Cleanup(func() { stop() })
+	var seen strings.Builder
+	for lines := bufio.NewScanner(io.TeeReader(logs, &seen)); lines.Scan(); {
+		if strings.Contains(lines.Text(), `"msg":"working"`) {
+			return stop
+		}
+	}
+	t.Fatalf("tarry worker did not start:\n%s", &seen)
+	return nil
+}
+
+// awaitStatus waits until tarry status shows the words, however they are spaced.
+func awaitStatus(t *testing.T, address, want string) {
+	t.Helper()
+	for start := time.Now(); ; time.Sleep(50 * time.Millisecond) {
+		got := tarry(t, "", "status", "--server", address).stdout
+		if strings.Contains(strings.Join(strings.Fields(got), " "), want) {
+			return
+		}
+		if time.Since(start) > time.Minute {
+			t.Fatalf("no %q in:\n%s", want, got)
+		}
+	}
+}
+
+func expectWorkerServes(t *testing.T, address string, args ...string) (stop func() int) {
+	t.Helper()
+	stop = startWorker(t, append(args, "--name=w1", shouter())...)
+	awaitStatus(t, address, "live 2 0 0 0 m")
+	tarry(t, "Hello there.\n", "translate", "--server", address, "--to=de").expect(t, 0, "HELLO THERE.\n")
+	return stop
+}
+
+func TestAWorkerBringsItsLanguagesAndTakesThemAway(t *testing.T) {
+	address, broker := startDispatcher(t, "--nats-listen=:0", "--engine-wait=1s")
+	expectParts(t, broker, "nats://127.0.0.1:")
+	awaitStatus(t, address, "The fleet has no worker.")
+	tarry(t, "Hello.\n", "translate", "--server", address, "--to=de").expect(t, 1, "Hello.\n", "start one with tarry worker")
+
+	stop := expectWorkerServes(t, address, "--nats", broker)
+	awaitStatus(t, address, "MODELS w1/")
+	if status := stop(); status != 0 {
+		t.Errorf("the worker's exit status is %d", status)
+	}
+	awaitStatus(t, address, "The fleet has no worker.")
+}
+
+func TestTheRealModelWorksForADispatcherBesideItsOwnEngine(t *testing.T) {
+	address, broker := startDispatcher(t, "--nats-listen=127.0.0.1:0", shouter())
+	startWorker(t, "--nats", broker, "--name=w1", "--slots=1")
+	awaitStatus(t, address, "w1/builtin live")
+	const text = "The house is small.\n"
+	tarry(t, text, "translate", "--server", address, "--to=de").expect(t, 0, "THE HOUSE IS SMALL.\n")
+	tarry(t, text, "translate", "--server", address, "--to=de", "--model=google-t5/t5-small").expect(t, 0, "Das Haus ist klein.\n")
+}
+
+func inFolderWithCertificates(t *testing.T, files map[string]string) {
+	for _, name := range []string{"broker", "worker"} {
+		files[name+".pem"], files[name+".key"] = accesstest.Certificate(t, name)
+	}
+	inFolder(t, files)
+}
+
+func TestTheEmbeddedBrokerAsksForItsTokenAndCertificates(t *testing.T) {
+	inFolderWithCertificates(t, map[string]string{})
+	address, broker := startDispatcher(t, "--nats-listen=127.0.0.1:0", "--nats-token=sesame",
+		"--nats-cert=broker.pem", "--nats-key=broker.key", "--nats-ca=worker.pem")
+	trusting := []string{"--nats", broker, "--nats-ca=broker.pem"}
+	known := append(trusting[:3:3], "--nats-cert=worker.pem", "--nats-key=worker.key")
+	for want, args := range map[string][]string{
+		"unknown authority":         {"--nats", broker, "--nats-token=sesame"},
+		"connecting to the broker":  append(trusting[:3:3], "--nats-token=sesame"),
+		"refuses these credentials": append(known[:5:5], "--nats-token=barley"),
+	} {
+		tarry(t, "", append([]string{"worker", shouter()}, args...)...).expect(t, 1, "", want)
+	}
+	expectWorkerServes(t, address, append(known, "--nats-token=sesame")...)
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func TestAnOutsideBrokerWithAccountsAndTLS(t *testing.T) {
+	operator, account, user := must(nkeys.CreateOperator()), must(nkeys.CreateAccount()), must(nkeys.CreateUser())
+	system := must(must(nkeys.CreateAccount()).PublicKey())
+	claims := jwt.NewAccountClaims(must(account.PublicKey()))
+	claims.Limits.MemoryStorage = 64 << 20
+	accounts := new(natsserver.MemAccResolver)
+	_ = accounts.Store(claims.Subject, must(claims.Encode(operator)))
+	_ = accounts.Store(system, must(jwt.NewAccountClaims(system).Encode(operator)))
+	creds := must(jwt.FormatUserConfig(must(jwt.NewUserClaims(must(user.PublicKey())).Encode(account)), must(user.Seed())))
+	inFolderWithCertificates(t, map[string]string{"user.creds": string(creds)})
+
+	broker := must(natsserver.NewServer(&natsserver.Options{
+		Host: "127.0.0.1", Port: natsserver.RANDOM_PORT, NoSigs: true, JetStream: true, StoreDir: t.TempDir(),
+		TrustedOperators: []*jwt.OperatorClaims{jwt.NewOperatorClaims(must(operator.PublicKey()))},
+		AccountResolver:  accounts, SystemAccount: system, AuthTimeout: 30, TLSTimeout: 30,
+		TLSConfig: must(natsserver.GenTLSConfig(&natsserver.TLSConfigOpts{CertFile: "broker.pem", KeyFile: "broker.key"})),
+	}))
+	broker.Start()
+	t.Cleanup(func() {
+		broker.Shutdown()
+		broker.WaitForShutdown()
+	})
+
+	args := []string{"--nats", broker.ClientURL(), "--nats-ca=broker.pem", "--fleet=ours", "--nats-credentials=user.creds"}
+	tarry(t, "", append([]string{"serve", "--listen=127.0.0.1:0"}, args[:4]...)...).expect(t, 1, "", "refuses these credentials")
+	address, _ := startDispatcher(t, args...)
+	expectWorkerServes(t, address, args...)
+}
+
+func TestTheFleetsFlagsAreChecked(t *testing.T) {
+	inFolder(t, map[string]string{"empty.yaml": ""})
+	for want, args := range map[string][]string{
+		"--nats is required":                {"worker"},
+		"no broker answers":                 {"worker", "--nats=nats://" + unusedAddress(t)},
+		"--nats must be URLs":               {"worker", "--nats=nats://ann:sesame@[bad"},
+		"--fleet: a fleet's name":           {"worker", "--nats=x", "--fleet=a.b"},
+		"go together":                       {"worker", "--nats=x", "--nats-cert=a.pem"},
+		"needs --nats-token":                {"check", "empty.yaml", "--nats-listen=0.0.0.0:4222"},
+		"expected an address":               {"check", "empty.yaml", "--nats-listen=4222"},
+		"--fleet-lease must be at least 1s": {"check", "empty.yaml", "--fleet-lease=10ms"},
+		"for an outside broker":             {"check", "empty.yaml", "--nats-listen=:0", "--nats-replicas=3"},
+		"missing.pem":                       {"check", "empty.yaml", "--nats=x", "--nats-ca=missing.pem"},
+	} {
+		got := tarry(t, "", args...)
+		if got.expect(t, 1, "", want); strings.Contains(got.stderr, "sesame") {
+			t.Errorf("a password is in %q", got.stderr)
+		}
+	}
+}
+
+// unusedAddress returns one on loopback that this test has just given up.
+func unusedAddress(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().String()
+}
