@@ -64,6 +64,7 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{cfg: cfg, health: health.NewServer(), metrics: newMetrics()}
+	s.catalog.WorkersDue = time.Now().Add(cfg.EngineWait)
 
 	var err error
 	if cfg.APIKeysFile != "" {

@@ -70,7 +70,7 @@ const (
 	maxSlots = 4096
 )
 
-func (o Offer) validate() error {
+func (o Offer) validate(translates bool) error {
 	switch {
 	case o.Slots < 1 || o.ExpressSlots < 0 || o.Slots+o.ExpressSlots > maxSlots:
 		return fmt.Errorf("it offers %d slots and %d express slots; it needs 1 to %d", o.Slots, o.ExpressSlots, maxSlots)
@@ -78,7 +78,7 @@ func (o Offer) validate() error {
 		return errors.New("it offers a negative batch size")
 	case len(o.Models) == 0:
 		return errors.New("it offers no model")
-	case o.Translate == nil:
+	case !translates:
 		return errors.New("it offers no Translate function")
 	}
 	for _, m := range o.Models {

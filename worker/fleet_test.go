@@ -38,8 +38,9 @@ func startFleet(t *testing.T) *openFleet {
 }
 
 func (f *openFleet) add(name, model string, translate func(context.Context, *Batch) error) (leave func()) {
-	leave, err := f.join(Member{Name: name, Load: func() (int, int) { return 0, 0 }, Offer: Offer{
-		Slots: 1, BatchSentences: 2, PatientBatchSentences: 100, Translate: translate,
+	send := func(ctx context.Context, a Assignment) error { return translate(ctx, a.Batch) }
+	leave, err := f.join(Member{Name: name, Send: send, Load: func() (int, int) { return 0, 0 }, Offer: Offer{
+		Slots: 1, BatchSentences: 2, PatientBatchSentences: 100,
 		Models: []Model{{Name: model, Pairs: []Pair{{"en", "de"}}}},
 	}})
 	if err != nil {

@@ -18,15 +18,15 @@ type record struct {
 	strikes uint8 // failures while nothing else was
 }
 
-// blame deals with the sentences that were unanswered when an engine failed. It reports
-// whether one was found to be the cause, and so was failed instead of retried.
-func (p *Pool) blame(unanswered []*sentence) (convicted bool) {
+// blame deals with the sentences that were unanswered when an engine failed. If it had no
+// other work, a lone one is the cause. It reports whether that was failed instead of retried.
+func (p *Pool) blame(unanswered []*sentence, noOtherWork bool) (convicted bool) {
 	for _, s := range unanswered {
 		r := &s.Value.record
 		r.crashes = min(r.crashes+1, crashesBeforeIsolation)
 		s.Alone = r.crashes == crashesBeforeIsolation
 	}
-	if len(unanswered) == 1 {
+	if noOtherWork && len(unanswered) == 1 {
 		s := unanswered[0]
 		if s.Value.record.strikes++; s.Value.record.strikes == maxStrikes {
 			p.queue.Finish(s)

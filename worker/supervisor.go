@@ -43,7 +43,7 @@ func (s *supervisor) supervise(ctx context.Context, started chan<- error) {
 		}
 		if l != nil {
 			// Catching the culprit is progress too: what waits behind it is innocent.
-			if convicted := s.pool.blame(l.unanswered); convicted || l.worked.Load() {
+			if convicted := s.pool.blame(l.unanswered, true); convicted || l.worked.Load() {
 				delay.Reset()
 			}
 			for _, m := range l.offer.Models {
@@ -91,7 +91,7 @@ func (s *supervisor) runOnce(ctx context.Context, onReady func()) (*life, error)
 		}
 		l.offer = <-offers // it did start, however briefly
 	}
-	if err := l.offer.validate(); err != nil {
+	if err := l.offer.validate(l.offer.Translate != nil); err != nil {
 		fail(err)
 		return nil, err
 	}

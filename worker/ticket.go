@@ -39,7 +39,8 @@ type Ticket struct {
 	work      Work
 	sentences []sentence // those of the texts that were not cached
 
-	mu sync.Mutex // guards each task's batch, place and cancelled
+	mu        sync.Mutex // guards cancelled, and each task's batch, place and unwanted
+	cancelled bool
 }
 
 type sentence = scheduler.Sentence[task]
@@ -53,8 +54,8 @@ type task struct {
 	place int       // its item there
 	twin  *sentence // the next that shares that item; it belongs to the batch
 
-	record    record
-	cancelled bool
+	record   record
+	unwanted bool // its engine is advised to drop it
 }
 
 func (t *task) key() cacheKey { return t.ticket.work.key(t.index) }
@@ -89,27 +90,32 @@ func (p *Pool) newTicket(work Work) (t *Ticket, hits []hit) {
 
 // Cancel takes the waiting sentences out of the queue, and advises the engines to
 // drop those that run. An outcome that is already on its way may still arrive.
-func (t *Ticket) Cancel() { t.cancel(t.sentences) }
-
-// CancelText is [Ticket.Cancel] for Work.Texts[i] alone.
-func (t *Ticket) CancelText(i int) {
-	if at, ok := sort.Find(len(t.sentences), func(at int) int { return i - t.sentences[at].Value.index }); ok {
-		t.cancel(t.sentences[at : at+1])
-	}
-}
-
-func (t *Ticket) cancel(sentences []sentence) {
-	t.queue.Cancel(sentences)
+func (t *Ticket) Cancel() {
+	t.queue.Cancel(t.sentences)
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for i := range sentences {
-		task := &sentences[i].Value
-		if !task.cancelled && task.batch != nil {
-			task.batch.withdraw(task.place)
-		}
-		task.cancelled = true
+	t.cancelled = true
+	for i := range t.sentences {
+		t.sentences[i].Value.waive()
 	}
+}
+
+// Waive advises the engine to drop Work.Texts[i]. That still gets an outcome, which may be
+// anything, so its owner learns when the engine is done with it.
+func (t *Ticket) Waive(i int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if at, ok := sort.Find(len(t.sentences), func(at int) int { return i - t.sentences[at].Value.index }); ok {
+		t.sentences[at].Value.waive()
+	}
+}
+
+func (t *task) waive() {
+	if !t.unwanted && t.batch != nil {
+		t.batch.withdraw(t.place)
+	}
+	t.unwanted = true
 }
 
 // Reprioritize gives the work a new patience.
@@ -122,7 +128,7 @@ func (t *Ticket) startIn(b *Batch, item int, s *sentence) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	s.Value.batch, s.Value.place = b, item
-	if s.Value.cancelled {
+	if s.Value.unwanted {
 		b.withdraw(item)
 	}
 }
@@ -131,7 +137,7 @@ func (t *Ticket) startIn(b *Batch, item int, s *sentence) {
 func (t *Ticket) end(s *sentence, outcome Outcome) {
 	t.mu.Lock()
 	s.Value.batch = nil
-	cancelled := s.Value.cancelled
+	cancelled := t.cancelled
 	t.mu.Unlock()
 	if !cancelled {
 		t.work.Done(s.Value.index, outcome)

@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"strings"
 	"sync"
 	"syscall"
 
@@ -55,7 +54,7 @@ func (o *accessOptions) validate(listen, http string) (warnings []string, err er
 
 	for _, port := range []struct{ flag, address string }{{"--listen", listen}, {"--http", http}} {
 		switch host, _, err := net.SplitHostPort(port.address); {
-		case port.flag == "--http" && port.address == "off", err == nil && isLoopback(host):
+		case port.flag == "--http" && port.address == "off", err == nil && access.IsLoopback(host):
 		case err != nil:
 			return nil, fmt.Errorf("%s must be an address such as %s, not %q", port.flag, defaultAddress, port.address)
 		case o.keysFile == "" && !o.anonymous:
@@ -65,11 +64,6 @@ func (o *accessOptions) validate(listen, http string) (warnings []string, err er
 		}
 	}
 	return warnings, nil
-}
-
-// isLoopback takes any name but localhost to be beyond, since what it stands for may change.
-func isLoopback(host string) bool {
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
 // catchHangUps keeps SIGHUP from ending the process. One that comes early waits in the channel.

@@ -1,11 +1,8 @@
 package main
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -58,26 +55,12 @@ func (o *dispatchOptions) validate() error {
 	return nil
 }
 
-func (o *dispatchOptions) broker(log *zap.Logger) (broker.Config, error) {
-	cfg := broker.Config{Address: o.listen, Token: o.token, Logger: log}
-	if o.cert == "" {
-		if o.ca != "" {
-			return cfg, errors.New("--nats-ca needs --nats-cert and --nats-key")
-		}
-		return cfg, nil
-	}
-	cert, err := tls.LoadX509KeyPair(o.cert, o.key)
-	if err != nil {
-		return cfg, err
-	}
-	cfg.TLS = &tls.Config{Certificates: []tls.Certificate{cert}}
-	if o.ca == "" {
-		return cfg, nil
-	}
-	pem, err := os.ReadFile(o.ca)
-	cfg.TLS.ClientAuth, cfg.TLS.ClientCAs = tls.RequireAndVerifyClientCert, x509.NewCertPool()
-	if err == nil && !cfg.TLS.ClientCAs.AppendCertsFromPEM(pem) {
-		err = fmt.Errorf("%s holds no PEM certificate", o.ca)
+func (o *dispatchOptions) broker(log *zap.Logger) (cfg broker.Config, err error) {
+	cfg = broker.Config{Address: o.listen, Token: o.token, Logger: log}
+	if o.tlsFiles.Cert != "" {
+		cfg.TLS, err = o.tlsFiles.Server()
+	} else if o.tlsFiles.CA != "" {
+		err = errors.New("--nats-ca needs --nats-cert and --nats-key")
 	}
 	return cfg, err
 }

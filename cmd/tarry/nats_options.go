@@ -10,11 +10,13 @@ import (
 	"github.com/spf13/pflag"
 	"go.uber.org/zap"
 
+	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/worker/fleet"
 )
 
 const (
-	reconnectWait = 500 * time.Millisecond
+	// Workers must be back within the moment that a restarted dispatcher waits for them.
+	reconnectWait = 200 * time.Millisecond
 	// A broker that has frozen is given up after two pings.
 	pingBroker = 5 * time.Second
 )
@@ -24,7 +26,7 @@ type natsOptions struct {
 	urls               string
 	fleet              string
 	token, credentials string
-	ca, cert, key      string
+	tlsFiles           access.TLSFiles
 }
 
 func (o *natsOptions) register(flags *pflag.FlagSet) {
@@ -32,14 +34,17 @@ func (o *natsOptions) register(flags *pflag.FlagSet) {
 	flags.StringVar(&o.fleet, "fleet", fleet.DefaultName, "`name` of the fleet, among others on the broker")
 	flags.StringVar(&o.token, "nats-token", "", "`secret` that the broker asks for")
 	flags.StringVar(&o.credentials, "nats-credentials", "", "NATS .creds `file` of a user")
-	flags.StringVar(&o.ca, "nats-ca", "", "PEM `file` of the authorities to trust on connections with the broker")
-	flags.StringVar(&o.cert, "nats-cert", "", "PEM `file` of the certificate to show on them")
-	flags.StringVar(&o.key, "nats-key", "", "PEM `file` of that certificate's private key")
+	flags.StringVar(&o.tlsFiles.CA, "nats-ca", "", "PEM `file` of the authorities to trust on connections with the broker")
+	flags.StringVar(&o.tlsFiles.Cert, "nats-cert", "", "PEM `file` of the certificate to show on them")
+	flags.StringVar(&o.tlsFiles.Key, "nats-key", "", "PEM `file` of that certificate's private key")
 }
 
 func (o *natsOptions) validate() error {
-	if (o.cert == "") != (o.key == "") {
-		return errors.New("--nats-cert and --nats-key go together")
+	if (o.tlsFiles.Cert == "") != (o.tlsFiles.Key == "") {
+		return errors.New("--nats-cert and --nats-key need each other")
+	}
+	if _, err := o.tlsFiles.Client(); err != nil {
+		return fmt.Errorf("TLS with the broker: %w", err)
 	}
 	if err := fleet.CheckName(o.fleet); err != nil {
 		return fmt.Errorf("--fleet: %w", err)
@@ -53,11 +58,12 @@ func (o *natsOptions) dial(log *zap.Logger, name string) (*nats.Conn, error) {
 	if o.credentials != "" {
 		options = append(options, nats.UserCredentials(o.credentials))
 	}
-	if o.ca != "" {
-		options = append(options, nats.RootCAs(o.ca))
-	}
-	if o.cert != "" {
-		options = append(options, nats.ClientCert(o.cert, o.key))
+	if o.tlsFiles != (access.TLSFiles{}) {
+		cfg, err := o.tlsFiles.Client()
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, nats.Secure(cfg))
 	}
 	conn, err := o.connect(log, name, options...)
 	switch _, malformed := errors.AsType[*url.Error](err); {

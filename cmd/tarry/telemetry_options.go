@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.uber.org/zap"
 
+	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/internal/telemetry"
 	"github.com/tarry/tarry/server"
 	"github.com/tarry/tarry/server/web"
@@ -34,7 +35,7 @@ func (o *telemetryOptions) validate() (err error) {
 	if _, _, err := net.SplitHostPort(o.metricsAddress); err != nil && o.metricsAddress != "" {
 		return fmt.Errorf("--metrics must be an address such as 127.0.0.1:9464, not %q", o.metricsAddress)
 	}
-	if host, _, _ := net.SplitHostPort(o.pprofAddress); o.pprofAddress != "" && host != "localhost" && !net.ParseIP(host).IsLoopback() {
+	if host, _, _ := net.SplitHostPort(o.pprofAddress); o.pprofAddress != "" && !access.IsLoopback(host) {
 		return fmt.Errorf("--pprof asks for no key, so it must be a loopback address such as 127.0.0.1:6060, not %q", o.pprofAddress)
 	}
 	o.collector, err = telemetry.FindCollector(o.endpoint)

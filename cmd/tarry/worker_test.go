@@ -92,6 +92,16 @@ func TestAWorkerBringsItsLanguagesAndTakesThemAway(t *testing.T) {
 	awaitStatus(t, address, "The fleet has no worker.")
 }
 
+func TestWorkThatComesBeforeTheFirstWorkerWaitsForIt(t *testing.T) {
+	address, broker := startDispatcher(t, "--nats-listen=:0")
+	done := make(chan outcome)
+	go func() { done <- tarry(t, "Hello.\n", "translate", "--server", address, "--to=de") }()
+	awaitStatus(t, address, "streams 2,")
+	startWorker(t, "--nats", broker, "--name=w1", shouter(), shouter())
+	(<-done).expect(t, 0, "HELLO.\n")
+	awaitStatus(t, address, "#2 live")
+}
+
 func TestTheRealModelWorksForADispatcherBesideItsOwnEngine(t *testing.T) {
 	address, broker := startDispatcher(t, "--nats-listen=127.0.0.1:0", shouter())
 	startWorker(t, "--nats", broker, "--name=w1", "--slots=1")
@@ -167,7 +177,7 @@ func TestTheFleetsFlagsAreChecked(t *testing.T) {
 		"no broker answers":                 {"worker", "--nats=nats://" + unusedAddress(t)},
 		"--nats must be URLs":               {"worker", "--nats=nats://ann:sesame@[bad"},
 		"--fleet: a fleet's name":           {"worker", "--nats=x", "--fleet=a.b"},
-		"go together":                       {"worker", "--nats=x", "--nats-cert=a.pem"},
+		"need each other":                   {"worker", "--nats=x", "--nats-cert=a.pem"},
 		"needs --nats-token":                {"check", "empty.yaml", "--nats-listen=0.0.0.0:4222"},
 		"expected an address":               {"check", "empty.yaml", "--nats-listen=4222"},
 		"--fleet-lease must be at least 1s": {"check", "empty.yaml", "--fleet-lease=10ms"},

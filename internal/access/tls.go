@@ -30,6 +30,16 @@ func (f TLSFiles) Client() (*tls.Config, error) {
 	return &tls.Config{Certificates: own, RootCAs: authorities}, err
 }
 
+// Server returns a server's configuration. With a CA, every client must show a certificate that it vouches for.
+func (f TLSFiles) Server() (*tls.Config, error) {
+	own, authorities, err := f.read()
+	cfg := &tls.Config{Certificates: own, ClientCAs: authorities}
+	if authorities != nil {
+		cfg.ClientAuth = tls.RequireAndVerifyClientCert
+	}
+	return cfg, err
+}
+
 func (f TLSFiles) read() (own []tls.Certificate, authorities *x509.CertPool, err error) {
 	if f.CA != "" {
 		pem, err := readPEM(f.CA)
@@ -68,7 +78,7 @@ func readPEM(path string) ([]byte, error) {
 	return io.ReadAll(transform.NewReader(io.LimitReader(file, maxPEMBytes), unicode.BOMOverride(transform.Nop)))
 }
 
-// TLS is a server's end of TLS. With a CA, every client must show a certificate that it vouches for.
+// TLS is a server's end of TLS, whose files can be read again.
 type TLS struct {
 	files   TLSFiles
 	current atomic.Pointer[tls.Config]
@@ -85,16 +95,11 @@ func LoadTLS(files TLSFiles) (*TLS, error) {
 
 // Reload reads the files again, for the connections that are made from now on.
 func (t *TLS) Reload() error {
-	own, authorities, err := t.files.read()
-	if err != nil {
-		return err
+	cfg, err := t.files.Server()
+	if err == nil {
+		t.current.Store(cfg)
 	}
-	cfg := &tls.Config{Certificates: own, ClientCAs: authorities}
-	if authorities != nil {
-		cfg.ClientAuth = tls.RequireAndVerifyClientCert
-	}
-	t.current.Store(cfg)
-	return nil
+	return err
 }
 
 // Listen puts TLS on a listener, for a protocol such as "h2". A nil TLS leaves it as it is.

@@ -12,6 +12,8 @@ import (
 
 	natsserver "github.com/nats-io/nats-server/v2/server"
 	"go.uber.org/zap"
+
+	"github.com/tarry/tarry/internal/access"
 )
 
 const (
@@ -50,9 +52,9 @@ func (c Config) endpoint() (host string, port int, err error) {
 	}
 	switch {
 	case c.Token != "" || c.TLS != nil && c.TLS.ClientAuth == tls.RequireAndVerifyClientCert:
-	case host == "" || host == "localhost":
+	case host == "":
 		host = "127.0.0.1"
-	case !net.ParseIP(host).IsLoopback():
+	case !access.IsLoopback(host):
 		return "", 0, ErrExposed
 	}
 	return host, port, nil

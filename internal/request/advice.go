@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/lang"
@@ -14,7 +15,13 @@ const maxListed = 40
 
 // lacks is the failure of a request for a direction that is not served.
 func (t *table) lacks(direction string, source, target lang.Tag, model string) *tarryv1.Error {
-	if len(t.models) == 0 {
+	switch {
+	case len(t.models) > 0:
+	case time.Now().Before(t.workersDue):
+		failed := overloaded()
+		failed.Message = "no worker has joined the fleet yet"
+		return failed
+	default:
 		return engineFailed("the fleet has no worker; start one with tarry worker")
 	}
 	if model != "" {

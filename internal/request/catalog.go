@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/lang"
@@ -16,6 +17,9 @@ import (
 // A Catalog knows which model serves which languages. It is safe for concurrent use
 // after its first Update.
 type Catalog struct {
+	// WorkersDue is until when a request that finds no engine at all is told to try again.
+	WorkersDue time.Time
+
 	current atomic.Pointer[table]
 }
 
@@ -25,6 +29,8 @@ type table struct {
 	into   map[lang.Tag][]*leg
 	models map[string]bool
 	pairs  func() []*tarryv1.LanguagePair // made once, when first needed
+
+	workersDue time.Time
 }
 
 // A leg is one model's way from one language to another.
@@ -37,7 +43,7 @@ type leg struct {
 
 // Update replaces the catalog with what the engines offer, or last offered.
 func (c *Catalog) Update(engines []worker.Status) {
-	t := &table{into: make(map[lang.Tag][]*leg), models: make(map[string]bool)}
+	t := &table{into: make(map[lang.Tag][]*leg), models: make(map[string]bool), workersDue: c.WorkersDue}
 	t.pairs = sync.OnceValue(t.list)
 	tags := make(lang.Memo)
 	seen := make(map[string][]worker.Pair) // a fleet has many engines that are alike

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"google.golang.org/protobuf/proto"
 
@@ -21,52 +20,61 @@ import (
 
 var errOrphan = errors.New("its dispatcher does not answer")
 
-// An attempt is a worker's go at one delivery of a batch.
+// An attempt is a worker's go at one delivery of a batch. It has entered its post's room, and
+// leaves that when the engine is done with the batch, however long the dispatcher takes.
 type attempt struct {
 	*post
-	msg      jetstream.Msg
-	batch    fleetv1.Batch
-	delivery uint64
-	urgent   bool
+	engine string // its id in the fleet
+	msg    jetstream.Msg
+	batch  fleetv1.Batch
+	urgent bool
 
 	ticket *worker.Ticket // nil until the first receipt
 	items  []uint32       // by the ticket's text: its position in the batch
 	news   signal
 
 	mu          sync.Mutex
+	outcomes    int
 	unconfirmed []*enginev1.Result
 	engineDown  bool
 }
 
-// attempt runs a batch, and tells the broker how that went. If it does not hear, it delivers again.
-func (p *post) attempt(msg jetstream.Msg, urgent bool) {
-	a := &attempt{post: p, msg: msg, urgent: urgent, news: newSignal()}
-	meta, err := msg.Metadata()
-	if err != nil || proto.Unmarshal(msg.Data(), &a.batch) != nil {
-		_ = msg.Term()
-		return
-	}
-	a.delivery = meta.NumDelivered
+// settle runs the batch, and tells the broker how that went. If that does not hear, it delivers again.
+func (a *attempt) settle() {
+	ctx, stop := context.WithCancel(a.w.running)
+	var extending sync.WaitGroup
+	extending.Go(func() {
+		for rest(ctx); ctx.Err() == nil; rest(ctx) {
+			_ = a.msg.InProgress()
+		}
+	})
+	err := a.run(ctx)
+	stop()
+	extending.Wait()
 
-	err = a.run(p.w.running)
-	if a.ticket != nil {
-		a.ticket.Cancel()
+	if a.ticket == nil {
+		a.room.leave(a.urgent)
+	} else {
+		a.waiveAllBut(nil)
 	}
 	switch {
 	case err == nil:
-		_ = msg.Ack()
+		_ = a.msg.Ack()
 	case errors.Is(err, errOrphan):
-		p.w.complain(p.w.running, "a batch is dropped", err)
-		_ = msg.Term()
+		a.w.complain(a.w.running, "a batch is dropped", err)
+		_ = a.msg.Term()
 	default:
-		_ = msg.Nak()
+		_ = a.msg.Nak()
 	}
 }
 
 // run returns nil once the dispatcher wants nothing more.
 func (a *attempt) run(ctx context.Context) error {
-	confirmed := time.Now()
-	for ticks := time.Tick(beat); ; {
+	if a.batch.GetAlone() {
+		a.room.awaitSolitude(ctx)
+	}
+	var confirmed time.Time // while this is zero the slot stands idle, so there is no second try
+	for {
 		wanted, err := a.report(ctx)
 		switch {
 		case ctx.Err() != nil:
@@ -78,14 +86,13 @@ func (a *attempt) run(ctx context.Context) error {
 			if err := a.follow(ctx, wanted); err != nil {
 				return err
 			}
-		case a.ticket == nil && errors.Is(err, nats.ErrNoResponders), time.Since(confirmed) > a.batch.GetLease().AsDuration():
+		case time.Since(confirmed) > a.batch.GetLease().AsDuration():
 			return fmt.Errorf("%w: %w", errOrphan, err)
 		}
 
 		select {
 		case <-a.news:
-		case <-ticks:
-			_ = a.msg.InProgress()
+		case <-time.After(beat):
 		case <-ctx.Done():
 		}
 	}
@@ -97,7 +104,7 @@ func (a *attempt) report(ctx context.Context) (wanted []uint32, err error) {
 	results := a.unconfirmed[:fitting(a.unconfirmed, a.w.payloadBytes())]
 	a.mu.Unlock()
 
-	question, err := proto.Marshal(&fleetv1.Report{Batch: a.batch.GetId(), Delivery: a.delivery, Results: results})
+	question, err := proto.Marshal(&fleetv1.Report{Batch: a.batch.GetId(), Engine: a.engine, Results: results})
 	if err != nil {
 		return nil, err
 	}
@@ -123,17 +130,21 @@ func (a *attempt) follow(ctx context.Context, wanted []uint32) error {
 	if a.ticket == nil {
 		return a.start(ctx, wanted)
 	}
-	for i, item := range a.items {
-		if _, ok := slices.BinarySearch(wanted, item); !ok {
-			a.ticket.CancelText(i)
-		}
-	}
+	a.waiveAllBut(wanted)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.engineDown {
 		return worker.ErrNoEngine
 	}
 	return nil
+}
+
+func (a *attempt) waiveAllBut(wanted []uint32) {
+	for i, item := range a.items {
+		if _, ok := slices.BinarySearch(wanted, item); !ok {
+			a.ticket.Waive(i)
+		}
+	}
 }
 
 func (a *attempt) start(ctx context.Context, wanted []uint32) (err error) {
@@ -166,4 +177,7 @@ func (a *attempt) record(i int, outcome worker.Outcome) {
 		a.unconfirmed = append(a.unconfirmed, result)
 	}
 	a.news.notify()
+	if a.outcomes++; a.outcomes == len(a.items) {
+		a.room.leave(a.urgent)
+	}
 }

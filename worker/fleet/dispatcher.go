@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -20,6 +19,10 @@ const (
 	DefaultLease = 5 * time.Second
 	MinLease     = 4 * beat
 )
+
+// rollCallBeats is how long a starting dispatcher listens, so that its first request finds the
+// workers that are there.
+const rollCallBeats = 3
 
 // Config describes a dispatcher's side of a fleet.
 type Config struct {
@@ -60,6 +63,7 @@ type dispatcher struct {
 	lease   time.Duration
 	store   *store
 	members *members
+	hearing hearing
 
 	mu      sync.Mutex
 	lastID  uint64
@@ -72,28 +76,38 @@ func (f *fleet) Start(ctx context.Context, join func(worker.Member) (func(), err
 		return nil, err
 	}
 	d := &dispatcher{link: f.link, id: rand.Text(), lease: f.cfg.Lease, store: s, errands: make(map[uint64]*errand)}
-	d.members = newMembers(d, join)
+	d.members, d.hearing.gap = newMembers(d, join), d.lease/2
 
-	reports, err := d.conn.Subscribe(d.reportSubject(d.id), d.receive)
+	unsubscribe, err := d.subscribe()
 	if err != nil {
 		return nil, err
 	}
-	presence, err := d.conn.ChanSubscribe(d.presenceSubject(), d.members.news)
-	if err != nil {
-		return nil, errors.Join(err, reports.Unsubscribe())
-	}
-
 	runCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	running.Go(func() { d.members.watch(runCtx) })
 	running.Go(func() { s.maintain(runCtx, d.members.kindNames) })
 
-	// The workers that are there make themselves known, so that the first request finds them.
-	rest(ctx)
-	rest(ctx)
+	for range rollCallBeats {
+		rest(ctx)
+	}
 	return func() {
-		_, _ = reports.Unsubscribe(), presence.Unsubscribe() // they fail only if the connection has closed
+		unsubscribe()
 		cancel()
 		running.Wait()
 	}, nil
+}
+
+func (d *dispatcher) subscribe() (unsubscribe func(), err error) {
+	reports, reportsErr := d.conn.Subscribe(d.reportSubject(d.id), d.receive)
+	presence, presenceErr := d.conn.ChanSubscribe(d.presenceSubject(), d.members.news)
+	echo, echoErr := d.conn.Subscribe(d.echoSubject(d.id), func(*nats.Msg) { d.hearing.echo() })
+	unsubscribe = func() {
+		for _, s := range []*nats.Subscription{reports, presence, echo} {
+			_ = s.Unsubscribe() // it fails only if there is nothing to end
+		}
+	}
+	if err = cmp.Or(reportsErr, presenceErr, echoErr); err != nil {
+		unsubscribe()
+	}
+	return unsubscribe, err
 }

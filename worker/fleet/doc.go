@@ -8,7 +8,7 @@
 //     dispatcher has confirmed them all. Of two results for one item, the first counts.
 //   - A worker restarts its own engines, and isolates the sentences that crash them.
 //   - A batch whose worker falls silent goes to another. One that the broker loses, or that
-//     has outlived two workers, returns to the queue.
+//     has outlived two, returns to the queue.
 //   - A batch whose dispatcher has gone is dropped.
 //
 // Package fleetv1 defines the messages.

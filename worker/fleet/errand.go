@@ -12,26 +12,33 @@ import (
 	"github.com/tarry/tarry/worker/internal/wire"
 )
 
-// maxClaims is how many workers may start one batch. If all of them fall silent, a sentence
-// in it may be what kills them, and only the dispatcher is left to isolate it.
-const maxClaims = 2
+// A sentence may kill whole workers, and then only the dispatcher is left to isolate it.
+const (
+	// maxDeaths is how many may die with one batch before it is taken back. One is enough
+	// if the batch was alone.
+	maxDeaths = 2
+	// maxHolders is how many may have it at all, since a dying worker may still say goodbye.
+	maxHolders = 8
+)
 
-var errWorkerLost = errors.New("its worker fell silent")
+var errWorkerLost = errors.New("its worker was lost")
 
 // An errand is a dispatcher's record of a batch that is out with the fleet.
 type errand struct {
-	batch *worker.Batch
-	done  chan struct{} // closed once nothing is wanted
+	worker.Assignment
+	done chan struct{} // closed once nothing is wanted
 
-	mu     sync.Mutex
-	wanted []uint32  // the items that were sent and have no answer, in order
-	claims []uint64  // the deliveries that workers have reported
-	heard  time.Time // of the latest report; zero before the first
+	mu        sync.Mutex
+	wanted    []uint32  // the items that were sent and have no answer, in order
+	holders   []string  // the engines that have reported on it
+	heard     time.Time // of the latest report; zero before the first
+	deaths    int       // among the holders
+	abandoned bool      // nothing is wanted, though not all is answered
 }
 
 // newErrand returns the errand for the batch's first n items.
-func newErrand(b *worker.Batch, n int) *errand {
-	e := &errand{batch: b, done: make(chan struct{}), wanted: make([]uint32, n)}
+func newErrand(a worker.Assignment, n int) *errand {
+	e := &errand{Assignment: a, done: make(chan struct{}), wanted: make([]uint32, n)}
 	for i := range e.wanted {
 		e.wanted[i] = uint32(i)
 	}
@@ -46,10 +53,9 @@ func (e *errand) take(report *fleetv1.Report) []uint32 {
 	for _, result := range report.GetResults() {
 		e.answer(result.GetItem(), wire.Result(result))
 	}
-	if len(e.wanted) > 0 && !slices.Contains(e.claims, report.GetDelivery()) {
-		if e.claims = append(e.claims, report.GetDelivery()); len(e.claims) > maxClaims {
-			e.wanted = nil
-			close(e.done)
+	if !slices.Contains(e.holders, report.GetEngine()) {
+		if e.holders = append(e.holders, report.GetEngine()); len(e.holders) > maxHolders {
+			e.abandon()
 		}
 	}
 	return slices.Clone(e.wanted)
@@ -62,14 +68,18 @@ func (e *errand) cancel(item int) {
 	e.answer(uint32(item), worker.Result{Err: context.Canceled})
 }
 
-func (e *errand) answer(item uint32, result worker.Result) {
-	i, ok := slices.BinarySearch(e.wanted, item)
-	if !ok {
+// lose notes that an engine has gone.
+func (e *errand) lose(engine string, died bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if !slices.Contains(e.holders, engine) {
 		return
 	}
-	_ = e.batch.Answer(int(item), result) // it fails only once the batch has been taken back
-	if e.wanted = slices.Delete(e.wanted, i, i+1); len(e.wanted) == 0 {
-		close(e.done)
+	e.FreeSlot()
+	if died {
+		if e.deaths++; e.Alone || e.deaths == maxDeaths {
+			e.abandon()
+		}
 	}
 }
 
@@ -80,9 +90,32 @@ func (e *errand) silentFor(d time.Duration) bool {
 	return time.Since(e.heard) >= d
 }
 
-// claimed returns how many workers have started the batch, or asked to.
-func (e *errand) claimed() int {
+// end wants nothing more. It reports whether a worker has seen the batch through, and returns
+// an error if what is unanswered may have kept one from that.
+func (e *errand) end() (delivered bool, err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return len(e.claims)
+	e.abandon()
+	if e.abandoned && (e.deaths > 0 || len(e.holders) > maxHolders) {
+		err = errWorkerLost
+	}
+	return !e.abandoned && len(e.holders) > 0, err
+}
+
+func (e *errand) answer(item uint32, result worker.Result) {
+	i, ok := slices.BinarySearch(e.wanted, item)
+	if !ok {
+		return
+	}
+	_ = e.Answer(int(item), result) // it cannot fail for a wanted item
+	if e.wanted = slices.Delete(e.wanted, i, i+1); len(e.wanted) == 0 {
+		close(e.done)
+	}
+}
+
+func (e *errand) abandon() {
+	if len(e.wanted) > 0 {
+		e.wanted, e.abandoned = nil, true
+		close(e.done)
+	}
 }

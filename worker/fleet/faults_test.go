@@ -148,24 +148,62 @@ func TestAWorkerIsolatesASentenceThatCrashesItsEngine(t *testing.T) {
 	eventually(t, "5 restarts", func() bool { return b.Status()[0].Restarts == 5 })
 }
 
-func TestASentenceThatKillsWholeWorkersFailsInTheEnd(t *testing.T) {
+func TestASentenceThatKillsWholeWorkersFailsAndNoOtherDoes(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.lease = MinLease
+	twoSlots := func(h *hand, _ *WorkerConfig) { h.offer.Slots = 2 }
+	b, h := r.pair(twoSlots)
+	b.submit(0, "innocent", "poison")
+
+	// The innocent one finishes only if nothing else comes for a while.
+	var innocent *held
+	for start := time.Now(); len(b.outcomes) < 2 && time.Since(start) < 3*patience; {
+		select {
+		case batch := <-h.batches:
+			if innocent = batch; slices.Contains(batch.texts(), "poison") {
+				h.vanish()
+				h, innocent = r.hand("next", twoSlots), nil
+			}
+		case <-time.After(r.lease):
+			if innocent != nil {
+				innocent.finish()
+				innocent = nil
+			}
+		}
+	}
+	b.expect("INNOCENT", "poison: the engine failed 3 times on this sentence alone")
+}
+
+func TestABrokersOutagesAreBlamedOnNoSentence(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.lease = MinLease
 	b, h := r.pair()
-	b.submit(0, "poison")
-	for victims := 0; len(b.outcomes) == 0; {
-		select {
-		case <-h.batches:
-			if victims++; victims > 3*maxClaims {
-				t.Fatalf("it has killed %d workers", victims)
-			}
-			h.vanish()
-			h = r.hand("next")
-		case <-time.After(beat):
-		}
+	b.submit(0, "harmless")
+	for range 5 { // as many losses as would convict it
+		batch := h.expect("harmless")
+		r.stopBroker()
+		receive(t, batch.Cancelled())
+		batch.finish()
+		eventually(t, "it waits again", func() bool { return b.Stats().Waiting == 1 })
+		r.startBroker()
 	}
-	b.expect("poison: the engine failed 3 times on this sentence alone")
+	h.expect("harmless").finish()
+	b.expect("HARMLESS")
+}
+
+func TestADispatcherThatIsCutOffHoldsNoSlotOnceItsBatchHasRun(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	gone, h := r.pair()
+	stays := r.boss()
+	gone.submit(0, "unconfirmed")
+	batch := h.expect("unconfirmed")
+	gone.conn.Close()
+	batch.finish()
+	stays.submit(0, "next")
+	h.expect("next")
 }
 
 func TestABatchIsHandedBackWhenItsWorkerCannotFinishIt(t *testing.T) {
@@ -180,7 +218,9 @@ func TestABatchIsHandedBackWhenItsWorkerCannotFinishIt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t)
-			b, first := r.pair(func(_ *hand, cfg *WorkerConfig) { cfg.DrainTimeout, cfg.EngineWait = time.Millisecond, time.Millisecond })
+			b, first := r.pair(func(_ *hand, cfg *WorkerConfig) {
+				cfg.DrainTimeout, cfg.EngineWait = time.Millisecond, time.Millisecond
+			})
 			b.submit(0, "a")
 			batch := first.expect("a")
 			second := r.hand("b")

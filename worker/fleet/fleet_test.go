@@ -81,17 +81,63 @@ func TestABatchReachesTheEngineAsItWasFormed(t *testing.T) {
 func TestACancelReachesTheEngineForThatSentenceAlone(t *testing.T) {
 	t.Parallel()
 	b, h := newRig(t).pair()
-	ticket := b.submit(0, "a", "b", "c")
+	b.submit(0, "first")
+	first := h.expect("first")
+	b.submit(0, "a")
+	ticket := b.submit(0, "b")
+	b.submit(0, "c")
+	first.finish()
 	batch := h.expect("a", "b", "c")
-	ticket.CancelText(1)
+	ticket.Cancel()
 	if item := receive(t, batch.Cancelled()); item != 1 {
 		t.Errorf("item %d is cancelled", item)
 	}
 	batch.finish()
-	b.expect("A", "C")
+	b.expect("FIRST", "A", "C")
 	if len(batch.Cancelled()) > 0 {
 		t.Error("another was cancelled too")
 	}
+}
+
+func TestASlotIsTakenUntilItsEngineHasAnsweredWhatWasCancelled(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	b, stubborn := r.pair()
+	ticket := b.submit(0, "cancelled")
+	batch := stubborn.expect("cancelled")
+	ticket.Cancel()
+	receive(t, batch.Cancelled())
+	r.awaitStored(0)
+
+	idle := r.hand("b")
+	for range 4 { // the broker would give each worker its turn
+		b.submit(0, "next")
+		idle.expect("next").finish()
+		b.expect("NEXT")
+	}
+}
+
+func TestAWorkerThatDrainsHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	other, stays := r.pair()
+	b := r.boss()
+	b.awaitLive("a")
+
+	// The slot that the first worker has brought comes to wait on a batch that the second runs.
+	other.submit(0, "in the way")
+	inTheWay := stays.expect("in the way")
+	b.submit(0, "long")
+	r.awaitStored(2)
+	leaves := r.hand("b")
+	leaves.expect("long")
+	inTheWay.finish()
+	b.awaitLive("a", "b")
+
+	leaves.stopTaking()
+	b.awaitLive("a")
+	b.submit(0, "next")
+	stays.expect("next")
 }
 
 func TestWorkersGetOnlyTheModelsThatTheyHave(t *testing.T) {

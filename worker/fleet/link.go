@@ -72,6 +72,8 @@ func (l *link) offerSubject(id string) string { return l.subject("offer." + id) 
 
 func (l *link) reportSubject(dispatcher string) string { return l.subject("report." + dispatcher) }
 
+func (l *link) echoSubject(dispatcher string) string { return l.subject("echo." + dispatcher) }
+
 func (l *link) workSubject(q queue) string { return l.subject("work." + q.kind + "." + q.urgency()) }
 
 // A queue is the batches of one urgency for one kind of engine. It has a subject and a consumer.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 	"google.golang.org/protobuf/proto"
 
 	enginev1 "github.com/tarry/tarry/gen/tarry/engine/v1"
@@ -49,20 +48,30 @@ func newMembers(d *dispatcher, join func(worker.Member) (func(), error)) *member
 }
 
 func (ms *members) watch(ctx context.Context) {
+	swept := time.Now()
 	for ticks := time.Tick(beat); ctx.Err() == nil; {
 		select {
 		case msg := <-ms.news:
 			ms.hear(ctx, msg)
 		case <-ticks:
-			for range len(ms.news) { // nobody is silent whose word is still unread
-				ms.hear(ctx, <-ms.news)
-			}
-			for id, m := range ms.present {
-				if time.Since(m.heard) > ms.d.lease {
-					ms.remove(id, zap.WarnLevel, "worker fell silent")
-				}
-			}
+			_ = ms.d.conn.Publish(ms.d.echoSubject(ms.d.id), nil) // a failure is what it is there to show
+			ms.sweep(time.Since(swept) - beat)
+			swept = time.Now()
 		case <-ctx.Done():
+		}
+	}
+}
+
+// sweep removes the members that have been silent for a lease, less the time that this
+// process has stood still.
+func (ms *members) sweep(stalled time.Duration) {
+	for id, m := range ms.present {
+		if stalled > beat {
+			m.heard = m.heard.Add(min(stalled, time.Since(m.heard)))
+		}
+		if time.Since(m.heard) > ms.d.lease {
+			ms.d.log.Warn("worker fell silent", zap.String("engine", m.latest.Load().GetName()))
+			ms.remove(id, ms.d.hearing.soundSince(m.heard))
 		}
 	}
 }
@@ -73,7 +82,8 @@ func (ms *members) hear(ctx context.Context, msg *nats.Msg) {
 	switch m := ms.present[p.GetId()]; {
 	case err != nil:
 	case m != nil && p.GetLeaving():
-		ms.remove(p.GetId(), zap.InfoLevel, "worker left")
+		ms.d.log.Info("worker left", zap.String("engine", p.GetName()))
+		ms.remove(p.GetId(), false)
 	case m != nil:
 		m.heard = time.Now()
 		m.latest.Store(p)
@@ -96,6 +106,7 @@ func (ms *members) add(ctx context.Context, p *fleetv1.Presence) error {
 		p := m.latest.Load()
 		return int(p.GetBusySlots()), int(p.GetRestarts())
 	}}
+	joining.Send = func(ctx context.Context, a worker.Assignment) error { return ms.d.send(ctx, p.GetKind(), a) }
 	joining.Slots, joining.ExpressSlots = int(p.GetSlots()), int(p.GetExpressSlots())
 
 	ms.count(p.GetKind(), k, +1) // before its slots start, or they would find nobody there
@@ -127,15 +138,13 @@ func (ms *members) kindOf(ctx context.Context, p *fleetv1.Presence) (*kind, erro
 		return nil, err
 	}
 	offer, err := wire.Offer(&ready)
-	offer.Translate = func(ctx context.Context, b *worker.Batch) error { return ms.d.translate(ctx, p.GetKind(), b) }
 	return &kind{offer: offer}, err
 }
 
-func (ms *members) remove(id string, level zapcore.Level, why string) {
-	m := ms.present[id]
+func (ms *members) remove(id string, died bool) {
+	ms.d.mourn(id, died) // first, since an errand gives up as soon as its kind has gone
+	ms.present[id].leave()
 	delete(ms.present, id)
-	m.leave()
-	ms.d.log.Log(level, why, zap.String("engine", m.latest.Load().GetName()))
 }
 
 func (ms *members) count(name string, k *kind, delta int) {

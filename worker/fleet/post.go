@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -24,9 +23,10 @@ import (
 // A post is one of a worker's engines, in a pool of its own that supervises it.
 type post struct {
 	worker.Engine
-	w    *Worker
-	pool *worker.Pool
-	room room
+	w        *Worker
+	id, name string
+	pool     *worker.Pool
+	room     room
 
 	next    atomic.Pointer[shift] // that of the engine's latest run, until keep takes it
 	started signal
@@ -41,7 +41,7 @@ type shift struct {
 }
 
 func startPost(ctx context.Context, w *Worker, engine worker.Engine) (p *post, err error) {
-	p = &post{Engine: engine, w: w, started: newSignal()}
+	p = &post{Engine: engine, w: w, id: rand.Text(), name: w.nameFor(engine), started: newSignal()}
 	// It has no cache: only a dispatcher knows whose a sentence is.
 	p.pool, err = worker.Start(ctx, worker.Config{
 		Engines:      []worker.Engine{p},
@@ -76,7 +76,7 @@ func (p *post) Run(ctx context.Context, ready func(worker.Offer)) error {
 }
 
 func (p *post) newShift(ctx context.Context, offer worker.Offer) (*shift, error) {
-	s := &shift{ctx: ctx, id: rand.Text(), slots: offer.Slots, express: offer.ExpressSlots}
+	s := &shift{ctx: ctx, slots: offer.Slots, express: offer.ExpressSlots}
 	offer.Slots, offer.ExpressSlots = 0, 0
 	var err error
 	if s.offer, err = proto.Marshal(wire.Ready(offer)); err != nil {
@@ -87,6 +87,7 @@ func (p *post) newShift(ctx context.Context, offer worker.Offer) (*shift, error)
 	}
 	digest := sha256.Sum256(s.offer)
 	s.kind = hex.EncodeToString(digest[:12])
+	s.id = p.id + "-" + s.kind
 	return s, nil
 }
 
@@ -118,8 +119,8 @@ func (p *post) work(s *shift) {
 	defer asked.Unsubscribe() //nolint:errcheck // It fails only if the connection has closed.
 
 	p.room.resize(s.slots, s.express)
-	p.w.busy.Go(func() { p.pull(ctx, queue{s.kind, true}) })
-	p.w.busy.Go(func() { p.pull(ctx, queue{s.kind, false}) })
+	p.w.busy.Go(func() { p.pull(ctx, s, true) })
+	p.w.busy.Go(func() { p.pull(ctx, s, false) })
 	for ticks := time.Tick(beat); ctx.Err() == nil; {
 		p.announce(s, false)
 		select {
@@ -132,9 +133,9 @@ func (p *post) work(s *shift) {
 
 func (p *post) announce(s *shift, leaving bool) {
 	status := p.pool.Status()[0]
-	message, _ := proto.Marshal(&fleetv1.Presence{ // only invalid UTF-8 fails to encode
+	message, _ := proto.Marshal(&fleetv1.Presence{ // only invalid UTF-8 would fail
 		Id:           s.id,
-		Name:         strings.ToValidUTF8(p.w.cfg.Name+"/"+p.Name(), "?"),
+		Name:         p.name,
 		Kind:         s.kind,
 		Slots:        uint32(s.slots),
 		ExpressSlots: uint32(s.express),

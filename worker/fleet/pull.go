@@ -7,44 +7,56 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"go.uber.org/zap"
+	"google.golang.org/protobuf/proto"
 )
 
 // pullWait is how long a pull stays open. One is never abandoned, or a batch that crossed
 // with that would be stuck for a lease. So this is also how long a stop may take.
 const pullWait = time.Second
 
-// pull takes the queue's batches, one at a time and only while there is room, until ctx ends.
-func (p *post) pull(ctx context.Context, q queue) {
-	own, urgent := source{link: p.w.link, queue: q}, source{link: p.w.link, queue: queue{q.kind, true}}
-	for p.room.await(ctx, q.urgent) {
+// pull takes batches of one urgency, one at a time and only while there is room, until ctx ends.
+func (p *post) pull(ctx context.Context, s *shift, urgent bool) {
+	own, first := &source{link: p.w.link, queue: queue{s.kind, urgent}}, &source{link: p.w.link, queue: queue{s.kind, true}}
+	for p.room.await(ctx, urgent) {
 		// One pull cannot wait on both queues, and an ordinary slot owes the urgent one first place.
-		if !q.urgent && p.take(ctx, &urgent, false) {
-			continue
+		if !urgent {
+			if msg, _ := first.next(ctx, false); msg != nil {
+				p.begin(ctx, s, msg, true)
+				continue
+			}
 		}
-		p.take(ctx, &own, true)
+		switch msg, err := own.next(ctx, true); {
+		case msg != nil:
+			p.begin(ctx, s, msg, urgent)
+		case err != nil:
+			p.w.explain(ctx, err)
+			rest(ctx)
+		}
 	}
 }
 
-// take starts the source's next batch, and reports whether it had one.
-func (p *post) take(ctx context.Context, from *source, wait bool) bool {
-	msg, err := from.next(ctx, wait)
+// begin starts an attempt at a batch, or hands it back.
+func (p *post) begin(ctx context.Context, s *shift, msg jetstream.Msg, urgent bool) {
+	a := &attempt{post: p, engine: s.id, msg: msg, urgent: urgent, news: newSignal()}
 	switch {
-	case err != nil && wait:
-		// A dispatcher makes the stream and the consumers, and none may have come yet.
-		if !errors.Is(err, jetstream.ErrStreamNotFound) && !errors.Is(err, jetstream.ErrConsumerNotFound) {
-			p.w.complain(ctx, "the broker gives no batches", err)
-		}
-		rest(ctx)
-	case msg == nil:
-	case ctx.Err() != nil || !p.room.enter(from.urgent): // the other queue was quicker
+	case proto.Unmarshal(msg.Data(), &a.batch) != nil:
+		_ = msg.Term()
+	case ctx.Err() != nil || !p.room.enter(urgent, a.batch.GetAlone()): // the other queue was quicker
 		_ = msg.Nak()
 	default:
-		p.w.busy.Go(func() {
-			defer p.room.leave(from.urgent)
-			p.attempt(msg, from.urgent)
-		})
+		p.w.busy.Go(a.settle)
 	}
-	return msg != nil
+}
+
+// explain logs why a pull failed.
+func (w *Worker) explain(ctx context.Context, err error) {
+	switch {
+	case errors.Is(err, jetstream.ErrStreamNotFound):
+		w.lonely.Do(func() { w.log.Warn("waiting for a dispatcher to make this fleet", zap.String("fleet", w.fleet)) })
+	case !errors.Is(err, jetstream.ErrConsumerNotFound): // which a dispatcher makes as it hears of the engine
+		w.complain(ctx, "the broker gives no batches", err)
+	}
 }
 
 // A source is one goroutine's hold on a queue.

@@ -10,6 +10,7 @@ type room struct {
 	mu             sync.Mutex
 	slots, express int
 	urgent, other  int
+	shut           bool          // by a batch that must be alone, until the room is empty
 	grown          chan struct{} // closed when there may be more room; nil if nobody waits
 }
 
@@ -22,9 +23,18 @@ func (r *room) resize(slots, express int) {
 
 // await reports whether there is room for a batch, once there is or ctx has ended.
 func (r *room) await(ctx context.Context, urgent bool) bool {
+	return r.until(ctx, func() bool { return r.fits(urgent) })
+}
+
+// awaitSolitude blocks a batch that has entered alone until the others have left, or ctx ends.
+func (r *room) awaitSolitude(ctx context.Context) {
+	r.until(ctx, func() bool { return r.urgent+r.other == 1 })
+}
+
+func (r *room) until(ctx context.Context, holds func() bool) bool {
 	for ctx.Err() == nil {
 		r.mu.Lock()
-		if r.fits(urgent) {
+		if holds() {
 			r.mu.Unlock()
 			return true
 		}
@@ -43,12 +53,13 @@ func (r *room) await(ctx context.Context, urgent bool) bool {
 }
 
 // enter counts a batch if it fits. The caller then owes the room a leave.
-func (r *room) enter(urgent bool) bool {
+func (r *room) enter(urgent, alone bool) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	fits := r.fits(urgent)
 	if fits {
 		r.count(urgent, +1)
+		r.shut = alone
 	}
 	return fits
 }
@@ -57,11 +68,12 @@ func (r *room) leave(urgent bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.count(urgent, -1)
+	r.shut = r.shut && r.urgent+r.other > 0
 	r.wake()
 }
 
 func (r *room) fits(urgent bool) bool {
-	return r.urgent+r.other < r.slots+r.express && (urgent || r.other < r.slots)
+	return !r.shut && r.urgent+r.other < r.slots+r.express && (urgent || r.other < r.slots)
 }
 
 func (r *room) count(urgent bool, delta int) {

@@ -15,46 +15,44 @@ import (
 	"github.com/tarry/tarry/worker/internal/wire"
 )
 
-// translate is [worker.Member]'s Translate for all engines of one kind. Items that do not
-// fit one message are left for another batch.
-func (d *dispatcher) translate(ctx context.Context, kind string, b *worker.Batch) error {
-	items := wire.Items(b.Items)
+// send is [worker.Member]'s Send for all engines of one kind. Items that do not fit one
+// message are left for another batch.
+func (d *dispatcher) send(ctx context.Context, kind string, a worker.Assignment) error {
+	items := wire.Items(a.Items)
 	if items = items[:fitting(items, d.payloadBytes())]; len(items) == 0 {
-		return b.Answer(0, worker.Result{Err: fmt.Errorf("it exceeds the broker's max_payload of %d bytes", d.conn.MaxPayload())})
+		return a.Answer(0, worker.Result{Err: fmt.Errorf("it exceeds the broker's max_payload of %d bytes", d.conn.MaxPayload())})
 	}
-	e := newErrand(b, len(items))
+	e := newErrand(a, len(items))
 	id := d.open(e)
 	defer d.close(id)
-	message, err := proto.Marshal(&fleetv1.Batch{Dispatcher: d.id, Id: id, Model: b.Model, Items: items, Lease: durationpb.New(d.lease)})
+	message, err := proto.Marshal(&fleetv1.Batch{
+		Dispatcher: d.id, Id: id, Model: a.Model, Items: items, Lease: durationpb.New(d.lease), Alone: a.Alone,
+	})
 	if err != nil {
 		return err
 	}
 
 	// Only the confirmation may have been lost, so a failure is not the end yet.
-	place, err := d.store.put(ctx, queue{kind, b.Urgent}, message)
+	place, err := d.store.put(ctx, queue{kind, a.Urgent}, message)
 	if err != nil {
 		d.complain(ctx, "the broker did not take a batch", err)
 	}
-	finished := d.await(ctx, e, kind, func() bool { return d.store.holds(ctx, place, message) })
-	claims := e.claimed()
-	if !finished || claims == 0 { // else the worker's acknowledgement removes it
+	d.await(ctx, e, kind, func() bool { return d.store.holds(ctx, place, message) })
+	delivered, err := e.end()
+	if !delivered { // else the worker's acknowledgement removes it
 		d.store.withdraw(ctx, place, message)
 	}
-	if claims > maxClaims || !finished && claims > 0 {
-		return errWorkerLost
-	}
-	return nil
+	return err
 }
 
-// await reports whether the errand has finished. It gives up once no worker has it, and
-// none can get it any more.
-func (d *dispatcher) await(ctx context.Context, e *errand, kind string, stored func() bool) bool {
+// await returns once the errand is over, or no worker has it and none can get it any more.
+func (d *dispatcher) await(ctx context.Context, e *errand, kind string, stored func() bool) {
 	var checked time.Time
 	for ticks := time.Tick(beat); ; {
 		select {
 		case <-e.done:
-			return true
-		case item := <-e.batch.Cancelled():
+			return
+		case item := <-e.Cancelled():
 			e.cancel(item)
 		case <-ticks:
 			if !e.silentFor(d.lease) {
@@ -65,11 +63,20 @@ func (d *dispatcher) await(ctx context.Context, e *errand, kind string, stored f
 				checked, lost = time.Now(), !stored()
 			}
 			if lost && e.silentFor(d.lease) { // asking the broker took time
-				return false
+				return
 			}
 		case <-ctx.Done():
-			return false
+			return
 		}
+	}
+}
+
+// mourn tells the errands that an engine has gone, and whether its worker died.
+func (d *dispatcher) mourn(engine string, died bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, e := range d.errands {
+		e.lose(engine, died)
 	}
 }
 

@@ -132,8 +132,8 @@ func (s *store) declareConsumer(ctx context.Context, q queue) error {
 		Durable:           q.consumer(),
 		FilterSubject:     s.workSubject(q),
 		AckPolicy:         jetstream.AckExplicitPolicy,
-		AckWait:           s.lease,
-		MaxAckPending:     -1, // the slots bound it
+		AckWait:           s.lease + 2*beat, // by when the dispatcher knows of the loss, and may not want it sent on
+		MaxAckPending:     -1,               // the slots bound it
 		MaxWaiting:        maxWorkers,
 		InactiveThreshold: idleConsumer,
 		MemoryStorage:     true,

@@ -3,6 +3,9 @@ package fleet
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -40,6 +43,7 @@ type Worker struct {
 	open, running   context.Context // the first ends when it takes no more batches, the second when it gives up those that it has
 	stopTaking, end context.CancelFunc
 	busy            sync.WaitGroup
+	lonely          sync.Once // tells the log that the fleet has no dispatcher
 }
 
 // StartWorker starts the engines and joins the fleet, whether or not that has a dispatcher yet.
@@ -67,6 +71,15 @@ func StartWorker(ctx context.Context, cfg WorkerConfig) (*Worker, error) {
 		w.busy.Go(p.keep)
 	}
 	return w, nil
+}
+
+// nameFor returns a name for the next engine that none of the others has.
+func (w *Worker) nameFor(engine worker.Engine) string {
+	name := strings.ToValidUTF8(w.cfg.Name+"/"+engine.Name(), "?")
+	if slices.ContainsFunc(w.posts, func(p *post) bool { return p.name == name }) {
+		name += fmt.Sprint("#", len(w.posts)+1)
+	}
+	return name
 }
 
 // Shutdown leaves the fleet, lets the batches finish for at most [WorkerConfig.DrainTimeout],

@@ -31,7 +31,7 @@ const (
 // Presence is what a worker publishes on "presence" for each live engine, four times a second.
 type Presence struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Tells this run of the engine from all others. A request to "offer.ID" is answered with
+	// Tells this engine, with this offer, from all others. A request to "offer.ID" is answered with
 	// its tarry.engine.v1.Ready, without the slots.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// The name to show.
@@ -150,7 +150,10 @@ type Batch struct {
 	// The sentences. At least one.
 	Items []*v1.Item `protobuf:"bytes,4,rep,name=items,proto3" json:"items,omitempty"`
 	// How long the worker goes on while the dispatcher answers no report.
-	Lease         *durationpb.Duration `protobuf:"bytes,5,opt,name=lease,proto3" json:"lease,omitempty"`
+	Lease *durationpb.Duration `protobuf:"bytes,5,opt,name=lease,proto3" json:"lease,omitempty"`
+	// Whether it is suspected of killing workers. The engine must then have no other batch from
+	// the first report on.
+	Alone         bool `protobuf:"varint,6,opt,name=alone,proto3" json:"alone,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -220,14 +223,21 @@ func (x *Batch) GetLease() *durationpb.Duration {
 	return nil
 }
 
+func (x *Batch) GetAlone() bool {
+	if x != nil {
+		return x.Alone
+	}
+	return false
+}
+
 // Report is sent before a worker starts a batch, whenever it has results, and four times a
 // second. The dispatcher answers with a Receipt.
 type Report struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The batch's id.
 	Batch uint64 `protobuf:"varint,1,opt,name=batch,proto3" json:"batch,omitempty"`
-	// Which of the batch's deliveries the worker has.
-	Delivery uint64 `protobuf:"varint,2,opt,name=delivery,proto3" json:"delivery,omitempty"`
+	// The id of the engine that has it, as in Presence.
+	Engine string `protobuf:"bytes,2,opt,name=engine,proto3" json:"engine,omitempty"`
 	// Results that no receipt has confirmed. Their own batch field is not used. Of several
 	// for one item, the first counts.
 	Results       []*v1.Result `protobuf:"bytes,3,rep,name=results,proto3" json:"results,omitempty"`
@@ -272,11 +282,11 @@ func (x *Report) GetBatch() uint64 {
 	return 0
 }
 
-func (x *Report) GetDelivery() uint64 {
+func (x *Report) GetEngine() string {
 	if x != nil {
-		return x.Delivery
+		return x.Engine
 	}
-	return 0
+	return ""
 }
 
 func (x *Report) GetResults() []*v1.Result {
@@ -347,7 +357,7 @@ const file_tarry_fleet_v1_fleet_proto_rawDesc = "" +
 	"\n" +
 	"busy_slots\x18\x06 \x01(\rR\tbusySlots\x12\x1a\n" +
 	"\brestarts\x18\a \x01(\rR\brestarts\x12\x18\n" +
-	"\aleaving\x18\b \x01(\bR\aleaving\"\xab\x01\n" +
+	"\aleaving\x18\b \x01(\bR\aleaving\"\xc1\x01\n" +
 	"\x05Batch\x12\x1e\n" +
 	"\n" +
 	"dispatcher\x18\x01 \x01(\tR\n" +
@@ -355,10 +365,11 @@ const file_tarry_fleet_v1_fleet_proto_rawDesc = "" +
 	"\x02id\x18\x02 \x01(\x04R\x02id\x12\x14\n" +
 	"\x05model\x18\x03 \x01(\tR\x05model\x12+\n" +
 	"\x05items\x18\x04 \x03(\v2\x15.tarry.engine.v1.ItemR\x05items\x12/\n" +
-	"\x05lease\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x05lease\"m\n" +
+	"\x05lease\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x05lease\x12\x14\n" +
+	"\x05alone\x18\x06 \x01(\bR\x05alone\"i\n" +
 	"\x06Report\x12\x14\n" +
-	"\x05batch\x18\x01 \x01(\x04R\x05batch\x12\x1a\n" +
-	"\bdelivery\x18\x02 \x01(\x04R\bdelivery\x121\n" +
+	"\x05batch\x18\x01 \x01(\x04R\x05batch\x12\x16\n" +
+	"\x06engine\x18\x02 \x01(\tR\x06engine\x121\n" +
 	"\aresults\x18\x03 \x03(\v2\x17.tarry.engine.v1.ResultR\aresults\"!\n" +
 	"\aReceipt\x12\x16\n" +
 	"\x06wanted\x18\x01 \x03(\rR\x06wantedB;Z9github.com/tarry/tarry/gen/tarry/fleet/v1;fleetv1b\x06proto3"
