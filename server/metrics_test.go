@@ -202,10 +202,10 @@ func TestRestartsNeverFallAndAreCountedOnce(t *testing.T) {
 		leave, err := fleet.join(worker.Member{
 			Name: "far",
 			Offer: worker.Offer{
-				Slots:     3,
-				Models:    []worker.Model{{Name: "other", Pairs: []worker.Pair{{Source: "en", Target: "es"}}}},
-				Translate: func(context.Context, *worker.Batch) error { return nil },
+				Slots:  3,
+				Models: []worker.Model{{Name: "other", Pairs: []worker.Pair{{Source: "en", Target: "es"}}}},
 			},
+			Send: func(context.Context, worker.Assignment) error { return nil },
 			Load: func() (int, int) { return 1, int(restarts.Load()) },
 		})
 		if err != nil {

@@ -34,6 +34,11 @@ const (
 	// handshakeTimeout bounds a connection that never speaks HTTP/2. Stopping waits for it.
 	handshakeTimeout = 5 * time.Second
 
+	// These bound what gRPC takes in for a stream that is not being read. Left to itself, it lets that
+	// grow to 16 MiB. They allow a stream 64 KiB, or one message, for each round trip.
+	streamBufferBytes = 64 << 10
+	connBufferBytes   = 16 << 20 // which it passes on to the streams at once
+
 	maxHeaderBytes = 64 << 10
 	// messageSlackBytes is how far a message may exceed the longest text and still get
 	// a TOO_LARGE of its own. Past that, gRPC ends the stream.
@@ -137,6 +142,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: pingAfter, Timeout: pingTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: minClientPing, PermitWithoutStream: true}),
 		grpc.ConnectionTimeout(handshakeTimeout),
+		grpc.StaticStreamWindowSize(streamBufferBytes),
+		grpc.StaticConnWindowSize(connBufferBytes),
 		grpc.MaxHeaderListSize(maxHeaderBytes),
 		grpc.MaxRecvMsgSize(s.cfg.MaxTextBytes+messageSlackBytes),
 		grpc.WaitForHandlers(true),

@@ -69,6 +69,7 @@ exits at once. SIGHUP reads the API keys and the TLS files again.`,
 func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 	ctx, log := cmd.Context(), newLogger(cmd.ErrOrStderr(), o.logLevel)
 	hangUps := catchHangUps()
+	heedMemoryCap(log)
 
 	exposed, err := o.validatePorts()
 	if err := errors.Join(err, o.load(configPath(cmd.Flags()))); err != nil {

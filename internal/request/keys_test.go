@@ -1,7 +1,6 @@
 package request
 
 import (
-	"context"
 	"strconv"
 	"testing"
 
@@ -9,10 +8,8 @@ import (
 )
 
 func TestAKeyHoldsNothingOnceItsWorkEnds(t *testing.T) {
-	catalog := new(Catalog)
-	catalog.Update(nil)
 	limits := Limits{MaxTextBytes: 10, Window: 10, WindowBytes: 10, MaxHeldBytes: 10, MaxStreams: 1, KeyParallel: 2, KeyWaiting: 1}
-	s, _ := NewService(nil, catalog, func(context.Context, Report) {}, limits).Open(nil)
+	s, _ := newEnginelessService(limits).Open(nil)
 	defer s.Close()
 	for i := range 60 { // text that is in its target language needs no engine
 		_ = s.Submit(t.Context(), &tarryv1.Submit{Text: "a", Source: "de", Target: "de", Key: strconv.Itoa(i), Overlap: tarryv1.Overlap(i % 6)})

@@ -34,6 +34,24 @@ func (s *Session) Next(ctx context.Context) (*tarryv1.TranslateResponse, error) 
 	}
 }
 
+// A refusal holds no text, but a thousand windows full of them would take gigabytes. So once
+// all sessions have maxBacklog unsent replies beyond their first freeReplies, those that
+// have any such are not read.
+const (
+	freeReplies = 64
+	maxBacklog  = 1 << 16
+)
+
+func (s *Session) choked() bool {
+	return len(s.outbox) > freeReplies && s.service.backlog.Load() >= maxBacklog
+}
+
+func (s *Session) push(out outgoing) {
+	if s.outbox = append(s.outbox, out); len(s.outbox) > freeReplies {
+		s.service.backlog.Add(1)
+	}
+}
+
 func (s *Session) pop() (*tarryv1.TranslateResponse, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -42,6 +60,9 @@ func (s *Session) pop() (*tarryv1.TranslateResponse, error) {
 			return nil, io.EOF
 		}
 		return nil, nil
+	}
+	if len(s.outbox) > freeReplies {
+		s.service.backlog.Add(-1)
 	}
 	out := s.outbox[0]
 	s.outbox[0] = outgoing{}

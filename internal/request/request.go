@@ -39,10 +39,10 @@ type request struct {
 
 // parse checks a submit, routes it and splits its text. If that fails, the request it
 // returns holds no text and is good only for the reply.
-func parse(submit *tarryv1.Submit, router *router, limits *Limits) (*request, *tarryv1.Error) {
+func parse(submit *tarryv1.Submit, received time.Time, router *router, limits *Limits) (*request, *tarryv1.Error) {
 	r := &request{
 		id:       clip(submit.GetId(), maxIDBytes),
-		received: time.Now(),
+		received: received,
 		timeout:  submit.GetTimeout().AsDuration(),
 		patience: submit.GetPatience(),
 		noCache:  submit.GetNoCache(),

@@ -30,7 +30,7 @@ func (s *Session) holdShare(c charge, exempt bool) *tarryv1.Error {
 	if s.account == nil || s.account.Hold(c.amount(), limits.share(exempt)) {
 		return nil
 	}
-	if most := limits.share(c.sentences <= reserve); c.sentences > most.Sentences || c.bytes > most.Bytes {
+	if most := limits.share(c.fitsReserve()); c.sentences > most.Sentences || c.bytes > most.Bytes {
 		return tooLarge("the text has %d sentences and %d bytes; one API key may hold %d and %d", c.sentences, c.bytes, most.Sentences, most.Bytes)
 	}
 	failed := overloaded()

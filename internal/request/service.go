@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/access"
@@ -47,8 +50,10 @@ type Service struct {
 	catalog *Catalog
 	report  Reporter
 	limits  Limits
+	parsers *semaphore.Weighted // of long texts
 
 	held     atomic.Int64 // bytes of text, over all sessions
+	backlog  atomic.Int64 // see maxBacklog
 	draining atomic.Bool
 	drained  chan struct{} // closed once draining has left no request undecided
 
@@ -65,6 +70,7 @@ func NewService(pool *worker.Pool, catalog *Catalog, report Reporter, limits Lim
 		catalog:  catalog,
 		report:   report,
 		limits:   limits,
+		parsers:  semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
 		drained:  make(chan struct{}),
 		sessions: make(map[*Session]struct{}),
 	}

@@ -11,10 +11,8 @@ import (
 	"github.com/tarry/tarry/internal/overlap"
 )
 
-// reserve is how many sentences a session may hold even when the queue is full, so that
-// bulk work cannot lock a person out. It may hold as many urgent ones whatever else it
-// holds, so that its own bulk work cannot either.
-const reserve = 16
+// longTextBytes is about a quarter of a millisecond of parsing.
+const longTextBytes = 4 << 10
 
 // A Session is one client's stream or call. One goroutine may call Submit, Cancel,
 // Reprioritize and CloseSend while another calls Next. Any may call Close.
@@ -35,17 +33,15 @@ type Session struct {
 	mu         sync.Mutex
 	call       context.Context // of the latest Submit, for the reporter
 	submits    uint64
-	unreplied  int    // requests whose replies Next has not returned
-	held       charge // the sum of their charges
+	unreplied  int  // requests whose replies Next has not returned
+	held       load // the sum of their charges
+	heldUrgent load // that of the urgent ones
 	undecided  index
 	keys       map[key]*overlap.State[*request] // only those on which something runs
 	outbox     []outgoing
 	sendClosed bool
 	closed     bool
 }
-
-// A charge is what a request counts for until its reply is taken.
-type charge struct{ sentences, urgent, bytes int }
 
 func newSession(v *Service, account *access.Account) *Session {
 	ctx, end := context.WithCancel(context.Background())
@@ -63,11 +59,14 @@ func newSession(v *Service, account *access.Account) *Session {
 	}
 }
 
-// Submit starts a request. It blocks while the window is full or the sequence counter
-// wraps. A request that fails gets its reply like any other: Submit itself fails only if
+// Submit starts a request. It blocks while the window is full, the sequence counter wraps, or
+// long texts are ahead of a long one. A request that fails gets its reply like any other: Submit itself fails only if
 // ctx ends or the session is closed.
 func (s *Session) Submit(ctx context.Context, submit *tarryv1.Submit) error {
-	r, failed := parse(submit, &s.router, &s.service.limits)
+	r, failed, err := s.parse(ctx, submit)
+	if err != nil {
+		return err
+	}
 	if s.account != nil {
 		s.applyRights(r, submit)
 	}
@@ -83,6 +82,20 @@ func (s *Session) Submit(ctx context.Context, submit *tarryv1.Submit) error {
 	return nil
 }
 
+// parse has long texts take turns. A thousand at once would hold the memory of all, and leave
+// a short one a thousandth of the processors.
+func (s *Session) parse(ctx context.Context, submit *tarryv1.Submit) (*request, *tarryv1.Error, error) {
+	v, received := s.service, time.Now()
+	if n := len(submit.GetText()); longTextBytes < n && n <= v.limits.MaxTextBytes {
+		if err := v.parsers.Acquire(ctx, 1); err != nil {
+			return nil, nil, err
+		}
+		defer v.parsers.Release(1)
+	}
+	r, failed := parse(submit, received, &s.router, &v.limits)
+	return r, failed, nil
+}
+
 // lockWithRoom takes the lock once the window has room for a text of the given size.
 func (s *Session) lockWithRoom(ctx context.Context, bytes int) error {
 	limits := &s.service.limits
@@ -92,7 +105,7 @@ func (s *Session) lockWithRoom(ctx context.Context, bytes int) error {
 			s.mu.Unlock()
 			return io.ErrClosedPipe
 		}
-		if s.unreplied < limits.Window && s.held.bytes+bytes <= limits.WindowBytes {
+		if s.unreplied < limits.Window && s.held.bytes+bytes <= limits.WindowBytes && !s.choked() {
 			return nil
 		}
 		s.mu.Unlock()
@@ -109,14 +122,8 @@ func (s *Session) enter(r *request, failed *tarryv1.Error) bool {
 	s.unreplied++
 	s.undecided.add(r)
 
-	c := charge{sentences: max(r.pending(), 1), bytes: r.bytes}
-	r.exempt = s.held.sentences+c.sentences <= reserve
-	if r.patience < 0 {
-		c.urgent = c.sentences
-		r.exempt = s.held.urgent+c.urgent <= reserve
-	}
 	if failed == nil {
-		failed = s.charge(r, c)
+		failed = s.charge(r)
 	}
 	if failed != nil {
 		s.decide(r, failed)
@@ -131,38 +138,6 @@ func (s *Session) enter(r *request, failed *tarryv1.Error) bool {
 		})
 	}
 	return r.keyed == nil || s.arrive(r)
-}
-
-// charge counts r against the session, its account and the service, or says why it may not be held.
-func (s *Session) charge(r *request, c charge) *tarryv1.Error {
-	v := s.service
-	switch {
-	case v.draining.Load():
-		return shuttingDown()
-	case c.bytes > v.limits.MaxHeldBytes && c.sentences > reserve:
-		return tooLarge("the text has %d bytes; the queue holds %d", c.bytes, v.limits.MaxHeldBytes)
-	}
-	if failed := s.holdShare(c, r.exempt); failed != nil {
-		return failed
-	}
-	if !v.hold(c.bytes, r.exempt) {
-		s.releaseShare(c)
-		return overloaded()
-	}
-	r.charge = c
-	s.held.sentences += c.sentences
-	s.held.urgent += c.urgent
-	s.held.bytes += c.bytes
-	return nil
-}
-
-func (s *Session) refund(c charge) {
-	s.held.sentences -= c.sentences
-	s.held.urgent -= c.urgent
-	s.held.bytes -= c.bytes
-	s.service.held.Add(-int64(c.bytes))
-	s.releaseShare(c)
-	s.room.notify()
 }
 
 // decide is the one way that a request ends, and only its first call counts.
@@ -187,7 +162,7 @@ func (s *Session) decide(r *request, failed *tarryv1.Error) {
 	} else if r.doc != nil {
 		s.service.count(r, out.reply)
 	}
-	s.outbox = append(s.outbox, out)
+	s.push(out)
 	s.replies.notify()
 	s.progress.notify()
 	if r.keyed != nil {
@@ -244,6 +219,7 @@ func (s *Session) Close() {
 	for _, out := range s.outbox {
 		s.refund(out.charge)
 	}
+	s.service.backlog.Add(-int64(max(len(s.outbox)-freeReplies, 0)))
 	s.outbox, s.unreplied = nil, 0
 	s.progress.notify()
 }
