@@ -1,5 +1,6 @@
 # Everything here sets up what it needs, under .tools. It takes only Go and Python 3.10+,
 # except that lint and test-e2e also take Node 20+, and test-e2e takes Chromium and curl.
+# test-offline and check-release say what more they take.
 
 PYTHON ?= python3
 BIN := $(CURDIR)/.tools/bin
@@ -16,11 +17,19 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 FUZZTIME ?= 50000x
 ROUNDS ?= 6
 CHART ?= docs/latency.svg
+# Those of a release, but for this machine's, which the tests build.
+PLATFORMS ?= $(filter-out $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH),$(foreach os,linux darwin windows,$(os)/amd64 $(os)/arm64))
 
-.PHONY: build test test-go test-python test-e2e test-install test-convert example-stubs lint generate check-generated fuzz bench
+.PHONY: build cross-build test test-go test-python test-e2e test-install test-offline test-convert chaos
+.PHONY: example-stubs lint generate check-generated check-release fuzz bench bench-fleet
 
 build:
 	CGO_ENABLED=0 go build ./cmd/tarry
+
+# The binaries are thrown away, so they are not optimized, which saves time.
+cross-build:
+	for p in $(PLATFORMS); do echo $$p; CGO_ENABLED=0 GOOS=$${p%/*} GOARCH=$${p#*/} \
+		go build -gcflags='all=-N -l -dwarf=false' -ldflags=-w -o /dev/null ./cmd/tarry || exit; done
 
 test: test-go test-python
 
@@ -48,6 +57,13 @@ test-convert: $(CONVERT_VENV)/.done
 test-install:
 	bash .ci/test-install
 
+# This takes Linux, bubblewrap, curl, a /usr/bin/python3 with venv, and root or sudo.
+test-offline:
+	bash .ci/test-offline
+
+chaos:
+	go test -count=1 -timeout=60m -v -run TestChaos ./trials -requests=1000000
+
 lint: $(BIN)/.lint $(BIN)/.buf $(VENV)/.done example-stubs
 	for dir in . examples/embed; do (cd $$dir && $(BIN)/golangci-lint run && go mod tidy -diff) || exit; done
 	$(BIN)/buf lint
@@ -65,6 +81,13 @@ check-generated: $(BIN)/.buf $(BIN)/.protoc
 	$(BIN)/buf generate --output .tools/fresh
 	diff -r gen .tools/fresh/gen
 
+# This takes GoReleaser, hadolint and systemd, so CI leaves it out. It leaves archives in dist.
+check-release:
+	hadolint deploy/Dockerfile
+	systemd-analyze security --offline=true --threshold=20 deploy/tarry.service
+	goreleaser check
+	goreleaser release --snapshot --clean
+
 fuzz:
 	for p in $$(go list ./...); do for f in $$(go test -list '^Fuzz' $$p | grep '^Fuzz'); do \
 		go test -run '^$$' -fuzz "^$$f$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x $$p || exit; done; done
@@ -76,6 +99,9 @@ bench: $(BENCH_VENV)/.done
 		-corpus '$(CORPUS)' -reference '$(REFERENCE)' -rounds $(ROUNDS) -chart '$(CHART)'
 	go test -p 1 -run '^$$' -bench . -benchtime 10x ./scheduler ./server ./internal/simulate
 	CORPUS='$(abspath $(CORPUS))' go test -run '^$$' -bench . -benchtime 2x ./server/web
+
+bench-fleet:
+	CORPUS='$(abspath $(CORPUS))' go test -count=1 -timeout=60m -run '^$$' -bench . -benchtime 1x ./trials
 
 # Each folder under tools/ is a module that pins some, apart from the product's go.mod.
 $(BIN)/.%: tools/%/go.mod

@@ -1,0 +1,25 @@
+# Tarry with its engine and default model. From the root of a clone:
+#
+#     docker build -f deploy/Dockerfile -t tarry .
+
+FROM golang:1.26 AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o /tarry ./cmd/tarry
+
+FROM python:3.13-slim
+COPY --from=build /tarry /usr/local/bin/tarry
+ENV TARRY_CACHE_DIR=/opt/tarry
+RUN tarry models fetch && install -d -o 65532 -g 65532 -m 700 /var/lib/tarry
+
+ENV TARRY_OFFLINE=true \
+    TARRY_STATE_DIR=/var/lib/tarry \
+    TARRY_LISTEN=:50051 \
+    TARRY_HTTP=:5050
+# A number, so that Kubernetes can tell that it is not root.
+USER 65532:65532
+EXPOSE 50051 5050
+ENTRYPOINT ["tarry"]
+CMD ["serve"]
