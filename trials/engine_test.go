@@ -5,6 +5,7 @@ package trials
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"net"
@@ -93,7 +94,7 @@ func (r *results) answer(b enginetest.Batch, from, to int) {
 	defer r.mu.Unlock()
 	for i := from; i < to; i++ {
 		if strings.Contains(b.Items[i].Text, poison) {
-			os.Exit(3)
+			exitOn(errors.New("poisoned"))
 		}
 		text, _ := json.Marshal(strings.ToUpper(b.Items[i].Text)) // a string always encodes
 		fmt.Fprintf(r.out, `{"result":{"batch":%d,"item":%d,"text":%s}}`+"\n", b.ID, i, text)
