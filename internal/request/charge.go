@@ -1,6 +1,11 @@
 package request
 
-import tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+import (
+	"math"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/access"
+)
 
 // The reserve is what a session may hold even when the queue is full, so that bulk work cannot
 // lock a person out. It may hold as much urgent work whatever else it holds, so that its own
@@ -52,6 +57,22 @@ func (s *Session) refund(c charge) {
 	s.service.held.Add(-int64(c.bytes))
 	s.releaseShare(c)
 	s.room.notify()
+}
+
+// chargeSending counts a long reply that is being sent, in place of the one before. A client
+// that does not read keeps three copies here: the reply, its encoding, and that of the one before.
+func (s *Session) chargeSending(bytes int) {
+	const copies = 3
+	if bytes <= reserveBytes {
+		bytes = 0
+	}
+	if more := copies*bytes - s.sending; more != 0 {
+		s.sending += more
+		s.service.held.Add(int64(more))
+		if s.account != nil {
+			s.account.Hold(access.Amount{Bytes: more}, access.Amount{Bytes: math.MaxInt})
+		}
+	}
 }
 
 func (s *Session) add(l load, urgent bool) {

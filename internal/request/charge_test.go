@@ -78,3 +78,20 @@ func TestUnsentRepliesAreBoundedOverAllSessions(t *testing.T) {
 		}
 	})
 }
+
+func TestALongReplyCountsUntilItHasBeenSent(t *testing.T) {
+	const long = reserveBytes + 1
+	v := newEnginelessService(Limits{MaxTextBytes: long, Window: 10, WindowBytes: 1 << 20, MaxHeldBytes: 1 << 20, MaxStreams: 1})
+	s, _ := v.Open(nil)
+	for _, bytes := range []int{long, reserveBytes, long} {
+		_ = s.Submit(t.Context(), german(bytes, 0))
+	}
+	for _, want := range []int64{4*long + reserveBytes, long, 3 * long} {
+		if _, _ = s.Next(t.Context()); v.Stats().HeldBytes != want {
+			t.Errorf("%d bytes are held, want %d", v.Stats().HeldBytes, want)
+		}
+	}
+	if s.Close(); v.Stats().HeldBytes != 0 {
+		t.Errorf("%d bytes are held after the end", v.Stats().HeldBytes)
+	}
+}

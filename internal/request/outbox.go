@@ -55,6 +55,7 @@ func (s *Session) push(out outgoing) {
 func (s *Session) pop() (*tarryv1.TranslateResponse, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.chargeSending(0)
 	if len(s.outbox) == 0 {
 		if s.sendClosed && s.unreplied == 0 {
 			return nil, io.EOF
@@ -69,6 +70,7 @@ func (s *Session) pop() (*tarryv1.TranslateResponse, error) {
 	s.outbox = s.outbox[1:]
 	s.unreplied--
 	s.refund(out.charge)
+	s.chargeSending(len(out.reply.GetText()))
 	s.progress.notify()
 	return out.reply, nil
 }

@@ -36,6 +36,7 @@ type Session struct {
 	unreplied  int  // requests whose replies Next has not returned
 	held       load // the sum of their charges
 	heldUrgent load // that of the urgent ones
+	sending    int  // the bytes that the reply last taken counts for, until the next is asked for
 	undecided  index
 	keys       map[key]*overlap.State[*request] // only those on which something runs
 	outbox     []outgoing
@@ -221,5 +222,6 @@ func (s *Session) Close() {
 	}
 	s.service.backlog.Add(-int64(max(len(s.outbox)-freeReplies, 0)))
 	s.outbox, s.unreplied = nil, 0
+	s.chargeSending(0)
 	s.progress.notify()
 }
