@@ -139,22 +139,23 @@ func TestBothPortsAskForAClientsCertificate(t *testing.T) {
 
 // These addresses go only to tarry check, which opens no port.
 func TestCheckJudgesAccessAsServeDoes(t *testing.T) {
-	inFolder(t, withCertificates(t, map[string]string{"keys.yaml": keysYAML, "bad.yaml": keysYAML + "- {name: ann, key: x}", "tarry.yaml": ""}, "a"))
+	inFolder(t, withCertificates(t, map[string]string{"keys.yaml": keysYAML, "bad.yaml": keysYAML + "- {name: ann, key: x}", "tarry.yaml": "", "locked.key": "Proc-Type: 4,ENCRYPTED"}, "a"))
 	const valid = "tarry.yaml is valid, with 0 jobs.\n"
 	check := func(flags string) outcome {
 		return tarry(t, "", append([]string{"check", "tarry.yaml"}, strings.Fields(flags)...)...)
 	}
 	for flags, want := range map[string]string{
-		"--listen=:50051":                  "--listen :50051 is beyond loopback",
-		"--listen=0.0.0.0:50051":           "--allow-anonymous",
-		"--listen=tarry.invalid:50051":     "beyond loopback",
-		"--http=[::]:5050":                 "--http [::]:5050 is beyond loopback",
-		"--listen=50051":                   "--listen must be an address",
-		"--api-keys=bad.yaml":              "bad.yaml, line 3: a second key is called ann",
-		"--api-keys=missing.yaml":          "missing.yaml",
-		"--tls-cert=a.pem":                 "need each other",
-		"--tls-client-ca=a.pem":            "needs --tls-cert",
-		"--tls-cert=a.pem --tls-key=a.pem": "the certificate a.pem with the key a.pem",
+		"--listen=:50051":                       "--listen :50051 is beyond loopback",
+		"--listen=0.0.0.0:50051":                "--allow-anonymous",
+		"--listen=tarry.invalid:50051":          "beyond loopback",
+		"--http=[::]:5050":                      "--http [::]:5050 is beyond loopback",
+		"--listen=50051":                        "--listen must be an address",
+		"--api-keys=bad.yaml":                   "bad.yaml, line 3: a second key is called ann",
+		"--api-keys=missing.yaml":               "missing.yaml",
+		"--tls-cert=a.pem --tls-key=locked.key": "has a passphrase",
+		"--tls-cert=a.pem":                      "need each other",
+		"--tls-client-ca=a.pem":                 "needs --tls-cert",
+		"--tls-cert=a.pem --tls-key=a.pem":      "the certificate a.pem with the key a.pem",
 	} {
 		check(flags).expect(t, 1, "", want)
 	}
@@ -162,5 +163,7 @@ func TestCheckJudgesAccessAsServeDoes(t *testing.T) {
 	check("--listen=:50051 --allow-anonymous").expect(t, 0, valid)
 	check("--listen=:50051 --api-keys=keys.yaml --tls-cert=a.pem --tls-key=a.key").expect(t, 0, valid)
 	expectParts(t, check("--http=:5050 --api-keys=keys.yaml").stdout, "warning: --http :5050 has no TLS", valid)
+	expectParts(t, check("--metrics=:9464").stdout, "warning: --metrics is beyond loopback", valid)
+	tarry(t, "", "check", "--api-keys=keys.yaml").expect(t, 0, "keys.yaml is valid.\n")
 	tarry(t, "", "serve", "--listen=127.0.0.1:0", "--api-keys=bad.yaml").expect(t, 1, "", "bad.yaml, line 3")
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -30,7 +31,7 @@ the exit status 0. It loads no model, so it cannot tell which languages are serv
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			path := configPath(cmd.Flags())
-			if path == "" {
+			if path == "" && o.access.keysFile == "" {
 				return errors.New("name the file, as in: tarry check --config tarry.yaml")
 			}
 			exposed, err := o.validatePorts()
@@ -45,12 +46,18 @@ the exit status 0. It loads no model, so it cannot tell which languages are serv
 			for _, warning := range append(exposed, warnings...) {
 				fmt.Fprintf(out, "warning: %s.\n", warning)
 			}
+			if path == "" {
+				_, err = fmt.Fprintf(out, "%s is valid.\n", o.access.keysFile)
+				return err
+			}
 			_, err = fmt.Fprintf(out, "%s is valid, with %s.\n", path, english.Plural(len(o.jobs), "job", ""))
 			return err
 		},
 	}
 	addConfigFlag(cmd.Flags())
 	o.register(cmd.Flags())
-	cmd.Flags().VisitAll(func(f *pflag.Flag) { f.Hidden = f.Name != config.FileFlag && f.Name != "state-dir" })
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		f.Hidden = !slices.Contains([]string{config.FileFlag, "state-dir", "api-keys"}, f.Name)
+	})
 	return cmd
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"strings"
@@ -118,12 +119,14 @@ func probeTLS(address string, secure *tls.Config) string {
 		return ""
 	case errors.As(err, new(tls.RecordHeaderError)):
 		return "does not speak TLS; leave out --server-tls, --server-ca and --client-cert"
+	case errors.As(err, new(x509.HostnameError)):
+		return fmt.Sprintf("has a certificate for another name (%v)", unverified.Err)
 	case unverified != nil:
 		return fmt.Sprintf("has a certificate that is not trusted (%v); --server-ca names its authority", unverified.Err)
 	case asked && len(secure.Certificates) == 0:
 		return "asks for a certificate; give --client-cert and --client-key"
 	case asked:
-		return "does not accept the certificate of --client-cert"
+		return "does not accept the certificate of --client-cert, or this is not its gRPC port"
 	}
 	return ""
 }

@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/internal/job"
 	"github.com/tarry/tarry/server"
 )
@@ -44,7 +45,11 @@ func (o *serveOptions) validatePorts() (warnings []string, err error) {
 	if err := o.http.validate(); err != nil {
 		return nil, err
 	}
-	return o.access.validate(o.listen, o.http.address)
+	warnings, err = o.access.validate(o.listen, o.http.address)
+	if host, _, bad := net.SplitHostPort(o.telemetry.metricsAddress); bad == nil && !access.IsLoopback(host) && o.access.keysFile == "" && !o.access.anonymous {
+		warnings = append(warnings, "--metrics is beyond loopback, where anyone can read the server's load and its jobs' names")
+	}
+	return warnings, err
 }
 
 func newServe() *cobra.Command {

@@ -5,10 +5,14 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/tarry/tarry/internal/enginetest"
 )
@@ -113,5 +117,26 @@ func TestAFrozenCollectorHoldsUpNoRequestAndNoExit(t *testing.T) {
 	_ = server.Process.Signal(syscall.SIGTERM)
 	if status := server.exitStatus(); status != 0 {
 		t.Errorf("exit status %d", status)
+	}
+}
+
+func TestTheDocumentedMetricsAreThoseServed(t *testing.T) {
+	page, err := os.ReadFile("../../docs/operations.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	inFolder(t, map[string]string{"tarry.yaml": jobYAML("prefer-old", ""), "en/a": "One"})
+	_, server := startServe(t, "--config=tarry.yaml", "--metrics=127.0.0.1:0", shouter())
+	names := func(pattern, text string) (found []string) {
+		for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+			found = append(found, match[1])
+		}
+		slices.Sort(found)
+		return slices.Compact(found)
+	}
+	documented := names("(?m)(?:^\\||,) `(tarry_\\w+)`", string(page))
+	served := names(`# TYPE (tarry_\w+)`, fetch("GET", server.portOf(t, "metrics")+"/metrics", ""))
+	if diff := cmp.Diff(documented, served); diff != "" {
+		t.Errorf("-documented +served:\n%s", diff)
 	}
 }

@@ -72,10 +72,9 @@ func TestAKeyIsTakenAsItIsWritten(t *testing.T) {
 func TestABadFileIsExplainedWithoutItsKeys(t *testing.T) {
 	const first = "- {name: a, key: hush1}\n"
 	for content, want := range map[string]string{
-		"":                                   "expected a list of one key or more",
-		"[]":                                 "expected a list of one key or more",
-		"hush2":                              "expected a list of one key or more",
-		"hush2: a":                           "expected a list of one key or more",
+		"":                                   "expected a list of keys",
+		"hush2":                              "expected a list of keys",
+		"hush2: a":                           "expected a list of keys",
 		first + "- hush2":                    "line 2: expected lines of the form",
 		first + "- {name: a, key: hush2}":    "line 2: a second key is called a",
 		first + "- {name: b, key: hush1}":    "line 2: b has the same key as a",
@@ -186,5 +185,12 @@ func TestTLSFilesAreReadHoweverTheyAreSavedOrExplained(t *testing.T) {
 		if _, err := LoadTLS(files); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestAnEmptyListRevokesTheLastKey(t *testing.T) {
+	keys := load(t, "- {name: a, key: leaked}")
+	if reload(t, keys, "[]"); keys.Find("leaked") != nil {
+		t.Error("it still works")
 	}
 }

@@ -34,8 +34,8 @@ func readFile(path string) ([]entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !root.IsList() || len(root.Items()) == 0 {
-		return nil, fmt.Errorf(`%s: expected a list of one key or more, with lines such as "- {name: alice, key: SECRET}"`, path)
+	if !root.IsList() {
+		return nil, fmt.Errorf(`%s: expected a list of keys, with lines such as "- {name: alice, key: SECRET}"`, path)
 	}
 	var entries []entry
 	for _, item := range root.Items() {

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"bytes"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -60,6 +61,9 @@ func (f TLSFiles) read() (own []tls.Certificate, authorities *x509.CertPool, err
 	key, err := readPEM(f.Key)
 	if err != nil {
 		return nil, nil, err
+	}
+	if bytes.Contains(key, []byte("ENCRYPTED")) {
+		return nil, nil, fmt.Errorf("the key %s has a passphrase; openssl pkey writes a copy without one", f.Key)
 	}
 	pair, err := tls.X509KeyPair(cert, key)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/worker"
 )
 
@@ -92,7 +93,7 @@ func (r *request) reply(failed *tarryv1.Error) *tarryv1.TranslateResponse {
 	if failed == nil {
 		reply.Text, reply.Warnings = r.result, r.warnings
 		if r.raised {
-			reply.Warnings = slices.Insert(r.warnings[:min(len(r.warnings), maxWarnings-1)], 0, raisedWarning(r.patience))
+			reply.Warnings = slices.Insert(r.warnings[:min(len(r.warnings), maxWarnings-1)], 0, access.RaisedWarning(r.patience))
 		}
 	}
 	return reply

@@ -1,7 +1,6 @@
 package request
 
 import (
-	"fmt"
 	"unicode/utf8"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -65,10 +64,6 @@ func (s *Session) allowed(asked int32) (patience int32, raised bool) {
 	}
 	patience = max(asked, s.account.Rights().MinPatience)
 	return patience, patience != asked
-}
-
-func raisedWarning(patience int32) string {
-	return fmt.Sprintf("the patience was raised to %d, the least that this API key may ask for", patience)
 }
 
 // spend takes characters from the account's rate, or says why not.

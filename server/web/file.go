@@ -25,9 +25,7 @@ func (b *backend) translateFile(w http.ResponseWriter, r *http.Request, f *form)
 		}
 		translations[i] = reply.Text
 		for _, warning := range reply.Warnings {
-			if len(doubts) < maxWarnings { // finding the line takes time
-				doubts.add(u.at(i) + ": " + warning)
-			}
+			doubts.add(warning, func() string { return u.at(i) + ": " })
 		}
 		return nil
 	})

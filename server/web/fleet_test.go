@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"testing"
+	"time"
 
 	"github.com/tarry/tarry/server"
 	"github.com/tarry/tarry/worker"
@@ -28,13 +29,15 @@ func TestAServerWithNoWorkerYetIsUnavailable(t *testing.T) {
 	s.post("/detect", asForm, "q=Hello").has(503, "no language")
 	s.post("/translate", asForm, "q=Hello&source=auto&target=de").has(503, "no language")
 	s.do(s.text(`"Hello"`)).has(503, "no language")
-	s.do(s.upload("/translate_file", "a.txt", "Hello.")).has(503, "no language")
+
+	// A file waits for a worker, as long as one is expected.
+	hopeless := open(t, Config{}).start(server.Config{Fleet: new(lateFleet), EngineWait: time.Millisecond})
+	hopeless.do(hopeless.upload("/translate_file", "a.txt", "Hello.")).has(503, "no language")
 
 	if _, err := fleet.join(worker.Member{Name: "w", Load: func() (int, int) { return 0, 0 }, Offer: worker.Offer{
-		Slots:     1,
-		Models:    []worker.Model{{Name: "m", Pairs: []worker.Pair{{Source: "en", Target: "de"}}}},
-		Translate: func(_ context.Context, b *worker.Batch) error { return b.Answer(0, worker.Result{Text: "Hallo"}) },
-	}}); err != nil {
+		Slots:  1,
+		Models: []worker.Model{{Name: "m", Pairs: []worker.Pair{{Source: "en", Target: "de"}}}},
+	}, Send: func(_ context.Context, a worker.Assignment) error { return a.Answer(0, worker.Result{Text: "Hallo"}) }}); err != nil {
 		t.Fatal(err)
 	}
 	for _, path := range paths {

@@ -100,7 +100,7 @@ func TestAKeysDefaultPatienceMovesTextsEitherWayAndFilesOnlyBack(t *testing.T) {
 		answer().has(200).hasHeader(warningHeader, "")
 	}
 
-	pushy := s.later(bearer(s.text(`"pushy"`, "Patience", "-1"), "p"))
+	pushy := s.later(bearer(s.text(`["pushy", "1"]`, "Patience", "-1"), "p"))
 	answerInOrder(t, puppet, "pushy")
 	pushy().hasHeader(warningHeader, `"the patience was raised to 0, the least that this API key may ask for"`)
 }

@@ -44,7 +44,7 @@ var errNoLanguage = unavailable("the server has no language until a worker joins
 // unlessEmpty returns a route's error. But a server with no engine yet has not failed, and may
 // be asked again.
 func (b *backend) unlessEmpty(ctx context.Context, err error) error {
-	if err != nil && failureOf(err).status == http.StatusInternalServerError {
+	if err != nil && slices.Contains([]int{http.StatusInternalServerError, http.StatusTooManyRequests}, failureOf(err).status) {
 		if status, _ := b.client.Status(ctx); status != nil && len(status.GetWorkers()) == 0 {
 			return errNoLanguage
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -29,7 +30,7 @@ func (f *Front) supervise(next http.Handler) http.Handler {
 		next.ServeHTTP(out, r)
 
 		level := zap.InfoLevel
-		if r.Method != http.MethodPost && out.status != http.StatusSwitchingProtocols {
+		if r.Method != http.MethodPost && !slices.Contains(noteworthy, out.status) {
 			level = zap.DebugLevel // probes and open pages ask all the time
 		}
 		// The pattern stands for the URL, which may hold text or a download's secret.
@@ -37,6 +38,9 @@ func (f *Front) supervise(next http.Handler) http.Handler {
 			zap.Duration("http.time", time.Since(start)), zap.String("peer.address", r.RemoteAddr), key)
 	})
 }
+
+// noteworthy statuses are logged whatever the method: a WebSocket that opens, and a key that is refused.
+var noteworthy = []int{http.StatusSwitchingProtocols, http.StatusBadRequest, http.StatusForbidden}
 
 type keyField struct{}
 

@@ -143,7 +143,7 @@ func (b *backend) translateTexts(ctx context.Context, req client.Request, texts 
 		}
 		translations[i] = reply.GetText()
 		for _, warning := range reply.GetWarnings() {
-			doubts.add(position(i, texts) + warning)
+			doubts.add(warning, func() string { return position(i, texts) })
 		}
 	}
 	_, _ = stream.Recv() // once the stream has ended, the client's next request can have its place

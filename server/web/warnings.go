@@ -3,6 +3,9 @@ package web
 import (
 	"fmt"
 	"net/http"
+	"slices"
+
+	"github.com/tarry/tarry/internal/access"
 )
 
 const (
@@ -15,8 +18,13 @@ const (
 // warnings are the first of a request's doubts.
 type warnings []string
 
-func (w *warnings) add(warning string) {
-	if len(*w) < maxWarnings {
+// add asks for the warning's place only if it keeps it, since finding a line takes time.
+func (w *warnings) add(warning string, place func() string) {
+	switch {
+	case len(*w) == maxWarnings:
+	case !access.IsRaisedWarning(warning):
+		*w = append(*w, place()+warning)
+	case !slices.Contains(*w, warning):
 		*w = append(*w, warning)
 	}
 }
