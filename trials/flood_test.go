@@ -133,11 +133,10 @@ func startFlood(s *server, text string, streams int) *flood {
 
 	for range streams {
 		senders.Go(func() {
-			for pause(ctx, pollEvery) { // a stream that the server ends is opened again
-				stream, err := tarryv1.NewTranslationServiceClient(conn).Translate(ctx)
-				for n := 0; err == nil; n++ {
-					err = stream.Send(submit(&tarryv1.Submit{Id: strconv.Itoa(n), Text: text, NoCache: true}))
-				}
+			stream, err := tarryv1.NewTranslationServiceClient(conn).Translate(ctx)
+			for n := 0; err == nil; n++ {
+				// A reply repeats its id, so long ones fill gRPC's buffers sooner.
+				err = stream.Send(submit(&tarryv1.Submit{Id: fmt.Sprintf("%0250d", n), Text: text, NoCache: true}))
 			}
 		})
 	}
