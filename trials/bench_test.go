@@ -119,18 +119,19 @@ func BenchmarkRemoteSlots(b *testing.B) {
 // engine sleeps, so the machine's cores do not limit it.
 func BenchmarkWorkers(b *testing.B) {
 	const batchesEach = 25
-	sleeper := "--engine=" + engine{slots: 1, takes: 200 * time.Millisecond}.command()
 	// Twice what the slots take is outstanding, so that each finds a full batch.
-	plan := func(slots int) load.Plan {
-		return load.Plan{Sentences: slices.Repeat([]string{sentence}, slots*batchesEach*batchSentences), Outstanding: 2 * slots * batchSentences}
+	plan := func(slots, batch int) load.Plan {
+		return load.Plan{Sentences: slices.Repeat([]string{sentence}, slots*batchesEach*batch), Outstanding: 2 * slots * batch}
 	}
-	for _, n := range []int{1, 8, 64} {
-		b.Run(fmt.Sprint(n), func(b *testing.B) {
+	for _, c := range []struct{ n, batch int }{{1, batchSentences}, {8, batchSentences}, {64, batchSentences}, {64, 1}} {
+		n := c.n
+		b.Run(fmt.Sprint(n, "-in-batches-of-", c.batch), func(b *testing.B) {
 			l := newLab(b)
+			sleeper := "--engine=" + engine{slots: 1, batch: c.batch, takes: 200 * time.Millisecond}.command()
 			near, far := l.serve([]string{released(b)}, sleeper), l.fleet("", n, sleeper)
 
 			var one, all rate
-			alternate(b, func() { one.add(near.carry(plan(1))) }, func() { all.add(far.carry(plan(n))) })
+			alternate(b, func() { one.add(near.carry(plan(1, c.batch))) }, func() { all.add(far.carry(plan(n, c.batch))) })
 			b.ReportMetric(all.perSecond(), "sentences/s")
 			b.ReportMetric(all.perSecond()/one.perSecond()/float64(n), "of-linear")
 		})

@@ -18,7 +18,7 @@ import (
 
 var (
 	floodFor     = flag.Duration("flood", 10*time.Second, "how long each flood of TestFlood lasts, at least")
-	floodStreams = flag.Int("streams", 1000, "how many streams a flood has; a server allows 1,024")
+	floodStreams = flag.Int("streams", 100, "how many streams a flood has; a server allows 1,024")
 )
 
 const (

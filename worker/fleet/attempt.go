@@ -18,6 +18,9 @@ import (
 	"github.com/tarry/tarry/worker/internal/wire"
 )
 
+// linger lets results that finish together share a report, unless they are urgent.
+const linger = 5 * time.Millisecond
+
 var errOrphan = errors.New("its dispatcher does not answer")
 
 // An attempt is a worker's go at one delivery of a batch. It has entered its post's room, and
@@ -176,8 +179,13 @@ func (a *attempt) record(i int, outcome worker.Outcome) {
 	} else {
 		a.unconfirmed = append(a.unconfirmed, result)
 	}
-	a.news.notify()
-	if a.outcomes++; a.outcomes == len(a.items) {
+	switch a.outcomes++; {
+	case a.outcomes == len(a.items):
 		a.room.leave(a.urgent)
+		a.news.notify()
+	case a.urgent:
+		a.news.notify()
+	case len(a.unconfirmed) == 1:
+		time.AfterFunc(linger, a.news.notify)
 	}
 }

@@ -38,6 +38,8 @@ type shift struct {
 	id, kind       string
 	offer          []byte // a Ready with no slots
 	slots, express int
+
+	urgentPull atomic.Pointer[time.Time] // when the one that is open began
 }
 
 func startPost(ctx context.Context, w *Worker, engine worker.Engine) (p *post, err error) {

@@ -15,18 +15,21 @@ import (
 // with that would be stuck for a lease. So this is also how long a stop may take.
 const pullWait = time.Second
 
+// pullSettles is how long a pull must have been open to show that its queue is empty.
+const pullSettles = 20 * time.Millisecond
+
 // pull takes batches of one urgency, one at a time and only while there is room, until ctx ends.
 func (p *post) pull(ctx context.Context, s *shift, urgent bool) {
 	own, first := &source{link: p.w.link, queue: queue{s.kind, urgent}}, &source{link: p.w.link, queue: queue{s.kind, true}}
 	for p.room.await(ctx, urgent) {
 		// One pull cannot wait on both queues, and an ordinary slot owes the urgent one first place.
-		if !urgent {
+		if opened := s.urgentPull.Load(); !urgent && (opened == nil || time.Since(*opened) < pullSettles) {
 			if msg, _ := first.next(ctx, false); msg != nil {
 				p.begin(ctx, s, msg, true)
 				continue
 			}
 		}
-		switch msg, err := own.next(ctx, true); {
+		switch msg, err := s.await(ctx, own); {
 		case msg != nil:
 			p.begin(ctx, s, msg, urgent)
 		case err != nil:
@@ -34,6 +37,14 @@ func (p *post) pull(ctx context.Context, s *shift, urgent bool) {
 			rest(ctx)
 		}
 	}
+}
+
+func (s *shift) await(ctx context.Context, from *source) (jetstream.Msg, error) {
+	if from.urgent {
+		s.urgentPull.Store(new(time.Now()))
+		defer s.urgentPull.Store(nil)
+	}
+	return from.next(ctx, true)
 }
 
 // begin starts an attempt at a batch, or hands it back.
