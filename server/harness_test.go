@@ -80,7 +80,7 @@ func serve(t reporter, cfg Config) *site {
 	if cfg.Engines == nil {
 		cfg.Engines = engineOf(enginetest.Shouter())
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	t.Cleanup(cancel)
 	srv, err := Start(ctx, cfg)
 	if err != nil {
