@@ -122,16 +122,15 @@ func TestTheEmbeddedBrokerAsksForItsTokenAndCertificates(t *testing.T) {
 	inFolderWithCertificates(t, map[string]string{})
 	address, broker := startDispatcher(t, "--nats-listen=127.0.0.1:0", "--nats-token=sesame",
 		"--nats-cert=broker.pem", "--nats-key=broker.key", "--nats-ca=worker.pem")
-	trusting := []string{"--nats", broker, "--nats-ca=broker.pem"}
-	known := append(trusting[:3:3], "--nats-cert=worker.pem", "--nats-key=worker.key")
-	for want, args := range map[string][]string{
-		"unknown authority":         {"--nats", broker, "--nats-token=sesame"},
-		"connecting to the broker":  append(trusting[:3:3], "--nats-token=sesame"),
-		"refuses these credentials": append(known[:5:5], "--nats-token=barley"),
+	const trusting, known = " --nats-ca=broker.pem", " --nats-ca=broker.pem --nats-cert=worker.pem --nats-key=worker.key"
+	for want, flags := range map[string]string{
+		"unknown authority":         "--nats-token=sesame",
+		"connecting to the broker":  "--nats-token=sesame" + trusting,
+		"refuses these credentials": "--nats-token=barley" + known,
 	} {
-		tarry(t, "", append([]string{"worker", shouter()}, args...)...).expect(t, 1, "", want)
+		tarry(t, "", append([]string{"worker", "--nats", broker, shouter()}, strings.Fields(flags)...)...).expect(t, 1, "", want)
 	}
-	expectWorkerServes(t, address, append(known, "--nats-token=sesame")...)
+	expectWorkerServes(t, address, strings.Fields("--nats="+broker+" --nats-token=sesame"+known)...)
 }
 
 func must[T any](v T, err error) T {
