@@ -4,10 +4,15 @@ import (
 	"io"
 	"os"
 
+	"github.com/spf13/pflag"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 	"golang.org/x/term"
 )
+
+func addLogFlag(flags *pflag.FlagSet, level *zapcore.Level) {
+	flags.TextVar(level, "log-level", zap.InfoLevel, "least `level` to log: debug, info, warn or error")
+}
 
 // newLogger logs for people on a terminal, and as JSON anywhere else.
 func newLogger(w io.Writer, level zapcore.Level) *zap.Logger {

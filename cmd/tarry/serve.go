@@ -32,7 +32,7 @@ func (o *serveOptions) register(flags *pflag.FlagSet) {
 	flags.StringVar(&o.listen, "listen", defaultAddress, "`address` to serve gRPC on")
 	o.http.register(flags)
 	o.access.register(flags)
-	flags.TextVar(&o.logLevel, "log-level", zap.InfoLevel, "least `level` to log: debug, info, warn or error")
+	addLogFlag(flags, &o.logLevel)
 	o.telemetry.register(flags)
 	o.jobOptions.register(flags)
 	o.fleet.register(flags)

@@ -42,7 +42,7 @@ exits at once, and the batches go to other workers.`,
 func (o *workerOptions) register(flags *pflag.FlagSet) {
 	o.nats.register(flags)
 	flags.StringVar(&o.name, "name", "", "`name` to show in tarry status (default: the host's, and the process id)")
-	flags.TextVar(&o.logLevel, "log-level", zap.InfoLevel, "least `level` to log: debug, info, warn or error")
+	addLogFlag(flags, &o.logLevel)
 	o.registerEngines(flags)
 	limits := pflag.NewFlagSet("", pflag.ContinueOnError)
 	o.registerLimits(limits)

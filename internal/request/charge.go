@@ -56,7 +56,7 @@ func (s *Session) refund(c charge) {
 	s.add(load{-c.sentences, -c.bytes}, c.urgent)
 	s.service.held.Add(-int64(c.bytes))
 	s.releaseShare(c)
-	s.room.notify()
+	s.room.Notify()
 }
 
 // chargeSending counts a long reply that is being sent, in place of the one before. A client

@@ -25,7 +25,7 @@ func (s *Session) await(ctx context.Context, done func() bool) {
 		s.mu.Lock()
 		ok := done()
 		s.mu.Unlock()
-		if ok || s.progress.wait(ctx) != nil {
+		if ok || s.progress.Wait(ctx) != nil {
 			return
 		}
 	}

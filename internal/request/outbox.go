@@ -71,6 +71,6 @@ func (s *Session) pop() (*tarryv1.TranslateResponse, error) {
 	s.unreplied--
 	s.refund(out.charge)
 	s.chargeSending(len(out.reply.GetText()))
-	s.progress.notify()
+	s.progress.Notify()
 	return out.reply, nil
 }

@@ -9,6 +9,7 @@ import (
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/internal/overlap"
+	"github.com/tarry/tarry/internal/wake"
 )
 
 // longTextBytes is about a quarter of a millisecond of parsing.
@@ -26,9 +27,9 @@ type Session struct {
 	ctx      context.Context // theirs; it ends with the session
 	end      context.CancelFunc
 
-	room     signal // the window has shrunk
-	replies  signal // Next may have something new to return
-	progress signal // a request was decided or its reply taken; for a drain
+	room     wake.Signal // the window has shrunk
+	replies  wake.Signal // Next may have something new to return
+	progress wake.Signal // a request was decided or its reply taken; for a drain
 
 	mu         sync.Mutex
 	call       context.Context // of the latest Submit, for the reporter
@@ -53,9 +54,9 @@ func newSession(v *Service, account *access.Account) *Session {
 		service:   v,
 		account:   account,
 		router:    router{catalog: v.catalog},
-		room:      newSignal(),
-		replies:   newSignal(),
-		progress:  newSignal(),
+		room:      wake.NewSignal(),
+		replies:   wake.NewSignal(),
+		progress:  wake.NewSignal(),
 		undecided: make(index),
 	}
 }
@@ -110,7 +111,7 @@ func (s *Session) lockWithRoom(ctx context.Context, bytes int) error {
 			return nil
 		}
 		s.mu.Unlock()
-		if err := s.room.wait(ctx); err != nil {
+		if err := s.room.Wait(ctx); err != nil {
 			return err
 		}
 	}
@@ -164,8 +165,8 @@ func (s *Session) decide(r *request, failed *tarryv1.Error) {
 		s.service.count(r, out.reply)
 	}
 	s.push(out)
-	s.replies.notify()
-	s.progress.notify()
+	s.replies.Notify()
+	s.progress.Notify()
 	if r.keyed != nil {
 		s.leave(r)
 	}
@@ -205,7 +206,7 @@ func (s *Session) CloseSend() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.sendClosed = true
-	s.replies.notify()
+	s.replies.Notify()
 }
 
 // Close abandons whatever the session still holds.
@@ -223,5 +224,5 @@ func (s *Session) Close() {
 	s.service.backlog.Add(-int64(max(len(s.outbox)-freeReplies, 0)))
 	s.outbox, s.unreplied = nil, 0
 	s.chargeSending(0)
-	s.progress.notify()
+	s.progress.Notify()
 }

@@ -13,6 +13,7 @@ import (
 
 	enginev1 "github.com/tarry/tarry/gen/tarry/engine/v1"
 	fleetv1 "github.com/tarry/tarry/gen/tarry/fleet/v1"
+	"github.com/tarry/tarry/internal/wake"
 	"github.com/tarry/tarry/scheduler"
 	"github.com/tarry/tarry/worker"
 	"github.com/tarry/tarry/worker/internal/wire"
@@ -34,7 +35,7 @@ type attempt struct {
 
 	ticket *worker.Ticket // nil until the first receipt
 	items  []uint32       // by the ticket's text: its position in the batch
-	news   signal
+	news   wake.Signal
 
 	mu          sync.Mutex
 	outcomes    int
@@ -123,7 +124,7 @@ func (a *attempt) report(ctx context.Context) (wanted []uint32, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.unconfirmed = a.unconfirmed[len(results):]; len(a.unconfirmed) > 0 {
-		a.news.notify()
+		a.news.Notify()
 	}
 	return receipt.GetWanted(), nil
 }
@@ -182,10 +183,10 @@ func (a *attempt) record(i int, outcome worker.Outcome) {
 	switch a.outcomes++; {
 	case a.outcomes == len(a.items):
 		a.room.leave(a.urgent)
-		a.news.notify()
+		a.news.Notify()
 	case a.urgent:
-		a.news.notify()
+		a.news.Notify()
 	case len(a.unconfirmed) == 1:
-		time.AfterFunc(linger, a.news.notify)
+		time.AfterFunc(linger, a.news.Notify)
 	}
 }

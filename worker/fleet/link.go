@@ -118,15 +118,3 @@ func rest(ctx context.Context) {
 	case <-ctx.Done():
 	}
 }
-
-// A signal wakes one waiter, and remembers one wake-up.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) notify() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}

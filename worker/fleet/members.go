@@ -154,7 +154,7 @@ func (ms *members) count(name string, k *kind, delta int) {
 		delete(ms.kinds, name)
 	} else if ms.kinds[name] == nil {
 		ms.kinds[name] = k
-		ms.d.store.changed.notify()
+		ms.d.store.changed.Notify()
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	fleetv1 "github.com/tarry/tarry/gen/tarry/fleet/v1"
+	"github.com/tarry/tarry/internal/wake"
 	"github.com/tarry/tarry/scheduler"
 	"github.com/tarry/tarry/worker"
 	"github.com/tarry/tarry/worker/internal/wire"
@@ -29,7 +30,7 @@ type post struct {
 	room     room
 
 	next    atomic.Pointer[shift] // that of the engine's latest run, until keep takes it
-	started signal
+	started wake.Signal
 }
 
 // A shift is one run of a post's engine.
@@ -43,7 +44,7 @@ type shift struct {
 }
 
 func startPost(ctx context.Context, w *Worker, engine worker.Engine) (p *post, err error) {
-	p = &post{Engine: engine, w: w, id: rand.Text(), name: w.nameFor(engine), started: newSignal()}
+	p = &post{Engine: engine, w: w, id: rand.Text(), name: w.nameFor(engine), started: wake.NewSignal()}
 	// It has no cache: only a dispatcher knows whose a sentence is.
 	p.pool, err = worker.Start(ctx, worker.Config{
 		Engines:      []worker.Engine{p},
@@ -69,7 +70,7 @@ func (p *post) Run(ctx context.Context, ready func(worker.Offer)) error {
 		}
 		ready(offer)
 		p.next.Store(s)
-		p.started.notify()
+		p.started.Notify()
 	})
 	if unfit.Load() {
 		return context.Cause(ctx)

@@ -9,6 +9,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/zap"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/tarry/tarry/internal/wake"
 )
 
 // pullWait is how long a pull stays open. One is never abandoned, or a batch that crossed
@@ -49,7 +51,7 @@ func (s *shift) await(ctx context.Context, from *source) (jetstream.Msg, error) 
 
 // begin starts an attempt at a batch, or hands it back.
 func (p *post) begin(ctx context.Context, s *shift, msg jetstream.Msg, urgent bool) {
-	a := &attempt{post: p, engine: s.id, msg: msg, urgent: urgent, news: newSignal()}
+	a := &attempt{post: p, engine: s.id, msg: msg, urgent: urgent, news: wake.NewSignal()}
 	switch {
 	case proto.Unmarshal(msg.Data(), &a.batch) != nil:
 		_ = msg.Term()

@@ -11,6 +11,8 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/tarry/tarry/internal/wake"
 )
 
 const (
@@ -36,11 +38,11 @@ type store struct {
 	cfg     jetstream.StreamConfig
 	lease   time.Duration
 	handle  jetstream.Stream
-	changed signal // there is a new kind
+	changed wake.Signal // there is a new kind
 }
 
 func openStore(ctx context.Context, l *link, cfg Config) (*store, error) {
-	s := &store{link: l, lease: cfg.Lease, changed: newSignal(), cfg: jetstream.StreamConfig{
+	s := &store{link: l, lease: cfg.Lease, changed: wake.NewSignal(), cfg: jetstream.StreamConfig{
 		Name:      l.stream(),
 		Subjects:  []string{l.subject("work.>")},
 		Retention: jetstream.WorkQueuePolicy,
