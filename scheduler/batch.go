@@ -8,6 +8,9 @@ type Slot struct {
 	Models []string
 	// Express slots take only urgent batches, and are offered them first.
 	Express bool
+	// Reserved slots take only sentences of patience 0 or less, and only while such a one is
+	// next in the order. They are offered those after express slots, and before the others.
+	Reserved bool
 	// BatchSentences is the most sentences in a batch.
 	BatchSentences int
 	// PatientSentences, if it is larger, is the most in a batch whose leader is at least
@@ -25,6 +28,10 @@ type Batch[T any] struct {
 	Model     string
 	Urgent    bool
 	Sentences []*Sentence[T]
+	// Patience holds the patience that each of them had when it was taken.
+	Patience []int32
+	// Reserved is true if a reserved slot took the batch.
+	Reserved bool
 }
 
 // dispatch offers the waiting sentences to the free slots in turn, and calls give with the
@@ -32,17 +39,30 @@ type Batch[T any] struct {
 func (c *core[T]) dispatch(free []Slot, give func(i int, batch Batch[T])) {
 	var shared *line[T]
 	var share int
-	for i := 0; i < len(free) && c.stats.Waiting > 0; i++ {
+	offer := func(i int) (taken bool) {
 		slot := free[i]
 		l := c.lineFor(slot)
 		if l == nil {
-			continue
+			return false
 		}
 		if l != shared {
 			shared, share = l, l.share(free[i:])
 		}
 		slot.BatchSentences = min(l.batchSentences(slot), share)
 		give(i, c.take(l, slot))
+		return true
+	}
+
+	var idleReserved []int
+	for i := 0; i < len(free) && c.stats.Waiting > 0; i++ {
+		if !offer(i) && free[i].Reserved {
+			idleReserved = append(idleReserved, i)
+		}
+	}
+	// Reserved slots get a second offer, because the other slots may have taken the patient
+	// sentences that were ahead of theirs.
+	for _, i := range idleReserved {
+		offer(i)
 	}
 }
 
@@ -52,11 +72,11 @@ func (l *line[T]) batchSentences(slot Slot) int {
 }
 
 // share returns how many sentences each of the free slots would get if the line were
-// spread over them. An express slot borrows another's core, so it does not count.
+// spread over them. Express and reserved slots borrow the others' cores, so they do not count.
 func (l *line[T]) share(free []Slot) int {
 	slots := 0
 	for _, slot := range free {
-		if !slot.Express && slices.Contains(slot.Models, l.model) {
+		if !slot.Express && !slot.Reserved && slices.Contains(slot.Models, l.model) {
 			slots++
 		}
 	}
@@ -67,17 +87,18 @@ func (l *line[T]) share(free []Slot) int {
 // take forms a batch from a line that is not empty.
 func (c *core[T]) take(l *line[T], slot Slot) Batch[T] {
 	leader, alike := l.head(), l.alike(slot)
-	batch := Batch[T]{Model: l.model, Urgent: leader.urgent()}
+	batch := Batch[T]{Model: l.model, Urgent: leader.urgent(), Reserved: slot.Reserved}
 	longest := 0
 	for s := leader; s != nil; {
 		longest = max(longest, s.Bytes)
-		if s != leader && (!mayJoin(s, leader) || s.whole == loose && !slot.fits(len(batch.Sentences)+1, longest)) {
+		if s != leader && (!mayJoin(s, leader) || !slot.accepts(s.patience) || s.whole == loose && !slot.fits(len(batch.Sentences)+1, longest)) {
 			break
 		}
 		c.dequeue(s)
 		s.state = running
 		c.stats.Running++
 		batch.Sentences = append(batch.Sentences, s)
+		batch.Patience = append(batch.Patience, s.patience)
 
 		if s = l.head(); len(alike) > 0 {
 			s, alike = alike[0], alike[1:]
@@ -94,7 +115,7 @@ func (c *core[T]) lineFor(slot Slot) *line[T] {
 			best = l.head()
 		}
 	}
-	if best == nil || slot.Express && !best.urgent() {
+	if best == nil || !slot.accepts(best.patience) {
 		return nil
 	}
 	return best.line
@@ -102,6 +123,16 @@ func (c *core[T]) lineFor(slot Slot) *line[T] {
 
 func mayJoin[T any](s, leader *Sentence[T]) bool {
 	return s.urgent() == leader.urgent() && s.whole == leader.whole && !s.Alone && !leader.Alone
+}
+
+func (s Slot) accepts(patience int32) bool {
+	switch {
+	case s.Express:
+		return patience < 0
+	case s.Reserved:
+		return patience <= 0
+	}
+	return true
 }
 
 func (s Slot) fits(sentences, longest int) bool {

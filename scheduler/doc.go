@@ -12,6 +12,8 @@
 //     either all urgent or not at all.
 //   - A patient leader may take companions of its own length out of turn, but only
 //     those that every waiting sentence has agreed to let in front.
+//   - Express and reserved slots change who takes the next sentence, and never which
+//     sentence is next.
 //   - A short queue is spread over the free slots.
 //   - A group of sentences is admitted whole or not at all.
 //   - Every operation costs O(log n) for each sentence that it touches.

@@ -11,7 +11,7 @@ import (
 type Scheduler[T any] struct {
 	mu      sync.Mutex
 	core    *core[T]
-	free    []Slot          // express first, then the longest free; none can serve a waiting sentence
+	free    []Slot          // express, then reserved, then the longest free; none can serve a waiting sentence
 	takers  []chan Batch[T] // by free slot; each holds one, so that handing over never blocks
 	wrapped chan struct{}   // closed when the counter restarts; nil if no admission waits for that
 }
@@ -64,10 +64,7 @@ func (s *Scheduler[T]) Take(ctx context.Context, slot Slot) (Batch[T], error) {
 	taker := make(chan Batch[T], 1)
 
 	s.mu.Lock()
-	place := len(s.free)
-	if slot.Express {
-		place = 0
-	}
+	place := s.placeFor(slot)
 	s.free, s.takers = slices.Insert(s.free, place, slot), slices.Insert(s.takers, place, taker)
 	s.unlock()
 
@@ -85,6 +82,18 @@ func (s *Scheduler[T]) Take(ctx context.Context, slot Slot) (Batch[T], error) {
 	}
 	s.forget(i)
 	return Batch[T]{}, ctx.Err()
+}
+
+// placeFor returns where the slot belongs among the free ones.
+func (s *Scheduler[T]) placeFor(slot Slot) int {
+	if !slot.Express && !slot.Reserved {
+		return len(s.free)
+	}
+	place := 0
+	for !slot.Express && place < len(s.free) && s.free[place].Express {
+		place++
+	}
+	return place
 }
 
 func (s *Scheduler[T]) forget(i int) {
@@ -148,6 +157,7 @@ func (s *Scheduler[T]) unlock() {
 		s.takers[i] <- batch
 		served = append(served, i)
 	})
+	slices.Sort(served)
 	for _, i := range slices.Backward(served) {
 		s.forget(i)
 	}

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -30,11 +31,13 @@ type Batch struct {
 	Model  string
 	Urgent bool
 	Items  []Item
+	// Patience holds, for each item, its request's patience when the batch was formed. It is
+	// negative for an urgent one. An item that several requests share has the least of theirs.
+	Patience []int32
 
-	pool      *Pool
-	started   time.Time
-	watchdog  *time.Timer // each answer winds it back. Nil for a member's batch
-	cancelled chan int    // has room for every item
+	deliver   func(item int, c claim, result Result) // called once for each answer, without mu
+	deadline  *deadline                              // nil unless a local engine of a pool runs the batch
+	cancelled chan int                               // has room for every item
 
 	mu       sync.Mutex
 	claims   []claim // by item
@@ -43,30 +46,55 @@ type Batch struct {
 
 // A claim is the sentences that await one item: several, if they are the same.
 type claim struct {
-	first  *sentence // the others follow by their twin; nil once answered or taken back
+	first  *sentence // the others follow by their twin; nil in a batch from [NewBatch]
 	wanted int       // how many of them are not cancelled
+	closed bool      // the item is answered or taken back
+}
+
+// NewBatch returns a batch that belongs to no pool, for calling [Offer.Translate] directly.
+// Each answer goes to onAnswer, on the goroutine that gives it. The function cancel sends an
+// item to [Batch.Cancelled], and ignores one that the batch lacks or that is cancelled already.
+// It needs a patience for each item.
+func NewBatch(model string, items []Item, patience []int32, onAnswer func(item int, result Result)) (b *Batch, cancel func(item int)) {
+	b = &Batch{
+		Model:     model,
+		Urgent:    len(patience) > 0 && patience[0] < 0,
+		Items:     items,
+		Patience:  patience,
+		deliver:   func(item int, _ claim, result Result) { onAnswer(item, result) },
+		cancelled: make(chan int, len(items)),
+		claims:    slices.Repeat([]claim{{wanted: 1}}, len(items)),
+	}
+	return b, func(item int) {
+		if item >= 0 && item < len(items) {
+			b.withdraw(item)
+		}
+	}
 }
 
 // newBatch returns the batch for sentences that were taken. It has no item for one that
 // has been cached since its admission, and only one for all that are the same.
-func (p *Pool) newBatch(taken scheduler.Batch[task], watchdog *time.Timer) *Batch {
-	n := len(taken.Sentences)
+func (p *Pool) newBatch(taken scheduler.Batch[task]) *Batch {
+	n, started := len(taken.Sentences), time.Now()
 	b := &Batch{
 		Model:     taken.Model,
 		Urgent:    taken.Urgent,
 		Items:     make([]Item, 0, n),
-		pool:      p,
-		started:   time.Now(),
-		watchdog:  watchdog,
+		Patience:  make([]int32, 0, n),
+		deliver:   func(_ int, c claim, result Result) { p.deliver(c, Outcome{Result: result, Started: started}) },
 		cancelled: make(chan int, n),
 		claims:    make([]claim, 0, n),
 	}
 	places := make(map[cacheKey]int)
-	for _, s := range taken.Sentences {
-		key, place := s.Value.key(), len(b.Items)
-		if p.cache.serves(&s.Value.ticket.work) {
+	for i, s := range taken.Sentences {
+		work := &s.Value.ticket.work
+		key, place, patience := s.Value.key(), len(b.Items), taken.Patience[i]
+		if work.ItemPatience != nil {
+			patience = work.ItemPatience[s.Value.index]
+		}
+		if p.cache.serves(work) {
 			if result, ok := p.cache.get(key); ok {
-				b.finish(s, result)
+				p.finish(s, Outcome{Result: result, Started: started})
 				continue
 			}
 			if shared, ok := places[key]; ok {
@@ -75,8 +103,11 @@ func (p *Pool) newBatch(taken scheduler.Batch[task], watchdog *time.Timer) *Batc
 			places[key] = place
 		}
 		if place == len(b.Items) {
-			b.Items, b.claims = append(b.Items, key.Item), append(b.claims, claim{})
+			b.Items = append(b.Items, key.Item)
+			b.Patience = append(b.Patience, patience)
+			b.claims = append(b.claims, claim{})
 		}
+		b.Patience[place] = min(b.Patience[place], patience)
 		c := &b.claims[place]
 		s.Value.twin, c.first = c.first, s
 		c.wanted++
@@ -99,30 +130,36 @@ func (p *Pool) newBatch(taken scheduler.Batch[task], watchdog *time.Timer) *Batc
 // that item needs no answer any more.
 func (b *Batch) Answer(item int, result Result) error {
 	b.mu.Lock()
-	if item < 0 || item >= len(b.claims) || b.claims[item].first == nil {
+	if item < 0 || item >= len(b.claims) || b.claims[item].closed {
 		b.mu.Unlock()
 		return fmt.Errorf("item %d of a batch of %d awaits no answer", item, len(b.Items))
 	}
 	c := b.claims[item]
-	b.claims[item].first, b.answered = nil, true
-	if b.watchdog != nil {
-		b.watchdog.Reset(b.pool.cfg.BatchTimeout)
+	b.claims[item] = claim{wanted: c.wanted, closed: true}
+	b.answered = true
+	if b.deadline != nil {
+		b.deadline.answered(b.Patience[item])
 	}
 	b.mu.Unlock()
 
-	// The answer to a cancelled item may be anything.
-	if result.Err == nil && c.wanted > 0 && b.pool.cache.serves(&c.first.Value.ticket.work) {
-		b.pool.cache.put(c.first.Value.key(), result)
-	}
-	for s := c.first; s != nil; s = s.Value.twin {
-		b.finish(s, result)
-	}
+	b.deliver(item, c, result)
 	return nil
 }
 
-func (b *Batch) finish(s *sentence, result Result) {
-	b.pool.queue.Finish(s)
-	s.Value.ticket.end(s, Outcome{Result: result, Started: b.started})
+// deliver caches an item's outcome, and passes it to the sentences that await it.
+func (p *Pool) deliver(c claim, outcome Outcome) {
+	// The answer to a cancelled item may be anything.
+	if outcome.Err == nil && c.wanted > 0 && p.cache.serves(&c.first.Value.ticket.work) {
+		p.cache.put(c.first.Value.key(), outcome.Result)
+	}
+	for s := c.first; s != nil; s = s.Value.twin {
+		p.finish(s, outcome)
+	}
+}
+
+func (p *Pool) finish(s *sentence, outcome Outcome) {
+	p.queue.Finish(s)
+	s.Value.ticket.end(s, outcome)
 }
 
 // Cancelled yields each item that nobody waits for any more. That is advice: the engine
@@ -147,7 +184,7 @@ func (b *Batch) takeBack() (back []*sentence, answered bool) {
 		for s := c.first; s != nil; s = s.Value.twin {
 			back = append(back, s)
 		}
-		b.claims[i].first = nil
+		b.claims[i] = claim{wanted: c.wanted, closed: true}
 	}
 	return back, b.answered
 }

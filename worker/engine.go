@@ -27,6 +27,11 @@ type Offer struct {
 	// ExpressSlots is how many urgent batches it runs on top of those. They are
 	// offered urgent work first.
 	ExpressSlots int
+	// ReservedSlots is how many batches of patience 0 or less it runs on top of both.
+	// They take a sentence only when it is next in the order, so that it need not wait for a
+	// slot behind patient work. An engine that offers any may pause a batch while it has
+	// a less patient item, and that time does not count toward [Config.BatchTimeout].
+	ReservedSlots int
 	// BatchSentences is the most sentences that it wants in a batch. Zero means 32.
 	BatchSentences int
 	// PatientBatchSentences, if it is larger, is the most that it wants in a batch that is
@@ -37,6 +42,9 @@ type Offer struct {
 	BatchBytes int
 	// Models is what it translates. At least one.
 	Models []Model
+	// Backend names the library that computes, and Kernel the instructions that it uses.
+	// Both are optional, and only shown in the server's status.
+	Backend, Kernel string
 
 	// Translate answers every item of the batch, each as it finishes, and returns
 	// nil. Each slot calls it from its own goroutine. It must return promptly when
@@ -70,10 +78,13 @@ const (
 	maxSlots = 4096
 )
 
+func (o Offer) allSlots() int { return o.Slots + o.ExpressSlots + o.ReservedSlots }
+
 func (o Offer) validate(translates bool) error {
 	switch {
-	case o.Slots < 1 || o.ExpressSlots < 0 || o.Slots+o.ExpressSlots > maxSlots:
-		return fmt.Errorf("it offers %d slots and %d express slots; it needs 1 to %d", o.Slots, o.ExpressSlots, maxSlots)
+	case o.Slots < 1 || o.ExpressSlots < 0 || o.ReservedSlots < 0 || o.allSlots() > maxSlots:
+		return fmt.Errorf("it offers %d slots, %d express slots and %d reserved slots; it needs 1 to %d",
+			o.Slots, o.ExpressSlots, o.ReservedSlots, maxSlots)
 	case o.BatchSentences < 0 || o.PatientBatchSentences < 0 || o.BatchBytes < 0:
 		return errors.New("it offers a negative batch size")
 	case len(o.Models) == 0:

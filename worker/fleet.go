@@ -35,6 +35,8 @@ type Assignment struct {
 	*Batch
 	// Alone asks that it be its engine's sole work, so that a failure convicts it.
 	Alone bool
+	// Reserved is true if one of the member's reserved slots took it.
+	Reserved bool
 	// FreeSlot lets the slot take its next batch before this one is over. That is for a batch
 	// whose engine has left, and so holds no slot of the fleet's.
 	FreeSlot func()
@@ -67,8 +69,8 @@ func (p *Pool) join(ctx context.Context, m Member) (leave func(), err error) {
 }
 
 func (p *Pool) assign(ctx context.Context, m Member, taken scheduler.Batch[task], freeSlot func()) {
-	a := Assignment{Alone: taken.Sentences[0].Alone, FreeSlot: freeSlot}
-	if a.Batch = p.newBatch(taken, nil); len(a.Items) == 0 {
+	a := Assignment{Alone: taken.Sentences[0].Alone, Reserved: taken.Reserved, FreeSlot: freeSlot}
+	if a.Batch = p.newBatch(taken); len(a.Items) == 0 {
 		return
 	}
 	err := guard(func() error { return m.Send(ctx, a) })

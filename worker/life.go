@@ -8,7 +8,6 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -22,6 +21,8 @@ type life struct {
 	fail  context.CancelCauseFunc // ends the life; the first cause counts. Nil for a member
 	peers func() int              // how many slots a member shares the queue with. Nil for a local engine
 
+	watchdog *watchdog // nil for a member
+
 	// engine has a unit for each slot. A batch holds one while it runs, or all of
 	// them if it must be the engine's sole work.
 	engine *semaphore.Weighted
@@ -32,7 +33,7 @@ type life struct {
 	unanswered []*sentence // what the engine held when it failed
 }
 
-func (l *life) slots() int64 { return int64(l.offer.Slots + l.offer.ExpressSlots) }
+func (l *life) slots() int64 { return int64(l.offer.allSlots()) }
 
 // serve runs the slots until ctx ends. Each passes its batches to run.
 func (l *life) serve(ctx context.Context, run func(scheduler.Batch[task])) {
@@ -45,12 +46,15 @@ func (l *life) serve(ctx context.Context, run func(scheduler.Batch[task])) {
 	if l.pool.cfg.BatchSentences == 0 {
 		slot.PatientSentences, slot.Peers = l.offer.PatientBatchSentences, l.offer.Slots
 	}
-	express := slot
-	express.Express = true
+	express, reserved := slot, slot
+	express.Express, reserved.Reserved = true, true
 
 	var wg sync.WaitGroup
 	for range l.offer.ExpressSlots {
 		wg.Go(func() { l.pull(ctx, express, run) })
+	}
+	for range l.offer.ReservedSlots {
+		wg.Go(func() { l.pull(ctx, reserved, run) })
 	}
 	for range l.offer.Slots {
 		wg.Go(func() { l.pull(ctx, slot, run) })
@@ -86,13 +90,12 @@ func (l *life) run(ctx context.Context, taken scheduler.Batch[task]) {
 	l.busy.Add(1)
 	defer l.busy.Add(-1)
 
-	timeout := l.pool.cfg.BatchTimeout
-	watchdog := time.AfterFunc(timeout, func() { l.fail(fmt.Errorf("it gave no result for %v", timeout)) })
-	defer watchdog.Stop()
-	b := l.pool.newBatch(taken, watchdog)
+	b := l.pool.newBatch(taken)
 	if len(b.Items) == 0 {
 		return
 	}
+	b.deadline = l.watchdog.watch(b.Patience)
+	defer b.deadline.stop()
 	err := guard(func() error { return l.offer.Translate(ctx, b) })
 	back, answered := b.takeBack()
 	if answered {

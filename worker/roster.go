@@ -15,12 +15,15 @@ type Status struct {
 	// Live is false while the engine is being restarted, or a member is away. The other
 	// fields then describe its last run. A member that is away is listed only while one of
 	// its models has no other engine, and for at most [Config.EngineWait].
-	Live         bool
-	Slots        int
-	ExpressSlots int
-	BusySlots    int
-	Restarts     int
-	Models       []Model
+	Live          bool
+	Slots         int
+	ExpressSlots  int
+	ReservedSlots int
+	BusySlots     int
+	Restarts      int
+	Models        []Model
+	// Backend and Kernel are as in the [Offer].
+	Backend, Kernel string
 }
 
 // A roster knows which engines are up, and so which models have no slot.
@@ -156,13 +159,16 @@ func (r *roster) statusLocked() []Status {
 
 func (s *seat) status() Status {
 	status := Status{
-		Name:         s.name,
-		Remote:       s.remote(),
-		Live:         s.life != nil,
-		Slots:        s.offer.Slots,
-		ExpressSlots: s.offer.ExpressSlots,
-		Restarts:     s.restarts,
-		Models:       s.offer.Models,
+		Name:          s.name,
+		Remote:        s.remote(),
+		Live:          s.life != nil,
+		Slots:         s.offer.Slots,
+		ExpressSlots:  s.offer.ExpressSlots,
+		ReservedSlots: s.offer.ReservedSlots,
+		Backend:       s.offer.Backend,
+		Kernel:        s.offer.Kernel,
+		Restarts:      s.restarts,
+		Models:        s.offer.Models,
 	}
 	var busy int
 	if s.remote() {

@@ -96,6 +96,9 @@ func (s *supervisor) runOnce(ctx context.Context, onReady func()) (*life, error)
 		return nil, err
 	}
 
+	timeout := s.pool.cfg.BatchTimeout
+	l.watchdog = newWatchdog(timeout, l.offer.ReservedSlots > 0, func() { fail(fmt.Errorf("it gave no result for %v", timeout)) })
+
 	s.log.Info("engine ready", zap.Int("slots", l.offer.Slots), zap.Strings("models", modelNames(l.offer.Models)))
 	s.pool.roster.up(s.seat, l)
 	onReady()

@@ -16,6 +16,9 @@ type Work struct {
 	Texts []string
 	// Pairs, unless it is nil, gives each of them a pair of its own.
 	Pairs []Pair
+	// ItemPatience, unless it is nil, is what the engine is told of each one's patience.
+	// Terms.Patience still gives them their place in the queue.
+	ItemPatience []int32
 	// Owner is whose they are. Nothing is shared between owners, in the cache or in a batch.
 	Owner string
 	// NoCache has an engine translate every sentence, and keeps them out of the cache.

@@ -14,9 +14,9 @@ import (
 	enginev1 "github.com/tarry/tarry/gen/tarry/engine/v1"
 	fleetv1 "github.com/tarry/tarry/gen/tarry/fleet/v1"
 	"github.com/tarry/tarry/internal/wake"
+	"github.com/tarry/tarry/internal/wire"
 	"github.com/tarry/tarry/scheduler"
 	"github.com/tarry/tarry/worker"
-	"github.com/tarry/tarry/worker/internal/wire"
 )
 
 // linger lets results that finish together share a report, unless they are urgent.

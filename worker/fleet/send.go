@@ -11,14 +11,14 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	fleetv1 "github.com/tarry/tarry/gen/tarry/fleet/v1"
+	"github.com/tarry/tarry/internal/wire"
 	"github.com/tarry/tarry/worker"
-	"github.com/tarry/tarry/worker/internal/wire"
 )
 
 // send is [worker.Member]'s Send for all engines of one kind. Items that do not fit one
 // message are left for another batch.
 func (d *dispatcher) send(ctx context.Context, kind string, a worker.Assignment) error {
-	items := wire.Items(a.Items)
+	items := wire.Items(a.Batch)
 	if items = items[:fitting(items, d.payloadBytes())]; len(items) == 0 {
 		return a.Answer(0, worker.Result{Err: fmt.Errorf("it exceeds the broker's max_payload of %d bytes", d.conn.MaxPayload())})
 	}

@@ -2,12 +2,12 @@ package process
 
 import (
 	enginev1 "github.com/tarry/tarry/gen/tarry/engine/v1"
+	"github.com/tarry/tarry/internal/wire"
 	"github.com/tarry/tarry/worker"
-	"github.com/tarry/tarry/worker/internal/wire"
 )
 
 func batchInput(id uint32, b *worker.Batch) *enginev1.Input {
-	batch := &enginev1.Batch{Id: id, Model: b.Model, Urgent: b.Urgent, Items: wire.Items(b.Items)}
+	batch := &enginev1.Batch{Id: id, Model: b.Model, Urgent: b.Urgent, Items: wire.Items(b)}
 	return &enginev1.Input{Kind: &enginev1.Input_Batch{Batch: batch}}
 }
 

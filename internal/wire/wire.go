@@ -1,4 +1,8 @@
 // Package wire converts between package worker's types and the engine protocol's messages.
+//
+// The parent's side reads an engine's offer with [Offer], sends it [Items], and reads each
+// [Result]. The child's side has the inverses: [Ready], [Batch] and [Answer]. [Serve] is the
+// whole of the child's side, for any [worker.Engine].
 package wire
 
 import (
@@ -83,12 +87,38 @@ func languagesOf(pairs []worker.Pair) (languages []string) {
 }
 
 // Items returns the messages for a batch's items.
-func Items(items []worker.Item) []*enginev1.Item {
-	all := make([]*enginev1.Item, len(items))
-	for i, item := range items {
+func Items(b *worker.Batch) []*enginev1.Item {
+	all := make([]*enginev1.Item, len(b.Items))
+	for i, item := range b.Items {
 		all[i] = &enginev1.Item{Source: item.Source, Target: item.Target, Text: item.Text}
 	}
 	return all
+}
+
+// Batch returns the message's batch, and a function that cancels one of its items. Each answer
+// goes to onAnswer as a message with the batch's id, on the goroutine that gives it.
+func Batch(batch *enginev1.Batch, onAnswer func(*enginev1.Result)) (b *worker.Batch, cancel func(item int)) {
+	items := make([]worker.Item, len(batch.GetItems()))
+	patience := make([]int32, len(items))
+	for i, item := range batch.GetItems() {
+		items[i] = worker.Item{Source: item.GetSource(), Target: item.GetTarget(), Text: item.GetText()}
+		patience[i] = Patience(item, batch.GetUrgent())
+	}
+	return worker.NewBatch(batch.GetModel(), items, patience, func(item int, result worker.Result) {
+		answer := Answer(item, result)
+		answer.Batch = batch.GetId()
+		onAnswer(answer)
+	})
+}
+
+// Patience returns an item's patience. That of an urgent batch's item is negative, even if
+// the sender is of a version that states none.
+func Patience(item *enginev1.Item, urgent bool) int32 {
+	patience := int32(0) //GEN
+	if urgent {
+		return min(patience, -1)
+	}
+	return patience
 }
 
 // Result returns what the message says of its item.

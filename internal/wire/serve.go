@@ -1,0 +1,133 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+
+	"google.golang.org/protobuf/encoding/protojson"
+
+	enginev1 "github.com/tarry/tarry/gen/tarry/engine/v1"
+	"github.com/tarry/tarry/worker"
+)
+
+// errInputEnded is the cause of an orderly stop.
+var errInputEnded = errors.New("its input ended")
+
+// Serve runs the engine, and speaks the engine protocol for it on in and out. It returns nil
+// once in or ctx has ended, and else the reason why the engine failed. A read of in that is
+// under way then outlives the call.
+func Serve(ctx context.Context, engine worker.Engine, in io.Reader, out io.Writer) error {
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	s := &server{stop: stop, out: newOutput(out, stop), cancels: make(map[uint32]func(int))}
+
+	err := engine.Run(running, func(offer worker.Offer) {
+		s.out.send(&enginev1.Output{Kind: &enginev1.Output_Ready{Ready: Ready(offer)}}, true)
+		go func() { stop(s.read(running, in, offer)) }()
+	})
+	if err == nil {
+		err = errors.New("it stopped without being asked to")
+	}
+	stop(err)
+	s.wait()
+	s.out.flush()
+
+	cause := context.Cause(running)
+	if ctx.Err() != nil || errors.Is(cause, errInputEnded) {
+		return nil
+	}
+	return cause
+}
+
+// A server is the child's side of one connection.
+type server struct {
+	stop context.CancelCauseFunc
+	out  *output
+
+	mu      sync.Mutex
+	cancels map[uint32]func(item int) // by id, for the batches that have unanswered items
+	batches sync.WaitGroup            // grows only under mu, and only until the server is stopped
+}
+
+// read handles the input until it ends. Its errors never quote the input, which holds clients' text.
+func (s *server) read(ctx context.Context, in io.Reader, offer worker.Offer) error {
+	lines := bufio.NewReaderSize(in, 64<<10)
+	for n := 1; ctx.Err() == nil; n++ {
+		line, err := lines.ReadBytes('\n')
+		if errors.Is(err, io.EOF) {
+			return errInputEnded
+		}
+		if err != nil {
+			return err
+		}
+		if len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+		var input enginev1.Input
+		err = protojson.UnmarshalOptions{DiscardUnknown: true}.Unmarshal(line, &input)
+		switch {
+		case err != nil:
+			return fmt.Errorf("line %d of its input is not a JSON message of the engine protocol", n)
+		case len(input.GetBatch().GetItems()) > 0:
+			s.start(ctx, input.GetBatch(), offer)
+		case input.GetCancel() != nil:
+			s.cancel(input.GetCancel())
+		}
+	}
+	return ctx.Err()
+}
+
+// start has the engine translate a batch, on a goroutine of its own.
+func (s *server) start(ctx context.Context, message *enginev1.Batch, offer worker.Offer) {
+	var unanswered atomic.Int64
+	unanswered.Store(int64(len(message.GetItems())))
+	batch, cancel := Batch(message, func(result *enginev1.Result) {
+		last := unanswered.Add(-1) == 0
+		if last {
+			s.forget(message.GetId())
+		}
+		patient := Patience(message.GetItems()[result.GetItem()], message.GetUrgent()) > 0
+		s.out.send(&enginev1.Output{Kind: &enginev1.Output_Result{Result: result}}, last || !patient)
+	})
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if ctx.Err() != nil {
+		return
+	}
+	s.cancels[message.GetId()] = cancel
+	s.batches.Go(func() {
+		if err := offer.Translate(ctx, batch); err != nil {
+			s.stop(err)
+		} else if unanswered.Load() > 0 {
+			s.stop(errors.New("it left items of a batch unanswered"))
+		}
+	})
+}
+
+func (s *server) cancel(message *enginev1.Cancel) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if cancel := s.cancels[message.GetBatch()]; cancel != nil {
+		cancel(int(message.GetItem()))
+	}
+}
+
+func (s *server) forget(id uint32) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.cancels, id)
+}
+
+// wait waits for the batches of a server that is stopped.
+func (s *server) wait() {
+	s.mu.Lock()
+	s.mu.Unlock() //nolint:staticcheck,gocritic // Taking the lock waits for a start that began before the stop.
+	s.batches.Wait()
+}
