@@ -1,0 +1,52 @@
+package sentencepiece
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Alphabet returns, in order, the characters other than spaces that the model can spell.
+// It returns "" for a model with byte fallback, which can spell them all.
+//
+// Letters and punctuation that are normalized to such characters count too, as "ﬁ" and "…" are.
+// Numbers and symbols do not, because "²" does not mean "2".
+func (m *Model) Alphabet() string {
+	if m.byteIDs != nil {
+		return ""
+	}
+	var alphabet []rune
+	for _, text := range m.texts {
+		r, size := utf8.DecodeRuneInString(text)
+		if size == len(text) && r != ' ' && m.CanSpell(r) {
+			alphabet = append(alphabet, r)
+		}
+	}
+	for r := range rune(unicode.MaxRune + 1) {
+		if m.spellsNormalized(r) {
+			alphabet = append(alphabet, r)
+		}
+	}
+	slices.Sort(alphabet)
+	return string(slices.Compact(alphabet))
+}
+
+// CanSpell reports whether the character is a piece by itself, or the model has byte fallback.
+func (m *Model) CanSpell(r rune) bool {
+	return m.byteIDs != nil || m.trie.longestPrefix(string(r)) > 0
+}
+
+// spellsNormalized reports whether r is a letter or punctuation mark that Unicode decomposes,
+// and that the model's rules replace with characters that it has pieces for.
+func (m *Model) spellsNormalized(r rune) bool {
+	s := string(r)
+	replacement, _ := m.normalizer.rules.match(s)
+	replacement = strings.ReplaceAll(replacement, " ", "")
+	if replacement == "" || !unicode.In(r, unicode.L, unicode.P) || norm.NFKD.IsNormalString(s) {
+		return false
+	}
+	return !strings.ContainsFunc(replacement, func(r rune) bool { return !m.CanSpell(r) })
+}
