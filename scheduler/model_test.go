@@ -105,12 +105,16 @@ func (m *machine) Take(t *rapid.T) {
 		Peers:            rapid.IntRange(1, 2).Draw(t, "peers"),
 		BatchBytes:       rapid.IntRange(1, 150).Draw(t, "bytes"),
 	}
+	slot.Reserved = !slot.Express && rapid.IntRange(0, 3).Draw(t, "reserved") == 0
 	want := m.naiveBatch(slot)
 	var batch Batch[*shadow]
 	m.core.dispatch([]Slot{slot}, func(_ int, b Batch[*shadow]) { batch = b })
 	var got []*shadow
-	for _, s := range batch.Sentences {
+	for i, s := range batch.Sentences {
 		got = append(got, s.Value)
+		if int64(batch.Patience[i]) != s.Value.patience {
+			t.Fatalf("the batch gives patience %d for %+v", batch.Patience[i], s.Value)
+		}
 	}
 	if len(got) > 0 && !m.cfg.ExactOrder { // only the leader has a place of its own
 		slices.SortFunc(got[1:], before)
@@ -125,10 +129,36 @@ func (m *machine) Take(t *rapid.T) {
 	m.handOut(got)
 }
 
+// Dispatch offers the queue to several slots at once, in any order.
+func (m *machine) Dispatch(t *rapid.T) {
+	free := make([]Slot, rapid.IntRange(2, 4).Draw(t, "slots"))
+	for i := range free {
+		models := rapid.SampledFrom([][]string{{"a"}, {"b"}, {"b", "a"}}).Draw(t, "models")
+		free[i] = Slot{Models: models, Reserved: rapid.Bool().Draw(t, "reserved"), BatchSentences: 2, Peers: 1, BatchBytes: 100}
+	}
+	served := make(map[int]bool)
+	m.core.dispatch(free, func(i int, b Batch[*shadow]) {
+		var got []*shadow
+		for _, s := range b.Sentences {
+			got = append(got, s.Value)
+		}
+		if want := m.naiveBatch(free[i]); served[i] || len(want) == 0 || got[0] != want[0] {
+			t.Fatalf("slot %d, served before: %v, got %v; want the leader of %v", i, served[i], got, want)
+		}
+		served[i] = true
+		m.handOut(got)
+	})
+	for i, slot := range free {
+		if !served[i] && len(m.naiveBatch(slot)) > 0 {
+			t.Fatalf("slot %d stays free beside work that it can serve", i)
+		}
+	}
+}
+
 func (m *machine) naiveBatch(slot Slot) []*shadow {
 	slices.SortFunc(m.waiting, before)
 	first := slices.IndexFunc(m.waiting, func(s *shadow) bool { return slices.Contains(slot.Models, s.model) })
-	if first < 0 || slot.Express && m.waiting[first].patience >= 0 {
+	if first < 0 || slot.Express && m.waiting[first].patience >= 0 || slot.Reserved && m.waiting[first].patience > 0 {
 		return nil
 	}
 	leader := m.waiting[first]
@@ -149,7 +179,7 @@ func (m *machine) naiveBatch(slot Slot) []*shadow {
 	for n := 1; n < len(line); n++ {
 		s := line[n]
 		longest = max(longest, s.real.Bytes)
-		if n == most || (n+1)*longest > slot.BatchBytes ||
+		if n == most || (n+1)*longest > slot.BatchBytes || slot.Reserved && s.patience > 0 ||
 			(s.patience < 0) != (leader.patience < 0) || s.real.Alone || leader.real.Alone {
 			return line[:n]
 		}

@@ -115,6 +115,60 @@ func TestExpressSlotIsOfferedUrgentWorkFirstAndNothingElse(t *testing.T) {
 	})
 }
 
+func reservedSlot(sentences int) Slot {
+	slot := slotFor(sentences)
+	slot.Reserved = true
+	return slot
+}
+
+func TestReservedSlotTakesPatienceZeroPastAPatientBacklogAndNothingElse(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, Config{MaxQueued: 100})
+		r.admit("a b c", 1_000_000)
+		go r.expect(reservedSlot(9), "plain too")
+		synctest.Wait()
+		r.admit("plain too", 0)
+		synctest.Wait()
+		r.admit("urgent", -1)
+		r.expect(reservedSlot(9), "urgent")
+		r.expect(slotFor(9), "a b c")
+	})
+}
+
+func TestReservedSlotWaitsForASentenceWhosePatienceHasRunOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, Config{MaxQueued: 100})
+		r.admit("a b c", 2) // ranks 2, 3 and 4
+		r.admit("plain", 0) // rank 3
+		go r.expect(reservedSlot(9), "plain")
+		synctest.Wait()
+		if got := r.Stats(); got.Running != 0 {
+			t.Errorf("before its turn: %+v", got)
+		}
+		r.expect(slotFor(2), "a b")
+		synctest.Wait()
+		if got := r.Stats(); got != (Stats{Waiting: 1, Running: 3}) {
+			t.Errorf("in its turn: %+v", got)
+		}
+	})
+}
+
+func TestExpressSlotsAreOfferedWorkFirstAndThenReservedOnes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, Config{MaxQueued: 100})
+		express := slotFor(1)
+		express.Express = true
+		go r.expect(slotFor(1), "third")
+		synctest.Wait()
+		go r.expect(express, "first")
+		synctest.Wait()
+		go r.expect(reservedSlot(1), "second")
+		synctest.Wait()
+		r.admit("first second third", -1)
+		synctest.Wait()
+	})
+}
+
 func TestWrapBlocksAllAdmissionUntilNothingWaitsOrRuns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, Config{MaxQueued: 100, LastSequence: 3})

@@ -110,7 +110,7 @@ func (g *gauges) engines() (total engineTotals) {
 func (t *engineTotals) add(e worker.Status) {
 	if e.Live {
 		t.live++
-		t.slots += e.Slots + e.ExpressSlots
+		t.slots += e.Slots + e.ExpressSlots + e.ReservedSlots
 		t.busy += e.BusySlots
 	}
 	if !e.Remote {

@@ -105,13 +105,16 @@ func (s translationService) GetStatus(ctx context.Context, _ *tarryv1.GetStatusR
 
 func workerOf(engine worker.Status) *tarryv1.Worker {
 	w := &tarryv1.Worker{
-		Name:         engine.Name,
-		Remote:       engine.Remote,
-		Live:         engine.Live,
-		Slots:        uint32(engine.Slots),
-		ExpressSlots: uint32(engine.ExpressSlots),
-		BusySlots:    uint32(engine.BusySlots),
-		Restarts:     uint32(engine.Restarts),
+		Name:          engine.Name,
+		Remote:        engine.Remote,
+		Live:          engine.Live,
+		Slots:         uint32(engine.Slots),
+		ExpressSlots:  uint32(engine.ExpressSlots),
+		ReservedSlots: uint32(engine.ReservedSlots),
+		Backend:       engine.Backend,
+		Kernel:        engine.Kernel,
+		BusySlots:     uint32(engine.BusySlots),
+		Restarts:      uint32(engine.Restarts),
 	}
 	for _, m := range engine.Models {
 		w.Models = append(w.Models, m.Name)

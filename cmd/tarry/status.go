@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -62,7 +63,7 @@ func printStatus(out io.Writer, s *tarryv1.GetStatusResponse) error {
 		fmt.Fprintln(w, "\nThe fleet has no worker. Start one with tarry worker.")
 		return w.Flush()
 	}
-	fmt.Fprintln(w, "\nENGINE\tSTATE\tSLOTS\tEXPRESS\tBUSY\tRESTARTS\tMODELS")
+	fmt.Fprintln(w, "\nENGINE\tSTATE\tSLOTS\tEXPRESS\tRESERVED\tBUSY\tRESTARTS\tBACKEND\tKERNEL\tMODELS")
 	for _, e := range s.GetWorkers() {
 		state := "restarting"
 		if e.GetLive() {
@@ -70,8 +71,9 @@ func printStatus(out io.Writer, s *tarryv1.GetStatusResponse) error {
 		} else if e.GetRemote() {
 			state = "away"
 		}
-		fmt.Fprintf(w, "%s\t%s\t%d\t%d\t%d\t%d\t%s\n", e.GetName(), state,
-			e.GetSlots(), e.GetExpressSlots(), e.GetBusySlots(), e.GetRestarts(), strings.Join(e.GetModels(), ", "))
+		fmt.Fprintf(w, "%s\t%s\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\n", e.GetName(), state,
+			e.GetSlots(), e.GetExpressSlots(), e.GetReservedSlots(), e.GetBusySlots(), e.GetRestarts(),
+			cmp.Or(e.GetBackend(), "-"), cmp.Or(e.GetKernel(), "-"), strings.Join(e.GetModels(), ", "))
 	}
 	return w.Flush()
 }

@@ -24,9 +24,12 @@ func Offer(ready *enginev1.Ready) (worker.Offer, error) {
 	offer := worker.Offer{
 		Slots:                 int(ready.GetSlots()),
 		ExpressSlots:          int(ready.GetExpressSlots()),
+		ReservedSlots:         int(ready.GetReservedSlots()),
 		BatchSentences:        int(ready.GetBatchSentences()),
 		PatientBatchSentences: int(ready.GetPatientBatchSentences()),
 		BatchBytes:            int(ready.GetBatchBytes()),
+		Backend:               ready.GetBackend(),
+		Kernel:                ready.GetKernel(),
 	}
 	for _, m := range ready.GetModels() {
 		model := worker.Model{Name: m.GetName(), Alphabet: m.GetAlphabet()}
@@ -58,9 +61,12 @@ func Ready(offer worker.Offer) *enginev1.Ready {
 	ready := &enginev1.Ready{
 		Slots:                 uint32(offer.Slots),
 		ExpressSlots:          uint32(offer.ExpressSlots),
+		ReservedSlots:         uint32(offer.ReservedSlots),
 		BatchSentences:        uint32(offer.BatchSentences),
 		PatientBatchSentences: uint32(offer.PatientBatchSentences),
 		BatchBytes:            uint32(offer.BatchBytes),
+		Backend:               offer.Backend,
+		Kernel:                offer.Kernel,
 	}
 	for _, m := range offer.Models {
 		model := &enginev1.Model{Name: m.Name, Alphabet: m.Alphabet, Languages: languagesOf(m.Pairs)}
@@ -90,7 +96,7 @@ func languagesOf(pairs []worker.Pair) (languages []string) {
 func Items(b *worker.Batch) []*enginev1.Item {
 	all := make([]*enginev1.Item, len(b.Items))
 	for i, item := range b.Items {
-		all[i] = &enginev1.Item{Source: item.Source, Target: item.Target, Text: item.Text}
+		all[i] = &enginev1.Item{Source: item.Source, Target: item.Target, Text: item.Text, Patience: b.Patience[i]}
 	}
 	return all
 }
@@ -114,11 +120,10 @@ func Batch(batch *enginev1.Batch, onAnswer func(*enginev1.Result)) (b *worker.Ba
 // Patience returns an item's patience. That of an urgent batch's item is negative, even if
 // the sender is of a version that states none.
 func Patience(item *enginev1.Item, urgent bool) int32 {
-	patience := int32(0) //GEN
 	if urgent {
-		return min(patience, -1)
+		return min(item.GetPatience(), -1)
 	}
-	return patience
+	return item.GetPatience()
 }
 
 // Result returns what the message says of its item.

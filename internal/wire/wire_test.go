@@ -20,6 +20,7 @@ func TestAnOfferComesBackAsItWasAndAllPairsTakeLittleRoom(t *testing.T) {
 		{Name: "nearly all", Pairs: pairsAmong(languages[:3])[1:]},
 		{Name: "one", Pairs: []worker.Pair{{Source: "en", Target: "de"}}},
 	}}
+	want.ReservedSlots, want.Backend, want.Kernel = 6, "native", "avx2"
 	ready := Ready(want)
 	if got, err := Offer(ready); err != nil || !cmp.Equal(got, want) {
 		t.Errorf("error %v, difference:\n%s", err, cmp.Diff(want, got))

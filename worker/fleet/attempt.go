@@ -19,8 +19,12 @@ import (
 	"github.com/tarry/tarry/worker"
 )
 
-// linger lets results that finish together share a report, unless they are urgent.
-const linger = 5 * time.Millisecond
+// A result waits for others to share its report, because a report costs the worker, the broker and
+// the dispatcher far more than a result does. An urgent one does not wait.
+const (
+	linger        = 5 * time.Millisecond   // at patience 0
+	patientLinger = 100 * time.Millisecond // above it
+)
 
 var errOrphan = errors.New("its dispatcher does not answer")
 
@@ -31,7 +35,7 @@ type attempt struct {
 	engine string // its id in the fleet
 	msg    jetstream.Msg
 	batch  fleetv1.Batch
-	urgent bool
+	class  class
 
 	ticket *worker.Ticket // nil until the first receipt
 	items  []uint32       // by the ticket's text: its position in the batch
@@ -39,6 +43,8 @@ type attempt struct {
 
 	mu          sync.Mutex
 	outcomes    int
+	impatient   int       // the items of patience 0 or less that have no outcome
+	due         time.Time // when a timer next asks for a report
 	unconfirmed []*enginev1.Result
 	engineDown  bool
 }
@@ -57,7 +63,7 @@ func (a *attempt) settle() {
 	extending.Wait()
 
 	if a.ticket == nil {
-		a.room.leave(a.urgent)
+		a.room.leave(a.class)
 	} else {
 		a.waiveAllBut(nil)
 	}
@@ -106,6 +112,7 @@ func (a *attempt) run(ctx context.Context) error {
 func (a *attempt) report(ctx context.Context) (wanted []uint32, err error) {
 	a.mu.Lock()
 	results := a.unconfirmed[:fitting(a.unconfirmed, a.w.payloadBytes())]
+	leftOver := len(results) < len(a.unconfirmed)
 	a.mu.Unlock()
 
 	question, err := proto.Marshal(&fleetv1.Report{Batch: a.batch.GetId(), Engine: a.engine, Results: results})
@@ -123,7 +130,8 @@ func (a *attempt) report(ctx context.Context) (wanted []uint32, err error) {
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.unconfirmed = a.unconfirmed[len(results):]; len(a.unconfirmed) > 0 {
+	a.unconfirmed = a.unconfirmed[len(results):]
+	if leftOver {
 		a.news.Notify()
 	}
 	return receipt.GetWanted(), nil
@@ -152,19 +160,24 @@ func (a *attempt) waiveAllBut(wanted []uint32) {
 }
 
 func (a *attempt) start(ctx context.Context, wanted []uint32) (err error) {
-	work := worker.Work{Terms: scheduler.Terms{Model: a.batch.GetModel(), Whole: true}, Done: a.record}
-	if a.urgent {
-		work.Patience = -1
-	}
+	work := worker.Work{Terms: scheduler.Terms{Model: a.batch.GetModel(), Patience: a.class.patience(), Whole: true}, Done: a.record}
 	for i, item := range a.batch.GetItems() {
 		if _, ok := slices.BinarySearch(wanted, uint32(i)); ok {
 			a.items = append(a.items, uint32(i))
 			work.Texts = append(work.Texts, item.GetText())
 			work.Pairs = append(work.Pairs, worker.Pair{Source: item.GetSource(), Target: item.GetTarget()})
+			work.ItemPatience = append(work.ItemPatience, a.patience(uint32(i)))
+			if a.patience(uint32(i)) <= 0 {
+				a.impatient++
+			}
 		}
 	}
 	a.ticket, err = a.pool.Submit(ctx, work)
 	return err
+}
+
+func (a *attempt) patience(item uint32) int32 {
+	return wire.Patience(a.batch.GetItems()[item], a.class == classUrgent)
 }
 
 func (a *attempt) record(i int, outcome worker.Outcome) {
@@ -180,13 +193,29 @@ func (a *attempt) record(i int, outcome worker.Outcome) {
 	} else {
 		a.unconfirmed = append(a.unconfirmed, result)
 	}
-	switch a.outcomes++; {
+	a.outcomes++
+	patience := a.patience(a.items[i])
+	if patience <= 0 {
+		a.impatient--
+	}
+	switch {
 	case a.outcomes == len(a.items):
-		a.room.leave(a.urgent)
+		a.room.leave(a.class)
 		a.news.Notify()
-	case a.urgent:
+	case patience > 0:
+		a.reportWithin(patientLinger)
+	case patience == 0 && a.impatient > 0:
+		a.reportWithin(linger)
+	default:
 		a.news.Notify()
-	case len(a.unconfirmed) == 1:
-		time.AfterFunc(linger, a.news.Notify)
+	}
+}
+
+// reportWithin asks for a report after the wait, unless one is due sooner. The caller holds a.mu.
+func (a *attempt) reportWithin(wait time.Duration) {
+	now := time.Now()
+	if due := now.Add(wait); !a.due.After(now) || due.Before(a.due) {
+		a.due = due
+		time.AfterFunc(wait, a.news.Notify)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"time"
 
@@ -74,22 +75,39 @@ func (l *link) reportSubject(dispatcher string) string { return l.subject("repor
 
 func (l *link) echoSubject(dispatcher string) string { return l.subject("echo." + dispatcher) }
 
-func (l *link) workSubject(q queue) string { return l.subject("work." + q.kind + "." + q.urgency()) }
-
-// A queue is the batches of one urgency for one kind of engine. It has a subject and a consumer.
-type queue struct {
-	kind   string
-	urgent bool
+func (l *link) workSubject(q queue) string {
+	return l.subject("work." + q.kind + "." + string(q.class))
 }
 
-func (q queue) urgency() string {
-	if q.urgent {
-		return "urgent"
+// A class says which of an engine's slots a batch may use.
+type class string
+
+const (
+	classUrgent   class = "urgent"   // any slot
+	classReserved class = "reserved" // a reserved slot
+	classOther    class = "other"    // an ordinary slot
+)
+
+// patience returns the patience under which a worker queues a batch of the class for its own
+// engine, so that the batch gets a slot of the sort that it was counted against.
+func (c class) patience() int32 {
+	switch c {
+	case classUrgent:
+		return -1
+	case classReserved:
+		return 0
+	default:
+		return math.MaxInt32
 	}
-	return "other"
 }
 
-func (q queue) consumer() string { return q.kind + "-" + q.urgency() }
+// A queue is the batches of one class for one kind of engine. It has a subject and a consumer.
+type queue struct {
+	kind  string
+	class class
+}
+
+func (q queue) consumer() string { return q.kind + "-" + string(q.class) }
 
 // payloadBytes is how much one message can carry.
 func (l *link) payloadBytes() int { return int(l.conn.MaxPayload()) - envelopeBytes }

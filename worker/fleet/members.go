@@ -36,8 +36,9 @@ type member struct {
 }
 
 type kind struct {
-	offer   worker.Offer // with no slots
-	members int
+	offer     worker.Offer // with no slots
+	members   int
+	reserving int // the members that have reserved slots
 }
 
 func newMembers(d *dispatcher, join func(worker.Member) (func(), error)) *members {
@@ -108,16 +109,18 @@ func (ms *members) add(ctx context.Context, p *fleetv1.Presence) error {
 	}}
 	joining.Send = func(ctx context.Context, a worker.Assignment) error { return ms.d.send(ctx, p.GetKind(), a) }
 	joining.Slots, joining.ExpressSlots = int(p.GetSlots()), int(p.GetExpressSlots())
+	joining.ReservedSlots = int(p.GetReservedSlots())
+	joining.Backend, joining.Kernel = p.GetBackend(), p.GetKernel()
 
-	ms.count(p.GetKind(), k, +1) // before its slots start, or they would find nobody there
+	ms.count(p, k, +1) // before its slots start, or they would find nobody there
 	leave, err := ms.join(joining)
 	if err != nil {
-		ms.count(p.GetKind(), k, -1)
+		ms.count(p, k, -1)
 		return err
 	}
 	m.leave = func() {
 		leave()
-		ms.count(p.GetKind(), k, -1)
+		ms.count(p, k, -1)
 	}
 	ms.present[p.GetId()] = m
 	ms.d.log.Info("worker joined", zap.String("engine", p.GetName()), zap.Int("slots", joining.Slots))
@@ -147,10 +150,14 @@ func (ms *members) remove(id string, died bool) {
 	delete(ms.present, id)
 }
 
-func (ms *members) count(name string, k *kind, delta int) {
+func (ms *members) count(p *fleetv1.Presence, k *kind, delta int) {
 	ms.mu.Lock()
 	defer ms.mu.Unlock()
-	if k.members += delta; k.members == 0 {
+	k.members += delta
+	if p.GetReservedSlots() > 0 {
+		k.reserving += delta
+	}
+	if name := p.GetKind(); k.members == 0 {
 		delete(ms.kinds, name)
 	} else if ms.kinds[name] == nil {
 		ms.kinds[name] = k
@@ -158,11 +165,12 @@ func (ms *members) count(name string, k *kind, delta int) {
 	}
 }
 
-// has reports whether an engine of the kind is present.
-func (ms *members) has(kind string) bool {
+// serves reports whether an engine is present that takes batches from the queue.
+func (ms *members) serves(q queue) bool {
 	ms.mu.Lock()
 	defer ms.mu.Unlock()
-	return ms.kinds[kind] != nil
+	k := ms.kinds[q.kind]
+	return k != nil && (q.class != classReserved || k.reserving > 0)
 }
 
 func (ms *members) kindNames() []string {

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -35,16 +36,19 @@ type post struct {
 
 // A shift is one run of a post's engine.
 type shift struct {
-	ctx            context.Context // ends with the run
-	id, kind       string
-	offer          []byte // a Ready with no slots
-	slots, express int
+	ctx      context.Context // ends with the run
+	id, kind string
+	offer    []byte // a Ready with no slots, backend or kernel
+	slots    slotCounts
+
+	backend, kernel string
 
 	urgentPull atomic.Pointer[time.Time] // when the one that is open began
 }
 
 func startPost(ctx context.Context, w *Worker, engine worker.Engine) (p *post, err error) {
 	p = &post{Engine: engine, w: w, id: rand.Text(), name: w.nameFor(engine), started: wake.NewSignal()}
+	p.room.held = make(map[class]int)
 	// It has no cache: only a dispatcher knows whose a sentence is.
 	p.pool, err = worker.Start(ctx, worker.Config{
 		Engines:      []worker.Engine{p},
@@ -79,8 +83,15 @@ func (p *post) Run(ctx context.Context, ready func(worker.Offer)) error {
 }
 
 func (p *post) newShift(ctx context.Context, offer worker.Offer) (*shift, error) {
-	s := &shift{ctx: ctx, slots: offer.Slots, express: offer.ExpressSlots}
-	offer.Slots, offer.ExpressSlots = 0, 0
+	s := &shift{
+		ctx:     ctx,
+		slots:   slotCounts{ordinary: offer.Slots, express: offer.ExpressSlots, reserved: offer.ReservedSlots},
+		backend: strings.ToValidUTF8(offer.Backend, "?"),
+		kernel:  strings.ToValidUTF8(offer.Kernel, "?"),
+	}
+	// These are left out of the digest, because engines that differ only in them are of one kind.
+	offer.Slots, offer.ExpressSlots, offer.ReservedSlots = 0, 0, 0
+	offer.Backend, offer.Kernel = "", ""
 	var err error
 	if s.offer, err = proto.Marshal(wire.Ready(offer)); err != nil {
 		return nil, err
@@ -121,9 +132,10 @@ func (p *post) work(s *shift) {
 	}
 	defer asked.Unsubscribe() //nolint:errcheck // It fails only if the connection has closed.
 
-	p.room.resize(s.slots, s.express)
-	p.w.busy.Go(func() { p.pull(ctx, s, true) })
-	p.w.busy.Go(func() { p.pull(ctx, s, false) })
+	p.room.resize(s.slots)
+	for _, c := range []class{classUrgent, classReserved, classOther} {
+		p.w.busy.Go(func() { p.pull(ctx, s, c) })
+	}
 	for ticks := time.Tick(beat); ctx.Err() == nil; {
 		p.announce(s, false)
 		select {
@@ -137,14 +149,17 @@ func (p *post) work(s *shift) {
 func (p *post) announce(s *shift, leaving bool) {
 	status := p.pool.Status()[0]
 	message, _ := proto.Marshal(&fleetv1.Presence{ // only invalid UTF-8 would fail
-		Id:           s.id,
-		Name:         p.name,
-		Kind:         s.kind,
-		Slots:        uint32(s.slots),
-		ExpressSlots: uint32(s.express),
-		BusySlots:    uint32(status.BusySlots),
-		Restarts:     uint32(status.Restarts),
-		Leaving:      leaving,
+		Id:            s.id,
+		Name:          p.name,
+		Kind:          s.kind,
+		Slots:         uint32(s.slots.ordinary),
+		ExpressSlots:  uint32(s.slots.express),
+		ReservedSlots: uint32(s.slots.reserved),
+		Backend:       s.backend,
+		Kernel:        s.kernel,
+		BusySlots:     uint32(status.BusySlots),
+		Restarts:      uint32(status.Restarts),
+		Leaving:       leaving,
 	})
 	_ = p.w.conn.Publish(p.w.presenceSubject(), message) // a lost one is silence, which the lease allows for
 }

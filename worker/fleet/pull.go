@@ -20,20 +20,21 @@ const pullWait = time.Second
 // pullSettles is how long a pull must have been open to show that its queue is empty.
 const pullSettles = 20 * time.Millisecond
 
-// pull takes batches of one urgency, one at a time and only while there is room, until ctx ends.
-func (p *post) pull(ctx context.Context, s *shift, urgent bool) {
-	own, first := &source{link: p.w.link, queue: queue{s.kind, urgent}}, &source{link: p.w.link, queue: queue{s.kind, true}}
-	for p.room.await(ctx, urgent) {
-		// One pull cannot wait on both queues, and an ordinary slot owes the urgent one first place.
-		if opened := s.urgentPull.Load(); !urgent && (opened == nil || time.Since(*opened) < pullSettles) {
+// pull takes batches of one class, one at a time and only while there is room, until ctx ends.
+func (p *post) pull(ctx context.Context, s *shift, c class) {
+	own := &source{link: p.w.link, queue: queue{s.kind, c}}
+	first := &source{link: p.w.link, queue: queue{s.kind, classUrgent}}
+	for p.room.await(ctx, c) {
+		// One pull cannot wait on both queues, and every slot owes the urgent one first place.
+		if opened := s.urgentPull.Load(); c != classUrgent && (opened == nil || time.Since(*opened) < pullSettles) {
 			if msg, _ := first.next(ctx, false); msg != nil {
-				p.begin(ctx, s, msg, true)
+				p.begin(ctx, s, msg, classUrgent)
 				continue
 			}
 		}
 		switch msg, err := s.await(ctx, own); {
 		case msg != nil:
-			p.begin(ctx, s, msg, urgent)
+			p.begin(ctx, s, msg, c)
 		case err != nil:
 			p.w.explain(ctx, err)
 			rest(ctx)
@@ -42,7 +43,7 @@ func (p *post) pull(ctx context.Context, s *shift, urgent bool) {
 }
 
 func (s *shift) await(ctx context.Context, from *source) (jetstream.Msg, error) {
-	if from.urgent {
+	if from.class == classUrgent {
 		s.urgentPull.Store(new(time.Now()))
 		defer s.urgentPull.Store(nil)
 	}
@@ -50,12 +51,12 @@ func (s *shift) await(ctx context.Context, from *source) (jetstream.Msg, error) 
 }
 
 // begin starts an attempt at a batch, or hands it back.
-func (p *post) begin(ctx context.Context, s *shift, msg jetstream.Msg, urgent bool) {
-	a := &attempt{post: p, engine: s.id, msg: msg, urgent: urgent, news: wake.NewSignal()}
+func (p *post) begin(ctx context.Context, s *shift, msg jetstream.Msg, c class) {
+	a := &attempt{post: p, engine: s.id, msg: msg, class: c, news: wake.NewSignal()}
 	switch {
 	case proto.Unmarshal(msg.Data(), &a.batch) != nil:
 		_ = msg.Term()
-	case ctx.Err() != nil || !p.room.enter(urgent, a.batch.GetAlone()): // the other queue was quicker
+	case ctx.Err() != nil || !p.room.enter(c, a.batch.GetAlone()): // the other queue was quicker
 		_ = msg.Nak()
 	default:
 		p.w.busy.Go(a.settle)

@@ -5,30 +5,34 @@ import (
 	"sync"
 )
 
+// slotCounts is how many slots of each sort an engine has.
+type slotCounts struct{ ordinary, express, reserved int }
+
 // A room counts the batches that a post holds against its engine's slots.
 type room struct {
-	mu             sync.Mutex
-	slots, express int
-	urgent, other  int
-	shut           bool          // by a batch that must be alone, until the room is empty
-	grown          chan struct{} // closed when there may be more room; nil if nobody waits
+	mu    sync.Mutex
+	slots slotCounts
+	held  map[class]int
+	total int           // the sum of held
+	shut  bool          // by a batch that must be alone, until the room is empty
+	grown chan struct{} // closed when there may be more room; nil if nobody waits
 }
 
-func (r *room) resize(slots, express int) {
+func (r *room) resize(slots slotCounts) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.slots, r.express = slots, express
+	r.slots = slots
 	r.wake()
 }
 
 // await reports whether there is room for a batch, once there is or ctx has ended.
-func (r *room) await(ctx context.Context, urgent bool) bool {
-	return r.until(ctx, func() bool { return r.fits(urgent) })
+func (r *room) await(ctx context.Context, c class) bool {
+	return r.until(ctx, func() bool { return r.fits(c) })
 }
 
 // awaitSolitude blocks a batch that has entered alone until the others have left, or ctx ends.
 func (r *room) awaitSolitude(ctx context.Context) {
-	r.until(ctx, func() bool { return r.urgent+r.other == 1 })
+	r.until(ctx, func() bool { return r.total == 1 })
 }
 
 func (r *room) until(ctx context.Context, holds func() bool) bool {
@@ -53,35 +57,40 @@ func (r *room) until(ctx context.Context, holds func() bool) bool {
 }
 
 // enter counts a batch if it fits. The caller then owes the room a leave.
-func (r *room) enter(urgent, alone bool) bool {
+func (r *room) enter(c class, alone bool) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	fits := r.fits(urgent)
+	fits := r.fits(c)
 	if fits {
-		r.count(urgent, +1)
+		r.count(c, +1)
 		r.shut = alone
 	}
 	return fits
 }
 
-func (r *room) leave(urgent bool) {
+func (r *room) leave(c class) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.count(urgent, -1)
-	r.shut = r.shut && r.urgent+r.other > 0
+	r.count(c, -1)
+	r.shut = r.shut && r.total > 0
 	r.wake()
 }
 
-func (r *room) fits(urgent bool) bool {
-	return !r.shut && r.urgent+r.other < r.slots+r.express && (urgent || r.other < r.slots)
+func (r *room) fits(c class) bool {
+	switch {
+	case r.shut || r.total >= r.slots.ordinary+r.slots.express+r.slots.reserved:
+		return false
+	case c == classReserved:
+		return r.held[c] < r.slots.reserved
+	case c == classOther:
+		return r.held[c] < r.slots.ordinary
+	}
+	return true
 }
 
-func (r *room) count(urgent bool, delta int) {
-	if urgent {
-		r.urgent += delta
-	} else {
-		r.other += delta
-	}
+func (r *room) count(c class, delta int) {
+	r.held[c] += delta
+	r.total += delta
 }
 
 func (r *room) wake() {

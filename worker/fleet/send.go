@@ -33,11 +33,12 @@ func (d *dispatcher) send(ctx context.Context, kind string, a worker.Assignment)
 	}
 
 	// Only the confirmation may have been lost, so a failure is not the end yet.
-	place, err := d.store.put(ctx, queue{kind, a.Urgent}, message)
+	q := queue{kind, classOf(a)}
+	place, err := d.store.put(ctx, q, message)
 	if err != nil {
 		d.complain(ctx, "the broker did not take a batch", err)
 	}
-	d.await(ctx, e, kind, func() bool { return d.store.holds(ctx, place, message) })
+	d.await(ctx, e, q, func() bool { return d.store.holds(ctx, place, message) })
 	delivered, err := e.end()
 	if !delivered { // else the worker's acknowledgement removes it
 		d.store.withdraw(ctx, place, message)
@@ -45,8 +46,18 @@ func (d *dispatcher) send(ctx context.Context, kind string, a worker.Assignment)
 	return err
 }
 
+func classOf(a worker.Assignment) class {
+	switch {
+	case a.Urgent:
+		return classUrgent
+	case a.Reserved:
+		return classReserved
+	}
+	return classOther
+}
+
 // await returns once the errand is over, or no worker has it and none can get it any more.
-func (d *dispatcher) await(ctx context.Context, e *errand, kind string, stored func() bool) {
+func (d *dispatcher) await(ctx context.Context, e *errand, q queue, stored func() bool) {
 	var checked time.Time
 	for ticks := time.Tick(beat); ; {
 		select {
@@ -58,7 +69,7 @@ func (d *dispatcher) await(ctx context.Context, e *errand, kind string, stored f
 			if !e.silentFor(d.lease) {
 				continue
 			}
-			lost := !d.members.has(kind)
+			lost := !d.members.serves(q)
 			if !lost && time.Since(checked) >= d.lease {
 				checked, lost = time.Now(), !stored()
 			}

@@ -119,7 +119,7 @@ func (s *store) check(ctx context.Context, kinds, declared []string) error {
 		return err
 	}
 	for _, kind := range kinds {
-		for _, q := range []queue{{kind, true}, {kind, false}} {
+		for _, q := range []queue{{kind, classUrgent}, {kind, classReserved}, {kind, classOther}} {
 			_, missing := s.js.Consumer(ctx, s.cfg.Name, q.consumer())
 			if missing != nil || !slices.Contains(declared, kind) {
 				err = errors.Join(err, s.declareConsumer(ctx, q))

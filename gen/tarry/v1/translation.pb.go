@@ -1551,7 +1551,13 @@ type Worker struct {
 	// How often it has failed and been started again.
 	Restarts uint32 `protobuf:"varint,7,opt,name=restarts,proto3" json:"restarts,omitempty"`
 	// Whether it runs on a worker of the fleet.
-	Remote        bool `protobuf:"varint,8,opt,name=remote,proto3" json:"remote,omitempty"`
+	Remote bool `protobuf:"varint,8,opt,name=remote,proto3" json:"remote,omitempty"`
+	// How many batches of patience 0 or less it runs on top of slots and express_slots.
+	ReservedSlots uint32 `protobuf:"varint,9,opt,name=reserved_slots,json=reservedSlots,proto3" json:"reserved_slots,omitempty"`
+	// The library that computes, such as "native". Empty if the engine does not say.
+	Backend string `protobuf:"bytes,10,opt,name=backend,proto3" json:"backend,omitempty"`
+	// The instructions that it uses, such as "avx2". Empty if the engine does not say.
+	Kernel        string `protobuf:"bytes,11,opt,name=kernel,proto3" json:"kernel,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1640,6 +1646,27 @@ func (x *Worker) GetRemote() bool {
 		return x.Remote
 	}
 	return false
+}
+
+func (x *Worker) GetReservedSlots() uint32 {
+	if x != nil {
+		return x.ReservedSlots
+	}
+	return 0
+}
+
+func (x *Worker) GetBackend() string {
+	if x != nil {
+		return x.Backend
+	}
+	return ""
+}
+
+func (x *Worker) GetKernel() string {
+	if x != nil {
+		return x.Kernel
+	}
+	return ""
 }
 
 // Limits are the bounds that a client can run into.
@@ -1867,7 +1894,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x05Tally\x12\x1a\n" +
 	"\brequests\x18\x01 \x01(\x04R\brequests\x12\x1c\n" +
 	"\tsentences\x18\x02 \x01(\x04R\tsentences\x12\x18\n" +
-	"\aseconds\x18\x03 \x01(\x01R\aseconds\"\xd6\x01\n" +
+	"\aseconds\x18\x03 \x01(\x01R\aseconds\"\xaf\x02\n" +
 	"\x06Worker\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04live\x18\x02 \x01(\bR\x04live\x12\x14\n" +
@@ -1877,7 +1904,11 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"busy_slots\x18\x05 \x01(\rR\tbusySlots\x12\x16\n" +
 	"\x06models\x18\x06 \x03(\tR\x06models\x12\x1a\n" +
 	"\brestarts\x18\a \x01(\rR\brestarts\x12\x16\n" +
-	"\x06remote\x18\b \x01(\bR\x06remote\"\xd2\x02\n" +
+	"\x06remote\x18\b \x01(\bR\x06remote\x12%\n" +
+	"\x0ereserved_slots\x18\t \x01(\rR\rreservedSlots\x12\x18\n" +
+	"\abackend\x18\n" +
+	" \x01(\tR\abackend\x12\x16\n" +
+	"\x06kernel\x18\v \x01(\tR\x06kernel\"\xd2\x02\n" +
 	"\x06Limits\x12$\n" +
 	"\x0emax_text_bytes\x18\x01 \x01(\x04R\fmaxTextBytes\x12#\n" +
 	"\rstream_window\x18\x02 \x01(\rR\fstreamWindow\x12.\n" +

@@ -7,7 +7,7 @@ import { apiKey } from "./key.js";
 import { count, duration, number } from "./words.js";
 
 /** @typedef {{requests: string, sentences: string, seconds: number}} Tally */
-/** @typedef {{name: string, live: boolean, remote: boolean, models: string[], slots: number, expressSlots: number, busySlots: number}} Worker */
+/** @typedef {{name: string, live: boolean, remote: boolean, models: string[], slots: number, expressSlots: number, reservedSlots?: number, busySlots: number, backend?: string, kernel?: string}} Worker */
 /**
  * @typedef {object} Status
  * @property {number} waiting
@@ -92,11 +92,12 @@ function slotsRow(busy, all, words) {
 }
 
 /** @param {Worker} worker */
-function localRow({ name, live, slots, expressSlots, busySlots }) {
-  const all = slots + expressSlots;
+function localRow({ name, live, slots, expressSlots, reservedSlots = 0, busySlots, backend, kernel }) {
+  const all = slots + expressSlots + reservedSlots;
   const express = expressSlots ? `; ${expressSlots} for urgent work only` : "";
-  const row = slotsRow(busySlots, all, live ? `${busySlots} of ${all} at work${express}` : "restarting");
-  row.title = name;
+  const reserved = reservedSlots ? `; ${reservedSlots} for patience 0 or less` : "";
+  const row = slotsRow(busySlots, all, live ? `${busySlots} of ${all} at work${express}${reserved}` : "restarting");
+  row.title = [name, backend, kernel].filter(Boolean).join(", ");
   return row;
 }
 
@@ -104,7 +105,7 @@ function localRow({ name, live, slots, expressSlots, busySlots }) {
 function fleetRow(workers) {
   const live = workers.filter((w) => w.live);
   const busy = live.reduce((sum, w) => sum + w.busySlots, 0);
-  const all = live.reduce((sum, w) => sum + w.slots + w.expressSlots, 0);
+  const all = live.reduce((sum, w) => sum + w.slots + w.expressSlots + (w.reservedSlots ?? 0), 0);
   const away = workers.length > live.length ? `; ${workers.length - live.length} away` : "";
   return slotsRow(busy, all, `${busy} of ${all} at work, on ${count(live.length, "remote engine")}${away}`);
 }

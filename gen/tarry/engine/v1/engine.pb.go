@@ -218,8 +218,16 @@ type Ready struct {
 	// If larger than batch_sentences, the most that it wants in a batch that is led by a
 	// sentence at least that patient, from a queue that has as many for each slot.
 	PatientBatchSentences uint32 `protobuf:"varint,6,opt,name=patient_batch_sentences,json=patientBatchSentences,proto3" json:"patient_batch_sentences,omitempty"`
-	unknownFields         protoimpl.UnknownFields
-	sizeCache             protoimpl.SizeCache
+	// How many batches of patience 0 or less it runs on top of slots and express_slots. They
+	// take a sentence only when it is next in the order. An engine that offers any may pause a
+	// batch while it has a less patient item, and that time does not count toward the timeout.
+	ReservedSlots uint32 `protobuf:"varint,7,opt,name=reserved_slots,json=reservedSlots,proto3" json:"reserved_slots,omitempty"`
+	// The library that computes, to show in the status. Optional.
+	Backend string `protobuf:"bytes,8,opt,name=backend,proto3" json:"backend,omitempty"`
+	// The instructions that it uses, to show in the status. Optional.
+	Kernel        string `protobuf:"bytes,9,opt,name=kernel,proto3" json:"kernel,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Ready) Reset() {
@@ -292,6 +300,27 @@ func (x *Ready) GetPatientBatchSentences() uint32 {
 		return x.PatientBatchSentences
 	}
 	return 0
+}
+
+func (x *Ready) GetReservedSlots() uint32 {
+	if x != nil {
+		return x.ReservedSlots
+	}
+	return 0
+}
+
+func (x *Ready) GetBackend() string {
+	if x != nil {
+		return x.Backend
+	}
+	return ""
+}
+
+func (x *Ready) GetKernel() string {
+	if x != nil {
+		return x.Kernel
+	}
+	return ""
 }
 
 // Model is one translation model.
@@ -504,7 +533,10 @@ type Item struct {
 	// The target of that pair.
 	Target string `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
 	// The sentence.
-	Text          string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
+	Text string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
+	// Its request's patience when the batch was formed, which is negative if it is urgent. An
+	// engine may run less patient items first. The items of one batch may differ in it.
+	Patience      int32 `protobuf:"varint,4,opt,name=patience,proto3" json:"patience,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -558,6 +590,13 @@ func (x *Item) GetText() string {
 		return x.Text
 	}
 	return ""
+}
+
+func (x *Item) GetPatience() int32 {
+	if x != nil {
+		return x.Patience
+	}
+	return 0
 }
 
 // Cancel is advice that nobody waits for an item. The engine still answers it, with any
@@ -710,7 +749,7 @@ const file_tarry_engine_v1_engine_proto_rawDesc = "" +
 	"\x06Output\x12.\n" +
 	"\x05ready\x18\x01 \x01(\v2\x16.tarry.engine.v1.ReadyH\x00R\x05ready\x121\n" +
 	"\x06result\x18\x02 \x01(\v2\x17.tarry.engine.v1.ResultH\x00R\x06resultB\x06\n" +
-	"\x04kind\"\xf4\x01\n" +
+	"\x04kind\"\xcd\x02\n" +
 	"\x05Ready\x12\x14\n" +
 	"\x05slots\x18\x01 \x01(\rR\x05slots\x12#\n" +
 	"\rexpress_slots\x18\x02 \x01(\rR\fexpressSlots\x12'\n" +
@@ -718,7 +757,10 @@ const file_tarry_engine_v1_engine_proto_rawDesc = "" +
 	"\vbatch_bytes\x18\x04 \x01(\rR\n" +
 	"batchBytes\x12.\n" +
 	"\x06models\x18\x05 \x03(\v2\x16.tarry.engine.v1.ModelR\x06models\x126\n" +
-	"\x17patient_batch_sentences\x18\x06 \x01(\rR\x15patientBatchSentences\"\x82\x01\n" +
+	"\x17patient_batch_sentences\x18\x06 \x01(\rR\x15patientBatchSentences\x12%\n" +
+	"\x0ereserved_slots\x18\a \x01(\rR\rreservedSlots\x12\x18\n" +
+	"\abackend\x18\b \x01(\tR\abackend\x12\x16\n" +
+	"\x06kernel\x18\t \x01(\tR\x06kernel\"\x82\x01\n" +
 	"\x05Model\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12+\n" +
 	"\x05pairs\x18\x02 \x03(\v2\x15.tarry.engine.v1.PairR\x05pairs\x12\x1c\n" +
@@ -731,11 +773,12 @@ const file_tarry_engine_v1_engine_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12\x16\n" +
 	"\x06urgent\x18\x03 \x01(\bR\x06urgent\x12+\n" +
-	"\x05items\x18\x04 \x03(\v2\x15.tarry.engine.v1.ItemR\x05items\"J\n" +
+	"\x05items\x18\x04 \x03(\v2\x15.tarry.engine.v1.ItemR\x05items\"f\n" +
 	"\x04Item\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x12\n" +
-	"\x04text\x18\x03 \x01(\tR\x04text\"2\n" +
+	"\x04text\x18\x03 \x01(\tR\x04text\x12\x1a\n" +
+	"\bpatience\x18\x04 \x01(\x05R\bpatience\"2\n" +
 	"\x06Cancel\x12\x14\n" +
 	"\x05batch\x18\x01 \x01(\rR\x05batch\x12\x12\n" +
 	"\x04item\x18\x02 \x01(\rR\x04item\"x\n" +

@@ -7,7 +7,7 @@
 // The protocol between dispatchers and workers, in binary protobuf over NATS.
 //
 // Every subject starts with "tarry.", the fleet's name and a dot. Engines whose offers differ
-// only in their slots are of one kind, and share the batches for that kind.
+// only in their slots, backend and kernel are of one kind, and share the batches for that kind.
 
 package fleetv1
 
@@ -32,7 +32,7 @@ const (
 type Presence struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Tells this engine, with this offer, from all others. A request to "offer.ID" is answered with
-	// its tarry.engine.v1.Ready, without the slots.
+	// its tarry.engine.v1.Ready, without the slots, the backend and the kernel.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// The name to show.
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
@@ -47,7 +47,14 @@ type Presence struct {
 	// How often it has failed and been started again.
 	Restarts uint32 `protobuf:"varint,7,opt,name=restarts,proto3" json:"restarts,omitempty"`
 	// Set in the last one: the engine takes no more batches.
-	Leaving       bool `protobuf:"varint,8,opt,name=leaving,proto3" json:"leaving,omitempty"`
+	Leaving bool `protobuf:"varint,8,opt,name=leaving,proto3" json:"leaving,omitempty"`
+	// How many batches of patience 0 or less it runs on top of slots and express_slots. Only an
+	// engine that has some takes batches from "work.KIND.reserved".
+	ReservedSlots uint32 `protobuf:"varint,9,opt,name=reserved_slots,json=reservedSlots,proto3" json:"reserved_slots,omitempty"`
+	// The library that computes, as in its Ready.
+	Backend string `protobuf:"bytes,10,opt,name=backend,proto3" json:"backend,omitempty"`
+	// The instructions that it uses, as in its Ready.
+	Kernel        string `protobuf:"bytes,11,opt,name=kernel,proto3" json:"kernel,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -138,7 +145,29 @@ func (x *Presence) GetLeaving() bool {
 	return false
 }
 
-// Batch is work for one slot. JetStream holds it on "work.KIND.urgent" or "work.KIND.other".
+func (x *Presence) GetReservedSlots() uint32 {
+	if x != nil {
+		return x.ReservedSlots
+	}
+	return 0
+}
+
+func (x *Presence) GetBackend() string {
+	if x != nil {
+		return x.Backend
+	}
+	return ""
+}
+
+func (x *Presence) GetKernel() string {
+	if x != nil {
+		return x.Kernel
+	}
+	return ""
+}
+
+// Batch is work for one slot. JetStream holds it on "work.KIND.urgent" if it is urgent, on
+// "work.KIND.reserved" if it is not and a reserved slot took it, and else on "work.KIND.other".
 type Batch struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Tells this run of the dispatcher from all others. Reports are requests to "report.DISPATCHER".
@@ -347,7 +376,7 @@ var File_tarry_fleet_v1_fleet_proto protoreflect.FileDescriptor
 
 const file_tarry_fleet_v1_fleet_proto_rawDesc = "" +
 	"\n" +
-	"\x1atarry/fleet/v1/fleet.proto\x12\x0etarry.fleet.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1ctarry/engine/v1/engine.proto\"\xd2\x01\n" +
+	"\x1atarry/fleet/v1/fleet.proto\x12\x0etarry.fleet.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1ctarry/engine/v1/engine.proto\"\xab\x02\n" +
 	"\bPresence\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
@@ -357,7 +386,11 @@ const file_tarry_fleet_v1_fleet_proto_rawDesc = "" +
 	"\n" +
 	"busy_slots\x18\x06 \x01(\rR\tbusySlots\x12\x1a\n" +
 	"\brestarts\x18\a \x01(\rR\brestarts\x12\x18\n" +
-	"\aleaving\x18\b \x01(\bR\aleaving\"\xc1\x01\n" +
+	"\aleaving\x18\b \x01(\bR\aleaving\x12%\n" +
+	"\x0ereserved_slots\x18\t \x01(\rR\rreservedSlots\x12\x18\n" +
+	"\abackend\x18\n" +
+	" \x01(\tR\abackend\x12\x16\n" +
+	"\x06kernel\x18\v \x01(\tR\x06kernel\"\xc1\x01\n" +
 	"\x05Batch\x12\x1e\n" +
 	"\n" +
 	"dispatcher\x18\x01 \x01(\tR\n" +
