@@ -1,0 +1,42 @@
+package checkpoint
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/tarry/tarry/internal/native/codec"
+	"github.com/tarry/tarry/internal/native/t5"
+	"github.com/tarry/tarry/internal/native/transformer"
+)
+
+func openT5(dir string) (*Model, weightsReader, error) {
+	config, err := t5.ReadConfig(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	pieces, err := readVocabulary(filepath.Join(dir, t5.VocabularyFile))
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := pieces.checkFits(config.Vocabulary); err != nil {
+		return nil, nil, err
+	}
+
+	model := &Model{
+		Info:      Info{Family: T5, Alphabet: pieces.Alphabet()},
+		Codec:     &codec.Codec{Source: pieces.Model, Target: pieces.Model, FillLetters: true},
+		Prefixes:  map[Pair][]int32{},
+		MaxTokens: config.MaxTokens,
+	}
+	for _, task := range config.Tasks {
+		prefix := model.Codec.Encode(task.Prefix, false).IDs
+		if len(prefix)+1 >= model.MaxTokens {
+			return nil, nil, fmt.Errorf("%s: the prefix for %s to %s leaves no room for a source",
+				filepath.Join(dir, t5.ConfigFile), task.Source, task.Target)
+		}
+		pair := Pair{task.Source, task.Target}
+		model.Pairs = append(model.Pairs, pair)
+		model.Prefixes[pair] = prefix
+	}
+	return model, func() (*transformer.Spec, error) { return t5.Read(dir, config) }, nil
+}

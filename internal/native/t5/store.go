@@ -1,0 +1,134 @@
+package t5
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/tarry/tarry/internal/native/safetensors"
+	"github.com/tarry/tarry/internal/native/weights"
+)
+
+// A store is the tensors of one or more open safetensors files.
+type store struct {
+	// path is the file that lists the tensors.
+	path    string
+	tensors map[string]storedTensor
+	files   []*os.File
+}
+
+type storedTensor struct {
+	safetensors.Tensor
+	path, name string
+}
+
+// wrap adds the tensor's file and name to an error.
+func (t storedTensor) wrap(err error) error {
+	return fmt.Errorf("%s: tensor %q: %w", t.path, t.name, err)
+}
+
+func newStore(path string) *store {
+	return &store{path: path, tensors: map[string]storedTensor{}}
+}
+
+// add opens a file, and returns its metadata.
+func (s *store) add(path string) (map[string]string, error) {
+	file, size, err := weights.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	s.files = append(s.files, file)
+	header, err := safetensors.Parse(file, size)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	for name, tensor := range header.Tensors {
+		s.tensors[name] = storedTensor{Tensor: tensor, path: path, name: name}
+	}
+	return header.Metadata, nil
+}
+
+// addCheckpoint opens the weights as the hub has them: one file, or shards with an index.
+func (s *store) addCheckpoint(dir string) error {
+	_, singleErr := s.add(filepath.Join(dir, CheckpointFile))
+	if !errors.Is(singleErr, fs.ErrNotExist) {
+		return singleErr
+	}
+	s.path = filepath.Join(dir, IndexFile)
+	index, err := weights.ReadFile(s.path, maxJSONBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return singleErr
+	}
+	if err != nil {
+		return err
+	}
+	shards, err := Shards(index)
+	if err != nil {
+		return fmt.Errorf("%s: %w", s.path, err)
+	}
+	for _, shard := range shards {
+		if _, err := s.add(filepath.Join(dir, shard)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Shards returns the names of the files that an [IndexFile] lists. None has a folder in it.
+func Shards(indexJSON []byte) ([]string, error) {
+	var index struct {
+		Files map[string]string `json:"weight_map"`
+	}
+	if err := json.Unmarshal(indexJSON, &index); err != nil {
+		return nil, err
+	}
+	names := slices.Compact(slices.Sorted(maps.Values(index.Files)))
+	for _, name := range names {
+		if !filepath.IsLocal(name) || filepath.Base(name) != name {
+			return nil, fmt.Errorf("it lists %.80q, which is outside its folder", name)
+		}
+	}
+	return names, nil
+}
+
+func (s *store) has(name string) bool {
+	_, found := s.tensors[name]
+	return found
+}
+
+// get returns a tensor, if it has the shape that the configuration implies.
+func (s *store) get(name string, shape ...int) (storedTensor, error) {
+	tensor, found := s.tensors[name]
+	if !found {
+		return storedTensor{}, fmt.Errorf("%s: tensor %q is missing", s.path, name)
+	}
+	if !slices.Equal(tensor.Shape, shape) {
+		shown := tensor.Shape[:min(len(tensor.Shape), 8)]
+		return storedTensor{}, tensor.wrap(fmt.Errorf("its shape is %v, and %s implies %v", shown, ConfigFile, shape))
+	}
+	return tensor, nil
+}
+
+func (s *store) close() {
+	for _, file := range s.files {
+		_ = file.Close()
+	}
+}
+
+// readAll returns the elements of a small tensor, whose shape has been checked.
+func (t storedTensor) readAll() ([]float32, error) {
+	count := 1
+	for _, n := range t.Shape {
+		count *= n
+	}
+	floats := make([]float32, count)
+	if err := t.ReadFloats(floats, 0); err != nil {
+		return nil, t.wrap(err)
+	}
+	return floats, nil
+}
