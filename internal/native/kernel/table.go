@@ -24,6 +24,9 @@ func NewTable(values []int8, width int) *Table {
 	return t
 }
 
+// Rows returns how many rows the table has.
+func (t *Table) Rows() int { return len(t.values) / t.width }
+
 func (t *Table) row(id int32) []uint8 { return t.values[int(id)*t.width:][:t.width] }
 
 // AddRow adds a row, times scale, to dst.
@@ -43,7 +46,7 @@ type Selection struct {
 
 // Select returns the selection of those rows. It keeps ids, which must not change.
 func (t *Table) Select(ids []int32) Selection {
-	require(len(ids) > 0 && slices.Min(ids) >= 0 && int(slices.Max(ids)) < len(t.values)/t.width)
+	require(len(ids) > 0 && slices.Min(ids) >= 0 && int(slices.Max(ids)) < t.Rows())
 	return Selection{table: t, ids: ids}
 }
 
