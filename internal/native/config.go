@@ -1,0 +1,56 @@
+package native
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+
+	"github.com/tarry/tarry/internal/native/kernel"
+)
+
+// A Config says what an engine runs, and on how many cores.
+type Config struct {
+	Models []Model
+	// Cores is how many cores compute. Zero means all that the process may use.
+	Cores int
+	// MaxLoaded is how many on-demand models may be in memory. Zero means any number.
+	MaxLoaded int
+}
+
+// A Model names a folder that package checkpoint reads. Models of one folder share its weights.
+type Model struct {
+	Name, Dir string
+	// OnDemand loads the model when it is first used, and lets it be unloaded.
+	OnDemand bool
+}
+
+// maxCores keeps the slots within what a pool accepts.
+const maxCores = 512
+
+func (c Config) validate() error {
+	switch {
+	case len(c.Models) == 0:
+		return errors.New("the native engine needs a model")
+	case c.Cores < 0 || c.Cores > maxCores:
+		return fmt.Errorf("the native engine runs on 1 to %d cores, not %d", maxCores, c.Cores)
+	case c.MaxLoaded < 0:
+		return fmt.Errorf("the native engine cannot keep %d models loaded", c.MaxLoaded)
+	}
+	return nil
+}
+
+func (c Config) cores() int {
+	if c.Cores == 0 {
+		return min(runtime.GOMAXPROCS(0), maxCores)
+	}
+	return c.Cores
+}
+
+// Kernel names the instructions that the engine computes with on this machine.
+func Kernel() (string, error) {
+	set, err := kernel.Default()
+	if err != nil {
+		return "", err
+	}
+	return set.Name(), nil
+}

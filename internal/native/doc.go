@@ -1,0 +1,15 @@
+// Package native is Tarry's own engine. It runs Bergamot's models and T5 on the CPU, with
+// continuous batching.
+//
+// Each sentence becomes a row on one core. A core keeps a lane for each order of magnitude
+// of patience, and a lane decodes one token of all its rows in a step. Between any two
+// sublayers, the core may turn to another lane. That gives these guarantees:
+//
+//   - The lane with the least patient row runs alone. Rows are ordered as in the scheduler.
+//   - A lane that is passed loses no work, and stands still for at most maxPause at a time.
+//   - A translation does not depend on the other rows, or on pauses.
+//   - A cancelled row leaves before its next token.
+//
+// Below this package, checkpoint reads a model's files, codec turns text into ids and back,
+// transformer has the layers, and kernel has the arithmetic.
+package native

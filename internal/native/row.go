@@ -1,0 +1,135 @@
+package native
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/tarry/tarry/internal/native/checkpoint"
+	"github.com/tarry/tarry/internal/native/codec"
+	"github.com/tarry/tarry/internal/native/transformer"
+	"github.com/tarry/tarry/worker"
+)
+
+const (
+	warningCutShort = "the translation ran far longer than its source, and was cut short"
+	warningUnknown  = "the model's vocabulary lacks some characters, which are left out"
+)
+
+var errCancelled = errors.New("cancelled")
+
+// A request is one sentence to translate.
+type request struct {
+	worker.Item
+	patience int32
+	// wantsDetails asks for the result's details, which take time and do not change its text.
+	wantsDetails bool
+}
+
+// A result answers a request.
+type result struct {
+	worker.Result
+	details *details // nil unless the request wants them and a model ran
+}
+
+func failure(err error) result { return result{Result: worker.Result{Err: err}} }
+
+// A row is a sentence that is being translated. Once it is placed, only its core touches it,
+// except to cancel it.
+type row struct {
+	request
+	model     *model
+	answer    func(result)
+	cancelled atomic.Bool
+	// rank orders rows, the lowest first. It is negative if the row is urgent.
+	rank int64
+
+	source    codec.Source
+	tokens    int // of the source, with its prefix and end
+	maxOutput int
+	sequence  *transformer.Sequence
+	details   *details
+}
+
+// newRow returns the row for a request. If that needs no translating or cannot be
+// translated, newRow answers it and returns nil.
+func newRow(m *model, req request, answer func(result)) *row {
+	pair := checkpoint.Pair{Source: req.Source, Target: req.Target}
+	if !slices.Contains(m.Pairs, pair) {
+		answer(failure(fmt.Errorf("the model does not translate %s-%s", req.Source, req.Target)))
+		return nil
+	}
+	source := m.codec.Encode(req.Text, req.wantsDetails)
+	if len(source.IDs) == 0 {
+		// Given nothing, a model makes a sentence up.
+		answer(result{Result: worker.Result{Text: req.Text}})
+		return nil
+	}
+	ids := slices.Concat(m.prefixes[pair], source.IDs, []int32{m.network.End()})
+	if len(ids) > m.maxTokens {
+		answer(failure(fmt.Errorf("the sentence takes %d tokens and the model's limit is %d: split it into shorter sentences", len(ids), m.maxTokens)))
+		return nil
+	}
+	r := &row{
+		request:   req,
+		model:     m,
+		answer:    answer,
+		source:    source,
+		tokens:    len(ids),
+		maxOutput: min(outputLimit(len(source.IDs)), m.maxTokens),
+		sequence:  m.network.NewSequence(ids, req.wantsDetails),
+	}
+	if req.wantsDetails {
+		r.details = &details{source: source.Spans}
+	}
+	return r
+}
+
+// outputLimit returns how many tokens a translation may have, which stops a model that
+// repeats itself. No German or French reference in the NTREX test set exceeds three times
+// its source's tokens by more than 8.
+func outputLimit(sourceTokens int) int { return 3*sourceTokens + 16 }
+
+// levels is how many lanes a core has: for urgent rows, for patience 0, and for each number
+// of digits that an int32 can have.
+const levels = 12
+
+// level returns the row's lane. Rows of similar patience share one, and thus each step's
+// pass over the weights.
+func (r *row) level() int {
+	if r.patience < 0 {
+		return 0
+	}
+	level := 1
+	for p := r.patience; p > 0; p /= 10 {
+		level++
+	}
+	return level
+}
+
+// advance takes note of the token that was just decoded. If that was the last, it returns the result.
+func (r *row) advance() (_ result, isDone bool) {
+	ids := r.sequence.Output
+	if ids[len(ids)-1] == r.model.network.End() {
+		return r.result(ids[:len(ids)-1]), true
+	}
+	if r.details != nil {
+		r.details.add(r.sequence)
+	}
+	if len(ids) == r.maxOutput {
+		return r.result(ids, warningCutShort), true
+	}
+	return result{}, false
+}
+
+func (r *row) result(ids []int32, warnings ...string) result {
+	target := r.model.codec.Decode(r.source, r.Target, ids)
+	if r.source.HasUnknown || target.HasUnknown {
+		warnings = append(warnings, warningUnknown)
+	}
+	for i, span := range target.Spans {
+		r.details.target[i].span = span
+	}
+	return result{Result: worker.Result{Text: target.Text, Warnings: warnings}, details: r.details}
+}
