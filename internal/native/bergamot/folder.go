@@ -1,6 +1,7 @@
 package bergamot
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -84,20 +85,19 @@ func (f folder) fromConfig(path string) (Files, error) {
 }
 
 func (f folder) fromNames() (Files, error) {
-	// CTranslate2's model.bin does not match.
-	model, err := f.match("model.*.bin")
-	if err != nil {
-		return Files{}, err
-	}
-	if model == "" {
+	// Neither CTranslate2's model.bin nor a stray model.old.bin beside it makes a Bergamot model.
+	isQuantized := len(f.glob("model.*intgemm*.bin")) > 0
+	isFloat := len(f.glob("model.*.bin")) > 0 && len(f.glob("*vocab*.spm")) > 0
+	if !isQuantized && !isFloat {
 		return Files{}, fmt.Errorf("%s: %w", f.dir, ErrNoModel)
 	}
 
+	model, modelErr := f.match("model.*.bin")
 	shared, sharedErr := f.match("vocab*.spm")
 	source, sourceErr := f.match("srcvocab*.spm")
 	target, targetErr := f.match("trgvocab*.spm")
 	shortlist, shortlistErr := f.match("lex*.bin")
-	if err := errors.Join(sharedErr, sourceErr, targetErr, shortlistErr); err != nil {
+	if err := cmp.Or(modelErr, sharedErr, sourceErr, targetErr, shortlistErr); err != nil {
 		return Files{}, err
 	}
 	if source == "" && target == "" {
@@ -109,8 +109,8 @@ func (f folder) fromNames() (Files, error) {
 	return Files{Model: model, SourceVocabulary: source, TargetVocabulary: target, Shortlist: shortlist}, nil
 }
 
-// match returns the path of the one file whose name fits the pattern, or "" if none does.
-func (f folder) match(pattern string) (string, error) {
+// glob returns the names that fit the pattern, sorted.
+func (f folder) glob(pattern string) []string {
 	var names []string
 	for name := range f.paths {
 		if matched, _ := filepath.Match(pattern, name); matched {
@@ -118,6 +118,12 @@ func (f folder) match(pattern string) (string, error) {
 		}
 	}
 	slices.Sort(names)
+	return names
+}
+
+// match returns the path of the one file whose name fits the pattern, or "" if none does.
+func (f folder) match(pattern string) (string, error) {
+	names := f.glob(pattern)
 	switch len(names) {
 	case 0:
 		return "", nil

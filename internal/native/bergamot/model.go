@@ -65,9 +65,7 @@ func (b *builder) spec() *transformer.Spec {
 		spec.Decoder.Embedding = b.embedding("decoder_Wemb", b.Vocabularies[1], b.Dim)
 	}
 	spec.Output = spec.Decoder.Embedding
-	if !b.OmitOutputBias {
-		spec.Output.Bias = b.vector("decoder_ff_logit_out_b", b.Vocabularies[1])
-	}
+	spec.Output.Bias = b.vector("decoder_ff_logit_out_b", b.Vocabularies[1])
 
 	for i := range b.EncoderLayers {
 		layer := fmt.Sprintf("encoder_l%d", i+1)

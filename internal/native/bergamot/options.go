@@ -29,7 +29,6 @@ type options struct {
 	TiedAll        bool   `yaml:"tied-embeddings-all"`
 	TiedSource     bool   `yaml:"tied-embeddings-src"`
 	TiedOutput     bool   `yaml:"tied-embeddings"`
-	OmitOutputBias bool   `yaml:"output-omit-bias"`
 	AlignmentLayer string `yaml:"transformer-guided-alignment-layer"`
 }
 
@@ -77,6 +76,7 @@ func checkImplemented(all map[string]any) error {
 		{"transformer-train-position-embeddings", "false", []string{"false"}},
 		{"transformer-disable-position-embeddings", "false", []string{"false"}},
 		{"layer-normalization", "false", []string{"false"}},
+		{"output-omit-bias", "false", []string{"false"}},
 		{"right-left", "false", []string{"false"}},
 		{"ulr", "false", []string{"false"}},
 		{"lemma-dim-emb", "0", []string{"0"}},

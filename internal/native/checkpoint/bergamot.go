@@ -23,8 +23,7 @@ func openBergamot(dir string) (*Model, weightsReader, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	var pair Pair
-	pair.Source, pair.Target, err = files.Languages()
+	from, into, err := files.Languages()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -41,9 +40,12 @@ func openBergamot(dir string) (*Model, weightsReader, error) {
 	}
 
 	model := &Model{
-		Info:      Info{Family: Bergamot, Pairs: []Pair{pair}, Alphabet: source.Alphabet()},
+		Info:      Info{Family: Bergamot, Alphabet: source.Alphabet()},
 		Codec:     &codec.Codec{Source: source.Model, Target: target.Model},
 		MaxTokens: bergamotMaxTokens,
+	}
+	for _, language := range from {
+		model.Pairs = append(model.Pairs, Pair{language, into})
 	}
 	return model, func() (*transformer.Spec, error) { return readBergamot(files, source, target) }, nil
 }
@@ -60,6 +62,10 @@ func readBergamot(files bergamot.Files, source, target vocabulary) (*transformer
 	if err := cmp.Or(source.checkFits(spec.Encoder.Embedding.Rows), target.checkFits(spec.Output.Rows)); err != nil {
 		return nil, err
 	}
+	if target.End() != spec.End {
+		return nil, fmt.Errorf("%s: its </s> has the id %d, and Marian's has %d", target.path, target.End(), spec.End)
+	}
+	suppress(&spec.Output, target.Unknown())
 	if files.Shortlist == "" {
 		return spec, nil
 	}
@@ -78,4 +84,11 @@ func readBergamot(files bergamot.Files, source, target vocabulary) (*transformer
 	}
 	spec.Shortlist = shortlist.Candidates
 	return spec, nil
+}
+
+// suppress keeps the decoder from choosing an id, as Marian does with the unknown piece.
+func suppress(output *transformer.Matrix, id int32) {
+	// This is far below any logit, and safe in a softmax, which infinity is not.
+	const never = -1e4
+	output.Bias[id] = never
 }

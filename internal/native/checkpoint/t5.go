@@ -26,7 +26,7 @@ func openT5(dir string) (*Model, weightsReader, error) {
 		Info:      Info{Family: T5, Alphabet: pieces.Alphabet()},
 		Codec:     &codec.Codec{Source: pieces.Model, Target: pieces.Model, FillLetters: true},
 		Prefixes:  map[Pair][]int32{},
-		MaxTokens: config.MaxTokens,
+		MaxTokens: min(config.MaxTokens, transformer.MaxTokens),
 	}
 	for _, task := range config.Tasks {
 		prefix := model.Codec.Encode(task.Prefix, false).IDs
