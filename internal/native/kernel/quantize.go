@@ -19,7 +19,7 @@ const (
 // first two values of every four, and one for the other two. That is twice as fast as
 // widening each product. A row is scaled so that no lane's sum can overflow.
 type block struct {
-	// offsets holds −128 times each lane's sum, modulo 2¹⁶, which undoes weightOffset.
+	// offsets holds −weightOffset times each lane's sum, modulo 2¹⁶, which undoes that offset.
 	offsets [2]int16
 	values  [blockSize]int8
 }
@@ -74,7 +74,7 @@ func quantizeGo(dst []block, x []float32, limit float32) (scale float32, sum int
 		for i, v := range x[b*blockSize:][:blockSize] {
 			rounded := int8(math.RoundToEven(float64(v * factor)))
 			dst[b].values[i] = rounded
-			dst[b].offsets[lane(i)] -= 128 * int16(rounded)
+			dst[b].offsets[lane(i)] -= weightOffset * int16(rounded)
 			sum += int32(rounded)
 		}
 	}
