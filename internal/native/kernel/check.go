@@ -20,7 +20,8 @@ func trials() []trial {
 	return []trial{
 		{"quantize", tryQuantize, 1e-6},
 		{"multiply", tryMultiply, rounding},
-		{"dotRows", tryDotRows, 0},
+		{"dotRows", tryDotRows, rounding},
+		{"compress and addPanel", trySparse, rounding},
 		{"normalize", tryNormalize, rounding},
 		{"maximum", func(s *Set, r random) []float32 { return []float32{s.Max(r.floats(r.width(), 9))} }, 0},
 		{"recur and gate", tryGates, rounding},
@@ -66,6 +67,10 @@ func (r random) weights(n int) []int8 {
 	return w
 }
 
+func (r random) rows(inputs int) func(int) Row {
+	return func(int) Row { return Row{Values: r.weights(inputs), Scale: r.Float32() / 512, Bias: r.Float32()} }
+}
+
 func tryQuantize(s *Set, r random) []float32 {
 	x := r.floats(r.width(), 9)
 	blocks := make([]block, len(x)/blockSize)
@@ -82,34 +87,40 @@ func tryQuantize(s *Set, r random) []float32 {
 
 func tryMultiply(s *Set, r random) (results []float32) {
 	inputs := r.width()
-	w := Pack(r.width(), inputs, func(int) Row {
-		return Row{Values: r.weights(inputs), Scale: r.Float32() / 512, Bias: r.Float32()}
-	})
+	w := Pack(r.width(), inputs, r.rows(inputs))
 	// Each height of a tile has code of its own.
 	const tallestTile = 6
 	for rows := 1; rows <= tallestTile; rows++ {
 		var x Quantized
 		s.Quantize(&x, r.floats((rows+tallestTile*r.IntN(2))*inputs, 2), w)
 		dst := r.floats(len(x.rows)*w.outputs, 2)
-		s.Multiply(dst, &x, w, Epilogue(r.IntN(3)))
+		s.multiply(dst, &x, w, r.IntN(2) == 0)
 		results = append(results, dst...)
 	}
 	return results
 }
 
-func tryDotRows(s *Set, r random) (results []float32) {
+func tryDotRows(s *Set, r random) []float32 {
 	const rows = 9
 	width := r.width()
-	ids := make([]int32, 5+r.IntN(20))
+	ids := make([]int32, 1+r.IntN(100))
 	for i := range ids {
 		ids[i] = r.Int32N(rows)
 	}
-	dots := make([]int32, len(ids))
-	s.DotRows(dots, r.floats(width, 9), NewTable(r.weights(rows*width), width).Select(ids), new(Quantized))
-	for _, dot := range dots {
-		results = append(results, float32(dot))
-	}
-	return results
+	slices.Sort(ids)
+	selection := NewTable(r.weights(rows*width), width).Select(ids, r.floats(rows, 1), r.floats(rows, 1))
+	s.MultiplySelections([]*Selection{selection}, r.floats(width, 9), new(Quantized))
+	return selection.Results
+}
+
+func trySparse(s *Set, r random) []float32 {
+	const rows = 3
+	inputs := r.width()
+	w := PackSparse(r.width(), inputs, r.rows(inputs))
+	x, dst := r.floats(rows*inputs, 9), r.floats(rows*w.outputs, 2)
+	clear(x[:inputs])
+	s.AddSparse(dst, x, w, new(Sparse))
+	return dst
 }
 
 func tryNormalize(s *Set, r random) []float32 {

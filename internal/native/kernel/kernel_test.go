@@ -95,16 +95,27 @@ func checkExactSums(t *testing.T, s *Set, x []float32, values []int8) {
 	var q, scratch Quantized
 	s.Quantize(&q, x, w)
 	got := make([]float32, len(q.rows)*w.Outputs())
-	s.Multiply(got, &q, w, Store)
-	selection, dots := NewTable(values, width).Select(make([]int32, 5)), make([]int32, 5)
+	s.Multiply(got, &q, w)
+	selection := NewTable(values, width).Select([]int32{0}, []float32{1}, []float32{0})
 	for r, row := range q.rows {
 		if want := float32(dot(q.blocks[r*width/blockSize:])) * row.scale; got[r*w.Outputs()] != want {
 			t.Errorf("Multiply of row %d and %v is %v, want %v", r, values[:4], got[r*w.Outputs()], want)
 		}
-		s.DotRows(dots, x[r*width:][:width], selection, &scratch)
-		if want := dot(scratch.blocks); dots[0] != want || dots[4] != want {
-			t.Errorf("DotRows of row %d and %v is %v, want %v", r, values[:4], dots, want)
+		s.MultiplySelections([]*Selection{selection}, x[r*width:][:width], &scratch)
+		if want := float32(dot(scratch.blocks)) * scratch.rows[0].scale; selection.Results[0] != want {
+			t.Errorf("MultiplySelections of row %d and %v is %v, want %v", r, values[:4], selection.Results[0], want)
 		}
+	}
+
+	var want int32
+	for _, v := range values {
+		want += maxEntryValue * int32(v)
+	}
+	clear(got)
+	sparse := PackSparse(1, width, func(int) Row { return Row{Values: values, Scale: 1} })
+	s.AddSparse(got[:alignment], slices.Repeat([]float32{maxEntryValue}, width), sparse, new(Sparse))
+	if got[0] != float32(want) {
+		t.Errorf("AddSparse of %v is %v, want %v", values[:4], got[0], want)
 	}
 }
 
@@ -120,7 +131,7 @@ func TestMultiplyIsCloseToTheRealProduct(t *testing.T) {
 		s.Quantize(&q, x, w)
 		for p, part := range w.Split(alignment) {
 			got := make([]float32, 2*alignment)
-			s.Multiply(got, &q, part, Store)
+			s.Multiply(got, &q, part)
 			for o := p * alignment; o < min((p+1)*alignment, outputs); o++ {
 				want := float64(o)
 				for i, v := range values[o*inputs:][:inputs] {
@@ -134,14 +145,61 @@ func TestMultiplyIsCloseToTheRealProduct(t *testing.T) {
 	})
 }
 
+func TestEachSelectionGetsItsOwnRowsFromEverySection(t *testing.T) {
+	const rows = 3*sectionRows + 5
+	values, scales, bias := make([]int8, rows), make([]float32, rows), make([]float32, rows)
+	for id := range rows {
+		values[id], scales[id], bias[id] = 1, float32(id), 0.5
+	}
+	table := NewTable(values, 1)
+	lists := [][]int32{{rows - 1}, {0, 1, 2, 3, 4, sectionRows - 1, sectionRows, 3 * sectionRows, rows - 1}, {7}}
+	eachSet(t, func(t *testing.T, s *Set) {
+		var selections []*Selection
+		x := make([]float32, len(lists)*alignment)
+		for i, ids := range lists {
+			selections = append(selections, table.Select(ids, scales, bias))
+			x[i*alignment] = maxLaneNorm * float32(i+1)
+		}
+		s.MultiplySelections(selections, x, new(Quantized))
+		for i, ids := range lists {
+			for place, got := range selections[i].Results {
+				if want := x[i*alignment]*float32(ids[min(place, len(ids)-1)]) + 0.5; got != want {
+					t.Fatalf("result %d of selection %d is %v, want %v", place, i, got, want)
+				}
+			}
+		}
+	})
+}
+
+// A model whose numbers overflow gives nonsense, but must not make a kernel read elsewhere.
+func TestASparseInputThatIsNotFiniteStaysWithinTheWeights(t *testing.T) {
+	r := newRandom(3)
+	w := PackSparse(alignment, alignment, r.rows(alignment))
+	eachSet(t, func(t *testing.T, s *Set) {
+		for _, odd := range []float64{math.NaN(), math.Inf(1), math.Inf(-1)} {
+			for place := range alignment {
+				var scratch Sparse
+				x := r.floats(alignment, 1<<20)
+				x[place] = float32(odd)
+				s.AddSparse(make([]float32, alignment), x, w, &scratch)
+				for _, e := range scratch.entries {
+					if int(e>>8)+alignment > len(w.weights) {
+						t.Fatalf("with %v at %d, an entry is %#x", odd, place, e)
+					}
+				}
+			}
+		}
+	})
+}
+
 func TestWrongLengthsPanicBeforeTheAssemblyRuns(t *testing.T) {
 	x := make([]float32, alignment)
 	w := Pack(1, 1, func(int) Row { return Row{} })
 	eachSet(t, func(t *testing.T, s *Set) {
 		for name, call := range map[string]func(){
 			"Quantize": func() { s.Quantize(new(Quantized), x[1:], w) },
-			"Multiply": func() { s.Multiply(x, new(Quantized), w, Store) },
-			"Select":   func() { NewTable(make([]int8, 8), 4).Select([]int32{2}) },
+			"Multiply": func() { s.Multiply(x, new(Quantized), w) },
+			"Select":   func() { NewTable(make([]int8, 8), 4).Select([]int32{2}, x, x) },
 			"Max":      func() { s.Max(nil) },
 			"Recur":    func() { s.Recur(x, x, x[1:], x) },
 			"Score":    func() { s.Score(x[:Heads], x, nil) },
@@ -171,7 +229,7 @@ func BenchmarkMultiply(b *testing.B) {
 				s.Quantize(&x, r.floats(rows*inputs, 1), w)
 				dst := make([]float32, rows*outputs)
 				for b.Loop() {
-					s.Multiply(dst, &x, w, Store)
+					s.Multiply(dst, &x, w)
 				}
 				b.ReportMetric(float64(b.N*rows*inputs*outputs)/float64(b.Elapsed().Nanoseconds()), "GMAC/s")
 			})

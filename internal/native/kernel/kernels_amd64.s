@@ -117,9 +117,9 @@ DATA xff80ff80<>+16(SB)/8, $0xff80ff80ff80ff80
 DATA xff80ff80<>+24(SB)/8, $0xff80ff80ff80ff80
 GLOBL xff80ff80<>(SB), RODATA|NOPTR, $32
 
-// func multiplyAVX2(dst []float32, x *Quantized, w *Matrix, floor float32, add bool)
+// func multiplyAVX2(dst []float32, x *Quantized, w *Matrix, add bool)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·multiplyAVX2(SB), $416-45
+TEXT ·multiplyAVX2(SB), $416-41
 	LEAQ   31(SP), SI
 	ANDQ   $-32, SI
 	MOVQ   w+32(FP), AX
@@ -510,63 +510,50 @@ block3:
 	MOVQ         x+24(FP), R9
 	MOVQ         (R9), R9
 	LEAQ         (R9)(CX*8), R9
-	VBROADCASTSS floor+40(FP), Y15
 	VMOVUPS      (DI)(AX*4), Y12
 	VMOVUPS      32(DI)(AX*4), Y13
 	VBROADCASTSS (R9), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VFMADD213PS  (R8)(AX*4), Y12, Y0
-	VMAXPS       Y15, Y0, Y0
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VFMADD213PS  32(R8)(AX*4), Y13, Y1
-	VMAXPS       Y15, Y1, Y1
 	VBROADCASTSS 8(R9), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y14, Y2, Y2
 	VFMADD213PS  (R8)(AX*4), Y12, Y2
-	VMAXPS       Y15, Y2, Y2
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y14, Y3, Y3
 	VFMADD213PS  32(R8)(AX*4), Y13, Y3
-	VMAXPS       Y15, Y3, Y3
 	VBROADCASTSS 16(R9), Y14
 	VCVTDQ2PS    Y4, Y4
 	VMULPS       Y14, Y4, Y4
 	VFMADD213PS  (R8)(AX*4), Y12, Y4
-	VMAXPS       Y15, Y4, Y4
 	VCVTDQ2PS    Y5, Y5
 	VMULPS       Y14, Y5, Y5
 	VFMADD213PS  32(R8)(AX*4), Y13, Y5
-	VMAXPS       Y15, Y5, Y5
 	VBROADCASTSS 24(R9), Y14
 	VCVTDQ2PS    Y6, Y6
 	VMULPS       Y14, Y6, Y6
 	VFMADD213PS  (R8)(AX*4), Y12, Y6
-	VMAXPS       Y15, Y6, Y6
 	VCVTDQ2PS    Y7, Y7
 	VMULPS       Y14, Y7, Y7
 	VFMADD213PS  32(R8)(AX*4), Y13, Y7
-	VMAXPS       Y15, Y7, Y7
 	VBROADCASTSS 32(R9), Y14
 	VCVTDQ2PS    Y8, Y8
 	VMULPS       Y14, Y8, Y8
 	VFMADD213PS  (R8)(AX*4), Y12, Y8
-	VMAXPS       Y15, Y8, Y8
 	VCVTDQ2PS    Y9, Y9
 	VMULPS       Y14, Y9, Y9
 	VFMADD213PS  32(R8)(AX*4), Y13, Y9
-	VMAXPS       Y15, Y9, Y9
 	VBROADCASTSS 40(R9), Y14
 	VCVTDQ2PS    Y10, Y10
 	VMULPS       Y14, Y10, Y10
 	VFMADD213PS  (R8)(AX*4), Y12, Y10
-	VMAXPS       Y15, Y10, Y10
 	VCVTDQ2PS    Y11, Y11
 	VMULPS       Y14, Y11, Y11
 	VFMADD213PS  32(R8)(AX*4), Y13, Y11
-	VMAXPS       Y15, Y11, Y11
 	MOVQ         w+32(FP), DI
 	MOVQ         8(DI), R8
 	SHLQ         $0x02, R8
@@ -576,7 +563,7 @@ block3:
 	ADDQ         dst_base+0(FP), DI
 	LEAQ         (DI)(R8*2), R9
 	ADDQ         R8, R9
-	CMPB         add+44(FP), $0x00
+	CMPB         add+40(FP), $0x00
 	JEQ          store4
 	VADDPS       (DI), Y0, Y0
 	VADDPS       32(DI), Y1, Y1
@@ -908,54 +895,43 @@ block5:
 	MOVQ         x+24(FP), R9
 	MOVQ         (R9), R9
 	LEAQ         (R9)(CX*8), R9
-	VBROADCASTSS floor+40(FP), Y15
 	VMOVUPS      (DI)(AX*4), Y12
 	VMOVUPS      32(DI)(AX*4), Y13
 	VBROADCASTSS (R9), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VFMADD213PS  (R8)(AX*4), Y12, Y0
-	VMAXPS       Y15, Y0, Y0
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VFMADD213PS  32(R8)(AX*4), Y13, Y1
-	VMAXPS       Y15, Y1, Y1
 	VBROADCASTSS 8(R9), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y14, Y2, Y2
 	VFMADD213PS  (R8)(AX*4), Y12, Y2
-	VMAXPS       Y15, Y2, Y2
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y14, Y3, Y3
 	VFMADD213PS  32(R8)(AX*4), Y13, Y3
-	VMAXPS       Y15, Y3, Y3
 	VBROADCASTSS 16(R9), Y14
 	VCVTDQ2PS    Y4, Y4
 	VMULPS       Y14, Y4, Y4
 	VFMADD213PS  (R8)(AX*4), Y12, Y4
-	VMAXPS       Y15, Y4, Y4
 	VCVTDQ2PS    Y5, Y5
 	VMULPS       Y14, Y5, Y5
 	VFMADD213PS  32(R8)(AX*4), Y13, Y5
-	VMAXPS       Y15, Y5, Y5
 	VBROADCASTSS 24(R9), Y14
 	VCVTDQ2PS    Y6, Y6
 	VMULPS       Y14, Y6, Y6
 	VFMADD213PS  (R8)(AX*4), Y12, Y6
-	VMAXPS       Y15, Y6, Y6
 	VCVTDQ2PS    Y7, Y7
 	VMULPS       Y14, Y7, Y7
 	VFMADD213PS  32(R8)(AX*4), Y13, Y7
-	VMAXPS       Y15, Y7, Y7
 	VBROADCASTSS 32(R9), Y14
 	VCVTDQ2PS    Y8, Y8
 	VMULPS       Y14, Y8, Y8
 	VFMADD213PS  (R8)(AX*4), Y12, Y8
-	VMAXPS       Y15, Y8, Y8
 	VCVTDQ2PS    Y9, Y9
 	VMULPS       Y14, Y9, Y9
 	VFMADD213PS  32(R8)(AX*4), Y13, Y9
-	VMAXPS       Y15, Y9, Y9
 	MOVQ         w+32(FP), DI
 	MOVQ         8(DI), R8
 	SHLQ         $0x02, R8
@@ -965,7 +941,7 @@ block5:
 	ADDQ         dst_base+0(FP), DI
 	LEAQ         (DI)(R8*2), R9
 	ADDQ         R8, R9
-	CMPB         add+44(FP), $0x00
+	CMPB         add+40(FP), $0x00
 	JEQ          store6
 	VADDPS       (DI), Y0, Y0
 	VADDPS       32(DI), Y1, Y1
@@ -1243,45 +1219,36 @@ block7:
 	MOVQ         x+24(FP), R9
 	MOVQ         (R9), R9
 	LEAQ         (R9)(CX*8), R9
-	VBROADCASTSS floor+40(FP), Y15
 	VMOVUPS      (DI)(AX*4), Y12
 	VMOVUPS      32(DI)(AX*4), Y13
 	VBROADCASTSS (R9), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VFMADD213PS  (R8)(AX*4), Y12, Y0
-	VMAXPS       Y15, Y0, Y0
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VFMADD213PS  32(R8)(AX*4), Y13, Y1
-	VMAXPS       Y15, Y1, Y1
 	VBROADCASTSS 8(R9), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y14, Y2, Y2
 	VFMADD213PS  (R8)(AX*4), Y12, Y2
-	VMAXPS       Y15, Y2, Y2
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y14, Y3, Y3
 	VFMADD213PS  32(R8)(AX*4), Y13, Y3
-	VMAXPS       Y15, Y3, Y3
 	VBROADCASTSS 16(R9), Y14
 	VCVTDQ2PS    Y4, Y4
 	VMULPS       Y14, Y4, Y4
 	VFMADD213PS  (R8)(AX*4), Y12, Y4
-	VMAXPS       Y15, Y4, Y4
 	VCVTDQ2PS    Y5, Y5
 	VMULPS       Y14, Y5, Y5
 	VFMADD213PS  32(R8)(AX*4), Y13, Y5
-	VMAXPS       Y15, Y5, Y5
 	VBROADCASTSS 24(R9), Y14
 	VCVTDQ2PS    Y6, Y6
 	VMULPS       Y14, Y6, Y6
 	VFMADD213PS  (R8)(AX*4), Y12, Y6
-	VMAXPS       Y15, Y6, Y6
 	VCVTDQ2PS    Y7, Y7
 	VMULPS       Y14, Y7, Y7
 	VFMADD213PS  32(R8)(AX*4), Y13, Y7
-	VMAXPS       Y15, Y7, Y7
 	MOVQ         w+32(FP), DI
 	MOVQ         8(DI), R8
 	SHLQ         $0x02, R8
@@ -1291,7 +1258,7 @@ block7:
 	ADDQ         dst_base+0(FP), DI
 	LEAQ         (DI)(R8*2), R9
 	ADDQ         R8, R9
-	CMPB         add+44(FP), $0x00
+	CMPB         add+40(FP), $0x00
 	JEQ          store8
 	VADDPS       (DI), Y0, Y0
 	VADDPS       32(DI), Y1, Y1
@@ -1512,36 +1479,29 @@ block9:
 	MOVQ         x+24(FP), R9
 	MOVQ         (R9), R9
 	LEAQ         (R9)(CX*8), R9
-	VBROADCASTSS floor+40(FP), Y15
 	VMOVUPS      (DI)(AX*4), Y12
 	VMOVUPS      32(DI)(AX*4), Y13
 	VBROADCASTSS (R9), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VFMADD213PS  (R8)(AX*4), Y12, Y0
-	VMAXPS       Y15, Y0, Y0
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VFMADD213PS  32(R8)(AX*4), Y13, Y1
-	VMAXPS       Y15, Y1, Y1
 	VBROADCASTSS 8(R9), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y14, Y2, Y2
 	VFMADD213PS  (R8)(AX*4), Y12, Y2
-	VMAXPS       Y15, Y2, Y2
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y14, Y3, Y3
 	VFMADD213PS  32(R8)(AX*4), Y13, Y3
-	VMAXPS       Y15, Y3, Y3
 	VBROADCASTSS 16(R9), Y14
 	VCVTDQ2PS    Y4, Y4
 	VMULPS       Y14, Y4, Y4
 	VFMADD213PS  (R8)(AX*4), Y12, Y4
-	VMAXPS       Y15, Y4, Y4
 	VCVTDQ2PS    Y5, Y5
 	VMULPS       Y14, Y5, Y5
 	VFMADD213PS  32(R8)(AX*4), Y13, Y5
-	VMAXPS       Y15, Y5, Y5
 	MOVQ         w+32(FP), DI
 	MOVQ         8(DI), R8
 	SHLQ         $0x02, R8
@@ -1549,7 +1509,7 @@ block9:
 	IMULQ        R8, DI
 	LEAQ         (DI)(AX*4), DI
 	ADDQ         dst_base+0(FP), DI
-	CMPB         add+44(FP), $0x00
+	CMPB         add+40(FP), $0x00
 	JEQ          store10
 	VADDPS       (DI), Y0, Y0
 	VADDPS       32(DI), Y1, Y1
@@ -1716,27 +1676,22 @@ block11:
 	MOVQ         x+24(FP), R9
 	MOVQ         (R9), R9
 	LEAQ         (R9)(CX*8), R9
-	VBROADCASTSS floor+40(FP), Y15
 	VMOVUPS      (DI)(AX*4), Y12
 	VMOVUPS      32(DI)(AX*4), Y13
 	VBROADCASTSS (R9), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VFMADD213PS  (R8)(AX*4), Y12, Y0
-	VMAXPS       Y15, Y0, Y0
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VFMADD213PS  32(R8)(AX*4), Y13, Y1
-	VMAXPS       Y15, Y1, Y1
 	VBROADCASTSS 8(R9), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y14, Y2, Y2
 	VFMADD213PS  (R8)(AX*4), Y12, Y2
-	VMAXPS       Y15, Y2, Y2
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y14, Y3, Y3
 	VFMADD213PS  32(R8)(AX*4), Y13, Y3
-	VMAXPS       Y15, Y3, Y3
 	MOVQ         w+32(FP), DI
 	MOVQ         8(DI), R8
 	SHLQ         $0x02, R8
@@ -1744,7 +1699,7 @@ block11:
 	IMULQ        R8, DI
 	LEAQ         (DI)(AX*4), DI
 	ADDQ         dst_base+0(FP), DI
-	CMPB         add+44(FP), $0x00
+	CMPB         add+40(FP), $0x00
 	JEQ          store12
 	VADDPS       (DI), Y0, Y0
 	VADDPS       32(DI), Y1, Y1
@@ -1857,18 +1812,15 @@ block13:
 	MOVQ         x+24(FP), R9
 	MOVQ         (R9), R9
 	LEAQ         (R9)(CX*8), R9
-	VBROADCASTSS floor+40(FP), Y15
 	VMOVUPS      (DI)(AX*4), Y12
 	VMOVUPS      32(DI)(AX*4), Y13
 	VBROADCASTSS (R9), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VFMADD213PS  (R8)(AX*4), Y12, Y0
-	VMAXPS       Y15, Y0, Y0
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VFMADD213PS  32(R8)(AX*4), Y13, Y1
-	VMAXPS       Y15, Y1, Y1
 	MOVQ         w+32(FP), DI
 	MOVQ         8(DI), R8
 	SHLQ         $0x02, R8
@@ -1876,7 +1828,7 @@ block13:
 	IMULQ        R8, DI
 	LEAQ         (DI)(AX*4), DI
 	ADDQ         dst_base+0(FP), DI
-	CMPB         add+44(FP), $0x00
+	CMPB         add+40(FP), $0x00
 	JEQ          store14
 	VADDPS       (DI), Y0, Y0
 	VADDPS       32(DI), Y1, Y1
@@ -1887,9 +1839,9 @@ store14:
 	ADDQ    $0x01, CX
 	JMP     rows
 
-// func multiplyAVXVNNI(dst []float32, x *Quantized, w *Matrix, floor float32, add bool)
+// func multiplyAVXVNNI(dst []float32, x *Quantized, w *Matrix, add bool)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·multiplyAVXVNNI(SB), $416-45
+TEXT ·multiplyAVXVNNI(SB), $416-41
 	LEAQ   31(SP), AX
 	ANDQ   $-32, AX
 	MOVQ   w+32(FP), AX
@@ -2422,63 +2374,50 @@ block15:
 	MOVQ         x+24(FP), R8
 	MOVQ         (R8), R8
 	LEAQ         (R8)(CX*8), R8
-	VBROADCASTSS floor+40(FP), Y15
 	VMOVUPS      (SI)(AX*4), Y12
 	VMOVUPS      32(SI)(AX*4), Y13
 	VBROADCASTSS (R8), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VFMADD213PS  (DI)(AX*4), Y12, Y0
-	VMAXPS       Y15, Y0, Y0
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VFMADD213PS  32(DI)(AX*4), Y13, Y1
-	VMAXPS       Y15, Y1, Y1
 	VBROADCASTSS 8(R8), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y14, Y2, Y2
 	VFMADD213PS  (DI)(AX*4), Y12, Y2
-	VMAXPS       Y15, Y2, Y2
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y14, Y3, Y3
 	VFMADD213PS  32(DI)(AX*4), Y13, Y3
-	VMAXPS       Y15, Y3, Y3
 	VBROADCASTSS 16(R8), Y14
 	VCVTDQ2PS    Y4, Y4
 	VMULPS       Y14, Y4, Y4
 	VFMADD213PS  (DI)(AX*4), Y12, Y4
-	VMAXPS       Y15, Y4, Y4
 	VCVTDQ2PS    Y5, Y5
 	VMULPS       Y14, Y5, Y5
 	VFMADD213PS  32(DI)(AX*4), Y13, Y5
-	VMAXPS       Y15, Y5, Y5
 	VBROADCASTSS 24(R8), Y14
 	VCVTDQ2PS    Y6, Y6
 	VMULPS       Y14, Y6, Y6
 	VFMADD213PS  (DI)(AX*4), Y12, Y6
-	VMAXPS       Y15, Y6, Y6
 	VCVTDQ2PS    Y7, Y7
 	VMULPS       Y14, Y7, Y7
 	VFMADD213PS  32(DI)(AX*4), Y13, Y7
-	VMAXPS       Y15, Y7, Y7
 	VBROADCASTSS 32(R8), Y14
 	VCVTDQ2PS    Y8, Y8
 	VMULPS       Y14, Y8, Y8
 	VFMADD213PS  (DI)(AX*4), Y12, Y8
-	VMAXPS       Y15, Y8, Y8
 	VCVTDQ2PS    Y9, Y9
 	VMULPS       Y14, Y9, Y9
 	VFMADD213PS  32(DI)(AX*4), Y13, Y9
-	VMAXPS       Y15, Y9, Y9
 	VBROADCASTSS 40(R8), Y14
 	VCVTDQ2PS    Y10, Y10
 	VMULPS       Y14, Y10, Y10
 	VFMADD213PS  (DI)(AX*4), Y12, Y10
-	VMAXPS       Y15, Y10, Y10
 	VCVTDQ2PS    Y11, Y11
 	VMULPS       Y14, Y11, Y11
 	VFMADD213PS  32(DI)(AX*4), Y13, Y11
-	VMAXPS       Y15, Y11, Y11
 	MOVQ         w+32(FP), SI
 	MOVQ         8(SI), DI
 	SHLQ         $0x02, DI
@@ -2488,7 +2427,7 @@ block15:
 	ADDQ         dst_base+0(FP), SI
 	LEAQ         (SI)(DI*2), R8
 	ADDQ         DI, R8
-	CMPB         add+44(FP), $0x00
+	CMPB         add+40(FP), $0x00
 	JEQ          store16
 	VADDPS       (SI), Y0, Y0
 	VADDPS       32(SI), Y1, Y1
@@ -2938,54 +2877,43 @@ block17:
 	MOVQ         x+24(FP), R8
 	MOVQ         (R8), R8
 	LEAQ         (R8)(CX*8), R8
-	VBROADCASTSS floor+40(FP), Y15
 	VMOVUPS      (SI)(AX*4), Y12
 	VMOVUPS      32(SI)(AX*4), Y13
 	VBROADCASTSS (R8), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VFMADD213PS  (DI)(AX*4), Y12, Y0
-	VMAXPS       Y15, Y0, Y0
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VFMADD213PS  32(DI)(AX*4), Y13, Y1
-	VMAXPS       Y15, Y1, Y1
 	VBROADCASTSS 8(R8), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y14, Y2, Y2
 	VFMADD213PS  (DI)(AX*4), Y12, Y2
-	VMAXPS       Y15, Y2, Y2
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y14, Y3, Y3
 	VFMADD213PS  32(DI)(AX*4), Y13, Y3
-	VMAXPS       Y15, Y3, Y3
 	VBROADCASTSS 16(R8), Y14
 	VCVTDQ2PS    Y4, Y4
 	VMULPS       Y14, Y4, Y4
 	VFMADD213PS  (DI)(AX*4), Y12, Y4
-	VMAXPS       Y15, Y4, Y4
 	VCVTDQ2PS    Y5, Y5
 	VMULPS       Y14, Y5, Y5
 	VFMADD213PS  32(DI)(AX*4), Y13, Y5
-	VMAXPS       Y15, Y5, Y5
 	VBROADCASTSS 24(R8), Y14
 	VCVTDQ2PS    Y6, Y6
 	VMULPS       Y14, Y6, Y6
 	VFMADD213PS  (DI)(AX*4), Y12, Y6
-	VMAXPS       Y15, Y6, Y6
 	VCVTDQ2PS    Y7, Y7
 	VMULPS       Y14, Y7, Y7
 	VFMADD213PS  32(DI)(AX*4), Y13, Y7
-	VMAXPS       Y15, Y7, Y7
 	VBROADCASTSS 32(R8), Y14
 	VCVTDQ2PS    Y8, Y8
 	VMULPS       Y14, Y8, Y8
 	VFMADD213PS  (DI)(AX*4), Y12, Y8
-	VMAXPS       Y15, Y8, Y8
 	VCVTDQ2PS    Y9, Y9
 	VMULPS       Y14, Y9, Y9
 	VFMADD213PS  32(DI)(AX*4), Y13, Y9
-	VMAXPS       Y15, Y9, Y9
 	MOVQ         w+32(FP), SI
 	MOVQ         8(SI), DI
 	SHLQ         $0x02, DI
@@ -2995,7 +2923,7 @@ block17:
 	ADDQ         dst_base+0(FP), SI
 	LEAQ         (SI)(DI*2), R8
 	ADDQ         DI, R8
-	CMPB         add+44(FP), $0x00
+	CMPB         add+40(FP), $0x00
 	JEQ          store18
 	VADDPS       (SI), Y0, Y0
 	VADDPS       32(SI), Y1, Y1
@@ -3367,45 +3295,36 @@ block19:
 	MOVQ         x+24(FP), R8
 	MOVQ         (R8), R8
 	LEAQ         (R8)(CX*8), R8
-	VBROADCASTSS floor+40(FP), Y15
 	VMOVUPS      (SI)(AX*4), Y12
 	VMOVUPS      32(SI)(AX*4), Y13
 	VBROADCASTSS (R8), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VFMADD213PS  (DI)(AX*4), Y12, Y0
-	VMAXPS       Y15, Y0, Y0
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VFMADD213PS  32(DI)(AX*4), Y13, Y1
-	VMAXPS       Y15, Y1, Y1
 	VBROADCASTSS 8(R8), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y14, Y2, Y2
 	VFMADD213PS  (DI)(AX*4), Y12, Y2
-	VMAXPS       Y15, Y2, Y2
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y14, Y3, Y3
 	VFMADD213PS  32(DI)(AX*4), Y13, Y3
-	VMAXPS       Y15, Y3, Y3
 	VBROADCASTSS 16(R8), Y14
 	VCVTDQ2PS    Y4, Y4
 	VMULPS       Y14, Y4, Y4
 	VFMADD213PS  (DI)(AX*4), Y12, Y4
-	VMAXPS       Y15, Y4, Y4
 	VCVTDQ2PS    Y5, Y5
 	VMULPS       Y14, Y5, Y5
 	VFMADD213PS  32(DI)(AX*4), Y13, Y5
-	VMAXPS       Y15, Y5, Y5
 	VBROADCASTSS 24(R8), Y14
 	VCVTDQ2PS    Y6, Y6
 	VMULPS       Y14, Y6, Y6
 	VFMADD213PS  (DI)(AX*4), Y12, Y6
-	VMAXPS       Y15, Y6, Y6
 	VCVTDQ2PS    Y7, Y7
 	VMULPS       Y14, Y7, Y7
 	VFMADD213PS  32(DI)(AX*4), Y13, Y7
-	VMAXPS       Y15, Y7, Y7
 	MOVQ         w+32(FP), SI
 	MOVQ         8(SI), DI
 	SHLQ         $0x02, DI
@@ -3415,7 +3334,7 @@ block19:
 	ADDQ         dst_base+0(FP), SI
 	LEAQ         (SI)(DI*2), R8
 	ADDQ         DI, R8
-	CMPB         add+44(FP), $0x00
+	CMPB         add+40(FP), $0x00
 	JEQ          store20
 	VADDPS       (SI), Y0, Y0
 	VADDPS       32(SI), Y1, Y1
@@ -3706,36 +3625,29 @@ block21:
 	MOVQ         x+24(FP), R8
 	MOVQ         (R8), R8
 	LEAQ         (R8)(CX*8), R8
-	VBROADCASTSS floor+40(FP), Y15
 	VMOVUPS      (SI)(AX*4), Y12
 	VMOVUPS      32(SI)(AX*4), Y13
 	VBROADCASTSS (R8), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VFMADD213PS  (DI)(AX*4), Y12, Y0
-	VMAXPS       Y15, Y0, Y0
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VFMADD213PS  32(DI)(AX*4), Y13, Y1
-	VMAXPS       Y15, Y1, Y1
 	VBROADCASTSS 8(R8), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y14, Y2, Y2
 	VFMADD213PS  (DI)(AX*4), Y12, Y2
-	VMAXPS       Y15, Y2, Y2
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y14, Y3, Y3
 	VFMADD213PS  32(DI)(AX*4), Y13, Y3
-	VMAXPS       Y15, Y3, Y3
 	VBROADCASTSS 16(R8), Y14
 	VCVTDQ2PS    Y4, Y4
 	VMULPS       Y14, Y4, Y4
 	VFMADD213PS  (DI)(AX*4), Y12, Y4
-	VMAXPS       Y15, Y4, Y4
 	VCVTDQ2PS    Y5, Y5
 	VMULPS       Y14, Y5, Y5
 	VFMADD213PS  32(DI)(AX*4), Y13, Y5
-	VMAXPS       Y15, Y5, Y5
 	MOVQ         w+32(FP), SI
 	MOVQ         8(SI), DI
 	SHLQ         $0x02, DI
@@ -3743,7 +3655,7 @@ block21:
 	IMULQ        DI, SI
 	LEAQ         (SI)(AX*4), SI
 	ADDQ         dst_base+0(FP), SI
-	CMPB         add+44(FP), $0x00
+	CMPB         add+40(FP), $0x00
 	JEQ          store22
 	VADDPS       (SI), Y0, Y0
 	VADDPS       32(SI), Y1, Y1
@@ -3956,27 +3868,22 @@ block23:
 	MOVQ         x+24(FP), R8
 	MOVQ         (R8), R8
 	LEAQ         (R8)(CX*8), R8
-	VBROADCASTSS floor+40(FP), Y15
 	VMOVUPS      (SI)(AX*4), Y12
 	VMOVUPS      32(SI)(AX*4), Y13
 	VBROADCASTSS (R8), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VFMADD213PS  (DI)(AX*4), Y12, Y0
-	VMAXPS       Y15, Y0, Y0
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VFMADD213PS  32(DI)(AX*4), Y13, Y1
-	VMAXPS       Y15, Y1, Y1
 	VBROADCASTSS 8(R8), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y14, Y2, Y2
 	VFMADD213PS  (DI)(AX*4), Y12, Y2
-	VMAXPS       Y15, Y2, Y2
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y14, Y3, Y3
 	VFMADD213PS  32(DI)(AX*4), Y13, Y3
-	VMAXPS       Y15, Y3, Y3
 	MOVQ         w+32(FP), SI
 	MOVQ         8(SI), DI
 	SHLQ         $0x02, DI
@@ -3984,7 +3891,7 @@ block23:
 	IMULQ        DI, SI
 	LEAQ         (SI)(AX*4), SI
 	ADDQ         dst_base+0(FP), SI
-	CMPB         add+44(FP), $0x00
+	CMPB         add+40(FP), $0x00
 	JEQ          store24
 	VADDPS       (SI), Y0, Y0
 	VADDPS       32(SI), Y1, Y1
@@ -4119,18 +4026,15 @@ block25:
 	MOVQ         x+24(FP), R8
 	MOVQ         (R8), R8
 	LEAQ         (R8)(CX*8), R8
-	VBROADCASTSS floor+40(FP), Y15
 	VMOVUPS      (SI)(AX*4), Y12
 	VMOVUPS      32(SI)(AX*4), Y13
 	VBROADCASTSS (R8), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VFMADD213PS  (DI)(AX*4), Y12, Y0
-	VMAXPS       Y15, Y0, Y0
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VFMADD213PS  32(DI)(AX*4), Y13, Y1
-	VMAXPS       Y15, Y1, Y1
 	MOVQ         w+32(FP), SI
 	MOVQ         8(SI), DI
 	SHLQ         $0x02, DI
@@ -4138,7 +4042,7 @@ block25:
 	IMULQ        DI, SI
 	LEAQ         (SI)(AX*4), SI
 	ADDQ         dst_base+0(FP), SI
-	CMPB         add+44(FP), $0x00
+	CMPB         add+40(FP), $0x00
 	JEQ          store26
 	VADDPS       (SI), Y0, Y0
 	VADDPS       32(SI), Y1, Y1
@@ -4149,9 +4053,9 @@ store26:
 	ADDQ    $0x01, CX
 	JMP     rows
 
-// func multiplyAVX512VNNI(dst []float32, x *Quantized, w *Matrix, floor float32, add bool)
+// func multiplyAVX512VNNI(dst []float32, x *Quantized, w *Matrix, add bool)
 // Requires: AVX, AVX512F, AVX512VNNI, MMX+
-TEXT ·multiplyAVX512VNNI(SB), $416-45
+TEXT ·multiplyAVX512VNNI(SB), $416-41
 	LEAQ   31(SP), AX
 	ANDQ   $-32, AX
 	MOVQ   w+32(FP), AX
@@ -4532,7 +4436,6 @@ block27:
 	MOVQ         x+24(FP), R8
 	MOVQ         (R8), R8
 	LEAQ         (R8)(CX*8), R8
-	VBROADCASTSS floor+40(FP), Z29
 	VMOVUPS      (SI)(AX*4), Z24
 	VMOVUPS      64(SI)(AX*4), Z25
 	VMOVUPS      128(SI)(AX*4), Z26
@@ -4541,104 +4444,80 @@ block27:
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (DI)(AX*4), Z24, Z0
-	VMAXPS       Z29, Z0, Z0
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(DI)(AX*4), Z25, Z1
-	VMAXPS       Z29, Z1, Z1
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(DI)(AX*4), Z26, Z2
-	VMAXPS       Z29, Z2, Z2
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(DI)(AX*4), Z27, Z3
-	VMAXPS       Z29, Z3, Z3
 	VBROADCASTSS 8(R8), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VFMADD213PS  (DI)(AX*4), Z24, Z4
-	VMAXPS       Z29, Z4, Z4
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VFMADD213PS  64(DI)(AX*4), Z25, Z5
-	VMAXPS       Z29, Z5, Z5
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VFMADD213PS  128(DI)(AX*4), Z26, Z6
-	VMAXPS       Z29, Z6, Z6
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VFMADD213PS  192(DI)(AX*4), Z27, Z7
-	VMAXPS       Z29, Z7, Z7
 	VBROADCASTSS 16(R8), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VFMADD213PS  (DI)(AX*4), Z24, Z8
-	VMAXPS       Z29, Z8, Z8
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VFMADD213PS  64(DI)(AX*4), Z25, Z9
-	VMAXPS       Z29, Z9, Z9
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VFMADD213PS  128(DI)(AX*4), Z26, Z10
-	VMAXPS       Z29, Z10, Z10
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VFMADD213PS  192(DI)(AX*4), Z27, Z11
-	VMAXPS       Z29, Z11, Z11
 	VBROADCASTSS 24(R8), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VFMADD213PS  (DI)(AX*4), Z24, Z12
-	VMAXPS       Z29, Z12, Z12
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VFMADD213PS  64(DI)(AX*4), Z25, Z13
-	VMAXPS       Z29, Z13, Z13
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VFMADD213PS  128(DI)(AX*4), Z26, Z14
-	VMAXPS       Z29, Z14, Z14
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VFMADD213PS  192(DI)(AX*4), Z27, Z15
-	VMAXPS       Z29, Z15, Z15
 	VBROADCASTSS 32(R8), Z28
 	VCVTDQ2PS    Z16, Z16
 	VMULPS       Z28, Z16, Z16
 	VFMADD213PS  (DI)(AX*4), Z24, Z16
-	VMAXPS       Z29, Z16, Z16
 	VCVTDQ2PS    Z17, Z17
 	VMULPS       Z28, Z17, Z17
 	VFMADD213PS  64(DI)(AX*4), Z25, Z17
-	VMAXPS       Z29, Z17, Z17
 	VCVTDQ2PS    Z18, Z18
 	VMULPS       Z28, Z18, Z18
 	VFMADD213PS  128(DI)(AX*4), Z26, Z18
-	VMAXPS       Z29, Z18, Z18
 	VCVTDQ2PS    Z19, Z19
 	VMULPS       Z28, Z19, Z19
 	VFMADD213PS  192(DI)(AX*4), Z27, Z19
-	VMAXPS       Z29, Z19, Z19
 	VBROADCASTSS 40(R8), Z28
 	VCVTDQ2PS    Z20, Z20
 	VMULPS       Z28, Z20, Z20
 	VFMADD213PS  (DI)(AX*4), Z24, Z20
-	VMAXPS       Z29, Z20, Z20
 	VCVTDQ2PS    Z21, Z21
 	VMULPS       Z28, Z21, Z21
 	VFMADD213PS  64(DI)(AX*4), Z25, Z21
-	VMAXPS       Z29, Z21, Z21
 	VCVTDQ2PS    Z22, Z22
 	VMULPS       Z28, Z22, Z22
 	VFMADD213PS  128(DI)(AX*4), Z26, Z22
-	VMAXPS       Z29, Z22, Z22
 	VCVTDQ2PS    Z23, Z23
 	VMULPS       Z28, Z23, Z23
 	VFMADD213PS  192(DI)(AX*4), Z27, Z23
-	VMAXPS       Z29, Z23, Z23
 	MOVQ         w+32(FP), SI
 	MOVQ         8(SI), DI
 	SHLQ         $0x02, DI
@@ -4648,7 +4527,7 @@ block27:
 	ADDQ         dst_base+0(FP), SI
 	LEAQ         (SI)(DI*2), R8
 	ADDQ         DI, R8
-	CMPB         add+44(FP), $0x00
+	CMPB         add+40(FP), $0x00
 	JEQ          store28
 	VADDPS       (SI), Z0, Z0
 	VADDPS       64(SI), Z1, Z1
@@ -5000,7 +4879,6 @@ block29:
 	MOVQ         x+24(FP), R8
 	MOVQ         (R8), R8
 	LEAQ         (R8)(CX*8), R8
-	VBROADCASTSS floor+40(FP), Z29
 	VMOVUPS      (SI)(AX*4), Z24
 	VMOVUPS      64(SI)(AX*4), Z25
 	VMOVUPS      128(SI)(AX*4), Z26
@@ -5009,87 +4887,67 @@ block29:
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (DI)(AX*4), Z24, Z0
-	VMAXPS       Z29, Z0, Z0
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(DI)(AX*4), Z25, Z1
-	VMAXPS       Z29, Z1, Z1
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(DI)(AX*4), Z26, Z2
-	VMAXPS       Z29, Z2, Z2
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(DI)(AX*4), Z27, Z3
-	VMAXPS       Z29, Z3, Z3
 	VBROADCASTSS 8(R8), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VFMADD213PS  (DI)(AX*4), Z24, Z4
-	VMAXPS       Z29, Z4, Z4
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VFMADD213PS  64(DI)(AX*4), Z25, Z5
-	VMAXPS       Z29, Z5, Z5
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VFMADD213PS  128(DI)(AX*4), Z26, Z6
-	VMAXPS       Z29, Z6, Z6
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VFMADD213PS  192(DI)(AX*4), Z27, Z7
-	VMAXPS       Z29, Z7, Z7
 	VBROADCASTSS 16(R8), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VFMADD213PS  (DI)(AX*4), Z24, Z8
-	VMAXPS       Z29, Z8, Z8
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VFMADD213PS  64(DI)(AX*4), Z25, Z9
-	VMAXPS       Z29, Z9, Z9
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VFMADD213PS  128(DI)(AX*4), Z26, Z10
-	VMAXPS       Z29, Z10, Z10
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VFMADD213PS  192(DI)(AX*4), Z27, Z11
-	VMAXPS       Z29, Z11, Z11
 	VBROADCASTSS 24(R8), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VFMADD213PS  (DI)(AX*4), Z24, Z12
-	VMAXPS       Z29, Z12, Z12
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VFMADD213PS  64(DI)(AX*4), Z25, Z13
-	VMAXPS       Z29, Z13, Z13
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VFMADD213PS  128(DI)(AX*4), Z26, Z14
-	VMAXPS       Z29, Z14, Z14
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VFMADD213PS  192(DI)(AX*4), Z27, Z15
-	VMAXPS       Z29, Z15, Z15
 	VBROADCASTSS 32(R8), Z28
 	VCVTDQ2PS    Z16, Z16
 	VMULPS       Z28, Z16, Z16
 	VFMADD213PS  (DI)(AX*4), Z24, Z16
-	VMAXPS       Z29, Z16, Z16
 	VCVTDQ2PS    Z17, Z17
 	VMULPS       Z28, Z17, Z17
 	VFMADD213PS  64(DI)(AX*4), Z25, Z17
-	VMAXPS       Z29, Z17, Z17
 	VCVTDQ2PS    Z18, Z18
 	VMULPS       Z28, Z18, Z18
 	VFMADD213PS  128(DI)(AX*4), Z26, Z18
-	VMAXPS       Z29, Z18, Z18
 	VCVTDQ2PS    Z19, Z19
 	VMULPS       Z28, Z19, Z19
 	VFMADD213PS  192(DI)(AX*4), Z27, Z19
-	VMAXPS       Z29, Z19, Z19
 	MOVQ         w+32(FP), SI
 	MOVQ         8(SI), DI
 	SHLQ         $0x02, DI
@@ -5099,7 +4957,7 @@ block29:
 	ADDQ         dst_base+0(FP), SI
 	LEAQ         (SI)(DI*2), R8
 	ADDQ         DI, R8
-	CMPB         add+44(FP), $0x00
+	CMPB         add+40(FP), $0x00
 	JEQ          store30
 	VADDPS       (SI), Z0, Z0
 	VADDPS       64(SI), Z1, Z1
@@ -5399,7 +5257,6 @@ block31:
 	MOVQ         x+24(FP), R8
 	MOVQ         (R8), R8
 	LEAQ         (R8)(CX*8), R8
-	VBROADCASTSS floor+40(FP), Z29
 	VMOVUPS      (SI)(AX*4), Z24
 	VMOVUPS      64(SI)(AX*4), Z25
 	VMOVUPS      128(SI)(AX*4), Z26
@@ -5408,70 +5265,54 @@ block31:
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (DI)(AX*4), Z24, Z0
-	VMAXPS       Z29, Z0, Z0
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(DI)(AX*4), Z25, Z1
-	VMAXPS       Z29, Z1, Z1
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(DI)(AX*4), Z26, Z2
-	VMAXPS       Z29, Z2, Z2
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(DI)(AX*4), Z27, Z3
-	VMAXPS       Z29, Z3, Z3
 	VBROADCASTSS 8(R8), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VFMADD213PS  (DI)(AX*4), Z24, Z4
-	VMAXPS       Z29, Z4, Z4
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VFMADD213PS  64(DI)(AX*4), Z25, Z5
-	VMAXPS       Z29, Z5, Z5
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VFMADD213PS  128(DI)(AX*4), Z26, Z6
-	VMAXPS       Z29, Z6, Z6
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VFMADD213PS  192(DI)(AX*4), Z27, Z7
-	VMAXPS       Z29, Z7, Z7
 	VBROADCASTSS 16(R8), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VFMADD213PS  (DI)(AX*4), Z24, Z8
-	VMAXPS       Z29, Z8, Z8
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VFMADD213PS  64(DI)(AX*4), Z25, Z9
-	VMAXPS       Z29, Z9, Z9
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VFMADD213PS  128(DI)(AX*4), Z26, Z10
-	VMAXPS       Z29, Z10, Z10
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VFMADD213PS  192(DI)(AX*4), Z27, Z11
-	VMAXPS       Z29, Z11, Z11
 	VBROADCASTSS 24(R8), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VFMADD213PS  (DI)(AX*4), Z24, Z12
-	VMAXPS       Z29, Z12, Z12
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VFMADD213PS  64(DI)(AX*4), Z25, Z13
-	VMAXPS       Z29, Z13, Z13
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VFMADD213PS  128(DI)(AX*4), Z26, Z14
-	VMAXPS       Z29, Z14, Z14
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VFMADD213PS  192(DI)(AX*4), Z27, Z15
-	VMAXPS       Z29, Z15, Z15
 	MOVQ         w+32(FP), SI
 	MOVQ         8(SI), DI
 	SHLQ         $0x02, DI
@@ -5481,7 +5322,7 @@ block31:
 	ADDQ         dst_base+0(FP), SI
 	LEAQ         (SI)(DI*2), R8
 	ADDQ         DI, R8
-	CMPB         add+44(FP), $0x00
+	CMPB         add+40(FP), $0x00
 	JEQ          store32
 	VADDPS       (SI), Z0, Z0
 	VADDPS       64(SI), Z1, Z1
@@ -5726,7 +5567,6 @@ block33:
 	MOVQ         x+24(FP), R8
 	MOVQ         (R8), R8
 	LEAQ         (R8)(CX*8), R8
-	VBROADCASTSS floor+40(FP), Z29
 	VMOVUPS      (SI)(AX*4), Z24
 	VMOVUPS      64(SI)(AX*4), Z25
 	VMOVUPS      128(SI)(AX*4), Z26
@@ -5735,53 +5575,41 @@ block33:
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (DI)(AX*4), Z24, Z0
-	VMAXPS       Z29, Z0, Z0
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(DI)(AX*4), Z25, Z1
-	VMAXPS       Z29, Z1, Z1
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(DI)(AX*4), Z26, Z2
-	VMAXPS       Z29, Z2, Z2
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(DI)(AX*4), Z27, Z3
-	VMAXPS       Z29, Z3, Z3
 	VBROADCASTSS 8(R8), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VFMADD213PS  (DI)(AX*4), Z24, Z4
-	VMAXPS       Z29, Z4, Z4
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VFMADD213PS  64(DI)(AX*4), Z25, Z5
-	VMAXPS       Z29, Z5, Z5
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VFMADD213PS  128(DI)(AX*4), Z26, Z6
-	VMAXPS       Z29, Z6, Z6
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VFMADD213PS  192(DI)(AX*4), Z27, Z7
-	VMAXPS       Z29, Z7, Z7
 	VBROADCASTSS 16(R8), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VFMADD213PS  (DI)(AX*4), Z24, Z8
-	VMAXPS       Z29, Z8, Z8
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VFMADD213PS  64(DI)(AX*4), Z25, Z9
-	VMAXPS       Z29, Z9, Z9
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VFMADD213PS  128(DI)(AX*4), Z26, Z10
-	VMAXPS       Z29, Z10, Z10
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VFMADD213PS  192(DI)(AX*4), Z27, Z11
-	VMAXPS       Z29, Z11, Z11
 	MOVQ         w+32(FP), SI
 	MOVQ         8(SI), DI
 	SHLQ         $0x02, DI
@@ -5789,7 +5617,7 @@ block33:
 	IMULQ        DI, SI
 	LEAQ         (SI)(AX*4), SI
 	ADDQ         dst_base+0(FP), SI
-	CMPB         add+44(FP), $0x00
+	CMPB         add+40(FP), $0x00
 	JEQ          store34
 	VADDPS       (SI), Z0, Z0
 	VADDPS       64(SI), Z1, Z1
@@ -5982,7 +5810,6 @@ block35:
 	MOVQ         x+24(FP), R8
 	MOVQ         (R8), R8
 	LEAQ         (R8)(CX*8), R8
-	VBROADCASTSS floor+40(FP), Z29
 	VMOVUPS      (SI)(AX*4), Z24
 	VMOVUPS      64(SI)(AX*4), Z25
 	VMOVUPS      128(SI)(AX*4), Z26
@@ -5991,36 +5818,28 @@ block35:
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (DI)(AX*4), Z24, Z0
-	VMAXPS       Z29, Z0, Z0
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(DI)(AX*4), Z25, Z1
-	VMAXPS       Z29, Z1, Z1
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(DI)(AX*4), Z26, Z2
-	VMAXPS       Z29, Z2, Z2
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(DI)(AX*4), Z27, Z3
-	VMAXPS       Z29, Z3, Z3
 	VBROADCASTSS 8(R8), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VFMADD213PS  (DI)(AX*4), Z24, Z4
-	VMAXPS       Z29, Z4, Z4
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VFMADD213PS  64(DI)(AX*4), Z25, Z5
-	VMAXPS       Z29, Z5, Z5
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VFMADD213PS  128(DI)(AX*4), Z26, Z6
-	VMAXPS       Z29, Z6, Z6
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VFMADD213PS  192(DI)(AX*4), Z27, Z7
-	VMAXPS       Z29, Z7, Z7
 	MOVQ         w+32(FP), SI
 	MOVQ         8(SI), DI
 	SHLQ         $0x02, DI
@@ -6028,7 +5847,7 @@ block35:
 	IMULQ        DI, SI
 	LEAQ         (SI)(AX*4), SI
 	ADDQ         dst_base+0(FP), SI
-	CMPB         add+44(FP), $0x00
+	CMPB         add+40(FP), $0x00
 	JEQ          store36
 	VADDPS       (SI), Z0, Z0
 	VADDPS       64(SI), Z1, Z1
@@ -6169,7 +5988,6 @@ block37:
 	MOVQ         x+24(FP), R8
 	MOVQ         (R8), R8
 	LEAQ         (R8)(CX*8), R8
-	VBROADCASTSS floor+40(FP), Z29
 	VMOVUPS      (SI)(AX*4), Z24
 	VMOVUPS      64(SI)(AX*4), Z25
 	VMOVUPS      128(SI)(AX*4), Z26
@@ -6178,19 +5996,15 @@ block37:
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (DI)(AX*4), Z24, Z0
-	VMAXPS       Z29, Z0, Z0
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(DI)(AX*4), Z25, Z1
-	VMAXPS       Z29, Z1, Z1
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(DI)(AX*4), Z26, Z2
-	VMAXPS       Z29, Z2, Z2
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(DI)(AX*4), Z27, Z3
-	VMAXPS       Z29, Z3, Z3
 	MOVQ         w+32(FP), SI
 	MOVQ         8(SI), DI
 	SHLQ         $0x02, DI
@@ -6198,7 +6012,7 @@ block37:
 	IMULQ        DI, SI
 	LEAQ         (SI)(AX*4), SI
 	ADDQ         dst_base+0(FP), SI
-	CMPB         add+44(FP), $0x00
+	CMPB         add+40(FP), $0x00
 	JEQ          store38
 	VADDPS       (SI), Z0, Z0
 	VADDPS       64(SI), Z1, Z1
@@ -6213,112 +6027,585 @@ store38:
 	ADDQ    $0x01, CX
 	JMP     rows
 
-// func dotRowsAVX2(dst []int32, x []block, table []uint8, ids []int32, offset int32)
-// Requires: AVX, AVX2
-TEXT ·dotRowsAVX2(SB), $0-100
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         ids_base+72(FP), CX
-	MOVQ         ids_len+80(FP), DX
-	MOVQ         x_len+32(FP), BX
-	SHLQ         $0x05, BX
+// func dotRowsAVX2(s *Selection, from int, to int, x []block, row *rowScale)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·dotRowsAVX2(SB), $0-56
+	MOVQ         from+8(FP), AX
+	MOVQ         x_len+32(FP), CX
+	SHLQ         $0x05, CX
+	MOVQ         s+0(FP), DX
+	MOVQ         24(DX), DX
+	MOVQ         s+0(FP), BX
+	MOVQ         8(DX), DX
 	VMOVUPS      x00010001<>+0(SB), Y0
-	VBROADCASTSS offset+96(FP), X1
+	MOVQ         row+48(FP), BX
+	VBROADCASTSS (BX), X1
+	MOVQ         row+48(FP), BX
+	VBROADCASTSS 4(BX), X2
 
-batch39:
-	CMPQ    DX, $0x04
-	JLT     done40
-	MOVLQZX (CX), SI
-	IMULQ   BX, SI
-	ADDQ    table_base+48(FP), SI
-	MOVLQZX 4(CX), DI
-	IMULQ   BX, DI
-	ADDQ    table_base+48(FP), DI
-	MOVLQZX 8(CX), R8
-	IMULQ   BX, R8
-	ADDQ    table_base+48(FP), R8
-	MOVLQZX 12(CX), R9
-	IMULQ   BX, R9
-	ADDQ    table_base+48(FP), R9
-	VXORPS  Y2, Y2, Y2
+rows:
+	MOVQ    s+0(FP), BX
+	MOVQ    32(BX), BX
+	MOVLQZX (BX)(AX*4), SI
+	IMULQ   CX, SI
+	ADDQ    DX, SI
+	MOVLQZX 32(BX)(AX*4), DI
+	IMULQ   CX, DI
+	ADDQ    DX, DI
+	MOVLQZX 4(BX)(AX*4), R8
+	IMULQ   CX, R8
+	ADDQ    DX, R8
+	MOVLQZX 36(BX)(AX*4), R9
+	IMULQ   CX, R9
+	ADDQ    DX, R9
+	MOVLQZX 8(BX)(AX*4), R10
+	IMULQ   CX, R10
+	ADDQ    DX, R10
+	MOVLQZX 40(BX)(AX*4), R11
+	IMULQ   CX, R11
+	ADDQ    DX, R11
+	MOVLQZX 12(BX)(AX*4), R12
+	IMULQ   CX, R12
+	ADDQ    DX, R12
+	MOVLQZX 44(BX)(AX*4), BX
+	IMULQ   CX, BX
+	ADDQ    DX, BX
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
-	MOVQ    x_base+24(FP), R10
-	XORQ    R11, R11
+	VXORPS  Y6, Y6, Y6
+	MOVQ    x_base+24(FP), R13
+	XORQ    R14, R14
 
-block41:
-	VMOVUPS      4(R10), Y6
-	VMOVUPS      (SI)(R11*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     Y0, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	VMOVUPS      (DI)(R11*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     Y0, Y7, Y7
-	VPADDD       Y7, Y3, Y3
-	VMOVUPS      (R8)(R11*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     Y0, Y7, Y7
-	VPADDD       Y7, Y4, Y4
-	VMOVUPS      (R9)(R11*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     Y0, Y7, Y7
-	VPADDD       Y7, Y5, Y5
-	ADDQ         $0x24, R10
-	ADDQ         $0x20, R11
-	CMPQ         R11, BX
-	JLT          block41
-	VPHADDD      Y3, Y2, Y2
-	VPHADDD      Y5, Y4, Y4
-	VPHADDD      Y4, Y2, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPADDD       X2, X3, X3
-	VPADDD       X1, X3, X3
-	VMOVDQU      X3, (AX)
-	ADDQ         $0x00000010, AX
-	ADDQ         $0x00000010, CX
-	SUBQ         $0x04, DX
-	JMP          batch39
-
-done40:
-batch42:
-	CMPQ    DX, $0x01
-	JLT     done43
-	MOVLQZX (CX), SI
-	IMULQ   BX, SI
-	ADDQ    table_base+48(FP), SI
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVQ    x_base+24(FP), DI
-	XORQ    R8, R8
-
-block44:
-	VMOVUPS      4(DI), Y6
-	VMOVUPS      (SI)(R8*1), Y7
-	VPMADDUBSW   Y6, Y7, Y7
-	VPMADDWD     Y0, Y7, Y7
-	VPADDD       Y7, Y2, Y2
-	ADDQ         $0x24, DI
-	ADDQ         $0x20, R8
-	CMPQ         R8, BX
-	JLT          block44
-	VPHADDD      Y3, Y2, Y2
-	VPHADDD      Y5, Y4, Y4
-	VPHADDD      Y4, Y2, Y2
-	VEXTRACTI128 $0x01, Y2, X3
-	VPADDD       X2, X3, X3
-	VPADDD       X1, X3, X3
-	VMOVD        X3, (AX)
-	ADDQ         $0x00000004, AX
-	ADDQ         $0x00000004, CX
-	SUBQ         $0x01, DX
-	JMP          batch42
-
-done43:
+line:
+	PREFETCHT0   (DI)(R14*1)
+	PREFETCHT0   (R9)(R14*1)
+	PREFETCHT0   (R11)(R14*1)
+	PREFETCHT0   (BX)(R14*1)
+	VMOVUPS      4(R13), Y7
+	VMOVUPS      (SI)(R14*1), Y8
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     Y0, Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VMOVUPS      (R8)(R14*1), Y8
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     Y0, Y8, Y8
+	VPADDD       Y8, Y4, Y4
+	VMOVUPS      (R10)(R14*1), Y8
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     Y0, Y8, Y8
+	VPADDD       Y8, Y5, Y5
+	VMOVUPS      (R12)(R14*1), Y8
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     Y0, Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	VMOVUPS      40(R13), Y7
+	VMOVUPS      32(SI)(R14*1), Y8
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     Y0, Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VMOVUPS      32(R8)(R14*1), Y8
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     Y0, Y8, Y8
+	VPADDD       Y8, Y4, Y4
+	VMOVUPS      32(R10)(R14*1), Y8
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     Y0, Y8, Y8
+	VPADDD       Y8, Y5, Y5
+	VMOVUPS      32(R12)(R14*1), Y8
+	VPMADDUBSW   Y7, Y8, Y8
+	VPMADDWD     Y0, Y8, Y8
+	VPADDD       Y8, Y6, Y6
+	ADDQ         $0x48, R13
+	ADDQ         $0x40, R14
+	CMPQ         R14, CX
+	JLT          line
+	VPHADDD      Y4, Y3, Y3
+	VPHADDD      Y6, Y5, Y5
+	VPHADDD      Y5, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPADDD       X3, X4, X4
+	VPADDD       X2, X4, X4
+	VCVTDQ2PS    X4, X4
+	VMULPS       X1, X4, X4
+	MOVQ         s+0(FP), BX
+	MOVQ         56(BX), BX
+	VMOVUPS      (BX)(AX*4), X3
+	MOVQ         s+0(FP), BX
+	MOVQ         80(BX), BX
+	VFMADD213PS  (BX)(AX*4), X3, X4
+	MOVQ         s+0(FP), BX
+	MOVQ         (BX), BX
+	VMOVUPS      X4, (BX)(AX*4)
+	ADDQ         $0x04, AX
+	CMPQ         AX, to+16(FP)
+	JLT          rows
 	VZEROUPPER
 	RET
+
+// func compressAVX2(dst []entry, x []float32, factor float32) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·compressAVX2(SB), $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	LEAQ         setLanes<>+0(SB), BX
+	XORQ         DX, DX
+	VMOVUPS      firstOffsets<>+0(SB), Y1
+	VXORPS       Y2, Y2, Y2
+	VBROADCASTSS factor+48(FP), Y0
+	MOVQ         x_len+32(FP), DI
+	SHLQ         $0x02, DI
+	XORQ         SI, SI
+
+loop39:
+	VMULPS    (CX)(SI*1), Y0, Y3
+	VMINPS    x42fe0000<>+0(SB), Y3, Y3
+	VCVTPS2DQ Y3, Y3
+	VPCMPGTD  Y2, Y3, Y4
+	VMOVMSKPS Y4, R8
+	VPOR      Y1, Y3, Y3
+	VPMOVZXBD (BX)(R8*8), Y4
+	VPERMD    Y3, Y4, Y3
+	VMOVDQU   Y3, (AX)(DX*4)
+	POPCNTL   R8, R8
+	ADDQ      R8, DX
+	VPADDD    x00020000<>+0(SB), Y1, Y1
+	ADDQ      $0x00000020, SI
+	CMPQ      SI, DI
+	JLT       loop39
+	MOVQ      DX, ret+56(FP)
+	VZEROUPPER
+	RET
+
+DATA firstOffsets<>+0(SB)/4, $0x00000000
+DATA firstOffsets<>+4(SB)/4, $0x00004000
+DATA firstOffsets<>+8(SB)/4, $0x00008000
+DATA firstOffsets<>+12(SB)/4, $0x0000c000
+DATA firstOffsets<>+16(SB)/4, $0x00010000
+DATA firstOffsets<>+20(SB)/4, $0x00014000
+DATA firstOffsets<>+24(SB)/4, $0x00018000
+DATA firstOffsets<>+28(SB)/4, $0x0001c000
+GLOBL firstOffsets<>(SB), RODATA|NOPTR, $32
+
+DATA setLanes<>+0(SB)/8, $0x0000000000000000
+DATA setLanes<>+8(SB)/8, $0x0000000000000000
+DATA setLanes<>+16(SB)/8, $0x0000000000000001
+DATA setLanes<>+24(SB)/8, $0x0000000000000100
+DATA setLanes<>+32(SB)/8, $0x0000000000000002
+DATA setLanes<>+40(SB)/8, $0x0000000000000200
+DATA setLanes<>+48(SB)/8, $0x0000000000000201
+DATA setLanes<>+56(SB)/8, $0x0000000000020100
+DATA setLanes<>+64(SB)/8, $0x0000000000000003
+DATA setLanes<>+72(SB)/8, $0x0000000000000300
+DATA setLanes<>+80(SB)/8, $0x0000000000000301
+DATA setLanes<>+88(SB)/8, $0x0000000000030100
+DATA setLanes<>+96(SB)/8, $0x0000000000000302
+DATA setLanes<>+104(SB)/8, $0x0000000000030200
+DATA setLanes<>+112(SB)/8, $0x0000000000030201
+DATA setLanes<>+120(SB)/8, $0x0000000003020100
+DATA setLanes<>+128(SB)/8, $0x0000000000000004
+DATA setLanes<>+136(SB)/8, $0x0000000000000400
+DATA setLanes<>+144(SB)/8, $0x0000000000000401
+DATA setLanes<>+152(SB)/8, $0x0000000000040100
+DATA setLanes<>+160(SB)/8, $0x0000000000000402
+DATA setLanes<>+168(SB)/8, $0x0000000000040200
+DATA setLanes<>+176(SB)/8, $0x0000000000040201
+DATA setLanes<>+184(SB)/8, $0x0000000004020100
+DATA setLanes<>+192(SB)/8, $0x0000000000000403
+DATA setLanes<>+200(SB)/8, $0x0000000000040300
+DATA setLanes<>+208(SB)/8, $0x0000000000040301
+DATA setLanes<>+216(SB)/8, $0x0000000004030100
+DATA setLanes<>+224(SB)/8, $0x0000000000040302
+DATA setLanes<>+232(SB)/8, $0x0000000004030200
+DATA setLanes<>+240(SB)/8, $0x0000000004030201
+DATA setLanes<>+248(SB)/8, $0x0000000403020100
+DATA setLanes<>+256(SB)/8, $0x0000000000000005
+DATA setLanes<>+264(SB)/8, $0x0000000000000500
+DATA setLanes<>+272(SB)/8, $0x0000000000000501
+DATA setLanes<>+280(SB)/8, $0x0000000000050100
+DATA setLanes<>+288(SB)/8, $0x0000000000000502
+DATA setLanes<>+296(SB)/8, $0x0000000000050200
+DATA setLanes<>+304(SB)/8, $0x0000000000050201
+DATA setLanes<>+312(SB)/8, $0x0000000005020100
+DATA setLanes<>+320(SB)/8, $0x0000000000000503
+DATA setLanes<>+328(SB)/8, $0x0000000000050300
+DATA setLanes<>+336(SB)/8, $0x0000000000050301
+DATA setLanes<>+344(SB)/8, $0x0000000005030100
+DATA setLanes<>+352(SB)/8, $0x0000000000050302
+DATA setLanes<>+360(SB)/8, $0x0000000005030200
+DATA setLanes<>+368(SB)/8, $0x0000000005030201
+DATA setLanes<>+376(SB)/8, $0x0000000503020100
+DATA setLanes<>+384(SB)/8, $0x0000000000000504
+DATA setLanes<>+392(SB)/8, $0x0000000000050400
+DATA setLanes<>+400(SB)/8, $0x0000000000050401
+DATA setLanes<>+408(SB)/8, $0x0000000005040100
+DATA setLanes<>+416(SB)/8, $0x0000000000050402
+DATA setLanes<>+424(SB)/8, $0x0000000005040200
+DATA setLanes<>+432(SB)/8, $0x0000000005040201
+DATA setLanes<>+440(SB)/8, $0x0000000504020100
+DATA setLanes<>+448(SB)/8, $0x0000000000050403
+DATA setLanes<>+456(SB)/8, $0x0000000005040300
+DATA setLanes<>+464(SB)/8, $0x0000000005040301
+DATA setLanes<>+472(SB)/8, $0x0000000504030100
+DATA setLanes<>+480(SB)/8, $0x0000000005040302
+DATA setLanes<>+488(SB)/8, $0x0000000504030200
+DATA setLanes<>+496(SB)/8, $0x0000000504030201
+DATA setLanes<>+504(SB)/8, $0x0000050403020100
+DATA setLanes<>+512(SB)/8, $0x0000000000000006
+DATA setLanes<>+520(SB)/8, $0x0000000000000600
+DATA setLanes<>+528(SB)/8, $0x0000000000000601
+DATA setLanes<>+536(SB)/8, $0x0000000000060100
+DATA setLanes<>+544(SB)/8, $0x0000000000000602
+DATA setLanes<>+552(SB)/8, $0x0000000000060200
+DATA setLanes<>+560(SB)/8, $0x0000000000060201
+DATA setLanes<>+568(SB)/8, $0x0000000006020100
+DATA setLanes<>+576(SB)/8, $0x0000000000000603
+DATA setLanes<>+584(SB)/8, $0x0000000000060300
+DATA setLanes<>+592(SB)/8, $0x0000000000060301
+DATA setLanes<>+600(SB)/8, $0x0000000006030100
+DATA setLanes<>+608(SB)/8, $0x0000000000060302
+DATA setLanes<>+616(SB)/8, $0x0000000006030200
+DATA setLanes<>+624(SB)/8, $0x0000000006030201
+DATA setLanes<>+632(SB)/8, $0x0000000603020100
+DATA setLanes<>+640(SB)/8, $0x0000000000000604
+DATA setLanes<>+648(SB)/8, $0x0000000000060400
+DATA setLanes<>+656(SB)/8, $0x0000000000060401
+DATA setLanes<>+664(SB)/8, $0x0000000006040100
+DATA setLanes<>+672(SB)/8, $0x0000000000060402
+DATA setLanes<>+680(SB)/8, $0x0000000006040200
+DATA setLanes<>+688(SB)/8, $0x0000000006040201
+DATA setLanes<>+696(SB)/8, $0x0000000604020100
+DATA setLanes<>+704(SB)/8, $0x0000000000060403
+DATA setLanes<>+712(SB)/8, $0x0000000006040300
+DATA setLanes<>+720(SB)/8, $0x0000000006040301
+DATA setLanes<>+728(SB)/8, $0x0000000604030100
+DATA setLanes<>+736(SB)/8, $0x0000000006040302
+DATA setLanes<>+744(SB)/8, $0x0000000604030200
+DATA setLanes<>+752(SB)/8, $0x0000000604030201
+DATA setLanes<>+760(SB)/8, $0x0000060403020100
+DATA setLanes<>+768(SB)/8, $0x0000000000000605
+DATA setLanes<>+776(SB)/8, $0x0000000000060500
+DATA setLanes<>+784(SB)/8, $0x0000000000060501
+DATA setLanes<>+792(SB)/8, $0x0000000006050100
+DATA setLanes<>+800(SB)/8, $0x0000000000060502
+DATA setLanes<>+808(SB)/8, $0x0000000006050200
+DATA setLanes<>+816(SB)/8, $0x0000000006050201
+DATA setLanes<>+824(SB)/8, $0x0000000605020100
+DATA setLanes<>+832(SB)/8, $0x0000000000060503
+DATA setLanes<>+840(SB)/8, $0x0000000006050300
+DATA setLanes<>+848(SB)/8, $0x0000000006050301
+DATA setLanes<>+856(SB)/8, $0x0000000605030100
+DATA setLanes<>+864(SB)/8, $0x0000000006050302
+DATA setLanes<>+872(SB)/8, $0x0000000605030200
+DATA setLanes<>+880(SB)/8, $0x0000000605030201
+DATA setLanes<>+888(SB)/8, $0x0000060503020100
+DATA setLanes<>+896(SB)/8, $0x0000000000060504
+DATA setLanes<>+904(SB)/8, $0x0000000006050400
+DATA setLanes<>+912(SB)/8, $0x0000000006050401
+DATA setLanes<>+920(SB)/8, $0x0000000605040100
+DATA setLanes<>+928(SB)/8, $0x0000000006050402
+DATA setLanes<>+936(SB)/8, $0x0000000605040200
+DATA setLanes<>+944(SB)/8, $0x0000000605040201
+DATA setLanes<>+952(SB)/8, $0x0000060504020100
+DATA setLanes<>+960(SB)/8, $0x0000000006050403
+DATA setLanes<>+968(SB)/8, $0x0000000605040300
+DATA setLanes<>+976(SB)/8, $0x0000000605040301
+DATA setLanes<>+984(SB)/8, $0x0000060504030100
+DATA setLanes<>+992(SB)/8, $0x0000000605040302
+DATA setLanes<>+1000(SB)/8, $0x0000060504030200
+DATA setLanes<>+1008(SB)/8, $0x0000060504030201
+DATA setLanes<>+1016(SB)/8, $0x0006050403020100
+DATA setLanes<>+1024(SB)/8, $0x0000000000000007
+DATA setLanes<>+1032(SB)/8, $0x0000000000000700
+DATA setLanes<>+1040(SB)/8, $0x0000000000000701
+DATA setLanes<>+1048(SB)/8, $0x0000000000070100
+DATA setLanes<>+1056(SB)/8, $0x0000000000000702
+DATA setLanes<>+1064(SB)/8, $0x0000000000070200
+DATA setLanes<>+1072(SB)/8, $0x0000000000070201
+DATA setLanes<>+1080(SB)/8, $0x0000000007020100
+DATA setLanes<>+1088(SB)/8, $0x0000000000000703
+DATA setLanes<>+1096(SB)/8, $0x0000000000070300
+DATA setLanes<>+1104(SB)/8, $0x0000000000070301
+DATA setLanes<>+1112(SB)/8, $0x0000000007030100
+DATA setLanes<>+1120(SB)/8, $0x0000000000070302
+DATA setLanes<>+1128(SB)/8, $0x0000000007030200
+DATA setLanes<>+1136(SB)/8, $0x0000000007030201
+DATA setLanes<>+1144(SB)/8, $0x0000000703020100
+DATA setLanes<>+1152(SB)/8, $0x0000000000000704
+DATA setLanes<>+1160(SB)/8, $0x0000000000070400
+DATA setLanes<>+1168(SB)/8, $0x0000000000070401
+DATA setLanes<>+1176(SB)/8, $0x0000000007040100
+DATA setLanes<>+1184(SB)/8, $0x0000000000070402
+DATA setLanes<>+1192(SB)/8, $0x0000000007040200
+DATA setLanes<>+1200(SB)/8, $0x0000000007040201
+DATA setLanes<>+1208(SB)/8, $0x0000000704020100
+DATA setLanes<>+1216(SB)/8, $0x0000000000070403
+DATA setLanes<>+1224(SB)/8, $0x0000000007040300
+DATA setLanes<>+1232(SB)/8, $0x0000000007040301
+DATA setLanes<>+1240(SB)/8, $0x0000000704030100
+DATA setLanes<>+1248(SB)/8, $0x0000000007040302
+DATA setLanes<>+1256(SB)/8, $0x0000000704030200
+DATA setLanes<>+1264(SB)/8, $0x0000000704030201
+DATA setLanes<>+1272(SB)/8, $0x0000070403020100
+DATA setLanes<>+1280(SB)/8, $0x0000000000000705
+DATA setLanes<>+1288(SB)/8, $0x0000000000070500
+DATA setLanes<>+1296(SB)/8, $0x0000000000070501
+DATA setLanes<>+1304(SB)/8, $0x0000000007050100
+DATA setLanes<>+1312(SB)/8, $0x0000000000070502
+DATA setLanes<>+1320(SB)/8, $0x0000000007050200
+DATA setLanes<>+1328(SB)/8, $0x0000000007050201
+DATA setLanes<>+1336(SB)/8, $0x0000000705020100
+DATA setLanes<>+1344(SB)/8, $0x0000000000070503
+DATA setLanes<>+1352(SB)/8, $0x0000000007050300
+DATA setLanes<>+1360(SB)/8, $0x0000000007050301
+DATA setLanes<>+1368(SB)/8, $0x0000000705030100
+DATA setLanes<>+1376(SB)/8, $0x0000000007050302
+DATA setLanes<>+1384(SB)/8, $0x0000000705030200
+DATA setLanes<>+1392(SB)/8, $0x0000000705030201
+DATA setLanes<>+1400(SB)/8, $0x0000070503020100
+DATA setLanes<>+1408(SB)/8, $0x0000000000070504
+DATA setLanes<>+1416(SB)/8, $0x0000000007050400
+DATA setLanes<>+1424(SB)/8, $0x0000000007050401
+DATA setLanes<>+1432(SB)/8, $0x0000000705040100
+DATA setLanes<>+1440(SB)/8, $0x0000000007050402
+DATA setLanes<>+1448(SB)/8, $0x0000000705040200
+DATA setLanes<>+1456(SB)/8, $0x0000000705040201
+DATA setLanes<>+1464(SB)/8, $0x0000070504020100
+DATA setLanes<>+1472(SB)/8, $0x0000000007050403
+DATA setLanes<>+1480(SB)/8, $0x0000000705040300
+DATA setLanes<>+1488(SB)/8, $0x0000000705040301
+DATA setLanes<>+1496(SB)/8, $0x0000070504030100
+DATA setLanes<>+1504(SB)/8, $0x0000000705040302
+DATA setLanes<>+1512(SB)/8, $0x0000070504030200
+DATA setLanes<>+1520(SB)/8, $0x0000070504030201
+DATA setLanes<>+1528(SB)/8, $0x0007050403020100
+DATA setLanes<>+1536(SB)/8, $0x0000000000000706
+DATA setLanes<>+1544(SB)/8, $0x0000000000070600
+DATA setLanes<>+1552(SB)/8, $0x0000000000070601
+DATA setLanes<>+1560(SB)/8, $0x0000000007060100
+DATA setLanes<>+1568(SB)/8, $0x0000000000070602
+DATA setLanes<>+1576(SB)/8, $0x0000000007060200
+DATA setLanes<>+1584(SB)/8, $0x0000000007060201
+DATA setLanes<>+1592(SB)/8, $0x0000000706020100
+DATA setLanes<>+1600(SB)/8, $0x0000000000070603
+DATA setLanes<>+1608(SB)/8, $0x0000000007060300
+DATA setLanes<>+1616(SB)/8, $0x0000000007060301
+DATA setLanes<>+1624(SB)/8, $0x0000000706030100
+DATA setLanes<>+1632(SB)/8, $0x0000000007060302
+DATA setLanes<>+1640(SB)/8, $0x0000000706030200
+DATA setLanes<>+1648(SB)/8, $0x0000000706030201
+DATA setLanes<>+1656(SB)/8, $0x0000070603020100
+DATA setLanes<>+1664(SB)/8, $0x0000000000070604
+DATA setLanes<>+1672(SB)/8, $0x0000000007060400
+DATA setLanes<>+1680(SB)/8, $0x0000000007060401
+DATA setLanes<>+1688(SB)/8, $0x0000000706040100
+DATA setLanes<>+1696(SB)/8, $0x0000000007060402
+DATA setLanes<>+1704(SB)/8, $0x0000000706040200
+DATA setLanes<>+1712(SB)/8, $0x0000000706040201
+DATA setLanes<>+1720(SB)/8, $0x0000070604020100
+DATA setLanes<>+1728(SB)/8, $0x0000000007060403
+DATA setLanes<>+1736(SB)/8, $0x0000000706040300
+DATA setLanes<>+1744(SB)/8, $0x0000000706040301
+DATA setLanes<>+1752(SB)/8, $0x0000070604030100
+DATA setLanes<>+1760(SB)/8, $0x0000000706040302
+DATA setLanes<>+1768(SB)/8, $0x0000070604030200
+DATA setLanes<>+1776(SB)/8, $0x0000070604030201
+DATA setLanes<>+1784(SB)/8, $0x0007060403020100
+DATA setLanes<>+1792(SB)/8, $0x0000000000070605
+DATA setLanes<>+1800(SB)/8, $0x0000000007060500
+DATA setLanes<>+1808(SB)/8, $0x0000000007060501
+DATA setLanes<>+1816(SB)/8, $0x0000000706050100
+DATA setLanes<>+1824(SB)/8, $0x0000000007060502
+DATA setLanes<>+1832(SB)/8, $0x0000000706050200
+DATA setLanes<>+1840(SB)/8, $0x0000000706050201
+DATA setLanes<>+1848(SB)/8, $0x0000070605020100
+DATA setLanes<>+1856(SB)/8, $0x0000000007060503
+DATA setLanes<>+1864(SB)/8, $0x0000000706050300
+DATA setLanes<>+1872(SB)/8, $0x0000000706050301
+DATA setLanes<>+1880(SB)/8, $0x0000070605030100
+DATA setLanes<>+1888(SB)/8, $0x0000000706050302
+DATA setLanes<>+1896(SB)/8, $0x0000070605030200
+DATA setLanes<>+1904(SB)/8, $0x0000070605030201
+DATA setLanes<>+1912(SB)/8, $0x0007060503020100
+DATA setLanes<>+1920(SB)/8, $0x0000000007060504
+DATA setLanes<>+1928(SB)/8, $0x0000000706050400
+DATA setLanes<>+1936(SB)/8, $0x0000000706050401
+DATA setLanes<>+1944(SB)/8, $0x0000070605040100
+DATA setLanes<>+1952(SB)/8, $0x0000000706050402
+DATA setLanes<>+1960(SB)/8, $0x0000070605040200
+DATA setLanes<>+1968(SB)/8, $0x0000070605040201
+DATA setLanes<>+1976(SB)/8, $0x0007060504020100
+DATA setLanes<>+1984(SB)/8, $0x0000000706050403
+DATA setLanes<>+1992(SB)/8, $0x0000070605040300
+DATA setLanes<>+2000(SB)/8, $0x0000070605040301
+DATA setLanes<>+2008(SB)/8, $0x0007060504030100
+DATA setLanes<>+2016(SB)/8, $0x0000070605040302
+DATA setLanes<>+2024(SB)/8, $0x0007060504030200
+DATA setLanes<>+2032(SB)/8, $0x0007060504030201
+DATA setLanes<>+2040(SB)/8, $0x0706050403020100
+GLOBL setLanes<>(SB), RODATA|NOPTR, $2048
+
+DATA x42fe0000<>+0(SB)/8, $0x42fe000042fe0000
+DATA x42fe0000<>+8(SB)/8, $0x42fe000042fe0000
+DATA x42fe0000<>+16(SB)/8, $0x42fe000042fe0000
+DATA x42fe0000<>+24(SB)/8, $0x42fe000042fe0000
+GLOBL x42fe0000<>(SB), RODATA|NOPTR, $32
+
+DATA x00020000<>+0(SB)/8, $0x0002000000020000
+DATA x00020000<>+8(SB)/8, $0x0002000000020000
+DATA x00020000<>+16(SB)/8, $0x0002000000020000
+DATA x00020000<>+24(SB)/8, $0x0002000000020000
+GLOBL x00020000<>(SB), RODATA|NOPTR, $32
+
+// func addPanelAVX2(dst []float32, entries []entry, scale float32, panel []int8, scales []float32, bias []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·addPanelAVX2(SB), $0-128
+	MOVQ   entries_base+24(FP), AX
+	MOVQ   panel_base+56(FP), CX
+	MOVQ   entries_len+32(FP), DX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+batch40:
+	CMPQ           DX, $0x04
+	JLT            done41
+	VBROADCASTI128 (AX), Y8
+	VPSHUFB        x0c080400<>+0(SB), Y8, Y8
+	MOVL           (AX), BX
+	SHRL           $0x08, BX
+	MOVL           4(AX), SI
+	SHRL           $0x08, SI
+	MOVL           8(AX), DI
+	SHRL           $0x08, DI
+	MOVL           12(AX), R8
+	SHRL           $0x08, R8
+	VMOVUPS        (CX)(BX*1), Y9
+	VMOVUPS        (CX)(SI*1), Y10
+	VPUNPCKLBW     Y10, Y9, Y11
+	VPUNPCKHBW     Y10, Y9, Y9
+	VMOVUPS        (CX)(DI*1), Y10
+	VMOVUPS        (CX)(R8*1), Y12
+	VPUNPCKLBW     Y12, Y10, Y13
+	VPUNPCKHBW     Y12, Y10, Y10
+	VPUNPCKLWD     Y13, Y11, Y12
+	VPUNPCKHWD     Y13, Y11, Y11
+	VPUNPCKLWD     Y10, Y9, Y13
+	VPUNPCKHWD     Y10, Y9, Y9
+	VPMADDUBSW     Y12, Y8, Y12
+	VPMADDWD       x00010001<>+0(SB), Y12, Y12
+	VPADDD         Y12, Y0, Y0
+	VPMADDUBSW     Y11, Y8, Y11
+	VPMADDWD       x00010001<>+0(SB), Y11, Y11
+	VPADDD         Y11, Y1, Y1
+	VPMADDUBSW     Y13, Y8, Y13
+	VPMADDWD       x00010001<>+0(SB), Y13, Y13
+	VPADDD         Y13, Y2, Y2
+	VPMADDUBSW     Y9, Y8, Y9
+	VPMADDWD       x00010001<>+0(SB), Y9, Y9
+	VPADDD         Y9, Y3, Y3
+	VMOVUPS        32(CX)(BX*1), Y9
+	VMOVUPS        32(CX)(SI*1), Y10
+	VPUNPCKLBW     Y10, Y9, Y11
+	VPUNPCKHBW     Y10, Y9, Y9
+	VMOVUPS        32(CX)(DI*1), Y10
+	VMOVUPS        32(CX)(R8*1), Y12
+	VPUNPCKLBW     Y12, Y10, Y13
+	VPUNPCKHBW     Y12, Y10, Y10
+	VPUNPCKLWD     Y13, Y11, Y12
+	VPUNPCKHWD     Y13, Y11, Y11
+	VPUNPCKLWD     Y10, Y9, Y13
+	VPUNPCKHWD     Y10, Y9, Y9
+	VPMADDUBSW     Y12, Y8, Y12
+	VPMADDWD       x00010001<>+0(SB), Y12, Y12
+	VPADDD         Y12, Y4, Y4
+	VPMADDUBSW     Y11, Y8, Y11
+	VPMADDWD       x00010001<>+0(SB), Y11, Y11
+	VPADDD         Y11, Y5, Y5
+	VPMADDUBSW     Y13, Y8, Y13
+	VPMADDWD       x00010001<>+0(SB), Y13, Y13
+	VPADDD         Y13, Y6, Y6
+	VPMADDUBSW     Y9, Y8, Y9
+	VPMADDWD       x00010001<>+0(SB), Y9, Y9
+	VPADDD         Y9, Y7, Y7
+	ADDQ           $0x10, AX
+	SUBQ           $0x04, DX
+	JMP            batch40
+
+done41:
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         scales_base+80(FP), CX
+	MOVQ         bias_base+104(FP), DX
+	VBROADCASTSS scale+48(FP), Y8
+	VPERM2I128   $0x20, Y1, Y0, Y9
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       Y8, Y9, Y9
+	VMOVUPS      (CX), Y10
+	VFMADD213PS  (DX), Y10, Y9
+	VADDPS       (AX), Y9, Y9
+	VMOVUPS      Y9, (AX)
+	VPERM2I128   $0x20, Y3, Y2, Y9
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       Y8, Y9, Y9
+	VMOVUPS      32(CX), Y10
+	VFMADD213PS  32(DX), Y10, Y9
+	VADDPS       32(AX), Y9, Y9
+	VMOVUPS      Y9, 32(AX)
+	VPERM2I128   $0x31, Y1, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y8, Y0, Y0
+	VMOVUPS      64(CX), Y1
+	VFMADD213PS  64(DX), Y1, Y0
+	VADDPS       64(AX), Y0, Y0
+	VMOVUPS      Y0, 64(AX)
+	VPERM2I128   $0x31, Y3, Y2, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y8, Y0, Y0
+	VMOVUPS      96(CX), Y1
+	VFMADD213PS  96(DX), Y1, Y0
+	VADDPS       96(AX), Y0, Y0
+	VMOVUPS      Y0, 96(AX)
+	VPERM2I128   $0x20, Y5, Y4, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y8, Y0, Y0
+	VMOVUPS      128(CX), Y1
+	VFMADD213PS  128(DX), Y1, Y0
+	VADDPS       128(AX), Y0, Y0
+	VMOVUPS      Y0, 128(AX)
+	VPERM2I128   $0x20, Y7, Y6, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y8, Y0, Y0
+	VMOVUPS      160(CX), Y1
+	VFMADD213PS  160(DX), Y1, Y0
+	VADDPS       160(AX), Y0, Y0
+	VMOVUPS      Y0, 160(AX)
+	VPERM2I128   $0x31, Y5, Y4, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y8, Y0, Y0
+	VMOVUPS      192(CX), Y1
+	VFMADD213PS  192(DX), Y1, Y0
+	VADDPS       192(AX), Y0, Y0
+	VMOVUPS      Y0, 192(AX)
+	VPERM2I128   $0x31, Y7, Y6, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y8, Y0, Y0
+	VMOVUPS      224(CX), Y1
+	VFMADD213PS  224(DX), Y1, Y0
+	VADDPS       224(AX), Y0, Y0
+	VMOVUPS      Y0, 224(AX)
+	VZEROUPPER
+	RET
+
+DATA x0c080400<>+0(SB)/8, $0x0c0804000c080400
+DATA x0c080400<>+8(SB)/8, $0x0c0804000c080400
+DATA x0c080400<>+16(SB)/8, $0x0c0804000c080400
+DATA x0c080400<>+24(SB)/8, $0x0c0804000c080400
+GLOBL x0c080400<>(SB), RODATA|NOPTR, $32
 
 // func normalizeAVX2(dst []float32, x []float32, n *Norm)
 // Requires: AVX, FMA3
@@ -6337,7 +6624,7 @@ TEXT ·normalizeAVX2(SB), $0-56
 	SHLQ   $0x02, BX
 	XORQ   DX, DX
 
-loop45:
+loop42:
 	VMOVUPS      (AX)(DX*1), Y8
 	VADDPS       Y8, Y0, Y0
 	VFMADD231PS  Y8, Y8, Y4
@@ -6352,7 +6639,7 @@ loop45:
 	VFMADD231PS  Y8, Y8, Y7
 	ADDQ         $0x00000080, DX
 	CMPQ         DX, BX
-	JLT          loop45
+	JLT          loop42
 	VADDPS       Y1, Y0, Y0
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y0, Y0
@@ -6393,7 +6680,7 @@ loop45:
 	SHLQ         $0x02, DI
 	XORQ         SI, SI
 
-loop46:
+loop43:
 	VMOVUPS     (AX)(SI*1), Y1
 	VSUBPS      Y0, Y1, Y1
 	VMULPS      Y4, Y1, Y1
@@ -6402,7 +6689,7 @@ loop46:
 	VMOVUPS     Y1, (CX)(SI*1)
 	ADDQ        $0x00000020, SI
 	CMPQ        SI, DI
-	JLT         loop46
+	JLT         loop43
 	VZEROUPPER
 	RET
 
@@ -6430,14 +6717,14 @@ TEXT ·maximumAVX2(SB), $0-28
 	SHLQ    $0x02, DX
 	XORQ    CX, CX
 
-loop47:
+loop44:
 	VMAXPS     (AX)(CX*1), Y0, Y0
 	VMAXPS     32(AX)(CX*1), Y1, Y1
 	VMAXPS     64(AX)(CX*1), Y2, Y2
 	VMAXPS     96(AX)(CX*1), Y3, Y3
 	ADDQ       $0x00000080, CX
 	CMPQ       CX, DX
-	JLT        loop47
+	JLT        loop44
 	VMAXPS     Y1, Y0, Y0
 	VMAXPS     Y2, Y0, Y0
 	VMAXPS     Y3, Y0, Y0
@@ -6462,7 +6749,7 @@ TEXT ·recurAVX2(SB), $0-96
 	SHLQ $0x02, DI
 	XORQ SI, SI
 
-loop48:
+loop45:
 	VMOVUPS     (BX)(SI*1), Y0
 	VXORPS      x80000000<>+0(SB), Y0, Y0
 	VMAXPS      xc2480000<>+0(SB), Y0, Y0
@@ -6492,7 +6779,7 @@ loop48:
 	VMOVUPS     Y0, (AX)(SI*1)
 	ADDQ        $0x00000020, SI
 	CMPQ        SI, DI
-	JLT         loop48
+	JLT         loop45
 	VZEROUPPER
 	RET
 
@@ -6560,7 +6847,7 @@ TEXT ·gateAVX2(SB), $0-72
 	SHLQ $0x02, SI
 	XORQ BX, BX
 
-loop49:
+loop46:
 	VMOVUPS     (CX)(BX*1), Y0
 	VMULPS      x3d922279<>+0(SB), Y0, Y1
 	VFMADD213PS x3fcc422a<>+0(SB), Y0, Y1
@@ -6588,7 +6875,7 @@ loop49:
 	VMOVUPS     Y0, (AX)(BX*1)
 	ADDQ        $0x00000020, BX
 	CMPQ        BX, SI
-	JLT         loop49
+	JLT         loop46
 	VZEROUPPER
 	RET
 
@@ -6614,7 +6901,7 @@ TEXT ·narrowAVX2(SB), $0-48
 	SHLQ    $0x02, BX
 	XORQ    DX, DX
 
-loop50:
+loop47:
 	VPADDD   (CX)(DX*2), Y0, Y1
 	VPADDD   32(CX)(DX*2), Y0, Y2
 	VPSRLD   $0x10, Y1, Y1
@@ -6622,7 +6909,7 @@ loop50:
 	VMOVDQU  Y1, (AX)(DX*1)
 	ADDQ     $0x00000020, DX
 	CMPQ     DX, BX
-	JLT      loop50
+	JLT      loop47
 	VZEROUPPER
 	RET
 
@@ -6643,9 +6930,9 @@ TEXT ·scoreAVX2(SB), $0-72
 	MOVQ    scores_len+8(FP), BX
 	SHRQ    $0x03, BX
 
-batch51:
+batch48:
 	CMPQ   BX, $0x04
-	JLT    done52
+	JLT    done49
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -6663,7 +6950,7 @@ batch51:
 	SHLQ   $0x02, R11
 	XORQ   R10, R10
 
-loop53:
+loop50:
 	PREFETCHT0  (DI)
 	PREFETCHT0  64(DI)
 	ADDQ        $0x00000080, DI
@@ -6693,7 +6980,7 @@ loop53:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JLT         loop53
+	JLT         loop50
 	VADDPS      Y5, Y1, Y1
 	VADDPS      (AX), Y1, Y1
 	VMOVUPS     Y1, (AX)
@@ -6709,12 +6996,12 @@ loop53:
 	ADDQ        $0x00000080, AX
 	LEAQ        (CX)(DX*4), CX
 	SUBQ        $0x04, BX
-	JMP         batch51
+	JMP         batch48
 
-done52:
-batch54:
+done49:
+batch51:
 	CMPQ   BX, $0x02
-	JLT    done55
+	JLT    done52
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -6726,7 +7013,7 @@ batch54:
 	SHLQ   $0x02, R10
 	XORQ   R9, R9
 
-loop56:
+loop53:
 	PREFETCHT0  (DI)
 	ADDQ        $0x00000040, DI
 	VMOVUPS     (R8)(R9*1), Y5
@@ -6744,7 +7031,7 @@ loop56:
 	ADDQ        $0x00000020, SI
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, R10
-	JLT         loop56
+	JLT         loop53
 	VADDPS      Y3, Y1, Y1
 	VADDPS      (AX), Y1, Y1
 	VMOVUPS     Y1, (AX)
@@ -6754,12 +7041,12 @@ loop56:
 	ADDQ        $0x00000040, AX
 	LEAQ        (CX)(DX*2), CX
 	SUBQ        $0x02, BX
-	JMP         batch54
+	JMP         batch51
 
-done55:
-batch57:
+done52:
+batch54:
 	CMPQ   BX, $0x01
-	JLT    done58
+	JLT    done55
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   query_base+24(FP), R8
@@ -6769,7 +7056,7 @@ batch57:
 	SHLQ   $0x02, R10
 	XORQ   R9, R9
 
-loop59:
+loop56:
 	PREFETCHT0  (DI)
 	ADDQ        $0x00000020, DI
 	VMOVUPS     (R8)(R9*1), Y3
@@ -6782,16 +7069,16 @@ loop59:
 	ADDQ        $0x00000020, SI
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, R10
-	JLT         loop59
+	JLT         loop56
 	VADDPS      Y2, Y1, Y1
 	VADDPS      (AX), Y1, Y1
 	VMOVUPS     Y1, (AX)
 	ADDQ        $0x00000020, AX
 	LEAQ        (CX)(DX*1), CX
 	SUBQ        $0x01, BX
-	JMP         batch57
+	JMP         batch54
 
-done58:
+done55:
 	VZEROUPPER
 	RET
 
@@ -6811,16 +7098,16 @@ TEXT ·softmaxAVX2(SB), $0-24
 	SHLQ    $0x02, DX
 	XORQ    CX, CX
 
-loop60:
+loop57:
 	VMAXPS (AX)(CX*1), Y0, Y0
 	ADDQ   $0x00000020, CX
 	CMPQ   CX, DX
-	JLT    loop60
+	JLT    loop57
 	MOVQ   scores_len+8(FP), DX
 	SHLQ   $0x02, DX
 	XORQ   CX, CX
 
-loop61:
+loop58:
 	VMOVUPS     (AX)(CX*1), Y2
 	VSUBPS      Y0, Y2, Y2
 	VMAXPS      xc2480000<>+0(SB), Y2, Y2
@@ -6841,19 +7128,19 @@ loop61:
 	VMOVUPS     Y4, (AX)(CX*1)
 	ADDQ        $0x00000020, CX
 	CMPQ        CX, DX
-	JLT         loop61
+	JLT         loop58
 	VMOVUPS     x3f800000<>+0(SB), Y0
 	VDIVPS      Y1, Y0, Y1
 	MOVQ        scores_len+8(FP), DX
 	SHLQ        $0x02, DX
 	XORQ        CX, CX
 
-loop62:
+loop59:
 	VMULPS  (AX)(CX*1), Y1, Y0
 	VMOVUPS Y0, (AX)(CX*1)
 	ADDQ    $0x00000020, CX
 	CMPQ    CX, DX
-	JLT     loop62
+	JLT     loop59
 	VZEROUPPER
 	RET
 
@@ -6868,9 +7155,9 @@ TEXT ·mixAVX2(SB), $0-72
 	MOVQ    weights_len+32(FP), BX
 	SHRQ    $0x03, BX
 
-batch63:
+batch60:
 	CMPQ    BX, $0x04
-	JLT     done64
+	JLT     done61
 	VMOVUPS (AX), Y1
 	VMOVUPS 32(AX), Y2
 	VMOVUPS 64(AX), Y3
@@ -6884,7 +7171,7 @@ batch63:
 	SHLQ    $0x02, R11
 	XORQ    R10, R10
 
-loop65:
+loop62:
 	PREFETCHT0  (DI)
 	PREFETCHT0  64(DI)
 	ADDQ        $0x00000080, DI
@@ -6916,16 +7203,16 @@ loop65:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000040, R10
 	CMPQ        R10, R11
-	JLT         loop65
+	JLT         loop62
 	ADDQ        $0x00000080, AX
 	LEAQ        (CX)(DX*4), CX
 	SUBQ        $0x04, BX
-	JMP         batch63
+	JMP         batch60
 
-done64:
-batch66:
+done61:
+batch63:
 	CMPQ    BX, $0x02
-	JLT     done67
+	JLT     done64
 	VMOVUPS (AX), Y1
 	VMOVUPS 32(AX), Y2
 	MOVQ    dst_base+0(FP), R8
@@ -6935,7 +7222,7 @@ batch66:
 	SHLQ    $0x02, R10
 	XORQ    R9, R9
 
-loop68:
+loop65:
 	PREFETCHT0  (DI)
 	ADDQ        $0x00000040, DI
 	VMOVUPS     (R8)(R9*1), Y3
@@ -6955,16 +7242,16 @@ loop68:
 	ADDQ        $0x00000020, SI
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, R10
-	JLT         loop68
+	JLT         loop65
 	ADDQ        $0x00000040, AX
 	LEAQ        (CX)(DX*2), CX
 	SUBQ        $0x02, BX
-	JMP         batch66
+	JMP         batch63
 
-done67:
-batch69:
+done64:
+batch66:
 	CMPQ    BX, $0x01
-	JLT     done70
+	JLT     done67
 	VMOVUPS (AX), Y1
 	MOVQ    dst_base+0(FP), R8
 	MOVQ    CX, SI
@@ -6973,7 +7260,7 @@ batch69:
 	SHLQ    $0x02, R10
 	XORQ    R9, R9
 
-loop71:
+loop68:
 	PREFETCHT0  (DI)
 	ADDQ        $0x00000020, DI
 	VMOVUPS     (R8)(R9*1), Y2
@@ -6988,12 +7275,12 @@ loop71:
 	ADDQ        $0x00000020, SI
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, R10
-	JLT         loop71
+	JLT         loop68
 	ADDQ        $0x00000020, AX
 	LEAQ        (CX)(DX*1), CX
 	SUBQ        $0x01, BX
-	JMP         batch69
+	JMP         batch66
 
-done70:
+done67:
 	VZEROUPPER
 	RET

@@ -1,35 +1,29 @@
 package kernel
 
-import "math"
-
-// An Epilogue is what [Set.Multiply] does with each result.
-type Epilogue int
-
-// The epilogues.
-const (
-	Store     Epilogue = iota // dst = result
-	StoreReLU                 // dst = max(result, 0)
-	Add                       // dst += result
-)
-
 // Multiply applies the layer w to each row of x, which was quantized for it. dst has a row
 // of w.Outputs() for each.
-func (s *Set) Multiply(dst []float32, x *Quantized, w *Matrix, epilogue Epilogue) {
-	rows := len(x.rows)
-	require(rows > 0 && len(dst) == rows*w.outputs && len(x.blocks)*blockSize == rows*w.inputs && x.limit <= w.limit)
-	var floor float32 = -math.MaxFloat32
-	if epilogue == StoreReLU {
-		floor = 0
-	}
-	s.multiply(dst, x, w, floor, epilogue == Add)
+func (s *Set) Multiply(dst []float32, x *Quantized, w *Matrix) {
+	requireProduct(dst, x, w)
+	s.multiply(dst, x, w, false)
 }
 
-func multiplyGo(dst []float32, x *Quantized, w *Matrix, floor float32, add bool) {
+// MultiplyAdd is like [Set.Multiply], but adds the results to dst.
+func (s *Set) MultiplyAdd(dst []float32, x *Quantized, w *Matrix) {
+	requireProduct(dst, x, w)
+	s.multiply(dst, x, w, true)
+}
+
+func requireProduct(dst []float32, x *Quantized, w *Matrix) {
+	rows := len(x.rows)
+	require(rows > 0 && len(dst) == rows*w.outputs && len(x.blocks)*blockSize == rows*w.inputs && x.limit <= w.limit)
+}
+
+func multiplyGo(dst []float32, x *Quantized, w *Matrix, add bool) {
 	blocks := w.inputs / blockSize
 	for r, row := range x.rows {
 		for output := range w.outputs {
 			sum := dotPacked(x.blocks[r*blocks:][:blocks], w.weights[w.index(output, 0):])
-			result := max(float32(sum)*row.scale*w.scales[output]+w.bias[output], floor)
+			result := float32(sum)*row.scale*w.scales[output] + w.bias[output]
 			if add {
 				result += dst[r*w.outputs+output]
 			}

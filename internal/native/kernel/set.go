@@ -12,8 +12,10 @@ type Set struct {
 	name string
 
 	quantize  func(dst []block, x []float32, limit float32) (scale float32, sum int32)
-	multiply  func(dst []float32, x *Quantized, w *Matrix, floor float32, add bool)
-	dotRows   func(dst []int32, x []block, table []uint8, ids []int32, offset int32)
+	multiply  func(dst []float32, x *Quantized, w *Matrix, add bool)
+	dotRows   func(s *Selection, from, to int, x []block, row *rowScale)
+	compress  func(dst []entry, x []float32, factor float32) int
+	addPanel  func(dst []float32, entries []entry, scale float32, panel []int8, scales, bias []float32)
 	normalize func(dst, x []float32, n *Norm)
 	maximum   func(x []float32) float32
 	recur     func(dst, cell, input, forget []float32)
@@ -34,6 +36,8 @@ func plainGo() *Set {
 		quantize:  quantizeGo,
 		multiply:  multiplyGo,
 		dotRows:   dotRowsGo,
+		compress:  compressGo,
+		addPanel:  addPanelGo,
 		normalize: normalizeGo,
 		maximum:   maximumGo,
 		recur:     recurGo,

@@ -16,6 +16,8 @@ func assemblySets() (sets []*Set) {
 		quantize:  quantizeAVX2,
 		multiply:  multiplyAVX2,
 		dotRows:   dotRowsAVX2,
+		compress:  compressAVX2,
+		addPanel:  addPanelAVX2,
 		normalize: normalizeAVX2,
 		maximum:   maximumAVX2,
 		recur:     recurAVX2,
@@ -40,10 +42,12 @@ func assemblySets() (sets []*Set) {
 }
 
 func quantizeAVX2(dst []block, x []float32, limit float32) (scale float32, sum int32)
-func multiplyAVX2(dst []float32, x *Quantized, w *Matrix, floor float32, add bool)
-func multiplyAVXVNNI(dst []float32, x *Quantized, w *Matrix, floor float32, add bool)
-func multiplyAVX512VNNI(dst []float32, x *Quantized, w *Matrix, floor float32, add bool)
-func dotRowsAVX2(dst []int32, x []block, table []uint8, ids []int32, offset int32)
+func multiplyAVX2(dst []float32, x *Quantized, w *Matrix, add bool)
+func multiplyAVXVNNI(dst []float32, x *Quantized, w *Matrix, add bool)
+func multiplyAVX512VNNI(dst []float32, x *Quantized, w *Matrix, add bool)
+func dotRowsAVX2(s *Selection, from, to int, x []block, row *rowScale)
+func compressAVX2(dst []entry, x []float32, factor float32) int
+func addPanelAVX2(dst []float32, entries []entry, scale float32, panel []int8, scales, bias []float32)
 func normalizeAVX2(dst, x []float32, n *Norm)
 func maximumAVX2(x []float32) float32
 func recurAVX2(dst, cell, input, forget []float32)

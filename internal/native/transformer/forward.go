@@ -14,7 +14,7 @@ func (m *Model) Encode(w *Workspace, sequences []*Sequence) {
 	}
 	m.forward(w, &m.encoder)
 
-	keys := m.project(w, w.state, m.crossKeys, kernel.Store)
+	keys := m.project(w, w.state, m.crossKeys)
 	for i, t := range w.tokens {
 		m.remember(t.context, 0, t.position, w.row(keys, i))
 	}
@@ -50,7 +50,11 @@ func (m *Model) forward(w *Workspace, s *stack) {
 		if l.cross.in != nil {
 			m.crossAttend(w, l.cross, i)
 		}
-		m.feedForward(w, l.feedForward, l.isGated)
+		if l.down != nil {
+			m.feedForward(w, l.feedForward, l.down)
+		} else {
+			m.feedForwardGated(w, l.feedForward)
+		}
 	}
 	if s.finalNorm != nil {
 		m.kernels.Normalize(w.state, w.state, s.finalNorm)
@@ -74,7 +78,7 @@ func (m *Model) selfAttend(w *Workspace, l sublayer, s *stack, layer int) {
 		layer = 0 // No later pass needs an encoder layer's keys, so each overwrites the last one's.
 	}
 	width := m.heads.width()
-	projected := m.begin(w, l, kernel.Store)
+	projected := m.begin(w, l)
 	for i, t := range w.tokens {
 		t.context.grow(t.position + 1)
 		m.remember(t.context, layer, t.position, w.row(projected, i)[width:])
@@ -88,7 +92,7 @@ func (m *Model) selfAttend(w *Workspace, l sublayer, s *stack, layer int) {
 }
 
 func (m *Model) recur(w *Workspace, l sublayer, layer int) {
-	projected := m.begin(w, l, kernel.Store)
+	projected := m.begin(w, l)
 	for i, t := range w.tokens {
 		s, row := t.sequence, w.row(projected, i)
 		if s.cells == nil {
@@ -100,7 +104,7 @@ func (m *Model) recur(w *Workspace, l sublayer, layer int) {
 }
 
 func (m *Model) crossAttend(w *Workspace, l sublayer, layer int) {
-	projected := m.begin(w, l, kernel.Store)
+	projected := m.begin(w, l)
 	mixed := resize(&w.mixed, len(projected))
 	for i, t := range w.tokens {
 		s := t.sequence
@@ -114,12 +118,13 @@ func (m *Model) crossAttend(w *Workspace, l sublayer, layer int) {
 	m.finish(w, l, mixed)
 }
 
-func (m *Model) feedForward(w *Workspace, l sublayer, isGated bool) {
-	if !isGated {
-		m.finish(w, l, m.begin(w, l, kernel.StoreReLU))
-		return
-	}
-	projected := m.begin(w, l, kernel.Store)
+func (m *Model) feedForward(w *Workspace, l sublayer, down *kernel.SparseMatrix) {
+	m.kernels.AddSparse(w.state, m.begin(w, l), down, &w.sparse)
+	m.finish(w, l, nil)
+}
+
+func (m *Model) feedForwardGated(w *Workspace, l sublayer) {
+	projected := m.begin(w, l)
 	hidden, width := resize(&w.mixed, len(projected)/2), l.out.Inputs()
 	for i := range w.tokens {
 		row := w.row(projected, i)
@@ -129,20 +134,20 @@ func (m *Model) feedForward(w *Workspace, l sublayer, isGated bool) {
 }
 
 // begin starts a sublayer, and returns its first product.
-func (m *Model) begin(w *Workspace, l sublayer, epilogue kernel.Epilogue) []float32 {
+func (m *Model) begin(w *Workspace, l sublayer) []float32 {
 	x := w.state
 	if m.preNorm {
 		x = resize(&w.normalized, len(w.state))
 		m.kernels.Normalize(x, w.state, l.norm)
 	}
-	return m.project(w, x, l.in, epilogue)
+	return m.project(w, x, l.in)
 }
 
-// finish ends a sublayer: it adds the second product, of x, to the state.
+// finish ends a sublayer. If that has a second product, it adds that of x to the state.
 func (m *Model) finish(w *Workspace, l sublayer, x []float32) {
 	if l.out != nil {
 		m.kernels.Quantize(&w.quantized, x, l.out)
-		m.kernels.Multiply(w.state, &w.quantized, l.out, kernel.Add)
+		m.kernels.MultiplyAdd(w.state, &w.quantized, l.out)
 	}
 	if !m.preNorm {
 		m.kernels.Normalize(w.state, w.state, l.norm)
@@ -150,9 +155,9 @@ func (m *Model) finish(w *Workspace, l sublayer, x []float32) {
 	w.pause()
 }
 
-func (m *Model) project(w *Workspace, x []float32, weights *kernel.Matrix, epilogue kernel.Epilogue) []float32 {
+func (m *Model) project(w *Workspace, x []float32, weights *kernel.Matrix) []float32 {
 	dst := resize(&w.projected, len(w.tokens)*weights.Outputs())
 	m.kernels.Quantize(&w.quantized, x, weights)
-	m.kernels.Multiply(dst, &w.quantized, weights, epilogue)
+	m.kernels.Multiply(dst, &w.quantized, weights)
 	return dst
 }

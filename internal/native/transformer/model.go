@@ -40,7 +40,8 @@ type stack struct {
 // A layer lacks the sublayers whose in is nil.
 type layer struct {
 	self, ssru, cross, feedForward sublayer
-	isGated                        bool
+	// down takes the place of feedForward.out if that sublayer has a ReLU and no gate.
+	down *kernel.SparseMatrix
 }
 
 // A sublayer's in is all the matrices that read its input, stacked to make one product.

@@ -11,18 +11,15 @@ import (
 // the cache when the largest is looked for.
 const outputPart = 1024
 
-// An outputLayer has either parts, or a shortlist with its table and terms.
+// An outputLayer has either parts, or a shortlist with its table.
 type outputLayer struct {
 	size  int // of the vocabulary
 	parts []*kernel.Matrix
 
-	shortlist func(source []int32) []int32
-	table     *kernel.Table
-	terms     []outputTerms // by id
+	shortlist    func(source []int32) []int32
+	table        *kernel.Table
+	scales, bias []float32 // by id
 }
-
-// outputTerms turn a dot product into a logit.
-type outputTerms struct{ scale, bias float32 }
 
 // A choice is the best id so far.
 type choice struct {
@@ -34,7 +31,7 @@ type choice struct {
 func (o *outputLayer) prepare(s *Sequence) {
 	if o.shortlist != nil {
 		s.Candidates = o.shortlist(s.source)
-		s.shortlist = o.table.Select(s.Candidates)
+		s.shortlist = o.table.Select(s.Candidates, o.scales, o.bias)
 	}
 }
 
@@ -61,19 +58,18 @@ func (m *Model) choose(w *Workspace) {
 }
 
 func (m *Model) searchShortlists(w *Workspace, best []choice) {
+	shortlists := resize(&w.shortlists, len(w.tokens))
 	for i, t := range w.tokens {
-		s := t.sequence
-		dots := resize(&w.dots, len(s.Candidates))
-		scale := m.kernels.DotRows(dots, w.row(w.state, i), s.shortlist, &w.quantized)
-		for c, id := range s.Candidates {
-			terms := m.output.terms[id]
-			logit := float32(dots[c])*scale*terms.scale + terms.bias
-			if logit > best[i].logit {
-				best[i] = choice{id: id, logit: logit}
-			}
-			if s.details {
-				s.Logits = append(s.Logits, logit)
-			}
+		shortlists[i] = t.sequence.shortlist
+	}
+	m.kernels.MultiplySelections(shortlists, w.state, &w.quantized)
+	for i, t := range w.tokens {
+		s, logits := t.sequence, shortlists[i].Results
+		if largest := m.kernels.Max(logits); largest > best[i].logit {
+			best[i] = choice{id: s.Candidates[slices.Index(logits, largest)], logit: largest}
+		}
+		if s.details {
+			s.Logits = append(s.Logits, logits[:len(s.Candidates)]...)
 		}
 	}
 }
@@ -82,7 +78,7 @@ func (m *Model) searchVocabulary(w *Workspace, best []choice) {
 	m.kernels.Quantize(&w.quantized, w.state, m.output.parts[0])
 	for p, part := range m.output.parts {
 		all := resize(&w.projected, len(w.tokens)*part.Outputs())
-		m.kernels.Multiply(all, &w.quantized, part, kernel.Store)
+		m.kernels.Multiply(all, &w.quantized, part)
 		first := p * outputPart
 		size := min(part.Outputs(), m.output.size-first)
 		for i, t := range w.tokens {

@@ -1,6 +1,10 @@
 package transformer
 
-import "github.com/tarry/tarry/internal/native/kernel"
+import (
+	"slices"
+
+	"github.com/tarry/tarry/internal/native/kernel"
+)
 
 // A packer lays a valid spec's weights out for the kernels.
 type packer struct {
@@ -45,15 +49,13 @@ func (p packer) layer(l Layer) (packed layer) {
 	}
 
 	f := l.FeedForward
-	in := []rows{plain(f.Up)}
-	if f.Gate != nil {
-		in = append(in, plain(*f.Gate))
-		packed.isGated = true
-	}
-	packed.feedForward = sublayer{
-		norm: p.norm(f.Norm),
-		in:   p.stacked(in...),
-		out:  kernel.Pack(f.Down.Rows, f.Down.Cols, f.Down.row),
+	packed.feedForward.norm = p.norm(f.Norm)
+	if f.Gate == nil {
+		packed.feedForward.in = p.stacked(plain(f.Up))
+		packed.down = kernel.PackSparse(f.Down.Rows, f.Down.Cols, f.Down.row)
+	} else {
+		packed.feedForward.in = p.stacked(plain(f.Up), plain(*f.Gate))
+		packed.feedForward.out = kernel.Pack(f.Down.Rows, f.Down.Cols, f.Down.row)
 	}
 	return packed
 }
@@ -151,10 +153,7 @@ func (p packer) output() outputLayer {
 		out.parts = kernel.Pack(m.Rows, m.Cols, m.row).Split(outputPart)
 		return out
 	}
-	out.table = p.table(m)
-	for i := range m.Rows {
-		row := m.row(i)
-		out.terms = append(out.terms, outputTerms{scale: row.Scale, bias: row.Bias})
-	}
+	out.table, out.scales, out.bias = p.table(m), slices.Clone(m.Scales), make([]float32, m.Rows)
+	copy(out.bias, m.Bias)
 	return out
 }

@@ -23,7 +23,7 @@ type Sequence struct {
 	details     bool
 	cross, self cache
 	cells       []float32 // the state of each SSRU
-	shortlist   kernel.Selection
+	shortlist   *kernel.Selection
 }
 
 // NewSequence returns a sequence for a source of 1 to [MaxTokens] ids, of which the last is

@@ -24,7 +24,7 @@ type Spec struct {
 	// which are then held once.
 	Output Matrix
 	// Shortlist, if set, returns the ids that a translation of the source may use. They are
-	// distinct rows of Output, and include End.
+	// rows of Output in ascending order, and include End.
 	Shortlist func(source []int32) []int32
 	// Start is the decoder's first input, or NoToken for zeros. End ends a source and a translation.
 	Start, End int32

@@ -17,9 +17,10 @@ type Workspace struct {
 	projected  []float32 // the result of a sublayer's first product
 	mixed      []float32 // the input of its second product
 	scores     []float32
-	dots       []int32
+	shortlists []*kernel.Selection
 	best       []choice
 	quantized  kernel.Quantized
+	sparse     kernel.Sparse
 }
 
 // A token is one row of a pass.
@@ -48,6 +49,7 @@ func (w *Workspace) row(x []float32, i int) []float32 {
 
 // endPass lets go of the pass's sequences, and with them of its model.
 func (w *Workspace) endPass() {
+	clear(w.shortlists)
 	clear(w.tokens)
 	w.tokens = w.tokens[:0]
 }

@@ -29,6 +29,8 @@ func main() {
 	g.multiply("multiplyAVXVNNI", avxVNNI())
 	g.multiply("multiplyAVX512VNNI", avx512VNNI())
 	g.dotRows()
+	g.compress()
+	g.addPanel()
 	g.normalize()
 	g.maximum()
 	g.recur()

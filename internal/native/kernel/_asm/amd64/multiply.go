@@ -249,11 +249,10 @@ func (p product) sums(rows int) tile {
 
 // store scales a tile's sums, and stores them or adds them to dst.
 func (p product) store(t tile) {
-	scale, floor := t.temporary(0), t.temporary(1)
+	scale := t.temporary(0)
 	scales := Mem{Base: Load(field("w", "scales").Base(), GP64()), Index: p.output, Scale: 4}
 	bias := Mem{Base: Load(field("w", "bias").Base(), GP64()), Index: p.output, Scale: 4}
 	rowScales := p.rowScales()
-	VBROADCASTSS(address(Param("floor")), floor)
 	for v := range t.vectors {
 		VMOVUPS(scales.Offset(v*t.vectorBytes()), t.weight(v))
 	}
@@ -264,7 +263,6 @@ func (p product) store(t tile) {
 			VCVTDQ2PS(sum, sum)
 			VMULPS(scale, sum, sum)
 			VFMADD213PS(bias.Offset(v*t.vectorBytes()), t.weight(v), sum)
-			VMAXPS(floor, sum, sum)
 		}
 	}
 
