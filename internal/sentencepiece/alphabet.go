@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/unicode/rangetable"
 )
 
 // Alphabet returns, in order, the characters other than spaces that the model can spell.
@@ -25,10 +26,12 @@ func (m *Model) Alphabet() string {
 			alphabet = append(alphabet, r)
 		}
 	}
-	for r := range rune(unicode.MaxRune + 1) {
-		if m.spellsNormalized(r) {
-			alphabet = append(alphabet, r)
-		}
+	for _, category := range []*unicode.RangeTable{unicode.Letter, unicode.Punct} {
+		rangetable.Visit(category, func(r rune) {
+			if m.spellsNormalized(r) {
+				alphabet = append(alphabet, r)
+			}
+		})
 	}
 	slices.Sort(alphabet)
 	return string(slices.Compact(alphabet))
@@ -39,14 +42,12 @@ func (m *Model) CanSpell(r rune) bool {
 	return m.byteIDs != nil || m.trie.longestPrefix(string(r)) > 0
 }
 
-// spellsNormalized reports whether r is a letter or punctuation mark that Unicode decomposes,
-// and that the model's rules replace with characters that it has pieces for.
+// spellsNormalized reports whether Unicode decomposes the character, and the model's rules
+// replace it with characters that have pieces.
 func (m *Model) spellsNormalized(r rune) bool {
-	s := string(r)
-	replacement, _ := m.normalizer.rules.match(s)
-	replacement = strings.ReplaceAll(replacement, " ", "")
-	if replacement == "" || !unicode.In(r, unicode.L, unicode.P) || norm.NFKD.IsNormalString(s) {
+	replacement, _ := m.normalizer.rules.match(string(r))
+	if strings.Trim(replacement, " ") == "" || norm.NFKD.IsNormalString(string(r)) {
 		return false
 	}
-	return !strings.ContainsFunc(replacement, func(r rune) bool { return !m.CanSpell(r) })
+	return !strings.ContainsFunc(replacement, func(r rune) bool { return r != ' ' && !m.CanSpell(r) })
 }

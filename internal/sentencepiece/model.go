@@ -87,7 +87,8 @@ func newModel(file *modelProto) (*Model, error) {
 		unknown: noID,
 		end:     noID,
 	}
-	var encodable, userDefined []entry
+	encodable := make([]entry, 0, len(file.pieces))
+	var userDefined []entry
 	lowestScore := float32(0)
 	for i, p := range file.pieces {
 		id := int32(i)

@@ -69,7 +69,9 @@ type field struct {
 }
 
 func parseModelProto(data []byte) (*modelProto, error) {
+	const usualPieceBytes = 16
 	m := &modelProto{
+		pieces:     make([]pieceProto, 0, len(data)/usualPieceBytes),
 		modelType:  unigram,
 		endPiece:   "</s>",
 		normalizer: normalizerProto{addDummyPrefix: true, removeExtraWhitespace: true, escapeWhitespace: true},

@@ -64,10 +64,11 @@ func newTrie(entries []entry) (trie, error) {
 			return nil, fmt.Errorf("pieces %d and %d are the same", min(a.id, b.id), max(a.id, b.id))
 		}
 	}
-	b := trieBuilder{firstFree: 1}
+	const usualNodesPerEntry = 3
+	b := trieBuilder{nodes: make(trie, 0, usualNodesPerEntry*len(entries)), firstFree: 1}
 	b.makeRoom(0)
 	b.add(0, entries, 0)
-	return slices.Clone(b.nodes), nil
+	return b.nodes, nil
 }
 
 type trieBuilder struct {

@@ -30,7 +30,11 @@ func (c *Codec) prepare(text string, shouted bool) (string, []int) {
 	prepared := make([]byte, 0, len(text))
 	origins := make([]int, 0, len(text)+1)
 	for _, ch := range chars {
-		prepared = utf8.AppendRune(prepared, c.substitute(ch.r))
+		if substitute := c.substitute(ch.r); substitute != "" {
+			prepared = append(prepared, substitute...)
+		} else {
+			prepared = utf8.AppendRune(prepared, ch.r)
+		}
 		for len(origins) < len(prepared) {
 			origins = append(origins, ch.origin)
 		}
@@ -70,5 +74,5 @@ func originalSpans(spans []Span, origins []int) []Span {
 
 // isReplaced reports whether prepare drops the character or puts another in its place.
 func (c *Codec) isReplaced(r rune) bool {
-	return r == softHyphen || c.substitute(r) != r
+	return r == softHyphen || c.substitute(r) != ""
 }

@@ -2,16 +2,17 @@ package codec
 
 import (
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
-// asciiPunctuation has the ASCII forms of typographic punctuation. A vocabulary that lacks one
-// of these marks was trained on text that had the ASCII form.
-var asciiPunctuation = map[rune]rune{
-	'‘': '\'', '’': '\'', '‚': '\'', '‹': '\'', '›': '\'',
-	'“': '"', '”': '"', '„': '"', '«': '"', '»': '"',
-	'‐': '-', '‑': '-', '‒': '-', '–': '-', '—': '-', '―': '-',
-	'。': '.', '、': ',',
+// asciiPunctuation has the ASCII forms of typographic punctuation. A model whose vocabulary
+// lacks one of these marks was trained on text that had the ASCII form.
+var asciiPunctuation = map[rune]string{
+	'‘': "'", '’': "'", '‚': "'",
+	'“': `"`, '”': `"`, '„': `"`, '«': `"`, '»': `"`,
+	'‐': "-", '‑': "-", '‒': "-", '–': "-", '—': " - ", '―': " - ",
+	'。': ".", '、': ",",
 }
 
 // Alphabet returns, in order, the characters that Encode can give to the model, or "" if that
@@ -19,7 +20,7 @@ var asciiPunctuation = map[rune]rune{
 func (c *Codec) Alphabet() string {
 	alphabet := []rune(c.Source.Alphabet())
 	for r := range asciiPunctuation {
-		if c.substitute(r) != r {
+		if c.substitute(r) != "" {
 			alphabet = append(alphabet, r)
 		}
 	}
@@ -28,14 +29,17 @@ func (c *Codec) Alphabet() string {
 }
 
 // substitute returns the ASCII form of a punctuation mark if the model can read only that form.
-// Otherwise it returns r.
-func (c *Codec) substitute(r rune) rune {
+// Otherwise it returns "".
+func (c *Codec) substitute(r rune) string {
 	if r < utf8.RuneSelf {
-		return r
+		return ""
 	}
-	ascii, ok := asciiPunctuation[r]
-	if !ok || c.Source.CanSpell(r) || !c.Source.CanSpell(ascii) {
-		return r
+	ascii := asciiPunctuation[r]
+	if ascii == "" || c.Source.CanSpell(r) {
+		return ""
+	}
+	if strings.ContainsFunc(ascii, func(r rune) bool { return r != ' ' && !c.Source.CanSpell(r) }) {
+		return ""
 	}
 	return ascii
 }
