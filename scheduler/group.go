@@ -6,7 +6,7 @@ import (
 )
 
 // defaultLookAhead is how many sentences a leader chooses its companions from. More saves
-// no padding worth having, and each batch sorts this many.
+// no padding worth having, and each batch reads this many.
 const defaultLookAhead = 1024
 
 // alike returns the sentences that may join the line's head out of turn, those nearest to
@@ -17,7 +17,7 @@ const defaultLookAhead = 1024
 // agreed to let each of them in front.
 func (l *line[T]) alike(slot Slot) []*Sentence[T] {
 	leader := l.head()
-	if leader.patience <= 0 || leader.Alone || leader.whole != loose || l.lookAhead == 0 || slot.BatchSentences == 1 {
+	if leader.patience <= 0 || leader.Alone || leader.whole != loose || l.lookAhead == 0 || slot.BatchSentences <= 1 {
 		return nil
 	}
 	ahead := l.ahead()
@@ -33,18 +33,23 @@ func (l *line[T]) alike(slot Slot) []*Sentence[T] {
 		return nil
 	}
 
-	// Sorting plain numbers is several times faster than sorting by a function. The high
-	// half is the ratio of the lengths, whose bits sort as it does; the low half the place.
+	// One more is chosen than can fit beside the leader, so that the batch ends among these.
+	// Plain numbers compare several times faster than a function does. The high half is the
+	// ratio of the lengths, whose bits sort as it does; the low half is the place.
 	run := ahead[1:n]
-	order := make([]uint64, len(run))
+	most := min(len(run), slot.BatchSentences)
+	order := make([]uint64, 0, most+1)
 	for i, s := range run {
 		ratio := float32(max(s.Bytes, leader.Bytes, 1)) / float32(max(min(s.Bytes, leader.Bytes), 1))
-		order[i] = uint64(math.Float32bits(ratio))<<32 | uint64(i)
+		key := uint64(math.Float32bits(ratio))<<32 | uint64(i)
+		if len(order) < most || key < order[most-1] {
+			place, _ := slices.BinarySearch(order, key)
+			order = slices.Insert(order, place, key)
+			order = order[:min(len(order), most)]
+		}
 	}
-	slices.Sort(order)
 
-	// One more than can fit, so that the batch ends among these.
-	nearest := make([]*Sentence[T], min(len(run), slot.BatchSentences))
+	nearest := make([]*Sentence[T], most)
 	for i := range nearest {
 		nearest[i] = run[uint32(order[i])]
 	}

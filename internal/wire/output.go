@@ -13,7 +13,7 @@ import (
 
 // linger is how long a patient item's result may wait for others to share its write. Each
 // write wakes the parent and then its client, which costs far more than the result itself.
-const linger = 20 * time.Millisecond
+const linger = 50 * time.Millisecond
 
 // An output writes a child's messages as lines. It is safe for concurrent use.
 type output struct {

@@ -164,6 +164,13 @@ func TestDispatchersShareAWorkerAndUrgentWorkGoesFirst(t *testing.T) {
 
 	first.submit(0, "running")
 	running := h.expect("running")
+	// A pull that is still open would get the urgent batch and hand it back, which takes time.
+	eventually(t, "no open pull", func() bool {
+		room := &h.posts[0].room
+		room.mu.Lock()
+		defer room.mu.Unlock()
+		return room.urgentPulls == 0
+	})
 	second.submit(0, "plain")
 	r.awaitStored(2)
 	third.submit(-1, "urgent")

@@ -42,8 +42,6 @@ type shift struct {
 	slots    slotCounts
 
 	backend, kernel string
-
-	urgentPull atomic.Pointer[time.Time] // when the one that is open began
 }
 
 func startPost(ctx context.Context, w *Worker, engine worker.Engine) (p *post, err error) {

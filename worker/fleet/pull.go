@@ -17,22 +17,11 @@ import (
 // with that would be stuck for a lease. So this is also how long a stop may take.
 const pullWait = time.Second
 
-// pullSettles is how long a pull must have been open to show that its queue is empty.
-const pullSettles = 20 * time.Millisecond
-
 // pull takes batches of one class, one at a time and only while there is room, until ctx ends.
 func (p *post) pull(ctx context.Context, s *shift, c class) {
-	own := &source{link: p.w.link, queue: queue{s.kind, c}}
-	first := &source{link: p.w.link, queue: queue{s.kind, classUrgent}}
+	from := &source{link: p.w.link, queue: queue{s.kind, c}}
 	for p.room.await(ctx, c) {
-		// One pull cannot wait on both queues, and every slot owes the urgent one first place.
-		if opened := s.urgentPull.Load(); c != classUrgent && (opened == nil || time.Since(*opened) < pullSettles) {
-			if msg, _ := first.next(ctx, false); msg != nil {
-				p.begin(ctx, s, msg, classUrgent)
-				continue
-			}
-		}
-		switch msg, err := s.await(ctx, own); {
+		switch msg, err := p.fetch(ctx, from); {
 		case msg != nil:
 			p.begin(ctx, s, msg, c)
 		case err != nil:
@@ -42,10 +31,17 @@ func (p *post) pull(ctx context.Context, s *shift, c class) {
 	}
 }
 
-func (s *shift) await(ctx context.Context, from *source) (jetstream.Msg, error) {
+// fetch returns the source's next batch, or nil if none comes within pullWait.
+//
+// Urgent batches go first, but one pull cannot wait on several queues. So the other pulls
+// start only while the urgent one waits on a queue that it has found empty.
+func (p *post) fetch(ctx context.Context, from *source) (jetstream.Msg, error) {
 	if from.class == classUrgent {
-		s.urgentPull.Store(new(time.Now()))
-		defer s.urgentPull.Store(nil)
+		if msg, err := from.next(ctx, false); msg != nil || err != nil {
+			return msg, err
+		}
+		p.room.countUrgentPull(+1)
+		defer p.room.countUrgentPull(-1)
 	}
 	return from.next(ctx, true)
 }

@@ -10,12 +10,13 @@ type slotCounts struct{ ordinary, express, reserved int }
 
 // A room counts the batches that a post holds against its engine's slots.
 type room struct {
-	mu    sync.Mutex
-	slots slotCounts
-	held  map[class]int
-	total int           // the sum of held
-	shut  bool          // by a batch that must be alone, until the room is empty
-	grown chan struct{} // closed when there may be more room; nil if nobody waits
+	mu          sync.Mutex
+	slots       slotCounts
+	held        map[class]int
+	total       int           // the sum of held
+	urgentPulls int           // those that wait on an empty queue; one of the engine's previous run may be left
+	shut        bool          // by a batch that must be alone, until the room is empty
+	grown       chan struct{} // closed when there may be more room; nil if nobody waits
 }
 
 func (r *room) resize(slots slotCounts) {
@@ -25,9 +26,17 @@ func (r *room) resize(slots slotCounts) {
 	r.wake()
 }
 
-// await reports whether there is room for a batch, once there is or ctx has ended.
+func (r *room) countUrgentPull(delta int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.urgentPulls += delta
+	r.wake()
+}
+
+// await reports whether there is room for a batch, once there is or ctx has ended. Urgent
+// batches have the first claim, so the others wait until that queue is known to be empty.
 func (r *room) await(ctx context.Context, c class) bool {
-	return r.until(ctx, func() bool { return r.fits(c) })
+	return r.until(ctx, func() bool { return r.fits(c) && (c == classUrgent || r.urgentPulls > 0) })
 }
 
 // awaitSolitude blocks a batch that has entered alone until the others have left, or ctx ends.
