@@ -33,6 +33,10 @@ linters:
         begin: false
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # avo is meant to be imported so, which lets a generator read like assembly.
+      - source: '\. "github.com/mmcloughlin/avo/'
+        linters: [revive, staticcheck]
 formatters:
   enable: [gofumpt, goimports]
   settings:
