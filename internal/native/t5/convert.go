@@ -2,8 +2,10 @@ package t5
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/binary"
+	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -35,8 +37,8 @@ func Convert(ctx context.Context, from, to string) error {
 	}
 	p.findEmbedding()
 	builder{config.architecture, &p}.spec()
-	if p.err != nil {
-		return p.err
+	if err := cmp.Or(p.err, p.checkDepth(config.architecture)); err != nil {
+		return err
 	}
 
 	if err := copyFile(from, to, VocabularyFile, maxVocabularyBytes); err != nil {
@@ -88,6 +90,17 @@ func (p *plan) findEmbedding() {
 			return
 		}
 	}
+}
+
+// checkDepth refuses a checkpoint that has more layers than its configuration says, since
+// leaving them out would give nonsense.
+func (p *plan) checkDepth(a architecture) error {
+	for _, name := range a.tensorsPastTheEnd() {
+		if p.has(name) {
+			return p.tensors[name].wrap(fmt.Errorf("%s has no layer for it", ConfigFile))
+		}
+	}
+	return nil
 }
 
 func (p *plan) write(ctx context.Context, w io.Writer) error {

@@ -121,3 +121,9 @@ func (b builder) output(embedding transformer.Matrix) transformer.Matrix {
 	output.Scales = scales
 	return output
 }
+
+// tensorsPastTheEnd names a tensor of the layer that would follow each stack's last one.
+func (a architecture) tensorsPastTheEnd() []string {
+	const format = "%s.block.%d.layer.0.layer_norm.weight"
+	return []string{fmt.Sprintf(format, "encoder", a.EncoderLayers), fmt.Sprintf(format, "decoder", a.DecoderLayers)}
+}
