@@ -9,6 +9,7 @@ import (
 	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/jobspec"
 	"github.com/tarry/tarry/internal/overlap"
+	"github.com/tarry/tarry/worker/builtin"
 )
 
 // addCompletions tells shells what cmd and its subcommands take. Left alone, they would
@@ -30,6 +31,8 @@ func addCompletions(cmd *cobra.Command) {
 // completionOf goes by the flag's name, or else by what its help calls the value.
 func completionOf(f *pflag.Flag) cobra.CompletionFunc {
 	switch f.Name {
+	case "backend":
+		return oneOf(builtin.BackendAuto, builtin.BackendNative, builtin.BackendCTranslate2)
 	case "device":
 		return oneOf("auto", "cpu", "cuda")
 	case "compute-type":

@@ -24,6 +24,7 @@ func TestCompletionOffersWhatFits(t *testing.T) {
 	}{
 		{"tr", words, "translate"},
 		{"serve --drain", words, "--drain-timeout"},
+		{"models fetch --backend ", words, "auto native ctranslate2"},
 		{"serve --device ", words, "auto cpu cuda"},
 		{"serve --log-level=", words, "debug info warn error"},
 		{"translate --format ", words, "text markdown html srt vtt"},

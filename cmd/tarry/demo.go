@@ -14,9 +14,14 @@ import (
 	"github.com/tarry/tarry/internal/sample"
 )
 
+const demoPhrase = "Where is the railway station?"
+
+// The bulk job grows with the slots, so that most of it waits in the queue on a machine of any
+// size. It stays inside a stream's default window.
 const (
-	demoPhrase    = "Where is the railway station?"
-	demoSentences = 400
+	demoSentencesPerSlot = 100
+	minDemoSentences     = 400
+	maxDemoSentences     = 4000
 )
 
 func newDemo() *cobra.Command {
@@ -48,16 +53,20 @@ func demo(ctx context.Context, c *client.Client, target string, w io.Writer) err
 	}
 	fmt.Fprintf(w, "On an idle server, %q takes %v: %q\n\n", demoPhrase, took(idle), idle.Text)
 
+	size, err := demoSize(ctx, c)
+	if err != nil {
+		return err
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	stream, err := c.Stream(ctx)
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(w, "A bulk job of %d sentences starts, with patience %d.\n", demoSentences, bulkPatience)
+	fmt.Fprintf(w, "A bulk job of %d sentences starts, with patience %d.\n", size, bulkPatience)
 	underWay, sent := make(chan struct{}), make(chan error, 1)
-	go func() { sent <- sendDemo(ctx, stream, phrase, underWay) }()
-	if err := watchDemo(stream, underWay, w); err != nil {
+	go func() { sent <- sendDemo(ctx, stream, phrase, size, underWay) }()
+	if err := watchDemo(stream, size, underWay, w); err != nil {
 		cancel()
 		if sendErr := <-sent; errors.Is(err, io.EOF) { // the sender gave up
 			return sendErr
@@ -67,8 +76,18 @@ func demo(ctx context.Context, c *client.Client, target string, w io.Writer) err
 	return <-sent
 }
 
+// demoSize returns how many sentences the bulk job has.
+func demoSize(ctx context.Context, c *client.Client) (int, error) {
+	status, err := c.Status(ctx)
+	size := 0
+	for _, engine := range status.GetWorkers() {
+		size += demoSentencesPerSlot * int(engine.GetSlots())
+	}
+	return min(max(size, minDemoSentences), maxDemoSentences), err
+}
+
 // sendDemo sends the bulk job and, once that is under way, the phrase twice.
-func sendDemo(ctx context.Context, stream *client.Stream, phrase client.Request, underWay <-chan struct{}) error {
+func sendDemo(ctx context.Context, stream *client.Stream, phrase client.Request, size int, underWay <-chan struct{}) error {
 	defer stream.CloseSend() //nolint:errcheck // Recv reports a broken stream.
 	patient, urgent := phrase, phrase
 	patient.ID, patient.Patience = "patient", bulkPatience
@@ -76,7 +95,9 @@ func sendDemo(ctx context.Context, stream *client.Stream, phrase client.Request,
 
 	bulk := patient
 	bulk.ID = "bulk"
-	for _, bulk.Text = range sample.Sentences()[:demoSentences] {
+	sentences := sample.Sentences()
+	for i := range size {
+		bulk.Text = sentences[i%len(sentences)]
 		if err := stream.Submit(ctx, bulk); err != nil {
 			return err
 		}
@@ -92,10 +113,10 @@ func sendDemo(ctx context.Context, stream *client.Stream, phrase client.Request,
 	return stream.Submit(ctx, urgent)
 }
 
-func watchDemo(stream *client.Stream, underWay chan<- struct{}, w io.Writer) error {
+func watchDemo(stream *client.Stream, size int, underWay chan<- struct{}, w io.Writer) error {
 	start, done, passed := time.Now(), 0, 0
 	latency := make(map[string]time.Duration)
-	for range demoSentences + 2 {
+	for range size + 2 {
 		reply, err := stream.Recv()
 		if err = cmp.Or(err, reply.Err); err != nil {
 			return err
@@ -103,19 +124,20 @@ func watchDemo(stream *client.Stream, underWay chan<- struct{}, w io.Writer) err
 		if reply.ID != "bulk" {
 			latency[reply.ID] = took(reply)
 			if reply.ID == "urgent" {
-				passed = demoSentences - done
+				passed = size - done
 			}
-			fmt.Fprintf(w, "  %-8s %8v, with %d bulk sentences unfinished: %q\n", reply.ID, took(reply), demoSentences-done, reply.Text)
-		} else if done++; done == demoSentences/10 {
+			fmt.Fprintf(w, "  %-8s %8v, with %d bulk sentences unfinished: %q\n", reply.ID, took(reply), size-done, reply.Text)
+		} else if done++; done == size/10 {
 			fmt.Fprintf(w, "With %d done, the phrase is sent twice: as patient as the job, and urgent.\n\n", done)
 			close(underWay)
 		}
 	}
 	_, err := fmt.Fprintf(w, "\nThe urgent phrase passed %d sentences, and came back %.0f times sooner.\nThe job ran at %.0f sentences a second.\n",
-		passed, float64(latency["patient"])/float64(latency["urgent"]), demoSentences/time.Since(start).Seconds())
+		passed, float64(latency["patient"])/float64(latency["urgent"]), float64(size)/time.Since(start).Seconds())
 	return err
 }
 
 func took(r client.Reply) time.Duration {
-	return max((r.Queued + r.Ran).Round(time.Millisecond), time.Millisecond)
+	const precision = 100 * time.Microsecond
+	return max((r.Queued + r.Ran).Round(precision), precision)
 }

@@ -28,6 +28,10 @@ func TestMain(m *testing.M) {
 		os.Args = os.Args[1:]
 		main()
 	}
+	// The command starts its own executable, which is this one, as the native engine.
+	if len(os.Args) > 1 && os.Args[1] == nativeEngineCommand {
+		main()
+	}
 	goleak.VerifyTestMain(m)
 }
 

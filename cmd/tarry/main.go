@@ -61,7 +61,7 @@ variables, which beat the --config file.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(newServe(), newWorker(), newTranslate(), newDemo(), newBench(), newJobs(), newCheck(), newSimulate(), newStatus(), newModels())
+	root.AddCommand(newServe(), newWorker(), newTranslate(), newDemo(), newBench(), newJobs(), newCheck(), newSimulate(), newStatus(), newModels(), newNativeEngine())
 	addVersion(root)
 	addCompletions(root)
 	return root

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -17,13 +18,14 @@ import (
 
 // modelOptions say which models to run, and where the built-in engine keeps its files.
 type modelOptions struct {
-	builtin builtin.Config // with the file's list of models
-	models  []string
+	builtin   builtin.Config // with the file's list of models
+	models    []string
+	inProcess bool
 }
 
 func (o *modelOptions) registerCache(flags *pflag.FlagSet) {
 	flags.StringVar(&o.builtin.CacheDir, "cache-dir", "", "`folder` for the built-in engine and its models (default: tarry in the user's cache)")
-	flags.StringVar(&o.builtin.Python, "python", "", "Python `program` that the built-in engine is set up with (default: python3)")
+	flags.StringVar(&o.builtin.Python, "python", "", "Python `program` that CTranslate2 is set up with (default: python3)")
 	flags.BoolVar(&o.builtin.Offline, "offline", false, "download nothing, and fail if something is missing")
 }
 
@@ -31,6 +33,9 @@ func (o *modelOptions) registerModels(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&o.models, "model", nil,
 		"Hugging Face `name`, folder or Argos package, or apertium:MODE; repeatable (default, with no other: "+builtin.DefaultModel+")")
 	flags.StringVar(&o.builtin.ModelDir, "model-dir", "", "`folder` of models, each loaded when it is needed")
+	flags.StringVar(&o.builtin.Backend, "backend", builtin.BackendAuto, "`name` of what runs the models: native, ctranslate2, or auto for native wherever it can")
+	flags.StringVar(&o.builtin.Device, "device", "auto", "`where` the built-in engine runs: auto, cpu or cuda")
+	flags.StringVar(&o.builtin.ComputeType, "compute-type", "int8", "`type` of arithmetic: int8, or one of CTranslate2's, such as int8_float16 or float32")
 	config.List(flags, "models", o.addNamed)
 }
 
@@ -91,6 +96,13 @@ func (o *modelOptions) engines(ctx context.Context, orDefault bool) (engines []w
 	if len(cfg.Models) == 0 && cfg.ModelDir == "" && (len(engines) > 0 || !orDefault) {
 		return engines, nil
 	}
-	engine, err := builtin.New(ctx, cfg)
-	return slices.Insert(engines, 0, engine), err
+	if !o.inProcess {
+		self, err := os.Executable()
+		if err != nil {
+			return nil, err
+		}
+		cfg.NativeCommand = []string{self, nativeEngineCommand}
+	}
+	own, err := builtin.NewEngines(ctx, cfg)
+	return slices.Concat(own, engines), err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/internal/native"
 	"github.com/tarry/tarry/worker/builtin"
 )
 
@@ -23,7 +24,8 @@ func newModels() *cobra.Command {
 			if remote.address != "" {
 				return listServed(cmd, &remote)
 			}
-			return listInstalled(cmd, o.builtin.CacheDir)
+			return listInstalled(cmd, o.builtin.CacheDir,
+				`No model is installed yet. "tarry models fetch" gets `+builtin.DefaultModel+", and so does its first use.")
 		},
 	}
 	remote.register(cmd.Flags(), "", "list what the server at this `address` translates")
@@ -40,7 +42,7 @@ A model is a Hugging Face name, a folder or an Argos package. The default is ` +
 			if _, err := o.engines(cmd.Context(), true); err != nil {
 				return err
 			}
-			return listInstalled(cmd, o.builtin.CacheDir)
+			return listInstalled(cmd, o.builtin.CacheDir, "These models are used where they are, and need no set-up.")
 		},
 	}
 	o.registerModels(fetch.Flags())
@@ -48,19 +50,24 @@ A model is a Hugging Face name, a folder or an Argos package. The default is ` +
 	return cmd
 }
 
-func listInstalled(cmd *cobra.Command, cacheDir string) error {
+func listInstalled(cmd *cobra.Command, cacheDir, ifNone string) error {
 	models, err := builtin.List(cacheDir)
 	if err != nil {
 		return err
 	}
 	if len(models) == 0 {
-		fmt.Fprintf(cmd.ErrOrStderr(), "No model is installed yet. \"tarry models fetch\" gets %s, and so does its first use.\n", builtin.DefaultModel)
+		fmt.Fprintln(cmd.ErrOrStderr(), ifNone)
 		return nil
 	}
+	kernel, err := native.Kernel()
+	if err != nil {
+		return err
+	}
+	kernels := map[string]string{builtin.BackendNative: kernel, builtin.BackendCTranslate2: "-"}
 	w := newTable(cmd.OutOrStdout())
-	fmt.Fprintln(w, "MODEL\tPAIRS\tSIZE\tFOLDER")
+	fmt.Fprintln(w, "MODEL\tPAIRS\tBACKEND\tKERNEL\tSIZE\tFOLDER")
 	for _, m := range models {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", m.Name, briefPairs(m), humanize.IBytes(uint64(m.Bytes)), m.Dir)
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", m.Name, briefPairs(m), m.Backend, kernels[m.Backend], humanize.IBytes(uint64(m.Bytes)), m.Dir)
 	}
 	return w.Flush()
 }

@@ -34,9 +34,8 @@ func (o *serverOptions) registerEngines(flags *pflag.FlagSet) {
 	flags.Var(config.Count(&o.builtin.MaxLoaded, 1), "max-loaded-models", "models of --model-dir that may be in memory at once")
 	flags.StringArrayVar(&o.commands, "engine", nil, "`command` that speaks the engine protocol; repeatable")
 	config.MarkCommand(flags.Lookup("engine"))
-	flags.Var(config.Count(&o.builtin.Slots, 0), "slots", "batches that the built-in engine runs at once (default: one per usable core, or 2 on a GPU)")
-	flags.StringVar(&o.builtin.Device, "device", "auto", "`where` the built-in engine runs: auto, cpu or cuda")
-	flags.StringVar(&o.builtin.ComputeType, "compute-type", "int8", "CTranslate2's `type` of arithmetic, such as int8, int8_float16 or float32")
+	flags.Var(config.Count(&o.builtin.Slots, 0), "slots", "cores that the built-in engine uses, or its batches at once on a GPU (default: every usable core, or 2 on a GPU)")
+	flags.BoolVar(&o.inProcess, "in-process", false, "run the native backend inside this process, as for a profile")
 	o.registerCache(flags)
 }
 
@@ -78,6 +77,9 @@ func (o *serverOptions) registerInner(flags *pflag.FlagSet) {
 func (o *serverOptions) validate() error {
 	if c := o.server; c.MaxTextBytes > c.StreamWindowBytes {
 		return fmt.Errorf("--max-text-bytes is %d, so --stream-window-bytes must be at least that", c.MaxTextBytes)
+	}
+	if !slices.Contains([]string{builtin.BackendAuto, builtin.BackendNative, builtin.BackendCTranslate2}, o.builtin.Backend) {
+		return fmt.Errorf("--backend must be auto, native or ctranslate2, not %q", o.builtin.Backend)
 	}
 	if !slices.Contains([]string{"auto", "cpu", "cuda"}, o.builtin.Device) {
 		return fmt.Errorf("--device must be auto, cpu or cuda, not %q", o.builtin.Device)

@@ -18,7 +18,7 @@ func TestTheREADMEsFirstCommandPrintsGerman(t *testing.T) {
 }
 
 func TestAFetchedModelIsListedAndWorksOffline(t *testing.T) {
-	expectParts(t, tarry(t, "", "models", "fetch").stdout, "google-t5/t5-small", "en>de en>fr en>ro")
+	expectParts(t, tarry(t, "", "models", "fetch").stdout, "google-t5/t5-small", "en>de en>fr en>ro", "KERNEL", " native ")
 	expectParts(t, tarry(t, "Where is the railway station?", "translate", "--to=fr", "--offline").stdout, "gare")
 
 	empty := "--cache-dir=" + t.TempDir()
@@ -32,7 +32,7 @@ func TestDemoShowsAnUrgentSentencePassing(t *testing.T) {
 	if out.status != 0 || passed == nil {
 		t.Fatalf("%+v", out)
 	}
-	if n, _ := strconv.Atoi(passed[1]); n < demoSentences/2 {
+	if n, _ := strconv.Atoi(passed[1]); n < minDemoSentences/2 {
 		t.Errorf("it passed only %d", n)
 	}
 }

@@ -1,5 +1,6 @@
-// Package builtin is Tarry's own engine: CTranslate2 in a Python child process, whose
-// source is embedded here.
+// Package builtin is Tarry's own engine. It has two backends. The native one is Go alone, and
+// runs T5 and Bergamot's models on a CPU. The other is CTranslate2 in a Python child process,
+// whose source is embedded here, for GPUs, beams and other families of model.
 //
 // It sets itself up in a cache directory on first use, with these guarantees:
 //   - Each part of the cache is whole or absent, however a set-up ends.
@@ -10,19 +11,15 @@ package builtin
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
 	"strconv"
 	"time"
 
 	"go.uber.org/zap"
 
-	"github.com/tarry/tarry/internal/lang"
 	"github.com/tarry/tarry/worker"
-	"github.com/tarry/tarry/worker/process"
 )
 
 // DefaultModel translates English into German, French and Romanian.
@@ -33,6 +30,8 @@ const DefaultMaxLoaded = 4
 
 // MaxBeam is the widest beam.
 const MaxBeam = 16
+
+const engineName = "builtin"
 
 // A Model is one model as the engine offers it. Several may share their weights.
 type Model struct {
@@ -53,82 +52,112 @@ type Config struct {
 	// ModelDir is a folder of more models, each offered under its name there and loaded
 	// when it is needed.
 	ModelDir string
-	// MaxLoaded is how many of ModelDir's may be in memory at once. Zero means [DefaultMaxLoaded].
+	// MaxLoaded is how many of ModelDir's each backend may have in memory. Zero means [DefaultMaxLoaded].
 	MaxLoaded int
+	// Backend is [BackendNative], [BackendCTranslate2] or [BackendAuto], which takes the
+	// native one for each model that it can run as asked. Empty means BackendAuto.
+	Backend string
+	// NativeCommand, such as {"tarry", "native-engine"}, runs the native backend as a child
+	// process. The program must be of this version. Empty means that it runs in this process.
+	NativeCommand []string
 	// CacheDir holds what set-up makes. Empty means "tarry" in [os.UserCacheDir].
 	CacheDir string
-	// Python is the interpreter that the private environment is made from. Empty
+	// Python is the interpreter that CTranslate2's environment is made from. Empty
 	// means the one used before, or else the first on PATH that is new enough.
 	Python string
 	// Offline makes it an error to need a download.
 	Offline bool
-	// Slots is how many batches run at once, beside an urgent one. Zero means one per
-	// usable core, or 2 on a GPU.
+	// Slots is how many cores the native backend uses, and how many batches CTranslate2 runs
+	// at once beside an urgent one. Zero means one per usable core, or 2 on a GPU.
 	Slots int
-	// Device is "cpu", "cuda" or "auto", which takes a GPU that has what it needs. Empty means "auto".
+	// Device is "cpu", "cuda" or "auto", which takes a GPU that has what it needs if
+	// CTranslate2 is chosen or already set up. Empty means "auto".
 	Device string
-	// ComputeType is one of CTranslate2's, such as "int8_float16". Empty means "int8".
+	// ComputeType is one of CTranslate2's, such as "int8_float16". Empty means "int8",
+	// which is the only one that the native backend has.
 	ComputeType string
 	// Progress gets set-up messages for people. Nil discards them.
 	Progress io.Writer
-	// StartTimeout is [process.Config.StartTimeout]. It does not bound set-up.
+	// StartTimeout is how long a starting child process may be silent. It does not bound set-up.
 	StartTimeout time.Duration
 	// Logger gets the running engine's standard error. Nil discards it.
 	Logger *zap.Logger
 }
 
 // New does whatever set-up is missing, and returns an engine that has not started yet.
-// A first call downloads packages and models, and blocks until that is done or ctx ends.
+// A first call downloads models, and blocks until that is done or ctx ends.
+//
+// One engine has one backend, so if any model needs CTranslate2, all run on it.
+// [NewEngines] chooses for each model.
 func New(ctx context.Context, cfg Config) (worker.Engine, error) {
-	if cfg.Slots < 0 || cfg.MaxLoaded < 0 {
-		return nil, fmt.Errorf("the built-in engine cannot have %d slots and %d loaded models", cfg.Slots, cfg.MaxLoaded)
-	}
-	cfg.Device, cfg.ComputeType = cmp.Or(cfg.Device, "auto"), cmp.Or(cfg.ComputeType, "int8")
-	if !slices.Contains([]string{"auto", "cpu", "cuda"}, cfg.Device) {
-		return nil, fmt.Errorf("the device must be auto, cpu or cuda, not %q", cfg.Device)
-	}
 	s, err := newSetup(cfg)
 	if err != nil {
 		return nil, err
 	}
-	env, err := s.ensure(ctx)
+	if err := s.chooseBackends(ctx); err != nil {
+		return nil, err
+	}
+	if len(groupByBackend(s.models)) == 1 {
+		return s.engine(ctx, engineName, s.models)
+	}
+	for _, m := range s.models {
+		if m.nativeOnly {
+			return nil, fmt.Errorf("the model %s needs the native backend and another needs CTranslate2: call NewEngines", m.name)
+		}
+	}
+	return s.ctranslate2Engine(ctx, engineName, s.models)
+}
+
+// NewEngines is [New] for models that may need different backends. Give the engines to a
+// server in the order that they come in, which keeps the order of Config.Models.
+func NewEngines(ctx context.Context, cfg Config) ([]worker.Engine, error) {
+	s, err := newSetup(cfg)
 	if err != nil {
 		return nil, err
 	}
-
-	command := append(s.engineCommand(env), "serve", "--slots", strconv.Itoa(cfg.Slots),
-		"--device="+cfg.Device, "--compute-type="+cfg.ComputeType, "--max-loaded", strconv.Itoa(cmp.Or(cfg.MaxLoaded, DefaultMaxLoaded)))
-	for _, m := range s.models {
-		entry, _ := json.Marshal(map[string]any{"name": m.name, "folder": m.dir, "beam": m.beam, "on_demand": m.onDemand}) // these always encode
-		command = append(command, string(entry))
+	if err := s.chooseBackends(ctx); err != nil {
+		return nil, err
 	}
-	inner, err := process.New(process.Config{
-		Name:    "builtin",
-		Command: command,
-		// The engine counts cores with loky, which sees a container's CPU quota but not
-		// that of a nested cgroup, such as a systemd unit's. Go sees both, but never
-		// counts a quota as less than 2. The smaller count is the better one.
-		Env:          []string{"LOKY_MAX_CPU_COUNT=" + strconv.Itoa(runtime.GOMAXPROCS(0))},
-		StartTimeout: cfg.StartTimeout,
-		Logger:       cfg.Logger,
-	})
-	return engine{inner}, err
+	var engines []worker.Engine
+	for i, models := range groupByBackend(s.models) {
+		name := engineName
+		if i > 0 {
+			name += "-" + strconv.Itoa(i+1)
+		}
+		engine, err := s.engine(ctx, name, models)
+		if err != nil {
+			return nil, err
+		}
+		engines = append(engines, engine)
+	}
+	return engines, nil
 }
 
-// An engine leaves out the languages that have no BCP 47 tag, of which multilingual models
-// have a few.
-type engine struct{ worker.Engine }
+// engine returns an engine for models that all have the same backend.
+func (s *setup) engine(ctx context.Context, name string, models []model) (worker.Engine, error) {
+	if models[0].backend == BackendNative {
+		return s.nativeEngine(name, models)
+	}
+	return s.ctranslate2Engine(ctx, name, models)
+}
 
-func (e engine) Run(ctx context.Context, ready func(worker.Offer)) error {
-	return e.Engine.Run(ctx, func(offer worker.Offer) {
-		tags := make(lang.Memo)
-		for i, m := range offer.Models {
-			offer.Models[i].Pairs = slices.DeleteFunc(m.Pairs, func(p worker.Pair) bool {
-				_, errSource := tags.Parse(p.Source)
-				_, errTarget := tags.Parse(p.Target)
-				return errSource != nil || errTarget != nil
-			})
-		}
-		ready(offer)
-	})
+// complete fills in the defaults and checks the result.
+func (c *Config) complete() error {
+	c.Backend = cmp.Or(c.Backend, BackendAuto)
+	c.Device = cmp.Or(c.Device, "auto")
+	c.ComputeType = cmp.Or(c.ComputeType, "int8")
+	c.MaxLoaded = cmp.Or(c.MaxLoaded, DefaultMaxLoaded)
+	if c.Progress == nil {
+		c.Progress = io.Discard
+	}
+	switch {
+	case c.Slots < 0 || c.MaxLoaded < 0:
+		return fmt.Errorf("the built-in engine cannot have %d slots and %d loaded models", c.Slots, c.MaxLoaded)
+	case !slices.Contains([]string{BackendAuto, BackendNative, BackendCTranslate2}, c.Backend):
+		return fmt.Errorf("the backend must be auto, native or ctranslate2, not %q", c.Backend)
+	case !slices.Contains([]string{"auto", "cpu", "cuda"}, c.Device):
+		return fmt.Errorf("the device must be auto, cpu or cuda, not %q", c.Device)
+	default:
+		return nil
+	}
 }

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/tarry/tarry/internal/native/t5"
 )
 
 const (
@@ -45,6 +47,9 @@ func (c cache) sources() string      { return filepath.Join(string(c), "engine")
 func (c cache) environments() string { return filepath.Join(string(c), "envs") }
 func (c cache) models() string       { return filepath.Join(string(c), "models") }
 
+// nativeModels is named after its format, so that versions of Tarry can share a cache.
+func (c cache) nativeModels() string { return filepath.Join(string(c), "native-v"+t5.FormatVersion) }
+
 // lock blocks until this caller alone may change the cache. The system releases the lock
 // of a process that dies, so it is never stale.
 func (c cache) lock(ctx context.Context, progress io.Writer) (unlock func(), err error) {
@@ -66,7 +71,7 @@ func (c cache) lock(ctx context.Context, progress io.Writer) (unlock func(), err
 // sweep removes what killed set-ups left behind. What resists is only wasted space, and
 // is tried again next time.
 func (c cache) sweep() {
-	for _, parent := range []string{c.sources(), c.environments(), c.models()} {
+	for _, parent := range []string{c.sources(), c.environments(), c.models(), c.nativeModels()} {
 		for _, dir := range entriesWithPrefix(parent, scratchPrefix) {
 			os.RemoveAll(dir)
 		}

@@ -26,7 +26,7 @@ type kit struct {
 }
 
 var (
-	engineKit    = kit{engineRequirements, 400e6, "Setting up the built-in engine in %s. This happens once."}
+	engineKit    = kit{engineRequirements, 400e6, "Setting up CTranslate2 in %s. This happens once."}
 	converterKit = kit{converterRequirements, 10e9, "This model needs CTranslate2's converter, with PyTorch and Transformers. On Linux that is a\n" +
 		"download of about 3 GB, and takes 6 GB in %s.\nThis happens once, and that folder may be removed afterwards."}
 )
@@ -81,7 +81,7 @@ func (s *setup) makeEnvironment(ctx context.Context, k kit) (environment, error)
 
 	target := filepath.Join(s.cache.environments(), k.name(s.python))
 	if len(s.environments(k)) > 0 {
-		s.say("The Python that the built-in engine was set up with is gone.")
+		s.say("The Python that CTranslate2 was set up with is gone.")
 	}
 	s.say(k.announcement, target)
 	s.say("Installing packages with %s, for %v", installer, base)

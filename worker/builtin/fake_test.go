@@ -39,7 +39,7 @@ func TestMain(m *testing.M) {
 	case name == "uv" || strings.HasPrefix(name, "python"):
 		exit(fakeTool(name, os.Args[1:]))
 	case name == "tarry":
-		_, err := New(context.Background(), Config{CacheDir: os.Args[1]})
+		_, err := New(context.Background(), Config{CacheDir: os.Args[1], Backend: BackendCTranslate2})
 		exit(err)
 	}
 	goleak.VerifyTestMain(m)
@@ -96,11 +96,16 @@ func doStep(name string, args []string) (step string, err error) {
 		if strings.HasSuffix(after("--name"), needsConverter) && !strings.Contains(os.Args[0], converterKit.prefix()) {
 			os.Exit(exitConverterNeeded)
 		}
+		tokenizer := "spiece.model"
+		if strings.Contains(after("--name"), "opus") {
+			tokenizer = "source.spm"
+		}
 		content, err := json.Marshal(manifest{
-			Format:   manifestFormat,
-			Name:     after("--name"),
-			Revision: after("--revision"),
-			Pairs:    []worker.Pair{{Source: "en", Target: "de"}},
+			Format:    manifestFormat,
+			Name:      after("--name"),
+			Revision:  after("--revision"),
+			Tokenizer: tokenizer,
+			Pairs:     []worker.Pair{{Source: "en", Target: "de"}},
 		})
 		return "prepare", errors.Join(err, os.WriteFile(filepath.Join(after("--output"), manifestFile), content, 0o644))
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tarry/tarry/internal/native/checkpoint"
 	"github.com/tarry/tarry/worker"
 )
 
@@ -25,36 +26,73 @@ type Installed struct {
 	Dir string
 	// Bytes is the size of the files in Dir.
 	Bytes int64
+	// Backend is the one that reads this copy: [BackendNative] or [BackendCTranslate2].
+	Backend string
 }
 
-// List returns the models in a cache, sorted by name. cacheDir is as in [Config].
+// List returns the models in a cache, sorted by name. One that was converted for both backends
+// comes twice, the native copy first. cacheDir is as in [Config].
 func List(cacheDir string) ([]Installed, error) {
 	c, err := openCache(cacheDir)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := os.ReadDir(c.models())
+	native, err := listIn(c.nativeModels(), describeNative)
+	if err != nil {
+		return nil, err
+	}
+	others, err := listIn(c.models(), describeCTranslate2)
+	if err != nil {
+		return nil, err
+	}
+	models := slices.Concat(native, others)
+	slices.SortStableFunc(models, func(a, b Installed) int { return cmp.Compare(a.Name, b.Name) })
+	return models, nil
+}
+
+func listIn(parent string, describe func(dir string) (Installed, error)) ([]Installed, error) {
+	entries, err := os.ReadDir(parent)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	var models []Installed
 	for _, entry := range entries {
-		dir := filepath.Join(c.models(), entry.Name())
-		m, err := readManifest(dir)
-		if errors.Is(err, fs.ErrPermission) && !strings.HasPrefix(entry.Name(), scratchPrefix) {
+		if strings.HasPrefix(entry.Name(), scratchPrefix) {
+			continue
+		}
+		dir := filepath.Join(parent, entry.Name())
+		m, err := describe(dir)
+		if errors.Is(err, fs.ErrPermission) {
 			return nil, err
 		}
 		if err != nil {
 			continue // New would not use it either.
 		}
-		size, err := dirBytes(dir)
-		if err != nil {
+		m.Dir = dir
+		if m.Bytes, err = dirBytes(dir); err != nil {
 			return nil, err
 		}
-		models = append(models, Installed{Name: m.Name, Pairs: m.Pairs, Languages: slices.Sorted(maps.Keys(m.Languages)), Dir: dir, Bytes: size})
+		models = append(models, m)
 	}
-	slices.SortFunc(models, func(a, b Installed) int { return cmp.Compare(a.Name, b.Name) })
 	return models, nil
+}
+
+func describeNative(dir string) (Installed, error) {
+	r, err := readRecord(dir)
+	if err != nil {
+		return Installed{}, err
+	}
+	info, err := checkpoint.Describe(dir)
+	m := Installed{Name: r.Name, Backend: BackendNative}
+	for _, pair := range info.Pairs {
+		m.Pairs = append(m.Pairs, worker.Pair(pair))
+	}
+	return m, err
+}
+
+func describeCTranslate2(dir string) (Installed, error) {
+	m, err := readManifest(dir)
+	return Installed{Name: m.Name, Backend: BackendCTranslate2, Pairs: m.Pairs, Languages: slices.Sorted(maps.Keys(m.Languages))}, err
 }
 
 func dirBytes(dir string) (int64, error) {

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"net"
@@ -42,8 +43,9 @@ func (m *machine) setMinorVersion(name, minor string) {
 	check(m.t, os.WriteFile(filepath.Join(m.bin, name+".minor"), []byte(minor), 0o644))
 }
 
+// setUp uses CTranslate2 unless cfg names a backend.
 func (m *machine) setUp(cfg Config) error {
-	cfg.CacheDir = m.cache
+	cfg.CacheDir, cfg.Backend = m.cache, cmp.Or(cfg.Backend, BackendCTranslate2)
 	_, err := New(m.t.Context(), cfg)
 	return err
 }

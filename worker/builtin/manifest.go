@@ -15,12 +15,14 @@ const (
 	manifestFormat = 1
 )
 
-// A manifest describes a converted model.
+// A manifest describes a model that was converted for CTranslate2.
 type manifest struct {
-	Format   int           `json:"format"`
-	Name     string        `json:"name"`
-	Revision string        `json:"revision"`
-	Pairs    []worker.Pair `json:"pairs"`
+	Format   int    `json:"format"`
+	Name     string `json:"name"`
+	Revision string `json:"revision"`
+	// Tokenizer is the name of a file, which tells the family.
+	Tokenizer string        `json:"tokenizer"`
+	Pairs     []worker.Pair `json:"pairs"`
 	// Languages has, for each that is translated into all the others, the model's own name for it.
 	Languages map[string]string `json:"languages"`
 }

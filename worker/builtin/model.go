@@ -2,12 +2,16 @@ package builtin
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tarry/tarry/internal/native/checkpoint"
 )
 
 // defaultRevision pins DefaultModel, so that everyone gets the weights that were tested.
@@ -28,7 +32,12 @@ type model struct {
 	onHub  bool
 	// revision is the hub's, or a digest that changes when the files do.
 	revision string
-	dir      string // Where its prepared form belongs.
+
+	dir       string // Where CTranslate2's copy belongs.
+	nativeDir string // Where the native backend reads it.
+	// nativeOnly is true of a folder that the native backend reads as it is, such as Bergamot's.
+	nativeOnly bool
+	backend    string // It is empty until one is chosen.
 }
 
 func resolveModels(c cache, cfg Config) ([]model, error) {
@@ -48,7 +57,9 @@ func resolveModels(c cache, cfg Config) ([]model, error) {
 		if err := m.locate(); err != nil {
 			return nil, err
 		}
-		m.dir = filepath.Join(c.models(), filepath.Base(m.origin)+"-"+digest(m.origin))
+		if err := m.place(c); err != nil {
+			return nil, err
+		}
 
 		switch j := slices.IndexFunc(models, func(other model) bool { return other.name == m.name }); {
 		case j < 0:
@@ -72,7 +83,8 @@ func modelsIn(dir string) (models []Model, err error) {
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		name, isPackage := strings.CutSuffix(entry.Name(), argosExtension)
-		isModel := isPackage || exists(filepath.Join(path, "config.json")) || exists(filepath.Join(path, "metadata.json"))
+		isNative, _ := hasNativeFiles(path) // A fault is reported when the model is placed.
+		isModel := isPackage || exists(filepath.Join(path, "config.json")) || exists(filepath.Join(path, "metadata.json")) || isNative
 		if unpacked := isPackage && exists(filepath.Join(dir, name)); isModel && !unpacked && name != "" && name[0] != '.' {
 			models = append(models, Model{Name: name, From: path})
 		}
@@ -100,6 +112,35 @@ func (m *model) locate() (err error) {
 	return err
 }
 
+// place says where each backend finds m.
+func (m *model) place(c cache) error {
+	folder := filepath.Base(m.origin) + "-" + digest(m.origin)
+	m.dir = filepath.Join(c.models(), folder)
+	m.nativeDir = filepath.Join(c.nativeModels(), folder)
+	if m.onHub {
+		return nil
+	}
+	found, err := hasNativeFiles(m.origin)
+	if found {
+		m.nativeDir, m.nativeOnly = m.origin, true
+	}
+	return err
+}
+
+// hasNativeFiles reports whether path is a folder in one of the native backend's own formats.
+// For one that is damaged, it reports true and the fault.
+func hasNativeFiles(path string) (bool, error) {
+	info, err := os.Stat(path)
+	if err != nil || !info.IsDir() {
+		return false, err
+	}
+	_, err = checkpoint.FamilyOf(path)
+	if errors.Is(err, checkpoint.ErrUnsupported) {
+		return false, nil
+	}
+	return !errors.Is(err, fs.ErrPermission), err
+}
+
 // revisionOf judges files by their sizes and times, since reading the weights would slow
 // every start. Times are in seconds, which is all that archives and images keep.
 func revisionOf(path string) string {
@@ -114,7 +155,7 @@ func revisionOf(path string) string {
 	return digest(files...)
 }
 
-// missing reports whether the cache lacks an up-to-date preparation of m.
+// missing reports whether the cache lacks an up-to-date copy of m for CTranslate2.
 func (m model) missing() bool {
 	have, err := readManifest(m.dir)
 	return err != nil || have.Revision != m.revision

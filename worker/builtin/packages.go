@@ -64,7 +64,7 @@ func (s *setup) explainInstall(ctx context.Context, base interpreter, cause erro
 	if now, err := s.probe(ctx, base.Path); err == nil && now.FreeBytes < engineKit.bytes/4 {
 		return s.diskFull("it filled up while packages were being installed")
 	}
-	return fmt.Errorf("the built-in engine's packages could not be installed: %w\n"+
+	return fmt.Errorf("CTranslate2's packages could not be installed: %w\n"+
 		"Check the network and try again. For a proxy set HTTPS_PROXY, and for a mirror set "+
 		"UV_DEFAULT_INDEX or PIP_INDEX_URL. If a package has no wheel for %v, choose another with --python",
 		cause, base)

@@ -33,7 +33,7 @@ func (s *setup) prepareModel(ctx context.Context, env environment, m model) erro
 	env, found := s.findEnvironment(converterKit)
 	switch {
 	case found:
-	case s.offline:
+	case s.Offline:
 		return s.refuseOffline("converting " + m.from + " needs PyTorch and Transformers")
 	default:
 		if env, err = s.makeEnvironment(ctx, converterKit); err != nil {
@@ -53,7 +53,7 @@ func (s *setup) prepareIn(ctx context.Context, env environment, m model) error {
 		// Plain HTTP writes only to dir, and reports a full disk by its errno. The hub's
 		// other transport is native code with a cache directory of its own.
 		cmd.Env = append(cmd.Environ(), "HF_HUB_DISABLE_XET=1")
-		cmd.Stdout = s.progress
+		cmd.Stdout = s.Progress
 		return s.explainPrepare(env, m, run(cmd))
 	})
 }
@@ -69,12 +69,11 @@ func (s *setup) explainPrepare(env environment, m model, err error) error {
 	switch failure.status {
 	case exitUnsupportedModel:
 		return fmt.Errorf("the model %s cannot be used: %s; the built-in engine takes T5, OPUS-MT, M2M-100 and NLLB, "+
-			"as checkpoints or converted for CTranslate2, and Argos packages", m.from, cause)
+			"as checkpoints or converted for CTranslate2, Argos packages, and Bergamot's folders", m.from, cause)
 	case exitConverterNeeded:
 		return fmt.Errorf("the model %s cannot be converted in %s: %w", m.from, env, errConverterNeeded)
 	case exitDownloadFailed:
-		return fmt.Errorf("the model %s could not be downloaded (%s): check the network and try again. "+
-			"For a proxy set HTTPS_PROXY, for a mirror set HF_ENDPOINT, or give --model a folder", m.from, cause)
+		return downloadFailed(m, errors.New(cause))
 	case exitDiskFull:
 		return s.diskFull(cause)
 	default:

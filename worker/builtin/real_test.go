@@ -15,10 +15,10 @@ import (
 	"github.com/tarry/tarry/worker"
 )
 
-// realCache sets up the real engine and model, in a cache that later runs use again.
+// realCache sets up the real CTranslate2 and model, in a cache that later runs use again.
 func realCache(t *testing.T) string {
 	dir := os.Getenv("TARRY_CACHE_DIR")
-	_, err := New(t.Context(), Config{CacheDir: dir, Progress: t.Output()})
+	_, err := New(t.Context(), Config{CacheDir: dir, Backend: BackendCTranslate2, Progress: t.Output()})
 	check(t, err)
 	return dir
 }
@@ -46,7 +46,7 @@ func TestTheRealModelTranslatesOfflineInAnyEnvironment(t *testing.T) {
 	t.Setenv("PYTHONHOME", clutter)
 	t.Setenv("PATH", "")
 
-	engine, err := New(t.Context(), Config{CacheDir: dir, Offline: true, Slots: 3})
+	engine, err := New(t.Context(), Config{CacheDir: dir, Backend: BackendCTranslate2, Offline: true, Slots: 3})
 	check(t, err)
 	pool, err := worker.Start(t.Context(), worker.Config{
 		Engines:      []worker.Engine{engine},
@@ -76,7 +76,7 @@ func TestTheRealModelTranslatesOfflineInAnyEnvironment(t *testing.T) {
 func TestListDescribesTheRealModel(t *testing.T) {
 	models, err := List(realCache(t))
 	check(t, err)
-	i := slices.IndexFunc(models, func(m Installed) bool { return m.Name == DefaultModel })
+	i := slices.IndexFunc(models, func(m Installed) bool { return m.Name == DefaultModel && m.Backend == BackendCTranslate2 })
 	if i < 0 {
 		t.Fatalf("List = %v, without the default model", models)
 	}
@@ -99,7 +99,7 @@ func TestAFailedDownloadSaysWhatToDo(t *testing.T) {
 	t.Setenv("HF_ENDPOINT", hub.URL)
 	t.Setenv("HF_HOME", t.TempDir()) // The client would copy from a cache that has the files.
 
-	_, err := New(t.Context(), Config{CacheDir: dir})
+	_, err := New(t.Context(), Config{CacheDir: dir, Backend: BackendCTranslate2})
 	wantError(t, err, DefaultModel, "could not be downloaded", "403", "check the network")
 	if left, err := os.ReadDir(cache(dir).models()); err != nil || len(left) > 0 {
 		t.Errorf("left behind: %v, %v", left, err)

@@ -85,7 +85,7 @@ func TestWaitingForTheLockEndsWithTheContext(t *testing.T) {
 
 	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 	defer cancel()
-	if _, err := New(ctx, Config{CacheDir: m.cache}); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := New(ctx, Config{CacheDir: m.cache, Backend: BackendCTranslate2}); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("New = %v, want the context's error", err)
 	}
 }
@@ -131,7 +131,7 @@ func TestACancelledSetupCleansUp(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	result := make(chan error)
 	go func() {
-		_, err := New(ctx, Config{CacheDir: m.cache})
+		_, err := New(ctx, Config{CacheDir: m.cache, Backend: BackendCTranslate2})
 		result <- err
 	}()
 	reached()

@@ -1,0 +1,114 @@
+package builtin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// ensureCTranslate2 makes what is missing, and returns the environment to run the engine in.
+func (s *setup) ensureCTranslate2(ctx context.Context, models []model) (environment, error) {
+	if s.pythonErr != nil {
+		return "", s.pythonErr
+	}
+	env, found := s.findEnvironment(engineKit)
+	if found && exists(s.sourceDir) && !slices.ContainsFunc(models, model.missing) {
+		return env, nil
+	}
+
+	env, err := s.makeMissing(ctx, models)
+	if err != nil {
+		return "", s.explainFailure(ctx, err)
+	}
+	return env, nil
+}
+
+func (s *setup) makeMissing(ctx context.Context, models []model) (environment, error) {
+	// These come before the lock so that a read-only cache gets the more useful error.
+	if err := cmp.Or(s.checkAccess(models), s.checkOffline(models)); err != nil {
+		return "", err
+	}
+	unlock, err := s.cache.lock(ctx, s.Progress)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	s.cache.sweep()
+
+	// Each part is looked for again, because the lock's last holder may have made it.
+	if !exists(s.sourceDir) {
+		if err := install(s.sourceDir, unpackSource); err != nil {
+			return "", err
+		}
+	}
+	env, found := s.findEnvironment(engineKit)
+	if !found {
+		if env, err = s.makeEnvironment(ctx, engineKit); err != nil {
+			return "", err
+		}
+	}
+	for _, m := range models {
+		if !m.missing() {
+			continue
+		}
+		if err := s.prepareModel(ctx, env, m); err != nil {
+			return "", err
+		}
+	}
+	return env, nil
+}
+
+// checkAccess fails if a part only seems to be missing, because it is closed to this user.
+// That happens when one user fills the cache and another serves from it.
+func (s *setup) checkAccess(models []model) error {
+	paths := []string{s.sourceDir, s.cache.environments()}
+	if _, found := s.findEnvironment(engineKit); !found {
+		for _, dir := range s.environments(engineKit) {
+			paths = append(paths, environment(dir).python())
+		}
+	}
+	for _, m := range models {
+		paths = append(paths, filepath.Join(m.dir, manifestFile))
+	}
+	for _, path := range paths {
+		file, err := os.Open(path)
+		if err == nil {
+			file.Close()
+		} else if errors.Is(err, os.ErrPermission) {
+			if target, err := os.Readlink(path); err == nil {
+				path += ", which links to " + target
+			}
+			return unreadable(path)
+		}
+	}
+	return nil
+}
+
+// checkOffline fails if a download is both needed and forbidden. Unpacking the source
+// and converting a folder need none.
+func (s *setup) checkOffline(models []model) error {
+	if !s.Offline {
+		return nil
+	}
+	if _, found := s.findEnvironment(engineKit); !found {
+		if len(s.environments(engineKit)) > 0 {
+			return s.refuseOffline("the Python that CTranslate2 was set up with is gone")
+		}
+		return s.refuseOffline("CTranslate2's Python packages are not installed")
+	}
+	for _, m := range models {
+		if m.onHub && m.missing() {
+			return s.refuseOffline("the model " + m.from + " has not been fetched")
+		}
+	}
+	return nil
+}
+
+// engineCommand runs the embedded Python, deaf to the user's PYTHONPATH, PYTHONHOME,
+// working directory and locale.
+func (s *setup) engineCommand(env environment) []string {
+	return []string{env.python(), "-I", "-X", "utf8", s.sourceDir}
+}
