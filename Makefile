@@ -1,8 +1,9 @@
 # Everything here sets up what it needs, under .tools. It takes only Go and Python 3.10+,
 # except that lint and test-e2e also take Node 20+, and test-e2e takes Chromium and curl.
-# test-offline and check-release say what more they take.
+# test-offline, check-release and bench say what more they take.
 
 PYTHON ?= python3
+PYTHON310 ?= $(CURDIR)/.tools/python3.10/bin/python
 BIN := $(CURDIR)/.tools/bin
 VENV := $(CURDIR)/.tools/venv
 BENCH_VENV := $(CURDIR)/.tools/bench-venv
@@ -15,13 +16,15 @@ NODE_MODULES := e2e/node_modules/.done examples/node/node_modules/.done
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # A count, because Go's fuzzer can report the end of a duration as a failure.
 FUZZTIME ?= 50000x
-ROUNDS ?= 6
+ROUNDS ?= 3
+CORPUS ?= $(if $(NTREX),$(NTREX)/en.txt)
 CHART ?= docs/latency.svg
+BENCH_FLAGS ?=
 # Those of a release, but for this machine's, which the tests build.
 PLATFORMS ?= $(filter-out $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH),$(foreach os,linux darwin windows,$(os)/amd64 $(os)/arm64))
 
 .PHONY: build cross-build test test-go test-python test-e2e test-install test-offline test-convert chaos
-.PHONY: example-stubs lint generate check-generated check-release fuzz bench bench-fleet
+.PHONY: example-stubs lint generate check-generated check-release fuzz bench bench-overhead bench-fleet
 
 build:
 	CGO_ENABLED=0 go build ./cmd/tarry
@@ -92,11 +95,18 @@ fuzz:
 	for p in $$(go list ./...); do for f in $$(go test -list '^Fuzz' $$p | grep '^Fuzz'); do \
 		go test -run '^$$' -fuzz "^$$f$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x $$p || exit; done; done
 
-# Run nothing beside it. CORPUS is English text, and REFERENCE, if given, its German.
+# This takes Linux on x86-64, and for Bergamot's engine either micromamba or PYTHON310, the path
+# of a Python 3.10. NTREX is a folder of en.txt, de.txt and pt.txt. Run nothing beside it.
+# BENCH_FLAGS=-help lists the options.
 bench: $(BENCH_VENV)/.done
-	go build -o $(BIN)/ ./cmd/tarry ./bench
-	$(BIN)/bench -tarry $(BIN)/tarry -python $(BENCH_VENV)/bin/python \
-		-corpus '$(CORPUS)' -reference '$(REFERENCE)' -rounds $(ROUNDS) -chart '$(CHART)'
+	CGO_ENABLED=0 go build -o $(BIN)/ ./cmd/tarry ./bench
+	@$(BIN)/bench -tarry $(BIN)/tarry -python $(BENCH_VENV)/bin/python \
+		-ntrex '$(NTREX)' -rounds $(ROUNDS) -chart '$(CHART)' $(BENCH_FLAGS)
+
+# Tarry's own costs, mostly with an engine that does nothing.
+bench-overhead:
+	CGO_ENABLED=0 go build -o $(BIN)/ ./cmd/tarry ./bench
+	$(BIN)/bench -tarry $(BIN)/tarry -only leak -rounds 1
 	go test -p 1 -run '^$$' -bench . -benchtime 10x ./scheduler ./server ./internal/simulate
 	CORPUS='$(abspath $(CORPUS))' go test -run '^$$' -bench . -benchtime 2x ./server/web
 
@@ -108,12 +118,17 @@ $(BIN)/.%: tools/%/go.mod
 	GOBIN=$(BIN) go -C tools/$* install tool
 	touch $@
 
+$(CURDIR)/.tools/python3.10/bin/python:
+	@command -v micromamba >/dev/null || { echo "Bergamot's engine needs Python 3.10: install micromamba, or give PYTHON310=PATH" >&2; exit 1; }
+	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/python3.10 --override-channels --channel conda-forge python=3.10
+
 %/node_modules/.done: %/package-lock.json
 	cd $* && npm ci --silent
 	touch $@
 
 $(VENV)/.done: $(ENGINE)/requirements.txt $(ENGINE)/requirements-dev.txt
-$(BENCH_VENV)/.done: bench/requirements.txt
+$(BENCH_VENV)/.done: override PYTHON := $(PYTHON310)
+$(BENCH_VENV)/.done: bench/requirements.txt | $(if $(filter file,$(origin PYTHON310)),$(PYTHON310))
 $(CONVERT_VENV)/.done: $(ENGINE)/requirements-convert.txt $(ENGINE)/requirements-dev.txt
 $(E2E_VENV)/.done: examples/python/requirements.txt e2e/requirements.txt
 $(VENV)/.done $(BENCH_VENV)/.done $(E2E_VENV)/.done $(CONVERT_VENV)/.done:

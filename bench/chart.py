@@ -11,22 +11,19 @@ def draw(figures: dict[str, Any], path: str) -> None:
     """Write the chart as SVG. Each point is one run."""
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "tarry", "font.size": 11})
     figure, axes = plt.subplots(figsize=(7.5, 4), layout="constrained")
-    offline, idle = figures["Offline"], figures["IdleSeconds"]
+    idle = figures["IdleSeconds"]
+    fastest = max(run["PerSecond"] for run in figures["Tarry"] + figures["mosec"])
     grey = {"color": "#666666"}
 
-    axes.axvline(offline, linestyle=":", **grey)
-    upright = {"rotation": 90, "va": "center", "transform": axes.get_xaxis_transform()}
-    axes.text(offline * 1.01, 0.5, "CTranslate2 offline", **upright, **grey)
     axes.axhline(idle, linestyle=":", **grey)
-    axes.text(offline * 0.02, idle * 1.15, "an idle server", **grey)
+    axes.text(fastest * 0.02, idle * 1.15, "Tarry when it is idle", **grey)
     for name, color, marker in (("mosec", "#d55e00", "s"), ("Tarry", "#0072b2", "o")):
         rates = [run["PerSecond"] for run in figures[name]]
         seconds = [run["UrgentSeconds"] for run in figures[name]]
         axes.scatter(rates, seconds, color=color, marker=marker, alpha=0.75, zorder=3)
-        label = (min(rates) - offline * 0.03, max(seconds) * 1.1)
+        label = (min(rates) - fastest * 0.03, max(seconds) * 1.1)
         axes.text(*label, name, color=color, weight="bold", ha="right")
 
-    fastest = max(offline, *(run["PerSecond"] for run in figures["Tarry"] + figures["mosec"]))
     axes.set(xlim=(0, fastest * 1.1), xlabel="bulk sentences a second")
     axes.set(yscale="log", ylim=(idle / 2.5, None), ylabel="median latency of an urgent sentence")
     axes.set_ylim(top=axes.get_ylim()[1] * 2)

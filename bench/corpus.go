@@ -2,42 +2,122 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
-	"github.com/tarry/tarry/internal/lines"
 	"github.com/tarry/tarry/internal/text"
 )
 
-// A corpus is split beforehand, so that every contender gets the same sentences.
-type corpus struct {
-	sentences []string
-	perLine   []int
+// shortWords is the most that a short sentence has.
+const shortWords = 8
+
+// A corpus is lines of text with their reference translations.
+type corpus []line
+
+// A line goes to Tarry whole. The peers get its sentences, so that all translate the same ones.
+type line struct {
+	text, reference string
+	sentences       []string
 }
 
-func readCorpus(path string) (corpus, error) {
-	input := lines.Input{Name: path, Open: func() (io.ReadCloser, error) { return os.Open(path) }}
-	var c corpus
-	for line, err := range input.Read(128 << 10) {
-		if err != nil {
-			return corpus{}, err
-		}
-		sentences := text.Sentences(line.Text)
-		c.sentences, c.perLine = append(c.sentences, sentences...), append(c.perLine, len(sentences))
+func readCorpus(dir, source, target string) (corpus, error) {
+	texts, err := readLines(filepath.Join(dir, source+".txt"))
+	if err != nil {
+		return nil, err
 	}
-	if len(urgentClass().Choose(c.sentences)) == 0 {
-		return corpus{}, fmt.Errorf("%s has no sentence that is short enough to be urgent", path)
+	references, err := readLines(filepath.Join(dir, target+".txt"))
+	if err != nil {
+		return nil, err
+	}
+	if len(texts) != len(references) {
+		return nil, fmt.Errorf("in %s, %s.txt has %d lines but %s.txt has %d", dir, source, len(texts), target, len(references))
+	}
+	c := make(corpus, len(texts))
+	for i := range c {
+		c[i] = line{texts[i], references[i], text.Sentences(texts[i])}
+	}
+	if len(c.short()) == 0 {
+		return nil, fmt.Errorf("in %s, %s.txt has no sentence of at most %d words", dir, source, shortWords)
 	}
 	return c, nil
 }
 
-// join puts the sentences' translations back on their lines.
-func (c corpus) join(translations []string) string {
-	var b strings.Builder
-	for _, n := range c.perLine {
-		b.WriteString(strings.Join(translations[:n], " ") + "\n")
+func readLines(path string) (lines []string, err error) {
+	content, err := os.ReadFile(path)
+	for line := range strings.Lines(string(content)) {
+		lines = append(lines, strings.TrimSpace(line))
+	}
+	return lines, err
+}
+
+// spread returns n of the items, evenly spaced, or all of them if n is zero or too large.
+func spread[S ~[]T, T any](items S, n int) S {
+	if n == 0 || n >= len(items) {
+		return items
+	}
+	chosen := make(S, n)
+	for i := range chosen {
+		chosen[i] = items[i*len(items)/n]
+	}
+	return chosen
+}
+
+// deal divides the items into n parts, in rotation, so that the parts are alike.
+func deal[S ~[]T, T any](items S, n int) []S {
+	parts := make([]S, min(n, len(items)))
+	for i, item := range items {
+		parts[i%n] = append(parts[i%n], item)
+	}
+	return parts
+}
+
+func (c corpus) texts() []string {
+	return collect(c, func(l line) string { return l.text })
+}
+
+func (c corpus) references() []string {
+	return collect(c, func(l line) string { return l.reference })
+}
+
+func (c corpus) sentences() (all []string) {
+	for _, l := range c {
+		all = append(all, l.sentences...)
+	}
+	return all
+}
+
+// short returns the sentences that latency is measured on.
+func (c corpus) short() []string { return urgentClass().Choose(c.sentences()) }
+
+// join puts the translations of the sentences back on their lines.
+func (c corpus) join(translations []string) []string {
+	lines := make([]string, len(c))
+	for i, l := range c {
+		n := len(l.sentences)
+		lines[i] = strings.Join(translations[:n], " ")
 		translations = translations[n:]
 	}
-	return b.String()
+	return lines
+}
+
+// check fails unless each line has one line of translation.
+func (c corpus) check(translations []string) error {
+	if len(translations) != len(c) {
+		return fmt.Errorf("%d lines came back as %d", len(c), len(translations))
+	}
+	for i, translation := range translations {
+		if (translation == "") != (c[i].text == "") || strings.Contains(translation, "\n") {
+			return fmt.Errorf("the line %q came back as %q", c[i].text, translation)
+		}
+	}
+	return nil
+}
+
+func collect[T, U any](items []T, field func(T) U) []U {
+	all := make([]U, len(items))
+	for i, item := range items {
+		all[i] = field(item)
+	}
+	return all
 }

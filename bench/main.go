@@ -1,5 +1,5 @@
-// Bench measures Tarry beside its baselines, alternating between them, and prints the
-// ratios as Markdown. Run it with "make bench".
+// Bench measures tarry serve beside its peers, in alternating rounds, and prints the
+// results as a Markdown table. Run it with "make bench". It needs Linux.
 package main
 
 import (
@@ -10,84 +10,105 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
 
 	"github.com/tarry/tarry/internal/enginetest"
-	"github.com/tarry/tarry/worker/builtin"
 )
 
-// A bench is what all measurements share.
+const defaultGroups = "enpt,pten,t5,fleet,child,mosec"
+
+// A bench holds the options that all measurements share.
 type bench struct {
 	tarry, python string // programs
-	model         string // folder
+	ntrex         string // folder
+	chart         string // file, unless empty
+	serveFlags    []string
 	rounds        int
-	corpus        corpus
+	maxLines      int // zero for no limit
+	search        bool
+}
+
+// A group measures some rows of the table, and prints them.
+type group func(context.Context) error
+
+func (b bench) groups() map[string]group {
+	return map[string]group{
+		"enpt":  b.compareEnglishPortuguese,
+		"pten":  b.comparePortugueseEnglish,
+		"t5":    b.compareT5,
+		"fleet": b.compareFleet,
+		"child": b.compareInProcess,
+		"mosec": b.compareMosec,
+		"leak":  b.measureGrowth,
+	}
 }
 
 func main() {
 	enginetest.Main()
 	log.SetFlags(log.Ltime)
-	if err := run(); err != nil {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx)
+	stop()
+	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run() (err error) {
-	var b bench
-	flag.StringVar(&b.tarry, "tarry", "", "the tarry `program`")
-	flag.StringVar(&b.python, "python", "", "a Python `program` that has bench/requirements.txt")
-	flag.IntVar(&b.rounds, "rounds", 6, "how often each contender runs")
-	source := flag.String("corpus", "", "`file` of English, a sentence or so to a line")
-	reference := flag.String("reference", "", "its German translation, a `file` to score against (optional)")
-	chart := flag.String("chart", "", "SVG `file` to draw")
-	flag.Parse()
-	if *source == "" || b.rounds < 1 {
-		return errors.New("name a corpus, and at least one round: make bench CORPUS=en.txt [REFERENCE=de.txt] [ROUNDS=6]")
+func run(ctx context.Context) error {
+	if len(os.Args) == 4 && os.Args[1] == inProcessRole {
+		return serveInProcess(ctx, os.Args[2], os.Args[3])
 	}
+	b, names, err := parseFlags()
+	if err != nil {
+		return err
+	}
+	// The load generator shares the server's cores, so it spends memory to save time.
+	debug.SetGCPercent(800)
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
-	if b.corpus, err = readCorpus(*source); err != nil {
-		return err
-	}
-	if b.model, err = modelFolder(ctx); err != nil {
-		return err
-	}
-	r, err := b.race(ctx)
+	machine, err := describeMachine()
 	if err != nil {
 		return err
 	}
-	rows := r.rows()
-	memory, err := b.residentMemory(ctx)
-	if err != nil {
-		return err
-	}
-	rows = append(rows, memory)
-	if *reference != "" {
-		quality, err := b.quality(ctx, r, *reference)
-		if err != nil {
-			return err
+	fmt.Printf("%s. Medians of %d rounds.\n\n%s\n", machine, b.rounds, tableHeader)
+	for _, name := range names {
+		if err := b.groups()[name](ctx); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
 		}
-		rows = append(rows, quality)
 	}
-
-	fmt.Printf("%d sentences, %d rounds. Best settings: CTranslate2 %+v; mosec %+v.\n\n", len(b.corpus.sentences), b.rounds, r.directSettings, r.peerSettings)
-	printRows(rows)
-	return b.draw(ctx, r, *chart)
+	return nil
 }
 
-func modelFolder(ctx context.Context) (string, error) {
-	cacheDir := os.Getenv("TARRY_CACHE_DIR")
-	if _, err := builtin.New(ctx, builtin.Config{CacheDir: cacheDir, Progress: os.Stderr}); err != nil {
-		return "", err
+// parseFlags also returns the names of the groups to run.
+func parseFlags() (b bench, names []string, err error) {
+	flag.StringVar(&b.tarry, "tarry", "tarry", "the tarry `program`")
+	flag.StringVar(&b.python, "python", "python3.10", "a Python `program` that has bench/requirements.txt")
+	flag.StringVar(&b.ntrex, "ntrex", "", "`folder` of NTREX's en.txt, de.txt and pt.txt")
+	flag.StringVar(&b.chart, "chart", "", "SVG `file` for the group mosec to draw")
+	flag.IntVar(&b.rounds, "rounds", 3, "how often each contender runs")
+	flag.IntVar(&b.maxLines, "lines", 0, "use only this many lines, spread over the corpus")
+	flag.BoolVar(&b.search, "search", true, "search for the peers' best settings; false takes the best on a Zen 3")
+	only := flag.String("only", defaultGroups, "the `groups` to run: any of the default, and leak")
+	flag.Func("serve", "more `flags` for tarry serve, such as --batch-sentences=8", func(s string) (err error) {
+		b.serveFlags, err = shellquote.Split(s)
+		return err
+	})
+	flag.Parse()
+
+	names = strings.Split(*only, ",")
+	for _, name := range names {
+		if b.groups()[name] == nil {
+			return b, nil, fmt.Errorf("there is no group %q, only %s,leak", name, defaultGroups)
+		}
 	}
-	models, err := builtin.List(cacheDir)
-	if err != nil {
-		return "", err
+	switch {
+	case b.rounds < 1 || b.maxLines < 0:
+		return b, nil, errors.New("-rounds must be at least 1, and -lines at least 0")
+	case b.ntrex == "" && !slices.Equal(names, []string{"leak"}):
+		return b, nil, errors.New("name the folder of NTREX's en.txt, de.txt and pt.txt: make bench NTREX=FOLDER")
 	}
-	i := slices.IndexFunc(models, func(m builtin.Installed) bool { return m.Name == builtin.DefaultModel })
-	if i < 0 {
-		return "", errors.New("the default model is not in the cache")
-	}
-	return models[i].Dir, nil
+	return b, names, nil
 }

@@ -1,64 +1,74 @@
 package main
 
 import (
-	"bytes"
-	"context"
-	"errors"
 	"fmt"
-	"os/exec"
-	"strconv"
+	"os"
 
-	"github.com/kballard/go-shellquote"
-
-	"github.com/tarry/tarry/internal/enginetest"
+	"github.com/prometheus/procfs"
 )
 
-// residentMemory compares a server's size after 1,000,000 requests with that after
-// 100,000, all on one stream, with an engine that does no translating.
-func (b bench) residentMemory(ctx context.Context) (row, error) {
-	t, err := b.startTarry(ctx, "--engine", shellquote.Join(enginetest.Shouter()...))
-	if err != nil {
-		return row{}, err
-	}
-	defer t.stop()
+const mebibyte = 1 << 20
 
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	stream, err := t.Stream(ctx)
+// processTree returns a process and its descendants.
+func processTree(pid int) ([]procfs.Proc, error) {
+	all, err := procfs.AllProcs()
 	if err != nil {
-		return row{}, err
+		return nil, err
 	}
-
-	request := german()
-	request.Text = "The committee met on Tuesday to discuss the budget."
-	var sizes []float64
-	for i := range 1_000_000 + outstanding {
-		request.ID = strconv.Itoa(i)
-		if err := stream.Submit(ctx, request); err != nil {
-			return row{}, err
-		}
-		if i < outstanding {
-			continue
-		}
-		if reply, err := stream.Recv(); err != nil || reply.Err != nil {
-			return row{}, errors.Join(err, reply.Err)
-		}
-		if answered := i + 1 - outstanding; answered == 100_000 || answered == 1_000_000 {
-			size, err := residentMebibytes(ctx, t.pid)
-			if err != nil {
-				return row{}, err
-			}
-			sizes = append(sizes, size)
+	children := make(map[int][]procfs.Proc)
+	for _, p := range all {
+		// Only a process that has just ended has no stat.
+		if stat, err := p.Stat(); err == nil {
+			children[stat.PPID] = append(children[stat.PPID], p)
 		}
 	}
-	return newRow("resident MiB after 1,000,000 requests / after 100,000", sizes[1], sizes[0]), nil
+	root, err := procfs.NewProc(pid)
+	tree := []procfs.Proc{root}
+	for i := 0; i < len(tree); i++ {
+		tree = append(tree, children[tree[i].PID]...)
+	}
+	return tree, err
 }
 
-func residentMebibytes(ctx context.Context, pid int) (float64, error) {
-	out, err := exec.CommandContext(ctx, "ps", "-o", "rss=", "-p", strconv.Itoa(pid)).Output()
+// resetPeakMemory makes Linux forget the peaks that a process tree reached while it started.
+func resetPeakMemory(pid int) error {
+	const resetPeak = "5" // See proc_pid_clear_refs(5).
+	tree, err := processTree(pid)
 	if err != nil {
-		return 0, fmt.Errorf("ps: %w", err)
+		return err
 	}
-	kibibytes, err := strconv.ParseFloat(string(bytes.TrimSpace(out)), 64)
-	return kibibytes / 1024, err
+	for _, p := range tree {
+		if err := os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", p.PID), []byte(resetPeak), 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// peakMebibytes adds up the peak resident memory of each process in a tree. That errs on the
+// high side, as it counts a shared page for every process that maps it.
+func peakMebibytes(pid int) (float64, error) {
+	tree, err := processTree(pid)
+	if err != nil {
+		return 0, err
+	}
+	var bytes uint64
+	for _, p := range tree {
+		status, err := p.NewStatus()
+		if err != nil {
+			return 0, err
+		}
+		bytes += status.VmHWM
+	}
+	return float64(bytes) / mebibyte, nil
+}
+
+// residentMebibytes returns the present size of one process.
+func residentMebibytes(pid int) (float64, error) {
+	p, err := procfs.NewProc(pid)
+	if err != nil {
+		return 0, err
+	}
+	status, err := p.NewStatus()
+	return float64(status.VmRSS) / mebibyte, err
 }

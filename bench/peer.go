@@ -1,69 +1,88 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"net/http"
-	"os"
-	"runtime"
-	"strconv"
-
-	"github.com/tarry/tarry/internal/load"
+	"io"
+	"os/exec"
 )
 
-// peerSettings are one way to set mosec up: a worker for each core gathers that many
-// requests, and sorts them into batches.
-type peerSettings struct{ Gather, Batch int }
-
-func peerCandidates() []peerSettings {
-	return []peerSettings{{64, 64}, {128, 32}, {256, 64}, {512, 64}}
+// A peer is another project's engine, which a Python script runs with no server before it.
+type peer struct {
+	name, script string
+	model        string // folder
+	// bulk and idle are the settings to try for throughput, and for the latency of one
+	// sentence. The first of each was the best on a Zen 3.
+	bulk, idle []settings
+	// searchLines is how many lines each of the bulk settings is tried on.
+	searchLines int
 }
 
-// runOnPeer starts mosec, and carries out the plan on it.
-func (b bench) runOnPeer(ctx context.Context, settings peerSettings, plan load.Plan) (load.Report, error) {
-	address, err := freeAddress()
-	if err != nil {
-		return load.Report{}, err
-	}
-	transport := &http.Transport{MaxIdleConnsPerHost: 2 * plan.Outstanding}
-	target := peerTarget(&http.Client{Transport: transport}, "http://"+address.String()+"/inference")
+// settings are the arguments of an engine's class in Python.
+type settings map[string]any
 
-	cmd := b.pythonCommand(ctx, "bench/peer.py", "--address=127.0.0.1", "--port", strconv.Itoa(address.Port),
-		"--timeout=600000", "--capacity=4096", "--log-level=error")
-	cmd.Env = append(os.Environ(), "MODEL="+b.model,
-		fmt.Sprint("WORKERS=", runtime.GOMAXPROCS(0)), fmt.Sprint("GATHER=", settings.Gather), fmt.Sprint("BATCH=", settings.Batch))
-	stop, err := startServer(ctx, cmd, func(ctx context.Context) (err error) {
-		for i := 0; i < 20 && err == nil; i++ { // long enough for every worker to load
-			_, err = target(ctx, "This warms it up.", 0)
-		}
-		return err
-	})
-	if err != nil {
-		return load.Report{}, err
-	}
-	defer stop()
-	defer transport.CloseIdleConnections()
-	return load.Run(ctx, plan, target, target)
+func (s settings) String() string {
+	encoded, _ := json.Marshal(map[string]any(s)) // Numbers and strings always encode.
+	return string(encoded)
 }
 
-func peerTarget(c *http.Client, url string) load.Target {
-	return func(ctx context.Context, text string, _ int32) (reply load.Reply, err error) {
-		body, _ := json.Marshal(text) // a string always encodes
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
-		if err != nil {
-			return reply, err
-		}
-		response, err := c.Do(request)
-		if err != nil {
-			return reply, err
-		}
-		defer response.Body.Close()
-		if response.StatusCode != http.StatusOK {
-			return reply, fmt.Errorf("mosec answered %s", response.Status)
-		}
-		err = json.NewDecoder(response.Body).Decode(&reply.Text)
-		return reply, err
+// A peerProcess is a peer that has its model loaded with some settings.
+type peerProcess struct {
+	cmd     *exec.Cmd
+	stdin   io.WriteCloser
+	replies *json.Decoder
+}
+
+// startPeer returns once the peer has warmed up. The caller owes it a stop.
+func (b bench) startPeer(ctx context.Context, p peer, s settings) (*peerProcess, error) {
+	cmd := b.pythonCommand(ctx, p.script, p.model, s.String())
+	stdin, errIn := cmd.StdinPipe()
+	stdout, errOut := cmd.StdoutPipe()
+	if err := errors.Join(errIn, errOut, cmd.Start()); err != nil {
+		return nil, err
 	}
+	process := &peerProcess{cmd, stdin, json.NewDecoder(stdout)}
+	if _, err := process.timeOne(warmUpSentence); err != nil {
+		process.stop()
+		return nil, fmt.Errorf("%s did not start with %s: %w", p.name, s, err)
+	}
+	return process, nil
+}
+
+func (p *peerProcess) stop() {
+	_ = p.stdin.Close()
+	_ = p.cmd.Wait() // A failure has already shown as a missing reply.
+}
+
+// translate returns the time that the script measured, which leaves out the pipe.
+func (p *peerProcess) translate(sentences []string) (texts []string, seconds float64, err error) {
+	if err := json.NewEncoder(p.stdin).Encode(sentences); err != nil {
+		return nil, 0, err
+	}
+	var reply struct {
+		Texts   []string
+		Seconds float64
+	}
+	if err := p.replies.Decode(&reply); err != nil {
+		return nil, 0, err
+	}
+	if len(reply.Texts) != len(sentences) {
+		return nil, 0, fmt.Errorf("the peer translated %d sentences as %d", len(sentences), len(reply.Texts))
+	}
+	return reply.Texts, reply.Seconds, nil
+}
+
+func (p *peerProcess) bulk(c corpus) (pass, error) {
+	texts, seconds, err := p.translate(c.sentences())
+	if err != nil {
+		return pass{}, err
+	}
+	return pass{float64(len(texts)) / seconds, c.join(texts)}, nil
+}
+
+func (p *peerProcess) timeOne(sentence string) (milliseconds float64, err error) {
+	_, seconds, err := p.translate([]string{sentence})
+	return seconds * 1000, err
 }

@@ -3,22 +3,21 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"os/exec"
 	"time"
 
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
-
-	"github.com/tarry/tarry/client"
 	"github.com/tarry/tarry/internal/child"
 )
 
-const startTimeout = 2 * time.Minute
+const (
+	// waitTimeout bounds a wait for another process, which may have to download a model.
+	waitTimeout  = 5 * time.Minute
+	pollInterval = 50 * time.Millisecond
+)
 
-// pythonCommand runs Python, with its complaints shown.
+// pythonCommand runs Python, with its standard error shown.
 func (b bench) pythonCommand(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := child.Command(ctx, b.python, args...)
 	cmd.Stderr = os.Stderr
@@ -37,51 +36,36 @@ func freeAddress() (*net.TCPAddr, error) {
 // startServer starts cmd and returns once probe succeeds. The caller owes it a stop.
 func startServer(ctx context.Context, cmd *exec.Cmd, probe func(context.Context) error) (stop func(), err error) {
 	var output child.Tail
-	cmd.Stdout, cmd.Stderr = io.Discard, &output
+	cmd.Stdout, cmd.Stderr = &output, &output
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
+	running, exited := context.WithCancel(ctx)
+	done := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // How it ends is not what is measured.
+		exited()
+		close(done)
+	}()
 	stop = func() {
 		_ = cmd.Process.Signal(os.Interrupt)
-		_ = cmd.Wait() // how it ends is not what is measured
+		<-done
 	}
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	for err := probe(ctx); err != nil; err = probe(ctx) {
-		if ctx.Err() != nil {
-			stop()
-			return nil, fmt.Errorf("%s did not start: %w\n%s", cmd, err, output.String())
-		}
-		time.Sleep(100 * time.Millisecond)
+	if err := poll(running, probe); err != nil {
+		stop()
+		return nil, fmt.Errorf("%s did not start: %w\n%s", cmd, err, output.String())
 	}
 	return stop, nil
 }
 
-// A tarry is a running tarry serve, with its cache off.
-type tarry struct {
-	*client.Client
-	pid  int
-	stop func()
-}
-
-func (b bench) startTarry(ctx context.Context, flags ...string) (tarry, error) {
-	address, err := freeAddress()
-	if err != nil {
-		return tarry{}, err
+// poll calls probe until it succeeds. If ctx or waitTimeout ends first, it returns the last failure.
+func poll(ctx context.Context, probe func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, waitTimeout)
+	defer cancel()
+	for {
+		if err := probe(ctx); err == nil || ctx.Err() != nil {
+			return err
+		}
+		time.Sleep(pollInterval)
 	}
-	conn, err := grpc.NewClient(address.String(), grpc.WithTransportCredentials(insecure.NewCredentials()))
-	if err != nil {
-		return tarry{}, err
-	}
-	c := client.New(conn)
-	cmd := child.Command(ctx, b.tarry, append([]string{"serve", "--listen", address.String(), "--http=off", "--cache-size=0", "--device=cpu"}, flags...)...)
-	stop, err := startServer(ctx, cmd, func(ctx context.Context) error {
-		_, err := c.Status(ctx)
-		return err
-	})
-	if err != nil {
-		conn.Close()
-		return tarry{}, err
-	}
-	return tarry{c, cmd.Process.Pid, func() { conn.Close(); stop() }}, nil
 }

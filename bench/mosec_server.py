@@ -1,23 +1,23 @@
-"""The same model behind mosec, a batching server with no priorities."""
+"""Bergamot's engine behind mosec, a batching server with no priorities."""
 
+import json
 import os
 
 from mosec import Server, Worker
 
-from direct import Direct
+from bergamot_peer import Bergamot
 
 
 class Translate(Worker):
-    """One single-threaded replica, which sorts what it is given into smaller batches."""
+    """One engine, which sorts what it is given into smaller batches."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._direct = Direct(os.environ["MODEL"], replicas=1, threads=1)
-        self._batch = int(os.environ["BATCH"])
+        self._engine = Bergamot(os.environ["MODEL"], **json.loads(os.environ["SETTINGS"]))
 
     def forward(self, data: list[str]) -> list[str]:
         """Translate the requests that mosec has gathered."""
-        return self._direct.translate(data, self._batch)
+        return self._engine.translate(data)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// compareQuality scores the translations of the task's parts, in their order. Tarry made them
+// twice: alone, and while urgent work kept pausing it.
+func (b bench) compareQuality(ctx context.Context, t task, alone, paused, theirs []string) error {
+	references := slices.Concat(t.parts...).references()
+	ourScore, err := b.chrF(ctx, alone, references)
+	if err != nil {
+		return err
+	}
+	theirScore, err := b.chrF(ctx, theirs, references)
+	if err != nil {
+		return err
+	}
+	measure := fmt.Sprintf("%s: chrF of %d lines, minus %s's", t.name, len(references), t.peer.name)
+	fmt.Println(scoreRow(measure, ourScore, theirScore, atLeast(-0.3)))
+	fmt.Println(figureRow(t.name+": lines that came out differently beside urgent work", float64(countDifferent(alone, paused)), atMost(0)))
+	return nil
+}
+
+func (b bench) chrF(ctx context.Context, translations, references []string) (float64, error) {
+	dir, err := os.MkdirTemp("", "tarry-bench")
+	if err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "references.txt")
+	if err := os.WriteFile(path, []byte(strings.Join(references, "\n")+"\n"), 0o600); err != nil {
+		return 0, err
+	}
+
+	cmd := b.pythonCommand(ctx, "-m", "sacrebleu", path, "--metrics=chrf", "--score-only", "--width=2")
+	cmd.Stdin = strings.NewReader(strings.Join(translations, "\n") + "\n")
+	out, err := cmd.Output()
+	if err != nil {
+		return 0, fmt.Errorf("sacrebleu: %w", err)
+	}
+	return strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
+}
+
+func countDifferent(a, b []string) (n int) {
+	for i := range a {
+		if a[i] != b[i] {
+			n++
+		}
+	}
+	return n
+}
