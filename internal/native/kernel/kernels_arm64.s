@@ -79,8 +79,8 @@ loop2:
 	FMOVS F4, sum+60(FP)
 	RET
 
-// func multiplyNEON(dst []float32, x *Quantized, w *Matrix, floor float32, add bool)
-TEXT ·multiplyNEON(SB), NOSPLIT, $0-45
+// func multiplyNEON(dst []float32, x *Quantized, w *Matrix, add bool)
+TEXT ·multiplyNEON(SB), NOSPLIT, $0-41
 	MOVD w+32(FP), R0
 	MOVD Matrix_inputs(R0), R0
 	MOVD w+32(FP), R1
@@ -498,89 +498,63 @@ loop4:
 	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
 	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
 	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
-	MOVW floor+40(FP), R9
-	VDUP R9, V24.S4
-	WORD $0x4e38f400 // fmax v0.4s, v0.4s, v24.4s
-	WORD $0x4e38f421 // fmax v1.4s, v1.4s, v24.4s
-	WORD $0x4e38f442 // fmax v2.4s, v2.4s, v24.4s
-	WORD $0x4e38f463 // fmax v3.4s, v3.4s, v24.4s
-	WORD $0x4e38f484 // fmax v4.4s, v4.4s, v24.4s
-	WORD $0x4e38f4a5 // fmax v5.4s, v5.4s, v24.4s
-	WORD $0x4e38f4c6 // fmax v6.4s, v6.4s, v24.4s
-	WORD $0x4e38f4e7 // fmax v7.4s, v7.4s, v24.4s
-	WORD $0x4e38f508 // fmax v8.4s, v8.4s, v24.4s
-	WORD $0x4e38f529 // fmax v9.4s, v9.4s, v24.4s
-	WORD $0x4e38f54a // fmax v10.4s, v10.4s, v24.4s
-	WORD $0x4e38f56b // fmax v11.4s, v11.4s, v24.4s
-	WORD $0x4e38f58c // fmax v12.4s, v12.4s, v24.4s
-	WORD $0x4e38f5ad // fmax v13.4s, v13.4s, v24.4s
-	WORD $0x4e38f5ce // fmax v14.4s, v14.4s, v24.4s
-	WORD $0x4e38f5ef // fmax v15.4s, v15.4s, v24.4s
-	WORD $0x4e38f610 // fmax v16.4s, v16.4s, v24.4s
-	WORD $0x4e38f631 // fmax v17.4s, v17.4s, v24.4s
-	WORD $0x4e38f652 // fmax v18.4s, v18.4s, v24.4s
-	WORD $0x4e38f673 // fmax v19.4s, v19.4s, v24.4s
-	WORD $0x4e38f694 // fmax v20.4s, v20.4s, v24.4s
-	WORD $0x4e38f6b5 // fmax v21.4s, v21.4s, v24.4s
-	WORD $0x4e38f6d6 // fmax v22.4s, v22.4s, v24.4s
-	WORD $0x4e38f6f7 // fmax v23.4s, v23.4s, v24.4s
-	MOVBU add+44(FP), R9
+	MOVBU add+40(FP), R9
 	CBZ R9, store5
-	VLD1 (R7), [V25.S4, V26.S4, V27.S4, V28.S4]
-	WORD $0x4e39d400 // fadd v0.4s, v0.4s, v25.4s
-	WORD $0x4e3ad421 // fadd v1.4s, v1.4s, v26.4s
-	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
-	WORD $0x4e3cd463 // fadd v3.4s, v3.4s, v28.4s
+	VLD1 (R7), [V24.S4, V25.S4, V26.S4, V27.S4]
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
 
 store5:
 	VST1 [V0.S4, V1.S4, V2.S4, V3.S4], (R7)
 	ADD R1<<2, R7
 	CBZ R9, store6
-	VLD1 (R7), [V25.S4, V26.S4, V27.S4, V28.S4]
-	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
-	WORD $0x4e3ad4a5 // fadd v5.4s, v5.4s, v26.4s
-	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
-	WORD $0x4e3cd4e7 // fadd v7.4s, v7.4s, v28.4s
+	VLD1 (R7), [V24.S4, V25.S4, V26.S4, V27.S4]
+	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
+	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
 
 store6:
 	VST1 [V4.S4, V5.S4, V6.S4, V7.S4], (R7)
 	ADD R1<<2, R7
 	CBZ R9, store7
-	VLD1 (R7), [V25.S4, V26.S4, V27.S4, V28.S4]
-	WORD $0x4e39d508 // fadd v8.4s, v8.4s, v25.4s
-	WORD $0x4e3ad529 // fadd v9.4s, v9.4s, v26.4s
-	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
-	WORD $0x4e3cd56b // fadd v11.4s, v11.4s, v28.4s
+	VLD1 (R7), [V24.S4, V25.S4, V26.S4, V27.S4]
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
 
 store7:
 	VST1 [V8.S4, V9.S4, V10.S4, V11.S4], (R7)
 	ADD R1<<2, R7
 	CBZ R9, store8
-	VLD1 (R7), [V25.S4, V26.S4, V27.S4, V28.S4]
-	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
-	WORD $0x4e3ad5ad // fadd v13.4s, v13.4s, v26.4s
-	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
-	WORD $0x4e3cd5ef // fadd v15.4s, v15.4s, v28.4s
+	VLD1 (R7), [V24.S4, V25.S4, V26.S4, V27.S4]
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
+	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
 
 store8:
 	VST1 [V12.S4, V13.S4, V14.S4, V15.S4], (R7)
 	ADD R1<<2, R7
 	CBZ R9, store9
-	VLD1 (R7), [V25.S4, V26.S4, V27.S4, V28.S4]
-	WORD $0x4e39d610 // fadd v16.4s, v16.4s, v25.4s
-	WORD $0x4e3ad631 // fadd v17.4s, v17.4s, v26.4s
-	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
-	WORD $0x4e3cd673 // fadd v19.4s, v19.4s, v28.4s
+	VLD1 (R7), [V24.S4, V25.S4, V26.S4, V27.S4]
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
+	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
 
 store9:
 	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R7)
 	ADD R1<<2, R7
 	CBZ R9, store10
-	VLD1 (R7), [V25.S4, V26.S4, V27.S4, V28.S4]
-	WORD $0x4e39d694 // fadd v20.4s, v20.4s, v25.4s
-	WORD $0x4e3ad6b5 // fadd v21.4s, v21.4s, v26.4s
-	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
-	WORD $0x4e3cd6f7 // fadd v23.4s, v23.4s, v28.4s
+	VLD1 (R7), [V24.S4, V25.S4, V26.S4, V27.S4]
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
+	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
 
 store10:
 	VST1 [V20.S4, V21.S4, V22.S4, V23.S4], (R7)
@@ -927,75 +901,53 @@ loop13:
 	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
 	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
-	MOVW floor+40(FP), R9
-	VDUP R9, V20.S4
-	WORD $0x4e34f400 // fmax v0.4s, v0.4s, v20.4s
-	WORD $0x4e34f421 // fmax v1.4s, v1.4s, v20.4s
-	WORD $0x4e34f442 // fmax v2.4s, v2.4s, v20.4s
-	WORD $0x4e34f463 // fmax v3.4s, v3.4s, v20.4s
-	WORD $0x4e34f484 // fmax v4.4s, v4.4s, v20.4s
-	WORD $0x4e34f4a5 // fmax v5.4s, v5.4s, v20.4s
-	WORD $0x4e34f4c6 // fmax v6.4s, v6.4s, v20.4s
-	WORD $0x4e34f4e7 // fmax v7.4s, v7.4s, v20.4s
-	WORD $0x4e34f508 // fmax v8.4s, v8.4s, v20.4s
-	WORD $0x4e34f529 // fmax v9.4s, v9.4s, v20.4s
-	WORD $0x4e34f54a // fmax v10.4s, v10.4s, v20.4s
-	WORD $0x4e34f56b // fmax v11.4s, v11.4s, v20.4s
-	WORD $0x4e34f58c // fmax v12.4s, v12.4s, v20.4s
-	WORD $0x4e34f5ad // fmax v13.4s, v13.4s, v20.4s
-	WORD $0x4e34f5ce // fmax v14.4s, v14.4s, v20.4s
-	WORD $0x4e34f5ef // fmax v15.4s, v15.4s, v20.4s
-	WORD $0x4e34f610 // fmax v16.4s, v16.4s, v20.4s
-	WORD $0x4e34f631 // fmax v17.4s, v17.4s, v20.4s
-	WORD $0x4e34f652 // fmax v18.4s, v18.4s, v20.4s
-	WORD $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	MOVBU add+44(FP), R9
+	MOVBU add+40(FP), R9
 	CBZ R9, store14
-	VLD1 (R7), [V21.S4, V22.S4, V23.S4, V24.S4]
-	WORD $0x4e35d400 // fadd v0.4s, v0.4s, v21.4s
-	WORD $0x4e36d421 // fadd v1.4s, v1.4s, v22.4s
-	WORD $0x4e37d442 // fadd v2.4s, v2.4s, v23.4s
-	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
+	VLD1 (R7), [V20.S4, V21.S4, V22.S4, V23.S4]
+	WORD $0x4e34d400 // fadd v0.4s, v0.4s, v20.4s
+	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
+	WORD $0x4e36d442 // fadd v2.4s, v2.4s, v22.4s
+	WORD $0x4e37d463 // fadd v3.4s, v3.4s, v23.4s
 
 store14:
 	VST1 [V0.S4, V1.S4, V2.S4, V3.S4], (R7)
 	ADD R1<<2, R7
 	CBZ R9, store15
-	VLD1 (R7), [V21.S4, V22.S4, V23.S4, V24.S4]
-	WORD $0x4e35d484 // fadd v4.4s, v4.4s, v21.4s
-	WORD $0x4e36d4a5 // fadd v5.4s, v5.4s, v22.4s
-	WORD $0x4e37d4c6 // fadd v6.4s, v6.4s, v23.4s
-	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
+	VLD1 (R7), [V20.S4, V21.S4, V22.S4, V23.S4]
+	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
+	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
+	WORD $0x4e36d4c6 // fadd v6.4s, v6.4s, v22.4s
+	WORD $0x4e37d4e7 // fadd v7.4s, v7.4s, v23.4s
 
 store15:
 	VST1 [V4.S4, V5.S4, V6.S4, V7.S4], (R7)
 	ADD R1<<2, R7
 	CBZ R9, store16
-	VLD1 (R7), [V21.S4, V22.S4, V23.S4, V24.S4]
-	WORD $0x4e35d508 // fadd v8.4s, v8.4s, v21.4s
-	WORD $0x4e36d529 // fadd v9.4s, v9.4s, v22.4s
-	WORD $0x4e37d54a // fadd v10.4s, v10.4s, v23.4s
-	WORD $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
+	VLD1 (R7), [V20.S4, V21.S4, V22.S4, V23.S4]
+	WORD $0x4e34d508 // fadd v8.4s, v8.4s, v20.4s
+	WORD $0x4e35d529 // fadd v9.4s, v9.4s, v21.4s
+	WORD $0x4e36d54a // fadd v10.4s, v10.4s, v22.4s
+	WORD $0x4e37d56b // fadd v11.4s, v11.4s, v23.4s
 
 store16:
 	VST1 [V8.S4, V9.S4, V10.S4, V11.S4], (R7)
 	ADD R1<<2, R7
 	CBZ R9, store17
-	VLD1 (R7), [V21.S4, V22.S4, V23.S4, V24.S4]
-	WORD $0x4e35d58c // fadd v12.4s, v12.4s, v21.4s
-	WORD $0x4e36d5ad // fadd v13.4s, v13.4s, v22.4s
-	WORD $0x4e37d5ce // fadd v14.4s, v14.4s, v23.4s
-	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
+	VLD1 (R7), [V20.S4, V21.S4, V22.S4, V23.S4]
+	WORD $0x4e34d58c // fadd v12.4s, v12.4s, v20.4s
+	WORD $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
+	WORD $0x4e36d5ce // fadd v14.4s, v14.4s, v22.4s
+	WORD $0x4e37d5ef // fadd v15.4s, v15.4s, v23.4s
 
 store17:
 	VST1 [V12.S4, V13.S4, V14.S4, V15.S4], (R7)
 	ADD R1<<2, R7
 	CBZ R9, store18
-	VLD1 (R7), [V21.S4, V22.S4, V23.S4, V24.S4]
-	WORD $0x4e35d610 // fadd v16.4s, v16.4s, v21.4s
-	WORD $0x4e36d631 // fadd v17.4s, v17.4s, v22.4s
-	WORD $0x4e37d652 // fadd v18.4s, v18.4s, v23.4s
-	WORD $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	VLD1 (R7), [V20.S4, V21.S4, V22.S4, V23.S4]
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
 
 store18:
 	VST1 [V16.S4, V17.S4, V18.S4, V19.S4], (R7)
@@ -1282,61 +1234,43 @@ loop21:
 	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
 	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
 	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	MOVW floor+40(FP), R9
-	VDUP R9, V16.S4
-	WORD $0x4e30f400 // fmax v0.4s, v0.4s, v16.4s
-	WORD $0x4e30f421 // fmax v1.4s, v1.4s, v16.4s
-	WORD $0x4e30f442 // fmax v2.4s, v2.4s, v16.4s
-	WORD $0x4e30f463 // fmax v3.4s, v3.4s, v16.4s
-	WORD $0x4e30f484 // fmax v4.4s, v4.4s, v16.4s
-	WORD $0x4e30f4a5 // fmax v5.4s, v5.4s, v16.4s
-	WORD $0x4e30f4c6 // fmax v6.4s, v6.4s, v16.4s
-	WORD $0x4e30f4e7 // fmax v7.4s, v7.4s, v16.4s
-	WORD $0x4e30f508 // fmax v8.4s, v8.4s, v16.4s
-	WORD $0x4e30f529 // fmax v9.4s, v9.4s, v16.4s
-	WORD $0x4e30f54a // fmax v10.4s, v10.4s, v16.4s
-	WORD $0x4e30f56b // fmax v11.4s, v11.4s, v16.4s
-	WORD $0x4e30f58c // fmax v12.4s, v12.4s, v16.4s
-	WORD $0x4e30f5ad // fmax v13.4s, v13.4s, v16.4s
-	WORD $0x4e30f5ce // fmax v14.4s, v14.4s, v16.4s
-	WORD $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
-	MOVBU add+44(FP), R9
+	MOVBU add+40(FP), R9
 	CBZ R9, store22
-	VLD1 (R7), [V17.S4, V18.S4, V19.S4, V20.S4]
-	WORD $0x4e31d400 // fadd v0.4s, v0.4s, v17.4s
-	WORD $0x4e32d421 // fadd v1.4s, v1.4s, v18.4s
-	WORD $0x4e33d442 // fadd v2.4s, v2.4s, v19.4s
-	WORD $0x4e34d463 // fadd v3.4s, v3.4s, v20.4s
+	VLD1 (R7), [V16.S4, V17.S4, V18.S4, V19.S4]
+	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
+	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
 
 store22:
 	VST1 [V0.S4, V1.S4, V2.S4, V3.S4], (R7)
 	ADD R1<<2, R7
 	CBZ R9, store23
-	VLD1 (R7), [V17.S4, V18.S4, V19.S4, V20.S4]
-	WORD $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
-	WORD $0x4e32d4a5 // fadd v5.4s, v5.4s, v18.4s
-	WORD $0x4e33d4c6 // fadd v6.4s, v6.4s, v19.4s
-	WORD $0x4e34d4e7 // fadd v7.4s, v7.4s, v20.4s
+	VLD1 (R7), [V16.S4, V17.S4, V18.S4, V19.S4]
+	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
+	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
+	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
+	WORD $0x4e33d4e7 // fadd v7.4s, v7.4s, v19.4s
 
 store23:
 	VST1 [V4.S4, V5.S4, V6.S4, V7.S4], (R7)
 	ADD R1<<2, R7
 	CBZ R9, store24
-	VLD1 (R7), [V17.S4, V18.S4, V19.S4, V20.S4]
-	WORD $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
-	WORD $0x4e32d529 // fadd v9.4s, v9.4s, v18.4s
-	WORD $0x4e33d54a // fadd v10.4s, v10.4s, v19.4s
-	WORD $0x4e34d56b // fadd v11.4s, v11.4s, v20.4s
+	VLD1 (R7), [V16.S4, V17.S4, V18.S4, V19.S4]
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
+	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
 
 store24:
 	VST1 [V8.S4, V9.S4, V10.S4, V11.S4], (R7)
 	ADD R1<<2, R7
 	CBZ R9, store25
-	VLD1 (R7), [V17.S4, V18.S4, V19.S4, V20.S4]
-	WORD $0x4e31d58c // fadd v12.4s, v12.4s, v17.4s
-	WORD $0x4e32d5ad // fadd v13.4s, v13.4s, v18.4s
-	WORD $0x4e33d5ce // fadd v14.4s, v14.4s, v19.4s
-	WORD $0x4e34d5ef // fadd v15.4s, v15.4s, v20.4s
+	VLD1 (R7), [V16.S4, V17.S4, V18.S4, V19.S4]
+	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
+	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
 
 store25:
 	VST1 [V12.S4, V13.S4, V14.S4, V15.S4], (R7)
@@ -1563,47 +1497,33 @@ loop28:
 	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
 	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
 	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
-	MOVW floor+40(FP), R9
-	VDUP R9, V12.S4
-	WORD $0x4e2cf400 // fmax v0.4s, v0.4s, v12.4s
-	WORD $0x4e2cf421 // fmax v1.4s, v1.4s, v12.4s
-	WORD $0x4e2cf442 // fmax v2.4s, v2.4s, v12.4s
-	WORD $0x4e2cf463 // fmax v3.4s, v3.4s, v12.4s
-	WORD $0x4e2cf484 // fmax v4.4s, v4.4s, v12.4s
-	WORD $0x4e2cf4a5 // fmax v5.4s, v5.4s, v12.4s
-	WORD $0x4e2cf4c6 // fmax v6.4s, v6.4s, v12.4s
-	WORD $0x4e2cf4e7 // fmax v7.4s, v7.4s, v12.4s
-	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
-	WORD $0x4e2cf529 // fmax v9.4s, v9.4s, v12.4s
-	WORD $0x4e2cf54a // fmax v10.4s, v10.4s, v12.4s
-	WORD $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
-	MOVBU add+44(FP), R9
+	MOVBU add+40(FP), R9
 	CBZ R9, store29
-	VLD1 (R7), [V13.S4, V14.S4, V15.S4, V16.S4]
-	WORD $0x4e2dd400 // fadd v0.4s, v0.4s, v13.4s
-	WORD $0x4e2ed421 // fadd v1.4s, v1.4s, v14.4s
-	WORD $0x4e2fd442 // fadd v2.4s, v2.4s, v15.4s
-	WORD $0x4e30d463 // fadd v3.4s, v3.4s, v16.4s
+	VLD1 (R7), [V12.S4, V13.S4, V14.S4, V15.S4]
+	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
+	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
+	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
+	WORD $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
 
 store29:
 	VST1 [V0.S4, V1.S4, V2.S4, V3.S4], (R7)
 	ADD R1<<2, R7
 	CBZ R9, store30
-	VLD1 (R7), [V13.S4, V14.S4, V15.S4, V16.S4]
-	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
-	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
-	WORD $0x4e2fd4c6 // fadd v6.4s, v6.4s, v15.4s
-	WORD $0x4e30d4e7 // fadd v7.4s, v7.4s, v16.4s
+	VLD1 (R7), [V12.S4, V13.S4, V14.S4, V15.S4]
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
 
 store30:
 	VST1 [V4.S4, V5.S4, V6.S4, V7.S4], (R7)
 	ADD R1<<2, R7
 	CBZ R9, store31
-	VLD1 (R7), [V13.S4, V14.S4, V15.S4, V16.S4]
-	WORD $0x4e2dd508 // fadd v8.4s, v8.4s, v13.4s
-	WORD $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
-	WORD $0x4e2fd54a // fadd v10.4s, v10.4s, v15.4s
-	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
+	VLD1 (R7), [V12.S4, V13.S4, V14.S4, V15.S4]
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
 
 store31:
 	VST1 [V8.S4, V9.S4, V10.S4, V11.S4], (R7)
@@ -1770,33 +1690,23 @@ loop34:
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
 	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
-	MOVW floor+40(FP), R9
-	VDUP R9, V8.S4
-	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
-	WORD $0x4e28f421 // fmax v1.4s, v1.4s, v8.4s
-	WORD $0x4e28f442 // fmax v2.4s, v2.4s, v8.4s
-	WORD $0x4e28f463 // fmax v3.4s, v3.4s, v8.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	WORD $0x4e28f4a5 // fmax v5.4s, v5.4s, v8.4s
-	WORD $0x4e28f4c6 // fmax v6.4s, v6.4s, v8.4s
-	WORD $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
-	MOVBU add+44(FP), R9
+	MOVBU add+40(FP), R9
 	CBZ R9, store35
-	VLD1 (R7), [V9.S4, V10.S4, V11.S4, V12.S4]
-	WORD $0x4e29d400 // fadd v0.4s, v0.4s, v9.4s
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
-	WORD $0x4e2bd442 // fadd v2.4s, v2.4s, v11.4s
-	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
+	VLD1 (R7), [V8.S4, V9.S4, V10.S4, V11.S4]
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 
 store35:
 	VST1 [V0.S4, V1.S4, V2.S4, V3.S4], (R7)
 	ADD R1<<2, R7
 	CBZ R9, store36
-	VLD1 (R7), [V9.S4, V10.S4, V11.S4, V12.S4]
-	WORD $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
-	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
-	WORD $0x4e2bd4c6 // fadd v6.4s, v6.4s, v11.4s
-	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
+	VLD1 (R7), [V8.S4, V9.S4, V10.S4, V11.S4]
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
 
 store36:
 	VST1 [V4.S4, V5.S4, V6.S4, V7.S4], (R7)
@@ -1903,19 +1813,13 @@ loop39:
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	MOVW floor+40(FP), R9
-	VDUP R9, V4.S4
-	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
-	WORD $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
-	MOVBU add+44(FP), R9
+	MOVBU add+40(FP), R9
 	CBZ R9, store40
-	VLD1 (R7), [V5.S4, V6.S4, V7.S4, V8.S4]
-	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
-	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
-	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
-	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	VLD1 (R7), [V4.S4, V5.S4, V6.S4, V7.S4]
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 
 store40:
 	VST1 [V0.S4, V1.S4, V2.S4, V3.S4], (R7)
@@ -1929,85 +1833,356 @@ done38:
 	BGT loop1
 	RET
 
-// func dotRowsNEON(dst []int32, x []block, table []uint8, ids []int32, offset int32)
-TEXT ·dotRowsNEON(SB), NOSPLIT, $0-100
-	MOVD dst_base+0(FP), R0
-	MOVD ids_base+72(FP), R1
-	MOVD table_base+48(FP), R2
-	MOVD x_len+32(FP), R3
-	LSL $5, R3
-	MOVD ids_len+80(FP), R4
+// func dotRowsNEON(s *Selection, from int, to int, x []block, row *rowScale)
+TEXT ·dotRowsNEON(SB), NOSPLIT, $0-56
+	MOVD from+8(FP), R0
+	MOVD x_len+32(FP), R1
+	LSL $5, R1
+	MOVD s+0(FP), R2
+	MOVD Selection_table(R2), R2
+	MOVD to+16(FP), R3
+	MOVD Table_values(R2), R2
+	SUB R0, R3
+	MOVD row+48(FP), R4
+	MOVW rowScale_scale(R4), R4
+	VDUP R4, V0.S4
 
-batch1:
-	CMP $4, R4
-	BLT done2
-	MOVWU.P 4(R1), R5
-	MADD R3, R2, R5, R5
-	MOVWU.P 4(R1), R6
-	MADD R3, R2, R6, R6
-	MOVWU.P 4(R1), R7
-	MADD R3, R2, R7, R7
-	MOVWU.P 4(R1), R8
-	MADD R3, R2, R8, R8
+loop1:
+	MOVD s+0(FP), R4
+	MOVD Selection_ids(R4), R4
+	ADD R0<<2, R4
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	MOVWU 0(R4), R5
+	MADD R1, R2, R5, R5
+	MOVWU 4(R4), R6
+	MADD R1, R2, R6, R6
+	MOVWU 8(R4), R7
+	MADD R1, R2, R7, R7
+	MOVWU 12(R4), R8
+	MADD R1, R2, R8, R8
+	MOVWU 32(R4), R9
+	MADD R1, R2, R9, R9
+	MOVWU 36(R4), R10
+	MADD R1, R2, R10, R10
+	MOVWU 40(R4), R11
+	MADD R1, R2, R11, R11
+	MOVWU 44(R4), R12
+	MADD R1, R2, R12, R12
+	MOVD x_base+24(FP), R13
+	ADD $block_values, R13
+	MOVD x_len+32(FP), R14
+
+loop2:
+	PRFM (R9), PLDL1KEEP
+	ADD $64, R9
+	PRFM (R10), PLDL1KEEP
+	ADD $64, R10
+	PRFM (R11), PLDL1KEEP
+	ADD $64, R11
+	PRFM (R12), PLDL1KEEP
+	ADD $64, R12
+	VLD1 (R13), [V5.S4, V6.S4]
+	ADD $block__size, R13
+	VLD1 (R13), [V7.S4, V8.S4]
+	ADD $block__size, R13
+	VLD1.P 64(R5), [V9.S4, V10.S4, V11.S4, V12.S4]
+	WORD $0x4e859521 // sdot v1.4s, v9.16b, v5.16b
+	WORD $0x4e869541 // sdot v1.4s, v10.16b, v6.16b
+	WORD $0x4e879561 // sdot v1.4s, v11.16b, v7.16b
+	WORD $0x4e889581 // sdot v1.4s, v12.16b, v8.16b
+	VLD1.P 64(R6), [V13.S4, V14.S4, V15.S4, V16.S4]
+	WORD $0x4e8595a2 // sdot v2.4s, v13.16b, v5.16b
+	WORD $0x4e8695c2 // sdot v2.4s, v14.16b, v6.16b
+	WORD $0x4e8795e2 // sdot v2.4s, v15.16b, v7.16b
+	WORD $0x4e889602 // sdot v2.4s, v16.16b, v8.16b
+	VLD1.P 64(R7), [V17.S4, V18.S4, V19.S4, V20.S4]
+	WORD $0x4e859623 // sdot v3.4s, v17.16b, v5.16b
+	WORD $0x4e869643 // sdot v3.4s, v18.16b, v6.16b
+	WORD $0x4e879663 // sdot v3.4s, v19.16b, v7.16b
+	WORD $0x4e889683 // sdot v3.4s, v20.16b, v8.16b
+	VLD1.P 64(R8), [V21.S4, V22.S4, V23.S4, V24.S4]
+	WORD $0x4e8596a4 // sdot v4.4s, v21.16b, v5.16b
+	WORD $0x4e8696c4 // sdot v4.4s, v22.16b, v6.16b
+	WORD $0x4e8796e4 // sdot v4.4s, v23.16b, v7.16b
+	WORD $0x4e889704 // sdot v4.4s, v24.16b, v8.16b
+	SUBS $2, R14
+	BGT loop2
+	VADDP V2.S4, V1.S4, V1.S4
+	VADDP V4.S4, V3.S4, V3.S4
+	VADDP V3.S4, V1.S4, V1.S4
+	MOVD s+0(FP), R5
+	MOVD Selection_bias(R5), R5
+	ADD R0<<2, R5
+	VLD1 (R5), [V5.S4]
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	MOVD s+0(FP), R6
+	MOVD Selection_scales(R6), R6
+	ADD R0<<2, R6
+	VLD1 (R6), [V6.S4]
+	VFMLA V6.S4, V1.S4, V5.S4
+	MOVD s+0(FP), R7
+	MOVD Selection_Results(R7), R7
+	ADD R0<<2, R7
+	VST1.P [V5.S4], 16(R7)
+	ADD $4, R0
+	SUBS $4, R3
+	BGT loop1
+	RET
+
+// func compressNEON(dst []entry, x []float32, factor float32) int
+TEXT ·compressNEON(SB), NOSPLIT, $0-64
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD $orders<>(SB), R2
+	MOVD $firstOffsets<>(SB), R3
+	VLD1 (R3), [V0.S4]
+	MOVD $tags<>(SB), R4
+	VLD1 (R4), [V1.S4]
+	MOVW factor+48(FP), R5
+	VDUP R5, V2.S4
+	MOVW $0x00000000, R5
+	VDUP R5, V3.S4
+	MOVW $0x42fe0000, R5
+	VDUP R5, V4.S4
+	MOVW $0x00010000, R5
+	VDUP R5, V5.S4
+	MOVD x_len+32(FP), R5
+
+loop1:
+	VLD1.P 16(R1), [V6.S4]
+	WORD $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
+	WORD $0x4ea4f4c6 // fmin v6.4s, v6.4s, v4.4s
+	WORD $0x4e21a8c6 // fcvtns v6.4s, v6.4s
+	WORD $0x4ea334c7 // cmgt v7.4s, v6.4s, v3.4s
+	VORR V0.B16, V6.B16, V6.B16
+	VADD V5.S4, V0.S4, V0.S4
+	VAND V1.B16, V7.B16, V7.B16
+	VADDP V7.S4, V7.S4, V7.S4
+	VADDP V7.S4, V7.S4, V7.S4
+	VMOV V7.S[0], R6
+	ADD R6.UXTB, R2, R7
+	VLD1 (R7), [V8.S4]
+	VTBL V8.B16, [V6.B16], V6.B16
+	VST1 [V6.S4], (R0)
+	ADD R6>>8, R0
+	SUBS $4, R5
+	BGT loop1
+	MOVD dst_base+0(FP), R5
+	SUB R5, R0
+	LSR $2, R0
+	MOVD R0, ret+56(FP)
+	RET
+
+// func addPanelNEON(dst []float32, entries []entry, scale float32, panel []int8, scales []float32, bias []float32)
+TEXT ·addPanelNEON(SB), NOSPLIT, $0-128
+	MOVD entries_base+24(FP), R0
+	MOVD panel_base+56(FP), R1
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD x_base+24(FP), R9
-	ADD $block_values, R9
-	MOVD x_len+32(FP), R10
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVW $0x0c080400, R2
+	VDUP R2, V16.S4
+	MOVD entries_len+32(FP), R2
 
-loop3:
-	VLD1 (R9), [V4.S4, V5.S4]
-	VLD1.P 32(R5), [V6.S4, V7.S4]
-	WORD $0x4e8494c0 // sdot v0.4s, v6.16b, v4.16b
-	WORD $0x4e8594e0 // sdot v0.4s, v7.16b, v5.16b
-	VLD1.P 32(R6), [V8.S4, V9.S4]
-	WORD $0x4e849501 // sdot v1.4s, v8.16b, v4.16b
-	WORD $0x4e859521 // sdot v1.4s, v9.16b, v5.16b
-	VLD1.P 32(R7), [V10.S4, V11.S4]
-	WORD $0x4e849542 // sdot v2.4s, v10.16b, v4.16b
-	WORD $0x4e859562 // sdot v2.4s, v11.16b, v5.16b
-	VLD1.P 32(R8), [V12.S4, V13.S4]
-	WORD $0x4e849583 // sdot v3.4s, v12.16b, v4.16b
-	WORD $0x4e8595a3 // sdot v3.4s, v13.16b, v5.16b
-	ADD $block__size, R9
-	SUBS $1, R10
-	BGT loop3
-	VADDP V1.S4, V0.S4, V0.S4
-	VADDP V3.S4, V2.S4, V2.S4
-	VADDP V2.S4, V0.S4, V0.S4
-	VST1.P [V0.S4], 16(R0)
-	SUB $4, R4
+batch1:
+	CMP $4, R2
+	BLT done2
+	MOVWU 0(R0), R3
+	ADD R3>>8, R1, R3
+	MOVWU 4(R0), R4
+	ADD R4>>8, R1, R4
+	MOVWU 8(R0), R5
+	ADD R5>>8, R1, R5
+	MOVWU 12(R0), R6
+	ADD R6>>8, R1, R6
+	VLD1.P 16(R0), [V17.S4]
+	VTBL V16.B16, [V17.B16], V17.B16
+	VLD1.P 16(R3), [V18.S4]
+	VLD1.P 16(R4), [V19.S4]
+	VZIP1 V19.B16, V18.B16, V20.B16
+	VZIP2 V19.B16, V18.B16, V18.B16
+	VLD1.P 16(R5), [V21.S4]
+	VLD1.P 16(R6), [V22.S4]
+	VZIP1 V22.B16, V21.B16, V23.B16
+	VZIP2 V22.B16, V21.B16, V21.B16
+	VZIP1 V23.H8, V20.H8, V24.H8
+	VZIP2 V23.H8, V20.H8, V20.H8
+	VZIP1 V21.H8, V18.H8, V25.H8
+	VZIP2 V21.H8, V18.H8, V18.H8
+	WORD $0x4e919700 // sdot v0.4s, v24.16b, v17.16b
+	WORD $0x4e919681 // sdot v1.4s, v20.16b, v17.16b
+	WORD $0x4e919722 // sdot v2.4s, v25.16b, v17.16b
+	WORD $0x4e919643 // sdot v3.4s, v18.16b, v17.16b
+	VLD1.P 16(R3), [V18.S4]
+	VLD1.P 16(R4), [V19.S4]
+	VZIP1 V19.B16, V18.B16, V20.B16
+	VZIP2 V19.B16, V18.B16, V18.B16
+	VLD1.P 16(R5), [V21.S4]
+	VLD1.P 16(R6), [V22.S4]
+	VZIP1 V22.B16, V21.B16, V23.B16
+	VZIP2 V22.B16, V21.B16, V21.B16
+	VZIP1 V23.H8, V20.H8, V24.H8
+	VZIP2 V23.H8, V20.H8, V20.H8
+	VZIP1 V21.H8, V18.H8, V25.H8
+	VZIP2 V21.H8, V18.H8, V18.H8
+	WORD $0x4e919704 // sdot v4.4s, v24.16b, v17.16b
+	WORD $0x4e919685 // sdot v5.4s, v20.16b, v17.16b
+	WORD $0x4e919726 // sdot v6.4s, v25.16b, v17.16b
+	WORD $0x4e919647 // sdot v7.4s, v18.16b, v17.16b
+	VLD1.P 16(R3), [V18.S4]
+	VLD1.P 16(R4), [V19.S4]
+	VZIP1 V19.B16, V18.B16, V20.B16
+	VZIP2 V19.B16, V18.B16, V18.B16
+	VLD1.P 16(R5), [V21.S4]
+	VLD1.P 16(R6), [V22.S4]
+	VZIP1 V22.B16, V21.B16, V23.B16
+	VZIP2 V22.B16, V21.B16, V21.B16
+	VZIP1 V23.H8, V20.H8, V24.H8
+	VZIP2 V23.H8, V20.H8, V20.H8
+	VZIP1 V21.H8, V18.H8, V25.H8
+	VZIP2 V21.H8, V18.H8, V18.H8
+	WORD $0x4e919708 // sdot v8.4s, v24.16b, v17.16b
+	WORD $0x4e919689 // sdot v9.4s, v20.16b, v17.16b
+	WORD $0x4e91972a // sdot v10.4s, v25.16b, v17.16b
+	WORD $0x4e91964b // sdot v11.4s, v18.16b, v17.16b
+	VLD1.P 16(R3), [V18.S4]
+	VLD1.P 16(R4), [V19.S4]
+	VZIP1 V19.B16, V18.B16, V20.B16
+	VZIP2 V19.B16, V18.B16, V18.B16
+	VLD1.P 16(R5), [V21.S4]
+	VLD1.P 16(R6), [V22.S4]
+	VZIP1 V22.B16, V21.B16, V23.B16
+	VZIP2 V22.B16, V21.B16, V21.B16
+	VZIP1 V23.H8, V20.H8, V24.H8
+	VZIP2 V23.H8, V20.H8, V20.H8
+	VZIP1 V21.H8, V18.H8, V25.H8
+	VZIP2 V21.H8, V18.H8, V18.H8
+	WORD $0x4e91970c // sdot v12.4s, v24.16b, v17.16b
+	WORD $0x4e91968d // sdot v13.4s, v20.16b, v17.16b
+	WORD $0x4e91972e // sdot v14.4s, v25.16b, v17.16b
+	WORD $0x4e91964f // sdot v15.4s, v18.16b, v17.16b
+	SUB $4, R2
 	B batch1
 
 done2:
-
-batch4:
-	CMP $1, R4
-	BLT done5
-	MOVWU.P 4(R1), R5
-	MADD R3, R2, R5, R5
-	VMOVI $0, V0.B16
-	MOVD x_base+24(FP), R6
-	ADD $block_values, R6
-	MOVD x_len+32(FP), R7
-
-loop6:
-	VLD1 (R6), [V1.S4, V2.S4]
-	VLD1.P 32(R5), [V3.S4, V4.S4]
-	WORD $0x4e819460 // sdot v0.4s, v3.16b, v1.16b
-	WORD $0x4e829480 // sdot v0.4s, v4.16b, v2.16b
-	ADD $block__size, R6
-	SUBS $1, R7
-	BGT loop6
-	VADDP V0.S4, V0.S4, V0.S4
-	VADDP V0.S4, V0.S4, V0.S4
-	FMOVS.P F0, 4(R0)
-	SUB $1, R4
-	B batch4
-
-done5:
+	MOVD dst_base+0(FP), R3
+	MOVD scales_base+80(FP), R4
+	MOVD bias_base+104(FP), R5
+	MOVW scale+48(FP), R6
+	VDUP R6, V17.S4
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x6e31dc00 // fmul v0.4s, v0.4s, v17.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e31dc21 // fmul v1.4s, v1.4s, v17.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e31dc42 // fmul v2.4s, v2.4s, v17.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e31dc63 // fmul v3.4s, v3.4s, v17.4s
+	VLD1.P 64(R4), [V18.S4, V19.S4, V20.S4, V21.S4]
+	WORD $0x6e32dc00 // fmul v0.4s, v0.4s, v18.4s
+	WORD $0x6e33dc21 // fmul v1.4s, v1.4s, v19.4s
+	WORD $0x6e34dc42 // fmul v2.4s, v2.4s, v20.4s
+	WORD $0x6e35dc63 // fmul v3.4s, v3.4s, v21.4s
+	VLD1.P 64(R5), [V22.S4, V23.S4, V24.S4, V25.S4]
+	WORD $0x4e36d400 // fadd v0.4s, v0.4s, v22.4s
+	WORD $0x4e37d421 // fadd v1.4s, v1.4s, v23.4s
+	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
+	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
+	VLD1 (R3), [V26.S4, V27.S4, V28.S4, V29.S4]
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3cd442 // fadd v2.4s, v2.4s, v28.4s
+	WORD $0x4e3dd463 // fadd v3.4s, v3.4s, v29.4s
+	VST1.P [V0.S4, V1.S4, V2.S4, V3.S4], 64(R3)
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x6e31dc84 // fmul v4.4s, v4.4s, v17.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e31dca5 // fmul v5.4s, v5.4s, v17.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x6e31dcc6 // fmul v6.4s, v6.4s, v17.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e31dce7 // fmul v7.4s, v7.4s, v17.4s
+	VLD1.P 64(R4), [V18.S4, V19.S4, V20.S4, V21.S4]
+	WORD $0x6e32dc84 // fmul v4.4s, v4.4s, v18.4s
+	WORD $0x6e33dca5 // fmul v5.4s, v5.4s, v19.4s
+	WORD $0x6e34dcc6 // fmul v6.4s, v6.4s, v20.4s
+	WORD $0x6e35dce7 // fmul v7.4s, v7.4s, v21.4s
+	VLD1.P 64(R5), [V22.S4, V23.S4, V24.S4, V25.S4]
+	WORD $0x4e36d484 // fadd v4.4s, v4.4s, v22.4s
+	WORD $0x4e37d4a5 // fadd v5.4s, v5.4s, v23.4s
+	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
+	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
+	VLD1 (R3), [V26.S4, V27.S4, V28.S4, V29.S4]
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3cd4c6 // fadd v6.4s, v6.4s, v28.4s
+	WORD $0x4e3dd4e7 // fadd v7.4s, v7.4s, v29.4s
+	VST1.P [V4.S4, V5.S4, V6.S4, V7.S4], 64(R3)
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x6e31dd08 // fmul v8.4s, v8.4s, v17.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e31dd29 // fmul v9.4s, v9.4s, v17.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x6e31dd4a // fmul v10.4s, v10.4s, v17.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e31dd6b // fmul v11.4s, v11.4s, v17.4s
+	VLD1.P 64(R4), [V18.S4, V19.S4, V20.S4, V21.S4]
+	WORD $0x6e32dd08 // fmul v8.4s, v8.4s, v18.4s
+	WORD $0x6e33dd29 // fmul v9.4s, v9.4s, v19.4s
+	WORD $0x6e34dd4a // fmul v10.4s, v10.4s, v20.4s
+	WORD $0x6e35dd6b // fmul v11.4s, v11.4s, v21.4s
+	VLD1.P 64(R5), [V22.S4, V23.S4, V24.S4, V25.S4]
+	WORD $0x4e36d508 // fadd v8.4s, v8.4s, v22.4s
+	WORD $0x4e37d529 // fadd v9.4s, v9.4s, v23.4s
+	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
+	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
+	VLD1 (R3), [V26.S4, V27.S4, V28.S4, V29.S4]
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3cd54a // fadd v10.4s, v10.4s, v28.4s
+	WORD $0x4e3dd56b // fadd v11.4s, v11.4s, v29.4s
+	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], 64(R3)
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e31dd8c // fmul v12.4s, v12.4s, v17.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
+	VLD1.P 64(R4), [V18.S4, V19.S4, V20.S4, V21.S4]
+	WORD $0x6e32dd8c // fmul v12.4s, v12.4s, v18.4s
+	WORD $0x6e33ddad // fmul v13.4s, v13.4s, v19.4s
+	WORD $0x6e34ddce // fmul v14.4s, v14.4s, v20.4s
+	WORD $0x6e35ddef // fmul v15.4s, v15.4s, v21.4s
+	VLD1.P 64(R5), [V22.S4, V23.S4, V24.S4, V25.S4]
+	WORD $0x4e36d58c // fadd v12.4s, v12.4s, v22.4s
+	WORD $0x4e37d5ad // fadd v13.4s, v13.4s, v23.4s
+	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
+	WORD $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
+	VLD1 (R3), [V26.S4, V27.S4, V28.S4, V29.S4]
+	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3cd5ce // fadd v14.4s, v14.4s, v28.4s
+	WORD $0x4e3dd5ef // fadd v15.4s, v15.4s, v29.4s
+	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], 64(R3)
 	RET
 
 // func normalizeNEON(dst []float32, x []float32, n *Norm)
@@ -2708,3 +2883,81 @@ loop9:
 
 done8:
 	RET
+
+GLOBL orders<>(SB), RODATA|NOPTR, $256
+DATA orders<>+0(SB)/4, $0x00000000
+DATA orders<>+4(SB)/4, $0x00000000
+DATA orders<>+8(SB)/4, $0x00000000
+DATA orders<>+12(SB)/4, $0x00000000
+DATA orders<>+16(SB)/4, $0x03020100
+DATA orders<>+20(SB)/4, $0x00000000
+DATA orders<>+24(SB)/4, $0x00000000
+DATA orders<>+28(SB)/4, $0x00000000
+DATA orders<>+32(SB)/4, $0x07060504
+DATA orders<>+36(SB)/4, $0x00000000
+DATA orders<>+40(SB)/4, $0x00000000
+DATA orders<>+44(SB)/4, $0x00000000
+DATA orders<>+48(SB)/4, $0x03020100
+DATA orders<>+52(SB)/4, $0x07060504
+DATA orders<>+56(SB)/4, $0x00000000
+DATA orders<>+60(SB)/4, $0x00000000
+DATA orders<>+64(SB)/4, $0x0b0a0908
+DATA orders<>+68(SB)/4, $0x00000000
+DATA orders<>+72(SB)/4, $0x00000000
+DATA orders<>+76(SB)/4, $0x00000000
+DATA orders<>+80(SB)/4, $0x03020100
+DATA orders<>+84(SB)/4, $0x0b0a0908
+DATA orders<>+88(SB)/4, $0x00000000
+DATA orders<>+92(SB)/4, $0x00000000
+DATA orders<>+96(SB)/4, $0x07060504
+DATA orders<>+100(SB)/4, $0x0b0a0908
+DATA orders<>+104(SB)/4, $0x00000000
+DATA orders<>+108(SB)/4, $0x00000000
+DATA orders<>+112(SB)/4, $0x03020100
+DATA orders<>+116(SB)/4, $0x07060504
+DATA orders<>+120(SB)/4, $0x0b0a0908
+DATA orders<>+124(SB)/4, $0x00000000
+DATA orders<>+128(SB)/4, $0x0f0e0d0c
+DATA orders<>+132(SB)/4, $0x00000000
+DATA orders<>+136(SB)/4, $0x00000000
+DATA orders<>+140(SB)/4, $0x00000000
+DATA orders<>+144(SB)/4, $0x03020100
+DATA orders<>+148(SB)/4, $0x0f0e0d0c
+DATA orders<>+152(SB)/4, $0x00000000
+DATA orders<>+156(SB)/4, $0x00000000
+DATA orders<>+160(SB)/4, $0x07060504
+DATA orders<>+164(SB)/4, $0x0f0e0d0c
+DATA orders<>+168(SB)/4, $0x00000000
+DATA orders<>+172(SB)/4, $0x00000000
+DATA orders<>+176(SB)/4, $0x03020100
+DATA orders<>+180(SB)/4, $0x07060504
+DATA orders<>+184(SB)/4, $0x0f0e0d0c
+DATA orders<>+188(SB)/4, $0x00000000
+DATA orders<>+192(SB)/4, $0x0b0a0908
+DATA orders<>+196(SB)/4, $0x0f0e0d0c
+DATA orders<>+200(SB)/4, $0x00000000
+DATA orders<>+204(SB)/4, $0x00000000
+DATA orders<>+208(SB)/4, $0x03020100
+DATA orders<>+212(SB)/4, $0x0b0a0908
+DATA orders<>+216(SB)/4, $0x0f0e0d0c
+DATA orders<>+220(SB)/4, $0x00000000
+DATA orders<>+224(SB)/4, $0x07060504
+DATA orders<>+228(SB)/4, $0x0b0a0908
+DATA orders<>+232(SB)/4, $0x0f0e0d0c
+DATA orders<>+236(SB)/4, $0x00000000
+DATA orders<>+240(SB)/4, $0x03020100
+DATA orders<>+244(SB)/4, $0x07060504
+DATA orders<>+248(SB)/4, $0x0b0a0908
+DATA orders<>+252(SB)/4, $0x0f0e0d0c
+
+GLOBL firstOffsets<>(SB), RODATA|NOPTR, $16
+DATA firstOffsets<>+0(SB)/4, $0x00000000
+DATA firstOffsets<>+4(SB)/4, $0x00004000
+DATA firstOffsets<>+8(SB)/4, $0x00008000
+DATA firstOffsets<>+12(SB)/4, $0x0000c000
+
+GLOBL tags<>(SB), RODATA|NOPTR, $16
+DATA tags<>+0(SB)/4, $0x00000410
+DATA tags<>+4(SB)/4, $0x00000420
+DATA tags<>+8(SB)/4, $0x00000440
+DATA tags<>+12(SB)/4, $0x00000480

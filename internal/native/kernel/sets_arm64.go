@@ -16,6 +16,8 @@ func assemblySets() []*Set {
 	s.quantize = quantizeNEON
 	s.multiply = multiplyNEON
 	s.dotRows = dotRowsNEON
+	s.compress = compressNEON
+	s.addPanel = addPanelNEON
 	s.normalize = normalizeNEON
 	s.maximum = maximumNEON
 	s.recur = recurNEON
@@ -28,8 +30,10 @@ func assemblySets() []*Set {
 }
 
 func quantizeNEON(dst []block, x []float32, limit float32) (scale float32, sum int32)
-func multiplyNEON(dst []float32, x *Quantized, w *Matrix, floor float32, add bool)
-func dotRowsNEON(dst []int32, x []block, table []uint8, ids []int32, offset int32)
+func multiplyNEON(dst []float32, x *Quantized, w *Matrix, add bool)
+func dotRowsNEON(s *Selection, from, to int, x []block, row *rowScale)
+func compressNEON(dst []entry, x []float32, factor float32) int
+func addPanelNEON(dst []float32, entries []entry, scale float32, panel []int8, scales, bias []float32)
 func normalizeNEON(dst, x []float32, n *Norm)
 func maximumNEON(x []float32) float32
 func recurNEON(dst, cell, input, forget []float32)

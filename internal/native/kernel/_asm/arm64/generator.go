@@ -14,6 +14,7 @@ const (
 	registerCount = 18
 	vectorCount   = 32
 
+	lineBytes   = 64 // of the cache
 	vectorBytes = 16
 	lanes       = 4 // of 32 bits
 )
@@ -31,8 +32,9 @@ func (v vector) String() string { return fmt.Sprintf("V%d.S4", int(v)) }
 // A generator writes assembly, and hands out registers as from a stack: those that a
 // function, a loop or a scope takes are free again at its end.
 type generator struct {
-	pkg *types.Package
-	out bytes.Buffer
+	pkg  *types.Package
+	out  bytes.Buffer
+	data bytes.Buffer // the tables, which follow the functions
 
 	signature    *gotypes.Signature // of the current function
 	labels       int

@@ -13,6 +13,7 @@ func (g *generator) addp(d, n, m vector) { g.emit("VADDP %s, %s, %s", m, n, d) }
 func (g *generator) and(d, n, m vector)  { g.emit("VAND V%d.B16, V%d.B16, V%d.B16", m, n, d) }
 func (g *generator) fmla(d, n, m vector) { g.emit("VFMLA %s, %s, %s", m, n, d) }
 func (g *generator) fmls(d, n, m vector) { g.emit("VFMLS %s, %s, %s", m, n, d) }
+func (g *generator) orr(d, n, m vector)  { g.emit("VORR V%d.B16, V%d.B16, V%d.B16", m, n, d) }
 func (g *generator) mov(d, n vector)     { g.emit("VMOV V%d.B16, V%d.B16", n, d) }
 
 func (g *generator) shl(d, n vector, bits int) { g.emit("VSHL $%d, %s, %s", bits, n, d) }
@@ -21,8 +22,20 @@ func (g *generator) sri(d, n vector, bits int) { g.emit("VSRI $%d, %s, %s", bits
 // evenBytes sets d to the even bytes of n, followed by those of m.
 func (g *generator) evenBytes(d, n, m vector) { g.emit("VUZP1 V%d.B16, V%d.B16, V%d.B16", m, n, d) }
 
+// tbl sets each byte of d to the byte of n whose index is in m.
+func (g *generator) tbl(d, n, m vector) { g.emit("VTBL V%d.B16, [V%d.B16], V%d.B16", m, n, d) }
+
+// zip interleaves the elements of n and m, in an arrangement such as B16. It overwrites n.
+func (g *generator) zip(arrangement string, n, m vector) (low, high vector) {
+	low, high = g.vector(), n
+	g.emit("VZIP1 V%[2]d.%[1]s, V%[3]d.%[1]s, V%[4]d.%[1]s", arrangement, m, n, low)
+	g.emit("VZIP2 V%[2]d.%[1]s, V%[3]d.%[1]s, V%[4]d.%[1]s", arrangement, m, n, high)
+	return low, high
+}
+
 // Go's assembler lacks these. Each is written as a word, with Arm's syntax in a comment.
 
+func (g *generator) cmgt(d, n, m vector)  { g.binary("cmgt", 0x4ea03400, d, n, m) }
 func (g *generator) fadd(d, n, m vector)  { g.binary("fadd", 0x4e20d400, d, n, m) }
 func (g *generator) faddp(d, n, m vector) { g.binary("faddp", 0x6e20d400, d, n, m) }
 func (g *generator) fdiv(d, n, m vector)  { g.binary("fdiv", 0x6e20fc00, d, n, m) }

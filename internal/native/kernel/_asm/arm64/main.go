@@ -31,6 +31,8 @@ func main() {
 	g.function("quantizeNEON", g.quantize)
 	g.function("multiplyNEON", g.multiply)
 	g.function("dotRowsNEON", g.dotRows)
+	g.function("compressNEON", g.compress)
+	g.function("addPanelNEON", g.addPanel)
 	g.function("normalizeNEON", g.normalize)
 	g.function("maximumNEON", g.maximum)
 	g.function("recurNEON", g.recur)
@@ -39,6 +41,7 @@ func main() {
 	g.function("scoreNEON", g.score)
 	g.function("softmaxNEON", g.softmax)
 	g.function("mixNEON", g.mix)
+	g.out.Write(g.data.Bytes())
 	if err := os.WriteFile(*out, g.out.Bytes(), 0o600); err != nil {
 		log.Fatal(err)
 	}

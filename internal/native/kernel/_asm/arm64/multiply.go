@@ -8,7 +8,8 @@ import "fmt"
 const (
 	panelWidth   = 16
 	panelVectors = panelWidth / lanes
-	groupBytes   = 4 * panelWidth // of one panel's weights for four inputs
+	groupSize    = 4                      // how many inputs one lane of a dot product sums
+	groupBytes   = groupSize * panelWidth // of one panel's weights
 )
 
 // A product holds the state of the loops over tiles.
@@ -107,12 +108,6 @@ func (p product) scale(t tile) {
 	}
 	p.applyByOutput(p.fmul, t, "Matrix_scales")
 	p.applyByOutput(p.fadd, t, "Matrix_bias")
-	floor := p.broadcast(address(p.param("floor")))
-	for _, sums := range t {
-		for _, sum := range sums {
-			p.fmax(sum, sum, floor)
-		}
-	}
 }
 
 // applyByOutput combines each row with a field of the matrix that has a value for each output.

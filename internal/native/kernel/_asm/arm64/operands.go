@@ -63,6 +63,15 @@ func (g *generator) broadcast(operand string) vector {
 func (g *generator) bits(value uint32) vector   { return g.broadcast(fmt.Sprintf("$%#08x", value)) }
 func (g *generator) float(value float32) vector { return g.bits(math.Float32bits(value)) }
 
+// table defines read-only words, and loads their address.
+func (g *generator) table(name string, words ...uint32) register {
+	fmt.Fprintf(&g.data, "\nGLOBL %s<>(SB), RODATA|NOPTR, $%d\n", name, 4*len(words))
+	for i, word := range words {
+		fmt.Fprintf(&g.data, "DATA %s<>+%d(SB)/4, $%#08x\n", name, 4*i, word)
+	}
+	return g.move("$" + name + "<>(SB)")
+}
+
 func (g *generator) zeros(n int) []vector {
 	vectors := g.vectors(n)
 	for _, v := range vectors {
