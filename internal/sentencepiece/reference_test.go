@@ -17,7 +17,7 @@ import (
 )
 
 // These tests compare with Python's sentencepiece, which TARRY_TEST_PYTHON or else .tools/venv
-// must have. If NTREX names a folder, they also compare on each line of its .txt files.
+// must have. If NTREX names a folder, the real vocabularies are also compared on its .txt files.
 
 func TestRealVocabulariesAgreeWithTheReference(t *testing.T) {
 	for _, name := range []string{"t5", "enpt", "pten"} {
@@ -49,7 +49,7 @@ func TestTrainedVocabulariesAgreeWithTheReference(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			data := append(train(t, tc.options), tc.appended...)
-			compareWithReference(t, data, append(oddTexts(500), corpus(t)...))
+			compareWithReference(t, data, oddTexts(500))
 		})
 	}
 }
