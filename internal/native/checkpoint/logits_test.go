@@ -31,7 +31,8 @@ func TestPublishedBergamotAgreesWithReference(t *testing.T) {
 		t.Run(test.pair, func(t *testing.T) {
 			dir, err := testmodel.Bergamot(t.Context(), test.pair)
 			check(t, err)
-			compareTranslation(t, read(t, dir), readBergamotReference(t, dir), test.source, test.target)
+			limit := tolerance{logits: 0.22, attention: 0.1}
+			compareTranslation(t, read(t, dir), readBergamotReference(t, dir), test.source, test.target, limit)
 		})
 	}
 }
@@ -41,7 +42,9 @@ func TestPublishedT5AgreesWithReference(t *testing.T) {
 	check(t, err)
 	converted, err := testmodel.T5(t.Context())
 	check(t, err)
-	compareTranslation(t, read(t, converted), readT5Reference(t, original), "The house is wonderful.", "Das Haus ist wunderbar.")
+	// If the output layer is not smoothed, the logits are off by 0.18.
+	limit := tolerance{logits: 0.13, attention: 0.1}
+	compareTranslation(t, read(t, converted), readT5Reference(t, original), "The house is wonderful.", "Das Haus ist wunderbar.", limit)
 }
 
 func TestRandomBergamotAgreesWithReference(t *testing.T) {
@@ -78,13 +81,12 @@ func TestRandomT5AgreesWithReference(t *testing.T) {
 }
 
 // compareTranslation also requires that the engine chooses each id of the target by itself.
-func compareTranslation(t *testing.T, model *checkpoint.Model, want reference, source, target string) {
+func compareTranslation(t *testing.T, model *checkpoint.Model, want reference, source, target string, limit tolerance) {
 	t.Helper()
 	end := []int32{model.Spec.End}
 	sourceIDs := slices.Concat(model.Prefixes[model.Pairs[0]], model.Codec.Encode(source, false).IDs, end)
 	targetIDs := slices.Concat(model.Codec.Encode(target, false).IDs, end)
-	// A trained model has a few large activations, which leave fewer bits for the others.
-	chosen := compare(t, model, want, sourceIDs, targetIDs, tolerance{logits: 0.3, attention: 0.1})
+	chosen := compare(t, model, want, sourceIDs, targetIDs, limit)
 	if !slices.Equal(chosen, targetIDs) {
 		t.Errorf("the engine chose %v, want %v", chosen, targetIDs)
 	}

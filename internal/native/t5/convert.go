@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 
 	"github.com/tarry/tarry/internal/atomicfile"
 	"github.com/tarry/tarry/internal/native/safetensors"
@@ -16,11 +15,7 @@ import (
 	"github.com/tarry/tarry/internal/native/weights"
 )
 
-const (
-	maxVocabularyBytes = 64 << 20
-	// chunkElements is about how many weights are converted at a time.
-	chunkElements = 1 << 16
-)
+const maxVocabularyBytes = 64 << 20
 
 // Convert quantizes the checkpoint in the folder from, and writes it into the folder to,
 // which it makes if need be. It holds only a few rows in memory. The weights appear last
@@ -36,8 +31,15 @@ func Convert(ctx context.Context, from, to string) error {
 		return err
 	}
 	p.findEmbedding()
+	if config.Tied && !p.has(outputTensor) {
+		// Smoothing makes the output layer differ from the embedding.
+		p.tensors[outputTensor] = p.tensors[embeddingTensor]
+	}
 	builder{config.architecture, &p}.spec()
 	if err := cmp.Or(p.err, p.checkDepth(config.architecture)); err != nil {
+		return err
+	}
+	if err := p.smoothOutput(ctx); err != nil {
 		return err
 	}
 
@@ -54,7 +56,9 @@ func Convert(ctx context.Context, from, to string) error {
 type plan struct {
 	*store
 	steps []step
-	err   error
+	// adjust has, for some tensors, a function that changes each row before it is written.
+	adjust map[string]func(row []float32)
+	err    error
 }
 
 type step struct {
@@ -119,45 +123,40 @@ func (p *plan) write(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	for _, s := range p.steps {
-		if err := s.write(ctx, w); err != nil {
+		write := writeFloats
+		if s.quantize {
+			write = writeQuantized
+		}
+		if err := write(ctx, w, s.source, p.adjust[s.name]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s step) write(ctx context.Context, w io.Writer) error {
-	if s.quantize {
-		return writeQuantized(ctx, w, s.source)
-	}
-	floats, err := s.source.readAll()
-	if err != nil {
-		return err
-	}
-	return binary.Write(w, binary.LittleEndian, floats)
+func writeFloats(ctx context.Context, w io.Writer, tensor storedTensor, adjust func(row []float32)) error {
+	return tensor.eachRow(ctx, func(row []float32) error {
+		if adjust != nil {
+			adjust(row)
+		}
+		return binary.Write(w, binary.LittleEndian, row)
+	})
 }
 
 // writeQuantized writes a matrix's int8 values, and then the scale of each row.
-func writeQuantized(ctx context.Context, w io.Writer, matrix storedTensor) error {
-	rows, cols := matrix.Shape[0], matrix.Shape[1]
-	chunkRows := max(chunkElements/cols, 1)
-	floats := make([]float32, chunkRows*cols)
-	values := make([]int8, cols)
-	scales := make([]float32, 0, rows)
-	for first := 0; first < rows; first += chunkRows {
-		if err := ctx.Err(); err != nil {
-			return err
+func writeQuantized(ctx context.Context, w io.Writer, matrix storedTensor, adjust func(row []float32)) error {
+	values := make([]int8, matrix.Shape[1])
+	var scales []float32
+	err := matrix.eachRow(ctx, func(row []float32) error {
+		if adjust != nil {
+			adjust(row)
 		}
-		chunk := floats[:min(chunkRows, rows-first)*cols]
-		if err := matrix.ReadFloats(chunk, int64(first)*int64(cols)); err != nil {
-			return matrix.wrap(err)
-		}
-		for row := range slices.Chunk(chunk, cols) {
-			scales = append(scales, weights.Quantize(values, row))
-			if _, err := w.Write(weights.Bytes(values)); err != nil {
-				return err
-			}
-		}
+		scales = append(scales, weights.Quantize(values, row))
+		_, err := w.Write(weights.Bytes(values))
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	return binary.Write(w, binary.LittleEndian, scales)
 }

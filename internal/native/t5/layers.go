@@ -7,8 +7,9 @@ import (
 )
 
 const (
-	embeddingTensor = "shared.weight"
-	outputTensor    = "lm_head.weight"
+	embeddingTensor  = "shared.weight"
+	outputTensor     = "lm_head.weight"
+	outputNormTensor = "decoder.final_layer_norm.weight"
 )
 
 // A tensorSource supplies a checkpoint's tensors. [Read] has one that loads them, and

@@ -3,12 +3,14 @@
 // A converted folder has the checkpoint's config.json and spiece.model, and a safetensors
 // file whose metadata gives [FormatVersion]. There each matrix is I8, under the name that
 // Transformers gives it, and NAME.scale has an F32 for each row. Other tensors are F32.
+// The output layer is rescaled for int8, so it is stored even if it was tied to the embedding.
 package t5
 
 import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/tarry/tarry/internal/native/safetensors"
 	"github.com/tarry/tarry/internal/native/transformer"
 )
 
@@ -75,8 +77,15 @@ func (l *loader) floats(name string, shape ...int) []float32 {
 	if !ok {
 		return nil
 	}
-	floats, err := tensor.readAll()
-	l.err = err
+	// Only the size of a known type was checked against the file's.
+	if tensor.Type != safetensors.F32 {
+		l.err = tensor.wrap(fmt.Errorf("its type is %.20q, not F32", tensor.Type))
+		return nil
+	}
+	floats := make([]float32, tensor.count())
+	if err := tensor.ReadFloats(floats, 0); err != nil {
+		l.err = tensor.wrap(err)
+	}
 	return floats
 }
 

@@ -1,6 +1,7 @@
 package t5
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -120,15 +121,35 @@ func (s *store) close() {
 	}
 }
 
-// readAll returns the elements of a small tensor, whose shape has been checked.
-func (t storedTensor) readAll() ([]float32, error) {
-	count := 1
+// count returns the number of elements in a tensor whose shape has been checked.
+func (t storedTensor) count() int64 {
+	count := int64(1)
 	for _, n := range t.Shape {
-		count *= n
+		count *= int64(n)
 	}
-	floats := make([]float32, count)
-	if err := t.ReadFloats(floats, 0); err != nil {
-		return nil, t.wrap(err)
+	return count
+}
+
+// eachRow calls visit for each row of a float matrix, or once for a vector, and stops at the
+// first error. It holds only a few rows in memory.
+func (t storedTensor) eachRow(ctx context.Context, visit func(row []float32) error) error {
+	const chunkElements = 1 << 16
+	cols, count := t.Shape[len(t.Shape)-1], t.count()
+	size := int64(max(chunkElements/cols, 1) * cols)
+	buffer := make([]float32, min(size, count))
+	for first := int64(0); first < count; first += size {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		chunk := buffer[:min(size, count-first)]
+		if err := t.ReadFloats(chunk, first); err != nil {
+			return t.wrap(err)
+		}
+		for row := range slices.Chunk(chunk, cols) {
+			if err := visit(row); err != nil {
+				return err
+			}
+		}
 	}
-	return floats, nil
+	return nil
 }

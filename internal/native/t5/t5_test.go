@@ -119,17 +119,25 @@ func TestEveryLayoutOfACheckpointGivesTheSameWeights(t *testing.T) {
 	}
 }
 
-func TestTheOutputLayer(t *testing.T) {
+func TestAStoredOutputLayerIsUsedEvenIfSaidToBeTied(t *testing.T) {
 	asTransformers5 := func(c config, _ tensors) { c["tie_word_embeddings"], c["scale_decoder_outputs"] = true, false }
-	tied := convertAndRead(t, testmodel.RandomT5{Dim: 64})
-	embedding := tied.Decoder.Embedding
-	if &tied.Output.Values[0] != &embedding.Values[0] || tied.Output.Scales[3] != embedding.Scales[3]/8 {
-		t.Error("a tied output layer is not the embedding, over the root of its width")
-	}
 	untied := convertAndRead(t, testmodel.RandomT5{Untied: true})
 	saidTied := convertAndRead(t, testmodel.RandomT5{Untied: true, Edit: asTransformers5})
 	if !slices.Equal(untied.Output.Values, saidTied.Output.Values) || !slices.Equal(untied.Output.Scales, saidTied.Output.Scales) {
 		t.Error("Transformers 5's configuration gives another output layer")
+	}
+}
+
+func TestAColumnOfZerosInTheOutputLayerStaysZero(t *testing.T) {
+	const dim = 64
+	zero := func(_ config, ts tensors) {
+		for row := range slices.Chunk(ts["shared.weight"].Values, dim) {
+			row[0] = 0
+		}
+	}
+	output := convertAndRead(t, testmodel.RandomT5{Dim: dim, Edit: zero}).Output
+	if output.Values[dim] != 0 || output.Scales[1] <= 0 {
+		t.Errorf("got %d × %g", output.Values[dim], output.Scales[1])
 	}
 }
 
@@ -177,6 +185,7 @@ func TestADamagedConversionIsRefused(t *testing.T) {
 	for cause, damaged := range map[string][]byte{
 		`format version is "2"`:    bytes.Replace(data, []byte(`"tarry_format":"1"`), []byte(`"tarry_format":"2"`), 1),
 		"not I8":                   bytes.Replace(data, []byte(`"I8"`), []byte(`"U8"`), 1),
+		"not F32":                  bytes.Replace(data, []byte(`"F32"`), []byte(`"U32"`), 1),
 		"cut short":                data[:len(data)-1],
 		".scale\": it holds a NaN": slices.Concat(data[:len(data)-2], []byte{0xff, 0xff}),
 	} {
