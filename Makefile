@@ -1,6 +1,6 @@
 # Everything here sets up what it needs, under .tools. It takes only Go and Python 3.10+,
 # except that lint and test-e2e also take Node 20+, and test-e2e takes Chromium and curl.
-# test-offline, check-release and bench say what more they take.
+# test-kernels, test-offline, check-release and bench say what more they take.
 
 PYTHON ?= python3
 PYTHON310 ?= $(CURDIR)/.tools/python3.10/bin/python
@@ -10,6 +10,8 @@ BENCH_VENV := $(CURDIR)/.tools/bench-venv
 E2E_VENV := $(CURDIR)/.tools/e2e-venv
 CONVERT_VENV := $(CURDIR)/.tools/convert-venv
 ENGINE := worker/builtin/python
+KERNEL := internal/native/kernel
+KERNEL_ARCHES := amd64 arm64
 NODE_MODULES := e2e/node_modules/.done examples/node/node_modules/.done
 
 # The race detector needs a C compiler.
@@ -23,8 +25,8 @@ BENCH_FLAGS ?=
 # Those of a release, but for this machine's, which the tests build.
 PLATFORMS ?= $(filter-out $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH),$(foreach os,linux darwin windows,$(os)/amd64 $(os)/arm64))
 
-.PHONY: build cross-build test test-go test-python test-e2e test-install test-offline test-convert chaos
-.PHONY: example-stubs lint generate check-generated check-release fuzz bench bench-overhead bench-fleet
+.PHONY: build cross-build test test-go test-python test-e2e test-install test-offline test-convert test-kernels chaos
+.PHONY: example-stubs lint generate check-generated kernel-generators check-release fuzz bench bench-overhead bench-fleet
 
 build:
 	CGO_ENABLED=0 go build ./cmd/tarry
@@ -36,11 +38,17 @@ cross-build:
 
 test: test-go test-python
 
-test-go:
+test-go: $(VENV)/.done
 	go test $(RACE) -count=1 -timeout=30m ./...
 
 test-python: $(VENV)/.done
 	cd $(ENGINE) && $(VENV)/bin/pytest -q
+
+# Runs the kernels of other CPUs. This takes qemu-user. Each run names the kernel that it must get.
+test-kernels:
+	GOARCH=arm64 TARRY_KERNEL=neon go test -count=1 -exec 'qemu-aarch64 -cpu max' ./$(KERNEL)
+	GOARCH=arm64 TARRY_KERNEL=neon go test -count=1 -exec 'qemu-aarch64 -cpu max' -run PublishedModels ./internal/native
+	GOARCH=amd64 TARRY_KERNEL=avx2 go test -count=1 -exec 'qemu-x86_64 -cpu max' ./$(KERNEL)
 
 # The web page, other projects' clients and the examples. CHROMIUM may name the browser.
 test-e2e: example-stubs
@@ -68,21 +76,29 @@ chaos:
 	go test -count=1 -timeout=60m -v -run 'TestChaos|TestFlood' ./trials -requests=1000000 -streams=1000 -flood=90s
 
 lint: $(BIN)/.lint $(BIN)/.buf $(VENV)/.done example-stubs
-	for dir in . examples/embed; do (cd $$dir && $(BIN)/golangci-lint run && go mod tidy -diff) || exit; done
+	for dir in . examples/embed $(KERNEL)/_asm; do (cd $$dir && $(BIN)/golangci-lint run && go mod tidy -diff) || exit; done
+	GOARCH=arm64 $(BIN)/golangci-lint run ./$(KERNEL)
 	$(BIN)/buf lint
 	$(BIN)/buf format --diff --exit-code
-	for dir in $(ENGINE) bench examples/python; do (cd $$dir && $(VENV)/bin/ruff check && $(VENV)/bin/ruff format --check) || exit; done
+	for dir in $(ENGINE) bench examples/python internal/sentencepiece/testdata; do (cd $$dir && $(VENV)/bin/ruff check && $(VENV)/bin/ruff format --check) || exit; done
 	for dir in $(ENGINE) bench; do (cd $$dir && $(VENV)/bin/mypy) || exit; done
+	$(VENV)/bin/mypy --strict --cache-dir .tools/mypy internal/sentencepiece/testdata/reference.py
 	cd examples/python && $(VENV)/bin/mypy --python-executable $(E2E_VENV)/bin/python
 	cd e2e && npx tsc -p tsconfig.page.json && npx tsc -p tsconfig.example.json
 	e2e/node_modules/.bin/biome ci --colors=off
 
-generate: $(BIN)/.buf $(BIN)/.protoc
+generate: $(BIN)/.buf $(BIN)/.protoc kernel-generators
 	$(BIN)/buf generate
+	cd $(KERNEL) && for arch in $(KERNEL_ARCHES); do GOARCH=$$arch $(BIN)/asm/$$arch -out kernels_$$arch.s || exit; done
 
-check-generated: $(BIN)/.buf $(BIN)/.protoc
+check-generated: $(BIN)/.buf $(BIN)/.protoc kernel-generators
 	$(BIN)/buf generate --output .tools/fresh
 	diff -r gen .tools/fresh/gen
+	cd $(KERNEL) && for arch in $(KERNEL_ARCHES); do GOARCH=$$arch $(BIN)/asm/$$arch -out $(BIN)/asm/fresh.s && \
+		diff -I '^// Code generated' kernels_$$arch.s $(BIN)/asm/fresh.s || exit; done
+
+kernel-generators:
+	go -C $(KERNEL)/_asm build -o $(BIN)/asm/ ./...
 
 # This takes GoReleaser, hadolint and systemd, so CI leaves it out. It leaves archives in dist.
 check-release:
