@@ -73,7 +73,7 @@ func awaitStatus(t *testing.T, address, want string) {
 func expectWorkerServes(t *testing.T, address string, args ...string) (stop func() int) {
 	t.Helper()
 	stop = startWorker(t, append(args, "--name=w1", shouter())...)
-	awaitStatus(t, address, "live 2 0 0 0 m")
+	awaitStatus(t, address, "live 2 0 0 0 0 - - m")
 	tarry(t, "Hello there.\n", "translate", "--server", address, "--to=de").expect(t, 0, "HELLO THERE.\n")
 	return stop
 }

@@ -35,7 +35,7 @@ func Serve(ctx context.Context, engine worker.Engine, in io.Reader, out io.Write
 		err = errors.New("it stopped without being asked to")
 	}
 	stop(err)
-	s.wait()
+	s.close()
 	s.out.flush()
 
 	cause := context.Cause(running)
@@ -52,7 +52,8 @@ type server struct {
 
 	mu      sync.Mutex
 	cancels map[uint32]func(item int) // by id, for the batches that have unanswered items
-	batches sync.WaitGroup            // grows only under mu, and only until the server is stopped
+	batches sync.WaitGroup
+	closed  bool // no batch may start
 }
 
 // read handles the input until it ends. Its errors never quote the input, which holds clients' text.
@@ -98,7 +99,7 @@ func (s *server) start(ctx context.Context, message *enginev1.Batch, offer worke
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if ctx.Err() != nil {
+	if s.closed {
 		return
 	}
 	s.cancels[message.GetId()] = cancel
@@ -125,9 +126,10 @@ func (s *server) forget(id uint32) {
 	delete(s.cancels, id)
 }
 
-// wait waits for the batches of a server that is stopped.
-func (s *server) wait() {
+// close refuses new batches, and waits for those that run.
+func (s *server) close() {
 	s.mu.Lock()
-	s.mu.Unlock() //nolint:staticcheck,gocritic // Taking the lock waits for a start that began before the stop.
+	s.closed = true
+	s.mu.Unlock()
 	s.batches.Wait()
 }
