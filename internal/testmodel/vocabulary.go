@@ -17,11 +17,11 @@ func vocabulary(size int, specials ...string) []byte {
 		pieces = append(pieces, string(character))
 	}
 	for n := 26; len(pieces) < size; n++ {
-		word := "▁"
+		word := []byte("▁")
 		for rest := n; rest > 0; rest /= 26 {
-			word += string(rune('a' + rest%26))
+			word = append(word, byte('a'+rest%26))
 		}
-		pieces = append(pieces, word)
+		pieces = append(pieces, string(word))
 	}
 
 	// The numbers are those of the fields in sentencepiece_model.proto.
