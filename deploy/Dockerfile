@@ -1,4 +1,4 @@
-# Tarry with its engine and default model. From the root of a clone:
+# Tarry with its default model, on the native backend. From the root of a clone:
 #
 #     docker build -f deploy/Dockerfile -t tarry .
 
@@ -9,7 +9,8 @@ RUN go mod download
 COPY . .
 RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o /tarry ./cmd/tarry
 
-FROM python:3.13-slim
+# Tarry needs only certificates, for the download. The shell is for "kill -HUP 1".
+FROM alpine:3.22
 COPY --from=build /tarry /usr/local/bin/tarry
 ENV TARRY_CACHE_DIR=/opt/tarry
 RUN tarry models fetch && install -d -o 65532 -g 65532 -m 700 /var/lib/tarry

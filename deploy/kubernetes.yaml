@@ -55,9 +55,9 @@ spec:
             - --api-keys=/etc/tarry/keys.yaml
             - --nats-listen=:4222
             - --metrics=:9464
-            # With a slot of its own, a new dispatcher is ready while the workers are still with the old.
+            # With an engine of its own, a new dispatcher is ready while the workers are still with the old.
             - --model=google-t5/t5-small
-            - --slots=1
+            - --slots=1 # cores
           env:
             - name: TARRY_NATS_TOKEN
               valueFrom:
@@ -79,8 +79,8 @@ spec:
             preStop:
               sleep: {seconds: 5} # for the Service to stop sending new connections
           resources:
-            requests: {cpu: 2, memory: 1Gi}
-            limits: {memory: 2Gi}
+            requests: {cpu: 2, memory: 512Mi}
+            limits: {memory: 2Gi} # for a full queue
           securityContext:
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
@@ -125,14 +125,14 @@ spec:
           args:
             - worker
             - --nats=nats://tarry-broker:4222
-            - --slots=2 # one for each core that it requests
+            - --slots=2 # the cores that it requests
           env:
             - name: TARRY_NATS_TOKEN
               valueFrom:
                 secretKeyRef: {name: tarry, key: nats-token}
           resources:
             requests: {cpu: 2, memory: 512Mi}
-            limits: {memory: 2Gi}
+            limits: {memory: 1Gi}
           securityContext:
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false

@@ -10,7 +10,7 @@ import { at, serve } from "./harness.js";
 
 const cwd = mkdtempSync(join(tmpdir(), "tarry-"));
 for (const name of ["weekly.yaml", "docs/en"]) cpSync(at(`examples/${name}`), join(cwd, name), { recursive: true });
-const { url, address } = await serve(["--config=weekly.yaml", "--slots=2"], { cwd });
+const { url, address } = await serve(["--config=weekly.yaml", "--slots=1"], { cwd });
 after(() => rmSync(cwd, { recursive: true }));
 execFileSync(at(".tools/bin/tarry"), ["jobs", "run", "docs", "--server", address]);
 
@@ -23,7 +23,7 @@ for (const [name, options] of Object.entries({ light: {}, dark: { colorScheme: "
 
     await page.getByRole("button", { name: "Try a long sample" }).click();
     await sees(page, "#paragraphs p:lang(de)", /\w/);
-    await page.getByLabel("Phrase to translate").pressSequentially("Where is the railway station?", { delay: 80 });
+    await page.getByLabel("Phrase to translate").pressSequentially("Where is the railway station?", { delay: 40 });
     await sees(page, "#translation", "Wo ist der Bahnhof?");
     await sees(page, "#phrase-note", /ahead of \d+ paragraphs/);
     await sees(page, "#latency-urgent", /\d/);
