@@ -39,9 +39,10 @@ func openBergamot(dir string) (*Model, weightsReader, error) {
 		}
 	}
 
+	c := &codec.Codec{Source: source.Model, Target: target.Model}
 	model := &Model{
-		Info:      Info{Family: Bergamot, Alphabet: source.Alphabet()},
-		Codec:     &codec.Codec{Source: source.Model, Target: target.Model},
+		Info:      Info{Family: Bergamot, Alphabet: c.Alphabet()},
+		Codec:     c,
 		MaxTokens: bergamotMaxTokens,
 	}
 	for _, language := range from {

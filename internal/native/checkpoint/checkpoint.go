@@ -35,8 +35,7 @@ type Pair struct{ Source, Target string }
 type Info struct {
 	Family Family
 	Pairs  []Pair
-	// Alphabet has the characters that the source vocabulary can spell. It is empty if
-	// that is all of them.
+	// Alphabet has the characters that the model can be given. It is empty if that is all of them.
 	Alphabet string
 }
 

@@ -22,9 +22,10 @@ func openT5(dir string) (*Model, weightsReader, error) {
 		return nil, nil, err
 	}
 
+	c := &codec.Codec{Source: pieces.Model, Target: pieces.Model, FillLetters: true}
 	model := &Model{
-		Info:      Info{Family: T5, Alphabet: pieces.Alphabet()},
-		Codec:     &codec.Codec{Source: pieces.Model, Target: pieces.Model, FillLetters: true},
+		Info:      Info{Family: T5, Alphabet: c.Alphabet()},
+		Codec:     c,
 		Prefixes:  map[Pair][]int32{},
 		MaxTokens: min(config.MaxTokens, transformer.MaxTokens),
 	}
