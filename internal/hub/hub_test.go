@@ -68,7 +68,7 @@ func TestTheStatedHashIsChecked(t *testing.T) {
 				}
 				w.Header().Set("X-Repo-Commit", "abc")
 				w.Header().Set("Etag", `W/"`+tag+`"`)
-				io.WriteString(w, body)
+				_, _ = io.WriteString(w, body)
 			})
 			err := download(t)
 			if (err != nil) != wantDamaged || wantDamaged && !strings.Contains(err.Error(), "file: it arrived damaged") {
@@ -85,7 +85,7 @@ func TestARedirectKeepsTheHubsChecksumAndDropsItsToken(t *testing.T) {
 				t.Error("the store got the token")
 			}
 			w.Header().Set("Etag", strings.Repeat("0", 64))
-			io.WriteString(w, body)
+			_, _ = io.WriteString(w, body)
 		})
 		useHub(t, func(w http.ResponseWriter, r *http.Request) {
 			if got := r.Header.Get("Authorization"); got != "Bearer secret" {
@@ -111,11 +111,11 @@ func TestABrokenDownloadIsResumed(t *testing.T) {
 			switch {
 			case r.Header.Get("Range") == "":
 				w.Header().Set("Content-Length", "6")
-				io.WriteString(w, content[:2])
+				_, _ = io.WriteString(w, content[:2])
 			case honorsRange:
 				http.ServeContent(w, r, "", time.Time{}, strings.NewReader(content))
 			default:
-				io.WriteString(w, content)
+				_, _ = io.WriteString(w, content)
 			}
 		})
 		if err := download(t); err != nil {
