@@ -37,7 +37,7 @@ class Bergamot:
         self._model = self._service.modelFromConfig(json.dumps(config))
         self._options = bergamot.ResponseOptions(qualityScores=False, sentenceMappings=False)
         # A worker loads the model when it gets its first batch.
-        self.translate(["This warms it up."] * mini_batch_words * workers)
+        self.translate(["This warms it up."] * (mini_batch_words // 4) * workers)
 
     def translate(self, texts: list[str]) -> list[str]:
         """Translate the sentences as one request, so that Bergamot sorts them all by length."""

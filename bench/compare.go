@@ -76,6 +76,9 @@ func (b bench) compareThroughput(ctx context.Context, t task, s *service, want t
 		return err
 	}
 	defer p.stop()
+	if _, err := p.bulk(spread(t.corpus, warmUpLines)); err != nil {
+		return err
+	}
 
 	var theirs, alone, mixed []pass
 	err = alternate(b.rounds,
@@ -102,6 +105,9 @@ func (b bench) compareLatency(ctx context.Context, t task, s *service, want targ
 		return err
 	}
 	defer p.stop()
+	if _, _, err := p.translate(spread(t.corpus.short(), searchSentences)); err != nil {
+		return err
+	}
 
 	var theirs, idle, urgent, zero [][]float64
 	err = alternate(b.rounds,

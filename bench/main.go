@@ -73,7 +73,7 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%s. Medians of %d rounds.\n\n%s\n", machine, b.rounds, tableHeader)
+	fmt.Printf("%s. Rounds: %d.\n\n%s\n", machine, b.rounds, tableHeader)
 	for _, name := range names {
 		if err := b.groups()[name](ctx); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
@@ -90,7 +90,7 @@ func parseFlags() (b bench, names []string, err error) {
 	flag.StringVar(&b.chart, "chart", "", "SVG `file` for the group mosec to draw")
 	flag.IntVar(&b.rounds, "rounds", 3, "how often each contender runs")
 	flag.IntVar(&b.maxLines, "lines", 0, "use only this many lines, spread over the corpus")
-	flag.BoolVar(&b.search, "search", true, "search for the peers' best settings; false takes the best on a Zen 3")
+	flag.BoolVar(&b.search, "search", true, "search for the peers' best settings; false takes the first that would be tried")
 	only := flag.String("only", defaultGroups, "the `groups` to run: any of the default, and leak")
 	flag.Func("serve", "more `flags` for tarry serve, such as --batch-sentences=8", func(s string) (err error) {
 		b.serveFlags, err = shellquote.Split(s)

@@ -18,7 +18,7 @@ const (
 	// mosecGather is how many requests a worker of mosec takes at once, and sorts into batches.
 	mosecGather = 256
 	// mosecDuration is how long a round sends. It then waits for the replies.
-	mosecDuration = 5500 * time.Millisecond
+	mosecDuration = 4500 * time.Millisecond
 )
 
 // compareMosec puts the same traffic on Tarry, and on Bergamot's engine behind mosec.

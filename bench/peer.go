@@ -14,7 +14,7 @@ type peer struct {
 	name, script string
 	model        string // folder
 	// bulk and idle are the settings to try for throughput, and for the latency of one
-	// sentence. The first of each was the best on a Zen 3.
+	// sentence. The first of each is used if there is no search.
 	bulk, idle []settings
 	// searchLines is how many lines each of the bulk settings is tried on.
 	searchLines int

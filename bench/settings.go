@@ -15,11 +15,10 @@ func bergamotSettings(workers, miniBatchWords int, precision string) settings {
 
 func bergamotPeer(dir string) peer {
 	return peer{
-		name: "Bergamot", script: "bench/bergamot_peer.py", model: dir, searchLines: 500,
+		name: "Bergamot", script: "bench/bergamot_peer.py", model: dir, searchLines: 1000,
 		bulk: []settings{
-			bergamotSettings(cores(), 384, "int8shiftAlphaAll"),
-			bergamotSettings(cores(), 256, "int8shiftAlphaAll"),
 			bergamotSettings(cores(), 1024, "int8shiftAlphaAll"),
+			bergamotSettings(cores(), 384, "int8shiftAlphaAll"),
 		},
 		idle: []settings{
 			bergamotSettings(1, 256, "int8shiftAlphaAll"),
@@ -37,7 +36,6 @@ func ctranslate2Peer(dir string) peer {
 		name: "CTranslate2", script: "bench/ctranslate2_peer.py", model: dir, searchLines: 384,
 		bulk: []settings{
 			ctranslate2Settings(cores(), 1, 64, "examples"),
-			ctranslate2Settings(cores(), 1, 32, "examples"),
 			ctranslate2Settings(cores(), 1, 2048, "tokens"),
 		},
 		idle: []settings{

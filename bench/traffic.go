@@ -27,7 +27,7 @@ const (
 	settleTime = time.Second
 
 	warmUpSentence = "This warms it up."
-	warmUpLines    = 128
+	warmUpLines    = 64
 )
 
 // A pass is one translation of a corpus.
@@ -42,7 +42,7 @@ func urgentClass() load.Class {
 }
 
 func bulkPlan(texts []string, classes ...load.Class) load.Plan {
-	// No line is outstanding twice, because a server translates the copies in a batch once.
+	// A small corpus is not repeated to fill the queue, because copies in a batch are translated once.
 	return load.Plan{Sentences: texts, Outstanding: min(outstanding, len(texts)), BulkPatience: bulkPatience, Classes: classes, Even: true}
 }
 

@@ -102,19 +102,6 @@ func (r *rate) add(report load.Report) {
 
 func (r *rate) perSecond() float64 { return r.sentences / r.seconds }
 
-// BenchmarkRemoteSlots compares the real model on 2 workers of 1 slot with 2 local slots.
-func BenchmarkRemoteSlots(b *testing.B) {
-	plan := load.Plan{Sentences: corpus(b), Outstanding: outstanding}
-	l := newLab(b)
-	near, far := l.serve([]string{released(b)}, realModel, "--slots=2"), l.fleet("", 2, realModel, "--slots=1")
-
-	var local, remote rate
-	alternate(b, func() { local.add(near.carry(plan)) }, func() { remote.add(far.carry(plan)) })
-	b.ReportMetric(local.perSecond(), "local-sentences/s")
-	b.ReportMetric(remote.perSecond(), "remote-sentences/s")
-	b.ReportMetric(remote.perSecond()/local.perSecond(), "remote/local")
-}
-
 // BenchmarkWorkers compares so many workers with as many times one local slot. Their
 // engine sleeps, so the machine's cores do not limit it.
 func BenchmarkWorkers(b *testing.B) {
@@ -139,13 +126,13 @@ func BenchmarkWorkers(b *testing.B) {
 }
 
 // BenchmarkUrgentLatency compares urgent sentences under bulk load with the same ones on
-// an idle fleet, which has the real model on 2 workers of 1 slot.
+// an idle fleet, which has the real model on 2 workers of one core.
 func BenchmarkUrgentLatency(b *testing.B) {
 	const lasts = 25 * time.Second
 	quiet := load.Plan{Sentences: corpus(b), Classes: []load.Class{{Patience: -1, Rate: 1, Words: 8}}, Even: true, Duration: lasts}
 	busy := quiet
 	busy.Outstanding = outstanding
-	s := newLab(b).fleet("", 2, realModel, "--slots=1")
+	s := newLab(b).fleet("", 2, realModel, "--backend=native", "--slots=1")
 
 	var idle, loaded []time.Duration
 	alternate(b,
