@@ -236,3 +236,24 @@ func BenchmarkMultiply(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkAddSparse reports the rate that a dense product would need to keep up, when a
+// fifth of the inputs are not zero.
+func BenchmarkAddSparse(b *testing.B) {
+	const rows, inputs, outputs = 48, 1536, 256
+	r := newRandom(0)
+	w := PackSparse(outputs, inputs, r.rows(inputs))
+	x, dst := r.floats(rows*inputs, 5), make([]float32, rows*outputs)
+	for i := range x {
+		x[i] -= 3
+	}
+	for _, s := range assemblySets() {
+		b.Run(s.name, func(b *testing.B) {
+			var scratch Sparse
+			for b.Loop() {
+				s.AddSparse(dst, x, w, &scratch)
+			}
+			b.ReportMetric(float64(b.N*rows*inputs*outputs)/float64(b.Elapsed().Nanoseconds()), "GMAC/s")
+		})
+	}
+}

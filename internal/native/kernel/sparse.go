@@ -76,10 +76,24 @@ func (s *Set) AddSparse(dst, x []float32, w *SparseMatrix, scratch *Sparse) {
 
 	for output := 0; output < w.outputs; output += alignment {
 		panel, scales, bias := w.panel(output), w.scales[output:], w.bias[output:]
+		if 4*len(entries) > w.inputs {
+			preload(panel)
+		}
 		for r, row := range rows {
 			s.addPanel(dst[r*w.outputs+output:], entries[row.from:row.to], row.scale, panel, scales, bias)
 		}
 	}
+}
+
+// preload reads a panel into the cache. Memory delivers all of it in order sooner than a
+// quarter of it at random. The result, and the lack of inlining, keep the reads from being optimized away.
+//
+//go:noinline
+func preload(panel []int8) (sum int8) {
+	for i := 0; i < len(panel); i += alignment {
+		sum += panel[i]
+	}
+	return sum
 }
 
 // compressGo writes an entry for each value of x that is above 0 when it is multiplied by

@@ -60,7 +60,7 @@ func setLanes() Mem {
 func (g *generator) addPanel() {
 	Implement("addPanelAVX2")
 	entries, panel, count := base("entries"), base("panel"), Load(Param("entries").Len(), GP64())
-	sums := zeros(8)
+	sums, ones := zeros(8), load(g.ones())
 	g.inBatches(count, []int{4}, func(size int) {
 		values := YMM()
 		VBROADCASTI128(entries, values)
@@ -75,7 +75,7 @@ func (g *generator) addPanel() {
 		for half := range 2 {
 			for i, weights := range interleave(lines, half*ymmBytes) {
 				VPMADDUBSW(weights, values, weights)
-				VPMADDWD(g.ones(), weights, weights)
+				VPMADDWD(ones, weights, weights)
 				VPADDD(weights, sums[4*half+i], sums[4*half+i])
 			}
 		}
