@@ -19,8 +19,9 @@ func Serve(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 		return err
 	}
 	cfg.Cores = cfg.cores()
-	// With one more thread than there are busy cores, a new batch is read at once.
-	runtime.GOMAXPROCS(cfg.Cores + 1)
+	// The cores keep their threads busy. One more reads the input, and keeps its place in the
+	// runtime while it blocks there, so it takes a second to start a new batch at once.
+	runtime.GOMAXPROCS(cfg.Cores + 2)
 	debug.SetGCPercent(gcPercent)
 	return wire.Serve(ctx, New("native", cfg), in, out)
 }
