@@ -11,7 +11,7 @@ import (
 const (
 	slotsPerCore   = 4
 	batchSentences = maxRows / slotsPerCore
-	// batchBytes bounds the memory for keys and values, which grows with the sentences' length.
+	// batchBytes keeps what the slots hold near a lane's maxSourceTokens, when sentences are long.
 	batchBytes = 2560
 	// These take work that passes the rows of the other slots.
 	expressSlotsPerCore  = 2

@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// maxRows and maxSourceTokens bound what a lane decodes at once, and so its memory. One
-	// row always fits.
+	// maxRows and maxSourceTokens bound what a lane decodes at once, and so its memory. More
+	// rows gain next to nothing. One row always fits, since it has at most transformer.MaxTokens.
 	maxRows         = 64
-	maxSourceTokens = 4096
+	maxSourceTokens = 1280
 	// encodeTokens is how many source tokens are encoded at once. That is enough to make
 	// reading the weights cheap, and few enough for the intermediate results to stay in the cache.
 	encodeTokens = 96

@@ -24,7 +24,7 @@ var (
 )
 
 // published returns a function that loads a real model, once for all tests.
-func published(fetch func(context.Context) (string, error)) func(*testing.T) *model {
+func published(fetch func(context.Context) (string, error)) func(testing.TB) *model {
 	load := sync.OnceValues(func() (*model, error) {
 		dir, err := fetch(context.Background())
 		if err != nil {
@@ -32,11 +32,11 @@ func published(fetch func(context.Context) (string, error)) func(*testing.T) *mo
 		}
 		return loadModel(dir)
 	})
-	return func(t *testing.T) *model {
-		t.Helper()
+	return func(tb testing.TB) *model {
+		tb.Helper()
 		m, err := load()
 		if err != nil {
-			t.Fatal(err)
+			tb.Fatal(err)
 		}
 		return m
 	}
@@ -67,11 +67,12 @@ type rig struct {
 
 const tick = time.Millisecond
 
-func newRig(t *testing.T) *rig {
+func newRig(tb testing.TB) *rig {
+	tb.Helper()
 	r := &rig{core: newCore()}
 	r.cores = []*core{r.core}
 	r.core.start()
-	t.Cleanup(r.core.stop)
+	tb.Cleanup(r.core.stop)
 	return r
 }
 
@@ -98,13 +99,15 @@ func (r *rig) turn() bool {
 	})
 }
 
-// await turns the core until the row is answered, and returns how many turns that took.
-func (r *rig) await(t *testing.T, o *outcome) int {
-	t.Helper()
+// await turns the core until the rows are answered, and returns how many turns that took.
+func (r *rig) await(tb testing.TB, outcomes ...*outcome) int {
+	tb.Helper()
 	start := r.turns
-	for !o.isDone {
-		if !r.turn() {
-			t.Fatal("the core is idle, and a row is not answered")
+	for _, o := range outcomes {
+		for !o.isDone {
+			if !r.turn() {
+				tb.Fatal("the core is idle, and a row is not answered")
+			}
 		}
 	}
 	return r.turns - start
