@@ -61,7 +61,12 @@ func TestASetThatComputesWronglyIsNotUsed(t *testing.T) {
 func TestSumsAreExactAtTheValuesThatSaturate(t *testing.T) {
 	const width = 2048
 	patterns := [][]int8{
-		{127}, {-128}, {127, -128}, {127, 127, 0, 0}, {91}, {-92},
+		{127},
+		{-128},
+		{127, -128},
+		{127, 127, 0, 0},
+		{91},
+		{-92},
 		append([]int8{127, 127}, make([]int8, 30)...),
 		append([]int8{-128, -128}, make([]int8, 30)...),
 		append([]int8{127}, make([]int8, 31)...),
