@@ -23,7 +23,7 @@ for (const [name, options] of Object.entries({ light: {}, dark: { colorScheme: "
 
     await page.getByRole("button", { name: "Try a long sample" }).click();
     await sees(page, "#paragraphs p:lang(de)", /\w/);
-    await page.getByLabel("Phrase to translate").pressSequentially("Where is the railway station?", { delay: 40 });
+    await page.getByLabel("Phrase to translate").pressSequentially("Where is the railway station?", { delay: 80 });
     await sees(page, "#translation", "Wo ist der Bahnhof?");
     await sees(page, "#phrase-note", /ahead of \d+ paragraphs/);
     await sees(page, "#latency-urgent", /\d/);

@@ -45,7 +45,7 @@ func TestRoutesNeedAKeyUnlessClientsCallThemWithout(t *testing.T) {
 			s.do(bearer(s.request(route, "", ""), key)).has(403, "not valid")
 		}
 	}
-	for _, path := range []string{"/", "/page/main.js", "/spec", "/health", "/ready", "/languages"} {
+	for _, path := range []string{"/", "/page/main.js", "/page/sample.txt", "/spec", "/health", "/ready", "/languages"} {
 		s.get(path).has(200)
 	}
 	s.get("/frontend/settings").has(200, `"apiKeys":true`, `"keyRequired":true`)

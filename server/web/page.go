@@ -24,13 +24,33 @@ func page(w http.ResponseWriter, r *http.Request) {
 	http.ServeFileFS(w, r, pageFiles, "page/"+cmp.Or(r.PathValue("file"), "index.html"))
 }
 
+// The sample document has one copy of the sample sentences for each slot, within these bounds.
+// It must outlast the typing of a phrase on a large machine, and fit a browser on a phone.
+const (
+	minSampleCopies = 3
+	maxSampleCopies = 64
+)
+
+// sampleParagraph is how many sentences a paragraph of the sample document has.
+const sampleParagraph = 3
+
 // sampleDocument is for a newcomer who has no long document at hand.
-func sampleDocument(w http.ResponseWriter, _ *http.Request) {
+func (b *backend) sampleDocument(w http.ResponseWriter, r *http.Request) error {
+	status, err := b.client.Status(r.Context())
+	if err != nil {
+		return err
+	}
+	slots := 0
+	for _, engine := range status.GetWorkers() {
+		slots += int(engine.GetSlots())
+	}
+	copies := min(max(slots, minSampleCopies), maxSampleCopies)
+
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	sentences := sample.Sentences()
-	for paragraph := range slices.Chunk(slices.Concat(sentences, sentences, sentences), 2) {
+	for paragraph := range slices.Chunk(slices.Repeat(sample.Sentences(), copies), sampleParagraph) {
 		fmt.Fprintf(w, "%s\n\n", strings.Join(paragraph, " "))
 	}
+	return nil
 }
 
 func spec(w http.ResponseWriter, _ *http.Request) error {

@@ -44,7 +44,7 @@ func (f *Front) routes() http.Handler {
 	mux.Handle("GET /spec", handler(spec))
 	mux.HandleFunc("GET /{$}", page)
 	mux.HandleFunc("GET /page/{file}", page)
-	mux.HandleFunc("GET /page/sample.txt", sampleDocument)
+	mux.Handle("GET /page/sample.txt", f.attached((*backend).sampleDocument))
 	return mux
 }
 
