@@ -53,7 +53,7 @@ func (s *setup) chooseBackend(ctx context.Context, m model) (string, error) {
 	case errors.Is(err, errNotNative):
 		return BackendCTranslate2, nil
 	case s.hasCTranslate2Copy(m):
-		// This is how a cache from before the native backend goes on serving.
+		// An older release's cache has only this copy, and must go on serving.
 		s.say("CTranslate2's copy of %s is used, since the faster native backend is not set up: %v", m.from, err)
 		return BackendCTranslate2, nil
 	default:

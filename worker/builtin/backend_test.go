@@ -172,6 +172,19 @@ func TestAFailedNativeSetupSaysWhyAndLeavesNothing(t *testing.T) {
 	}
 }
 
+func TestAVocabularyThatTheNativeBackendCannotReadStaysOutOfTheCache(t *testing.T) {
+	m, folder := newMachine(t, "python3"), smallT5(t)
+	check(t, os.Truncate(filepath.Join(folder, t5.VocabularyFile), 101))
+	wantError(t, m.setUp(Config{Backend: BackendAuto, Models: named(folder)}), folder, t5.VocabularyFile)
+	if size, err := dirBytes(m.cache); err != nil || size > 0 {
+		t.Errorf("%d bytes are left, %v", size, err)
+	}
+
+	// CTranslate2 reads more kinds of vocabulary, so a copy of its own goes on serving.
+	check(t, m.setUp(Config{Backend: BackendCTranslate2, Models: named(folder)}))
+	m.wantBackends(Config{Models: named(folder)}, "ctranslate2")
+}
+
 func TestAFolderIsConvertedForTheNativeBackendAgainWhenItChanges(t *testing.T) {
 	m, folder := newMachine(t), smallT5(t)
 	for i, wantConverted := range []bool{true, false, true} {

@@ -88,7 +88,7 @@ type Config struct {
 // A first call downloads models, and blocks until that is done or ctx ends.
 //
 // One engine has one backend, so if any model needs CTranslate2, all run on it.
-// [NewEngines] chooses for each model.
+// [NewEngines] chooses for each model, as "tarry models fetch" does.
 func New(ctx context.Context, cfg Config) (worker.Engine, error) {
 	s, err := newSetup(cfg)
 	if err != nil {

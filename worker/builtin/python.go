@@ -78,7 +78,7 @@ func (s *setup) findPython(ctx context.Context, needPip bool) (interpreter, erro
 }
 
 func noPython(faults []string) error {
-	return fmt.Errorf("CTranslate2, which runs GPUs, beams and other models than T5 and Bergamot's, needs Python 3.%d or newer: "+
+	return fmt.Errorf("CTranslate2, the backend for GPUs, beams and other families of model, needs Python 3.%d or newer: "+
 		"install it, or give its path with --python\n  %s", oldestMinor, strings.Join(faults, "\n  "))
 }
 

@@ -44,7 +44,7 @@ func newSetup(cfg Config) (*setup, error) {
 
 func (s *setup) refuseOffline(lack string) error {
 	return fmt.Errorf("%s, and --offline forbids downloads: with a network, run `tarry models fetch` "+
-		"with the same --cache-dir (%s), --model, --backend and --python", lack, s.cache)
+		"with the same --cache-dir (%s), --config, --model, --backend, --device, --compute-type and --python", lack, s.cache)
 }
 
 func unreadable(path string) error {
