@@ -7,7 +7,7 @@
 #   tarry serve --config examples/weekly.yaml
 models:
   - google-t5/t5-small
-  - {name: careful, from: google-t5/t5-small, beam: 4}
+  - {name: careful, from: google-t5/t5-small, beam: 4} # a beam runs on CTranslate2, which needs Python
 jobs:
   - name: docs
     input: ./docs/en

@@ -19,7 +19,7 @@ var (
 	cacheHitsDesc  = describe("tarry_cache_hits_total", "Sentences that needed no translation of their own.")
 	cacheBytesDesc = describe("tarry_cache_bytes", "Memory that the cache holds.")
 	enginesDesc    = describe("tarry_engines", "Live engines, local and remote.")
-	slotsDesc      = describe("tarry_slots", "Slots of the live engines, express ones included.")
+	slotsDesc      = describe("tarry_slots", "Slots of the live engines, express and reserved ones included.")
 	busyDesc       = describe("tarry_slots_busy", "Slots that are running a batch.")
 	restartsDesc   = describe("tarry_engine_restarts_total", "Restarts of engines, local and remote.")
 )

@@ -5,8 +5,9 @@
 //   - A dispatcher has one batch out for each slot of the fleet. The rest waits in its queue.
 //   - A worker takes a batch only for a free slot, and an urgent one before any other.
 //   - A batch that a reserved slot took has a queue of its own, so it waits behind no bulk work.
-//   - A worker reports results as they finish, patient ones in groups, and acknowledges the batch only once the
-//     dispatcher has confirmed them all. Of two results for one item, the first counts.
+//   - A worker reports results as they finish, patient ones in groups. It acknowledges the
+//     batch only once the dispatcher has confirmed them all. Of two results for one item,
+//     the first counts.
 //   - A worker restarts its own engines, and isolates the sentences that crash them.
 //   - A batch whose worker falls silent goes to another. One that the broker loses, or that
 //     has outlived two, returns to the queue.
