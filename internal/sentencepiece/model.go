@@ -14,6 +14,13 @@ import (
 	"unicode/utf8"
 )
 
+// MaxFileBytes is the most that a caller should read for [Parse], whose memory is some tens of
+// times the file's size. A vocabulary of 250,000 pieces takes under 5 MB.
+const MaxFileBytes = 16 << 20
+
+// ErrUnsupported means that a model is well formed, but needs what this package does not implement.
+var ErrUnsupported = errors.New("unsupported SentencePiece model")
+
 // A Kind is the type of a piece. The values are those of the file format.
 type Kind uint8
 
@@ -32,6 +39,8 @@ const (
 	spaceSymbol = "▁"
 	// maxPieceBytes bounds the work at each position of a text. The trainer's limit is 512 characters.
 	maxPieceBytes = 512 * utf8.UTFMax
+	// maxPieces bounds memory, since an empty piece takes only two bytes of a file.
+	maxPieces = 1 << 20
 	// unknownPenalty is how much lower an unknown character scores than the rarest piece.
 	unknownPenalty = 10
 	// userDefinedBonus is a user-defined piece's score for each byte after its first.
@@ -67,10 +76,10 @@ func Parse(data []byte) (*Model, error) {
 		return nil, fmt.Errorf("not a whole SentencePiece model: %w", err)
 	}
 	if file.modelType != unigram {
-		return nil, fmt.Errorf("the SentencePiece model's type is %v, and only unigram is supported", file.modelType)
+		return nil, fmt.Errorf("%w: its type is %v, not unigram", ErrUnsupported, file.modelType)
 	}
 	if len(file.denormalizer.charsMap) > 0 {
-		return nil, errors.New("the SentencePiece model has denormalization rules, which are not supported")
+		return nil, fmt.Errorf("%w: it has denormalization rules", ErrUnsupported)
 	}
 	m, err := newModel(file)
 	if err != nil {

@@ -105,6 +105,15 @@ func TestForeignAndInconsistentFilesAreRefused(t *testing.T) {
 	}
 }
 
+func TestTheNumberOfPiecesIsBounded(t *testing.T) {
+	const limit = 1 << 20
+	empty := bytesField(1, nil)
+	_, err := sentencepiece.Parse(slices.Concat(slices.Repeat(empty, limit), bytesField(3, nil)))
+	expectError(t, err, "piece 0 is empty")
+	_, err = sentencepiece.Parse(slices.Concat(slices.Repeat(empty, limit+1), bytesField(3, nil)))
+	expectError(t, err, "more than 1048576 pieces")
+}
+
 func TestTheLongestPieceAndReplacementAreAccepted(t *testing.T) {
 	model := parse(t, slices.Concat(
 		smallModel(),

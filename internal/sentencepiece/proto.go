@@ -80,6 +80,9 @@ func parseModelProto(data []byte) (*modelProto, error) {
 	err := eachField(data, func(f field) error {
 		switch f.tag {
 		case tag{1, protowire.BytesType}:
+			if len(m.pieces) == maxPieces {
+				return fmt.Errorf("it has more than %d pieces", maxPieces)
+			}
 			m.pieces = append(m.pieces, pieceProto{kind: Normal})
 			piece := &m.pieces[len(m.pieces)-1]
 			return eachField(f.bytes, piece.set)

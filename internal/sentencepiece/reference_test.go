@@ -56,7 +56,7 @@ func TestTrainedVocabulariesAgreeWithTheReference(t *testing.T) {
 
 func TestATrainedBPEModelIsRefused(t *testing.T) {
 	_, err := sentencepiece.Parse(train(t, map[string]any{"model_type": "bpe"}))
-	expectError(t, err, "type is BPE, and only unigram is supported")
+	expectError(t, err, "type is BPE, not unigram")
 }
 
 // compareWithReference checks the ids and spans of the texts, and the decoding of those ids and of random ones.

@@ -9,12 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/tarry/tarry/internal/native/weights"
 )
 
-// ErrNoModel means that a folder has no file that is named like a Bergamot model.
+// ErrNoModel means that a folder has no file that is named like one of a Bergamot model's.
 var ErrNoModel = errors.New("it holds no Bergamot model")
 
 const (
@@ -65,7 +63,7 @@ func (f folder) fromConfig(path string) (Files, error) {
 		return Files{}, err
 	}
 	var config struct{ Models, Vocabs, Shortlist []string }
-	if err := yaml.Unmarshal(data, &config); err != nil {
+	if err := unmarshalYAML(data, &config); err != nil {
 		return Files{}, fmt.Errorf("%s: %w", path, err)
 	}
 	if len(config.Models) != 1 || len(config.Vocabs) != 2 {
@@ -88,7 +86,8 @@ func (f folder) fromNames() (Files, error) {
 	// Neither CTranslate2's model.bin nor a stray model.old.bin beside it makes a Bergamot model.
 	isQuantized := len(f.glob("model.*intgemm*.bin")) > 0
 	isFloat := len(f.glob("model.*.bin")) > 0 && len(f.glob("*vocab*.spm")) > 0
-	if !isQuantized && !isFloat {
+	hasShortlist := len(f.glob("lex*.s2t.bin")) > 0
+	if !isQuantized && !isFloat && !hasShortlist {
 		return Files{}, fmt.Errorf("%s: %w", f.dir, ErrNoModel)
 	}
 
@@ -99,6 +98,9 @@ func (f folder) fromNames() (Files, error) {
 	shortlist, shortlistErr := f.match("lex*.bin")
 	if err := cmp.Or(modelErr, sharedErr, sourceErr, targetErr, shortlistErr); err != nil {
 		return Files{}, err
+	}
+	if model == "" {
+		return Files{}, fmt.Errorf("%s: it has a Bergamot model's shortlist, but lacks model.*.bin", f.dir)
 	}
 	if source == "" && target == "" {
 		source, target = shared, shared

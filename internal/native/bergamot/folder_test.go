@@ -72,6 +72,7 @@ func TestFindRefuses(t *testing.T) {
 	const model, config = "model.ende.intgemm.alphas.bin", "config.intgemm8bitalpha.yml="
 	for cause, files := range map[string][]string{
 		"needs vocab":            {model},
+		"lacks model.*.bin":      {"vocab.ende.spm", "lex.50.50.ende.s2t.bin"},
 		"both srcvocab":          {model, "srcvocab.ende.spm"},
 		"folder of its own":      {model, "model.deen.intgemm.alphas.bin", "vocab.deen.spm"},
 		"yaml":                   {config + "models: ["},
@@ -82,6 +83,23 @@ func TestFindRefuses(t *testing.T) {
 		dir := makeFolder(t, "model", files...)
 		_, err := bergamot.Find(dir)
 		wantError(t, err, dir, cause)
+	}
+}
+
+func TestYAMLCannotAskForMuchMemory(t *testing.T) {
+	repeated := func(n int) string { return "{" + strings.Repeat("k,", n) + "}" }
+	for _, test := range []struct{ yaml, cause string }{
+		{repeated(499), "already defined"},
+		{repeated(500), "more than 1000 keys and values"},
+		{"{a: &a " + repeated(200) + ", models: [*a, *a]}", "more than 1000 keys and values"},
+		{"models: &a [*a]", "more than 1000 keys and values"},
+	} {
+		dir := makeFolder(t, "model", "config.intgemm8bitalpha.yml="+test.yaml)
+		_, err := bergamot.Find(dir)
+		if err == nil || len(err.Error()) > len(dir)+200 {
+			t.Fatalf("got the error %.300v, want a short one", err)
+		}
+		wantError(t, err, dir, test.cause)
 	}
 }
 

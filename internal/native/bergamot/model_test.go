@@ -77,6 +77,12 @@ func TestAnOptionThatWeCannotHonorIsRefusedByName(t *testing.T) {
 	}
 }
 
+func TestTheSizeOfTheOptionsIsBounded(t *testing.T) {
+	edit := func(o options, _ tensors) { o["list"] = make([]int, 1000) }
+	_, err := bergamot.ParseModel(modelFile(t, testmodel.RandomBergamot{Edit: edit}))
+	wantError(t, err, "model.yml", "more than 1000 keys and values")
+}
+
 func TestAlignmentLayer(t *testing.T) {
 	for value, want := range map[any]int{"last": 2, 1: 0, "2": 1} {
 		edit := func(o options, _ tensors) { o["transformer-guided-alignment-layer"] = value }

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-
-	"go.yaml.in/yaml/v3"
 )
 
 // optionsItem is the item in which Marian stores a model's architecture.
@@ -38,14 +36,14 @@ func parseOptions(data []byte) (options, error) {
 	}
 	text, _, _ := bytes.Cut(data, []byte{0})
 	var all map[string]any
-	if err := yaml.Unmarshal(text, &all); err != nil {
+	if err := unmarshalYAML(text, &all); err != nil {
 		return options{}, err
 	}
 	if err := checkImplemented(all); err != nil {
 		return options{}, err
 	}
 	o := options{AlignmentLayer: "last"}
-	if err := yaml.Unmarshal(text, &o); err != nil {
+	if err := unmarshalYAML(text, &o); err != nil {
 		return options{}, err
 	}
 	return o, o.check()

@@ -60,11 +60,9 @@ func readBergamot(files bergamot.Files, source, target vocabulary) (*transformer
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", files.Model, err)
 	}
-	if err := cmp.Or(source.checkFits(spec.Encoder.Embedding.Rows), target.checkFits(spec.Output.Rows)); err != nil {
+	err = cmp.Or(source.checkFits(spec.Encoder.Embedding.Rows, spec.End), target.checkFits(spec.Output.Rows, spec.End))
+	if err != nil {
 		return nil, err
-	}
-	if target.End() != spec.End {
-		return nil, fmt.Errorf("%s: its </s> has the id %d, and Marian's has %d", target.path, target.End(), spec.End)
 	}
 	suppress(&spec.Output, target.Unknown())
 	if files.Shortlist == "" {

@@ -120,15 +120,33 @@ func TestAFileOfAnotherModelIsRefused(t *testing.T) {
 	}{
 		{testmodel.RandomBergamot{}, testmodel.RandomBergamot{Vocabulary: 129}, "vocab.ende.spm", "129 pieces"},
 		{testmodel.RandomBergamot{TargetVocabulary: 90}, testmodel.RandomBergamot{TargetVocabulary: 91}, "trgvocab.ende.spm", "91 pieces"},
+		{testmodel.RandomBergamot{NoShortlist: true}, testmodel.RandomBergamot{Vocabulary: 127}, "vocab.ende.spm", "127 pieces"},
 		{testmodel.RandomBergamot{}, testmodel.RandomBergamot{Vocabulary: 100}, "lex.50.50.ende.s2t.bin", "100 source ids"},
 		{testmodel.RandomT5{}, testmodel.RandomT5{Vocabulary: 200}, t5.VocabularyFile, "200 pieces"},
 		{testmodel.RandomT5{}, testmodel.RandomT5{Dim: 32}, t5.ConvertedFile, "config.json implies"},
+		{testmodel.RandomT5{}, testmodel.RandomT5{EncoderLayers: 3}, t5.ConvertedFile, "config.json has no layer"},
 	} {
 		path := filepath.Join(write(t, test.model), test.file)
 		check(t, os.Rename(filepath.Join(write(t, test.other), test.file), path))
 		_, err := checkpoint.Read(filepath.Dir(path))
 		if err == nil || !strings.HasPrefix(err.Error(), path) || !strings.Contains(err.Error(), test.cause) {
 			t.Errorf("%s: got the error %v, want one with its path and %q", test.file, err, test.cause)
+		}
+	}
+}
+
+func TestAVocabularyOfTheOtherFamilyIsRefused(t *testing.T) {
+	vocabularyOf := func(model writer, file string) string { return filepath.Join(write(t, model), file) }
+	separate := testmodel.RandomBergamot{Vocabulary: 120, TargetVocabulary: 120}
+	for path, foreign := range map[string]string{
+		vocabularyOf(separate, "srcvocab.ende.spm"):           vocabularyOf(testmodel.RandomT5{}, t5.VocabularyFile),
+		vocabularyOf(separate, "trgvocab.ende.spm"):           vocabularyOf(testmodel.RandomT5{}, t5.VocabularyFile),
+		vocabularyOf(testmodel.RandomT5{}, t5.VocabularyFile): vocabularyOf(separate, "srcvocab.ende.spm"),
+	} {
+		check(t, os.Rename(foreign, path))
+		_, err := checkpoint.Read(filepath.Dir(path))
+		if err == nil || !strings.HasPrefix(err.Error(), path+": its </s> has the id") {
+			t.Errorf("%s: got the error %v", filepath.Base(path), err)
 		}
 	}
 }

@@ -14,15 +14,12 @@ func openT5(dir string) (*Model, weightsReader, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	pieces, err := readVocabulary(filepath.Join(dir, t5.VocabularyFile))
+	pieces, err := t5.ReadVocabulary(dir, config)
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := pieces.checkFits(config.Vocabulary); err != nil {
-		return nil, nil, err
-	}
 
-	c := &codec.Codec{Source: pieces.Model, Target: pieces.Model, FillLetters: true}
+	c := &codec.Codec{Source: pieces, Target: pieces, FillLetters: true}
 	model := &Model{
 		Info:      Info{Family: T5, Alphabet: c.Alphabet()},
 		Codec:     c,

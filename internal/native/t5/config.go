@@ -14,8 +14,8 @@ import (
 	"github.com/tarry/tarry/internal/native/weights"
 )
 
-// ErrUnsupported means that a configuration is well formed, but not that of a T5 which
-// translates and which the native engine runs.
+// ErrUnsupported means that a checkpoint is well formed, but not a T5 which translates
+// and which the native engine runs.
 var ErrUnsupported = errors.New("not a T5 model that the native engine runs")
 
 const (

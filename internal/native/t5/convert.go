@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"fmt"
 	"io"
 	"path/filepath"
 
@@ -13,9 +12,8 @@ import (
 	"github.com/tarry/tarry/internal/native/safetensors"
 	"github.com/tarry/tarry/internal/native/transformer"
 	"github.com/tarry/tarry/internal/native/weights"
+	"github.com/tarry/tarry/internal/sentencepiece"
 )
-
-const maxVocabularyBytes = 64 << 20
 
 // Convert quantizes the checkpoint in the folder from, and writes it into the folder to,
 // which it makes if need be. It holds only a few rows in memory. The weights appear last
@@ -23,6 +21,9 @@ const maxVocabularyBytes = 64 << 20
 func Convert(ctx context.Context, from, to string) error {
 	config, err := ReadConfig(from)
 	if err != nil {
+		return err
+	}
+	if _, err := ReadVocabulary(from, config); err != nil {
 		return err
 	}
 	p := plan{store: newStore(filepath.Join(from, CheckpointFile))}
@@ -43,7 +44,7 @@ func Convert(ctx context.Context, from, to string) error {
 		return err
 	}
 
-	if err := copyFile(from, to, VocabularyFile, maxVocabularyBytes); err != nil {
+	if err := copyFile(from, to, VocabularyFile, sentencepiece.MaxFileBytes); err != nil {
 		return err
 	}
 	if err := copyFile(from, to, ConfigFile, maxJSONBytes); err != nil {
@@ -94,17 +95,6 @@ func (p *plan) findEmbedding() {
 			return
 		}
 	}
-}
-
-// checkDepth refuses a checkpoint that has more layers than its configuration says, since
-// leaving them out would give nonsense.
-func (p *plan) checkDepth(a architecture) error {
-	for _, name := range a.tensorsPastTheEnd() {
-		if p.has(name) {
-			return p.tensors[name].wrap(fmt.Errorf("%s has no layer for it", ConfigFile))
-		}
-	}
-	return nil
 }
 
 func (p *plan) write(ctx context.Context, w io.Writer) error {

@@ -7,6 +7,7 @@
 package t5
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 
@@ -46,8 +47,8 @@ func Read(dir string, config *Config) (*transformer.Spec, error) {
 	}
 
 	spec := builder{config.architecture, &l}.spec()
-	if l.err != nil {
-		return nil, l.err
+	if err := cmp.Or(l.err, l.checkDepth(config.architecture)); err != nil {
+		return nil, err
 	}
 	return spec, nil
 }

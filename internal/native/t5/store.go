@@ -115,6 +115,17 @@ func (s *store) get(name string, shape ...int) (storedTensor, error) {
 	return tensor, nil
 }
 
+// checkDepth refuses a checkpoint that has more layers than its configuration says, since
+// leaving them out would give nonsense.
+func (s *store) checkDepth(a architecture) error {
+	for _, name := range a.tensorsPastTheEnd() {
+		if s.has(name) {
+			return s.tensors[name].wrap(fmt.Errorf("%s has no layer for it", ConfigFile))
+		}
+	}
+	return nil
+}
+
 func (s *store) close() {
 	for _, file := range s.files {
 		_ = file.Close()

@@ -159,6 +159,31 @@ func TestABadCheckpointLeavesNoWeights(t *testing.T) {
 	}
 }
 
+func TestConvertRefusesAVocabularyThatCouldNotBeUsed(t *testing.T) {
+	from := t.TempDir()
+	check(t, testmodel.RandomT5{}.WriteCheckpoint(from))
+	path := filepath.Join(from, t5.VocabularyFile)
+	whole, err := os.ReadFile(path)
+	check(t, err)
+	for _, test := range []struct {
+		data        []byte
+		cause       string
+		unsupported bool
+	}{
+		{whole[:len(whole)/2], "not a whole SentencePiece model", false},
+		// These protobuf fields set the trainer's model type, and denormalization rules.
+		{slices.Concat(whole, []byte{0x12, 2, 0x18, 2}), "BPE", true},
+		{slices.Concat(whole, []byte{0x2a, 3, 0x12, 1, 0}), "denormalization", true},
+	} {
+		check(t, os.WriteFile(path, test.data, 0o666))
+		err := t5.Convert(t.Context(), from, t.TempDir())
+		wantError(t, err, path, test.cause)
+		if errors.Is(err, t5.ErrUnsupported) != test.unsupported {
+			t.Errorf("%v: want ErrUnsupported to be %t", err, test.unsupported)
+		}
+	}
+}
+
 func TestConvertStopsWhenCanceled(t *testing.T) {
 	from := t.TempDir()
 	check(t, testmodel.RandomT5{}.WriteCheckpoint(from))
