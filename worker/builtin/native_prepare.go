@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tarry/tarry/internal/native/checkpoint"
 	"github.com/tarry/tarry/internal/native/t5"
 )
 
@@ -130,11 +129,6 @@ func (s *setup) convert(ctx context.Context, m model, dir, downloads string) err
 	}
 	s.say("Converting %s to int8. This happens once.", m.from)
 	err := t5.Convert(ctx, from, dir)
-	if err == nil {
-		// Convert copies the vocabulary unread. A bad one must not enter the cache, where it
-		// would count as done and fail every start.
-		_, err = checkpoint.Describe(dir)
-	}
 	if err != nil && !errors.Is(err, t5.ErrUnsupported) {
 		return fmt.Errorf("the model %s could not be converted for the native backend: %w", m.from, err)
 	}
