@@ -5,7 +5,8 @@
 // of patience, and a lane decodes one token of all its rows in a step. Between any two
 // sublayers, the core may turn to another lane. That gives these guarantees:
 //
-//   - The lane with the least patient row runs alone. Rows are ordered as in the scheduler.
+//   - The lane with the lowest-ranked row runs alone. A row's rank is its patience plus the
+//     number of rows that reached the engine before it. Urgent rows come before all others.
 //   - A lane that is passed loses no work, and stands still for at most maxPause at a time.
 //   - A translation does not depend on the other rows, or on pauses.
 //   - A cancelled row leaves before its next token.

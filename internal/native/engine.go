@@ -3,6 +3,7 @@ package native
 import (
 	"context"
 
+	"github.com/tarry/tarry/internal/native/kernel"
 	"github.com/tarry/tarry/worker"
 )
 
@@ -11,6 +12,9 @@ import (
 const (
 	slotsPerCore   = 4
 	batchSentences = maxRows / slotsPerCore
+	// slowBatchSentences is for the kernel in plain Go. That takes seconds for a sentence, so
+	// with full lanes a batch would outlast the pool's timeout.
+	slowBatchSentences = 2
 	// batchBytes keeps what the slots hold near a lane's maxSourceTokens, when sentences are long.
 	batchBytes = 2560
 	// These take work that passes the rows of the other slots.
@@ -30,7 +34,7 @@ type engine struct {
 func (e engine) Name() string { return e.name }
 
 func (e engine) Run(ctx context.Context, ready func(worker.Offer)) error {
-	kernel, err := Kernel()
+	kernels, err := kernel.Default()
 	if err != nil {
 		return err
 	}
@@ -38,16 +42,19 @@ func (e engine) Run(ctx context.Context, ready func(worker.Offer)) error {
 	if err != nil {
 		return err
 	}
-	cores := len(t.cores)
+	cores, sentences := len(t.cores), batchSentences
+	if kernels.Name() == kernel.PlainGo {
+		sentences = slowBatchSentences
+	}
 	ready(worker.Offer{
 		Slots:          slotsPerCore * cores,
 		ExpressSlots:   expressSlotsPerCore * cores,
 		ReservedSlots:  reservedSlotsPerCore * cores,
-		BatchSentences: batchSentences,
+		BatchSentences: sentences,
 		BatchBytes:     batchBytes,
 		Models:         t.models.offered,
 		Backend:        "native",
-		Kernel:         kernel,
+		Kernel:         kernels.Name(),
 		Translate:      t.translateBatch,
 	})
 	return t.run(ctx)

@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 
 	"google.golang.org/protobuf/encoding/protojson"
 
@@ -60,21 +63,42 @@ func TestEverySlotGetsEveryAnswerFromSeveralCores(t *testing.T) {
 		slots.Go(func() {
 			got := make([]worker.Result, 4)
 			texts := []string{fmt.Sprintf("I have %d books.", slot+2), "", strings.Repeat(long+" ", 3), "The house is small."}
-			b, cancel := batchOf("tiny", "pt", func(i int, r worker.Result) { got[i] = r }, texts...)
-			cancel(1)
-			cancel(2)
+			b, _ := batchOf("tiny", "pt", func(i int, r worker.Result) { got[i] = r }, texts...)
 			if err := offer.Translate(t.Context(), b); err != nil {
 				t.Error(err)
 			}
-			if !strings.Contains(got[0].Text, fmt.Sprint(slot+2, " livros")) || got[3].Text != "A casa é pequena." {
+			if !strings.Contains(got[0].Text, fmt.Sprint(slot+2, " livros")) || got[1].Text != "" || got[2].Text == "" || got[3].Text != "A casa é pequena." {
 				t.Errorf("slot %d got %+v", slot, got)
-			}
-			if got[2].Text == "" && !errors.Is(got[2].Err, errCancelled) {
-				t.Errorf("slot %d got %+v for a cancelled item", slot, got[2])
 			}
 		})
 	}
 	slots.Wait()
+}
+
+func TestACancelReachesItsRowAlone(t *testing.T) {
+	m := tiny(t)
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		r.models = &modelCache{dirs: map[string]string{"tiny": "dir"}, permanent: map[string]*model{"dir": m}}
+		requests := []request{english(m, "", 0), english(m, long, 0), english(m, "The house is small.", 0)}
+		got := make([]result, len(requests))
+		cancelled := make(chan int)
+		go func() {
+			if err := r.translate(t.Context(), "tiny", requests, cancelled, func(i int, res result) { got[i] = res }); err != nil {
+				t.Error(err)
+			}
+		}()
+		cancelled <- 0 // It has been answered, and has no row.
+		cancelled <- 1
+		synctest.Wait()
+		for r.turn() {
+			continue
+		}
+		synctest.Wait()
+		if got[0].Err != nil || !errors.Is(got[1].Err, errCancelled) || got[2].Text != "A casa é pequena." {
+			t.Errorf("got %+v", got)
+		}
+	})
 }
 
 func TestAModelThatCannotBeLoadedFailsOnlyItsSentences(t *testing.T) {
@@ -121,6 +145,9 @@ func TestABadConfigIsNamed(t *testing.T) {
 }
 
 func TestServeSpeaksTheEngineProtocolUntilItsInputEnds(t *testing.T) {
+	// Serve tunes the whole process.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	cfg := Config{Cores: 1, Models: []Model{{Name: "tiny", Dir: tinyDir(t)}}}
 	in, toEngine := io.Pipe()
 	fromEngine, out := io.Pipe()

@@ -22,6 +22,7 @@ type modelCache struct {
 	limit     int
 
 	// turn is held while waiting for room, so that later batches cannot keep every model in use.
+	// An urgent batch that need not wait does not take it.
 	turn     *semaphore.Weighted
 	released wake.Signal
 
@@ -78,7 +79,7 @@ func (c *modelCache) open(m Model) (checkpoint.Info, error) {
 
 // acquire returns a model, which stays loaded until the caller calls release. It blocks
 // while the model loads, and while the cache is full of models that are in use.
-func (c *modelCache) acquire(ctx context.Context, name string) (_ *model, release func(), _ error) {
+func (c *modelCache) acquire(ctx context.Context, name string, isUrgent bool) (_ *model, release func(), _ error) {
 	dir, ok := c.dirs[name]
 	if !ok {
 		return nil, nil, errors.New("it is not one of this engine's")
@@ -86,7 +87,7 @@ func (c *modelCache) acquire(ctx context.Context, name string) (_ *model, releas
 	if m := c.permanent[dir]; m != nil {
 		return m, func() {}, nil
 	}
-	e, err := c.waitForEntry(ctx, dir)
+	e, err := c.waitForEntry(ctx, dir, isUrgent)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -98,7 +99,12 @@ func (c *modelCache) acquire(ctx context.Context, name string) (_ *model, releas
 	return m, func() { c.release(e, true) }, nil
 }
 
-func (c *modelCache) waitForEntry(ctx context.Context, dir string) (*cacheEntry, error) {
+func (c *modelCache) waitForEntry(ctx context.Context, dir string, isUrgent bool) (*cacheEntry, error) {
+	if isUrgent {
+		if e := c.use(dir); e != nil {
+			return e, nil
+		}
+	}
 	if err := c.turn.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}

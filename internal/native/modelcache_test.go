@@ -28,7 +28,7 @@ func cacheOf(t *testing.T, limit int, fail *error, names ...string) (*modelCache
 
 func hold(t *testing.T, c *modelCache, name string) (release func()) {
 	t.Helper()
-	_, release, err := c.acquire(t.Context(), name)
+	_, release, err := c.acquire(t.Context(), name, false)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,7 +52,7 @@ func TestAModelInUseStaysAndBatchesWaitInOrder(t *testing.T) {
 
 		impatient, cancel := context.WithCancel(t.Context())
 		go cancel()
-		if _, _, err := c.acquire(impatient, "b"); !errors.Is(err, context.Canceled) {
+		if _, _, err := c.acquire(impatient, "b", false); !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v, want it cancelled", err)
 		}
 		for _, name := range []string{"b", "a"} {
@@ -67,10 +67,25 @@ func TestAModelInUseStaysAndBatchesWaitInOrder(t *testing.T) {
 	})
 }
 
+func TestAnUrgentBatchUsesALoadedModelWhileOthersWaitForRoom(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, loaded := cacheOf(t, 1, new(error), "a", "b")
+		defer hold(t, c, "a")()
+		go func() { hold(t, c, "b")() }()
+		synctest.Wait()
+
+		_, release, err := c.acquire(t.Context(), "a", true)
+		if err != nil || !slices.Equal(*loaded, []string{"a"}) {
+			t.Fatalf("got %v after loading %v", err, *loaded)
+		}
+		release()
+	})
+}
+
 func TestAFailedLoadIsTriedAgain(t *testing.T) {
 	fail := errors.New("the disk is gone")
 	c, _ := cacheOf(t, 1, &fail, "a")
-	if _, _, err := c.acquire(t.Context(), "a"); !errors.Is(err, fail) {
+	if _, _, err := c.acquire(t.Context(), "a", false); !errors.Is(err, fail) {
 		t.Errorf("got %v, want %v", err, fail)
 	}
 	fail = nil
@@ -84,7 +99,7 @@ func TestModelsOfOneFolderShareTheirWeights(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, name := range []string{"a", "b", "c"} {
-		if m, _, err := c.acquire(t.Context(), name); err != nil || m != c.permanent[dir] {
+		if m, _, err := c.acquire(t.Context(), name, false); err != nil || m != c.permanent[dir] {
 			t.Errorf("%s has a model of its own, or failed: %v", name, err)
 		}
 	}

@@ -47,7 +47,7 @@ func (t *translator) run(ctx context.Context) error {
 // translate answers each of one or more requests as it finishes, from any goroutine, and
 // returns when all are answered or ctx ends. It stops working on each request that cancelled yields.
 func (t *translator) translate(ctx context.Context, name string, requests []request, cancelled <-chan int, answer func(int, result)) error {
-	m, release, err := t.models.acquire(ctx, name)
+	m, release, err := t.models.acquire(ctx, name, requests[0].patience < 0)
 	if err != nil {
 		if ctx.Err() != nil {
 			return ctx.Err()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tarry/tarry/internal/native/checkpoint"
 	"github.com/tarry/tarry/internal/native/t5"
 	"github.com/tarry/tarry/internal/testmodel"
 )
@@ -195,6 +196,20 @@ func TestAFolderIsConvertedForTheNativeBackendAgainWhenItChanges(t *testing.T) {
 		m.wantBackends(Config{Models: named(folder), Offline: true, Progress: &progress}, "native")
 		if strings.Contains(progress.String(), "Converting") != wantConverted {
 			t.Errorf("start %d said %q", i, &progress)
+		}
+	}
+}
+
+func TestACutOrMissingFileInTheCacheIsMadeAgain(t *testing.T) {
+	m, _ := newMachine(t), newFakeHub(t)
+	m.wantBackends(Config{}, "native")
+	dir := entriesWithPrefix(cache(m.cache).nativeModels(), "t5-small")[0]
+	for _, name := range []string{t5.ConvertedFile, t5.VocabularyFile, t5.ConfigFile} {
+		for _, damage := range []func(string) error{os.Remove, func(path string) error { return os.Truncate(path, 10) }} {
+			check(t, damage(filepath.Join(dir, name)))
+			m.wantBackends(Config{}, "native")
+			_, err := checkpoint.Read(dir)
+			check(t, err)
 		}
 	}
 }

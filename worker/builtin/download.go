@@ -17,7 +17,8 @@ func (s *setup) download(ctx context.Context, m model, dir string) error {
 	if err := hub.Download(ctx, m.origin, m.revision, t5.ConfigFile, dir, nil); err != nil {
 		return err
 	}
-	if err := checkConfig(dir); err != nil {
+	config, err := t5.ReadConfig(dir)
+	if err != nil {
 		return err
 	}
 	files, err := findWeights(ctx, m, dir)
@@ -29,6 +30,9 @@ func (s *setup) download(ctx context.Context, m model, dir string) error {
 		return fmt.Errorf("%w: it has no %s", t5.ErrUnsupported, t5.VocabularyFile)
 	}
 	if err != nil {
+		return err
+	}
+	if _, err := t5.ReadVocabulary(dir, config); err != nil {
 		return err
 	}
 

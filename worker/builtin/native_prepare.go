@@ -46,8 +46,18 @@ func (m model) nativeState() (done bool, err error) {
 	case record.Unsupported != "":
 		return true, notNative(m, record.Unsupported)
 	default:
-		return true, nil
+		return record.Bytes == convertedBytes(m.nativeDir), nil
 	}
+}
+
+// convertedBytes returns the size of those of a converted model's files that dir has.
+func convertedBytes(dir string) (total int64) {
+	for _, name := range []string{t5.ConfigFile, t5.VocabularyFile, t5.ConvertedFile} {
+		if info, err := os.Stat(filepath.Join(dir, name)); err == nil {
+			total += info.Size()
+		}
+	}
+	return total
 }
 
 // checkConvertible finds the reasons to stop that need no lock and no network.
@@ -75,7 +85,7 @@ func checkFolder(m model) error {
 	if !has(t5.CheckpointFile) && !has(t5.IndexFile) {
 		return notNative(m, "it has no "+t5.CheckpointFile)
 	}
-	err := checkConfig(m.origin)
+	_, err := t5.ReadConfig(m.origin)
 	if errors.Is(err, t5.ErrUnsupported) {
 		return notNative(m, err)
 	}
@@ -83,14 +93,6 @@ func checkFolder(m model) error {
 		return fmt.Errorf("the model %s cannot be used: %w", m.from, err)
 	}
 	return nil
-}
-
-func checkConfig(dir string) error {
-	content, err := os.ReadFile(filepath.Join(dir, t5.ConfigFile))
-	if err != nil {
-		return err
-	}
-	return t5.CheckConfig(content)
 }
 
 func (s *setup) installNative(ctx context.Context, m model) error {
@@ -114,6 +116,7 @@ func (s *setup) installNative(ctx context.Context, m model) error {
 		} else if err != nil {
 			return err
 		}
+		r.Bytes = convertedBytes(dir)
 		return r.write(dir)
 	})
 }

@@ -13,6 +13,8 @@ const recordFile = "source.json"
 type record struct {
 	Name     string `json:"name"`
 	Revision string `json:"revision"`
+	// Bytes is the size of the model's files. It shows a copy of the cache that was cut short.
+	Bytes int64 `json:"bytes,omitempty"`
 	// Unsupported, unless empty, says why the folder holds no model. It spares later starts
 	// from asking the hub again.
 	Unsupported string `json:"unsupported,omitempty"`

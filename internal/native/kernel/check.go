@@ -93,9 +93,11 @@ func tryMultiply(s *Set, r random) (results []float32) {
 	for rows := 1; rows <= tallestTile; rows++ {
 		var x Quantized
 		s.Quantize(&x, r.floats((rows+tallestTile*r.IntN(2))*inputs, 2), w)
-		dst := r.floats(len(x.rows)*w.outputs, 2)
-		s.multiply(dst, &x, w, r.IntN(2) == 0)
-		results = append(results, dst...)
+		for _, add := range []bool{false, true} {
+			dst := r.floats(len(x.rows)*w.outputs, 2)
+			s.multiply(dst, &x, w, add)
+			results = append(results, dst...)
+		}
 	}
 	return results
 }

@@ -29,10 +29,13 @@ type Set struct {
 // Name names the instruction set.
 func (s *Set) Name() string { return s.name }
 
+// PlainGo is the name of the set that has no assembly.
+const PlainGo = "go"
+
 // plainGo returns the twins. They run on any CPU, slowly.
 func plainGo() *Set {
 	return &Set{
-		name:      "go",
+		name:      PlainGo,
 		quantize:  quantizeGo,
 		multiply:  multiplyGo,
 		dotRows:   dotRowsGo,

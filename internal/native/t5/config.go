@@ -60,16 +60,6 @@ type architecture struct {
 	End           int     `json:"eos_token_id"`
 }
 
-// CheckConfig says whether [Convert] would accept a config.json, so that a caller can ask
-// before it downloads the weights.
-func CheckConfig(configJSON []byte) error {
-	_, err := parseConfig(configJSON)
-	if err != nil {
-		return fmt.Errorf("%s: %w", ConfigFile, err)
-	}
-	return nil
-}
-
 // ReadConfig reads the configuration of a checkpoint, converted or not.
 func ReadConfig(dir string) (*Config, error) {
 	path := filepath.Join(dir, ConfigFile)

@@ -58,7 +58,7 @@ func convertAndRead(t *testing.T, m testmodel.RandomT5) *transformer.Spec {
 	return spec
 }
 
-func TestCheckConfig(t *testing.T) {
+func TestABadConfigIsNamed(t *testing.T) {
 	for _, test := range []struct {
 		fields, cause string
 		unsupported   bool
@@ -75,7 +75,12 @@ func TestCheckConfig(t *testing.T) {
 		{`"layer_norm_epsilon": 0`, "layer_norm_epsilon is 0", false},
 		{`"d_ff": `, "invalid character", false},
 	} {
-		err := t5.CheckConfig(fmt.Appendf(nil, `{"model_type": "t5", %s, %s}`, task, test.fields))
+		dir := t.TempDir()
+		content := fmt.Appendf(nil, `{"model_type": "t5", %s, %s}`, task, test.fields)
+		if err := os.WriteFile(filepath.Join(dir, t5.ConfigFile), content, 0o644); err != nil {
+			t.Fatal(err)
+		}
+		_, err := t5.ReadConfig(dir)
 		wantError(t, err, "config.json", test.cause)
 		if errors.Is(err, t5.ErrUnsupported) != test.unsupported {
 			t.Errorf("%v: want ErrUnsupported to be %t", err, test.unsupported)
