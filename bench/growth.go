@@ -16,7 +16,7 @@ import (
 // 100,000, all on one stream, with an engine that does no translating.
 func (b bench) measureGrowth(ctx context.Context) error {
 	request := client.Request{Source: "en", Target: "de", Text: "The committee met on Tuesday to discuss the budget."}
-	s, err := startService(ctx, request, b.serveCommand("--engine", shellquote.Join(enginetest.Shouter()...))...)
+	s, err := startService(ctx, request, b.serveCommand("--engine", shellquote.Join(enginetest.UppercaseEngine()...))...)
 	if err != nil {
 		return err
 	}

@@ -71,7 +71,7 @@ func reasonOf(err error) string {
 }
 
 func TestEveryRequestSucceedsThroughAFullQueueAndASmallWindow(t *testing.T) {
-	ctx, c := connect(t, enginetest.Shouter(), server.Config{MaxQueued: 20, StreamWindow: 200})
+	ctx, c := connect(t, enginetest.UppercaseEngine(), server.Config{MaxQueued: 20, StreamWindow: 200})
 	stream := must(c.Stream(ctx))
 	text := func(i uint64) string { return strings.Repeat("Line "+strconv.FormatUint(i, 10)+"! ", 5) }
 	const n = 60
@@ -99,8 +99,8 @@ func TestEveryRequestSucceedsThroughAFullQueueAndASmallWindow(t *testing.T) {
 }
 
 func TestBulkWorkLeavesRoomForUrgentRequestsAndCancels(t *testing.T) {
-	puppet := enginetest.NewPuppet(t, strings.Replace(enginetest.Ready, `"slots":2`, `"slots":1,"expressSlots":1`, 1))
-	ctx, c := connect(t, puppet.Command(), server.Config{StreamWindow: 32})
+	fake := enginetest.NewFakeEngine(t, strings.Replace(enginetest.Ready, `"slots":2`, `"slots":1,"expressSlots":1`, 1))
+	ctx, c := connect(t, fake.Command(), server.Config{StreamWindow: 32})
 	stream := must(c.Stream(ctx))
 
 	ended, cancel := context.WithCancel(ctx)
@@ -112,10 +112,10 @@ func TestBulkWorkLeavesRoomForUrgentRequestsAndCancels(t *testing.T) {
 	if bulk != 30 {
 		t.Errorf("%d bulk requests fit", bulk)
 	}
-	puppet.Batch()
+	fake.Batch()
 
 	must(0, stream.Submit(ended, client.Request{Text: "urgent", Target: "de", Patience: -1}))
-	puppet.Answer(puppet.Batch())
+	fake.Answer(fake.Batch())
 	if r := must(stream.Recv()); r.Text != "URGENT" || r.Index != 30 {
 		t.Errorf("reply = %+v", r)
 	}
@@ -133,12 +133,12 @@ func TestBulkWorkLeavesRoomForUrgentRequestsAndCancels(t *testing.T) {
 }
 
 // fill makes the queue of a server with MaxQueued 20 refuse all that is past a reserve.
-func fill(ctx context.Context, t *testing.T) (*client.Client, *client.Stream, *enginetest.Puppet) {
-	puppet := enginetest.NewPuppet(t, strings.Replace(enginetest.Ready, `"slots":2`, `"slots":1`, 1))
-	_, c := connect(t, puppet.Command(), server.Config{MaxQueued: 20})
+func fill(ctx context.Context, t *testing.T) (*client.Client, *client.Stream, *enginetest.FakeEngine) {
+	fake := enginetest.NewFakeEngine(t, strings.Replace(enginetest.Ready, `"slots":2`, `"slots":1`, 1))
+	_, c := connect(t, fake.Command(), server.Config{MaxQueued: 20})
 	stream := must(c.Stream(ctx))
 	must(0, stream.Submit(ctx, request(strings.Repeat("Hi! ", 20))))
-	return c, stream, puppet
+	return c, stream, fake
 }
 
 // sync returns once the stream has seen the replies to all that it has sent.
@@ -152,8 +152,8 @@ func sync(ctx context.Context, t *testing.T, stream *client.Stream) {
 
 func TestARefusedRequestCanStillBeCancelledOrReprioritized(t *testing.T) {
 	ctx := t.Context()
-	_, stream, puppet := fill(ctx, t)
-	full := puppet.Batch()
+	_, stream, fake := fill(ctx, t)
+	full := fake.Batch()
 	must(0, stream.Submit(ctx, request("gone")))
 	must(0, stream.Submit(ctx, request("hurried")))
 	sync(ctx, t, stream)
@@ -164,18 +164,18 @@ func TestARefusedRequestCanStillBeCancelledOrReprioritized(t *testing.T) {
 	}
 	must(0, stream.Reprioritize("hurried", -1))
 	sync(ctx, t, stream)
-	puppet.Answer(full)
+	fake.Answer(full)
 	must(stream.Recv())
 	go func() { _, _ = stream.Recv() }() // in case it is refused once more
-	if b := puppet.Batch(); !b.Urgent || b.Items[0].Text != "hurried" {
+	if b := fake.Batch(); !b.Urgent || b.Items[0].Text != "hurried" {
 		t.Errorf("batch = %+v", b)
 	}
 }
 
 func TestARefusalIsFinalIfTheTimeoutWouldPassFirst(t *testing.T) {
 	ctx := t.Context()
-	c, stream, puppet := fill(ctx, t)
-	puppet.Batch()
+	c, stream, fake := fill(ctx, t)
+	fake.Batch()
 	req := client.Request{Text: strings.Repeat("Hi! ", 17), Target: "de", Timeout: 240 * time.Millisecond}
 	must(0, stream.Submit(ctx, req))
 	_, err := c.Translate(ctx, req)
@@ -210,7 +210,7 @@ func (fakeConn) NewStream(context.Context, *grpc.StreamDesc, string, ...grpc.Cal
 }
 
 func TestWhatWouldEndTheStreamIsRefusedBeforeItIsSent(t *testing.T) {
-	ctx, c := connect(t, enginetest.Shouter(), server.Config{})
+	ctx, c := connect(t, enginetest.UppercaseEngine(), server.Config{})
 	stream := must(c.Stream(ctx))
 	for want, req := range map[string]client.Request{
 		"INVALID_REQUEST": {Text: "caf\xe9", Target: "de"},
@@ -228,14 +228,14 @@ func TestWhatWouldEndTheStreamIsRefusedBeforeItIsSent(t *testing.T) {
 }
 
 func TestAStreamThatADrainAnswersWholeEndsCleanly(t *testing.T) {
-	puppet := enginetest.NewPuppet(t, enginetest.Ready)
-	address, stop := listen(server.Config{Engines: []worker.Engine{must(process.New(process.Config{Command: puppet.Command()}))}})
+	fake := enginetest.NewFakeEngine(t, enginetest.Ready)
+	address, stop := listen(server.Config{Engines: []worker.Engine{must(process.New(process.Config{Command: fake.Command()}))}})
 	conn := must(grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials())))
 	defer conn.Close()
 	stream := must(client.New(conn).Stream(t.Context()))
 	must(0, stream.Submit(t.Context(), request("last")))
 	must(0, stream.CloseSend())
-	puppet.Answer(puppet.Batch())
+	fake.Answer(fake.Batch())
 	stop()
 
 	if r := must(stream.Recv()); r.Text != "LAST" {
@@ -247,7 +247,7 @@ func TestAStreamThatADrainAnswersWholeEndsCleanly(t *testing.T) {
 }
 
 func TestAReplyMayPassGRPCsDefaultSize(t *testing.T) {
-	ctx, c := connect(t, enginetest.Shouter(), server.Config{MaxTextBytes: 5 << 20, StreamWindowBytes: 5 << 20})
+	ctx, c := connect(t, enginetest.UppercaseEngine(), server.Config{MaxTextBytes: 5 << 20, StreamWindowBytes: 5 << 20})
 	req := client.Request{Text: strings.Repeat(" ", 5<<20), Target: "de"}
 	stream := must(c.Stream(ctx))
 	must(0, stream.Submit(ctx, req))

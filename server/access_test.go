@@ -168,12 +168,12 @@ func TestACallWithNoKeyMustSendItsMessageSoonButMayWatchHealth(t *testing.T) {
 }
 
 func TestPatienceIsRaisedToTheKeysLeastAndDefaultsToItsOwn(t *testing.T) {
-	site, puppet := servePuppet(t, strings.Replace(oneSlot, `"slots":1`, `"slots":1,"batchSentences":1`, 1), Config{APIKeysFile: accesstest.Keys(t, `
+	site, fake := serveFakeEngine(t, strings.Replace(oneSlot, `"slots":1`, `"slots":1,"batchSentences":1`, 1), Config{APIKeysFile: accesstest.Keys(t, `
 - {name: plain, key: p}
 - {name: bulk, key: b, min_patience: 100}
 - {name: person, key: u, min_patience: -5, default_patience: -1}`)})
 	plain, bulk, person := site.as("p").open(), site.as("b").open(), site.as("u").open()
-	busy := occupy(t, plain, puppet)
+	busy := occupy(t, plain, fake)
 
 	bulk.send(submitMessage(&tarryv1.Submit{Id: "unnamed", Text: "unnamed", Target: "de"}))
 	bulk.submit(200, "moved")
@@ -185,13 +185,13 @@ func TestPatienceIsRaisedToTheKeysLeastAndDefaultsToItsOwn(t *testing.T) {
 	person.submit(-5, "least")
 	person.sync()
 
-	puppet.Answer(busy)
+	fake.Answer(busy)
 	plain.expect("busy", ok)
 	for _, want := range []struct {
 		on            stream
 		text, warning string
 	}{{person, "least", ""}, {person, "default", ""}, {plain, "pushy", "raised to 0,"}, {bulk, "unnamed", ""}, {bulk, "moved", "raised to 100,"}} {
-		puppet.Answer(expectBatch(t, puppet, want.text))
+		fake.Answer(expectBatch(t, fake, want.text))
 		got := strings.Join(want.on.expect(want.text, ok).GetWarnings(), "")
 		if !strings.Contains(got, want.warning) || want.warning == "" && got != "" {
 			t.Errorf("%s has the warnings %q, want %q", want.text, got, want.warning)
@@ -201,7 +201,7 @@ func TestPatienceIsRaisedToTheKeysLeastAndDefaultsToItsOwn(t *testing.T) {
 
 func TestTheRateCountsCharactersOfAdmittedRequests(t *testing.T) {
 	// At this rate, a minute's test gains 20 characters.
-	site, puppet := servePuppet(t, oneSlot, Config{APIKeysFile: accesstest.Keys(t, "[{name: a, key: a, rate: 20}, {name: b, key: b}]")})
+	site, fake := serveFakeEngine(t, oneSlot, Config{APIKeysFile: accesstest.Keys(t, "[{name: a, key: a, rate: 20}, {name: b, key: b}]")})
 	a := site.as("a")
 	s := a.open()
 	long := strings.Repeat("é", 20)
@@ -219,16 +219,16 @@ func TestTheRateCountsCharactersOfAdmittedRequests(t *testing.T) {
 	if _, err := a.TranslateText(a.ctx, &tarryv1.TranslateTextRequest{Text: long, Target: "de"}); status.Code(err) != codes.ResourceExhausted {
 		t.Errorf("a call got %v", err)
 	}
-	puppet.Answer(expectBatch(t, puppet, long))
+	fake.Answer(expectBatch(t, fake, long))
 	s.expect(long, ok)
 
 	other := site.as("b").open()
-	puppet.Answer(occupy(t, other, puppet))
+	fake.Answer(occupy(t, other, fake))
 	other.expect("busy", ok)
 }
 
 func TestARequestThatTheQueueRefusesCostsNoRate(t *testing.T) {
-	site, _ := servePuppet(t, oneSlot, Config{
+	site, _ := serveFakeEngine(t, oneSlot, Config{
 		MaxQueued: 40, APIKeysFile: accesstest.Keys(t, "[{name: a, key: a}, {name: b, key: b}, {name: c, key: c, rate: 100}]"),
 	})
 	for _, key := range []string{"a", "b"} {
@@ -251,7 +251,7 @@ func TestAKeyHoldsHalfOfTheQueueAndThreeQuartersWithReserves(t *testing.T) {
 	for name, cfg := range map[string]Config{"sentences": {MaxQueued: 80}, "bytes": {MaxQueuedBytes: 80 * len("Hi! ")}} {
 		t.Run(name, func(t *testing.T) {
 			cfg.APIKeysFile = accesstest.Keys(t, twoKeys)
-			site, _ := servePuppet(t, oneSlot, cfg)
+			site, _ := serveFakeEngine(t, oneSlot, cfg)
 			ann := site.as("hush-a")
 			// hold sends so many sentences on a new stream.
 			hold := func(holder interface{ open() stream }, n int, want tarryv1.ErrorReason) stream {
@@ -312,10 +312,10 @@ func TestTheCacheIsNotSharedBetweenKeys(t *testing.T) {
 }
 
 func TestAReloadChangesTheRightsOfOpenStreamsAndEndsThoseOfARemovedKey(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{APIKeysFile: accesstest.Keys(t, twoKeys)})
+	site, fake := serveFakeEngine(t, oneSlot, Config{APIKeysFile: accesstest.Keys(t, twoKeys)})
 	ann, bob := site.as("hush-a"), site.as("hush-b")
 	kept, gone := ann.open(), bob.open()
-	busy := occupy(t, kept, puppet)
+	busy := occupy(t, kept, fake)
 	gone.submit(0, "waits")
 	called := make(chan error)
 	go func() {
@@ -336,8 +336,8 @@ func TestAReloadChangesTheRightsOfOpenStreamsAndEndsThoseOfARemovedKey(t *testin
 	ann.until(func(st *tarryv1.GetStatusResponse) bool { return st.GetWaiting() == 0 && st.GetStreams() == 2 })
 
 	kept.submit(-1, "now")
-	puppet.Answer(busy)
-	if b := expectBatch(t, puppet, "now"); !b.Urgent {
+	fake.Answer(busy)
+	if b := expectBatch(t, fake, "now"); !b.Urgent {
 		t.Error("the open stream has its old rights")
 	}
 }

@@ -103,7 +103,7 @@ func BenchmarkOverhead(b *testing.B) {
 		{"inside", benchText, []worker.Engine{idleEngine{}}, 0},
 		{"inside-marked", markedText, []worker.Engine{idleEngine{}}, 0},
 		{"inside-grouped", benchText, []worker.Engine{idleEngine{}}, 1_000_000},
-		{"child", benchText, engineOf(enginetest.Shouter()), 0},
+		{"child", benchText, engineOf(enginetest.UppercaseEngine()), 0},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			tarry := serve(b, Config{Engines: c.engines, CacheBytes: -1})

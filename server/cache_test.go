@@ -11,29 +11,29 @@ import (
 )
 
 // translated has the engine translate the texts, which must reach it.
-func translated(t *testing.T, s stream, puppet *enginetest.Puppet, texts ...string) {
+func translated(t *testing.T, s stream, fake *enginetest.FakeEngine, texts ...string) {
 	t.Helper()
 	for _, text := range texts {
 		s.submit(0, text)
-		puppet.Answer(expectBatch(t, puppet, text))
+		fake.Answer(expectBatch(t, fake, text))
 		s.expect(text, ok)
 	}
 }
 
 func TestACachedSentencePassesABusyEngineWithItsWarnings(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{CacheBytes: 1 << 20})
+	site, fake := serveFakeEngine(t, oneSlot, Config{CacheBytes: 1 << 20})
 	s := site.open()
 	s.submit(0, "One!")
-	puppet.Say(fmt.Sprintf(`{"result":{"batch":%d,"text":"Eins!","warnings":["hm"]}}`, puppet.Batch().ID))
+	fake.Say(fmt.Sprintf(`{"result":{"batch":%d,"text":"Eins!","warnings":["hm"]}}`, fake.Batch().ID))
 	s.expect("One!", ok)
 
-	busy := occupy(t, s, puppet)
+	busy := occupy(t, s, fake)
 	s.submit(0, "One! Two!", "One!")
 	if r := s.expect("One!", ok); r.GetText() != "Eins!" || r.GetModel() != "m" || !slices.Equal(r.GetWarnings(), []string{"hm"}) {
 		t.Errorf("reply = %v", r)
 	}
-	puppet.Answer(busy)
-	puppet.Answer(expectBatch(t, puppet, "Two!"))
+	fake.Answer(busy)
+	fake.Answer(expectBatch(t, fake, "Two!"))
 	s.expect("busy", ok)
 	if r := s.expect("One! Two!", ok); r.GetText() != "Eins! TWO!" {
 		t.Errorf("reply = %v", r)
@@ -45,7 +45,7 @@ func TestACachedSentencePassesABusyEngineWithItsWarnings(t *testing.T) {
 
 func TestTheCacheIsKeyedByModelAndPairAndCanBePassedBy(t *testing.T) {
 	const pairs = `"pairs":[{"source":"en","target":"de"},{"source":"en","target":"fr"},{"source":"es","target":"de"}]`
-	site, puppet := servePuppet(t, `{"ready":{"slots":1,"models":[{"name":"a",`+pairs+`},{"name":"b",`+pairs+`}]}}`, Config{CacheBytes: 1 << 20})
+	site, fake := serveFakeEngine(t, `{"ready":{"slots":1,"models":[{"name":"a",`+pairs+`},{"name":"b",`+pairs+`}]}}`, Config{CacheBytes: 1 << 20})
 	s := site.open()
 	for _, submit := range []*tarryv1.Submit{
 		{Source: "en", Target: "de", NoCache: true}, // stores nothing
@@ -57,7 +57,7 @@ func TestTheCacheIsKeyedByModelAndPairAndCanBePassedBy(t *testing.T) {
 	} {
 		submit.Text = "Hi"
 		s.send(submitMessage(submit))
-		puppet.Answer(expectBatch(t, puppet, "Hi"))
+		fake.Answer(expectBatch(t, fake, "Hi"))
 		s.expect("", ok)
 	}
 	s.send(submitMessage(&tarryv1.Submit{Text: "Hi", Source: "EN", Target: "deu"}))
@@ -65,64 +65,64 @@ func TestTheCacheIsKeyedByModelAndPairAndCanBePassedBy(t *testing.T) {
 }
 
 func TestCopiesThatWaitTogetherAreTranslatedOnce(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{CacheBytes: 1 << 20})
+	site, fake := serveFakeEngine(t, oneSlot, Config{CacheBytes: 1 << 20})
 	s, other := site.open(), site.open()
-	busy := occupy(t, s, puppet)
+	busy := occupy(t, s, fake)
 	s.submit(0, "busy", "same", "odd")
 	s.sync()
 	other.submit(0, "same")
 	other.sync()
-	puppet.Answer(busy)
-	b := expectBatch(t, puppet, "same", "odd")
+	fake.Answer(busy)
+	b := expectBatch(t, fake, "same", "odd")
 
 	// Only an item that nobody wants is called off.
 	other.cancel("same")
 	other.expect("same", cancelled)
 	s.cancel("odd")
-	if m := puppet.Next(); m.Cancel == nil || m.Cancel.Item != 1 {
+	if m := fake.Next(); m.Cancel == nil || m.Cancel.Item != 1 {
 		t.Fatalf("the engine was told %+v", m)
 	}
-	puppet.Answer(b)
+	fake.Answer(b)
 	s.expect("busy", ok)
 	s.expect("busy", ok)
 	s.expect("odd", cancelled)
 	s.expect("same", ok)
-	translated(t, s, puppet, "odd") // its answer was not to be trusted
+	translated(t, s, fake, "odd") // its answer was not to be trusted
 }
 
 func TestNeitherAnErrorNorAnEarlierEnginesAnswerIsCached(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{CacheBytes: 1 << 20})
+	site, fake := serveFakeEngine(t, oneSlot, Config{CacheBytes: 1 << 20})
 	s := site.open()
 	s.submit(0, "a")
-	puppet.Say(fmt.Sprintf(`{"result":{"batch":%d,"error":"no"}}`, puppet.Batch().ID))
+	fake.Say(fmt.Sprintf(`{"result":{"batch":%d,"error":"no"}}`, fake.Batch().ID))
 	s.expect("a", engineFailed)
-	translated(t, s, puppet, "a")
+	translated(t, s, fake, "a")
 
-	puppet.Crash()
+	fake.Crash()
 	site.until(func(st *tarryv1.GetStatusResponse) bool {
 		return st.GetWorkers()[0].GetRestarts() == 1 && st.GetWorkers()[0].GetLive()
 	})
-	translated(t, s, puppet, "a")
+	translated(t, s, fake, "a")
 }
 
 func TestAFullCacheDropsTheLeastRecentlyUsed(t *testing.T) {
 	const size = 1800
-	site, puppet := servePuppet(t, oneSlot, Config{CacheBytes: size})
+	site, fake := serveFakeEngine(t, oneSlot, Config{CacheBytes: size})
 	s := site.open()
 	a, b, c := strings.Repeat("a", 200), strings.Repeat("b", 200), strings.Repeat("c", 200) // two fit
 	cached := func(text string) {
 		s.submit(0, text)
 		s.expect(text, ok)
 	}
-	translated(t, s, puppet, a, b)
+	translated(t, s, fake, a, b)
 	cached(a)
-	translated(t, s, puppet, c)
+	translated(t, s, fake, c)
 	s.submit(0, "x")
-	puppet.Say(fmt.Sprintf(`{"result":{"batch":%d,"text":%q}}`, puppet.Batch().ID, letters(size))) // too large to displace any
+	fake.Say(fmt.Sprintf(`{"result":{"batch":%d,"text":%q}}`, fake.Batch().ID, letters(size))) // too large to displace any
 	s.expect("x", ok)
 	cached(a)
 	cached(c)
-	translated(t, s, puppet, b)
+	translated(t, s, fake, b)
 	if got := site.status().GetCacheBytes(); got < 1500 || got > size {
 		t.Errorf("the cache holds %d bytes", got)
 	}

@@ -23,15 +23,15 @@ const (
 )
 
 func TestAFailedEngineRestartsAndItsSentencesKeepTheirPlace(t *testing.T) {
-	say := func(line string) func(*enginetest.Puppet) {
-		return func(p *enginetest.Puppet) {
+	say := func(line string) func(*enginetest.FakeEngine) {
+		return func(p *enginetest.FakeEngine) {
 			p.Say(line)
 			p.AwaitExit()
 		}
 	}
-	for name, fault := range map[string]func(*enginetest.Puppet){
-		"exits":           (*enginetest.Puppet).Crash,
-		"hangs":           (*enginetest.Puppet).AwaitExit,
+	for name, fault := range map[string]func(*enginetest.FakeEngine){
+		"exits":           (*enginetest.FakeEngine).Crash,
+		"hangs":           (*enginetest.FakeEngine).AwaitExit,
 		"writes no JSON":  say("Loading weights..."),
 		"writes no UTF-8": say(`{"result":{"batch":1,"text":"` + "\xff" + `"}}`),
 		"writes too much": say(letters(4 << 20)),
@@ -45,15 +45,15 @@ func TestAFailedEngineRestartsAndItsSentencesKeepTheirPlace(t *testing.T) {
 			if name == "hangs" {
 				cfg.BatchTimeout = time.Second
 			}
-			site, puppet := servePuppet(t, oneSlot, cfg)
+			site, fake := serveFakeEngine(t, oneSlot, cfg)
 			s := site.open()
 			s.submit(0, "One! Two! Three!")
-			puppet.AnswerItem(expectBatch(t, puppet, "One!", "Two!", "Three!"), 1)
+			fake.AnswerItem(expectBatch(t, fake, "One!", "Two!", "Three!"), 1)
 			s.submit(0, "later")
 			s.sync()
 
-			fault(puppet)
-			puppet.Answer(expectBatch(t, puppet, "One!", "Three!", "later"))
+			fault(fake)
+			fake.Answer(expectBatch(t, fake, "One!", "Three!", "later"))
 			if r := s.recv(); r.GetText() != "ONE! TWO! THREE!" {
 				t.Errorf("reply = %v", r)
 			}
@@ -92,26 +92,26 @@ func TestAPoisonousSentenceFailsAloneAndAllOthersSucceed(t *testing.T) {
 }
 
 func TestOnlyCrashesOnASentenceAloneCountAgainstIt(t *testing.T) {
-	site, puppet := servePuppet(t, enginetest.Ready, Config{BatchSentences: 1})
+	site, fake := serveFakeEngine(t, enginetest.Ready, Config{BatchSentences: 1})
 	s := site.open()
 	s.submit(0, "a", "b")
 	for range 2 { // on two slots of one process, so neither is to blame
-		puppet.Batch()
-		puppet.Batch()
-		puppet.Crash()
+		fake.Batch()
+		fake.Batch()
+		fake.Crash()
 	}
 
 	// Each now has the engine to itself. Two crashes are forgiven, and the third is not.
 	crashes := map[string]int{"a": 2, "b": 3}
 	for crashes["a"] >= 0 || crashes["b"] > 0 {
-		b := puppet.Batch()
+		b := fake.Batch()
 		if busy := site.status().GetWorkers()[0].GetBusySlots(); busy != 1 {
 			t.Fatalf("%d slots are busy", busy)
 		}
 		if crashes[b.Items[0].Text]--; crashes[b.Items[0].Text] < 0 {
-			puppet.Answer(b)
+			fake.Answer(b)
 		} else {
-			puppet.Crash()
+			fake.Crash()
 		}
 	}
 	for range 2 {
@@ -122,23 +122,23 @@ func TestOnlyCrashesOnASentenceAloneCountAgainstIt(t *testing.T) {
 }
 
 func TestAnEngineThatNeverStartsFailsTheStart(t *testing.T) {
-	gone := enginetest.NewPuppet(t, "")
+	gone := enginetest.NewFakeEngine(t, "")
 	gone.StayDown()
 	for want, command := range map[string][]string{
 		enginetest.LastWords: gone.Command(),
 		"not found":          {"no-such-program"},
-		"silent for":         enginetest.NewPuppet(t, "").Command(),
-		"line 1 of its":      enginetest.NewPuppet(t, "Hello!").Command(),
-		"0 slots":            enginetest.NewPuppet(t, `{"ready":{}}`).Command(),
-		"no model":           enginetest.NewPuppet(t, `{"ready":{"slots":1}}`).Command(),
-		"not a language tag": enginetest.NewPuppet(t, strings.Replace(oneSlot, `"de"`, `"German"`, 1)).Command(),
+		"silent for":         enginetest.NewFakeEngine(t, "").Command(),
+		"line 1 of its":      enginetest.NewFakeEngine(t, "Hello!").Command(),
+		"0 slots":            enginetest.NewFakeEngine(t, `{"ready":{}}`).Command(),
+		"no model":           enginetest.NewFakeEngine(t, `{"ready":{"slots":1}}`).Command(),
+		"not a language tag": enginetest.NewFakeEngine(t, strings.Replace(oneSlot, `"de"`, `"German"`, 1)).Command(),
 	} {
 		cfg := process.Config{Command: command}
 		if want == "silent for" {
 			cfg.StartTimeout = 100 * time.Millisecond
 		}
 		broken, _ := process.New(cfg)
-		_, err := Start(t.Context(), Config{Engines: append(engineOf(enginetest.Shouter()), broken)})
+		_, err := Start(t.Context(), Config{Engines: append(engineOf(enginetest.UppercaseEngine()), broken)})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Start = %v, want %q", err, want)
 		}
@@ -146,14 +146,14 @@ func TestAnEngineThatNeverStartsFailsTheStart(t *testing.T) {
 }
 
 func TestAnEngineThatStaysDownFailsItsSentencesAfterTheWait(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{EngineWait: 300 * time.Millisecond})
+	site, fake := serveFakeEngine(t, oneSlot, Config{EngineWait: 300 * time.Millisecond})
 	s := site.open()
-	occupy(t, s, puppet)
+	occupy(t, s, fake)
 	s.submit(0, "waits")
 	s.sync()
 
-	puppet.StayDown()
-	puppet.Crash()
+	fake.StayDown()
+	fake.Crash()
 	site.untilHealth(notServing)
 	s.expect("busy", engineFailed)
 	s.expect("waits", engineFailed)
@@ -218,30 +218,30 @@ func TestSendTimeoutEndsAStreamThatIsNotRead(t *testing.T) {
 }
 
 func TestABrokenStreamsSentencesLeaveTheQueue(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{StreamWindow: 3})
+	site, fake := serveFakeEngine(t, oneSlot, Config{StreamWindow: 3})
 	sockets := make(chan net.Conn, 9)
 	s := site.openOn(site.dial(grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) {
 		socket, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 		sockets <- socket
 		return socket, err
 	})))
-	busy := occupy(t, s, puppet)
+	busy := occupy(t, s, fake)
 	s.submit(0, "a", "b", "past the window")
 	site.untilWaiting(2)
 
 	(<-sockets).Close()
-	if m := puppet.Next(); m.Cancel == nil {
+	if m := fake.Next(); m.Cancel == nil {
 		t.Errorf("the engine got %+v, want a cancel", m)
 	}
 	site.untilWaiting(0)
-	puppet.Answer(busy)
+	fake.Answer(busy)
 	site.untilEmpty()
 }
 
 func TestShutdownDrainsAdmittedWork(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{})
+	site, fake := serveFakeEngine(t, oneSlot, Config{})
 	s, idle := site.open(), site.open()
-	busy := occupy(t, s, puppet)
+	busy := occupy(t, s, fake)
 	s.submit(0, "waits")
 	s.sync()
 
@@ -251,19 +251,19 @@ func TestShutdownDrainsAdmittedWork(t *testing.T) {
 	idle.submit(-1, "late")
 	idle.expect("late", shuttingDown)
 
-	puppet.Answer(busy)
-	puppet.Answer(expectBatch(t, puppet, "waits"))
+	fake.Answer(busy)
+	fake.Answer(expectBatch(t, fake, "waits"))
 	s.expect("busy", ok)
 	s.expect("waits", ok)
 	s.expectEnd(codes.Unavailable)
 	idle.expectEnd(codes.Unavailable)
-	puppet.AwaitExit()
+	fake.AwaitExit()
 }
 
 func TestDrainTimeoutFailsWhatIsLeft(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{DrainTimeout: 50 * time.Millisecond})
+	site, fake := serveFakeEngine(t, oneSlot, Config{DrainTimeout: 50 * time.Millisecond})
 	s := site.open()
-	occupy(t, s, puppet)
+	occupy(t, s, fake)
 	s.submit(0, "busy")
 	s.sync()
 	site.stop()

@@ -78,7 +78,7 @@ func engineOf(command []string) []worker.Engine {
 func serve(t reporter, cfg Config) *site {
 	t.Helper()
 	if cfg.Engines == nil {
-		cfg.Engines = engineOf(enginetest.Shouter())
+		cfg.Engines = engineOf(enginetest.UppercaseEngine())
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	t.Cleanup(cancel)
@@ -106,12 +106,12 @@ func serve(t reporter, cfg Config) *site {
 	return s
 }
 
-// servePuppet serves an engine that the test plays. Unless the test asks for a cache,
+// serveFakeEngine serves an engine that the test plays. Unless the test asks for a cache,
 // every sentence reaches it.
-func servePuppet(t *testing.T, ready string, cfg Config) (*site, *enginetest.Puppet) {
-	puppet := enginetest.NewPuppet(t, ready)
-	cfg.Engines, cfg.CacheBytes = engineOf(puppet.Command()), cmp.Or(cfg.CacheBytes, -1)
-	return serve(t, cfg), puppet
+func serveFakeEngine(t *testing.T, ready string, cfg Config) (*site, *enginetest.FakeEngine) {
+	fake := enginetest.NewFakeEngine(t, ready)
+	cfg.Engines, cfg.CacheBytes = engineOf(fake.Command()), cmp.Or(cfg.CacheBytes, -1)
+	return serve(t, cfg), fake
 }
 
 func (s *site) dial(options ...grpc.DialOption) *grpc.ClientConn {
@@ -255,9 +255,9 @@ func (s stream) expectEnd(code codes.Code) {
 }
 
 // expectBatch reads the engine's next batch, which must hold the texts in order.
-func expectBatch(t *testing.T, puppet *enginetest.Puppet, texts ...string) enginetest.Batch {
+func expectBatch(t *testing.T, fake *enginetest.FakeEngine, texts ...string) enginetest.Batch {
 	t.Helper()
-	b := puppet.Batch()
+	b := fake.Batch()
 	if !slices.Equal(b.Texts(), texts) {
 		t.Fatalf("batch = %q, want %q", b.Texts(), texts)
 	}
@@ -265,8 +265,8 @@ func expectBatch(t *testing.T, puppet *enginetest.Puppet, texts ...string) engin
 }
 
 // occupy keeps a one-slot engine busy, so that what follows waits.
-func occupy(t *testing.T, s stream, puppet *enginetest.Puppet) enginetest.Batch {
+func occupy(t *testing.T, s stream, fake *enginetest.FakeEngine) enginetest.Batch {
 	t.Helper()
 	s.submit(0, "busy")
-	return expectBatch(t, puppet, "busy")
+	return expectBatch(t, fake, "busy")
 }

@@ -30,24 +30,24 @@ func (s stream) keyed(policy tarryv1.Overlap, texts ...string) {
 }
 
 // runInTurn answers the texts, which must reach the engine one by one.
-func runInTurn(t *testing.T, s stream, puppet *enginetest.Puppet, texts ...string) {
+func runInTurn(t *testing.T, s stream, fake *enginetest.FakeEngine, texts ...string) {
 	t.Helper()
 	for _, text := range texts {
-		puppet.Answer(expectBatch(t, puppet, text))
+		fake.Answer(expectBatch(t, fake, text))
 		s.expect(text, ok)
 	}
 }
 
 func TestKeepLatestIsTheDefaultAndEndsOnTheLastTextEvenIfThatIsEmpty(t *testing.T) {
 	for _, policy := range []tarryv1.Overlap{0, keepLatest} {
-		site, puppet := servePuppet(t, enginetest.Ready, Config{})
+		site, fake := serveFakeEngine(t, enginetest.Ready, Config{})
 		s := site.open()
 		s.keyed(policy, "a", "b", "c")
 		s.expect("b", superseded)
-		runInTurn(t, s, puppet, "a")
+		runInTurn(t, s, fake, "a")
 		s.keyed(policy, "")
 		s.sync()
-		runInTurn(t, s, puppet, "c")
+		runInTurn(t, s, fake, "c")
 		s.expect("", ok)
 		_ = s.CloseSend()
 		s.expectEnd(codes.OK)
@@ -55,40 +55,40 @@ func TestKeepLatestIsTheDefaultAndEndsOnTheLastTextEvenIfThatIsEmpty(t *testing.
 }
 
 func TestPreferNewStopsTheOldOne(t *testing.T) {
-	site, puppet := servePuppet(t, enginetest.Ready, Config{})
+	site, fake := serveFakeEngine(t, enginetest.Ready, Config{})
 	s := site.open()
 	s.keyed(preferNew, "a")
-	expectBatch(t, puppet, "a")
+	expectBatch(t, fake, "a")
 	s.keyed(preferNew, "b")
 	s.expect("a", superseded)
-	first, second := puppet.Next(), puppet.Next()
+	first, second := fake.Next(), fake.Next()
 	if first.Cancel != nil {
 		first, second = second, first
 	}
 	if second.Cancel == nil {
 		t.Fatalf("the engine was told %+v and %+v", first, second)
 	}
-	puppet.Answer(first.Batch)
+	fake.Answer(first.Batch)
 	s.expect("b", ok)
 }
 
 func TestPreferOldAndParallelDropAtTheirLimits(t *testing.T) {
-	site, puppet := servePuppet(t, enginetest.Ready, Config{KeyParallel: 2})
+	site, fake := serveFakeEngine(t, enginetest.Ready, Config{KeyParallel: 2})
 	s := site.open()
 	s.keyed(preferOld, "a", "b")
 	s.expect("b", dropped)
-	a := expectBatch(t, puppet, "a")
+	a := expectBatch(t, fake, "a")
 	s.keyed(parallel, "c", "d")
 	s.expect("d", dropped)
-	runInTurn(t, s, puppet, "c")
-	puppet.Answer(a)
+	runInTurn(t, s, fake, "c")
+	fake.Answer(a)
 	s.expect("a", ok)
 	s.keyed(preferOld, "e")
-	runInTurn(t, s, puppet, "e")
+	runInTurn(t, s, fake, "e")
 }
 
 func TestWaitersKeepTheirOrderAndCanBeCancelledAndTimeOut(t *testing.T) {
-	site, puppet := servePuppet(t, enginetest.Ready, Config{KeyWaiting: 3})
+	site, fake := serveFakeEngine(t, enginetest.Ready, Config{KeyWaiting: 3})
 	s := site.open()
 	s.keyed(wait, "a", "b", "c", "d", "e")
 	s.expect("e", dropped)
@@ -100,17 +100,17 @@ func TestWaitersKeepTheirOrderAndCanBeCancelledAndTimeOut(t *testing.T) {
 	s.sync()
 
 	site.stop() // a drain lets them have their turns
-	runInTurn(t, s, puppet, "a", "b")
-	d := expectBatch(t, puppet, "d")
+	runInTurn(t, s, fake, "a", "b")
+	d := expectBatch(t, fake, "d")
 	if !d.Urgent {
 		t.Error("the waiter's new patience was lost")
 	}
-	puppet.Answer(d)
+	fake.Answer(d)
 	s.expect("d", ok)
 }
 
 func TestKeysAreApartByStreamAndTargetAndABadSubmitDisturbsNone(t *testing.T) {
-	site, _ := servePuppet(t, enginetest.Ready, Config{})
+	site, _ := serveFakeEngine(t, enginetest.Ready, Config{})
 	s, other := site.open(), site.open()
 	s.keyed(preferNew, "a")
 	s.sync()

@@ -13,18 +13,18 @@ import (
 const pivoting = `{"ready":{"slots":1,"models":[{"name":"ende","pairs":[{"source":"en","target":"de"}],"alphabet":"ABCDEHILOPRSXYabcdefghilmnoprstuvwy0123456789.,"},` +
 	`{"name":"esen","pairs":[{"source":"spa","target":"eng"}]}]}}`
 
-func answerWith(puppet *enginetest.Puppet, b enginetest.Batch, text string) {
-	puppet.Say(fmt.Sprintf(`{"result":{"batch":%d,"text":%q}}`, b.ID, text))
+func answerWith(fake *enginetest.FakeEngine, b enginetest.Batch, text string) {
+	fake.Say(fmt.Sprintf(`{"result":{"batch":%d,"text":%q}}`, b.ID, text))
 }
 
 func TestAPivotTakesBothStepsAtTheRequestsPatience(t *testing.T) {
-	site, puppet := servePuppet(t, pivoting, Config{})
+	site, fake := serveFakeEngine(t, pivoting, Config{})
 	s := site.open()
 	s.send(submitMessage(&tarryv1.Submit{Text: "<p>Hola, Begoña.</p>", Format: tarryv1.Format_FORMAT_HTML, Source: "es", Target: "de", Patience: new(int32(-1))}))
-	first := expectBatch(t, puppet, "Hola, Begoña.")
-	answerWith(puppet, first, "Hello, Begoña.")
-	second := expectBatch(t, puppet, "Hello, X1.") // this model cannot read the name
-	answerWith(puppet, second, "Hallo & X1.")
+	first := expectBatch(t, fake, "Hola, Begoña.")
+	answerWith(fake, first, "Hello, Begoña.")
+	second := expectBatch(t, fake, "Hello, X1.") // this model cannot read the name
+	answerWith(fake, second, "Hallo & X1.")
 
 	if first.Model != "esen" || first.Items[0].Source != "spa" || second.Model != "ende" || !first.Urgent || !second.Urgent {
 		t.Errorf("the batches were %+v and %+v", first, second)
@@ -35,30 +35,30 @@ func TestAPivotTakesBothStepsAtTheRequestsPatience(t *testing.T) {
 }
 
 func TestALaterRoundPassesAFullQueueAndObeysCancelAndReprioritize(t *testing.T) {
-	site, puppet := servePuppet(t, pivoting, Config{MaxQueued: 20, BatchSentences: 1})
+	site, fake := serveFakeEngine(t, pivoting, Config{MaxQueued: 20, BatchSentences: 1})
 	s, other := site.open(), site.open()
 	s.send(submitMessage(&tarryv1.Submit{Id: "pivot", Text: "Hola.", Source: "es", Target: "de", Patience: new(int32(1000))}))
-	first := expectBatch(t, puppet, "Hola.")
+	first := expectBatch(t, fake, "Hola.")
 	other.send(submitMessage(&tarryv1.Submit{Text: strings.Repeat("Do. ", 19), Source: "en", Target: "de"}))
 	site.untilWaiting(19)
-	answerWith(puppet, first, "Hello.")
-	busy := expectBatch(t, puppet, "Do.")
+	answerWith(fake, first, "Hello.")
+	busy := expectBatch(t, fake, "Do.")
 	site.untilWaiting(19) // the second step is among them
 
 	s.reprioritize("pivot", -1)
 	s.sync()
-	puppet.Answer(busy)
-	expectBatch(t, puppet, "Hello.")
+	fake.Answer(busy)
+	expectBatch(t, fake, "Hello.")
 	s.cancel("pivot")
 	s.expect("pivot", cancelled)
-	if m := puppet.Next(); m.Cancel == nil {
+	if m := fake.Next(); m.Cancel == nil {
 		t.Errorf("the engine was told %+v", m)
 	}
 }
 
 func TestListLanguagesHasPivotsAndMultilingualModels(t *testing.T) {
 	ready := strings.Replace(pivoting, `]}]}}`, `]},{"name":"many","languages":["fra_Latn","zho_Hans"]}]}}`, 1)
-	site, _ := servePuppet(t, ready, Config{})
+	site, _ := serveFakeEngine(t, ready, Config{})
 	out, err := site.ListLanguages(site.ctx, &tarryv1.ListLanguagesRequest{})
 	var got []string
 	for _, p := range out.GetPairs() {
@@ -75,7 +75,7 @@ func TestDetection(t *testing.T) {
 		german  = "Der Zug an die Küste fährt um zwölf Uhr ab, und alle, die mit uns kommen wollen, müssen vorher auf dem Bahnhof sein."
 		french  = "Le train pour la côte part à midi, et tous ceux qui veulent venir avec nous doivent être dans la gare avant son arrivée."
 	)
-	site, puppet := servePuppet(t, pivoting, Config{})
+	site, fake := serveFakeEngine(t, pivoting, Config{})
 	s := site.open()
 	for _, c := range []struct {
 		text, source, want string
@@ -89,8 +89,8 @@ func TestDetection(t *testing.T) {
 	} {
 		s.send(submitMessage(&tarryv1.Submit{Text: c.text, Source: c.source, Target: "de"}))
 		for range c.rounds {
-			b := puppet.Batch()
-			answerWith(puppet, b, b.Items[0].Text)
+			b := fake.Batch()
+			answerWith(fake, b, b.Items[0].Text)
 		}
 		if r := s.expect("", c.reason); r.GetSource() != c.want {
 			t.Errorf("reply = %v, want the source %s", r, c.want)

@@ -46,9 +46,9 @@ func TestStreamWindow(t *testing.T) {
 		"bytes":    {StreamWindowBytes: 12, MaxTextBytes: 12},
 	} {
 		t.Run(name, func(t *testing.T) {
-			site, puppet := servePuppet(t, oneSlot, cfg)
+			site, fake := serveFakeEngine(t, oneSlot, cfg)
 			s := site.open()
-			busy := occupy(t, s, puppet)
+			busy := occupy(t, s, fake)
 
 			// A stream that is exactly full is still read.
 			s.submit(0, "gone", "kept")
@@ -59,7 +59,7 @@ func TestStreamWindow(t *testing.T) {
 			s.submit(0, "last", "over")
 			s.cancel("over")
 			site.untilWaiting(2)
-			puppet.Answer(busy)
+			fake.Answer(busy)
 			s.expect("busy", ok)
 			s.expect("over", cancelled)
 		})
@@ -67,9 +67,9 @@ func TestStreamWindow(t *testing.T) {
 }
 
 func TestMaxQueued(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{MaxQueued: 40})
+	site, fake := serveFakeEngine(t, oneSlot, Config{MaxQueued: 40})
 	bulk := site.open()
-	busy := occupy(t, bulk, puppet)
+	busy := occupy(t, bulk, fake)
 	bulk.submit(0, sentences(41))
 	bulk.expect(sentences(41), tooLarge)
 
@@ -83,23 +83,23 @@ func TestMaxQueued(t *testing.T) {
 		t.Errorf("status = %v", st)
 	}
 
-	puppet.Answer(busy)
+	fake.Answer(busy)
 	bulk.expect("busy", ok)
 	bulk.submit(0, "fits")
 	bulk.sync()
 }
 
 func TestMaxQueuedBytes(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{MaxQueuedBytes: 100})
+	site, fake := serveFakeEngine(t, oneSlot, Config{MaxQueuedBytes: 100})
 	bulk := site.open()
-	busy := occupy(t, bulk, puppet)
+	busy := occupy(t, bulk, fake)
 	bulk.submit(0, sentences(26))
 	bulk.expect(sentences(26), tooLarge)
 	bulk.submit(0, sentences(23), "12345", "fits", "a")
 	bulk.expect("12345", overloaded)
 	bulk.expect("a", overloaded)
 
-	puppet.Answer(busy)
+	fake.Answer(busy)
 	bulk.expect("busy", ok)
 	bulk.submit(0, "room")
 	bulk.sync()
@@ -108,7 +108,7 @@ func TestMaxQueuedBytes(t *testing.T) {
 func TestAStreamMayAlwaysHoldSixteenSentences(t *testing.T) {
 	for name, cfg := range map[string]Config{"sentences": {MaxQueued: 20}, "bytes": {MaxQueuedBytes: 80}} {
 		t.Run(name, func(t *testing.T) {
-			site, _ := servePuppet(t, oneSlot, cfg)
+			site, _ := serveFakeEngine(t, oneSlot, cfg)
 			bulk, person := site.open(), site.open()
 			bulk.submit(0, sentences(20), "over")
 			bulk.expect("over", overloaded)
@@ -165,9 +165,9 @@ func TestBatchLimits(t *testing.T) {
 		"the leader":         {prefers, letters(99) + "!\nHi!", Config{}, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			site, puppet := servePuppet(t, c.ready, c.cfg)
+			site, fake := serveFakeEngine(t, c.ready, c.cfg)
 			site.open().submit(0, c.text)
-			if got := len(puppet.Batch().Items); got != c.want {
+			if got := len(fake.Batch().Items); got != c.want {
 				t.Errorf("a batch of %d, want %d", got, c.want)
 			}
 		})
@@ -176,14 +176,14 @@ func TestBatchLimits(t *testing.T) {
 
 func TestBatchTimeoutCountsFromTheLastResult(t *testing.T) {
 	const timeout = 600 * time.Millisecond
-	site, puppet := servePuppet(t, oneSlot, Config{BatchTimeout: timeout})
+	site, fake := serveFakeEngine(t, oneSlot, Config{BatchTimeout: timeout})
 	s := site.open()
 	s.submit(0, sentences(20))
-	b := puppet.Batch()
+	b := fake.Batch()
 	pace := time.Tick(timeout / 10)
 	for i := range b.Items {
 		<-pace
-		puppet.AnswerItem(b, i)
+		fake.AnswerItem(b, i)
 	}
 	s.expect(sentences(20), ok)
 	if n := site.status().GetWorkers()[0].GetRestarts(); n != 0 {
@@ -192,23 +192,23 @@ func TestBatchTimeoutCountsFromTheLastResult(t *testing.T) {
 }
 
 func TestAReplyIsBoundedBelowWhatEndsAClientsStream(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{})
+	site, fake := serveFakeEngine(t, oneSlot, Config{})
 	s := site.open()
 	for _, c := range []struct {
 		bytes  int
 		reason tarryv1.ErrorReason
 	}{{3<<20 + 1, engineFailed}, {3 << 20, ok}} {
 		s.submit(0, "Hi")
-		b := puppet.Batch()
+		b := fake.Batch()
 		b.Items[0].Text = letters(c.bytes)
-		puppet.Answer(b)
+		fake.Answer(b)
 		s.expect("Hi", c.reason)
 	}
 }
 
 func TestStartRefusesLimitsThatCannotHold(t *testing.T) {
 	for _, cfg := range []Config{{MaxQueued: -1}, {SendTimeout: -1}, {BatchBytes: -1}, {MaxTextBytes: 5 << 20}} {
-		cfg.Engines = engineOf(enginetest.Shouter())
+		cfg.Engines = engineOf(enginetest.UppercaseEngine())
 		if _, err := Start(t.Context(), cfg); err == nil {
 			t.Errorf("%+v was accepted", cfg)
 		}

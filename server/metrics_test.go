@@ -106,9 +106,9 @@ func TestEverySeriesIsThereFromTheStartAndNoClientAddsOne(t *testing.T) {
 
 func TestMetricsFollowWorkThroughTheQueue(t *testing.T) {
 	registry := prometheus.NewPedanticRegistry()
-	site, puppet := servePuppet(t, oneSlot, Config{Metrics: registry, CacheBytes: 1 << 20})
+	site, fake := serveFakeEngine(t, oneSlot, Config{Metrics: registry, CacheBytes: 1 << 20})
 	s := site.open()
-	busy := occupy(t, s, puppet)
+	busy := occupy(t, s, fake)
 	s.submit(0, "ab", "abcde")
 	s.submit(-1, "now")
 	s.sync()
@@ -121,11 +121,11 @@ func TestMetricsFollowWorkThroughTheQueue(t *testing.T) {
 		`tarry_streams`:                             1,
 	})
 
-	puppet.Answer(busy)
+	fake.Answer(busy)
 	s.expect("busy", ok)
-	puppet.Answer(expectBatch(t, puppet, "now"))
+	fake.Answer(expectBatch(t, fake, "now"))
 	urgent := s.expect("now", ok)
-	puppet.Answer(expectBatch(t, puppet, "ab", "abcde"))
+	fake.Answer(expectBatch(t, fake, "ab", "abcde"))
 	s.expect("ab", ok)
 	s.expect("abcde", ok)
 	s.submit(0, "abcde")
@@ -196,7 +196,7 @@ func (f *handFleet) Start(_ context.Context, join func(worker.Member) (func(), e
 
 func TestRestartsNeverFallAndAreCountedOnce(t *testing.T) {
 	registry, fleet := prometheus.NewPedanticRegistry(), new(handFleet)
-	site, puppet := servePuppet(t, enginetest.Ready, Config{Metrics: registry, Fleet: fleet})
+	site, fake := serveFakeEngine(t, enginetest.Ready, Config{Metrics: registry, Fleet: fleet})
 	var restarts atomic.Int32
 	join := func() (leave func()) {
 		leave, err := fleet.join(worker.Member{
@@ -218,7 +218,7 @@ func TestRestartsNeverFallAndAreCountedOnce(t *testing.T) {
 		scrape(t, registry).expect(t, series{"tarry_engines": engines, "tarry_slots": slots, "tarry_slots_busy": busy, "tarry_engine_restarts_total": restarts})
 	}
 
-	puppet.Crash()
+	fake.Crash()
 	site.until(func(st *tarryv1.GetStatusResponse) bool {
 		return st.GetWorkers()[0].GetRestarts() == 1 && st.GetWorkers()[0].GetLive()
 	})

@@ -183,9 +183,9 @@ func TestEverySubmitGetsExactlyOneReplyWhateverHappens(t *testing.T) {
 }
 
 func TestTheWrapHoldsBackEveryStreamUntilTheQueueIsEmpty(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{lastSequence: 2})
+	site, fake := serveFakeEngine(t, oneSlot, Config{lastSequence: 2})
 	s, other := site.open(), site.open()
-	busy := occupy(t, s, puppet)
+	busy := occupy(t, s, fake)
 	s.submit(1000, "One! Two!")
 	s.sync()
 	other.submit(-1, "urgent")
@@ -193,8 +193,8 @@ func TestTheWrapHoldsBackEveryStreamUntilTheQueueIsEmpty(t *testing.T) {
 		return st.GetHeldBytes() == uint64(len("busyOne! Two!urgent"))
 	})
 
-	puppet.Answer(busy)
-	puppet.Answer(expectBatch(t, puppet, "One!", "Two!"))
-	puppet.Answer(expectBatch(t, puppet, "urgent"))
+	fake.Answer(busy)
+	fake.Answer(expectBatch(t, fake, "One!", "Two!"))
+	fake.Answer(expectBatch(t, fake, "urgent"))
 	other.expect("urgent", ok)
 }

@@ -14,54 +14,54 @@ import (
 )
 
 func TestStreamsMergeInPatienceOrder(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{})
+	site, fake := serveFakeEngine(t, oneSlot, Config{})
 	bulk, person := site.open(), site.open()
-	busy := occupy(t, bulk, puppet)
+	busy := occupy(t, bulk, fake)
 	bulk.submit(1000, "bulk one", "bulk two")
 	bulk.sync()
 	person.submit(0, "plain")
 	person.submit(-1, "urgent")
 	person.sync()
 
-	puppet.Answer(busy)
-	urgent := expectBatch(t, puppet, "urgent")
-	puppet.Answer(urgent)
-	if rest := expectBatch(t, puppet, "plain", "bulk one", "bulk two"); !urgent.Urgent || rest.Urgent {
+	fake.Answer(busy)
+	urgent := expectBatch(t, fake, "urgent")
+	fake.Answer(urgent)
+	if rest := expectBatch(t, fake, "plain", "bulk one", "bulk two"); !urgent.Urgent || rest.Urgent {
 		t.Errorf("urgent flags = %v, %v", urgent.Urgent, rest.Urgent)
 	}
 }
 
 func TestRepliesComeAsEachSentenceFinishesAndHalfCloseEndsWithOK(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{})
+	site, fake := serveFakeEngine(t, oneSlot, Config{})
 	s := site.open()
-	busy := occupy(t, s, puppet)
+	busy := occupy(t, s, fake)
 	s.submit(0, "slow", "quick")
 	if err := s.CloseSend(); err != nil {
 		t.Fatal(err)
 	}
 	site.untilWaiting(2)
-	puppet.Answer(busy)
+	fake.Answer(busy)
 	s.expect("busy", ok)
 
-	b := expectBatch(t, puppet, "slow", "quick")
-	puppet.AnswerItem(b, 1)
+	b := expectBatch(t, fake, "slow", "quick")
+	fake.AnswerItem(b, 1)
 	r := s.expect("quick", ok)
 	if r.GetIndex() != 2 || r.GetText() != "QUICK" || r.GetSource() != "en" || r.GetTarget() != "de" || r.GetModel() != "m" ||
 		r.GetQueued().AsDuration() <= 0 || r.GetRan().AsDuration() <= 0 {
 		t.Errorf("reply = %v", r)
 	}
-	puppet.AnswerItem(b, 0)
+	fake.AnswerItem(b, 0)
 	s.expect("slow", ok)
 	s.expectEnd(codes.OK)
 }
 
 func TestTextIsSplitAndJoinedAroundItsWhitespace(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{})
+	site, fake := serveFakeEngine(t, oneSlot, Config{})
 	s := site.open()
 	s.submit(0, " Ask Dr. Lee.  Go!\r\n\r\n42\n")
-	b := expectBatch(t, puppet, "Ask Dr. Lee.", "Go!")
-	puppet.Say(`{"result":{"batch":1,"item":1,"text":"Los,\nlos!","warnings":["unsure"]}}`)
-	puppet.AnswerItem(b, 0)
+	b := expectBatch(t, fake, "Ask Dr. Lee.", "Go!")
+	fake.Say(`{"result":{"batch":1,"item":1,"text":"Los,\nlos!","warnings":["unsure"]}}`)
+	fake.AnswerItem(b, 0)
 	if r := s.recv(); r.GetText() != " ASK DR. LEE.  Los, los!\r\n\r\n42\n" || !slices.Equal(r.GetWarnings(), []string{"unsure"}) {
 		t.Errorf("reply = %v", r)
 	}
@@ -70,7 +70,7 @@ func TestTextIsSplitAndJoinedAroundItsWhitespace(t *testing.T) {
 func TestRequestsThatNeedNoEngineOrCannotHaveOne(t *testing.T) {
 	const ready = `{"ready":{"slots":1,"models":[{"name":"m","pairs":[
 		{"source":"en","target":"de"},{"source":"en","target":"zh-Hans"},{"source":"es","target":"en"},{"source":"fr","target":"en"}]}]}}`
-	site, _ := servePuppet(t, strings.ReplaceAll(ready, "\n", ""), Config{})
+	site, _ := serveFakeEngine(t, strings.ReplaceAll(ready, "\n", ""), Config{})
 	s := site.open()
 	for _, c := range []struct {
 		submit  *tarryv1.Submit
@@ -106,7 +106,7 @@ func TestRequestsThatNeedNoEngineOrCannotHaveOne(t *testing.T) {
 func TestRoutingPrefersTheNamedModelThenTheClosestRegion(t *testing.T) {
 	const ready = `{"ready":{"slots":1,"models":[{"name":"a","pairs":[{"source":"en","target":"pt"}]},` +
 		`{"name":"b","pairs":[{"source":"en","target":"pt-BR"},{"source":"en","target":"pt"}]}]}}`
-	site, puppet := servePuppet(t, ready, Config{})
+	site, fake := serveFakeEngine(t, ready, Config{})
 	s := site.open()
 	for _, c := range []struct{ target, model, wantTarget, wantModel string }{
 		{"por", "", "pt", "a"},
@@ -115,8 +115,8 @@ func TestRoutingPrefersTheNamedModelThenTheClosestRegion(t *testing.T) {
 		{"pt", "b", "pt", "b"},
 	} {
 		s.send(submitMessage(&tarryv1.Submit{Text: "Hi", Target: c.target, Model: c.model}))
-		b := puppet.Batch()
-		puppet.Answer(b)
+		b := fake.Batch()
+		fake.Answer(b)
 		if r := s.recv(); b.Model != c.wantModel || b.Items[0].Target != c.wantTarget || r.GetModel() != c.wantModel || r.GetTarget() != c.wantTarget {
 			t.Errorf("%+v: batch %+v, reply %v", c, b, r)
 		}
@@ -124,9 +124,9 @@ func TestRoutingPrefersTheNamedModelThenTheClosestRegion(t *testing.T) {
 }
 
 func TestCancelEndsAllThatCarryTheIDAndAdvisesTheEngine(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{})
+	site, fake := serveFakeEngine(t, oneSlot, Config{})
 	s, other := site.open(), site.open()
-	busy := occupy(t, s, puppet)
+	busy := occupy(t, s, fake)
 	s.submit(0, "kept", "busy")
 	s.sync()
 	other.submit(0, "busy") // ids are private to their stream
@@ -136,11 +136,11 @@ func TestCancelEndsAllThatCarryTheIDAndAdvisesTheEngine(t *testing.T) {
 	if first, second := s.expect("busy", cancelled), s.expect("busy", cancelled); first.GetIndex() != 0 || second.GetIndex() != 2 {
 		t.Errorf("indexes = %d, %d", first.GetIndex(), second.GetIndex())
 	}
-	if m := puppet.Next(); m.Cancel == nil || m.Cancel.Batch != busy.ID || m.Cancel.Item != 0 {
+	if m := fake.Next(); m.Cancel == nil || m.Cancel.Batch != busy.ID || m.Cancel.Item != 0 {
 		t.Fatalf("the engine got %+v, want a cancel", m)
 	}
-	puppet.Answer(busy)
-	puppet.Answer(expectBatch(t, puppet, "kept", "busy"))
+	fake.Answer(busy)
+	fake.Answer(expectBatch(t, fake, "kept", "busy"))
 	s.expect("kept", ok)
 	other.expect("busy", ok)
 
@@ -150,22 +150,22 @@ func TestCancelEndsAllThatCarryTheIDAndAdvisesTheEngine(t *testing.T) {
 }
 
 func TestReprioritizeKeepsTheSequence(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{})
+	site, fake := serveFakeEngine(t, oneSlot, Config{})
 	s := site.open()
-	busy := occupy(t, s, puppet)
+	busy := occupy(t, s, fake)
 	s.submit(0, "a")
 	s.submit(1000, "b")
 	s.submit(0, "c", "d")
 	s.reprioritize("b", 0)
 	s.reprioritize("d", -1)
 	s.sync()
-	puppet.Answer(busy)
-	puppet.Answer(expectBatch(t, puppet, "d"))
-	expectBatch(t, puppet, "a", "b", "c")
+	fake.Answer(busy)
+	fake.Answer(expectBatch(t, fake, "d"))
+	expectBatch(t, fake, "a", "b", "c")
 }
 
 func TestTimeoutEndsARequestThatWaitsOrRuns(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{})
+	site, fake := serveFakeEngine(t, oneSlot, Config{})
 	s := site.open()
 	for _, id := range []string{"runs", "waits"} {
 		s.send(submitMessage(&tarryv1.Submit{Id: id, Text: id, Target: "de", Timeout: durationpb.New(200 * time.Millisecond)}))
@@ -174,17 +174,17 @@ func TestTimeoutEndsARequestThatWaitsOrRuns(t *testing.T) {
 	if st := site.status(); st.GetWaiting() != 0 || st.GetHeldBytes() != 0 {
 		t.Errorf("status = %v", st)
 	}
-	puppet.Answer(expectBatch(t, puppet, "runs"))
+	fake.Answer(expectBatch(t, fake, "runs"))
 	s.sync() // the late answer is no second reply
 }
 
 func TestExpressSlotTakesUrgentWorkWhileTheOthersAreBusy(t *testing.T) {
-	site, puppet := servePuppet(t, strings.Replace(oneSlot, `"slots":1`, `"slots":1,"expressSlots":1,"future":true`, 1), Config{})
+	site, fake := serveFakeEngine(t, strings.Replace(oneSlot, `"slots":1`, `"slots":1,"expressSlots":1,"future":true`, 1), Config{})
 	s := site.open()
-	occupy(t, s, puppet)
+	occupy(t, s, fake)
 	s.submit(0, "plain")
 	s.submit(-1, "urgent")
-	puppet.Answer(expectBatch(t, puppet, "urgent"))
+	fake.Answer(expectBatch(t, fake, "urgent"))
 	s.expect("urgent", ok)
 	if got := site.status().GetWaiting(); got != 1 {
 		t.Errorf("waiting = %d", got)
@@ -192,11 +192,11 @@ func TestExpressSlotTakesUrgentWorkWhileTheOthersAreBusy(t *testing.T) {
 }
 
 func TestOneFailedSentenceFailsItsRequestAndFreesTheRest(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{BatchSentences: 2})
+	site, fake := serveFakeEngine(t, oneSlot, Config{BatchSentences: 2})
 	s := site.open()
 	s.submit(0, "One. Two. Three.")
-	expectBatch(t, puppet, "One.", "Two.")
-	puppet.Say(`{"result":{"batch":1,"error":"no thanks"}}`)
+	expectBatch(t, fake, "One.", "Two.")
+	fake.Say(`{"result":{"batch":1,"error":"no thanks"}}`)
 	if r := s.expect("One. Two. Three.", engineFailed); r.GetError().GetMessage() != "sentence 1 of 3: no thanks" {
 		t.Errorf("reply = %v", r)
 	}
@@ -204,7 +204,7 @@ func TestOneFailedSentenceFailsItsRequestAndFreesTheRest(t *testing.T) {
 }
 
 func TestEnginesThatNameTheSameModelShareItsWork(t *testing.T) {
-	a, b := enginetest.NewPuppet(t, oneSlot), enginetest.NewPuppet(t, oneSlot)
+	a, b := enginetest.NewFakeEngine(t, oneSlot), enginetest.NewFakeEngine(t, oneSlot)
 	site := serve(t, Config{BatchSentences: 1, CacheBytes: -1, Engines: append(engineOf(a.Command()), engineOf(b.Command())...)})
 	s := site.open()
 	s.submit(0, "x", "x")

@@ -48,8 +48,8 @@ func TestTranslateTextFailsWithACodeAndTheReason(t *testing.T) {
 }
 
 func TestCancellingACallWithdrawsItsSentences(t *testing.T) {
-	site, puppet := servePuppet(t, oneSlot, Config{})
-	occupy(t, site.open(), puppet)
+	site, fake := serveFakeEngine(t, oneSlot, Config{})
+	occupy(t, site.open(), fake)
 	ctx, cancel := context.WithCancel(site.ctx)
 	done := make(chan error)
 	go func() {
@@ -65,10 +65,10 @@ func TestCancellingACallWithdrawsItsSentences(t *testing.T) {
 }
 
 func TestStatusAndLanguages(t *testing.T) {
-	site, puppet := servePuppet(t, enginetest.Ready, Config{MaxQueued: 77})
+	site, fake := serveFakeEngine(t, enginetest.Ready, Config{MaxQueued: 77})
 	s := site.open()
-	occupy(t, s, puppet)
-	occupy(t, s, puppet)
+	occupy(t, s, fake)
+	occupy(t, s, fake)
 	s.submit(-1, "a")
 	s.submit(5, "b")
 	s.sync()
@@ -95,7 +95,7 @@ func TestStatusAndLanguages(t *testing.T) {
 
 func TestCallsAreLoggedWithoutTheirText(t *testing.T) {
 	core, logs := observer.New(zap.DebugLevel)
-	engine, _ := process.New(process.Config{Command: enginetest.Shouter(), Logger: zap.New(core)})
+	engine, _ := process.New(process.Config{Command: enginetest.UppercaseEngine(), Logger: zap.New(core)})
 	site := serve(t, Config{Logger: zap.New(core), Engines: []worker.Engine{engine}})
 	for _, text := range []string{"secret", "refuse secret", "babble secret"} {
 		_, _ = site.TranslateText(site.ctx, &tarryv1.TranslateTextRequest{Id: text, Text: text, Target: "de"})

@@ -41,7 +41,7 @@ func TestCommandsAndJobsWorkWithKeysAndSIGHUPReloadsThem(t *testing.T) {
 		"keys.yaml": keysYAML, "en/a.txt": "Hello.",
 		"tarry.yaml": "api_keys: ./keys.yaml\njobs: [{name: docs, input: en, output: '{target}', targets: [de], overlap: prefer-old, patience: -1}]",
 	})
-	address, server := startServe(t, "--config=tarry.yaml", shouter())
+	address, server := startServe(t, "--config=tarry.yaml", uppercaseEngine())
 	t.Setenv("TARRY_SERVER", address)
 	for _, args := range [][]string{{"status"}, {"models"}, {"translate", "--to=de"}, {"bench"}, {"jobs", "list"}} {
 		if got := tarry(t, "Hi", args...); got.status != 1 || !strings.Contains(got.stderr, "needs an API key; give --api-key") {
@@ -75,7 +75,7 @@ func TestCommandsAndJobsWorkWithKeysAndSIGHUPReloadsThem(t *testing.T) {
 }
 
 func TestAPlainServerOutlivesSIGHUPAndIsNotTakenForTLS(t *testing.T) {
-	address, server := startServe(t, shouter())
+	address, server := startServe(t, uppercaseEngine())
 	server.hangUp(t, "nothing to reload")
 	tarry(t, "Hi", "translate", "--to=de", "--server", address, "--api-key=any").expect(t, 0, "HI")
 	tarry(t, "", "status", "--server", address, "--server-tls").expect(t, 1, "", "does not speak TLS")
@@ -100,7 +100,7 @@ func getHTTPS(t *testing.T, url string, files access.TLSFiles) string {
 func TestBothPortsSpeakTLSAndSIGHUPRenewsIt(t *testing.T) {
 	files := withCertificates(t, map[string]string{"tarry.yaml": "tls_cert: ./a.pem\ntls_key: ./a.key"}, "a", "b")
 	inFolder(t, files)
-	address, server := startServe(t, "--config=tarry.yaml", "--http=127.0.0.1:0", shouter())
+	address, server := startServe(t, "--config=tarry.yaml", "--http=127.0.0.1:0", uppercaseEngine())
 	t.Setenv("TARRY_SERVER", address)
 	tarry(t, "Hi", "translate", "--to=de", "--config=tarry.yaml", "--server-ca=a.pem").expect(t, 0, "HI")
 	tarry(t, "", "status").expect(t, 1, "", "speaks TLS; give --server-tls")
@@ -118,7 +118,7 @@ func TestBothPortsSpeakTLSAndSIGHUPRenewsIt(t *testing.T) {
 
 func TestBothPortsAskForAClientsCertificate(t *testing.T) {
 	inFolder(t, withCertificates(t, map[string]string{}, "server", "friend", "stranger"))
-	address, server := startServe(t, "--tls-cert=server.pem", "--tls-key=server.key", "--tls-client-ca=friend.pem", "--http=127.0.0.1:0", shouter())
+	address, server := startServe(t, "--tls-cert=server.pem", "--tls-key=server.key", "--tls-client-ca=friend.pem", "--http=127.0.0.1:0", uppercaseEngine())
 	t.Setenv("TARRY_SERVER", address)
 	t.Setenv("TARRY_SERVER_CA", "server.pem")
 	tarry(t, "Hi", "translate", "--to=de", "--client-cert=friend.pem", "--client-key=friend.key").expect(t, 0, "HI")

@@ -31,7 +31,7 @@ func TestEachFormatComesThroughAsEditorsSaveIt(t *testing.T) {
 		}
 	}
 	inFolder(t, files)
-	args := []string{"translate", "--to=de", shouter(), "-o", "de/"}
+	args := []string{"translate", "--to=de", uppercaseEngine(), "-o", "de/"}
 	for name := range files {
 		args = append(args, name)
 	}
@@ -43,7 +43,7 @@ func TestEachFormatComesThroughAsEditorsSaveIt(t *testing.T) {
 
 func TestTranslateTakesAFormatAnEncodingAndLines(t *testing.T) {
 	run := func(input string, args ...string) outcome {
-		return tarry(t, input, append([]string{"translate", "--to=de", shouter()}, args...)...)
+		return tarry(t, input, append([]string{"translate", "--to=de", uppercaseEngine()}, args...)...)
 	}
 	const page = "<meta charset=latin1>\n<p>caf\xe9"
 	run(page, "--format=html").expect(t, 1, "", "standard input, line 2: not UTF-8", "--encoding")
@@ -62,7 +62,9 @@ func TestTranslateTakesAFormatAnEncodingAndLines(t *testing.T) {
 
 func TestPlainTextIsDetectedAsAWhole(t *testing.T) {
 	const english = "The train to the coast leaves at noon, and all who want to come with us have to be at the station before then.\n"
-	run := func(input string) outcome { return tarry(t, input, "translate", "--from=auto", "--to=de", shouter()) }
+	run := func(input string) outcome {
+		return tarry(t, input, "translate", "--from=auto", "--to=de", uppercaseEngine())
+	}
 	run(english+"はい\n").expect(t, 0, strings.ToUpper(english)+"はい\n")
 	run("今日はとてもいいてんきですね。\n").expect(t, 1, "", "nothing translates ja to de")
 }

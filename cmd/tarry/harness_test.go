@@ -37,7 +37,7 @@ func TestMain(m *testing.M) {
 
 func engineFlag(command []string) string { return "--engine=" + shellquote.Join(command...) }
 
-func shouter() string { return engineFlag(enginetest.Shouter()) }
+func uppercaseEngine() string { return engineFlag(enginetest.UppercaseEngine()) }
 
 func command(t *testing.T, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(context.Background(), 15*time.Minute) // a first run installs the model

@@ -29,8 +29,8 @@ func fetch(method, url, origin string) string {
 
 func TestTheHTTPPortTakesItsSettingsAndDrains(t *testing.T) {
 	inFolder(t, map[string]string{"tarry.yaml": "http_patience: -1\nallow_origin: ['HTTPS://A.example:443/', 'http://localhost:*']"})
-	puppet := enginetest.NewPuppet(t, enginetest.Ready)
-	_, server := startServe(t, "--config=tarry.yaml", "--http=127.0.0.1:0", engineFlag(puppet.Command()))
+	fake := enginetest.NewFakeEngine(t, enginetest.Ready)
+	_, server := startServe(t, "--config=tarry.yaml", "--http=127.0.0.1:0", engineFlag(fake.Command()))
 	url := server.url + "/translate?q=one&source=en&target=de"
 	expectParts(t, fetch("POST", url, "https://c.example"), "403")
 
@@ -38,7 +38,7 @@ func TestTheHTTPPortTakesItsSettingsAndDrains(t *testing.T) {
 
 	done := make(chan string)
 	go func() { done <- fetch("POST", url, "https://a.example") }()
-	batch := puppet.Batch()
+	batch := fake.Batch()
 	if !batch.Urgent {
 		t.Error("the batch is not urgent")
 	}
@@ -46,7 +46,7 @@ func TestTheHTTPPortTakesItsSettingsAndDrains(t *testing.T) {
 	for ready := "200"; strings.HasPrefix(ready, "200"); {
 		ready = fetch("GET", server.url+"/ready", "")
 	}
-	puppet.Answer(batch)
+	fake.Answer(batch)
 	expectParts(t, <-done, "200", "ONE")
 	if status := server.exitStatus(); status != 0 {
 		t.Errorf("exit status %d", status)
@@ -54,8 +54,10 @@ func TestTheHTTPPortTakesItsSettingsAndDrains(t *testing.T) {
 }
 
 func TestWrongHTTPSettingsSayWhatToDo(t *testing.T) {
-	_, server := startServe(t, "--http=127.0.0.1:0", shouter())
-	serve := func(flag string) outcome { return tarry(t, "", "serve", "--listen=127.0.0.1:0", shouter(), flag) }
+	_, server := startServe(t, "--http=127.0.0.1:0", uppercaseEngine())
+	serve := func(flag string) outcome {
+		return tarry(t, "", "serve", "--listen=127.0.0.1:0", uppercaseEngine(), flag)
+	}
 	serve("--http="+strings.TrimPrefix(server.url, "http://")).expect(t, 1, "", "address already in use; give --http another address, or off")
 	serve("--http=5050").expect(t, 1, "", "such as 127.0.0.1:5050")
 	serve("--allow-origin=example.com").expect(t, 1, "", "a scheme and a host")
@@ -66,7 +68,7 @@ func TestWrongHTTPSettingsSayWhatToDo(t *testing.T) {
 
 func TestJobsOverHTTPShowNoFileAndNoText(t *testing.T) {
 	inFolder(t, map[string]string{"tarry.yaml": jobYAML("prefer-old", "{mode: incremental, every: 1h}"), "en/secret.txt": "I refuse this secret."})
-	address, server := startServe(t, "--config=tarry.yaml", "--http=127.0.0.1:0", shouter())
+	address, server := startServe(t, "--config=tarry.yaml", "--http=127.0.0.1:0", uppercaseEngine())
 	jobs(t, "run", "docs", "--server", address).expectSaid(t, 1, "secret")
 	for _, path := range []string{"/v1/jobs", "/v1/jobs/docs/runs"} {
 		reply := fetch("GET", server.url+path, "")

@@ -33,9 +33,9 @@ func (o outcome) expectSaid(t *testing.T, status int, parts ...string) {
 
 func TestJobsWorkWithNoServer(t *testing.T) {
 	inFolder(t, map[string]string{"tarry.yaml": jobYAML("prefer-old", ""), "en/a": "One", "en/b": "Two", "de/b": "mine"})
-	jobs(t, "run", "docs", shouter()).expectSaid(t, 1, "inside this command", "1 of 2 files written", "de/b: the job did not write this file", "--force")
+	jobs(t, "run", "docs", uppercaseEngine()).expectSaid(t, 1, "inside this command", "1 of 2 files written", "de/b: the job did not write this file", "--force")
 	expectFile(t, "de/b", "mine")
-	jobs(t, "run", "docs", shouter(), "--force", "--mode=full").expectSaid(t, 0, "Run 2 of docs completed", "2 sentences translated")
+	jobs(t, "run", "docs", uppercaseEngine(), "--force", "--mode=full").expectSaid(t, 0, "Run 2 of docs completed", "2 sentences translated")
 	expectFile(t, "de/b", "TWO")
 
 	jobs(t, "pause", "docs").expectSaid(t, 0, "paused")
@@ -49,16 +49,16 @@ func TestJobsWorkWithNoServer(t *testing.T) {
 
 func TestOfTwoServersOneRunsTheJobsAndBothTranslate(t *testing.T) {
 	inFolder(t, map[string]string{"tarry.yaml": jobYAML("prefer-old", ""), "en/a": "One"})
-	puppet := enginetest.NewPuppet(t, enginetest.Ready)
-	first, server := startServe(t, "--config=tarry.yaml", engineFlag(puppet.Command()))
-	second, _ := startServe(t, "--config=tarry.yaml", shouter())
+	fake := enginetest.NewFakeEngine(t, enginetest.Ready)
+	first, server := startServe(t, "--config=tarry.yaml", engineFlag(fake.Command()))
+	second, _ := startServe(t, "--config=tarry.yaml", uppercaseEngine())
 	tarry(t, "Hi", "translate", "--to=de", "--server", second).expect(t, 0, "HI")
 	jobs(t, "run", "docs", "--server", second).expectSaid(t, 1, "another process is running job docs")
 
 	t.Setenv("TARRY_LISTEN", first) // with the state held, that is where the commands go
 	done := make(chan outcome)
 	go func() { done <- jobs(t, "run", "docs") }()
-	puppet.Batch()
+	fake.Batch()
 	jobs(t, "list").expectSaid(t, 0, "running (0 of 1 files)")
 	jobs(t, "run", "docs").expectSaid(t, 1, "Run 2 of docs dropped: run 1 was still running")
 	jobs(t, "cancel", "docs").expectSaid(t, 0, "cancelled on request")
@@ -87,7 +87,7 @@ func TestAfterSIGKILLEveryOutputIsWholeAndNoFinishedFileIsTranslatedAgain(t *tes
 				t.Fatal(err)
 			}
 		}
-		cmd := command(t, "jobs", "run", "docs", "--config=tarry.yaml", shouter())
+		cmd := command(t, "jobs", "run", "docs", "--config=tarry.yaml", uppercaseEngine())
 		exited := make(chan struct{}, 1)
 		if err := cmd.Start(); err != nil {
 			t.Fatal(err)
@@ -110,7 +110,7 @@ func TestAfterSIGKILLEveryOutputIsWholeAndNoFinishedFileIsTranslatedAgain(t *tes
 				}
 			}
 		}
-		out, response := jobs(t, "run", "docs", "--json", shouter()), new(tarryv1.RunJobResponse)
+		out, response := jobs(t, "run", "docs", "--json", uppercaseEngine()), new(tarryv1.RunJobResponse)
 		err := protojson.Unmarshal([]byte(out.stdout), response)
 		left, _ := filepath.Glob("de/*")
 		if run := response.GetRun(); err != nil || out.status != 0 || int(run.GetSentencesTranslated()) > unfinished || int(run.GetFilesWritten()) != unfinished || len(left) != n {
@@ -121,7 +121,7 @@ func TestAfterSIGKILLEveryOutputIsWholeAndNoFinishedFileIsTranslatedAgain(t *tes
 
 func TestCheckAndServeRefuseAJobWithNoPolicyOrNoBound(t *testing.T) {
 	inFolder(t, map[string]string{"none.yaml": strings.Replace(jobYAML("X", ""), "overlap: X, ", "", 1), "wait.yaml": jobYAML("wait", "")})
-	for _, command := range [][]string{{"check"}, {"serve", "--listen=127.0.0.1:0", shouter()}} {
+	for _, command := range [][]string{{"check"}, {"serve", "--listen=127.0.0.1:0", uppercaseEngine()}} {
 		tarry(t, "", append(command, "--config=none.yaml")...).expect(t, 1, "", "none.yaml, line 2", "needs an overlap policy")
 		tarry(t, "", append(command, "--config=wait.yaml")...).expect(t, 1, "", "needs max_waiting")
 	}
@@ -131,7 +131,7 @@ func TestCheckAndServeWarnFromEstimatesUntilThereAreRealDurations(t *testing.T) 
 	inFolder(t, map[string]string{"tarry.yaml": jobYAML("prefer-new", "{mode: full, every: 3h, takes: 7h}"), "en/a": "One"})
 	const warning = "job docs: its full runs never complete"
 	tarry(t, "", "check", "--config=tarry.yaml").expectSaid(t, 0, "warning: "+warning)
-	address, server := startServe(t, "--config=tarry.yaml", shouter())
+	address, server := startServe(t, "--config=tarry.yaml", uppercaseEngine())
 	expectParts(t, server.startUpLog, warning)
 
 	jobs(t, "run", "docs", "--mode=full", "--server", address).expectSaid(t, 0)

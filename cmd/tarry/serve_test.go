@@ -9,11 +9,11 @@ import (
 )
 
 func TestSIGTERMDrainsAndExitsWithZero(t *testing.T) {
-	puppet := enginetest.NewPuppet(t, enginetest.Ready)
-	address, server := startServe(t, engineFlag(puppet.Command()))
+	fake := enginetest.NewFakeEngine(t, enginetest.Ready)
+	address, server := startServe(t, engineFlag(fake.Command()))
 	done := make(chan outcome)
 	go func() { done <- tarry(t, "one\n", "translate", "--to=de", "--server", address) }()
-	batch := puppet.Batch()
+	batch := fake.Batch()
 
 	_ = server.Process.Signal(syscall.SIGTERM)
 	for status := (outcome{}); !strings.Contains(status.stdout, "shutting down"); {
@@ -23,19 +23,19 @@ func TestSIGTERMDrainsAndExitsWithZero(t *testing.T) {
 	}
 	tarry(t, "late\n", "translate", "--to=de", "--server", address).expect(t, 1, "", "shutting down")
 
-	puppet.Answer(batch)
+	fake.Answer(batch)
 	(<-done).expect(t, 0, "ONE\n")
-	puppet.AwaitExit()
+	fake.AwaitExit()
 	if status := server.exitStatus(); status != 0 {
 		t.Errorf("exit status %d", status)
 	}
 }
 
 func TestSIGKILLLeavesNoChild(t *testing.T) {
-	puppet := enginetest.NewPuppet(t, enginetest.Ready)
-	address, server := startServe(t, engineFlag(puppet.Command()))
+	fake := enginetest.NewFakeEngine(t, enginetest.Ready)
+	address, server := startServe(t, engineFlag(fake.Command()))
 	_ = server.Process.Kill()
-	puppet.AwaitExit()
+	fake.AwaitExit()
 	if status := server.exitStatus(); status != -1 {
 		t.Errorf("exit status %d, want death by a signal", status)
 	}
@@ -43,14 +43,14 @@ func TestSIGKILLLeavesNoChild(t *testing.T) {
 }
 
 func TestServeExitsWithTheLastWordsOfAnEngineThatNeverStarts(t *testing.T) {
-	puppet := enginetest.NewPuppet(t, "")
-	puppet.StayDown()
-	tarry(t, "", "serve", "--listen=127.0.0.1:0", engineFlag(puppet.Command())).
+	fake := enginetest.NewFakeEngine(t, "")
+	fake.StayDown()
+	tarry(t, "", "serve", "--listen=127.0.0.1:0", engineFlag(fake.Command())).
 		expect(t, 1, "", "did not start", "exit status 3; its last words:\n"+enginetest.LastWords)
 }
 
 func TestStatusAndModelsDescribeAServerThatAFileConfigured(t *testing.T) {
-	inFolder(t, map[string]string{"tarry.yaml": "max_queued: 77\nmax_streams: 1\nengine: " + strings.TrimPrefix(shouter(), "--engine=")})
+	inFolder(t, map[string]string{"tarry.yaml": "max_queued: 77\nmax_streams: 1\nengine: " + strings.TrimPrefix(uppercaseEngine(), "--engine=")})
 	t.Setenv("TARRY_MAX_STREAMS", "9")
 	address, _ := startServe(t, "--config=tarry.yaml")
 	t.Setenv("TARRY_SERVER", address)

@@ -29,29 +29,29 @@ func (r *running) portOf(t *testing.T, flag string) string {
 
 func TestMetricsAreOnTheHTTPPortAndTakeNoStream(t *testing.T) {
 	inFolder(t, map[string]string{"tarry.yaml": jobYAML("prefer-old", ""), "en/a": "One"})
-	puppet := enginetest.NewPuppet(t, enginetest.Ready)
-	_, server := startServe(t, "--config=tarry.yaml", "--http=127.0.0.1:0", "--max-streams=1", engineFlag(puppet.Command()))
+	fake := enginetest.NewFakeEngine(t, enginetest.Ready)
+	_, server := startServe(t, "--config=tarry.yaml", "--http=127.0.0.1:0", "--max-streams=1", engineFlag(fake.Command()))
 	done := make(chan string)
 	go func() { done <- fetch("POST", server.url+"/translate?q=one&source=en&target=de", "") }()
-	batch := puppet.Batch()
+	batch := fake.Batch()
 
 	expectParts(t, fetch("GET", server.url+"/metrics", ""), "200 OK", "\ntarry_streams 1\n", "\ntarry_sentences_running 1\n",
 		`tarry_job_runs_total{job_name="docs",outcome="failed"} 0`,
 		"\ngo_goroutines ", "\ngo_memstats_heap_inuse_bytes ", "\ngo_build_info{", "\nprocess_cpu_seconds_total ")
 	expectParts(t, fetch("GET", server.url+"/debug/pprof/", ""), "404 Not Found")
-	puppet.Answer(batch)
+	fake.Answer(batch)
 	expectParts(t, <-done, "ONE")
 }
 
 func TestMetricsAndProfilesHavePortsOfTheirOwn(t *testing.T) {
-	_, server := startServe(t, "--http=127.0.0.1:0", "--metrics=127.0.0.1:0", "--pprof=127.0.0.1:0", shouter())
+	_, server := startServe(t, "--http=127.0.0.1:0", "--metrics=127.0.0.1:0", "--pprof=127.0.0.1:0", uppercaseEngine())
 	metrics, profiles := server.portOf(t, "metrics"), server.portOf(t, "pprof")
 	expectParts(t, fetch("GET", metrics+"/metrics", ""), "200 OK", "\ntarry_slots 2\n")
 	expectParts(t, fetch("GET", profiles+"/debug/pprof/goroutine?debug=1", ""), "200 OK", "goroutine profile")
 	for _, url := range []string{server.url + "/metrics", metrics + "/debug/pprof/", profiles + "/debug/pprof/cmdline"} {
 		expectParts(t, fetch("GET", url, ""), "404 Not Found")
 	}
-	tarry(t, "", "serve", "--listen=127.0.0.1:0", shouter(), "--metrics="+strings.TrimPrefix(metrics, "http://")).
+	tarry(t, "", "serve", "--listen=127.0.0.1:0", uppercaseEngine(), "--metrics="+strings.TrimPrefix(metrics, "http://")).
 		expect(t, 1, "", "--metrics: ", "address already in use")
 }
 
@@ -67,7 +67,7 @@ func TestWrongTelemetrySettingsSayWhatToDo(t *testing.T) {
 		inFolder(t, map[string]string{"tarry.yaml": setting})
 		tarry(t, "", "check", "tarry.yaml").expect(t, 1, "", want)
 	}
-	tarry(t, "", "serve", "--listen=127.0.0.1:0", shouter(), "--pprof=0").expect(t, 1, "", "must be a loopback address")
+	tarry(t, "", "serve", "--listen=127.0.0.1:0", uppercaseEngine(), "--pprof=0").expect(t, 1, "", "must be a loopback address")
 }
 
 func TestTheSpansOfADrainReachTheCollector(t *testing.T) {
@@ -79,17 +79,17 @@ func TestTheSpansOfADrainReachTheCollector(t *testing.T) {
 	defer collector.Close()
 	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", collector.URL)
 	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "http/json")
-	puppet := enginetest.NewPuppet(t, enginetest.Ready)
-	_, server := startServe(t, "--http=127.0.0.1:0", engineFlag(puppet.Command()))
+	fake := enginetest.NewFakeEngine(t, enginetest.Ready)
+	_, server := startServe(t, "--http=127.0.0.1:0", engineFlag(fake.Command()))
 	done := make(chan string)
 	go func() { done <- fetch("POST", server.url+"/translate?q=secret&source=en&target=de", "") }()
-	batch := puppet.Batch()
+	batch := fake.Batch()
 
 	_ = server.Process.Signal(syscall.SIGTERM)
 	for ready := "200"; strings.HasPrefix(ready, "200"); {
 		ready = fetch("GET", server.url+"/ready", "")
 	}
-	puppet.Answer(batch)
+	fake.Answer(batch)
 	expectParts(t, <-done, "SECRET")
 	if status := server.exitStatus(); status != 0 || len(exports) != 1 {
 		t.Fatalf("exit status %d, after %d exports", status, len(exports))
@@ -112,7 +112,7 @@ func TestAFrozenCollectorHoldsUpNoRequestAndNoExit(t *testing.T) {
 	} {
 		t.Setenv(name, value)
 	}
-	address, server := startServe(t, "--otlp-endpoint=http://"+frozen.Addr().String(), shouter())
+	address, server := startServe(t, "--otlp-endpoint=http://"+frozen.Addr().String(), uppercaseEngine())
 	tarry(t, strings.Repeat("One.\n\n", 100), "translate", "--to=de", "--server", address).expect(t, 0, strings.Repeat("ONE.\n\n", 100))
 	_ = server.Process.Signal(syscall.SIGTERM)
 	if status := server.exitStatus(); status != 0 {
@@ -126,7 +126,7 @@ func TestTheDocumentedMetricsAreThoseServed(t *testing.T) {
 		t.Fatal(err)
 	}
 	inFolder(t, map[string]string{"tarry.yaml": jobYAML("prefer-old", ""), "en/a": "One"})
-	_, server := startServe(t, "--config=tarry.yaml", "--metrics=127.0.0.1:0", shouter())
+	_, server := startServe(t, "--config=tarry.yaml", "--metrics=127.0.0.1:0", uppercaseEngine())
 	names := func(pattern, text string) (found []string) {
 		for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
 			found = append(found, match[1])

@@ -16,11 +16,11 @@ func TestTranslateWritesManyLinesInInputOrder(t *testing.T) {
 		fmt.Fprintf(&input, " Line %d.%s\r\n\n", i, strings.Repeat(" More!", i%3))
 	}
 	input.WriteString("no line end")
-	tarry(t, input.String(), "translate", "--to=de", shouter()).expect(t, 0, strings.ToUpper(input.String()), "inside this command")
+	tarry(t, input.String(), "translate", "--to=de", uppercaseEngine()).expect(t, 0, strings.ToUpper(input.String()), "inside this command")
 }
 
 func TestTranslateAnswersEachLineBeforeTheInputEnds(t *testing.T) {
-	cmd := command(t, "translate", "--to=de", shouter())
+	cmd := command(t, "translate", "--to=de", uppercaseEngine())
 	stdin, _ := cmd.StdinPipe()
 	stdout, _ := cmd.StdoutPipe()
 	if err := cmd.Start(); err != nil {
@@ -37,23 +37,23 @@ func TestTranslateAnswersEachLineBeforeTheInputEnds(t *testing.T) {
 }
 
 func TestTranslateKeepsAndReportsALineThatFails(t *testing.T) {
-	tarry(t, "one\nI refuse\nthree\n", "translate", "--to=de", shouter()).
+	tarry(t, "one\nI refuse\nthree\n", "translate", "--to=de", uppercaseEngine()).
 		expect(t, 1, "ONE\nI refuse\nTHREE\n", "standard input, line 2: not translated", "untranslated: 1")
 }
 
 func TestTranslateWritesAllThatComesBeforeABadLine(t *testing.T) {
-	tarry(t, "one\ncaf\xe9\nthree\n", "translate", "--to=de", shouter()).expect(t, 1, "ONE\n", "line 2: not UTF-8")
+	tarry(t, "one\ncaf\xe9\nthree\n", "translate", "--to=de", uppercaseEngine()).expect(t, 1, "ONE\n", "line 2: not UTF-8")
 }
 
 func TestTranslateJSONL(t *testing.T) {
-	tarry(t, "a <b>\n", "translate", "--to=fr", "--jsonl", shouter()).expect(t, 0,
+	tarry(t, "a <b>\n", "translate", "--to=fr", "--jsonl", uppercaseEngine()).expect(t, 0,
 		`{"file":"standard input","line":1,"input":"a <b>","text":"A <b>","source":"en","target":"fr","model":"m"}`+"\n")
 }
 
 func TestTranslateFiles(t *testing.T) {
 	inFolder(t, map[string]string{"a.txt": "one", "b.txt": "two\n", "empty": "", "bad": "ok\n\xff", "old": "kept"})
 	run := func(args ...string) outcome {
-		return tarry(t, "", append([]string{"translate", "--to=de", shouter()}, args...)...)
+		return tarry(t, "", append([]string{"translate", "--to=de", uppercaseEngine()}, args...)...)
 	}
 	run("a.txt", "empty", "b.txt").expect(t, 0, "ONE\nTWO\n")
 
@@ -89,24 +89,26 @@ func TestTranslateRefusesWithTheCause(t *testing.T) {
 		"--to=de --config=bad.yaml":       "line 2: max_queue: unknown key",
 		"--to=de --max-text-bytes=2 a":    "a, line 1: longer than",
 	} {
-		tarry(t, "", append([]string{"translate", shouter()}, strings.Fields(args)...)...).expect(t, 1, "", want)
+		tarry(t, "", append([]string{"translate", uppercaseEngine()}, strings.Fields(args)...)...).expect(t, 1, "", want)
 	}
 	expectFile(t, "a", "one")
 }
 
 func TestTranslateFailsIfTheServerDies(t *testing.T) {
-	puppet := enginetest.NewPuppet(t, enginetest.Ready)
-	address, server := startServe(t, engineFlag(puppet.Command()))
+	fake := enginetest.NewFakeEngine(t, enginetest.Ready)
+	address, server := startServe(t, engineFlag(fake.Command()))
 	done := make(chan outcome)
 	go func() { done <- tarry(t, "one\n", "translate", "--to=de", "--server", address) }()
-	puppet.Batch()
+	fake.Batch()
 	_ = server.Process.Kill()
 	(<-done).expect(t, 1, "", "Unavailable")
 }
 
 func TestTranslateKeepsTheOldOutputIfTheEngineFailsThroughout(t *testing.T) {
 	inFolder(t, map[string]string{"out": "good"})
-	run := func(input string) outcome { return tarry(t, input, "translate", "--to=de", "-o", "out", shouter()) }
+	run := func(input string) outcome {
+		return tarry(t, input, "translate", "--to=de", "-o", "out", uppercaseEngine())
+	}
 	run("refuse\n\n").expect(t, 1, "", "no line has been translated")
 	run("one\n"+strings.Repeat("refuse\n\n", maxStreak)).expect(t, 1, "", "10 lines in a row")
 	expectFile(t, "out", "good")
@@ -117,7 +119,7 @@ func TestTranslateKeepsTheOldOutputIfTheEngineFailsThroughout(t *testing.T) {
 
 func TestTranslateDoesNotReplaceTheFileOnItsStandardInput(t *testing.T) {
 	inFolder(t, map[string]string{"a": "one"})
-	cmd := command(t, "translate", "--to=de", "-o", "a", shouter())
+	cmd := command(t, "translate", "--to=de", "-o", "a", uppercaseEngine())
 	file, err := os.Open("a")
 	if err != nil {
 		t.Fatal(err)
@@ -130,8 +132,8 @@ func TestTranslateDoesNotReplaceTheFileOnItsStandardInput(t *testing.T) {
 }
 
 func TestAnEngineBesideItsConfigurationIsFoundInAnyFolder(t *testing.T) {
-	inFolder(t, map[string]string{"my conf/tarry.yaml": "engine: ./shout " + enginetest.Shouter()[1]})
-	if err := os.Symlink(enginetest.Shouter()[0], "my conf/shout"); err != nil {
+	inFolder(t, map[string]string{"my conf/tarry.yaml": "engine: ./shout " + enginetest.UppercaseEngine()[1]})
+	if err := os.Symlink(enginetest.UppercaseEngine()[0], "my conf/shout"); err != nil {
 		t.Fatal(err)
 	}
 	tarry(t, "one", "translate", "--to=de", "--config=my conf/tarry.yaml").expect(t, 0, "ONE")

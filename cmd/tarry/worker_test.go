@@ -72,7 +72,7 @@ func awaitStatus(t *testing.T, address, want string) {
 
 func expectWorkerServes(t *testing.T, address string, args ...string) (stop func() int) {
 	t.Helper()
-	stop = startWorker(t, append(args, "--name=w1", shouter())...)
+	stop = startWorker(t, append(args, "--name=w1", uppercaseEngine())...)
 	awaitStatus(t, address, "live 2 0 0 0 0 - - m")
 	tarry(t, "Hello there.\n", "translate", "--server", address, "--to=de").expect(t, 0, "HELLO THERE.\n")
 	return stop
@@ -97,13 +97,13 @@ func TestWorkThatComesBeforeTheFirstWorkerWaitsForIt(t *testing.T) {
 	done := make(chan outcome)
 	go func() { done <- tarry(t, "Hello.\n", "translate", "--server", address, "--to=de") }()
 	awaitStatus(t, address, "streams 2,")
-	startWorker(t, "--nats", broker, "--name=w1", shouter(), shouter())
+	startWorker(t, "--nats", broker, "--name=w1", uppercaseEngine(), uppercaseEngine())
 	(<-done).expect(t, 0, "HELLO.\n")
 	awaitStatus(t, address, "#2 live")
 }
 
 func TestTheRealModelWorksForADispatcherBesideItsOwnEngine(t *testing.T) {
-	address, broker := startDispatcher(t, "--nats-listen=127.0.0.1:0", shouter())
+	address, broker := startDispatcher(t, "--nats-listen=127.0.0.1:0", uppercaseEngine())
 	startWorker(t, "--nats", broker, "--name=w1", "--slots=1")
 	awaitStatus(t, address, "w1/builtin live")
 	const text = "The house is small.\n"
@@ -128,7 +128,7 @@ func TestTheEmbeddedBrokerAsksForItsTokenAndCertificates(t *testing.T) {
 		"connecting to the broker":  "--nats-token=sesame" + trusting,
 		"refuses these credentials": "--nats-token=barley" + known,
 	} {
-		tarry(t, "", append([]string{"worker", "--nats", broker, shouter()}, strings.Fields(flags)...)...).expect(t, 1, "", want)
+		tarry(t, "", append([]string{"worker", "--nats", broker, uppercaseEngine()}, strings.Fields(flags)...)...).expect(t, 1, "", want)
 	}
 	expectWorkerServes(t, address, strings.Fields("--nats="+broker+" --nats-token=sesame"+known)...)
 }

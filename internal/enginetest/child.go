@@ -14,23 +14,23 @@ import (
 	"time"
 )
 
-// Ready is the first line of both engines, unless a puppet is given another.
+// Ready is the first line of both engines, unless a fake engine is given another.
 const Ready = `{"ready":{"slots":2,"models":[{"name":"m","pairs":[{"source":"en","target":"de"},{"source":"en","target":"fr"}]}]}}`
 
 // LastWords is what an engine writes to standard error as it crashes.
 const LastWords = "out of cheese"
 
 const (
-	shouterArg = "be-the-shouter"
-	puppetArg  = "be-the-puppet"
+	uppercaseArg = "uppercase-engine"
+	fakeArg      = "fake-engine"
 )
 
 // Main must start TestMain. If this process is an engine, it does not return.
 func Main() {
 	switch {
-	case len(os.Args) == 2 && os.Args[1] == shouterArg:
+	case len(os.Args) == 2 && os.Args[1] == uppercaseArg:
 		shout()
-	case len(os.Args) == 3 && os.Args[1] == puppetArg:
+	case len(os.Args) == 3 && os.Args[1] == fakeArg:
 		relay(os.Args[2])
 	default:
 		return
@@ -43,9 +43,9 @@ func crash() {
 	os.Exit(3)
 }
 
-// Shouter returns the command of an engine that translates into upper case. A sentence
+// UppercaseEngine returns the command of an engine that translates into upper case. A sentence
 // with the word "crash", "hang" or "babble" makes it do that, and "refuse" gets an error.
-func Shouter() []string { return []string{os.Args[0], shouterArg} }
+func UppercaseEngine() []string { return []string{os.Args[0], uppercaseArg} }
 
 // shout shares no code with Tarry, so that it tests the protocol as documented.
 func shout() {

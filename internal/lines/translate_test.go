@@ -41,8 +41,8 @@ func (e events) Finish() error {
 func TestProgressDoesNotWaitForAnEarlierLine(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	puppet := enginetest.NewPuppet(t, enginetest.Ready)
-	engine, err := process.New(process.Config{Command: puppet.Command()})
+	fake := enginetest.NewFakeEngine(t, enginetest.Ready)
+	engine, err := process.New(process.Config{Command: fake.Command()})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -70,9 +70,9 @@ func TestProgressDoesNotWaitForAnEarlierLine(t *testing.T) {
 
 	answers := map[string]func(){} // the lines come in one batch or two, in either order
 	for len(answers) < 2 {
-		batch := puppet.Batch()
+		batch := fake.Batch()
 		for i, text := range batch.Texts() {
-			answers[text] = func() { puppet.AnswerItem(batch, i) }
+			answers[text] = func() { fake.AnswerItem(batch, i) }
 		}
 	}
 	answers["Very quick."]()

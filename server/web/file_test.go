@@ -101,9 +101,9 @@ func TestABadFileIsRefusedWithItsCause(t *testing.T) {
 }
 
 func TestParagraphsStreamAsTheyAreFinished(t *testing.T) {
-	s, puppet := servePuppet(t, Config{}, server.Config{BatchSentences: 8, DrainTimeout: time.Millisecond})
+	s, fake := serveFakeEngine(t, Config{}, server.Config{BatchSentences: 8, DrainTimeout: time.Millisecond})
 	busy := s.later(s.text(`"busy"`))
-	first := puppet.Batch()
+	first := fake.Batch()
 	response, err := s.http.Do(s.upload("/v1/document", "a.txt", "One. Two.\n\nThree.\n"))
 	if err != nil {
 		t.Fatal(err)
@@ -119,11 +119,11 @@ func TestParagraphsStreamAsTheyAreFinished(t *testing.T) {
 	expect(`{"outline":{"name":"a_de.txt","source":"en","paragraphs":[{"before":"","text":"One. Two."},{"before":"\n\n","text":"Three."}],"after":"\n"}}`)
 
 	s.untilWaiting(3)
-	puppet.Answer(first)
+	fake.Answer(first)
 	busy().has(200)
-	batch := puppet.Batch()
-	puppet.AnswerItem(batch, 0)
-	puppet.AnswerItem(batch, 2)
+	batch := fake.Batch()
+	fake.AnswerItem(batch, 0)
+	fake.AnswerItem(batch, 2)
 	expect(`{"paragraph":{"index":1,"text":"THREE."}}`)
 	s.server.Shutdown()
 	expect(`{"error":"the server is shutting down"}`)
@@ -164,7 +164,7 @@ func TestDownloadsExpireAndAreBounded(t *testing.T) {
 }
 
 func TestAFilesSentencesAreBoundedAndCounted(t *testing.T) {
-	s, _ := servePuppet(t, Config{}, server.Config{MaxQueuedBytes: 1 << 20})
+	s, _ := serveFakeEngine(t, Config{}, server.Config{MaxQueuedBytes: 1 << 20})
 	s.do(s.upload("/translate_file", "a.txt", strings.Repeat("Hi. ", maxSentences+1))).has(400, "100001 sentences")
 
 	ctx, leave := context.WithCancel(s.ctx)

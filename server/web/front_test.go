@@ -27,9 +27,9 @@ func TestLanguagesAreWholeOrUnavailable(t *testing.T) {
 		s.get(path).has(503, "starting").hasHeader("Retry-After", "1")
 	}
 
-	puppet := enginetest.NewPuppet(t, `{"ready":{"slots":1,"models":[{"name":"m","pairs":[`+
+	fake := enginetest.NewFakeEngine(t, `{"ready":{"slots":1,"models":[{"name":"m","pairs":[`+
 		`{"source":"zh-Hant","target":"en"},{"source":"en","target":"pt-BR"}]}]}}`)
-	s.attach(puppet.Command(), server.Config{})
+	s.attach(fake.Command(), server.Config{})
 	const all = `[
 		{"code": "en", "name": "English", "targets": ["pt-BR"]},
 		{"code": "pt-BR", "name": "Brazilian Portuguese", "targets": []},
@@ -38,8 +38,8 @@ func TestLanguagesAreWholeOrUnavailable(t *testing.T) {
 	s.get("/ready").is(`{"status": "ok"}`)
 	s.post("/translate", asForm, "q=1&source=zt&target=PB").is(`{"translatedText": "1"}`)
 
-	puppet.StayDown()
-	puppet.Crash()
+	fake.StayDown()
+	fake.Crash()
 	for s.get("/ready").status == http.StatusOK {
 		time.Sleep(time.Millisecond)
 	}
@@ -49,9 +49,9 @@ func TestLanguagesAreWholeOrUnavailable(t *testing.T) {
 }
 
 func TestAClientThatLeavesCancelsItsWork(t *testing.T) {
-	s, puppet := servePuppet(t, Config{}, server.Config{})
+	s, fake := serveFakeEngine(t, Config{}, server.Config{})
 	busy := s.later(s.text(`"busy"`))
-	batch := puppet.Batch()
+	batch := fake.Batch()
 	for _, r := range []*http.Request{
 		s.text(`["One.", "Two."]`),
 		s.request("POST /translate?q=One.+Two.&source=en&target=de", "", ""),
@@ -65,7 +65,7 @@ func TestAClientThatLeavesCancelsItsWork(t *testing.T) {
 		s.untilWaiting(0)
 		wait()
 	}
-	puppet.Answer(batch)
+	fake.Answer(batch)
 	busy().has(200)
 }
 
@@ -89,9 +89,9 @@ func TestBothSidesOfTheLimitsOnARequest(t *testing.T) {
 }
 
 func TestAFullServerAnswers429(t *testing.T) {
-	s, puppet := servePuppet(t, Config{}, server.Config{MaxStreams: 2, MaxQueued: 20})
+	s, fake := serveFakeEngine(t, Config{}, server.Config{MaxStreams: 2, MaxQueued: 20})
 	first := s.later(s.text(`"` + strings.Repeat("One. ", 20) + `"`))
-	batch := puppet.Batch()
+	batch := fake.Batch()
 	s.do(s.text(`"`+strings.Repeat("Two. ", 17)+`"`)).has(429, "full").hasHeader("Retry-After", "1")
 
 	s.until(func(status *tarryv1.GetStatusResponse) bool { return status.GetStreams() == 2 })
@@ -104,22 +104,22 @@ func TestAFullServerAnswers429(t *testing.T) {
 	s.get("/ready").has(200)
 
 	for range 20 {
-		puppet.Answer(batch)
-		batch = puppet.Batch()
+		fake.Answer(batch)
+		batch = fake.Batch()
 	}
-	puppet.Answer(batch)
+	fake.Answer(batch)
 	first().has(200)
 	second().has(200)
 }
 
 func TestLargeBodiesShareABoundThatSparesSmallOnes(t *testing.T) {
-	s, puppet := servePuppet(t, Config{}, server.Config{MaxQueuedBytes: 1000})
+	s, fake := serveFakeEngine(t, Config{}, server.Config{MaxQueuedBytes: 1000})
 	padded := func(extra int) *http.Request { return s.text(`"1"` + strings.Repeat(" ", freeBodyBytes+extra)) }
 	first := s.later(s.text(`"busy"` + strings.Repeat(" ", 2*freeBodyBytes)))
-	batch := puppet.Batch()
+	batch := fake.Batch()
 	s.do(padded(0)).has(429, "too many large requests")
 	s.do(padded(-100)).has(200)
-	puppet.Answer(batch)
+	fake.Answer(batch)
 	first().has(200)
 	for s.heldBodyBytes() != 0 {
 		time.Sleep(time.Millisecond)
@@ -143,9 +143,9 @@ func (s *site) dial(start string) net.Conn {
 }
 
 func TestASlowClientIsCutOffButASlowEngineIsNot(t *testing.T) {
-	s, puppet := servePuppet(t, Config{ClientTimeout: 300 * time.Millisecond}, server.Config{})
+	s, fake := serveFakeEngine(t, Config{ClientTimeout: 300 * time.Millisecond}, server.Config{})
 	patient := s.later(s.text(`"busy"`))
-	batch := puppet.Batch()
+	batch := fake.Batch()
 	for start, want := range map[string]string{
 		"POST /translate HTTP/1.1\r\nHost: a\r\n":                           "",
 		"POST /translate HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\nq": "HTTP/1.1 408",
@@ -155,7 +155,7 @@ func TestASlowClientIsCutOffButASlowEngineIsNot(t *testing.T) {
 			t.Errorf("%q got %q, %v; want %q and then the end", start, got, err, want)
 		}
 	}
-	puppet.Answer(batch)
+	fake.Answer(batch)
 	patient().has(200, "BUSY")
 }
 
@@ -173,9 +173,9 @@ func TestAClientThatDoesNotReadIsCutOff(t *testing.T) {
 }
 
 func TestADrainFinishesAdmittedWorkAndRefusesTheRest(t *testing.T) {
-	s, puppet := servePuppet(t, Config{}, server.Config{})
+	s, fake := serveFakeEngine(t, Config{}, server.Config{})
 	admitted := s.later(s.text(`"busy"`))
-	batch := puppet.Batch()
+	batch := fake.Batch()
 	var stopping sync.WaitGroup
 	stopping.Go(func() {
 		s.server.Shutdown()
@@ -187,7 +187,7 @@ func TestADrainFinishesAdmittedWorkAndRefusesTheRest(t *testing.T) {
 	s.get("/v1/translate").has(503, "shutting down")
 	s.get("/ready").has(503)
 	s.get("/languages").has(200)
-	puppet.Answer(batch)
+	fake.Answer(batch)
 	admitted().is(`{"translatedText": "BUSY"}`)
 	stopping.Wait()
 }

@@ -106,13 +106,13 @@ func (s *site) start(cfg server.Config) *site {
 
 func serve(t *testing.T, cfg Config, limits server.Config) *site {
 	t.Helper()
-	return open(t, cfg).attach(enginetest.Shouter(), limits)
+	return open(t, cfg).attach(enginetest.UppercaseEngine(), limits)
 }
 
-func servePuppet(t *testing.T, cfg Config, limits server.Config) (*site, *enginetest.Puppet) {
+func serveFakeEngine(t *testing.T, cfg Config, limits server.Config) (*site, *enginetest.FakeEngine) {
 	t.Helper()
-	puppet := enginetest.NewPuppet(t, oneSlot)
-	return open(t, cfg).attach(puppet.Command(), limits), puppet
+	fake := enginetest.NewFakeEngine(t, oneSlot)
+	return open(t, cfg).attach(fake.Command(), limits), fake
 }
 
 // until asks for the status until it is as wanted.
@@ -276,13 +276,13 @@ func (a answer) hasHeader(name, want string) answer {
 }
 
 // answerInOrder checks that the engine is given the texts, one at a time, and answers each.
-func answerInOrder(t *testing.T, puppet *enginetest.Puppet, texts ...string) {
+func answerInOrder(t *testing.T, fake *enginetest.FakeEngine, texts ...string) {
 	t.Helper()
 	for _, want := range texts {
-		batch := puppet.Batch()
+		batch := fake.Batch()
 		if got := batch.Texts()[0]; got != want {
 			t.Errorf("the engine got %q, want %q", got, want)
 		}
-		puppet.Answer(batch)
+		fake.Answer(batch)
 	}
 }

@@ -76,13 +76,13 @@ func TestRoutesNeedAKeyUnlessClientsCallThemWithout(t *testing.T) {
 }
 
 func TestAKeysDefaultPatienceMovesTextsEitherWayAndFilesOnlyBack(t *testing.T) {
-	s, puppet := servePuppet(t, Config{Patience: 10, FilePatience: 1000}, withKeys(t, `
+	s, fake := serveFakeEngine(t, Config{Patience: 10, FilePatience: 1000}, withKeys(t, `
 - {name: plain, key: p}
 - {name: floor, key: f, min_patience: 100}
 - {name: person, key: u, min_patience: -1, default_patience: -1}
 - {name: night, key: n, default_patience: 5000}`))
 	answers := []func() answer{s.later(bearer(s.text(`"busy"`), "p"))}
-	busy := puppet.Batch()
+	busy := fake.Batch()
 	for i, r := range []*http.Request{
 		bearer(s.upload("/translate_file", "a.txt", "night file"), "n"),
 		bearer(s.upload("/translate_file", "a.txt", "person file"), "u"),
@@ -94,14 +94,14 @@ func TestAKeysDefaultPatienceMovesTextsEitherWayAndFilesOnlyBack(t *testing.T) {
 		answers = append(answers, s.later(r))
 		s.untilWaiting(uint32(i + 1))
 	}
-	puppet.Answer(busy)
-	answerInOrder(t, puppet, "person", "zero", "plain", "floor", "person file", "night file")
+	fake.Answer(busy)
+	answerInOrder(t, fake, "person", "zero", "plain", "floor", "person file", "night file")
 	for _, answer := range answers {
 		answer().has(200).hasHeader(warningHeader, "")
 	}
 
 	pushy := s.later(bearer(s.text(`["pushy", "1"]`, "Patience", "-1"), "p"))
-	answerInOrder(t, puppet, "pushy")
+	answerInOrder(t, fake, "pushy")
 	pushy().hasHeader(warningHeader, `"the patience was raised to 0, the least that this API key may ask for"`)
 }
 

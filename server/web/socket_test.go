@@ -62,10 +62,10 @@ func (s socket) expectClose(code websocket.StatusCode, reason string) {
 }
 
 func TestASocketCarriesTheStreamsOwnMessages(t *testing.T) {
-	site, puppet := servePuppet(t, Config{}, server.Config{MaxTextBytes: 100})
+	site, fake := serveFakeEngine(t, Config{}, server.Config{MaxTextBytes: 100})
 	s := site.socket()
 	s.send(submit("typed", "H", `, "key": "box"`))
-	busy := puppet.Batch()
+	busy := fake.Batch()
 	s.send(submit("replaced", "Hi", `, "key": "box"`))
 	s.send(submit("latest", "Hi!", `, "key": "box", "overlap": "OVERLAP_KEEP_LATEST", "patience": 9`))
 	s.expect("replaced", "SUPERSEDED")
@@ -78,8 +78,8 @@ func TestASocketCarriesTheStreamsOwnMessages(t *testing.T) {
 	s.send(submit("long", strings.Repeat("a", 1<<20), ""))
 	s.expect("long", "TOO_LARGE")
 
-	puppet.Answer(busy)
-	answerInOrder(t, puppet, "raised", "plain", "Hi!")
+	fake.Answer(busy)
+	answerInOrder(t, fake, "raised", "plain", "Hi!")
 	s.expect("typed", "H")
 	s.expect("raised", "RAISED")
 	s.expect("plain", "PLAIN")
@@ -87,17 +87,17 @@ func TestASocketCarriesTheStreamsOwnMessages(t *testing.T) {
 }
 
 func TestASocketHasTheStreamsWindowAndTakesItsWorkWithIt(t *testing.T) {
-	site, puppet := servePuppet(t, Config{}, server.Config{StreamWindow: 3})
+	site, fake := serveFakeEngine(t, Config{}, server.Config{StreamWindow: 3})
 	s := site.socket()
 	for i := range 10 {
 		s.send(submit("", fmt.Sprint("text ", i), ""))
 	}
-	batch := puppet.Batch()
+	batch := fake.Batch()
 	for i := range 3 {
 		s.untilWaiting(2)
-		puppet.Answer(batch)
+		fake.Answer(batch)
 		s.expect("", fmt.Sprint("TEXT ", i))
-		batch = puppet.Batch()
+		batch = fake.Batch()
 	}
 	_ = s.CloseNow()
 	s.untilAlone()
@@ -153,16 +153,16 @@ func TestASocketMayIdleButNotStall(t *testing.T) {
 }
 
 func TestAClientThatIsNotBeingReadMayWaitOrLeave(t *testing.T) {
-	site, puppet := servePuppet(t, Config{}, server.Config{StreamWindow: 2})
+	site, fake := serveFakeEngine(t, Config{}, server.Config{StreamWindow: 2})
 	s := site.socket()
 	s.send(submit("first", "one", ""))
 	s.send(submit("", "two", ""))
 	for range 8 { // more than gRPC buffers
 		s.send(submit("", strings.Repeat("word ", 12_000), ""))
 	}
-	batch := puppet.Batch()
+	batch := fake.Batch()
 	time.Sleep(2*pingEvery + pingEvery/4) // a ping goes unanswered
-	puppet.Answer(batch)
+	fake.Answer(batch)
 	s.expect("first", "ONE")
 	_ = s.CloseNow()
 	s.untilAlone()

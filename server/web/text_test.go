@@ -115,9 +115,9 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 }
 
 func TestPatienceComesFromAFieldAHeaderOrTheDefault(t *testing.T) {
-	s, puppet := servePuppet(t, Config{Patience: 100, FilePatience: 1000}, server.Config{})
+	s, fake := serveFakeEngine(t, Config{Patience: 100, FilePatience: 1000}, server.Config{})
 	answers := []func() answer{s.later(s.text(`"busy"`))}
-	busy := puppet.Batch()
+	busy := fake.Batch()
 	for i, r := range []*http.Request{
 		s.upload("/translate_file", "a.txt", "file"),
 		s.text(`"default"`),
@@ -129,8 +129,8 @@ func TestPatienceComesFromAFieldAHeaderOrTheDefault(t *testing.T) {
 		answers = append(answers, s.later(r))
 		s.untilWaiting(uint32(i + 1))
 	}
-	puppet.Answer(busy)
-	answerInOrder(t, puppet, "urgent file", "field", "header", "zero", "default", "file")
+	fake.Answer(busy)
+	answerInOrder(t, fake, "urgent file", "field", "header", "zero", "default", "file")
 	for _, wait := range answers {
 		wait().has(200)
 	}
@@ -138,26 +138,26 @@ func TestPatienceComesFromAFieldAHeaderOrTheDefault(t *testing.T) {
 }
 
 func TestTextsOfDifferentClientsShareABatch(t *testing.T) {
-	s, puppet := servePuppet(t, Config{}, server.Config{BatchSentences: 64})
+	s, fake := serveFakeEngine(t, Config{}, server.Config{BatchSentences: 64})
 	first := s.later(s.text(`"busy"`))
-	busy := puppet.Batch()
+	busy := fake.Batch()
 	var answers []func() answer
 	for i := range 64 {
 		answers = append(answers, s.later(s.text(fmt.Sprintf(`"text %d"`, i))))
 	}
 	s.untilWaiting(64)
-	puppet.Answer(busy)
+	fake.Answer(busy)
 	first().has(200)
-	puppet.Answer(puppet.Batch())
+	fake.Answer(fake.Batch())
 	for i, wait := range answers {
 		wait().is(fmt.Sprintf(`{"translatedText": "TEXT %d"}`, i))
 	}
 }
 
 func TestAWarningComesAsAHeader(t *testing.T) {
-	s, puppet := servePuppet(t, Config{}, server.Config{})
+	s, fake := serveFakeEngine(t, Config{}, server.Config{})
 	wait := s.later(s.text(`"one"`))
-	puppet.Say(fmt.Sprintf(`{"result": {"batch": %d, "text": "eins", "warnings": ["ö\r\nSet-Cookie: a"]}}`, puppet.Batch().ID))
+	fake.Say(fmt.Sprintf(`{"result": {"batch": %d, "text": "eins", "warnings": ["ö\r\nSet-Cookie: a"]}}`, fake.Batch().ID))
 	wait().hasHeader(warningHeader, `"\u00f6\r\nSet-Cookie: a"`).is(`{"translatedText": "eins"}`)
 }
 

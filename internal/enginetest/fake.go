@@ -37,9 +37,9 @@ func (b Batch) Texts() []string {
 	return texts
 }
 
-// A Puppet is an engine process that the test plays, line by line. Its methods act on
+// A FakeEngine is an engine process that the test plays, line by line. Its methods act on
 // the current process, and belong to the test's goroutine.
-type Puppet struct {
+type FakeEngine struct {
 	t        testing.TB
 	listener net.Listener
 	started  chan net.Conn
@@ -48,14 +48,14 @@ type Puppet struct {
 	in   *json.Decoder
 }
 
-// NewPuppet returns a puppet whose every process begins with the given line.
-func NewPuppet(tb testing.TB, ready string) *Puppet {
+// NewFakeEngine returns a fake engine whose every process begins with the given line.
+func NewFakeEngine(tb testing.TB, ready string) *FakeEngine {
 	tb.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		tb.Fatal(err)
 	}
-	p := &Puppet{t: tb, listener: listener, started: make(chan net.Conn, 64)}
+	p := &FakeEngine{t: tb, listener: listener, started: make(chan net.Conn, 64)}
 	var accepting sync.WaitGroup
 	accepting.Go(func() {
 		defer close(p.started)
@@ -82,12 +82,12 @@ func NewPuppet(tb testing.TB, ready string) *Puppet {
 }
 
 // Command returns the command that starts a process.
-func (p *Puppet) Command() []string {
-	return []string{os.Args[0], puppetArg, p.listener.Addr().String()}
+func (p *FakeEngine) Command() []string {
+	return []string{os.Args[0], fakeArg, p.listener.Addr().String()}
 }
 
 // attach waits for a process, if there is no current one.
-func (p *Puppet) attach() {
+func (p *FakeEngine) attach() {
 	p.t.Helper()
 	if p.conn != nil {
 		return
@@ -100,7 +100,7 @@ func (p *Puppet) attach() {
 	}
 }
 
-func (p *Puppet) read() (Message, error) {
+func (p *FakeEngine) read() (Message, error) {
 	p.t.Helper()
 	p.attach()
 	var m Message
@@ -113,7 +113,7 @@ func (p *Puppet) read() (Message, error) {
 }
 
 // Next waits for Tarry's next line.
-func (p *Puppet) Next() Message {
+func (p *FakeEngine) Next() Message {
 	p.t.Helper()
 	m, err := p.read()
 	if err != nil {
@@ -123,7 +123,7 @@ func (p *Puppet) Next() Message {
 }
 
 // Batch waits for the next batch, passing over cancels.
-func (p *Puppet) Batch() Batch {
+func (p *FakeEngine) Batch() Batch {
 	p.t.Helper()
 	for {
 		if m := p.Next(); m.Cancel == nil {
@@ -133,7 +133,7 @@ func (p *Puppet) Batch() Batch {
 }
 
 // Say writes a line of output.
-func (p *Puppet) Say(line string) {
+func (p *FakeEngine) Say(line string) {
 	p.t.Helper()
 	p.attach()
 	if _, err := fmt.Fprintln(p.conn, line); err != nil {
@@ -142,13 +142,13 @@ func (p *Puppet) Say(line string) {
 }
 
 // AnswerItem answers one item, in upper case.
-func (p *Puppet) AnswerItem(b Batch, item int) {
+func (p *FakeEngine) AnswerItem(b Batch, item int) {
 	p.t.Helper()
 	p.Say(resultLine(b.ID, item, "text", strings.ToUpper(b.Items[item].Text)))
 }
 
 // Answer answers a whole batch, in upper case.
-func (p *Puppet) Answer(b Batch) {
+func (p *FakeEngine) Answer(b Batch) {
 	p.t.Helper()
 	for i := range b.Items {
 		p.AnswerItem(b, i)
@@ -156,7 +156,7 @@ func (p *Puppet) Answer(b Batch) {
 }
 
 // Crash makes the process exit with [LastWords].
-func (p *Puppet) Crash() {
+func (p *FakeEngine) Crash() {
 	p.t.Helper()
 	p.attach()
 	p.conn.Close()
@@ -164,7 +164,7 @@ func (p *Puppet) Crash() {
 }
 
 // AwaitExit waits until something else has ended the process.
-func (p *Puppet) AwaitExit() {
+func (p *FakeEngine) AwaitExit() {
 	p.t.Helper()
 	for {
 		if _, err := p.read(); err != nil {
@@ -175,4 +175,4 @@ func (p *Puppet) AwaitExit() {
 }
 
 // StayDown makes every later process crash before it is ready.
-func (p *Puppet) StayDown() { p.listener.Close() }
+func (p *FakeEngine) StayDown() { p.listener.Close() }
