@@ -24,7 +24,9 @@ def train(request: dict[str, Any]) -> str:
 
 def tokenize(request: dict[str, Any]) -> dict[str, Any]:
     """Encode each text and decode each sequence of ids. The model and the texts are in base64."""
-    processor = sentencepiece.SentencePieceProcessor(model_proto=base64.b64decode(request["model"]))
+    processor = sentencepiece.SentencePieceProcessor(
+        model_proto=base64.b64decode(request["model"])
+    )
     encoded, decoded = [], []
     for text in request["texts"]:
         result = processor.encode(base64.b64decode(text), return_type="offset_mapping")
@@ -32,7 +34,9 @@ def tokenize(request: dict[str, Any]) -> dict[str, Any]:
         encoded.append({"ids": result["ids"], "spans": spans})
     for ids in request["sequences"]:
         result = processor.decode(ids, return_type="offset_mapping", return_bytes=True)
-        decoded.append([result["text"][start:end].decode() for start, end in result["offsets"]])
+        decoded.append(
+            [result["text"][start:end].decode() for start, end in result["offsets"]]
+        )
     return {"encoded": encoded, "decoded": decoded}
 
 
