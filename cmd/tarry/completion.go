@@ -38,7 +38,7 @@ func completionOf(f *pflag.Flag) cobra.CompletionFunc {
 	case "compute-type":
 		return oneOf("int8", "int8_float32", "int8_float16", "int8_bfloat16", "int16", "float16", "bfloat16", "float32")
 	case "format":
-		return oneOf(document.Text, document.Markdown, document.HTML, document.SRT, document.WebVTT)
+		return oneOf(document.Formats()...)
 	case "log-level":
 		return oneOf("debug", "info", "warn", "error")
 	case "mode":

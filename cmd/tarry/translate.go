@@ -44,7 +44,7 @@ Without --server, a server runs inside the command, and takes the limits of tarr
 	flags.Int32Var(&o.request.Patience, "patience", bulkPatience, "how many later sentences each lets in front; below 0 is urgent")
 	flags.StringVarP(&o.output, "output", "o", "", "`path` to write: a file, or a folder that gets a file for each input")
 	flags.BoolVar(&o.jsonl, "jsonl", false, "write a JSON object for each line, or each sentence of a document")
-	flags.Var(config.Parsed(&o.read.Format, document.ParseFormat), "format", "`kind` of input: text, markdown, html, srt or vtt (default: by extension, or else text)")
+	flags.Var(config.Parsed(&o.read.Format, document.ParseFormat), "format", "`kind` of input: "+document.FormatNames()+" (default: by extension, or else text)")
 	flags.Func("encoding", "`name` of the input's encoding, such as windows-1252 (default: utf-8, or what a byte-order mark says)", func(name string) (err error) {
 		o.read.Encoding, err = lines.ParseEncoding(name)
 		return err

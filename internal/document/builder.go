@@ -118,13 +118,25 @@ func (b *builder) flush() {
 	}
 	flat := b.flat.String()
 	atoms := text.Atoms(flat)
-	for _, s := range text.Split(flat) {
+	spans := text.Split(flat)
+	for i, s := range spans {
+		if i == 0 || b.breaksParagraph(spans[i-1], s) {
+			b.doc.paragraphStarts = append(b.doc.paragraphStarts, b.inSource(s).Start)
+		}
 		start := sort.Search(len(atoms), func(i int) bool { return atoms[i].Start >= s.Start })
 		end := sort.Search(len(atoms), func(i int) bool { return atoms[i].Start >= s.End })
 		b.doc.sentences = append(b.doc.sentences, b.sentence(flat, s, atoms[start:end]))
 	}
 	b.flat.Reset()
 	b.pieces = b.pieces[:0]
+}
+
+// breaksParagraph reports whether the block has a line break or a tag between two of its sentences.
+func (b *builder) breaksParagraph(previous, next text.Span) bool {
+	flat := b.flat.String()[previous.End:next.Start]
+	start := b.inSource(previous).End
+	written := b.doc.source[start:max(start, b.inSource(next).Start)]
+	return strings.Contains(flat, "\n") || strings.ContainsAny(written, "\r\n<")
 }
 
 // inSource returns the span of the source that a span of the flat text came from.

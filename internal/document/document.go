@@ -1,18 +1,9 @@
-// Package document finds the sentences of a file or a request, and puts their translations
-// back so that nothing else changes.
-//
-// A sentence is plain text, whatever the format. Its inline markup has become numbered
-// tags, which package text protects like any others:
-//
-//	See [the <b>new</b> guide](a.md) or `man`.   See <g1>the <g2>new</g2> guide</g1> or {3}.
-//
-// So a sentence can be sent, cached and remembered without its document, and is the same
-// sentence after a link's target has changed.
 package document
 
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tarry/tarry/internal/text"
 )
@@ -21,6 +12,11 @@ import (
 type Document struct {
 	source    string
 	sentences []sentence
+	// paragraphStarts holds the position of each paragraph's first sentence, in order. The first may be left out.
+	paragraphStarts []int
+
+	countLines  sync.Once
+	lineNumbers []int // of each sentence; set by countLines
 }
 
 type sentence struct {
@@ -34,28 +30,25 @@ type Options struct {
 	Format Format
 	// Lines makes every line break end a sentence.
 	Lines bool
+	// File says that the source is a whole file, whose translation will be saved as UTF-8.
+	// A format whose files declare their encoding then corrects that declaration.
+	File bool
 }
 
 // Parse finds the sentences of source. Its errors name a line where they can.
 func Parse(source string, options Options) (*Document, error) {
-	b := &builder{doc: &Document{source: source}, lines: options.Lines}
-	var err error
-	switch options.Format {
-	case Markdown:
-		err = readMarkdown(b)
-	case HTML:
-		err = readHTML(b)
-	case SRT, WebVTT:
-		err = readSubtitles(b, options.Format)
-	default:
-		readPlain(b)
+	spec := options.Format.spec()
+	if options.File && spec.prepareFile != nil {
+		source = spec.prepareFile(source)
 	}
-	if err != nil {
+	b := &builder{doc: &Document{source: source}, lines: options.Lines}
+	if err := spec.read(b); err != nil {
 		return nil, err
 	}
 	b.flush()
 	// Markdown's footnotes are visited out of order.
 	slices.SortFunc(b.doc.sentences, func(a, b sentence) int { return a.Start - b.Start })
+	slices.Sort(b.doc.paragraphStarts)
 	return b.doc, nil
 }
 
@@ -67,6 +60,26 @@ func (d *Document) Len() int { return len(d.sentences) }
 
 // Span returns where sentence i is in the source.
 func (d *Document) Span(i int) text.Span { return d.sentences[i].Span }
+
+// Line returns the number of the line on which sentence i starts, counting from 1.
+func (d *Document) Line(i int) int {
+	d.countLines.Do(func() {
+		line, position := 1, 0
+		for _, s := range d.sentences {
+			line += LineAt(d.source[position:], s.Start-position) - 1
+			position = s.Start
+			d.lineNumbers = append(d.lineNumbers, line)
+		}
+	})
+	return d.lineNumbers[i]
+}
+
+// StartsParagraph reports whether sentence i is the first of a block, such as a list item or
+// a cue, or has a line break or a tag before it. Plain text of one line is one paragraph.
+func (d *Document) StartsParagraph(i int) bool {
+	_, found := slices.BinarySearch(d.paragraphStarts, d.sentences[i].Start)
+	return found || i == 0
+}
 
 // Sentences returns what there is to translate, in order.
 func (d *Document) Sentences() []string {

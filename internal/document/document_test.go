@@ -123,7 +123,7 @@ func FuzzParse(f *testing.F) {
 }
 
 func checkParse(t *testing.T, source string) {
-	for _, format := range []Format{Text, Markdown, HTML, SRT, WebVTT} {
+	for _, format := range Formats() {
 		doc, err := Parse(source, Options{Format: format})
 		if err != nil {
 			continue
@@ -168,5 +168,34 @@ func BenchmarkShapes(b *testing.B) {
 				doc.Join(translations)
 			}
 		})
+	}
+}
+
+func TestLinesAndParagraphs(t *testing.T) {
+	for _, c := range []struct {
+		format Format
+		source string
+		lines  []int
+		starts []bool
+	}{
+		{Text, "One. Two.", []int{1, 1}, []bool{true, false}},
+		{Text, "\nOne. Two.\r\nThree.\rFour.", []int{2, 2, 3, 4}, []bool{true, false, true, true}},
+		{HTML, "<p>One. Two. <b>Three.</b><p>Four.", []int{1, 1, 1, 1}, []bool{true, false, true, true}},
+		{Markdown, "[^a]: One. Two.\n\nThree.[^a]\nFour. *Five.*", []int{1, 1, 3, 4, 4}, []bool{true, false, true, true, false}},
+		{Markdown, "|One|Two|\n|-|-|", []int{1, 1}, []bool{true, true}},
+	} {
+		doc, err := Parse(c.source, Options{Format: c.format})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var lines []int
+		var starts []bool
+		for i := range doc.Len() {
+			lines = append(lines, doc.Line(i))
+			starts = append(starts, doc.StartsParagraph(i))
+		}
+		if !slices.Equal(lines, c.lines) || !slices.Equal(starts, c.starts) {
+			t.Errorf("%q: %q are on lines %v, and start paragraphs: %v", c.source, doc.Sentences(), lines, starts)
+		}
 	}
 }

@@ -1,39 +1,86 @@
 package document
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
-// A Format is a kind of document. The zero value is unknown, and is read as [Text].
+// A Format is the name of a kind of document. The zero value is unknown, and is read as [Text].
 type Format string
 
-// The formats.
-const (
-	Text     Format = "text"
-	Markdown Format = "markdown"
-	HTML     Format = "html"
-	SRT      Format = "srt"
-	WebVTT   Format = "vtt"
-)
+// A formatSpec is all that the package knows of one format.
+type formatSpec struct {
+	name       Format
+	extensions []string // with their dots; these are the ones that users are offered
+	aliases    []string // rarer names and extensions, without dots
+	priority   int      // lists put a higher priority first, and equal ones in order of name
 
-// ParseFormat reads a format's name, or one of its extensions.
-func ParseFormat(name string) (Format, error) {
-	switch strings.ToLower(name) {
-	case "text", "txt":
-		return Text, nil
-	case "markdown", "md", "mdown", "mkd":
-		return Markdown, nil
-	case "html", "htm", "xhtml":
-		return HTML, nil
-	case "srt":
-		return SRT, nil
-	case "vtt", "webvtt":
-		return WebVTT, nil
+	// read passes the builder's source to it, block by block.
+	read func(*builder) error
+	// prepareFile, if it is set, corrects the source of a file before it is read. See [Options.File].
+	prepareFile func(source string) string
+}
+
+// registry holds every format, in the order of lists. It changes only during initialization.
+var registry []formatSpec
+
+// register adds a format and returns its name. Call it only to initialize a package-level variable.
+func register(spec formatSpec) Format {
+	registry = append(registry, spec)
+	slices.SortFunc(registry, func(a, b formatSpec) int { return cmp.Or(b.priority-a.priority, cmp.Compare(a.name, b.name)) })
+	return spec.name
+}
+
+func (f Format) spec() *formatSpec {
+	for i := range registry {
+		if registry[i].name == f {
+			return &registry[i]
+		}
 	}
-	return "", errors.New("expected text, markdown, html, srt or vtt")
+	return Text.spec()
+}
+
+// Extensions returns the usual extensions of the format's files, with their dots.
+func (f Format) Extensions() []string { return slices.Clone(f.spec().extensions) }
+
+// Formats returns every format in a stable order, with [Text] first.
+func Formats() (formats []Format) {
+	for _, spec := range registry {
+		formats = append(formats, spec.name)
+	}
+	return formats
+}
+
+// Extensions returns the usual extensions of every format, with their dots.
+func Extensions() (extensions []string) {
+	for _, spec := range registry {
+		extensions = append(extensions, spec.extensions...)
+	}
+	return extensions
+}
+
+// FormatNames lists the formats for help and errors, as in "text, html or srt".
+func FormatNames() string {
+	var names []string
+	for _, spec := range registry {
+		names = append(names, string(spec.name))
+	}
+	last := len(names) - 1
+	return strings.Join(names[:last], ", ") + " or " + names[last]
+}
+
+// ParseFormat reads a format's name, an alias, or an extension without its dot.
+func ParseFormat(name string) (Format, error) {
+	name = strings.ToLower(name)
+	for _, spec := range registry {
+		if name == string(spec.name) || slices.Contains(spec.aliases, name) || slices.Contains(spec.extensions, "."+name) {
+			return spec.name, nil
+		}
+	}
+	return "", errors.New("expected " + FormatNames())
 }
 
 // FormatOf returns the format that a file's extension names, or else [Text].
@@ -42,20 +89,4 @@ func FormatOf(path string) Format {
 		return format
 	}
 	return Text
-}
-
-// ErrTooComplex is among the causes of an error if a document passes a limit on its markup.
-var ErrTooComplex = errors.New("the markup is too complex")
-
-// maxDepth is how deep markup may nest. Browsers stop at the same depth.
-const maxDepth = 512
-
-func tooDeep(source string, at int) error {
-	return fmt.Errorf("line %d: %w: it nests more than %d deep", LineAt(source, at), ErrTooComplex, maxDepth)
-}
-
-// LineAt returns the number of the line that holds the byte at a position.
-func LineAt(source string, position int) int {
-	before := source[:position]
-	return 1 + strings.Count(before, "\n") + strings.Count(before, "\r") - strings.Count(before, "\r\n")
 }

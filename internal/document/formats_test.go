@@ -80,7 +80,11 @@ func TestSubtitles(t *testing.T) {
 
 func TestDeclareUTF8(t *testing.T) {
 	const page = `<meta http-equiv="Content-Type" content="text/html; charset=%"><p>charset=x`
-	if got, want := DeclareUTF8(strings.ReplaceAll(page, "%", "windows-1252")), strings.ReplaceAll(page, "%", "utf-8"); got != want {
+	doc, err := Parse(strings.ReplaceAll(page, "%", "windows-1252"), Options{Format: HTML, File: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := doc.Source(), strings.ReplaceAll(page, "%", "utf-8"); got != want {
 		t.Errorf("got %q", got)
 	}
 }

@@ -10,6 +10,14 @@ import (
 	"github.com/tarry/tarry/internal/text"
 )
 
+// HTML is a web page or a fragment of one.
+var HTML = register(formatSpec{
+	name:        "html",
+	extensions:  []string{".html", ".htm", ".xhtml"},
+	read:        readHTML,
+	prepareFile: declareUTF8,
+})
+
 var (
 	htmlSpecial = regexp.MustCompile(entity + `;?|[ \t]*[\r\n]\s*|` + wideSpace)
 	htmlEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")

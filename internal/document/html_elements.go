@@ -59,9 +59,9 @@ func siblings(name string) (names, scope []string) {
 
 var charset = regexp.MustCompile(`(?i)<(?:meta\s[^<>]*charset|\?xml\s[^<>]*encoding)\s*=\s*["']?([\w-]+)`)
 
-// DeclareUTF8 returns the source of an HTML file that is to be saved as UTF-8, with any other
+// declareUTF8 returns the source of an HTML file that is to be saved as UTF-8, with any other
 // encoding that it declares corrected.
-func DeclareUTF8(source string) string {
+func declareUTF8(source string) string {
 	const head = 4 << 10 // browsers look at a quarter of this
 	matches := charset.FindAllStringSubmatchIndex(source[:min(len(source), head)], -1)
 	for _, m := range slices.Backward(matches) {

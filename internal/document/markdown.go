@@ -10,6 +10,15 @@ import (
 	"github.com/tarry/tarry/internal/text"
 )
 
+// Markdown is CommonMark with GitHub's extensions.
+var Markdown = register(formatSpec{
+	name:       "markdown",
+	extensions: []string{".md", ".markdown"},
+	aliases:    []string{"mdown", "mkd"},
+	priority:   1,
+	read:       readMarkdown,
+})
+
 // formula is \(x + y\), as against brackets that are merely escaped.
 const formula = `\\\((?:[a-zA-Z]|(?:[^\\]|\\[^()])*[=^_+](?:[^\\]|\\[^()])*)\\\)`
 

@@ -7,7 +7,10 @@ import (
 	"github.com/tarry/tarry/internal/text"
 )
 
-func readPlain(b *builder) {
+// Text is plain text, whose sentences may be wrapped over several lines.
+var Text = register(formatSpec{name: "text", extensions: []string{".txt"}, priority: 2, read: readPlain})
+
+func readPlain(b *builder) error {
 	source := b.doc.source
 	switch {
 	case !strings.ContainsAny(source, "\r\n"): // most requests, which need none of the builder's work
@@ -22,6 +25,7 @@ func readPlain(b *builder) {
 	default:
 		b.literal(span(0, len(source)))
 	}
+	return nil
 }
 
 // linesOf yields the lines of source, without their LF, CRLF or CR.

@@ -5,8 +5,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+)
 
-	"github.com/tarry/tarry/internal/text"
+// SRT and WebVTT are subtitles.
+var (
+	SRT    = register(formatSpec{name: "srt", extensions: []string{".srt"}, read: readSRT})
+	WebVTT = register(formatSpec{name: "vtt", extensions: []string{".vtt"}, aliases: []string{"webvtt"}, read: readWebVTT})
 )
 
 // Subtitle libraries parse into a model and write it out afresh, which respells timings and
@@ -30,22 +34,30 @@ func escapeSRT(_, prose, _ string) string {
 	return strings.Join(parts, "< ")
 }
 
-// readSubtitles makes a block of each speaker's lines in a cue.
-func readSubtitles(b *builder, format Format) error {
-	source := b.doc.source
-	if strings.TrimSpace(source) == "" {
-		return nil
+func readSRT(b *builder) error {
+	b.escape = escapeSRT
+	if anyCue := readCues(b, false); !anyCue && strings.TrimSpace(b.doc.source) != "" {
+		return errors.New("no line is an SRT timing, such as 00:00:01,000 --> 00:00:02,500")
 	}
-	if format == WebVTT && !strings.HasPrefix(strings.TrimPrefix(source, "\uFEFF"), "WEBVTT") {
+	return nil
+}
+
+func readWebVTT(b *builder) error {
+	source := b.doc.source
+	if strings.TrimSpace(source) != "" && !strings.HasPrefix(strings.TrimPrefix(source, "\uFEFF"), "WEBVTT") {
 		return errors.New("line 1: WebVTT must start with WEBVTT")
 	}
-	if b.escape = escapeSRT; format == WebVTT {
-		b.escape = escapeHTML
-	}
+	b.escape = escapeHTML
+	readCues(b, true)
+	return nil
+}
 
+// readCues makes a block of each speaker's lines in a cue. It reports whether there was any cue.
+func readCues(b *builder, webVTT bool) (anyCue bool) {
+	source := b.doc.source
 	lines := slices.Collect(linesOf(source))
 	isTiming := func(i int) bool { return i < len(lines) && timing.MatchString(lines[i].Of(source)) }
-	inCue, anyCue := false, false
+	inCue := false
 	for i, s := range lines {
 		switch line := s.Of(source); {
 		case isTiming(i):
@@ -54,7 +66,7 @@ func readSubtitles(b *builder, format Format) error {
 		case strings.TrimSpace(line) == "", cueNumber.MatchString(line) && isTiming(i+1), strings.Contains(line, "-->"):
 			b.flush()
 			// In WebVTT, comments and cues' names follow. In SRT, text may go on after a blank line.
-			inCue = inCue && (format == SRT || line != "" && !isTiming(i+2))
+			inCue = inCue && (!webVTT || line != "" && !isTiming(i+2))
 		case inCue:
 			if speaker.MatchString(line) {
 				b.flush()
@@ -62,20 +74,12 @@ func readSubtitles(b *builder, format Format) error {
 			if len(b.pieces) > 0 {
 				b.softBreak(span(lines[i-1].End, s.Start))
 			}
-			addCueLine(b, s, format)
+			if webVTT { // Only WebVTT has entities. The tags of both stay in the text, where package text finds them.
+				b.prose(s, vttSpecial)
+			} else {
+				b.literal(s)
+			}
 		}
 	}
-	if format == SRT && !anyCue {
-		return errors.New("no line is an SRT timing, such as 00:00:01,000 --> 00:00:02,500")
-	}
-	return nil
-}
-
-// addCueLine leaves the tags in the text, where they are atoms. Only WebVTT has entities.
-func addCueLine(b *builder, line text.Span, format Format) {
-	if format == WebVTT {
-		b.prose(line, vttSpecial)
-	} else {
-		b.literal(line)
-	}
+	return anyCue
 }

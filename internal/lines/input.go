@@ -64,11 +64,7 @@ func (in Input) Document() (*document.Document, error) {
 		b.WriteString(line.Text)
 		b.WriteString(line.End)
 	}
-	source := b.String()
-	if in.format() == document.HTML {
-		source = document.DeclareUTF8(source)
-	}
-	doc, err := document.Parse(source, document.Options{Format: in.format(), Lines: in.Lines})
+	doc, err := document.Parse(b.String(), document.Options{Format: in.format(), Lines: in.Lines, File: true})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", in.Name, err)
 	}

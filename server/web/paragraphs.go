@@ -79,8 +79,8 @@ func outlineOf(u *upload) *outline {
 	source, end := u.doc.Source(), 0
 	for i := range u.doc.Len() {
 		span := u.doc.Span(i)
-		if gap := source[end:span.Start]; i == 0 || strings.ContainsAny(gap, "\r\n<") {
-			o.Paragraphs = append(o.Paragraphs, paragraph{Before: gap, first: i})
+		if u.doc.StartsParagraph(i) {
+			o.Paragraphs = append(o.Paragraphs, paragraph{Before: source[end:span.Start], first: i})
 		}
 		p := &o.Paragraphs[len(o.Paragraphs)-1]
 		p.Text = text.Span{Start: u.doc.Span(p.first).Start, End: span.End}.Of(source)

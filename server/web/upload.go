@@ -28,9 +28,7 @@ const (
 	maxParsing = 2
 )
 
-func fileExtensions() []string {
-	return []string{".txt", ".md", ".markdown", ".html", ".htm", ".xhtml", ".srt", ".vtt"}
-}
+func fileExtensions() []string { return document.Extensions() }
 
 // An upload is a file that is fit to translate.
 type upload struct {

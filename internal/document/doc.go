@@ -1,0 +1,32 @@
+// Package document finds the sentences of a file or a request, and puts their translations
+// back so that nothing else changes.
+//
+// A sentence is plain text, whatever the format. Its inline markup has become numbered
+// tags, which package text protects like any others:
+//
+//	See [the <b>new</b> guide](a.md) or `man`.   See <g1>the <g2>new</g2> guide</g1> or {3}.
+//
+// So a sentence can be sent, cached and remembered without its document, and is the same
+// sentence after a link's target has changed.
+//
+// # Adding a format
+//
+// A format is one file in this package. The command line, jobs, uploads and the page all
+// find it in the registry. The file registers a reader, which shows a builder where the prose is:
+//
+//	var INI = register(formatSpec{name: "ini", extensions: []string{".ini"}, read: readINI})
+//
+//	func readINI(b *builder) error {
+//		for line := range linesOf(b.doc.source) {
+//			if key, _, ok := strings.Cut(line.Of(b.doc.source), "="); ok {
+//				b.literal(span(line.Start+len(key)+1, line.End)) // The value is prose.
+//				b.flush()                                        // No sentence goes on past it.
+//			}
+//		}
+//		return nil
+//	}
+//
+// Whatever the reader leaves out stays as it is. If the format has escapes or inline markup,
+// pass each to builder.add, and set builder.escape to escape the translations. subtitles.go
+// is a short example, and format_test.go shows how to test a reader.
+package document

@@ -1,0 +1,23 @@
+package document
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// ErrTooComplex is among the causes of an error if a document passes a limit on its markup.
+var ErrTooComplex = errors.New("the markup is too complex")
+
+// maxDepth is how deep markup may nest. Browsers stop at the same depth.
+const maxDepth = 512
+
+func tooDeep(source string, at int) error {
+	return fmt.Errorf("line %d: %w: it nests more than %d deep", LineAt(source, at), ErrTooComplex, maxDepth)
+}
+
+// LineAt returns the number of the line that holds the byte at a position.
+func LineAt(source string, position int) int {
+	before := source[:position]
+	return 1 + strings.Count(before, "\n") + strings.Count(before, "\r") - strings.Count(before, "\r\n")
+}
