@@ -104,7 +104,7 @@ func (m Model) validate() error {
 	if m.Name == "" || len(m.Pairs) == 0 {
 		return fmt.Errorf("its model %q needs a name and at least one language pair", m.Name)
 	}
-	tags := make(lang.Memo)
+	tags := make(lang.Cache)
 	for _, p := range m.Pairs {
 		for _, code := range []string{p.Source, p.Target} {
 			if _, err := tags.Parse(code); err != nil {

@@ -27,17 +27,17 @@ func Create(path string) (*File, error) {
 	return create(path, filepath.Join(filepath.Dir(path), ".tarry-"+rand.Text()))
 }
 
-// CreateSole is Create for a path that has one writer at a time. It follows no link, and
+// CreateSingleWriter is Create for a path that has one writer at a time. It follows no link, and
 // replaces what a writer that was killed has left beside the path.
-func CreateSole(path string) (*File, error) {
-	Tidy(path)
-	return create(path, soleTemp(path))
+func CreateSingleWriter(path string) (*File, error) {
+	RemoveLeftover(path)
+	return create(path, fixedTempPath(path))
 }
 
-// Tidy removes what a [CreateSole] that was killed has left beside the path.
-func Tidy(path string) { _ = os.Remove(soleTemp(path)) }
+// RemoveLeftover removes what a [CreateSingleWriter] that was killed has left beside the path.
+func RemoveLeftover(path string) { _ = os.Remove(fixedTempPath(path)) }
 
-func soleTemp(path string) string {
+func fixedTempPath(path string) string {
 	dir, name := filepath.Split(path)
 	return filepath.Join(dir, fmt.Sprintf(".tarry-%.12x", sha256.Sum256([]byte(name))))
 }

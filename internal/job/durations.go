@@ -80,7 +80,7 @@ func noteDuration(stateDir, job string, mode jobspec.Mode, took time.Duration, s
 		delete(d.AtLeast, mode)
 	}
 
-	file, err := atomicfile.CreateSole(durationsPath(stateDir, job))
+	file, err := atomicfile.CreateSingleWriter(durationsPath(stateDir, job))
 	if err != nil {
 		return err
 	}

@@ -103,10 +103,10 @@ func (p *pass) publish(memos []memo, group []*output) error {
 // replace gives the file the content, unless it has that already, and returns its stamp.
 func (p *pass) replace(path string, before stamp, content []byte, hash string) (stamp, error) {
 	if before.Hash == hash {
-		atomicfile.Tidy(path)
+		atomicfile.RemoveLeftover(path)
 		return before, nil
 	}
-	file, err := atomicfile.CreateSole(path)
+	file, err := atomicfile.CreateSingleWriter(path)
 	if err != nil {
 		return stamp{}, err
 	}
@@ -153,7 +153,7 @@ func (p *pass) deleteOrphans(ctx context.Context, recorded []fileKey, names []st
 
 // delete removes an output file, and the folders that this leaves empty.
 func (p *pass) delete(key fileKey) bool {
-	atomicfile.Tidy(p.outputPath(key))
+	atomicfile.RemoveLeftover(p.outputPath(key))
 	switch err := os.Remove(p.outputPath(key)); {
 	case err == nil:
 		p.update(func(r *tarryv1.Run) { r.FilesDeleted++ })

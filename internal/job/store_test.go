@@ -90,7 +90,7 @@ func TestACrashOnEitherSideOfTheRenameLeavesTheFileTheJobs(t *testing.T) {
 
 		// As publish leaves things when it is killed.
 		s.write(files{"en/a": "New", "de/a": onDisk})
-		must(atomicfile.CreateSole(s.path("de/a"))).Close()
+		must(atomicfile.CreateSingleWriter(s.path("de/a"))).Close()
 		pending := &output{key: fileKey{"de", "a"}, uses: make([]byte, sentenceKeyBytes), record: record{
 			Run: 1, Output: stamp{Hash: hashOf([]byte("NEW"))}, Pending: true, Replaces: hashOf([]byte("OLD")),
 		}}

@@ -33,15 +33,15 @@ func Parse(code string) (Tag, error) {
 	return Tag{base, script, region}, nil
 }
 
-// A Memo parses each code once.
-type Memo map[string]Tag
+// A Cache parses each code once.
+type Cache map[string]Tag
 
 // Parse is the package's [Parse].
-func (m Memo) Parse(code string) (tag Tag, err error) {
-	tag, ok := m[code]
+func (c Cache) Parse(code string) (tag Tag, err error) {
+	tag, ok := c[code]
 	if !ok {
 		if tag, err = Parse(code); err == nil {
-			m[code] = tag
+			c[code] = tag
 		}
 	}
 	return tag, err

@@ -45,7 +45,7 @@ func (d Detector) Guess(request client.Request, sample string) (string, float64,
 
 // choices returns the sources that are served for the request, or nil if it needs no detection.
 func (d Detector) choices(request client.Request) (served []lang.Tag) {
-	tags := make(lang.Memo)
+	tags := make(lang.Cache)
 	target, _ := tags.Parse(request.Target) // the server will say what is wrong with it
 	for _, p := range d.pairs {
 		source, _ := tags.Parse(p.GetSource())

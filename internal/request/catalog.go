@@ -45,7 +45,7 @@ type leg struct {
 func (c *Catalog) Update(engines []worker.Status) {
 	t := &table{into: make(map[lang.Tag][]*leg), models: make(map[string]bool), workersDue: c.WorkersDue}
 	t.pairs = sync.OnceValue(t.list)
-	tags := make(lang.Memo)
+	tags := make(lang.Cache)
 	seen := make(map[string][]worker.Pair) // a fleet has many engines that are alike
 	for _, e := range engines {
 		for _, m := range e.Models {

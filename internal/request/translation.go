@@ -88,7 +88,7 @@ func (t *translation) pending() int {
 
 // ask starts the next round.
 func (t *translation) ask() (*leg, []string) {
-	texts := t.draft.Ask()
+	texts := t.draft.NextRound()
 	t.round, t.left = t.round+1, int32(len(texts))
 	return t.route.legs[t.leg], texts
 }
@@ -100,7 +100,7 @@ func (t *translation) tell(i int, outcome worker.Outcome, maxTextBytes int) *tar
 	}
 	limit := max(maxGrowth*maxTextBytes, replyFloorBytes)
 	if t.answered += len(outcome.Text); t.answered <= limit {
-		t.draft.Tell(i, oneLine(strings.ToValidUTF8(outcome.Text, "\uFFFD")), outcome.Warnings)
+		t.draft.Answer(i, oneLine(strings.ToValidUTF8(outcome.Text, "\uFFFD")), outcome.Warnings)
 		if t.left--; t.left == 0 {
 			t.advance()
 		}

@@ -11,7 +11,7 @@ import (
 const maxHalvings = 2
 
 // A Draft is one model's translation of some sentences, which may take it several rounds.
-// Call Ask, then Tell for each text that it gave, until it gives none. There are at most
+// Call NextRound, then Answer for each text that it gave, until it gives none. There are at most
 // five rounds.
 type Draft struct {
 	sentences []string
@@ -80,8 +80,8 @@ func (d *Draft) Pending() int { return len(d.next) }
 // Sentence returns which sentence the round's ith text is of.
 func (d *Draft) Sentence(i int) int { return int(d.asked[i].sentence) }
 
-// Ask starts a round, and returns the texts that the model must translate in it.
-func (d *Draft) Ask() []string {
+// NextRound starts a round, and returns the texts that the model must translate in it.
+func (d *Draft) NextRound() []string {
 	d.asked, d.next = d.next, nil
 	texts := make([]string, len(d.asked))
 	for i, t := range d.asked {
@@ -90,8 +90,8 @@ func (d *Draft) Ask() []string {
 	return texts
 }
 
-// Tell takes the model's translation of the round's ith text, with its own doubts about it.
-func (d *Draft) Tell(i int, translation string, warnings []string) {
+// Answer takes the model's translation of the round's ith text, with its own doubts about it.
+func (d *Draft) Answer(i int, translation string, warnings []string) {
 	t := d.asked[i]
 	restored, ok := t.restored(translation)
 	if !ok {
@@ -157,7 +157,7 @@ func (d *Draft) warn(warning string) {
 	}
 }
 
-// Result returns the translation of each sentence, once Ask has nothing left to ask.
+// Result returns the translation of each sentence, once NextRound has nothing left to ask.
 func (d *Draft) Result() (translations, warnings []string) {
 	slices.SortFunc(d.done, func(a, b finished) int { return cmp.Or(int(a.sentence-b.sentence), a.Start-b.Start) })
 	translations = make([]string, len(d.sentences))

@@ -17,9 +17,9 @@ type outcome struct {
 func translate(sentences []string, alphabet *Alphabet, model func(string) string) (o outcome) {
 	d := NewDraft(sentences, alphabet)
 	for ; d.Pending() > 0; o.rounds++ {
-		for i, text := range d.Ask() {
+		for i, text := range d.NextRound() {
 			o.asked = append(o.asked, text)
-			d.Tell(i, model(text), nil)
+			d.Answer(i, model(text), nil)
 		}
 	}
 	o.translations, o.warnings = d.Result()

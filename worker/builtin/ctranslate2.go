@@ -45,7 +45,7 @@ type pythonEngine struct{ worker.Engine }
 func (e pythonEngine) Run(ctx context.Context, ready func(worker.Offer)) error {
 	return e.Engine.Run(ctx, func(offer worker.Offer) {
 		offer.Backend = BackendCTranslate2
-		tags := make(lang.Memo)
+		tags := make(lang.Cache)
 		for i, m := range offer.Models {
 			offer.Models[i].Pairs = slices.DeleteFunc(m.Pairs, func(p worker.Pair) bool {
 				_, errSource := tags.Parse(p.Source)
