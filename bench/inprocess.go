@@ -6,9 +6,9 @@ import (
 	"net"
 	"os"
 
-	"github.com/tarry/tarry/internal/native"
 	"github.com/tarry/tarry/server"
 	"github.com/tarry/tarry/worker"
+	"github.com/tarry/tarry/worker/builtin"
 )
 
 // inProcessRole, as this program's first argument, makes it run serveInProcess.
@@ -21,7 +21,10 @@ func serveInProcess(ctx context.Context, modelDir, address string) error {
 		return err
 	}
 	defer listener.Close()
-	engine := native.New("native", native.Config{Models: []native.Model{{Name: "tiny", Dir: modelDir}}})
+	engine, err := builtin.New(ctx, builtin.Config{Models: []builtin.Model{{Name: "tiny", From: modelDir}}})
+	if err != nil {
+		return err
+	}
 	s, err := server.Start(ctx, server.Config{Engines: []worker.Engine{engine}, CacheBytes: -1})
 	if err != nil {
 		return err

@@ -1,15 +1,13 @@
 package main
 
 import (
-	"encoding/json"
-	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tarry/tarry/internal/native"
+	"github.com/tarry/tarry/worker/builtin"
 )
 
 const nativeEngineCommand = "native-engine"
@@ -27,12 +25,7 @@ func newNativeEngine() *cobra.Command {
 			// Windows, Ctrl-C reaches both.
 			signal.Ignore(os.Interrupt)
 			signal.Reset(syscall.SIGTERM)
-
-			var cfg native.Config
-			if err := json.Unmarshal([]byte(args[0]), &cfg); err != nil {
-				return fmt.Errorf("the engine's configuration: %w", err)
-			}
-			return native.Serve(cmd.Context(), cfg, cmd.InOrStdin(), cmd.OutOrStdout())
+			return builtin.ServeNative(cmd.Context(), args[0], cmd.InOrStdin(), cmd.OutOrStdout())
 		},
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/tarry/tarry/internal/native/kernel"
 )
 
-// A Config says what an engine runs, and on how many cores.
+// A Config says what a [Translator] runs, and on how many cores.
 type Config struct {
 	Models []Model
 	// Cores is how many cores compute. Zero means all that the process may use.
@@ -27,23 +27,19 @@ type Model struct {
 // maxCores keeps the slots within what a pool accepts.
 const maxCores = 512
 
-func (c Config) validate() error {
+// Complete returns the configuration with its defaults filled in, or an error if it is invalid.
+func (c Config) Complete() (Config, error) {
 	switch {
 	case len(c.Models) == 0:
-		return errors.New("the native engine needs a model")
+		return c, errors.New("the native engine needs a model")
 	case c.Cores < 0 || c.Cores > maxCores:
-		return fmt.Errorf("the native engine runs on 1 to %d cores, not %d", maxCores, c.Cores)
+		return c, fmt.Errorf("the native engine runs on 1 to %d cores, not %d", maxCores, c.Cores)
 	case c.MaxLoaded < 0:
-		return fmt.Errorf("the native engine cannot keep %d models loaded", c.MaxLoaded)
+		return c, fmt.Errorf("the native engine cannot keep %d models loaded", c.MaxLoaded)
+	case c.Cores == 0:
+		c.Cores = min(runtime.GOMAXPROCS(0), maxCores)
 	}
-	return nil
-}
-
-func (c Config) cores() int {
-	if c.Cores == 0 {
-		return min(runtime.GOMAXPROCS(0), maxCores)
-	}
-	return c.Cores
+	return c, nil
 }
 
 // Kernel names the instructions that the engine computes with on this machine.

@@ -133,7 +133,7 @@ func TestALaneStaysWithinItsBounds(t *testing.T) {
 				o.row.cancelled.Store(true)
 			}
 			if r.await(t, all[maxRows]); all[maxRows].Text == "" {
-				t.Errorf("the row that waited got %+v", all[maxRows].result)
+				t.Errorf("the row that waited got %+v", all[maxRows].Result)
 			}
 		})
 	}
@@ -141,7 +141,7 @@ func TestALaneStaysWithinItsBounds(t *testing.T) {
 
 func TestRowsGoToTheCoreWithTheLeastWorkAhead(t *testing.T) {
 	m := tiny(t)
-	tr := translator{cores: []*core{newCore(), newCore()}}
+	tr := Translator{cores: []*core{newCore(), newCore()}}
 	for i, step := range []struct {
 		text     string
 		patience int32
@@ -157,7 +157,7 @@ func TestRowsGoToTheCoreWithTheLeastWorkAhead(t *testing.T) {
 
 func TestEveryPatienceHasALane(t *testing.T) {
 	for patience, want := range map[int32]int{math.MinInt32: 0, -1: 0, 0: 1, 1: 2, 9: 2, 10: 3, math.MaxInt32: levels - 1} {
-		if got := (&row{request: request{patience: patience}}).level(); got != want {
+		if got := (&row{Request: Request{Patience: patience}}).level(); got != want {
 			t.Errorf("patience %d has level %d, want %d", patience, got, want)
 		}
 	}
@@ -167,8 +167,8 @@ func TestEveryPatienceHasALane(t *testing.T) {
 func TestATranslationIsTheSameAloneInAnyBatchAndAfterPauses(t *testing.T) {
 	type job struct {
 		model *model
-		request
-		want result
+		Request
+		want Result
 	}
 	var jobs []job
 	words := strings.Fields(long)
@@ -176,7 +176,7 @@ func TestATranslationIsTheSameAloneInAnyBatchAndAfterPauses(t *testing.T) {
 		for _, n := range []int{1, 2, 5, 9, len(words)} {
 			req := english(m, strings.Join(words[:n], " "), 0)
 			req.wantsDetails = true
-			jobs = append(jobs, job{m, req, alone(t, m, req).result})
+			jobs = append(jobs, job{m, req, alone(t, m, req).Result})
 		}
 	}
 	for seed := range uint64(3) {
@@ -184,8 +184,8 @@ func TestATranslationIsTheSameAloneInAnyBatchAndAfterPauses(t *testing.T) {
 		got := make(map[*outcome]job)
 		for range 20 {
 			j := jobs[random.IntN(len(jobs))]
-			j.patience, j.wantsDetails = []int32{-1, 0, bulk, bulk, bulk}[random.IntN(5)], random.IntN(4) > 0
-			got[r.submit(j.model, j.request)] = j
+			j.Patience, j.wantsDetails = []int32{-1, 0, bulk, bulk, bulk}[random.IntN(5)], random.IntN(4) > 0
+			got[r.submit(j.model, j.Request)] = j
 			for range random.IntN(30) {
 				r.turn()
 			}
@@ -195,8 +195,8 @@ func TestATranslationIsTheSameAloneInAnyBatchAndAfterPauses(t *testing.T) {
 			if !j.wantsDetails {
 				j.want.details = nil
 			}
-			if !reflect.DeepEqual(o.result, j.want) {
-				t.Errorf("seed %d: %q became %+v, and alone %+v", seed, j.Text, o.result, j.want)
+			if !reflect.DeepEqual(o.Result, j.want) {
+				t.Errorf("seed %d: %q became %+v, and alone %+v", seed, j.Text, o.Result, j.want)
 			}
 		}
 	}

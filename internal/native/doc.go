@@ -1,5 +1,5 @@
 // Package native is Tarry's own engine. It runs Bergamot's models and T5 on the CPU, with
-// continuous batching.
+// continuous batching. It is a library: [Translator] is its whole interface.
 //
 // Each sentence becomes a row on one core. A core keeps a lane for each order of magnitude
 // of patience, and a lane decodes one token of all its rows in a step. Between any two

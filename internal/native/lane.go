@@ -40,7 +40,7 @@ type lane struct {
 
 const noRank = math.MaxInt64
 
-// newLane returns an empty lane. The caller owes it a call of stop.
+// newLane returns an empty lane. The caller must call its stop.
 func newLane(load *load) *lane {
 	l := &lane{load: load, rank: noRank}
 	l.resume, l.stop = iter.Pull(func(yield func(struct{}) bool) {
@@ -150,7 +150,7 @@ func (l *lane) dropIfCancelled(r *row) bool {
 	return true
 }
 
-func (l *lane) finish(r *row, result result) {
+func (l *lane) finish(r *row, result Result) {
 	r.sequence.Release()
 	l.load.remove(r)
 	r.answer(result)

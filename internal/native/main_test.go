@@ -9,7 +9,6 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/tarry/tarry/internal/testmodel"
-	"github.com/tarry/tarry/worker"
 )
 
 func TestMain(m *testing.M) {
@@ -53,13 +52,13 @@ func randomDir(t *testing.T) string {
 }
 
 // english returns a request for a model's first pair.
-func english(m *model, text string, patience int32) request {
-	return request{Item: worker.Item{Source: "en", Target: m.Pairs[0].Target, Text: text}, patience: patience}
+func english(m *model, text string, patience int32) Request {
+	return Request{Source: "en", Target: m.Pairs[0].Target, Text: text, Patience: patience}
 }
 
 // A rig is one core that the test turns by hand. Each turn takes a tick of its clock.
 type rig struct {
-	translator
+	Translator
 	core  *core
 	clock time.Time
 	turns int
@@ -78,15 +77,15 @@ func newRig(tb testing.TB) *rig {
 
 // An outcome is a row's result, and the turn that gave it.
 type outcome struct {
-	result
+	Result
 	row    *row
 	isDone bool
 	turn   int
 }
 
-func (r *rig) submit(m *model, req request) *outcome {
+func (r *rig) submit(m *model, req Request) *outcome {
 	o := new(outcome)
-	o.row = newRow(m, req, func(res result) { o.result, o.isDone, o.turn = res, true, r.turns })
+	o.row = newRow(m, req, func(res Result) { o.Result, o.isDone, o.turn = res, true, r.turns })
 	r.place([]*row{o.row})
 	return o
 }
@@ -114,7 +113,7 @@ func (r *rig) await(tb testing.TB, outcomes ...*outcome) int {
 }
 
 // alone translates a request on an idle core.
-func alone(t *testing.T, m *model, req request) *outcome {
+func alone(t *testing.T, m *model, req Request) *outcome {
 	t.Helper()
 	r := newRig(t)
 	o := r.submit(m, req)

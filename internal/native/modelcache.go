@@ -10,12 +10,11 @@ import (
 
 	"github.com/tarry/tarry/internal/native/checkpoint"
 	"github.com/tarry/tarry/internal/wake"
-	"github.com/tarry/tarry/worker"
 )
 
 // A modelCache keeps some models in memory for good, and a bounded number of the others.
 type modelCache struct {
-	offered   []worker.Model
+	infos     []ModelInfo
 	dirs      map[string]string // by name
 	permanent map[string]*model // by folder
 	load      func(dir string) (*model, error)
@@ -51,11 +50,7 @@ func newModelCache(cfg Config, load func(dir string) (*model, error)) (*modelCac
 		if err != nil {
 			return nil, err
 		}
-		offered := worker.Model{Name: m.Name, Alphabet: info.Alphabet}
-		for _, pair := range info.Pairs {
-			offered.Pairs = append(offered.Pairs, worker.Pair(pair))
-		}
-		c.offered = append(c.offered, offered)
+		c.infos = append(c.infos, ModelInfo{Name: m.Name, Info: info})
 		c.dirs[m.Name] = m.Dir
 	}
 	return c, nil

@@ -9,7 +9,6 @@ import (
 	"github.com/tarry/tarry/internal/native/checkpoint"
 	"github.com/tarry/tarry/internal/native/codec"
 	"github.com/tarry/tarry/internal/native/transformer"
-	"github.com/tarry/tarry/worker"
 )
 
 const (
@@ -19,28 +18,36 @@ const (
 
 var errCancelled = errors.New("cancelled")
 
-// A request is one sentence to translate.
-type request struct {
-	worker.Item
-	patience int32
+// A Request is one sentence to translate.
+type Request struct {
+	// Source and Target are one of the model's pairs.
+	Source, Target string
+	Text           string
+	// Patience is how many later requests may pass this one. It is negative for an urgent one.
+	Patience int32
+
 	// wantsDetails asks for the result's details, which take time and do not change its text.
 	wantsDetails bool
 }
 
-// A result answers a request.
-type result struct {
-	worker.Result
+// A Result answers a [Request].
+type Result struct {
+	Text     string
+	Warnings []string
+	// Err, if set, is why there is no translation.
+	Err error
+
 	details *details // nil unless the request wants them and a model ran
 }
 
-func failure(err error) result { return result{Result: worker.Result{Err: err}} }
+func failure(err error) Result { return Result{Err: err} }
 
 // A row is a sentence that is being translated. Once it is placed, only its core touches it,
 // except to cancel it.
 type row struct {
-	request
+	Request
 	model     *model
-	answer    func(result)
+	answer    func(Result)
 	cancelled atomic.Bool
 	// rank orders rows, the lowest first. It is negative if the row is urgent.
 	rank int64
@@ -54,7 +61,7 @@ type row struct {
 
 // newRow returns the row for a request. If that needs no translating or cannot be
 // translated, newRow answers it and returns nil.
-func newRow(m *model, req request, answer func(result)) *row {
+func newRow(m *model, req Request, answer func(Result)) *row {
 	pair := checkpoint.Pair{Source: req.Source, Target: req.Target}
 	if !slices.Contains(m.Pairs, pair) {
 		answer(failure(fmt.Errorf("the model does not translate %s-%s", req.Source, req.Target)))
@@ -63,7 +70,7 @@ func newRow(m *model, req request, answer func(result)) *row {
 	source := m.codec.Encode(req.Text, req.wantsDetails)
 	if len(source.IDs) == 0 {
 		// Given nothing, a model makes a sentence up.
-		answer(result{Result: worker.Result{Text: req.Text}})
+		answer(Result{Text: req.Text})
 		return nil
 	}
 	ids := slices.Concat(m.prefixes[pair], source.IDs, []int32{m.network.End()})
@@ -72,7 +79,7 @@ func newRow(m *model, req request, answer func(result)) *row {
 		return nil
 	}
 	r := &row{
-		request:   req,
+		Request:   req,
 		model:     m,
 		answer:    answer,
 		source:    source,
@@ -98,18 +105,18 @@ const levels = 12
 // level returns the row's lane. Rows of similar patience share one, and thus each step's
 // pass over the weights.
 func (r *row) level() int {
-	if r.patience < 0 {
+	if r.Patience < 0 {
 		return 0
 	}
 	level := 1
-	for p := r.patience; p > 0; p /= 10 {
+	for p := r.Patience; p > 0; p /= 10 {
 		level++
 	}
 	return level
 }
 
 // advance takes note of the token that was just decoded. If that was the last, it returns the result.
-func (r *row) advance() (_ result, isDone bool) {
+func (r *row) advance() (_ Result, isDone bool) {
 	ids := r.sequence.Output
 	if ids[len(ids)-1] == r.model.network.End() {
 		return r.result(ids[:len(ids)-1]), true
@@ -120,10 +127,10 @@ func (r *row) advance() (_ result, isDone bool) {
 	if len(ids) == r.maxOutput {
 		return r.result(ids, warningCutShort), true
 	}
-	return result{}, false
+	return Result{}, false
 }
 
-func (r *row) result(ids []int32, warnings ...string) result {
+func (r *row) result(ids []int32, warnings ...string) Result {
 	target := r.model.codec.Decode(r.source, r.Target, ids)
 	if r.source.HasUnknown || target.HasUnknown {
 		warnings = append(warnings, warningUnknown)
@@ -131,5 +138,5 @@ func (r *row) result(ids []int32, warnings ...string) result {
 	for i, span := range target.Spans {
 		r.details.target[i].span = span
 	}
-	return result{Result: worker.Result{Text: target.Text, Warnings: warnings}, details: r.details}
+	return Result{Text: target.Text, Warnings: warnings, details: r.details}
 }

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/tarry/tarry/internal/native/codec"
-	"github.com/tarry/tarry/worker"
 )
 
 func TestThePublishedModelsTranslate(t *testing.T) {
@@ -21,9 +20,9 @@ func TestThePublishedModelsTranslate(t *testing.T) {
 		{t5Small(t), "de", "Das Haus ist klein."},
 		{t5Small(t), "fr", "La maison est petite."},
 	} {
-		got := alone(t, c.model, request{Item: worker.Item{Source: "en", Target: c.target, Text: "The house is small."}})
+		got := alone(t, c.model, Request{Source: "en", Target: c.target, Text: "The house is small."})
 		if got.Text != c.want || got.Err != nil || got.Warnings != nil || got.details != nil {
-			t.Errorf("got %+v, want just %q", got.result, c.want)
+			t.Errorf("got %+v, want just %q", got.Result, c.want)
 		}
 	}
 }
@@ -36,7 +35,7 @@ func TestWhatCannotBeTranslatedIsAnsweredWithoutARow(t *testing.T) {
 		{"pt", tooLong, fmt.Sprintf("the sentence takes %d tokens and the model's limit is %d: split it into shorter sentences", m.maxTokens+1, m.maxTokens)},
 		{"pt", " \t", " \t"},
 	} {
-		o := newRig(t).submit(m, request{Item: worker.Item{Source: "en", Target: c.target, Text: c.text}})
+		o := newRig(t).submit(m, Request{Source: "en", Target: c.target, Text: c.text})
 		got := o.Text
 		if o.Err != nil {
 			got = o.Err.Error()

@@ -7,10 +7,15 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/tarry/tarry/internal/native/checkpoint"
+	"github.com/tarry/tarry/internal/native/kernel"
 )
 
-// A translator turns requests into rows, and spreads those over its cores.
-type translator struct {
+// A Translator turns requests into rows, and spreads those over its cores. It is safe for
+// concurrent use.
+type Translator struct {
+	kernel string
 	models *modelCache
 	cores  []*core
 
@@ -19,24 +24,63 @@ type translator struct {
 	arrivals int64
 }
 
-// newTranslator loads the models that are not on demand.
-func newTranslator(cfg Config) (*translator, error) {
-	if err := cfg.validate(); err != nil {
+// A ModelInfo describes one of a translator's models.
+type ModelInfo struct {
+	Name string
+	checkpoint.Info
+}
+
+// NewTranslator loads the models that are not on demand. The caller must call [Translator.Run].
+func NewTranslator(cfg Config) (*Translator, error) {
+	cfg, err := cfg.Complete()
+	if err != nil {
+		return nil, err
+	}
+	kernelName, err := Kernel()
+	if err != nil {
 		return nil, err
 	}
 	models, err := newModelCache(cfg, loadModel)
 	if err != nil {
 		return nil, err
 	}
-	t := &translator{models: models}
-	for range cfg.cores() {
+	t := &Translator{kernel: kernelName, models: models}
+	for range cfg.Cores {
 		t.cores = append(t.cores, newCore())
 	}
 	return t, nil
 }
 
-// run computes until ctx ends or a core fails, and returns the cause.
-func (t *translator) run(ctx context.Context) error {
+// Models describes the models, in the order of [Config.Models].
+func (t *Translator) Models() []ModelInfo { return t.models.infos }
+
+// Cores returns how many cores compute.
+func (t *Translator) Cores() int { return len(t.cores) }
+
+// Kernel names the instructions that they compute with.
+func (t *Translator) Kernel() string { return t.kernel }
+
+const (
+	// BatchesPerCore is how many calls of [Translator.Translate] at once keep a core busy. A call
+	// returns only when its whole batch is answered, so it takes several small ones to fill a lane.
+	BatchesPerCore = 4
+	// BatchBytes is the most text that a batch should hold. When sentences are long, it keeps
+	// a core's batches near a lane's maxSourceTokens.
+	BatchBytes = 2560
+)
+
+// BatchSentences returns the most sentences that a batch should hold.
+func (t *Translator) BatchSentences() int {
+	if t.kernel == kernel.PlainGo {
+		// Plain Go takes seconds for a sentence, so in a full lane a batch would outlast the caller's timeout.
+		return 2
+	}
+	return maxRows / BatchesPerCore
+}
+
+// Run computes until ctx ends or a core fails, and returns the cause. Under load its goroutines
+// never block, which delays the process's others.
+func (t *Translator) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, c := range t.cores {
 		group.Go(func() error { return c.run(ctx) })
@@ -44,10 +88,12 @@ func (t *translator) run(ctx context.Context) error {
 	return group.Wait()
 }
 
-// translate answers each of one or more requests as it finishes, from any goroutine, and
+// Translate answers each of one or more requests as it finishes, from any goroutine, and
 // returns when all are answered or ctx ends. It stops working on each request that cancelled yields.
-func (t *translator) translate(ctx context.Context, name string, requests []request, cancelled <-chan int, answer func(int, result)) error {
-	m, release, err := t.models.acquire(ctx, name, requests[0].patience < 0)
+func (t *Translator) Translate(
+	ctx context.Context, name string, requests []Request, cancelled <-chan int, answer func(int, Result),
+) error {
+	m, release, err := t.models.acquire(ctx, name, requests[0].Patience < 0)
 	if err != nil {
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -63,7 +109,7 @@ func (t *translator) translate(ctx context.Context, name string, requests []requ
 	done := make(chan struct{})
 	rows := make([]*row, len(requests))
 	for i, req := range requests {
-		rows[i] = newRow(m, req, func(r result) {
+		rows[i] = newRow(m, req, func(r Result) {
 			answer(i, r)
 			if answered.Add(1) == int64(len(requests)) {
 				close(done)
@@ -87,7 +133,7 @@ func (t *translator) translate(ctx context.Context, name string, requests []requ
 
 // place ranks each row that is not nil, and gives it to the core where it has the least
 // work ahead of it.
-func (t *translator) place(rows []*row) {
+func (t *Translator) place(rows []*row) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	placed := make([][]*row, len(t.cores))
@@ -95,8 +141,8 @@ func (t *translator) place(rows []*row) {
 		if r == nil {
 			continue
 		}
-		r.rank = int64(r.patience)
-		if r.patience >= 0 {
+		r.rank = int64(r.Patience)
+		if r.Patience >= 0 {
 			r.rank += t.arrivals
 			t.arrivals++
 		}

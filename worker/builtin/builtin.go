@@ -58,7 +58,8 @@ type Config struct {
 	// native one for each model that it can run as asked. Empty means BackendAuto.
 	Backend string
 	// NativeCommand, such as {"tarry", "native-engine"}, runs the native backend as a child
-	// process. The program must be of this version. Empty means that it runs in this process.
+	// process. The program must be of this version, and call [ServeNative]. Empty means that the
+	// backend runs in this process, where under load it delays the other goroutines.
 	NativeCommand []string
 	// CacheDir holds what set-up makes. Empty means "tarry" in [os.UserCacheDir].
 	CacheDir string

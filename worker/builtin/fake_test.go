@@ -42,7 +42,9 @@ func TestMain(m *testing.M) {
 		_, err := New(context.Background(), Config{CacheDir: os.Args[1], Backend: BackendCTranslate2})
 		exit(err)
 	}
-	goleak.VerifyTestMain(m)
+	// The download of a model leaves idle connections.
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("net/http.(*persistConn).readLoop"),
+		goleak.IgnoreAnyFunction("net/http.(*persistConn).writeLoop"), goleak.IgnoreAnyFunction("net/http.(*http2ClientConn).readLoop"))
 }
 
 func exit(err error) {

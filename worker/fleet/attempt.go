@@ -14,9 +14,9 @@ import (
 	enginev1 "github.com/tarry/tarry/gen/tarry/engine/v1"
 	fleetv1 "github.com/tarry/tarry/gen/tarry/fleet/v1"
 	"github.com/tarry/tarry/internal/wake"
-	"github.com/tarry/tarry/internal/wire"
 	"github.com/tarry/tarry/scheduler"
 	"github.com/tarry/tarry/worker"
+	"github.com/tarry/tarry/worker/internal/wire"
 )
 
 // A result waits for others to share its report, because a report costs the worker, the broker and

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	fleetv1 "github.com/tarry/tarry/gen/tarry/fleet/v1"
-	"github.com/tarry/tarry/internal/wire"
 	"github.com/tarry/tarry/worker"
+	"github.com/tarry/tarry/worker/internal/wire"
 )
 
 // A sentence may kill whole workers, and then only the dispatcher is left to isolate it.

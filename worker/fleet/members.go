@@ -14,8 +14,8 @@ import (
 
 	enginev1 "github.com/tarry/tarry/gen/tarry/engine/v1"
 	fleetv1 "github.com/tarry/tarry/gen/tarry/fleet/v1"
-	"github.com/tarry/tarry/internal/wire"
 	"github.com/tarry/tarry/worker"
+	"github.com/tarry/tarry/worker/internal/wire"
 )
 
 // members follows the engines that are present, and has each join the dispatcher's pool.

@@ -17,9 +17,9 @@ import (
 
 	fleetv1 "github.com/tarry/tarry/gen/tarry/fleet/v1"
 	"github.com/tarry/tarry/internal/wake"
-	"github.com/tarry/tarry/internal/wire"
 	"github.com/tarry/tarry/scheduler"
 	"github.com/tarry/tarry/worker"
+	"github.com/tarry/tarry/worker/internal/wire"
 )
 
 // A post is one of a worker's engines, in a pool of its own that supervises it.

@@ -11,8 +11,8 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	fleetv1 "github.com/tarry/tarry/gen/tarry/fleet/v1"
-	"github.com/tarry/tarry/internal/wire"
 	"github.com/tarry/tarry/worker"
+	"github.com/tarry/tarry/worker/internal/wire"
 )
 
 // send is [worker.Member]'s Send for all engines of one kind. Items that do not fit one

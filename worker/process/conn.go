@@ -12,8 +12,8 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	enginev1 "github.com/tarry/tarry/gen/tarry/engine/v1"
-	"github.com/tarry/tarry/internal/wire"
 	"github.com/tarry/tarry/worker"
+	"github.com/tarry/tarry/worker/internal/wire"
 )
 
 // maxLineBytes bounds one line of a program's output.

@@ -2,8 +2,8 @@ package process
 
 import (
 	enginev1 "github.com/tarry/tarry/gen/tarry/engine/v1"
-	"github.com/tarry/tarry/internal/wire"
 	"github.com/tarry/tarry/worker"
+	"github.com/tarry/tarry/worker/internal/wire"
 )
 
 func batchInput(id uint32, b *worker.Batch) *enginev1.Input {
