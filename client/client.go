@@ -81,6 +81,10 @@ type Error struct {
 	Message string
 	// RetryAfter, unless zero, is when the same request may succeed.
 	RetryAfter time.Duration
+	// TextSpecific is true if the same request with other text may succeed.
+	TextSpecific bool
+	// NoWorker is true if the cause is that the server's fleet is empty.
+	NoWorker bool
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -98,5 +98,8 @@ func replyOf(r response) Reply {
 }
 
 func errorOf(e *tarryv1.Error) *Error {
-	return &Error{Reason: e.GetReason(), Message: e.GetMessage(), RetryAfter: e.GetRetryAfter().AsDuration()}
+	return &Error{
+		Reason: e.GetReason(), Message: e.GetMessage(), RetryAfter: e.GetRetryAfter().AsDuration(),
+		TextSpecific: e.GetTextSpecific(), NoWorker: e.GetNoWorker(),
+	}
 }

@@ -81,8 +81,9 @@ func (s *Stream) Submit(ctx context.Context, req Request) error {
 	}
 	if len(req.Text) > s.maxTextBytes {
 		return &Error{
-			Reason:  tarryv1.ErrorReason_ERROR_REASON_TOO_LARGE,
-			Message: fmt.Sprintf("the text has %d bytes; the limit is %d", len(req.Text), s.maxTextBytes),
+			Reason:       tarryv1.ErrorReason_ERROR_REASON_TOO_LARGE,
+			Message:      fmt.Sprintf("the text has %d bytes; the limit is %d", len(req.Text), s.maxTextBytes),
+			TextSpecific: true,
 		}
 	}
 	if err := s.window.acquire(ctx, s.ctx, req); err != nil {

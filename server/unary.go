@@ -83,6 +83,7 @@ func (s translationService) GetStatus(ctx context.Context, _ *tarryv1.GetStatusR
 
 		TranslatedUrgent: load.Urgent,
 		TranslatedOther:  load.Other,
+		ApiKeyRequired:   s.keys != nil,
 		Rights:           c.rights(),
 
 		Limits: &tarryv1.Limits{

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/tarry/tarry/client"
-	"github.com/tarry/tarry/internal/lines"
 	"github.com/tarry/tarry/internal/load"
 	"github.com/tarry/tarry/internal/text"
+	"github.com/tarry/tarry/internal/textfile"
 	"github.com/tarry/tarry/worker/builtin"
 )
 
@@ -33,7 +33,7 @@ func corpus(b *testing.B) (sentences []string) {
 	if path == "" {
 		b.Skip("set CORPUS to a file of English text")
 	}
-	input := lines.Input{Name: path, Open: func() (io.ReadCloser, error) { return os.Open(path) }}
+	input := textfile.Input{Name: path, Open: func() (io.ReadCloser, error) { return os.Open(path) }}
 	for line, err := range input.Read(128 << 10) {
 		if err != nil {
 			b.Fatal(err)

@@ -10,10 +10,10 @@ import (
 
 	"github.com/tarry/tarry/client"
 	"github.com/tarry/tarry/internal/config"
-	"github.com/tarry/tarry/internal/lines"
 	"github.com/tarry/tarry/internal/load"
 	"github.com/tarry/tarry/internal/sample"
 	"github.com/tarry/tarry/internal/text"
+	"github.com/tarry/tarry/internal/textfile"
 )
 
 // maxBenchBytes bounds the files. It is hours of work for a model.
@@ -106,7 +106,7 @@ func (o *benchOptions) sentencesOf(files []string, stdin io.Reader) ([]string, e
 	if len(files) == 0 {
 		return sample.Sentences(), nil
 	}
-	inputs, _, err := inputsOf(files, stdin, lines.Options{})
+	inputs, _, err := inputsOf(files, stdin, textfile.Options{})
 	if err != nil {
 		return nil, err
 	}

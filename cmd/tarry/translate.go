@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -12,14 +13,15 @@ import (
 	"github.com/tarry/tarry/internal/config"
 	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/jobspec"
-	"github.com/tarry/tarry/internal/lines"
+	"github.com/tarry/tarry/internal/pipeline"
+	"github.com/tarry/tarry/internal/textfile"
 )
 
 const bulkPatience = jobspec.DefaultPatience
 
 type translateOptions struct {
 	clientOptions
-	read   lines.Options
+	read   textfile.Options
 	output string
 	jsonl  bool
 }
@@ -46,7 +48,7 @@ Without --server, a server runs inside the command, and takes the limits of tarr
 	flags.BoolVar(&o.jsonl, "jsonl", false, "write a JSON object for each line, or each sentence of a document")
 	flags.Var(config.Parsed(&o.read.Format, document.ParseFormat), "format", "`kind` of input: "+document.FormatNames()+" (default: by extension, or else text)")
 	flags.Func("encoding", "`name` of the input's encoding, such as windows-1252 (default: utf-8, or what a byte-order mark says)", func(name string) (err error) {
-		o.read.Encoding, err = lines.ParseEncoding(name)
+		o.read.Encoding, err = textfile.ParseEncoding(name)
 		return err
 	})
 	flags.BoolVar(&o.read.Lines, "lines", false, "end a sentence at every line break, even if it seems to go on")
@@ -65,7 +67,7 @@ func (o *translateOptions) run(cmd *cobra.Command, files []string) error {
 	if err != nil {
 		return err
 	}
-	out, err := lines.NewOutput(o.output, files, cmd.OutOrStdout())
+	out, err := textfile.NewOutput(o.output, files, cmd.OutOrStdout())
 	if err != nil {
 		return err
 	}
@@ -79,7 +81,38 @@ func (o *translateOptions) run(cmd *cobra.Command, files []string) error {
 		if isTerminal(cmd.ErrOrStderr()) && (files[0] != "-" || !isTerminal(cmd.InOrStdin())) {
 			p.showProgress(totalBytes)
 		}
-		return p.end(lines.Translate(cmd.Context(), c, o.request, inputs, p))
+		return p.end(translateFiles(cmd.Context(), c, o.request, inputs, p))
+	})
+}
+
+// translateFiles sends the inputs through one pipeline, and has the printer write their translations.
+func translateFiles(ctx context.Context, c *client.Client, template client.Request, inputs []textfile.Input, p *printer) error {
+	status, err := c.Status(ctx)
+	if err != nil {
+		return err
+	}
+	detector, err := pipeline.NewDetector(ctx, c, template.Source)
+	if err != nil {
+		return err
+	}
+	return pipeline.New(c).Run(ctx, func(ctx context.Context, send func(*pipeline.Document) error) error {
+		for _, input := range inputs {
+			file, err := pipeline.Open(ctx, input, int(status.GetLimits().GetMaxTextBytes()))
+			if err != nil {
+				return err
+			}
+			err = send(&pipeline.Document{
+				Request: file.WithSource(template, detector),
+				Pieces:  file.Pieces,
+				OnReply: p.advance,
+				InOrder: func(piece pipeline.Piece, reply client.Reply) error { return p.write(input.Name, piece, reply) },
+				OnEnd:   p.finishFile,
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 
@@ -100,12 +133,12 @@ func (o *translateOptions) settlePatience(cmd *cobra.Command, c *client.Client) 
 
 // inputsOf checks that the files exist, before any work is done on the first. The total
 // size is -1 if it is not known.
-func inputsOf(files []string, stdin io.Reader, options lines.Options) (inputs []lines.Input, totalBytes int64, err error) {
+func inputsOf(files []string, stdin io.Reader, options textfile.Options) (inputs []textfile.Input, totalBytes int64, err error) {
 	for _, name := range files {
-		input := lines.Input{Name: name, Open: func() (io.ReadCloser, error) { return os.Open(name) }}
+		input := textfile.Input{Name: name, Open: func() (io.ReadCloser, error) { return os.Open(name) }}
 		info, err := os.Stat(name)
 		if name == "-" {
-			input = lines.Input{Name: "standard input", Open: func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil }}
+			input = textfile.Input{Name: "standard input", Open: func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil }}
 			info, err = os.Stdin.Stat()
 		}
 		switch {
@@ -119,6 +152,7 @@ func inputsOf(files []string, stdin io.Reader, options lines.Options) (inputs []
 			totalBytes = -1
 		}
 		input.Live, input.Options = !info.Mode().IsRegular(), options
+		input.EncodingAdvice = "name the file's encoding with --encoding, such as windows-1252 or utf-16le"
 		inputs = append(inputs, input)
 	}
 	return inputs, totalBytes, nil

@@ -9,29 +9,29 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/tarry/tarry/client"
-	"github.com/tarry/tarry/internal/lines"
-	"github.com/tarry/tarry/internal/refusal"
+	"github.com/tarry/tarry/internal/pipeline"
+	"github.com/tarry/tarry/internal/textfile"
 )
 
 // A printer writes translations to the output, and remarks and progress to stderr.
 type printer struct {
-	out    *lines.Output
+	out    *textfile.Output
 	stderr io.Writer
 	json   *json.Encoder            // nil for plain text
 	bar    *progressbar.ProgressBar // nil for none
 
 	previous string // the latest translation
 
-	failed    int  // lines, in all
-	streak    int  // lines that have failed since the engine last translated one
-	succeeded bool // the engine has translated a line
+	failed       int  // lines, in all
+	failedInARow int  // lines that have failed since the engine last translated one
+	succeeded    bool // the engine has translated a line
 }
 
-// maxStreak is how many lines may fail in a row before the fault is taken to be the
-// engine's. Going on would fill the output with the untranslated source.
-const maxStreak = 10
+// maxFailedInARow stops a command whose engine refuses everything. Going on would fill the
+// output with the untranslated source.
+const maxFailedInARow = 10
 
-func newPrinter(out *lines.Output, stderr io.Writer, jsonl bool) *printer {
+func newPrinter(out *textfile.Output, stderr io.Writer, jsonl bool) *printer {
 	p := &printer{out: out, stderr: stderr}
 	if jsonl {
 		p.json = json.NewEncoder(out)
@@ -47,10 +47,11 @@ func (p *printer) showProgress(totalBytes int64) {
 	p.bar = newBar(p.stderr, totalBytes, progressbar.OptionSetDescription("translating"), progressbar.OptionShowBytes(true))
 }
 
-func (p *printer) Progress(bytes int) {
+func (p *printer) advance(piece pipeline.Piece, _ client.Reply) error {
 	if p.bar != nil {
-		_ = p.bar.Add(bytes)
+		_ = p.bar.Add(piece.Bytes)
 	}
+	return nil
 }
 
 // A record is one line of --jsonl output.
@@ -66,46 +67,53 @@ type record struct {
 	Error    string   `json:"error,omitempty"`
 }
 
-func (p *printer) Write(piece lines.Piece, reply client.Reply) error {
-	if reply.Err != nil && !refusal.OfOneText(reply) {
-		return reply.Err
+func (p *printer) write(file string, piece pipeline.Piece, reply client.Reply) error {
+	if err := pipeline.Fatal(reply.Err); err != nil {
+		return err
 	}
-	line := piece.Line
-	r := record{line.File, line.Number, line.Text, "", reply.Source, reply.Target, reply.Model, reply.Warnings, ""}
+	r := record{
+		File: file, Line: piece.Line, Input: piece.Original,
+		Source: reply.Source, Target: reply.Target, Model: reply.Model, Warnings: reply.Warnings,
+	}
 	if reply.Err != nil {
-		reply.Text, r.Error = piece.Untranslated(), reply.Err.Error()
-		p.remark(line, "not translated: "+r.Error)
+		reply.Text = piece.Text
+		r.Error = reply.Err.Error()
+		p.report(r, "not translated: "+r.Error)
 		p.failed++
-		if p.streak++; p.streak == maxStreak {
-			return fmt.Errorf("stopping, as %d lines in a row have failed", maxStreak)
+		p.failedInARow++
+		if p.failedInARow == maxFailedInARow {
+			return fmt.Errorf("stopping, as %d lines in a row have failed", maxFailedInARow)
 		}
 	} else if reply.Model != "" {
-		p.streak, p.succeeded = 0, true
+		p.failedInARow = 0
+		p.succeeded = true
 	}
 	for _, warning := range reply.Warnings {
-		p.remark(line, "warning: "+warning)
+		p.report(r, "warning: "+warning)
 	}
 
 	if p.bar != nil && isTerminal(p.out.Stdout()) {
 		_ = p.bar.Clear()
 		defer p.bar.RenderBlank() //nolint:errcheck // The bar is decoration.
 	}
-	before, body, after := piece.Written(p.previous, reply.Text)
-	if r.Text, p.previous = body, reply.Text; p.json != nil {
+	before, body, after := piece.Render(p.previous, reply.Text)
+	p.previous = reply.Text
+	if p.json != nil {
+		r.Text = body
 		return p.json.Encode(r)
 	}
 	_, err := io.WriteString(p.out, before+body+after)
 	return err
 }
 
-func (p *printer) remark(line lines.Line, message string) {
+func (p *printer) report(r record, message string) {
 	if p.bar != nil {
 		_ = p.bar.Clear()
 	}
-	fmt.Fprintf(p.stderr, "tarry: %s: %s\n", line.Where(), message)
+	fmt.Fprintf(p.stderr, "tarry: %s, line %d: %s\n", r.File, r.Line, message)
 }
 
-func (p *printer) Finish() error {
+func (p *printer) finishFile() error {
 	if p.failed > 0 && !p.succeeded {
 		return errors.New("stopping, as no line has been translated")
 	}

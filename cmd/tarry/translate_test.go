@@ -110,11 +110,11 @@ func TestTranslateKeepsTheOldOutputIfTheEngineFailsThroughout(t *testing.T) {
 		return tarry(t, input, "translate", "--to=de", "-o", "out", uppercaseEngine())
 	}
 	run("refuse\n\n").expect(t, 1, "", "no line has been translated")
-	run("one\n"+strings.Repeat("refuse\n\n", maxStreak)).expect(t, 1, "", "10 lines in a row")
+	run("one\n"+strings.Repeat("refuse\n\n", maxFailedInARow)).expect(t, 1, "", "10 lines in a row")
 	expectFile(t, "out", "good")
 
-	run("one\n"+strings.Repeat("refuse\n", maxStreak-1)).expect(t, 1, "", "untranslated: 9")
-	expectFile(t, "out", "ONE\n"+strings.Repeat("refuse\n", maxStreak-1))
+	run("one\n"+strings.Repeat("refuse\n", maxFailedInARow-1)).expect(t, 1, "", "untranslated: 9")
+	expectFile(t, "out", "ONE\n"+strings.Repeat("refuse\n", maxFailedInARow-1))
 }
 
 func TestTranslateDoesNotReplaceTheFileOnItsStandardInput(t *testing.T) {

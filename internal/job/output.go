@@ -66,9 +66,10 @@ func (p *pass) publish(memos []memo, group []*output) error {
 	var contents [][]byte
 	var before []stamp
 	for _, out := range group {
-		if out.err != nil {
+		content, err := out.content()
+		if err != nil {
 			p.unfinished = append(p.unfinished, out.uses)
-			p.problem(out.source.path, out.err)
+			p.problem(out.source.path, err)
 			continue
 		}
 		r, err := p.store.record(out.key)
@@ -76,7 +77,6 @@ func (p *pass) publish(memos []memo, group []*output) error {
 			return err
 		}
 		if now, ok := p.claim(out.key, r); ok && !p.gone(out.key.name) {
-			content := []byte(out.source.doc.Join(out.translations))
 			out.record = record{Run: p.id, Input: out.source.stamp, Output: stamp{Hash: hashOf(content)}, Pending: true, Replaces: now.Hash}
 			if !p.full && !r.Pending && r.Output.Hash == out.record.Output.Hash {
 				out.record.Run = r.Run // it is still that run's output, which an earlier full run may improve on

@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/tarry/tarry/internal/lines"
+	"github.com/tarry/tarry/internal/textfile"
 	"github.com/tarry/tarry/server"
 )
 
@@ -71,7 +71,7 @@ func TestAFileThatWasReadAsItWasWrittenIsReadAgain(t *testing.T) {
 	s := newSite(t, plainJob, files{"en/a": "One"})
 	now := time.Now().Truncate(time.Second).Add(time.Second) // as a coarse file system would have it
 	must(0, os.Chtimes(s.path("en/a"), now, now))
-	if source := must(readSource(s.path("en/a"), lines.Options{})); source.stamp.fits(must(os.Stat(s.path("en/a")))) {
+	if source := must(readSource(s.path("en/a"), textfile.Options{})); source.stamp.fits(must(os.Stat(s.path("en/a")))) {
 		t.Error("its stamp is trusted")
 	}
 }

@@ -3,16 +3,15 @@ package job
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 
 	"github.com/tarry/tarry/internal/document"
-	"github.com/tarry/tarry/internal/lines"
+	"github.com/tarry/tarry/internal/textfile"
 )
 
-const maxFileBytes = lines.MaxDocumentBytes
+const maxFileBytes = textfile.MaxDocumentBytes
 
 // A source is an input file, read and split.
 type source struct {
@@ -21,7 +20,7 @@ type source struct {
 	doc   *document.Document
 }
 
-func readSource(path string, options lines.Options) (*source, error) {
+func readSource(path string, options textfile.Options) (*source, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -41,20 +40,19 @@ func readSource(path string, options lines.Options) (*source, error) {
 	}
 
 	options.Format = cmp.Or(options.Format, document.FormatOf(path))
-	input := lines.Input{Name: "the file", Options: options, Open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(raw)), nil }}
-	s := &source{path: path, stamp: stampOf(info, hashOf(raw))}
-	if s.doc, err = input.Document(); errors.Is(err, lines.ErrEncoding) {
-		return nil, fmt.Errorf("%w (in a job, that is the key encoding), or exclude it", err)
-	} else if err != nil {
+	input := textfile.Input{
+		Name:           "the file",
+		Open:           func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(raw)), nil },
+		EncodingAdvice: "give the job an encoding, such as windows-1252 or utf-16le, or exclude the file",
+		Options:        options,
+	}
+	doc, err := input.Document()
+	if err != nil {
 		return nil, err
 	}
+	s := &source{path: path, stamp: stampOf(info, hashOf(raw)), doc: doc}
 	if fresh {
 		s.stamp.Modified = 0
 	}
 	return s, nil
-}
-
-// at names the line of the ith sentence.
-func (s *source) at(i int) string {
-	return fmt.Sprintf("line %d", document.LineAt(s.doc.Source(), s.doc.Span(i).Start))
 }

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/tarry/tarry/internal/lang"
-	"github.com/tarry/tarry/internal/lines"
 	"github.com/tarry/tarry/internal/overlap"
+	"github.com/tarry/tarry/internal/textfile"
 )
 
 const targetMark = "{target}"
@@ -25,7 +25,7 @@ type Job struct {
 	Input, Output string
 	// Include and Exclude are patterns for a file's name, or for its path below Input.
 	Include, Exclude []string
-	Read             lines.Options
+	Read             textfile.Options
 	Source           string
 	Targets          []string
 	Model            string

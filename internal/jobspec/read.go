@@ -13,8 +13,8 @@ import (
 
 	"github.com/tarry/tarry/internal/config"
 	"github.com/tarry/tarry/internal/document"
-	"github.com/tarry/tarry/internal/lines"
 	"github.com/tarry/tarry/internal/overlap"
+	"github.com/tarry/tarry/internal/textfile"
 )
 
 // DefaultPatience is above the queue's size, so that default traffic always passes it.
@@ -73,7 +73,7 @@ func readJob(node config.Node) (*Job, error) {
 		case "format":
 			err = value.Set(config.Parsed(&j.Read.Format, document.ParseFormat))
 		case "encoding":
-			err = value.Set(config.Parsed(&j.Read.Encoding, lines.ParseEncoding))
+			err = value.Set(config.Parsed(&j.Read.Encoding, textfile.ParseEncoding))
 		case "lines":
 			err = value.Set(config.Parsed(&j.Read.Lines, parseBool))
 		case "source":

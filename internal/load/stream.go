@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tarry/tarry/client"
-	"github.com/tarry/tarry/internal/refusal"
+	"github.com/tarry/tarry/internal/pipeline"
 )
 
 // RunOn carries out the plan on a Tarry server, past its cache. Each request is a copy of
@@ -85,7 +85,7 @@ func (s *streamTarget) receive() {
 }
 
 func classify(err error) error {
-	if refusal.OfOneText(client.Reply{Err: err}) {
+	if err != nil && pipeline.Fatal(err) == nil {
 		return ErrRefused
 	}
 	return err

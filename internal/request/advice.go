@@ -20,9 +20,12 @@ func (t *table) lacks(direction string, source, target lang.Tag, model string) *
 	case time.Now().Before(t.workersDue):
 		failed := overloaded()
 		failed.Message = "no worker has joined the fleet yet"
+		failed.NoWorker = true
 		return failed
 	default:
-		return engineFailed("the fleet has no worker; start one with tarry worker")
+		failed := engineFailed("the fleet has no worker; start one with tarry worker")
+		failed.NoWorker = true
+		return failed
 	}
 	if model != "" {
 		return unsupported("the model %.100s does not translate %s; %s", model, direction, t.served(model))

@@ -33,7 +33,9 @@ func unsupported(format string, args ...any) *tarryv1.Error {
 }
 
 func tooLarge(format string, args ...any) *tarryv1.Error {
-	return failure(tarryv1.ErrorReason_ERROR_REASON_TOO_LARGE, format, args...)
+	e := failure(tarryv1.ErrorReason_ERROR_REASON_TOO_LARGE, format, args...)
+	e.TextSpecific = true
+	return e
 }
 
 func engineFailed(format string, args ...any) *tarryv1.Error {

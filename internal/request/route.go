@@ -134,7 +134,9 @@ func (r *router) detect(sample string) (*route, *tarryv1.Error) {
 	w.source = lang.Detect(sample, r.route.undetected).String()
 	found, failed := r.table.find(w)
 	if failed != nil {
-		return &route{source: w.source}, unsupported("the text seems to be in %s, and %s", w.source, failed.GetMessage())
+		failed = unsupported("the text seems to be in %s, and %s", w.source, failed.GetMessage())
+		failed.TextSpecific = true
+		return &route{source: w.source}, failed
 	}
 	return found, nil
 }

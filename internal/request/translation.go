@@ -96,7 +96,9 @@ func (t *translation) ask() (*leg, []string) {
 // tell takes the outcome of the round's ith text, and returns the failure that it means, if any.
 func (t *translation) tell(i int, outcome worker.Outcome, maxTextBytes int) *tarryv1.Error {
 	if outcome.Err != nil {
-		return engineFailed("sentence %d of %d: %v", t.draft.Sentence(i)+1, t.doc.Len(), outcome.Err)
+		e := engineFailed("sentence %d of %d: %v", t.draft.Sentence(i)+1, t.doc.Len(), outcome.Err)
+		e.TextSpecific = !errors.Is(outcome.Err, worker.ErrNoEngine)
+		return e
 	}
 	limit := max(maxGrowth*maxTextBytes, replyFloorBytes)
 	if t.answered += len(outcome.Text); t.answered <= limit {

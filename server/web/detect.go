@@ -10,7 +10,7 @@ import (
 	"github.com/tarry/tarry/client"
 	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/lang"
-	"github.com/tarry/tarry/internal/lines"
+	"github.com/tarry/tarry/internal/pipeline"
 )
 
 // sampleBytes is enough prose to tell a language by.
@@ -41,11 +41,11 @@ func (b *backend) detect(w http.ResponseWriter, r *http.Request, f *form) error 
 
 // settleSource replaces a request's "auto" with one language for all its texts.
 func (b *backend) settleSource(ctx context.Context, req *client.Request, sample string) (detection, error) {
-	detector, err := lines.NewDetector(ctx, b.client, req.Source)
+	detector, err := pipeline.NewDetector(ctx, b.client, req.Source)
 	if err != nil {
 		return detection{}, err
 	}
-	source, confidence, err := detector.Guess(*req, sample)
+	source, confidence, err := detector.Detect(*req, sample)
 	if err != nil {
 		return detection{}, badRequest("%v", err)
 	}

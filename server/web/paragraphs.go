@@ -8,7 +8,7 @@ import (
 
 	"github.com/tarry/tarry/client"
 	"github.com/tarry/tarry/internal/document"
-	"github.com/tarry/tarry/internal/refusal"
+	"github.com/tarry/tarry/internal/pipeline"
 	"github.com/tarry/tarry/internal/text"
 )
 
@@ -59,7 +59,7 @@ func (b *backend) streamDocument(w http.ResponseWriter, r *http.Request, f *form
 	}
 	if err = send("outline", o); err == nil {
 		err = u.translate(r.Context(), b.client, func(i int, reply client.Reply) error {
-			if reply.Err != nil && !refusal.OfOneText(reply) {
+			if pipeline.Fatal(reply.Err) != nil {
 				return reply.Err
 			}
 			if finished := o.record(i, reply); finished != nil {

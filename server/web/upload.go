@@ -15,7 +15,7 @@ import (
 	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/lang"
-	"github.com/tarry/tarry/internal/lines"
+	"github.com/tarry/tarry/internal/textfile"
 )
 
 const (
@@ -85,10 +85,9 @@ func (f *form) document() (*document.Document, error) {
 	case !slices.Contains(fileExtensions(), strings.ToLower(path.Ext(name))):
 		return nil, badRequest("%q is not a kind of file that this server translates: %s", name, strings.Join(fileExtensions(), ", "))
 	}
-	doc, err := lines.Input{Name: f.file.Filename, Open: func() (io.ReadCloser, error) { return f.file.Open() }}.Document()
-	if errors.Is(err, lines.ErrEncoding) {
-		return nil, badRequest("%ssave it as UTF-8", strings.TrimSuffix(err.Error(), lines.ErrEncoding.Error()))
-	} else if err != nil {
+	open := func() (io.ReadCloser, error) { return f.file.Open() }
+	doc, err := textfile.Input{Name: f.file.Filename, Open: open, EncodingAdvice: "save it as UTF-8"}.Document()
+	if err != nil {
 		return nil, badRequest("%v", err)
 	}
 	if doc.Len() > maxSentences {

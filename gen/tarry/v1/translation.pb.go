@@ -727,7 +727,12 @@ type Error struct {
 	// The cause, for people. Its wording may change.
 	Message string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
 	// If set, the same request may succeed when it is sent again after this long.
-	RetryAfter    *durationpb.Duration `protobuf:"bytes,3,opt,name=retry_after,json=retryAfter,proto3" json:"retry_after,omitempty"`
+	RetryAfter *durationpb.Duration `protobuf:"bytes,3,opt,name=retry_after,json=retryAfter,proto3" json:"retry_after,omitempty"`
+	// Whether the failure is about this text alone, so that the same request with other text
+	// may succeed. A client that sends a document can then go on with its other sentences.
+	TextSpecific bool `protobuf:"varint,4,opt,name=text_specific,json=textSpecific,proto3" json:"text_specific,omitempty"`
+	// Whether the cause is that the server has no engine at all, because its fleet is empty.
+	NoWorker      bool `protobuf:"varint,5,opt,name=no_worker,json=noWorker,proto3" json:"no_worker,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -781,6 +786,20 @@ func (x *Error) GetRetryAfter() *durationpb.Duration {
 		return x.RetryAfter
 	}
 	return nil
+}
+
+func (x *Error) GetTextSpecific() bool {
+	if x != nil {
+		return x.TextSpecific
+	}
+	return false
+}
+
+func (x *Error) GetNoWorker() bool {
+	if x != nil {
+		return x.NoWorker
+	}
+	return false
 }
 
 // TranslateTextRequest holds the fields of Submit, which describes them in full.
@@ -1251,9 +1270,11 @@ type GetStatusResponse struct {
 	// The same for all others.
 	TranslatedOther *Tally `protobuf:"bytes,12,opt,name=translated_other,json=translatedOther,proto3" json:"translated_other,omitempty"`
 	// What the caller's API key may do. Absent if the server has no keys.
-	Rights        *Rights `protobuf:"bytes,13,opt,name=rights,proto3" json:"rights,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Rights *Rights `protobuf:"bytes,13,opt,name=rights,proto3" json:"rights,omitempty"`
+	// Whether the server has API keys, and so needs one from each client.
+	ApiKeyRequired bool `protobuf:"varint,14,opt,name=api_key_required,json=apiKeyRequired,proto3" json:"api_key_required,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *GetStatusResponse) Reset() {
@@ -1375,6 +1396,13 @@ func (x *GetStatusResponse) GetRights() *Rights {
 		return x.Rights
 	}
 	return nil
+}
+
+func (x *GetStatusResponse) GetApiKeyRequired() bool {
+	if x != nil {
+		return x.ApiKeyRequired
+	}
+	return false
 }
 
 // Rights are what an API key may do.
@@ -1827,12 +1855,14 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x06queued\x18\b \x01(\v2\x19.google.protobuf.DurationR\x06queued\x12+\n" +
 	"\x03ran\x18\t \x01(\v2\x19.google.protobuf.DurationR\x03ran\x12%\n" +
 	"\x05error\x18\n" +
-	" \x01(\v2\x0f.tarry.v1.ErrorR\x05error\"\x8c\x01\n" +
+	" \x01(\v2\x0f.tarry.v1.ErrorR\x05error\"\xce\x01\n" +
 	"\x05Error\x12-\n" +
 	"\x06reason\x18\x01 \x01(\x0e2\x15.tarry.v1.ErrorReasonR\x06reason\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12:\n" +
 	"\vretry_after\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\n" +
-	"retryAfter\"\xe7\x02\n" +
+	"retryAfter\x12#\n" +
+	"\rtext_specific\x18\x04 \x01(\bR\ftextSpecific\x12\x1b\n" +
+	"\tno_worker\x18\x05 \x01(\bR\bnoWorker\"\xe7\x02\n" +
 	"\x14TranslateTextRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n" +
@@ -1864,7 +1894,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x16\n" +
 	"\x06models\x18\x03 \x03(\tR\x06models\x12\x10\n" +
 	"\x03via\x18\x04 \x01(\tR\x03via\"\x12\n" +
-	"\x10GetStatusRequest\"\xfd\x03\n" +
+	"\x10GetStatusRequest\"\xa7\x04\n" +
 	"\x11GetStatusResponse\x12\x18\n" +
 	"\awaiting\x18\x01 \x01(\rR\awaiting\x12%\n" +
 	"\x0ewaiting_urgent\x18\x02 \x01(\rR\rwaitingUrgent\x12\x18\n" +
@@ -1882,7 +1912,8 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	" \x01(\x04R\tcacheHits\x12<\n" +
 	"\x11translated_urgent\x18\v \x01(\v2\x0f.tarry.v1.TallyR\x10translatedUrgent\x12:\n" +
 	"\x10translated_other\x18\f \x01(\v2\x0f.tarry.v1.TallyR\x0ftranslatedOther\x12(\n" +
-	"\x06rights\x18\r \x01(\v2\x10.tarry.v1.RightsR\x06rights\"\xcb\x01\n" +
+	"\x06rights\x18\r \x01(\v2\x10.tarry.v1.RightsR\x06rights\x12(\n" +
+	"\x10api_key_required\x18\x0e \x01(\bR\x0eapiKeyRequired\"\xcb\x01\n" +
 	"\x06Rights\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12!\n" +
 	"\fmin_patience\x18\x02 \x01(\x11R\vminPatience\x12.\n" +

@@ -1,4 +1,4 @@
-package lines
+package textfile
 
 import (
 	"errors"
@@ -18,12 +18,12 @@ type Output struct {
 
 	file    *atomicfile.File // paths[0], once it is open
 	midLine bool             // the last write did not end a line
-	parted  bool             // an input has ended since
+	isNext  bool             // an input has ended since that write
 }
 
 // NewOutput returns an output to stdout if path is empty. If path is a folder, or ends
 // in a separator, each input gets a file of its own name there. Otherwise they all go to
-// the file at path. The caller owes the output a Discard.
+// the file at path. The caller must call Discard.
 func NewOutput(path string, inputs []string, stdout io.Writer) (*Output, error) {
 	o := &Output{stdout: stdout, paths: make([]string, len(inputs))}
 	if path == "" || path == "-" {
@@ -65,7 +65,8 @@ func sameFile(a, b string) bool {
 }
 
 func (o *Output) open() (err error) {
-	if o.file, err = atomicfile.Create(o.paths[0]); err != nil {
+	o.file, err = atomicfile.Create(o.paths[0])
+	if err != nil {
 		return fmt.Errorf("writing %s: %w", o.paths[0], err)
 	}
 	o.midLine = false
@@ -87,12 +88,12 @@ func (o *Output) Write(p []byte) (int, error) {
 	if o.file != nil {
 		w = o.file
 	}
-	if o.parted && o.midLine {
+	if o.isNext && o.midLine {
 		if _, err := io.WriteString(w, "\n"); err != nil {
 			return 0, err
 		}
 	}
-	o.parted = false
+	o.isNext = false
 	o.midLine = len(p) > 0 && p[len(p)-1] != '\n' && p[len(p)-1] != '\r'
 	return w.Write(p)
 }
@@ -101,7 +102,8 @@ func (o *Output) Write(p []byte) (int, error) {
 // input shares it.
 func (o *Output) Next() error {
 	done := o.paths[0]
-	o.paths, o.parted = o.paths[1:], true
+	o.paths = o.paths[1:]
+	o.isNext = true
 	if done == "" || len(o.paths) > 0 && o.paths[0] == done {
 		return nil
 	}

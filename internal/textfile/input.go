@@ -1,11 +1,12 @@
-// Package lines reads files as users save them, and translates them in order and in bounded memory.
-package lines
+// Package textfile reads text files as users save them, and writes their translations.
+package textfile
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -24,6 +25,8 @@ type Input struct {
 	Open func() (io.ReadCloser, error)
 	// Live says that it is a pipe or a terminal, whose next line may be long in coming.
 	Live bool
+	// EncodingAdvice ends the error for bytes that are not text. It says what the user can do.
+	EncodingAdvice string
 	Options
 }
 
@@ -44,27 +47,34 @@ func ParseEncoding(name string) (encoding.Encoding, error) {
 		return nil, errors.New("expected an encoding such as utf-8, windows-1252, iso-8859-2, shift_jis or utf-16le")
 	}
 	if e == unicode.UTF8 {
-		return nil, nil // its decoder would replace what is invalid
+		return nil, nil // The UTF-8 decoder would replace invalid bytes, which must be an error.
 	}
 	return e, nil
 }
 
-func (in Input) format() document.Format { return cmp.Or(in.Format, document.FormatOf(in.Name)) }
+// DocumentFormat returns the format of the options, or else that of the name's extension.
+func (in Input) DocumentFormat() document.Format {
+	return cmp.Or(in.Format, document.FormatOf(in.Name))
+}
 
 // Document reads the whole input, and finds its sentences.
-func (in Input) Document() (*document.Document, error) {
+func (in Input) Document() (*document.Document, error) { return in.Parse(in.Read(MaxDocumentBytes)) }
+
+// Parse is like Document, for lines that the caller reads with [Input.Read].
+func (in Input) Parse(lines iter.Seq2[Line, error]) (*document.Document, error) {
 	tooLarge := fmt.Errorf("%s has more than %d MiB, which is the limit for a document; split it", in.Name, MaxDocumentBytes>>20)
 	var b strings.Builder
-	for line, err := range in.Read(MaxDocumentBytes) {
+	for line, err := range lines {
 		if errors.Is(err, errLongLine) || b.Len()+len(line.Text)+len(line.End) > MaxDocumentBytes {
 			return nil, tooLarge
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		b.WriteString(line.Text)
 		b.WriteString(line.End)
 	}
-	doc, err := document.Parse(b.String(), document.Options{Format: in.format(), Lines: in.Lines, File: true})
+	doc, err := document.Parse(b.String(), document.Options{Format: in.DocumentFormat(), Lines: in.Lines, File: true})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", in.Name, err)
 	}

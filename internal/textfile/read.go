@@ -1,4 +1,4 @@
-package lines
+package textfile
 
 import (
 	"bufio"
@@ -38,7 +38,8 @@ func (in Input) Read(maxBytes int) iter.Seq2[Line, error] {
 			return
 		}
 		defer r.Close()
-		scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(cmp.Or(in.Encoding, encoding.Nop).NewDecoder())))
+		decoder := unicode.BOMOverride(cmp.Or(in.Encoding, encoding.Nop).NewDecoder())
+		scanner := bufio.NewScanner(transform.NewReader(r, decoder))
 		scanner.Buffer(nil, maxBytes+len("\r\n"))
 		scanner.Split(splitAfterLineEnd())
 
@@ -47,14 +48,16 @@ func (in Input) Read(maxBytes int) iter.Seq2[Line, error] {
 			raw := scanner.Text()
 			line.Text = strings.TrimRight(raw, "\r\n")
 			line.End = raw[len(line.Text):]
-			if err = in.check(line.Text, maxBytes); err != nil {
+			err = in.check(line.Text, maxBytes)
+			if err != nil {
 				break
 			}
 			if !yield(line, nil) {
 				return
 			}
 		}
-		if err = cmp.Or(err, scanner.Err()); errors.Is(err, bufio.ErrTooLong) {
+		err = cmp.Or(err, scanner.Err())
+		if errors.Is(err, bufio.ErrTooLong) {
 			err = fmt.Errorf("%w of %d bytes; break it up, or raise the server's --max-text-bytes", errLongLine, maxBytes)
 		}
 		if err != nil {
@@ -63,15 +66,12 @@ func (in Input) Read(maxBytes int) iter.Seq2[Line, error] {
 	}
 }
 
-// ErrEncoding is among the causes of an error if a file's bytes are not text in its encoding.
-var ErrEncoding = errors.New("name the file's encoding with --encoding, such as windows-1252 or utf-16le")
-
 func (in Input) check(line string, maxBytes int) error {
 	switch {
-	case in.Encoding != nil && strings.ContainsAny(line, "\x00\uFFFD"): // which a decoder puts for what it cannot read
-		return fmt.Errorf("not text in %v; %w", in.Encoding, ErrEncoding)
+	case in.Encoding != nil && strings.ContainsAny(line, "\x00\uFFFD"): // A decoder writes U+FFFD for what it cannot read.
+		return fmt.Errorf("not text in %v; %s", in.Encoding, in.EncodingAdvice)
 	case !utf8.ValidString(line) || strings.ContainsRune(line, 0):
-		return fmt.Errorf("not UTF-8 text; %w", ErrEncoding)
+		return fmt.Errorf("not UTF-8 text; %s", in.EncodingAdvice)
 	case len(line) > maxBytes:
 		return bufio.ErrTooLong
 	}

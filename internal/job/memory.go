@@ -1,0 +1,69 @@
+package job
+
+import (
+	"sync"
+
+	"github.com/tarry/tarry/client"
+)
+
+// A memory is one run's view of the job's translation memory. It has the run ask the server
+// for a sentence only once, however many files contain it. It is safe for concurrent use.
+type memory struct {
+	store store
+	run   uint64
+	// ignoreOlder has a full run translate again what other runs have stored.
+	ignoreOlder bool
+
+	mu        sync.Mutex
+	requested map[sentenceKey]*translation // until they have failed or are in the store
+	unsaved   []memo
+}
+
+// A translation is shared by all occurrences of a sentence. It is complete once the request
+// for the first of them has its reply.
+type translation struct {
+	memo
+	err error
+}
+
+// lookUp returns a sentence's translation. If isNew, the caller must request it from the server.
+func (m *memory) lookUp(key sentenceKey) (t *translation, isNew bool, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if t := m.requested[key]; t != nil {
+		return t, false, nil
+	}
+	stored, found, err := m.store.recall(key)
+	if err != nil || found && (!m.ignoreOlder || stored.run == m.run) {
+		return &translation{memo: stored}, false, err
+	}
+	t = &translation{memo: memo{key: key, run: m.run}}
+	m.requested[key] = t
+	return t, true, nil
+}
+
+// complete fills in a new translation from its reply.
+func (m *memory) complete(t *translation, reply client.Reply) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	t.text, t.err = reply.Text, reply.Err
+	if reply.Err == nil {
+		m.unsaved = append(m.unsaved, t.memo)
+	} else {
+		delete(m.requested, t.key)
+	}
+}
+
+// save passes write the translations that are not in the store yet. It must not run beside complete.
+func (m *memory) save(write func([]memo) error) error {
+	if err := write(m.unsaved); err != nil {
+		return err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, saved := range m.unsaved {
+		delete(m.requested, saved.key)
+	}
+	m.unsaved = nil
+	return nil
+}

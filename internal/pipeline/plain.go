@@ -1,0 +1,160 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/tarry/tarry/internal/document"
+	"github.com/tarry/tarry/internal/text"
+	"github.com/tarry/tarry/internal/textfile"
+)
+
+const (
+	// maxPause is how long a live input may be silent before its last line is taken to end a sentence.
+	maxPause = 500 * time.Millisecond
+	// sampleBytes is how much of a plain text its language is detected from.
+	sampleBytes = 4 << 10
+)
+
+var errPaused = errors.New("the input has paused")
+
+// A lineReader reads on a goroutine of its own, because a Read can be neither timed nor cancelled.
+type lineReader struct {
+	ctx    context.Context
+	in     textfile.Input
+	lines  chan lineOrError
+	peeked []lineOrError // taken from lines for a sample, and not used yet
+}
+
+type lineOrError struct {
+	textfile.Line
+	err error
+}
+
+func newLineReader(ctx context.Context, in textfile.Input, maxBytes int) *lineReader {
+	r := &lineReader{ctx: ctx, in: in, lines: make(chan lineOrError, text.MaxRun)}
+	go func() {
+		for line, err := range in.Read(maxBytes) {
+			select {
+			case r.lines <- lineOrError{line, err}:
+			case <-ctx.Done():
+				return
+			}
+		}
+		close(r.lines)
+	}()
+	return r
+}
+
+// receive returns the next line, or io.EOF. With mayPause, it returns errPaused if a live input pauses.
+func (r *lineReader) receive(mayPause bool) lineOrError {
+	var paused <-chan time.Time
+	if mayPause && r.in.Live {
+		paused = time.After(maxPause)
+	}
+	select {
+	case line, ok := <-r.lines:
+		if !ok {
+			line.err = io.EOF
+		}
+		return line
+	case <-paused:
+		return lineOrError{err: errPaused}
+	case <-r.ctx.Done():
+		return lineOrError{err: r.ctx.Err()}
+	}
+}
+
+// next is like receive, but starts with the lines of the sample.
+func (r *lineReader) next(mayPause bool) lineOrError {
+	if len(r.peeked) == 0 {
+		return r.receive(mayPause)
+	}
+	line := r.peeked[0]
+	r.peeked = r.peeked[1:]
+	return line
+}
+
+// isEnd does not unwrap the error, since a failed read may wrap io.EOF.
+func isEnd(err error) bool { return err == io.EOF } //nolint:errorlint // See above.
+
+func (r *lineReader) all(yield func(textfile.Line, error) bool) {
+	for {
+		line := r.next(false)
+		if isEnd(line.err) || !yield(line.Line, line.err) {
+			return
+		}
+	}
+}
+
+func (r *lineReader) sample() (string, bool) {
+	var b strings.Builder
+	for b.Len() < sampleBytes {
+		line := r.receive(len(r.peeked) > 0)
+		if errors.Is(line.err, errPaused) {
+			return "", false
+		}
+		r.peeked = append(r.peeked, line)
+		if line.err != nil {
+			break
+		}
+		b.WriteString(line.Text + line.End)
+	}
+	doc, _ := document.Parse(b.String(), document.Options{}) // Plain text always parses.
+	return doc.Sample(), true
+}
+
+func (r *lineReader) pieces(yield func(Piece, error) bool) {
+	for {
+		lines, err := r.nextParagraph()
+		for _, p := range joinWrapped(lines) {
+			if !yield(p, nil) {
+				return
+			}
+		}
+		if isEnd(err) {
+			return
+		}
+		if err != nil && !errors.Is(err, errPaused) {
+			yield(Piece{}, err)
+			return
+		}
+	}
+}
+
+// nextParagraph returns the lines up to one from which no sentence goes on.
+func (r *lineReader) nextParagraph() (lines []textfile.Line, err error) {
+	for {
+		line := r.next(len(lines) > 0)
+		if line.err != nil {
+			return lines, line.err
+		}
+		lines = append(lines, line.Line)
+		if r.in.Lines || len(lines) == text.MaxRun || text.EndsRun(line.Text) {
+			return lines, nil
+		}
+	}
+}
+
+// joinWrapped makes a piece of each line, or of several if a sentence wraps from one to the next.
+func joinWrapped(lines []textfile.Line) (pieces []Piece) {
+	texts := make([]string, len(lines))
+	for i, line := range lines {
+		texts[i] = line.Text
+	}
+	wraps := text.Wraps(texts)
+	for i, line := range lines {
+		if i == 0 || !wraps[i-1] {
+			pieces = append(pieces, Piece{Line: line.Number})
+		}
+		p := &pieces[len(pieces)-1]
+		p.Text += p.after + line.Text
+		p.Original = p.Text
+		p.after = line.End
+		p.Bytes = len(p.Text) + len(p.after)
+	}
+	return pieces
+}
