@@ -19,7 +19,7 @@ type Item struct {
 type Result struct {
 	// Text is the translation.
 	Text string
-	// Warnings are doubts about it, which the client is shown.
+	// Warnings say what may be wrong with it. The client is shown them.
 	Warnings []string
 	// Err, if set, is why there is no translation. It is final, and the client is
 	// shown its text.
@@ -35,18 +35,18 @@ type Batch struct {
 	// negative for an urgent one. An item that several requests share has the least of theirs.
 	Patience []int32
 
-	deliver   func(item int, c claim, result Result) // called once for each answer, without mu
-	deadline  *deadline                              // nil unless a local engine of a pool runs the batch
-	cancelled chan int                               // has room for every item
+	deliver   func(item int, w waiters, result Result) // called once for each answer, without mu
+	deadline  *deadline                                // nil unless a watchdog times the batch
+	cancelled chan int                                 // has room for every item
 
-	mu       sync.Mutex
-	claims   []claim // by item
-	answered bool    // some item is
+	mu          sync.Mutex
+	waiters     []waiters // by item
+	answeredAny bool
 }
 
-// A claim is the sentences that await one item: several, if they are the same.
-type claim struct {
-	first  *sentence // the others follow by their twin; nil in a batch from [NewBatch]
+// waiters are the sentences that await one item. There are several if they are duplicates.
+type waiters struct {
+	first  *sentence // the others follow through task.duplicate; nil in a batch from [NewBatch]
 	wanted int       // how many of them are not cancelled
 	closed bool      // the item is answered or taken back
 }
@@ -55,25 +55,27 @@ type claim struct {
 // Each answer goes to onAnswer, on the goroutine that gives it. The function cancel sends an
 // item to [Batch.Cancelled], and ignores one that the batch lacks or that is cancelled already.
 // It needs a patience for each item.
-func NewBatch(model string, items []Item, patience []int32, onAnswer func(item int, result Result)) (b *Batch, cancel func(item int)) {
+func NewBatch(
+	model string, items []Item, patience []int32, onAnswer func(item int, result Result),
+) (b *Batch, cancel func(item int)) {
 	b = &Batch{
 		Model:     model,
 		Urgent:    len(patience) > 0 && patience[0] < 0,
 		Items:     items,
 		Patience:  patience,
-		deliver:   func(item int, _ claim, result Result) { onAnswer(item, result) },
+		deliver:   func(item int, _ waiters, result Result) { onAnswer(item, result) },
 		cancelled: make(chan int, len(items)),
-		claims:    slices.Repeat([]claim{{wanted: 1}}, len(items)),
+		waiters:   slices.Repeat([]waiters{{wanted: 1}}, len(items)),
 	}
 	return b, func(item int) {
 		if item >= 0 && item < len(items) {
-			b.withdraw(item)
+			b.cancelWaiter(item)
 		}
 	}
 }
 
 // newBatch returns the batch for sentences that were taken. It has no item for one that
-// has been cached since its admission, and only one for all that are the same.
+// has been cached since its admission, and only one for duplicates.
 func (p *Pool) newBatch(taken scheduler.Batch[task]) *Batch {
 	n, started := len(taken.Sentences), time.Now()
 	b := &Batch{
@@ -81,43 +83,37 @@ func (p *Pool) newBatch(taken scheduler.Batch[task]) *Batch {
 		Urgent:    taken.Urgent,
 		Items:     make([]Item, 0, n),
 		Patience:  make([]int32, 0, n),
-		deliver:   func(_ int, c claim, result Result) { p.deliver(c, Outcome{Result: result, Started: started}) },
+		deliver:   func(_ int, w waiters, result Result) { p.deliver(w, Outcome{Result: result, Started: started}) },
 		cancelled: make(chan int, n),
-		claims:    make([]claim, 0, n),
+		waiters:   make([]waiters, 0, n),
 	}
-	places := make(map[cacheKey]int)
+	itemOf := make(map[cacheKey]int)
 	for i, s := range taken.Sentences {
 		work := &s.Value.ticket.work
-		key, place, patience := s.Value.key(), len(b.Items), taken.Patience[i]
-		if work.ItemPatience != nil {
-			patience = work.ItemPatience[s.Value.index]
-		}
+		key := s.Value.key()
+		item := len(b.Items)
 		if p.cache.serves(work) {
 			if result, ok := p.cache.get(key); ok {
 				p.finish(s, Outcome{Result: result, Started: started})
 				continue
 			}
-			if shared, ok := places[key]; ok {
-				place = shared
+			if shared, ok := itemOf[key]; ok {
+				item = shared
 			}
-			places[key] = place
+			itemOf[key] = item
 		}
-		if place == len(b.Items) {
-			b.Items = append(b.Items, key.Item)
-			b.Patience = append(b.Patience, patience)
-			b.claims = append(b.claims, claim{})
+		patience := taken.Patience[i]
+		if work.ItemPatience != nil {
+			patience = work.ItemPatience[s.Value.index]
 		}
-		b.Patience[place] = min(b.Patience[place], patience)
-		c := &b.claims[place]
-		s.Value.twin, c.first = c.first, s
-		c.wanted++
+		b.addWaiter(item, key.Item, s, patience)
 	}
 	p.cache.countHits(n - len(b.Items))
 
-	// Cancels may reach the batch only now that every claim is counted.
-	for place := range b.claims {
-		for s := b.claims[place].first; s != nil; s = s.Value.twin {
-			s.Value.ticket.startIn(b, place, s)
+	// Cancels may reach the batch only now that every waiter is counted.
+	for item := range b.waiters {
+		for s := b.waiters[item].first; s != nil; s = s.Value.duplicate {
+			s.Value.ticket.startIn(b, item, s)
 		}
 	}
 	if len(b.Items) > 0 {
@@ -126,33 +122,47 @@ func (p *Pool) newBatch(taken scheduler.Batch[task]) *Batch {
 	return b
 }
 
+// addWaiter makes s await Items[item]. If that is one past the last, it appends content there.
+func (b *Batch) addWaiter(item int, content Item, s *sentence, patience int32) {
+	if item == len(b.Items) {
+		b.Items = append(b.Items, content)
+		b.Patience = append(b.Patience, patience)
+		b.waiters = append(b.waiters, waiters{})
+	}
+	b.Patience[item] = min(b.Patience[item], patience)
+	w := &b.waiters[item]
+	s.Value.duplicate = w.first
+	w.first = s
+	w.wanted++
+}
+
 // Answer delivers the result of Items[item]. It fails if there is no such item, or if
 // that item needs no answer any more.
 func (b *Batch) Answer(item int, result Result) error {
 	b.mu.Lock()
-	if item < 0 || item >= len(b.claims) || b.claims[item].closed {
+	if item < 0 || item >= len(b.waiters) || b.waiters[item].closed {
 		b.mu.Unlock()
 		return fmt.Errorf("item %d of a batch of %d awaits no answer", item, len(b.Items))
 	}
-	c := b.claims[item]
-	b.claims[item] = claim{wanted: c.wanted, closed: true}
-	b.answered = true
+	w := b.waiters[item]
+	b.waiters[item] = waiters{wanted: w.wanted, closed: true}
+	b.answeredAny = true
 	if b.deadline != nil {
 		b.deadline.answered(b.Patience[item])
 	}
 	b.mu.Unlock()
 
-	b.deliver(item, c, result)
+	b.deliver(item, w, result)
 	return nil
 }
 
 // deliver caches an item's outcome, and passes it to the sentences that await it.
-func (p *Pool) deliver(c claim, outcome Outcome) {
+func (p *Pool) deliver(w waiters, outcome Outcome) {
 	// The answer to a cancelled item may be anything.
-	if outcome.Err == nil && c.wanted > 0 && p.cache.serves(&c.first.Value.ticket.work) {
-		p.cache.put(c.first.Value.key(), outcome.Result)
+	if outcome.Err == nil && w.wanted > 0 && p.cache.serves(&w.first.Value.ticket.work) {
+		p.cache.put(w.first.Value.key(), outcome.Result)
 	}
-	for s := c.first; s != nil; s = s.Value.twin {
+	for s := w.first; s != nil; s = s.Value.duplicate {
 		p.finish(s, outcome)
 	}
 }
@@ -166,25 +176,26 @@ func (p *Pool) finish(s *sentence, outcome Outcome) {
 // may stop working on the item, but still answers it. The channel is never closed.
 func (b *Batch) Cancelled() <-chan int { return b.cancelled }
 
-// withdraw notes that one of the sentences that await the item is cancelled.
-func (b *Batch) withdraw(item int) {
+// cancelWaiter records that one of the sentences that await the item is cancelled.
+func (b *Batch) cancelWaiter(item int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.claims[item].wanted--; b.claims[item].wanted == 0 {
+	b.waiters[item].wanted--
+	if b.waiters[item].wanted == 0 {
 		b.cancelled <- item
 	}
 }
 
 // takeBack returns the unanswered sentences, and refuses their answers from now on. It
 // also reports whether the engine answered any item.
-func (b *Batch) takeBack() (back []*sentence, answered bool) {
+func (b *Batch) takeBack() (unanswered []*sentence, answeredAny bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for i, c := range b.claims {
-		for s := c.first; s != nil; s = s.Value.twin {
-			back = append(back, s)
+	for i, w := range b.waiters {
+		for s := w.first; s != nil; s = s.Value.duplicate {
+			unanswered = append(unanswered, s)
 		}
-		b.claims[i] = claim{wanted: c.wanted, closed: true}
+		b.waiters[i] = waiters{wanted: w.wanted, closed: true}
 	}
-	return back, b.answered
+	return unanswered, b.answeredAny
 }

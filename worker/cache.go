@@ -43,7 +43,7 @@ type CacheStats struct {
 
 func newCache(maxBytes int) *cache {
 	c := &cache{maxBytes: maxBytes}
-	// It fails only for a count below 1.
+	// NewLRU fails only for a count below 1.
 	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(key cacheKey, t translation) { c.stats.Bytes -= sizeOf(key, t) })
 	return c
 }
@@ -67,7 +67,7 @@ func (c *cache) get(key cacheKey) (Result, bool) {
 }
 
 func (c *cache) put(key cacheKey, result Result) {
-	// A sentence is a slice of its request, all of which it would keep alive.
+	// The text is copied because it is a slice of its request, all of which it would keep alive.
 	key.Text = strings.Clone(key.Text)
 	t := translation{strings.Clone(result.Text), slices.Clone(result.Warnings)}
 	size := sizeOf(key, t)
@@ -78,7 +78,8 @@ func (c *cache) put(key cacheKey, result Result) {
 		return
 	}
 	c.entries.Add(key, t)
-	for c.stats.Bytes += size; c.stats.Bytes > c.maxBytes; {
+	c.stats.Bytes += size
+	for c.stats.Bytes > c.maxBytes {
 		c.entries.RemoveOldest()
 	}
 }

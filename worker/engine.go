@@ -61,7 +61,7 @@ type Model struct {
 	Name  string
 	Pairs []Pair
 	// Alphabet is every character that the model can read, or empty if it reads all. A word
-	// with any other is kept from it behind a stand-in, and so comes back as it was.
+	// with any other is replaced with a placeholder, and so comes back as it was.
 	Alphabet string
 }
 
@@ -80,7 +80,7 @@ const (
 
 func (o Offer) allSlots() int { return o.Slots + o.ExpressSlots + o.ReservedSlots }
 
-func (o Offer) validate(translates bool) error {
+func (o Offer) validate(hasTranslate bool) error {
 	switch {
 	case o.Slots < 1 || o.ExpressSlots < 0 || o.ReservedSlots < 0 || o.allSlots() > maxSlots:
 		return fmt.Errorf("it offers %d slots, %d express slots and %d reserved slots; it needs 1 to %d",
@@ -89,7 +89,7 @@ func (o Offer) validate(translates bool) error {
 		return errors.New("it offers a negative batch size")
 	case len(o.Models) == 0:
 		return errors.New("it offers no model")
-	case !translates:
+	case !hasTranslate:
 		return errors.New("it offers no Translate function")
 	}
 	for _, m := range o.Models {
@@ -113,4 +113,12 @@ func (m Model) validate() error {
 		}
 	}
 	return nil
+}
+
+func modelNames(models []Model) []string {
+	names := make([]string, len(models))
+	for i, m := range models {
+		names[i] = m.Name
+	}
+	return names
 }

@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/tarry/tarry/scheduler"
 )
@@ -33,7 +34,7 @@ type Member struct {
 // An Assignment is a batch for a [Fleet], where any engine with the same models may run it.
 type Assignment struct {
 	*Batch
-	// Alone asks that it be its engine's sole work, so that a failure convicts it.
+	// Alone asks that it be its engine's only work, so that a failure shows it to be the cause.
 	Alone bool
 	// Reserved is true if one of the member's reserved slots took it.
 	Reserved bool
@@ -42,46 +43,79 @@ type Assignment struct {
 	FreeSlot func()
 }
 
+// startFleet lets the members of the pool's fleet, if it has one, join until runCtx ends.
+func (p *Pool) startFleet(ctx, runCtx context.Context) error {
+	if p.cfg.Fleet == nil {
+		return nil
+	}
+	f := &fleetSlots{pool: p}
+	stop, err := p.cfg.Fleet.Start(ctx, func(m Member) (func(), error) { return f.join(runCtx, m) })
+	if err != nil {
+		return err
+	}
+	p.running.Go(func() {
+		<-runCtx.Done()
+		stop()
+	})
+	return nil
+}
+
+// fleetSlots runs a pool's slots for the members of its fleet.
+type fleetSlots struct {
+	pool     *Pool
+	ordinary atomic.Int64 // how many ordinary slots the members have in all
+}
+
 // join gives the member's slots work until it leaves, or ctx ends.
-func (p *Pool) join(ctx context.Context, m Member) (leave func(), err error) {
+func (f *fleetSlots) join(ctx context.Context, m Member) (leave func(), err error) {
 	if err := m.validate(m.Send != nil); err != nil {
 		return nil, fmt.Errorf("engine %s: %w", m.Name, err)
 	}
-	s := &seat{name: m.Name, load: m.Load}
-	l := &life{pool: p, offer: m.Offer, peers: p.roster.remoteSlots}
-	p.roster.up(s, l)
+	f.ordinary.Add(int64(m.Slots))
+	state := &engineState{status: Status{Name: m.Name, Remote: true}}
+	f.pool.registry.markUp(state, m.Offer, func(s *Status) { s.BusySlots, s.Restarts = m.Load() })
 
-	present, stop := context.WithCancel(ctx)
-	p.running.Go(func() {
-		l.serve(present, func(taken scheduler.Batch[task]) {
-			held, free := context.WithCancel(ctx)
-			p.running.Go(func() {
-				defer free()
-				p.assign(ctx, m, taken, free)
-			})
-			<-held.Done()
-		})
-	})
+	slots := slotGroup{
+		pool:     f.pool,
+		offer:    m.Offer,
+		peers:    func() int { return int(f.ordinary.Load()) },
+		runBatch: func(taken scheduler.Batch[task]) { f.runBatch(ctx, m, taken) },
+	}
+	membership, stop := context.WithCancel(ctx)
+	f.pool.running.Go(func() { slots.run(membership) })
 	return func() {
 		stop()
-		p.roster.down(s)
+		f.ordinary.Add(-int64(m.Slots))
+		f.pool.registry.remove(state)
 	}, nil
 }
 
-func (p *Pool) assign(ctx context.Context, m Member, taken scheduler.Batch[task], freeSlot func()) {
-	a := Assignment{Alone: taken.Sentences[0].Alone, Reserved: taken.Reserved, FreeSlot: freeSlot}
-	if a.Batch = p.newBatch(taken); len(a.Items) == 0 {
+// runBatch returns once the batch is over, or the fleet has freed its slot.
+func (f *fleetSlots) runBatch(ctx context.Context, m Member, taken scheduler.Batch[task]) {
+	slotHeld, freeSlot := context.WithCancel(ctx)
+	f.pool.running.Go(func() {
+		defer freeSlot()
+		f.send(ctx, m, taken, freeSlot)
+	})
+	<-slotHeld.Done()
+}
+
+// send has the fleet answer a batch, and puts what it leaves unanswered back in the queue.
+func (f *fleetSlots) send(ctx context.Context, m Member, taken scheduler.Batch[task], freeSlot func()) {
+	b := f.pool.newBatch(taken)
+	if len(b.Items) == 0 {
 		return
 	}
-	err := guard(func() error { return m.Send(ctx, a) })
-	back, _ := a.takeBack()
-	if len(back) == 0 {
+	a := Assignment{Batch: b, Alone: taken.Sentences[0].Alone, Reserved: taken.Reserved, FreeSlot: freeSlot}
+	err := catchPanic(func() error { return m.Send(ctx, a) })
+	unanswered, _ := b.takeBack()
+	if len(unanswered) == 0 {
 		return
 	}
 	if err != nil && ctx.Err() == nil {
-		p.blame(back, a.Alone)
+		f.pool.recordCrash(unanswered, a.Alone)
 	} else {
-		p.queue.Retry(back)
+		f.pool.queue.Retry(unanswered)
 	}
-	p.failIfExpired(taken.Model)
+	f.pool.failIfExpired(taken.Model)
 }

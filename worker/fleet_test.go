@@ -12,20 +12,20 @@ import (
 	"github.com/tarry/tarry/scheduler"
 )
 
-// An openFleet lets the test do the joining.
-type openFleet struct {
+// A fakeFleet lets the test do the joining.
+type fakeFleet struct {
 	*Pool
 	t    *testing.T
 	join func(Member) (func(), error)
 }
 
-func (f *openFleet) Start(_ context.Context, join func(Member) (func(), error)) (func(), error) {
+func (f *fakeFleet) Start(_ context.Context, join func(Member) (func(), error)) (func(), error) {
 	f.join = join
 	return func() {}, nil
 }
 
-func startFleet(t *testing.T) *openFleet {
-	f := &openFleet{t: t}
+func startFleet(t *testing.T) *fakeFleet {
+	f := &fakeFleet{t: t}
 	var err error
 	f.Pool, err = Start(t.Context(), Config{
 		Fleet: f, Queue: scheduler.Config{MaxQueued: 1000}, CacheBytes: 1 << 20, BatchTimeout: time.Hour, EngineWait: time.Minute,
@@ -37,7 +37,7 @@ func startFleet(t *testing.T) *openFleet {
 	return f
 }
 
-func (f *openFleet) add(name, model string, translate func(context.Context, *Batch) error) (leave func()) {
+func (f *fakeFleet) add(name, model string, translate func(context.Context, *Batch) error) (leave func()) {
 	send := func(ctx context.Context, a Assignment) error { return translate(ctx, a.Batch) }
 	leave, err := f.join(Member{Name: name, Send: send, Load: func() (int, int) { return 0, 0 }, Offer: Offer{
 		Slots: 1, BatchSentences: 2, PatientBatchSentences: 100,
@@ -49,7 +49,7 @@ func (f *openFleet) add(name, model string, translate func(context.Context, *Bat
 	return leave
 }
 
-func (f *openFleet) submit(work Work) <-chan Outcome {
+func (f *fakeFleet) submit(work Work) <-chan Outcome {
 	done := make(chan Outcome, len(work.Texts))
 	work.Model, work.Done = "m", func(_ int, o Outcome) { done <- o }
 	if _, err := f.Submit(f.t.Context(), work); err != nil {
@@ -58,7 +58,7 @@ func (f *openFleet) submit(work Work) <-chan Outcome {
 	return done
 }
 
-func (f *openFleet) expectRoster(want string) {
+func (f *fakeFleet) expectStatus(want string) {
 	f.t.Helper()
 	synctest.Wait()
 	var got []string
@@ -66,7 +66,7 @@ func (f *openFleet) expectRoster(want string) {
 		got = append(got, map[bool]string{true: s.Name, false: "(" + s.Name + ")"}[s.Live])
 	}
 	if strings.Join(got, " ") != want {
-		f.t.Errorf("roster = %v, want %s", got, want)
+		f.t.Errorf("status = %v, want %s", got, want)
 	}
 }
 
@@ -76,9 +76,9 @@ func TestAMemberThatLeavesIsAwaitedOnlyWhileItsModelHasNoOther(t *testing.T) {
 		a, b := f.add("a", "m", echo), f.add("b", "m", echo)
 		f.add("c", "other", echo)
 		a()
-		f.expectRoster("b c")
+		f.expectStatus("b c")
 		b()
-		f.expectRoster("c (b)")
+		f.expectStatus("c (b)")
 
 		done := f.submit(Work{Texts: []string{"waits"}})
 		time.Sleep(59 * time.Second)
@@ -86,23 +86,24 @@ func TestAMemberThatLeavesIsAwaitedOnlyWhileItsModelHasNoOther(t *testing.T) {
 		if o := <-done; o.Text != "waits" {
 			t.Errorf("outcome = %+v", o)
 		}
-		f.expectRoster("c d")
+		f.expectStatus("c d")
 
 		d()
 		left := time.Now()
 		if o := <-f.submit(Work{Texts: []string{"fails"}}); !errors.Is(o.Err, ErrNoEngine) || time.Since(left) != time.Minute {
 			t.Errorf("after %v: %+v", time.Since(left), o)
 		}
-		f.expectRoster("c")
+		f.expectStatus("c")
 	})
 }
 
-func TestWhatAMemberLeavesUnansweredIsBlamedOnlyAfterAnError(t *testing.T) {
+func TestWhatAMemberLeavesUnansweredCountsAsACrashOnlyAfterAnError(t *testing.T) {
 	for _, cause := range []error{nil, errors.New("lost")} {
 		synctest.Test(t, func(t *testing.T) {
 			f, tries := startFleet(t), 0
 			f.add("a", "m", func(ctx context.Context, b *Batch) error {
-				if tries++; tries <= 10 {
+				tries++
+				if tries <= 10 {
 					return cause
 				}
 				return echo(ctx, b)

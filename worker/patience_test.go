@@ -197,7 +197,7 @@ func TestEveryBatchIsTimedOnAnEngineWithoutReservedSlots(t *testing.T) {
 	})
 }
 
-func TestOnlyThePoisonousSentenceFailsWhenACrashTakesManyBatches(t *testing.T) {
+func TestOnlyThePoisonedSentenceFailsWhenACrashTakesManyBatches(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := startPool(t, Offer{Slots: 8, ExpressSlots: 1, ReservedSlots: 2, BatchSentences: 16, Translate: func(ctx context.Context, b *Batch) error {
 			if slices.ContainsFunc(b.Items, func(item Item) bool { return item.Text == "0/3" }) {
@@ -220,7 +220,7 @@ func TestOnlyThePoisonousSentenceFailsWhenACrashTakesManyBatches(t *testing.T) {
 			outcomes.Add(len(texts))
 			_, err := p.Submit(t.Context(), Work{Terms: scheduler.Terms{Model: "m", Patience: patience}, Texts: texts, Done: func(i int, o Outcome) {
 				defer outcomes.Done()
-				if poisonous := texts[i] == "0/3"; poisonous != (o.Err != nil) || !poisonous && o.Text != texts[i] {
+				if poisoned := texts[i] == "0/3"; poisoned != (o.Err != nil) || !poisoned && o.Text != texts[i] {
 					t.Errorf("%s: %+v", texts[i], o.Result)
 				}
 			}})

@@ -4,34 +4,36 @@ import "fmt"
 
 const (
 	// crashesBeforeIsolation is how often a sentence may be caught in a crash before it
-	// runs alone. The first is free, because most crashes are nobody's fault, and
-	// running every bystander alone is slow.
+	// runs alone. The first does not isolate it, because most crashes are no sentence's
+	// fault, and running every sentence of a batch alone is slow.
 	crashesBeforeIsolation = 2
-	// maxStrikes is how often an engine may fail on a sentence that is its sole work.
-	maxStrikes = 3
+	// maxCrashesAlone is how often an engine may fail on a sentence that is its only work.
+	// The sentence then counts as poisoned, and fails.
+	maxCrashesAlone = 3
 )
 
-// A record is a sentence's history of engine failures. It belongs to whoever holds the
-// running sentence.
-type record struct {
-	crashes uint8 // failures while it was unanswered, up to crashesBeforeIsolation
-	strikes uint8 // failures while nothing else was
+// crashCounts counts the engine failures in which a sentence was unanswered. Only the goroutine
+// that holds the running sentence may touch it.
+type crashCounts struct {
+	total uint8 // up to crashesBeforeIsolation
+	alone uint8 // those in which nothing else was unanswered
 }
 
-// blame deals with the sentences that were unanswered when an engine failed. If it had no
-// other work, a lone one is the cause. It reports whether that was failed instead of retried.
-func (p *Pool) blame(unanswered []*sentence, noOtherWork bool) (convicted bool) {
+// recordCrash puts the sentences that a failed engine left unanswered back in the queue. If there
+// is only one and the engine had no other work, it is the cause. recordCrash reports whether that
+// has happened so often that the sentence was failed instead.
+func (p *Pool) recordCrash(unanswered []*sentence, noOtherWork bool) (poisoned bool) {
 	for _, s := range unanswered {
-		r := &s.Value.record
-		r.crashes = min(r.crashes+1, crashesBeforeIsolation)
-		s.Alone = r.crashes == crashesBeforeIsolation
+		crashes := &s.Value.crashes
+		crashes.total = min(crashes.total+1, crashesBeforeIsolation)
+		s.Alone = crashes.total == crashesBeforeIsolation
 	}
 	if noOtherWork && len(unanswered) == 1 {
 		s := unanswered[0]
-		if s.Value.record.strikes++; s.Value.record.strikes == maxStrikes {
-			p.queue.Finish(s)
-			err := fmt.Errorf("the engine failed %d times on this sentence alone", maxStrikes)
-			s.Value.ticket.end(s, Outcome{Result: Result{Err: err}})
+		s.Value.crashes.alone++
+		if s.Value.crashes.alone == maxCrashesAlone {
+			err := fmt.Errorf("the engine failed %d times on this sentence alone", maxCrashesAlone)
+			p.finish(s, Outcome{Result: Result{Err: err}})
 			return true
 		}
 	}

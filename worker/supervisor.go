@@ -9,8 +9,6 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"go.uber.org/zap"
-
-	"github.com/tarry/tarry/scheduler"
 )
 
 // The pause before a restart doubles from the first value to the second.
@@ -23,7 +21,7 @@ const (
 type supervisor struct {
 	pool   *Pool
 	engine Engine
-	seat   *seat
+	state  *engineState
 	log    *zap.Logger
 }
 
@@ -33,22 +31,16 @@ func (s *supervisor) supervise(ctx context.Context, started chan<- error) {
 	delay := backoff.ExponentialBackOff{InitialInterval: firstRestartDelay, Multiplier: 2, MaxInterval: maxRestartDelay}
 	announce := sync.OnceFunc(func() { started <- nil })
 	for first := true; ; first = false {
-		l, err := s.runOnce(ctx, announce)
-		if l == nil && first {
+		run, err := s.runOnce(ctx, announce)
+		if run == nil && first {
 			started <- fmt.Errorf("engine %s did not start: %w", s.engine.Name(), err)
 			return
 		}
 		if ctx.Err() != nil {
 			return
 		}
-		if l != nil {
-			// Catching the culprit is progress too: what waits behind it is innocent.
-			if convicted := s.pool.blame(l.unanswered, true); convicted || l.worked.Load() {
-				delay.Reset()
-			}
-			for _, m := range l.offer.Models {
-				s.pool.failIfExpired(m.Name)
-			}
+		if run != nil && s.recoverFrom(run) {
+			delay.Reset()
 		}
 
 		pause := delay.NextBackOff()
@@ -61,11 +53,21 @@ func (s *supervisor) supervise(ctx context.Context, started chan<- error) {
 	}
 }
 
+// recoverFrom deals with what a failed run left unanswered, and reports whether the run made progress.
+// To find a poisoned sentence is progress too, because the work behind it can now succeed.
+func (s *supervisor) recoverFrom(run *engineRun) (progressed bool) {
+	poisoned := s.pool.recordCrash(run.unanswered, true)
+	for _, m := range run.offer.Models {
+		s.pool.failIfExpired(m.Name)
+	}
+	return poisoned || run.answeredAny.Load()
+}
+
 var errStopped = errors.New("it stopped without being asked to")
 
 // runOnce runs the engine until it fails or ctx ends, and returns why it stopped. The
-// life is nil if the engine never became ready.
-func (s *supervisor) runOnce(ctx context.Context, onReady func()) (*life, error) {
+// run is nil if the engine never became ready.
+func (s *supervisor) runOnce(ctx context.Context, onReady func()) (*engineRun, error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 
@@ -73,36 +75,37 @@ func (s *supervisor) runOnce(ctx context.Context, onReady func()) (*life, error)
 	var once sync.Once
 	ready := func(o Offer) { once.Do(func() { offers <- o }) }
 
-	var run sync.WaitGroup
-	defer run.Wait()
-	run.Go(func() {
-		if err := guard(func() error { return s.engine.Run(ctx, ready) }); err != nil {
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() {
+		if err := catchPanic(func() error { return s.engine.Run(ctx, ready) }); err != nil {
 			fail(err)
 		}
 		fail(errStopped)
 	})
 
-	l := &life{pool: s.pool, fail: fail}
+	run := &engineRun{pool: s.pool, fail: fail}
 	select {
-	case l.offer = <-offers:
+	case run.offer = <-offers:
 	case <-ctx.Done():
 		if len(offers) == 0 {
 			return nil, context.Cause(ctx)
 		}
-		l.offer = <-offers // it did start, however briefly
+		run.offer = <-offers // It did start, however briefly.
 	}
-	if err := l.offer.validate(l.offer.Translate != nil); err != nil {
+	if err := run.offer.validate(run.offer.Translate != nil); err != nil {
 		fail(err)
 		return nil, err
 	}
 
 	timeout := s.pool.cfg.BatchTimeout
-	l.watchdog = newWatchdog(timeout, l.offer.ReservedSlots > 0, func() { fail(fmt.Errorf("it gave no result for %v", timeout)) })
+	onTimeout := func() { fail(fmt.Errorf("it gave no result for %v", timeout)) }
+	run.watchdog = &watchdog{timeout: timeout, preempts: run.offer.ReservedSlots > 0, onTimeout: onTimeout}
 
-	s.log.Info("engine ready", zap.Int("slots", l.offer.Slots), zap.Strings("models", modelNames(l.offer.Models)))
-	s.pool.roster.up(s.seat, l)
+	s.log.Info("engine ready", zap.Int("slots", run.offer.Slots), zap.Strings("models", modelNames(run.offer.Models)))
+	s.pool.registry.markUp(s.state, run.offer, func(status *Status) { status.BusySlots = int(run.busySlots.Load()) })
 	onReady()
-	l.serve(ctx, func(taken scheduler.Batch[task]) { l.run(ctx, taken) })
-	s.pool.roster.down(s.seat)
-	return l, context.Cause(ctx)
+	run.serve(ctx)
+	s.pool.registry.markDown(s.state)
+	return run, context.Cause(ctx)
 }

@@ -30,7 +30,8 @@ func (e *switchedEngine) Run(ctx context.Context, ready func(Offer)) error {
 	ctx, kill := context.WithCancel(ctx)
 	defer kill()
 	e.mu.Lock()
-	e.kill, e.starts = kill, append(e.starts, time.Now())
+	e.kill = kill
+	e.starts = append(e.starts, time.Now())
 	off := e.off
 	e.mu.Unlock()
 	if !off {
@@ -59,7 +60,8 @@ func (e *switchedEngine) set(on bool) (pauses []time.Duration) {
 		pauses = append(pauses, e.starts[i].Sub(e.starts[i-1]))
 	}
 	e.starts = []time.Time{time.Now()}
-	if e.off = !on; e.off {
+	e.off = !on
+	if e.off {
 		e.kill()
 	}
 	return pauses

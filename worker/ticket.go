@@ -19,7 +19,7 @@ type Work struct {
 	// ItemPatience, unless it is nil, is what the engine is told of each one's patience.
 	// Terms.Patience still gives them their place in the queue.
 	ItemPatience []int32
-	// Owner is whose they are. Nothing is shared between owners, in the cache or in a batch.
+	// Owner says whom they belong to. Nothing is shared between owners, in the cache or in a batch.
 	Owner string
 	// NoCache has an engine translate every sentence, and keeps them out of the cache.
 	NoCache bool
@@ -36,13 +36,13 @@ type Outcome struct {
 	Started time.Time
 }
 
-// A Ticket is a hold on admitted work.
+// A Ticket stands for admitted work, and can cancel it or change its patience.
 type Ticket struct {
 	queue     *scheduler.Scheduler[task]
 	work      Work
 	sentences []sentence // those of the texts that were not cached
 
-	mu        sync.Mutex // guards cancelled, and each task's batch, place and unwanted
+	mu        sync.Mutex // guards cancelled, and each task's batch, item and unwanted
 	cancelled bool
 }
 
@@ -53,11 +53,11 @@ type task struct {
 	ticket *Ticket
 	index  int // in Work.Texts
 
-	batch *Batch    // its latest, until it has an outcome
-	place int       // its item there
-	twin  *sentence // the next that shares that item; it belongs to the batch
+	batch     *Batch    // the latest that it ran in, until it has an outcome
+	item      int       // its index in that batch
+	duplicate *sentence // the next sentence that shares the item; only the batch touches it
 
-	record   record
+	crashes  crashCounts
 	unwanted bool // its engine is advised to drop it
 }
 
@@ -68,7 +68,7 @@ func (w *Work) key(i int) cacheKey {
 	if w.Pairs != nil {
 		pair = w.Pairs[i]
 	}
-	return cacheKey{w.Owner, w.Model, Item{Source: pair.Source, Target: pair.Target, Text: w.Texts[i]}}
+	return cacheKey{owner: w.Owner, model: w.Model, Item: Item{Source: pair.Source, Target: pair.Target, Text: w.Texts[i]}}
 }
 
 // A hit is the cached result of Work.Texts[index].
@@ -109,14 +109,15 @@ func (t *Ticket) Cancel() {
 func (t *Ticket) Waive(i int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if at, ok := sort.Find(len(t.sentences), func(at int) int { return i - t.sentences[at].Value.index }); ok {
+	at, found := sort.Find(len(t.sentences), func(at int) int { return i - t.sentences[at].Value.index })
+	if found {
 		t.sentences[at].Value.waive()
 	}
 }
 
 func (t *task) waive() {
 	if !t.unwanted && t.batch != nil {
-		t.batch.withdraw(t.place)
+		t.batch.cancelWaiter(t.item)
 	}
 	t.unwanted = true
 }
@@ -126,13 +127,14 @@ func (t *Ticket) Reprioritize(patience int32) {
 	t.queue.Reprioritize(t.sentences, patience)
 }
 
-// startIn notes that s runs as the given item of b.
+// startIn records that s runs as the given item of b.
 func (t *Ticket) startIn(b *Batch, item int, s *sentence) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	s.Value.batch, s.Value.place = b, item
+	s.Value.batch = b
+	s.Value.item = item
 	if s.Value.unwanted {
-		b.withdraw(item)
+		b.cancelWaiter(item)
 	}
 }
 

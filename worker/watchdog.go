@@ -26,17 +26,13 @@ type deadline struct {
 	watchdog *watchdog
 	patience []int32 // of the unanswered items, sorted
 	timer    *time.Timer
-	left     time.Duration // as of since, or of the pause
-	since    time.Time
+	left     time.Duration // the time that remained when the timer last started or paused
+	since    time.Time     // when the timer last started
 	paused   bool
 }
 
-func newWatchdog(timeout time.Duration, preempts bool, onTimeout func()) *watchdog {
-	return &watchdog{timeout: timeout, preempts: preempts, onTimeout: onTimeout}
-}
-
-// watch starts to time a batch whose items have the given patience. The caller owes the
-// deadline a stop.
+// watch starts to time a batch whose items have the given patience. The caller must stop
+// the deadline.
 func (w *watchdog) watch(patience []int32) *deadline {
 	d := &deadline{watchdog: w, patience: slices.Sorted(slices.Values(patience)), left: w.timeout, since: time.Now()}
 	d.timer = time.AfterFunc(w.timeout, w.onTimeout)

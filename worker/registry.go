@@ -1,0 +1,155 @@
+package worker
+
+import (
+	"slices"
+	"sync"
+	"time"
+)
+
+// A registry knows which engines are up, and so which models have no slot.
+type registry struct {
+	outageLimit time.Duration      // how long an outage may last before it expires
+	onExpire    func(model string) // called without mu, when an outage expires
+	onRecover   func()             // called with mu, when an outage ends
+	onChange    func([]Status)     // called with mu, so that calls keep their order
+
+	mu      sync.RWMutex
+	engines []*engineState     // in the order in which they came, but with the removed ones last
+	served  map[string]int     // by model: how many live engines it has
+	outages map[string]*outage // by model: those that were served and no longer are
+}
+
+// An engineState is one engine's entry in the registry, whose lock guards it.
+type engineState struct {
+	status  Status
+	load    func(*Status) // fills in the figures that change as the engine works; nil while it is down
+	removed bool
+}
+
+func (e *engineState) currentStatus() Status {
+	status := e.status
+	if status.Live {
+		e.load(&status)
+	}
+	return status
+}
+
+// An outage is a time in which a model has no live engine.
+type outage struct {
+	timer   *time.Timer
+	expired bool
+}
+
+// markUp records that an engine is ready, and lists it if it is new.
+func (r *registry) markUp(e *engineState, offer Offer, load func(*Status)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !slices.Contains(r.engines, e) {
+		r.engines = append(r.engines, e)
+	}
+	e.load = load
+	e.status.Live = true
+	e.status.setOffer(offer)
+	for _, m := range offer.Models {
+		r.served[m.Name]++
+		if o := r.outages[m.Name]; o != nil {
+			o.timer.Stop()
+			delete(r.outages, m.Name)
+			r.onRecover()
+		}
+	}
+	r.changed()
+}
+
+// markDown records that an engine has stopped, and will be restarted.
+func (r *registry) markDown(e *engineState) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.stopServing(e)
+	e.status.Restarts++
+	r.changed()
+}
+
+// remove records that an engine has gone for good. It stays listed while sentences may still
+// wait for one of its models.
+func (r *registry) remove(e *engineState) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.stopServing(e)
+	e.removed = true
+	r.changed()
+}
+
+// stopServing keeps the engine's last status, and begins an outage for each model that has no other engine.
+func (r *registry) stopServing(e *engineState) {
+	e.status = e.currentStatus()
+	e.status.Live = false
+	e.status.BusySlots = 0
+	e.load = nil
+	for _, m := range e.status.Models {
+		r.served[m.Name]--
+		if r.served[m.Name] == 0 {
+			r.outages[m.Name] = r.beginOutage(m.Name)
+		}
+	}
+}
+
+func (r *registry) beginOutage(model string) *outage {
+	o := new(outage)
+	o.timer = time.AfterFunc(r.outageLimit, func() {
+		r.mu.Lock()
+		o.expired = true
+		if slices.ContainsFunc(r.engines, func(e *engineState) bool { return e.removed }) {
+			r.changed()
+		}
+		r.mu.Unlock()
+		r.onExpire(model)
+	})
+	return o
+}
+
+// changed drops the removed engines whose models nobody waits for, and calls onChange.
+func (r *registry) changed() {
+	awaited := func(m Model) bool { return r.outages[m.Name] != nil && !r.outages[m.Name].expired }
+	var present, removed []*engineState
+	for _, e := range r.engines {
+		if !e.removed {
+			present = append(present, e)
+		} else if slices.ContainsFunc(e.status.Models, awaited) {
+			removed = append(removed, e)
+		}
+	}
+	r.engines = slices.Concat(present, removed)
+	r.onChange(r.statusLocked())
+}
+
+// expired reports whether the model has had no live engine for longer than r.outageLimit.
+func (r *registry) expired(model string) bool {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	o := r.outages[model]
+	return o != nil && o.expired
+}
+
+// close stops the outages' timers. No engine may be running.
+func (r *registry) close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, o := range r.outages {
+		o.timer.Stop()
+	}
+}
+
+func (r *registry) status() []Status {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.statusLocked()
+}
+
+func (r *registry) statusLocked() []Status {
+	all := make([]Status, len(r.engines))
+	for i, e := range r.engines {
+		all[i] = e.currentStatus()
+	}
+	return all
+}

@@ -1,0 +1,71 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/tarry/tarry/scheduler"
+)
+
+// A slotGroup is one engine's slots. Each is a goroutine that takes batches from the pool's queue.
+type slotGroup struct {
+	pool  *Pool
+	offer Offer
+	// peers returns among how many ordinary slots the patient work is divided.
+	peers func() int
+	// runBatch keeps the slot until it returns.
+	runBatch func(scheduler.Batch[task])
+}
+
+// run runs the slots until ctx ends.
+func (g slotGroup) run(ctx context.Context) {
+	ordinary := scheduler.Slot{
+		Models:         modelNames(g.offer.Models),
+		BatchSentences: cmp.Or(g.pool.cfg.BatchSentences, g.offer.BatchSentences, defaultBatchSentences),
+		BatchBytes:     cmp.Or(g.pool.cfg.BatchBytes, g.offer.BatchBytes, defaultBatchBytes),
+	}
+	if g.pool.cfg.BatchSentences == 0 {
+		ordinary.PatientSentences = g.offer.PatientBatchSentences
+	}
+	express, reserved := ordinary, ordinary
+	express.Express = true
+	reserved.Reserved = true
+
+	capacity := semaphore.NewWeighted(int64(g.offer.allSlots()))
+	var wg sync.WaitGroup
+	for range g.offer.ExpressSlots {
+		wg.Go(func() { g.runSlot(ctx, express, capacity) })
+	}
+	for range g.offer.ReservedSlots {
+		wg.Go(func() { g.runSlot(ctx, reserved, capacity) })
+	}
+	for range g.offer.Slots {
+		wg.Go(func() { g.runSlot(ctx, ordinary, capacity) })
+	}
+	wg.Wait()
+}
+
+// runSlot runs batch after batch until ctx ends. capacity has a unit for each slot. A batch holds
+// one while it runs, or all of them if it must be the engine's only work.
+func (g slotGroup) runSlot(ctx context.Context, slot scheduler.Slot, capacity *semaphore.Weighted) {
+	for {
+		slot.Peers = g.peers()
+		taken, err := g.pool.queue.Take(ctx, slot)
+		if err != nil {
+			return
+		}
+		units := int64(1)
+		if taken.Sentences[0].Alone {
+			units = int64(g.offer.allSlots())
+		}
+		if capacity.Acquire(ctx, units) != nil {
+			g.pool.queue.Retry(taken.Sentences) // The engine never saw them.
+			return
+		}
+		g.runBatch(taken)
+		capacity.Release(units)
+	}
+}
