@@ -17,23 +17,25 @@ import (
 // with no gap between them.
 type builder struct {
 	doc    *Document
-	lines  bool
+	lines  bool    // see [Options.Lines]
 	escape escaper // for the block's format; nil for plain text
 
 	flat   strings.Builder
 	pieces []piece
 }
 
-// A piece is a span of the source, and where its flat form starts.
+// A piece is a span of the source, and where it starts in the flat text.
 type piece struct {
 	text.Span
 	at      int
-	literal bool // its flat form is the span itself
+	literal bool // The flat text is a copy of the span.
 }
 
+// In the flat text, wordTag stands for markup that acts as a word, such as code, and
+// decorationTag for markup that does not, such as an image.
 const (
-	wordTag     = "{0}"
-	ornamentTag = "<x/>"
+	wordTag       = "{0}"
+	decorationTag = "<x/>"
 )
 
 func openTag(id int) string  { return "<g" + strconv.Itoa(id) + ">" }
@@ -44,18 +46,19 @@ func span(start, end int) text.Span { return text.Span{Start: start, End: end} }
 // literal adds prose that reads as it is written.
 func (b *builder) literal(s text.Span) {
 	if s.Start < s.End {
-		b.pieces = append(b.pieces, piece{s, b.flat.Len(), true})
+		b.pieces = append(b.pieces, piece{Span: s, at: b.flat.Len(), literal: true})
 		b.flat.WriteString(s.Of(b.doc.source))
 	}
 }
 
-// add adds a span that reads as flat: one tag, or one character.
+// add adds a span that reads as flat: one tag, or one character. Word tags in a row become one.
 func (b *builder) add(s text.Span, flat string) {
-	if n := len(b.pieces) - 1; flat == wordTag && n >= 0 && !b.pieces[n].literal && b.flat.String()[b.pieces[n].at:] == wordTag {
+	n := len(b.pieces) - 1
+	if flat == wordTag && n >= 0 && !b.pieces[n].literal && b.flat.String()[b.pieces[n].at:] == wordTag {
 		b.pieces[n].End = s.End
 		return
 	}
-	b.pieces = append(b.pieces, piece{s, b.flat.Len(), false})
+	b.pieces = append(b.pieces, piece{Span: s, at: b.flat.Len()})
 	b.flat.WriteString(flat)
 }
 
@@ -68,7 +71,7 @@ func (b *builder) softBreak(s text.Span) {
 	}
 }
 
-// hardBreak adds one that ends a sentence, unless the sentence plainly goes on.
+// hardBreak adds a line break that ends a sentence, unless the sentence plainly goes on.
 func (b *builder) hardBreak(s text.Span) {
 	if b.lines {
 		b.flush()
@@ -82,8 +85,8 @@ const (
 	wideSpace = `[ \t]{2,}|\t`
 )
 
-// prose adds text in which special finds the entities, backslash escapes, formulas, and the
-// spaces and line breaks that read as one space.
+// prose adds text that may have parts that do not read as they are written. The pattern special
+// finds those: entities, backslash escapes, formulas, and white space that reads as one space.
 func (b *builder) prose(s text.Span, special *regexp.Regexp) {
 	end := s.Start
 	for _, m := range special.FindAllStringIndex(s.Of(b.doc.source), -1) {
@@ -117,15 +120,15 @@ func (b *builder) flush() {
 		return
 	}
 	flat := b.flat.String()
-	atoms := text.Atoms(flat)
+	protected := text.ProtectedSpans(flat)
 	spans := text.Split(flat)
 	for i, s := range spans {
 		if i == 0 || b.breaksParagraph(spans[i-1], s) {
 			b.doc.paragraphStarts = append(b.doc.paragraphStarts, b.inSource(s).Start)
 		}
-		start := sort.Search(len(atoms), func(i int) bool { return atoms[i].Start >= s.Start })
-		end := sort.Search(len(atoms), func(i int) bool { return atoms[i].Start >= s.End })
-		b.doc.sentences = append(b.doc.sentences, b.sentence(flat, s, atoms[start:end]))
+		start := sort.Search(len(protected), func(i int) bool { return protected[i].Start >= s.Start })
+		end := sort.Search(len(protected), func(i int) bool { return protected[i].Start >= s.End })
+		b.doc.sentences = append(b.doc.sentences, b.sentence(flat, s, protected[start:end]))
 	}
 	b.flat.Reset()
 	b.pieces = b.pieces[:0]
@@ -155,49 +158,49 @@ func (b *builder) inSource(s text.Span) text.Span {
 	return found
 }
 
-// sentence numbers the sentence's atoms from 1. They all become tags, even a URL in the prose,
-// so that they come back as the source has them and are not escaped anew.
-func (b *builder) sentence(flat string, s text.Span, atoms []text.Atom) sentence {
+// sentence builds the sentence at s. Each protected span becomes a tag, numbered from 1. Even a
+// URL in the prose does, so that it comes back as the source has it and is not escaped again.
+func (b *builder) sentence(flat string, s text.Span, protected []text.ProtectedSpan) sentence {
 	if b.escape == nil && !strings.ContainsAny(s.Of(flat), "\r\n") {
 		return sentence{Span: b.inSource(s), text: b.inSource(s).Of(b.doc.source)}
 	}
-	f := &form{escape: b.escape}
+	l := &layout{escape: b.escape}
 	var out strings.Builder
-	partners := text.Partners(flat, atoms)
-	numbers := make([]int, len(atoms))
+	partners := text.MatchTags(flat, protected)
+	numbers := make([]int, len(protected))
 	end, count := s.Start, 0
-	for i, a := range atoms {
-		b.unwrap(&out, f, flat, span(end, a.Start))
-		if a.Kind == text.Close && partners[i] >= 0 {
+	for i, p := range protected {
+		b.unwrap(&out, l, flat, span(end, p.Start))
+		if p.Kind == text.CloseTag && partners[i] >= 0 {
 			numbers[i] = numbers[partners[i]]
 		} else {
 			count++
 			numbers[i] = count
 		}
-		f.marks = append(f.marks, mark{tagOf(a.Kind, numbers[i]), b.inSource(a.Span).Of(b.doc.source)})
-		out.WriteString(f.marks[i].tag)
-		end = a.End
+		l.markup = append(l.markup, taggedMarkup{tagOf(p.Kind, numbers[i]), b.inSource(p.Span).Of(b.doc.source)})
+		out.WriteString(l.markup[i].tag)
+		end = p.End
 	}
-	b.unwrap(&out, f, flat, span(end, s.End))
-	f.text = out.String()
-	return sentence{b.inSource(s), f.text, f}
+	b.unwrap(&out, l, flat, span(end, s.End))
+	l.text = out.String()
+	return sentence{Span: b.inSource(s), text: l.text, layout: l}
 }
 
 func tagOf(kind text.Kind, number int) string {
 	switch kind {
-	case text.Open:
+	case text.OpenTag:
 		return openTag(number)
-	case text.Close:
+	case text.CloseTag:
 		return closeTag(number)
-	case text.Ornament:
+	case text.Decoration:
 		return "<x" + strconv.Itoa(number) + "/>"
 	default:
 		return "{" + strconv.Itoa(number) + "}"
 	}
 }
 
-// unwrap writes some of the flat prose on one line, and notes in f where the source broke it.
-func (b *builder) unwrap(out *strings.Builder, f *form, flat string, prose text.Span) {
+// unwrap writes some of the flat prose on one line, and records in l where the source broke it.
+func (b *builder) unwrap(out *strings.Builder, l *layout, flat string, prose text.Span) {
 	for prose.Start < prose.End {
 		n := strings.IndexFunc(prose.Of(flat), unicode.IsSpace)
 		if n < 0 {
@@ -208,8 +211,8 @@ func (b *builder) unwrap(out *strings.Builder, f *form, flat string, prose text.
 		space := span(prose.Start+n, prose.End-len(strings.TrimLeftFunc(prose.Of(flat)[n:], unicode.IsSpace)))
 		switch written := b.inSource(space).Of(b.doc.source); {
 		case strings.ContainsAny(written, "\r\n<"):
-			f.breaks = append(f.breaks, lineBreak{out.Len(), written})
-			out.WriteString(text.Gap(flat[:space.Start], flat[space.End:]))
+			l.breaks = append(l.breaks, lineBreak{out.Len(), written})
+			out.WriteString(text.WordSeparator(flat[:space.Start], flat[space.End:]))
 		case strings.ContainsAny(space.Of(flat), text.LineBreaks):
 			out.WriteByte(' ')
 		default:

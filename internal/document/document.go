@@ -22,7 +22,7 @@ type Document struct {
 type sentence struct {
 	text.Span // in the source
 	text      string
-	form      *form // nil if the text is the span, and needs no escaping
+	layout    *layout // nil if the text is the span, and needs no escaping
 }
 
 // Options say how to read a source.
@@ -96,10 +96,10 @@ func (d *Document) Render(i int, translation string) string {
 	switch s := d.sentences[i]; {
 	case translation == s.text:
 		return s.Of(d.source)
-	case s.form == nil:
+	case s.layout == nil:
 		return translation
 	default:
-		return s.form.render(translation, d.source[s.End:])
+		return s.layout.render(translation, d.source[s.End:])
 	}
 }
 
@@ -114,7 +114,7 @@ func (d *Document) Between(i int, before, after string) string {
 		gap.End = d.sentences[i].Start
 	}
 	if i > 0 && i < len(d.sentences) && gap.Start == gap.End {
-		return text.Seam(d.sentences[i-1].text, before, after)
+		return text.SpaceBetween(d.sentences[i-1].text, before, after)
 	}
 	return gap.Of(d.source)
 }

@@ -21,7 +21,7 @@ func outsideTags(change func(string) string) func(string) string {
 	}
 }
 
-var shout = outsideTags(strings.ToUpper)
+var uppercase = outsideTags(strings.ToUpper)
 
 func translated(t *testing.T, source string, options Options, model func(string) string) (string, []string) {
 	t.Helper()
@@ -45,7 +45,7 @@ func checkProse(t *testing.T, format Format, cases ...string) {
 		for _, end := range []string{"\n", "\r\n"} {
 			marked := strings.ReplaceAll(c, "\n", end)
 			want := unmark(prose.ReplaceAllStringFunc(marked, strings.ToUpper))
-			if got, sentences := translated(t, unmark(marked), Options{Format: format}, shout); got != want {
+			if got, sentences := translated(t, unmark(marked), Options{Format: format}, uppercase); got != want {
 				t.Errorf("got  %q\nwant %q\nfrom %q", got, want, sentences)
 			}
 		}
@@ -72,7 +72,7 @@ func TestSentencesHaveTagsForTheirMarkup(t *testing.T) {
 		{Options{Format: HTML}, "<a href=a>Home</a> | <a href=b>Sport</a>", []string{"Home", "Sport"}},
 		{Options{Format: SRT}, "1\n00:00:01,000 --> 00:00:02,000\nI went <i>to</i>\nParis.\n- Why?\n", []string{"I went <g1>to</g1> Paris.", "Why?"}},
 	} {
-		if _, got := translated(t, c.source, c.options, shout); !slices.Equal(got, c.want) {
+		if _, got := translated(t, c.source, c.options, uppercase); !slices.Equal(got, c.want) {
 			t.Errorf("%q: got %q, want %q", c.source, got, c.want)
 		}
 	}
@@ -134,7 +134,7 @@ func checkParse(t *testing.T, source string) {
 		if slices.ContainsFunc(doc.Sentences(), func(s string) bool { return strings.ContainsAny(s, "\r\n") }) {
 			t.Errorf("%s: a sentence has a line break: %q", format, doc.Sentences())
 		}
-		translated(t, source, Options{Format: format}, shout)
+		translated(t, source, Options{Format: format}, uppercase)
 	}
 }
 
@@ -142,7 +142,7 @@ func checkParse(t *testing.T, source string) {
 func BenchmarkShapes(b *testing.B) {
 	const size = 1 << 20
 	fill := func(unit string) string { return strings.Repeat(unit, size/len(unit)) }
-	paragraphs := func(unit string) string { return fill(strings.Repeat(unit, maxSigns/3) + "\n\n") }
+	paragraphs := func(unit string) string { return fill(strings.Repeat(unit, maxDelimiters/3) + "\n\n") }
 	for name, c := range map[string]struct {
 		format Format
 		source string

@@ -30,21 +30,21 @@ func readHTML(b *builder) error {
 	return (&htmlReader{b: b}).read(span(0, len(b.doc.source)))
 }
 
-// An htmlReader follows HTML's tokens. A parsed tree would have lost their spelling and
+// An htmlReader follows HTML's tokens. A parsed tree would have lost their exact text and
 // their positions, so it keeps its own stack of the open elements.
 type htmlReader struct {
-	b    *builder
-	open []element
-	ids  int
+	b      *builder
+	open   []element
+	lastID int
 	// closed names the element that has just ended, if only spaces and signs have followed.
 	closed string
 }
 
 type element struct {
-	name string
-	id   int
-	code bool // it is, or is in, something other than prose
-	no   bool // translate="no" applies
+	name        string
+	id          int
+	code        bool // It is, or is inside, something other than prose.
+	noTranslate bool // translate="no" applies to it.
 }
 
 func (h *htmlReader) top() (e element) {
@@ -55,11 +55,11 @@ func (h *htmlReader) top() (e element) {
 }
 
 // skipping reports whether text at this point stays as it is.
-func (h *htmlReader) skipping() bool { return h.top().code || h.top().no }
+func (h *htmlReader) skipping() bool { return h.top().code || h.top().noTranslate }
 
 func (h *htmlReader) nextID() int {
-	h.ids++
-	return h.ids
+	h.lastID++
+	return h.lastID
 }
 
 func (h *htmlReader) read(s text.Span) error {
@@ -69,7 +69,7 @@ func (h *htmlReader) read(s text.Span) error {
 		kind := z.Next()
 		token = span(token.End, token.End+len(z.Raw()))
 		switch kind {
-		case html.ErrorToken: // the end, perhaps in the middle of a tag
+		case html.ErrorToken: // The source has ended, perhaps in the middle of a tag.
 			if token.Start < s.End {
 				h.b.flush()
 			}
@@ -81,27 +81,28 @@ func (h *htmlReader) read(s text.Span) error {
 			if kind == html.SelfClosingTagToken || t.Data == "noscript" {
 				z.NextIsNotRawText()
 			}
-			if h.start(token, t); len(h.open) > maxDepth {
+			h.start(token, t)
+			if len(h.open) > maxDepth {
 				return tooDeep(source, token.Start)
 			}
 		case html.EndTagToken:
 			h.end(token, z.Token().Data)
 		default:
-			if n := foreignLength(source[token.Start:s.End]); n > 0 {
+			if n := phpOrCDATALength(source[token.Start:s.End]); n > 0 {
 				token.End = token.Start + n
 				z = html.NewTokenizer(strings.NewReader(source[token.End:s.End]))
 			}
-			h.add(token, ornamentTag, h.skipping())
+			h.add(token, decorationTag, h.skipping())
 		}
 	}
 }
 
-// foreignLength returns the length of the PHP or CDATA that s starts with, or 0. To HTML these
+// phpOrCDATALength returns the length of the PHP or CDATA that s starts with, or 0. To HTML these
 // are comments that end at the first >.
-func foreignLength(s string) int {
-	for _, signs := range [][2]string{{"<?php", "?>"}, {"<?=", "?>"}, {"<![CDATA[", "]]>"}} {
-		if strings.HasPrefix(s, signs[0]) {
-			_, rest, _ := strings.Cut(s, signs[1])
+func phpOrCDATALength(s string) int {
+	for _, ends := range [][2]string{{"<?php", "?>"}, {"<?=", "?>"}, {"<![CDATA[", "]]>"}} {
+		if strings.HasPrefix(s, ends[0]) {
+			_, rest, _ := strings.Cut(s, ends[1])
 			return len(s) - len(rest)
 		}
 	}
@@ -128,11 +129,13 @@ func (h *htmlReader) text(token text.Span) {
 
 func (h *htmlReader) start(token text.Span, t html.Token) {
 	h.endImplied(t.Data)
-	e := element{name: t.Data, id: h.nextID(), code: h.top().code || isCode(t.Data), no: refusesTranslation(t.Attr, h.top().no)}
+	e := element{name: t.Data, id: h.nextID()}
+	e.code = h.top().code || isCode(t.Data)
+	e.noTranslate = hasNoTranslate(t.Attr, h.top().noTranslate)
 	empty := t.Type == html.SelfClosingTagToken || isVoid(t.Data)
-	skipped := h.skipping() || e.code || e.no
+	skipped := h.skipping() || e.code || e.noTranslate
 
-	// Links side by side are a menu, and so are elements that HTML does not define.
+	// Adjacent links, or adjacent custom elements, are a menu, so each item is a block.
 	if h.closed == t.Data && (t.Data == "a" || t.DataAtom == 0) && !h.skipping() {
 		h.b.flush()
 	}
@@ -142,21 +145,24 @@ func (h *htmlReader) start(token text.Span, t html.Token) {
 	case t.Data == "br" && !skipped:
 		h.b.hardBreak(token)
 	case empty:
-		h.add(token, ornamentTag, skipped)
+		h.add(token, decorationTag, skipped)
 	default:
 		h.add(token, openTag(e.id), skipped)
 	}
-	if h.closed = ""; !empty {
+	h.closed = ""
+	if !empty {
 		h.open = append(h.open, e)
 	}
 }
 
 func (h *htmlReader) end(token text.Span, name string) {
-	skipped, tag := h.skipping(), ornamentTag
+	skipped, tag := h.skipping(), decorationTag
 	if i := h.innermost(func(e element) bool { return e.name == name }); i >= 0 {
-		tag, h.open = closeTag(h.open[i].id), h.open[:i]
+		tag = closeTag(h.open[i].id)
+		h.open = h.open[:i]
 	}
-	if h.closed = name; isBlock(name) {
+	h.closed = name
+	if isBlock(name) {
 		h.b.flush()
 	} else {
 		h.add(token, tag, skipped)
@@ -183,12 +189,12 @@ func (h *htmlReader) endImplied(name string) {
 	if isBlock(name) {
 		endInnermost([]string{"p"}, []string{"table", "button", "select", "template", "svg"})
 	}
-	if names, scope := siblings(name); names != nil {
+	if names, scope := impliedEnds(name); names != nil {
 		endInnermost(names, scope)
 	}
 }
 
-func refusesTranslation(attributes []html.Attribute, inherited bool) bool {
+func hasNoTranslate(attributes []html.Attribute, inherited bool) bool {
 	for _, a := range attributes {
 		switch {
 		case a.Key == "translate":

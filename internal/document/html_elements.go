@@ -38,8 +38,8 @@ func isVoid(name string) bool {
 	return false
 }
 
-// siblings returns the open elements that this one's start tag ends, unless one of scope is nearer.
-func siblings(name string) (names, scope []string) {
+// impliedEnds returns the open elements that this one's start tag ends, unless one of scope is nearer.
+func impliedEnds(name string) (names, scope []string) {
 	switch name {
 	case "li":
 		return []string{"li"}, []string{"ul", "ol", "menu"}

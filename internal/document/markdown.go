@@ -19,12 +19,12 @@ var Markdown = register(formatSpec{
 	read:       readMarkdown,
 })
 
-// formula is \(x + y\), as against brackets that are merely escaped.
+// formula matches \(x + y\), but not brackets that are merely escaped.
 const formula = `\\\((?:[a-zA-Z]|(?:[^\\]|\\[^()])*[=^_+](?:[^\\]|\\[^()])*)\\\)`
 
 var (
 	markdownSpecial = regexp.MustCompile(entity + `;|` + formula + `|\\[[:punct:]]|` + wideSpace)
-	// directive starts a line that site generators read: an admonition, an alert or a formula.
+	// directive matches the start of a line that site generators read: an admonition, an alert or a formula.
 	directive = regexp.MustCompile(`^(?::::|!!!|\?\?\?|\[!\w+\]|\$\$|\[TOC\]|\[\[_TOC_\]\])`)
 )
 
@@ -32,13 +32,13 @@ var (
 // leaves is markup, which it finds from the cursor.
 type markdownReader struct {
 	b    *builder
-	html *htmlReader // for the HTML in the Markdown, whose elements may span blocks
-	ends map[ast.Node]int
+	html *htmlReader      // for the HTML in the Markdown, whose elements may span blocks
+	ends map[ast.Node]int // see parseMarkdown
 
 	cursor     int
-	hardBreak  bool // the line that the cursor is on ends in one
-	verbatim   bool // that line is a directive, or part of a formula
-	formulaEnd int  // of the latest between $$ and $$ in this block
+	hardBreak  bool // The cursor's line ends in a hard break.
+	verbatim   bool // The cursor's line is a directive, or part of a formula.
+	formulaEnd int  // the end of this block's latest formula between $$ and $$
 }
 
 func readMarkdown(b *builder) error {
@@ -69,7 +69,10 @@ func (m *markdownReader) block(n ast.Node, depth int) error {
 		if n.Lines().Len() == 0 {
 			return nil
 		}
-		m.b.escape, m.cursor, m.hardBreak, m.formulaEnd = escapeMarkdown, n.Lines().At(0).Start, false, 0
+		m.b.escape = escapeMarkdown
+		m.cursor = n.Lines().At(0).Start
+		m.hardBreak = false
+		m.formulaEnd = 0
 		m.startLine()
 		outer := len(m.html.open)
 		defer func() { m.html.open = m.html.open[:min(outer, len(m.html.open))] }()
@@ -80,7 +83,7 @@ func (m *markdownReader) block(n ast.Node, depth int) error {
 		if n.HasClosure() {
 			s.End = n.ClosureLine.Stop
 		}
-		if quoted(s.Of(m.b.doc.source)) {
+		if hasQuoteMarks(s.Of(m.b.doc.source)) {
 			return nil
 		}
 		return m.html.read(s)
@@ -91,14 +94,14 @@ func (m *markdownReader) block(n ast.Node, depth int) error {
 
 var quoteMark = regexp.MustCompile(`[\r\n][ \t]*>[ \t]*[^\r\n]`)
 
-// quoted reports whether some HTML may have a block quote's marks in it, which would end its tags.
-func quoted(html string) bool { return quoteMark.MatchString(html) }
+// hasQuoteMarks reports whether some HTML may have a block quote's marks in it, which would end its tags.
+func hasQuoteMarks(html string) bool { return quoteMark.MatchString(html) }
 
 func (m *markdownReader) inline(n ast.Node, depth int) error {
 	source := m.b.doc.source
 	switch n := n.(type) {
 	case *ast.Text:
-		start := max(n.Segment.Start, m.cursor) // what is left of a closing ** claims the first star
+		start := max(n.Segment.Start, m.cursor) // The unused star of a closing ** has the position of the first.
 		m.add(span(start, start+n.Segment.Stop-n.Segment.Start), "")
 		m.hardBreak = n.HardLineBreak()
 	case *ast.Emphasis:
@@ -107,7 +110,7 @@ func (m *markdownReader) inline(n ast.Node, depth int) error {
 		start := m.find("~")
 		return m.delimited(n, depth, "~", min(len(source[start:])-len(strings.TrimLeft(source[start:], "~")), 2))
 	case *ast.Link:
-		if n.Reference != nil && n.Reference.Type != ast.ReferenceLinkFull { // its text is its target
+		if n.Reference != nil && n.Reference.Type != ast.ReferenceLinkFull { // Its text is also its target, so it must not change.
 			m.add(span(m.find("["), m.ends[n]), wordTag)
 			return nil
 		}
@@ -118,14 +121,15 @@ func (m *markdownReader) inline(n ast.Node, depth int) error {
 		return err
 	case *ast.RawHTML:
 		s := span(m.find("<"), m.ends[n])
-		if m.moveTo(s.Start); m.verbatim || quoted(s.Of(source)) {
-			m.add(s, ornamentTag)
+		m.moveTo(s.Start)
+		if m.verbatim || hasQuoteMarks(s.Of(source)) {
+			m.add(s, decorationTag)
 			return nil
 		}
 		m.cursor = s.End
 		return m.html.read(s)
 	case *ast.Image:
-		m.add(span(m.find("!"), m.ends[n]), ornamentTag)
+		m.add(span(m.find("!"), m.ends[n]), decorationTag)
 	case *east.TaskCheckBox:
 		m.cursor = m.ends[n]
 	default: // code, or an address in angle brackets
@@ -134,25 +138,26 @@ func (m *markdownReader) inline(n ast.Node, depth int) error {
 	return nil
 }
 
-func (m *markdownReader) delimited(n ast.Node, depth int, signs string, width int) error {
-	id, start := m.html.nextID(), m.find(signs)
+func (m *markdownReader) delimited(n ast.Node, depth int, delimiters string, width int) error {
+	id, start := m.html.nextID(), m.find(delimiters)
 	m.add(span(start, start+width), openTag(id))
 	err := m.children(n, depth, m.inline)
-	start = m.find(signs)
+	start = m.find(delimiters)
 	m.add(span(start, start+width), closeTag(id))
 	return err
 }
 
-// find returns the position of the next of the signs, which only a line break can precede.
-func (m *markdownReader) find(signs string) int {
-	return m.cursor + max(strings.IndexAny(m.b.doc.source[m.cursor:], signs), 0)
+// find returns the position of the next of the delimiters. Only a line break can come before it.
+func (m *markdownReader) find(delimiters string) int {
+	return m.cursor + max(strings.IndexAny(m.b.doc.source[m.cursor:], delimiters), 0)
 }
 
-// add gives the builder the span as the tag, or as prose if that is empty.
+// add gives the builder the span as the tag, or as prose if the tag is empty.
 func (m *markdownReader) add(s text.Span, tag string) {
 	m.moveTo(s.Start)
 	s.End = min(max(s.End, s.Start), len(m.b.doc.source))
-	switch m.cursor = s.End; {
+	m.cursor = s.End
+	switch {
 	case m.verbatim, s.Start == s.End:
 	case m.html.skipping():
 		m.b.add(s, wordTag)
@@ -164,7 +169,7 @@ func (m *markdownReader) add(s text.Span, tag string) {
 	}
 }
 
-// moveTo passes over what no node holds: the end of a line, and the start of the next.
+// moveTo moves the cursor over text that no node holds: the end of a line, and the start of the next.
 func (m *markdownReader) moveTo(position int) {
 	gap := span(m.cursor, position)
 	written := gap.Of(m.b.doc.source)
@@ -175,9 +180,10 @@ func (m *markdownReader) moveTo(position int) {
 		}
 		return
 	}
-	was := m.verbatim
-	switch m.startLine(); {
-	case was || m.verbatim:
+	wasVerbatim := m.verbatim
+	m.startLine()
+	switch {
+	case wasVerbatim || m.verbatim:
 		m.b.flush()
 	case m.html.skipping():
 		m.b.add(gap, wordTag)

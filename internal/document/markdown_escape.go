@@ -19,7 +19,7 @@ func escapeMarkdown(previous, prose, next string) string {
 	opener := -1
 	if previous == "" {
 		opener = len(strings.TrimRight(blockStart.FindString(prose), " \t")) - 1
-	} else if strings.HasSuffix(previous, "]") && strings.HasPrefix(prose, "(") { // it would become a link's target
+	} else if strings.HasSuffix(previous, "]") && strings.HasPrefix(prose, "(") { // It would become a link's target.
 		opener = 0
 	}
 	var b strings.Builder
@@ -49,7 +49,7 @@ func isMarkup(before string, sign byte, after, next string) bool {
 	case '!':
 		return after == "" && strings.HasPrefix(next, "[")
 	case '#':
-		return left == ' ' && strings.Trim(after, "#") == "" // it would close a heading
+		return left == ' ' && strings.Trim(after, "#") == "" // It would close a heading.
 	}
 	return false
 }

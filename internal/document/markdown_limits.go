@@ -10,35 +10,35 @@ import (
 	gmtext "github.com/yuin/goldmark/text"
 )
 
-// maxSigns bounds the characters that may open inline markup in one paragraph or cell. On
+// maxDelimiters bounds the characters that may open inline markup in one paragraph or cell. On
 // some patterns of them, the parser's time is quadratic.
-const maxSigns = 4096
+const maxDelimiters = 4096
 
-// A signLimit counts the signs as the parser comes to them, so that code does not count.
-type signLimit struct {
+// A delimiterLimit counts those characters as the parser reaches them, so that code does not count.
+type delimiterLimit struct {
 	source string
 	err    error
 
 	block  ast.Node
-	latest int // several parsers may be asked about one sign
-	signs  int
+	latest int // the position last counted, since several parsers may be asked about one
+	count  int
 }
 
 // allows reports whether an inline parser may look at the reader's next character.
-func (l *signLimit) allows(block ast.Node, reader gmtext.Reader) bool {
+func (l *delimiterLimit) allows(block ast.Node, reader gmtext.Reader) bool {
 	if block != l.block {
-		l.block, l.latest, l.signs = block, -1, 0
+		l.block, l.latest, l.count = block, -1, 0
 	}
 	if _, at := reader.Position(); at.Start != l.latest && reader.Peek() != '!' && reader.Peek() != ']' {
 		l.latest = at.Start
-		l.signs++
-		l.check(l.signs, at.Start)
+		l.count++
+		l.check(l.count, at.Start)
 	}
 	return l.err == nil
 }
 
 // Transform counts link definitions, which the inline parsers never see.
-func (l *signLimit) Transform(paragraph *ast.Paragraph, _ gmtext.Reader, _ parser.Context) {
+func (l *delimiterLimit) Transform(paragraph *ast.Paragraph, _ gmtext.Reader, _ parser.Context) {
 	definitions := 0
 	for _, line := range paragraph.Lines().Sliced(0, paragraph.Lines().Len()) {
 		if strings.HasPrefix(strings.TrimLeft(l.source[line.Start:line.Stop], " \t"), "[") {
@@ -51,9 +51,10 @@ func (l *signLimit) Transform(paragraph *ast.Paragraph, _ gmtext.Reader, _ parse
 	}
 }
 
-func (l *signLimit) check(signs, position int) {
-	if signs > maxSigns && l.err == nil {
-		l.err = fmt.Errorf("line %d: %w: one paragraph has more than %d of the signs [ < * _ ~ `", LineAt(l.source, position), ErrTooComplex, maxSigns)
+func (l *delimiterLimit) check(count, position int) {
+	if count > maxDelimiters && l.err == nil {
+		l.err = fmt.Errorf("line %d: %w: one paragraph has more than %d of the signs [ < * _ ~ `",
+			LineAt(l.source, position), ErrTooComplex, maxDelimiters)
 	}
 }
 

@@ -17,11 +17,11 @@ func parseMarkdown(source string) (root ast.Node, ends map[ast.Node]int, err err
 		return nil, nil, err
 	}
 	ends = make(map[ast.Node]int)
-	limit := &signLimit{source: source}
+	limit := &delimiterLimit{source: source}
 	inline := append(parser.DefaultInlineParsers(),
 		util.Prioritized(extension.NewTaskCheckBoxParser(), 0), util.Prioritized(extension.NewStrikethroughParser(), 500))
 	for i, p := range inline {
-		inline[i].Value = endNoter{p.Value.(parser.InlineParser), ends, limit}
+		inline[i].Value = endRecorder{InlineParser: p.Value.(parser.InlineParser), ends: ends, limit: limit}
 	}
 	p := parser.NewParser(
 		parser.WithBlockParsers(append(parser.DefaultBlockParsers(), util.Prioritized(extension.NewFootnoteBlockParser(), 999))...),
@@ -29,18 +29,18 @@ func parseMarkdown(source string) (root ast.Node, ends map[ast.Node]int, err err
 		parser.WithParagraphTransformers(append(parser.DefaultParagraphTransformers(),
 			util.Prioritized(limit, 0), util.Prioritized(extension.NewTableParagraphTransformer(), 200))...),
 	)
-	root = p.Parse(gmtext.NewReader(forParser(source)))
+	root = p.Parse(gmtext.NewReader(maskForParser(source)))
 	return root, ends, limit.err
 }
 
-// An endNoter notes where the nodes of an inline parser end, since they know only their start.
-type endNoter struct {
+// An endRecorder records where the nodes of an inline parser end, since they know only their start.
+type endRecorder struct {
 	parser.InlineParser
 	ends  map[ast.Node]int
-	limit *signLimit
+	limit *delimiterLimit
 }
 
-func (e endNoter) Parse(parent ast.Node, block gmtext.Reader, pc parser.Context) ast.Node {
+func (e endRecorder) Parse(parent ast.Node, block gmtext.Reader, pc parser.Context) ast.Node {
 	if !e.limit.allows(parent, block) {
 		return nil
 	}
@@ -52,23 +52,23 @@ func (e endNoter) Parse(parent ast.Node, block gmtext.Reader, pc parser.Context)
 	return node
 }
 
-func (e endNoter) CloseBlock(parent ast.Node, block gmtext.Reader, pc parser.Context) {
+func (e endRecorder) CloseBlock(parent ast.Node, block gmtext.Reader, pc parser.Context) {
 	if closer, ok := e.InlineParser.(parser.CloseBlocker); ok {
 		closer.CloseBlock(parent, block, pc)
 	}
 }
 
-// preamble is a byte-order mark, and front matter in YAML or TOML.
+// preamble matches a byte-order mark, and front matter in YAML or TOML.
 var preamble = regexp.MustCompile(`(?s)\A\x{FEFF}?(?:(?:---[ \t]*\r?\n(?:[^\r\n].*?\n)??(?:---|\.\.\.)|\+\+\+[ \t]*\r?\n(?:.*?\n)??\+\+\+)[ \t]*(?:\r?\n|\z))?`)
 
-// Site generators take these out before they read the Markdown.
+// Site generators remove highlighted code and expressions before they read the Markdown.
 var (
 	highlighted = regexp.MustCompile(`(?ms)^(?:\{%-? *highlight\b.*?\{%-? *endhighlight *-?%\}|\{\{< *highlight\b.*?\{\{< */highlight *>\}\})`)
 	expression  = regexp.MustCompile("\\{\\{[^{}`\r\n]*\\}\\}")
 )
 
-// forParser hides what goldmark would misread, and leaves every byte at its position.
-func forParser(source string) []byte {
+// maskForParser hides what goldmark would misread, and leaves every byte at its position.
+func maskForParser(source string) []byte {
 	data := []byte(source)
 	for i, c := range data {
 		if c == '\r' && (i+1 == len(data) || data[i+1] != '\n') {

@@ -13,7 +13,7 @@ var Text = register(formatSpec{name: "text", extensions: []string{".txt"}, prior
 func readPlain(b *builder) error {
 	source := b.doc.source
 	switch {
-	case !strings.ContainsAny(source, "\r\n"): // most requests, which need none of the builder's work
+	case !strings.ContainsAny(source, "\r\n"): // Most requests are one line, which needs none of the builder's work.
 		for _, s := range text.Split(source) {
 			b.doc.sentences = append(b.doc.sentences, sentence{Span: s, text: s.Of(source)})
 		}
@@ -36,7 +36,8 @@ func linesOf(source string) iter.Seq[text.Span] {
 			if n := strings.IndexAny(source[start:], "\r\n"); n >= 0 {
 				line.End = start + n
 			}
-			if start = line.End + 1; strings.HasPrefix(source[line.End:], "\r\n") {
+			start = line.End + 1
+			if strings.HasPrefix(source[line.End:], "\r\n") {
 				start++
 			}
 			if !yield(line) {

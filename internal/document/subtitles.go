@@ -13,21 +13,21 @@ var (
 	WebVTT = register(formatSpec{name: "vtt", extensions: []string{".vtt"}, aliases: []string{"webvtt"}, read: readWebVTT})
 )
 
-// Subtitle libraries parse into a model and write it out afresh, which respells timings and
+// Subtitle libraries parse into a model and write it out afresh, which rewrites timings and
 // drops what they do not know. So these two formats, which are only lines, are read here.
 var (
 	timing    = regexp.MustCompile(`^\s*[\d:.,]+\s*-->\s*[\d:.,]+`)
 	cueNumber = regexp.MustCompile(`^\x{FEFF}?\s*\d+\s*$`)
-	// speaker starts a line that someone else says.
+	// speaker matches the start of a line that someone else says.
 	speaker = regexp.MustCompile(`^(?:\s|<[^<>v][^<>]*>|\{[^{}]*\})*(?:[-–—♪]|>>|&gt;&gt;|<v[ .]|\p{Lu}[\p{Lu} .]+:)`)
 
 	vttSpecial = regexp.MustCompile(entity + `;`)
-	// SRT has no escapes, so what a player would act on gets a sign that looks like it.
+	// SRT has no escapes, so a sign that a player would act on is replaced with a lookalike.
 	srtEscaper = strings.NewReplacer("-->", "→", "<", "‹", `{\`, "{ \\")
 )
 
 func escapeSRT(_, prose, _ string) string {
-	parts := strings.Split(prose, "< ") // which is no tag
+	parts := strings.Split(prose, "< ") // A < before a space opens no tag, so it stays.
 	for i, part := range parts {
 		parts[i] = srtEscaper.Replace(part)
 	}

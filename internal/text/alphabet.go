@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// An Alphabet is the characters that a model can read. The nil one has them all.
+// An Alphabet is the characters that a model can read. A nil Alphabet has every character.
 type Alphabet struct {
 	ascii  [utf8.RuneSelf]bool
 	others []rune // sorted
@@ -41,15 +41,15 @@ func (a *Alphabet) lacks(r rune) bool {
 }
 
 // findUnreadable adds each word that has a character outside the alphabet, and each such
-// symbol. It leaves out those that are in an atom already, which must be in order.
-func (a *Alphabet) findUnreadable(s string, atoms []Atom) []Atom {
+// symbol. It skips the spans that are protected already, which must be in order.
+func (a *Alphabet) findUnreadable(s string, protected []ProtectedSpan) []ProtectedSpan {
 	if a == nil || !strings.ContainsFunc(s, a.lacks) {
-		return atoms
+		return protected
 	}
-	for prose := range between(Span{0, len(s)}, atoms) {
+	for prose := range between(Span{0, len(s)}, protected) {
 		for i := prose.Start; i < prose.End; {
 			r, size := utf8.DecodeRuneInString(s[i:prose.End])
-			found := Atom{Span{i, i + size}, Ornament}
+			found := ProtectedSpan{Span{i, i + size}, Decoration}
 			if inWord(r) {
 				found.End = prose.End - len(strings.TrimLeftFunc(s[i:prose.End], inWordOrSoftHyphen))
 			}
@@ -57,12 +57,12 @@ func (a *Alphabet) findUnreadable(s string, atoms []Atom) []Atom {
 				found.Kind = Word
 			}
 			if strings.ContainsFunc(norm.NFC.String(found.Of(s)), a.lacks) {
-				atoms = append(atoms, found)
+				protected = append(protected, found)
 			}
 			i = found.End
 		}
 	}
-	return united(atoms)
+	return mergeOverlapping(protected)
 }
 
 func inWordOrSoftHyphen(r rune) bool { return inWord(r) || r == '\u00AD' }

@@ -7,46 +7,49 @@ import (
 )
 
 const (
-	// maxLoad is the most that a model is given at once. Small models were trained on short
+	// maxCost is the largest cost that a model is given at once. Small models were trained on short
 	// sentences, and drop the end of one that takes more than about 80 tokens.
-	maxLoad = 300
-	// standInLoad is what each stand-in counts for, and so also bounds their number.
-	standInLoad = 12
+	maxCost = 300
+	// placeholderCost is the cost of each placeholder, and so also bounds their number.
+	placeholderCost = 12
 )
 
-// load is a guess at the tokens in r, at four to a token. Digits and signs are often a token each.
-func load(r rune) int {
+// runeCost estimates the size of r in quarters of a token. Digits and signs are often a token each.
+func runeCost(r rune) int {
 	if r < utf8.RuneSelf && r != ' ' && !unicode.IsLetter(r) {
 		return 3
 	}
-	return weight(r)
+	return runeWeight(r)
 }
 
 // A cut is a place where a sentence could be divided.
 type cut struct {
 	position int
-	load     int // of all before it
-	merit    int // from 0, inside a word, to 5
+	cost     int // of everything before it
+	quality  int // from 0, inside a word, to 5, between clauses
 }
 
-// cuts returns every place to divide the passage, and last its end.
-func (p passage) cuts() (cuts []cut) {
-	total, groups := 0, p.groups()
-	for i := p.Start; i < p.End; {
-		r, size := utf8.DecodeRuneInString(p.text[i:p.End])
-		if before := p.text[p.Start:i]; i > p.Start && !unicode.IsSpace(r) && !unicode.IsMark(r) {
-			cuts = append(cuts, cut{i, total, merit(before, p.text[i:p.End])})
+// cuts returns every place to divide the segment, followed by its end.
+func (seg segment) cuts() (cuts []cut) {
+	total, groups := 0, seg.groups()
+	for i := seg.Start; i < seg.End; {
+		r, size := utf8.DecodeRuneInString(seg.text[i:seg.End])
+		if before := seg.text[seg.Start:i]; i > seg.Start && !unicode.IsSpace(r) && !unicode.IsMark(r) {
+			cuts = append(cuts, cut{position: i, cost: total, quality: cutQuality(before, seg.text[i:seg.End])})
 		}
 		if len(groups) > 0 && groups[0][0].Start == i {
-			i, total, groups = groups[0].span().End, total+standInLoad, groups[1:]
+			i = groups[0].span().End
+			total += placeholderCost
+			groups = groups[1:]
 		} else {
-			i, total = i+size, total+load(r)
+			i += size
+			total += runeCost(r)
 		}
 	}
-	return append(cuts, cut{position: p.End, load: total})
+	return append(cuts, cut{position: seg.End, cost: total})
 }
 
-func merit(before, after string) int {
+func cutQuality(before, after string) int {
 	trimmed := strings.TrimRightFunc(before, unicode.IsSpace)
 	end := last(trimmed)
 	if len(trimmed) == len(before) && (!Spaceless(end) || unicode.IsPunct(first(after))) {
@@ -74,36 +77,36 @@ func opensClause(word string) bool {
 	return false
 }
 
-func (p passage) load() (total int) {
-	for prose := range between(p.Span, p.atoms) {
-		for _, r := range prose.Of(p.text) {
-			total += load(r)
+func (seg segment) cost() (total int) {
+	for prose := range between(seg.Span, seg.protected) {
+		for _, r := range prose.Of(seg.text) {
+			total += runeCost(r)
 		}
 	}
-	return total + standInLoad*len(p.groups())
+	return total + placeholderCost*len(seg.groups())
 }
 
-// clauses divides the passage into parts of like length, each with a load of at most limit
+// clauses divides the segment into parts of similar length, each with a cost of at most limit
 // if it can be divided at all.
-func (p passage) clauses(limit int) (spans []Span) {
-	cuts := p.cuts()
-	end, from := cuts[len(cuts)-1], cut{position: p.Start}
-	for len(cuts) > 1 && end.load-from.load > limit {
-		left := end.load - from.load
-		ideal := from.load + left/((left+limit-1)/limit)
-		// Each step of merit is worth a fifth of the limit in unevenness.
-		score := func(c cut) int { return c.merit*limit/5 - max(c.load-ideal, ideal-c.load) }
+func (seg segment) clauses(limit int) (spans []Span) {
+	cuts := seg.cuts()
+	end, from := cuts[len(cuts)-1], cut{position: seg.Start}
+	for len(cuts) > 1 && end.cost-from.cost > limit {
+		left := end.cost - from.cost
+		ideal := from.cost + left/((left+limit-1)/limit)
+		// One step of quality outweighs being a fifth of the limit further from the ideal.
+		score := func(c cut) int { return c.quality*limit/5 - max(c.cost-ideal, ideal-c.cost) }
 		best := 0
 		for i, c := range cuts[:len(cuts)-1] {
-			if c.load-from.load > limit {
+			if c.cost-from.cost > limit {
 				break
 			}
-			if cuts[best].load-from.load < limit/8 || score(c) > score(cuts[best]) {
+			if cuts[best].cost-from.cost < limit/8 || score(c) > score(cuts[best]) {
 				best = i
 			}
 		}
 		spans = append(spans, Span{from.position, cuts[best].position})
 		from, cuts = cuts[best], cuts[best+1:]
 	}
-	return append(spans, Span{from.position, p.End})
+	return append(spans, Span{from.position, seg.End})
 }

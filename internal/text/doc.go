@@ -1,7 +1,7 @@
 // Package text takes prose to a model and back without damage. It is pure, and its cost is linear.
 //
-//   - [Atoms] finds what must come back as it is: addresses, placeholders, tags and emoji.
+//   - [ProtectedSpans] finds what must come back as it is: addresses, variables, tags and emoji.
 //   - [Split] finds the sentences, across the line breaks of wrapped text.
-//   - A [Draft] decides what a model is asked, checks its answers, and asks again in
-//     another way until every atom is back, once.
+//   - A [Draft] sends a model each sentence with placeholders for its protected spans. It checks
+//     the answers, and asks again in another way until every placeholder has come back once.
 package text

@@ -7,30 +7,33 @@ import (
 	"unicode"
 )
 
-// maxHalvings is how often a passage with a doubtful translation is tried again in halves.
+// maxHalvings is how often a segment is split in half and tried again after a quality warning.
 const maxHalvings = 2
 
 // A Draft is one model's translation of some sentences, which may take it several rounds.
-// Call NextRound, then Answer for each text that it gave, until it gives none. There are at most
-// five rounds.
+// Call NextRound, then Answer for each text that it gave, until it gives none. There are
+// at most five rounds.
 type Draft struct {
 	sentences []string
-	asked     []task // this round's
-	next      []task
-	done      []finished
+	asked     []task // the current round
+	next      []task // the next round
+	done      []translatedPart
 	warnings  []string
 }
 
-// A task is a passage of one of the sentences, and what has been tried with it.
+// A task is a segment of one of the sentences, and what has been tried with it.
 type task struct {
-	passage
+	segment
 	sentence int32
-	spelling uint8
+	style    uint8 // an index of placeholderStyles
 	halvings uint8
-	partial  bool // it stops short of its sentence's end
+	partial  bool // It stops short of its sentence's end
 }
 
-type finished struct {
+func (t task) modelInput() string { return t.withPlaceholders(placeholderStyles[t.style]) }
+
+// A translatedPart is the final translation of a span of a sentence.
+type translatedPart struct {
 	Span
 	sentence    int32
 	translation string
@@ -40,35 +43,37 @@ type finished struct {
 func NewDraft(sentences []string, alphabet *Alphabet) *Draft {
 	d := &Draft{sentences: sentences}
 	for i, s := range sentences {
-		whole := passage{s, Span{0, len(s)}, Atoms(s)}
+		whole := wholeSegment(s)
 		hadProse := whole.hasProse()
-		whole.atoms = findLookalikes(s, alphabet.findUnreadable(s, whole.atoms))
-		if hadProse && !whole.hasProse() && weightOf(s) > 2*standInLoad {
+		whole.protected = findLookalikes(s, alphabet.findUnreadable(s, whole.protected))
+		if hadProse && !whole.hasProse() && weightedLen(s) > 2*placeholderCost {
 			d.warn(warnUnreadable)
 		}
-		d.plan(task{passage: whole, sentence: int32(i)})
+		d.plan(task{segment: whole, sentence: int32(i)})
 	}
 	return d
 }
 
-// plan has the next round translate whatever prose the task has.
+// plan adds the task to the next round, in clauses if it is too long. It skips a task with no prose.
 func (d *Draft) plan(t task) {
-	if t.passage = t.trimmed(); !t.hasProse() {
+	t.segment = t.trimmed()
+	if !t.hasProse() {
 		return
 	}
-	if t.load() <= maxLoad || !d.divide(t, t.clauses(maxLoad)) {
+	if t.cost() <= maxCost || !d.divide(t, t.clauses(maxCost)) {
 		d.next = append(d.next, t)
 	}
 }
 
-// divide plans a task for each span, unless there is only one.
+// divide plans a task for each span and returns true, unless there is only one span.
 func (d *Draft) divide(t task, spans []Span) bool {
 	if len(spans) < 2 {
 		return false
 	}
 	for i, span := range spans {
 		part := t
-		part.passage, part.partial = t.part(span), t.partial || i+1 < len(spans)
+		part.segment = t.part(span)
+		part.partial = t.partial || i+1 < len(spans)
 		d.plan(part)
 	}
 	return true
@@ -77,7 +82,7 @@ func (d *Draft) divide(t task, spans []Span) bool {
 // Pending returns how many texts the next round has so far.
 func (d *Draft) Pending() int { return len(d.next) }
 
-// Sentence returns which sentence the round's ith text is of.
+// Sentence returns the index of the sentence that the round's ith text comes from.
 func (d *Draft) Sentence(i int) int { return int(d.asked[i].sentence) }
 
 // NextRound starts a round, and returns the texts that the model must translate in it.
@@ -85,59 +90,64 @@ func (d *Draft) NextRound() []string {
 	d.asked, d.next = d.next, nil
 	texts := make([]string, len(d.asked))
 	for i, t := range d.asked {
-		texts[i] = t.protected(spellings[t.spelling])
+		texts[i] = t.modelInput()
 	}
 	return texts
 }
 
-// Answer takes the model's translation of the round's ith text, with its own doubts about it.
+// Answer takes the model's translation of the round's ith text, with the engine's warnings about it.
 func (d *Draft) Answer(i int, translation string, warnings []string) {
 	t := d.asked[i]
-	restored, ok := t.restored(translation)
+	restored, ok := t.restore(translation)
 	if !ok {
-		d.tryAgain(t)
+		d.retryLostPlaceholder(t)
 		return
 	}
 	if isBlank(translation) {
 		d.warn(warnEmpty)
 		return
 	}
-	doubtful := doubt(t.protected(spellings[t.spelling]), translation)
-	if doubtful != "" && t.halvings < maxHalvings && t.load() >= minWeightToCompare/2 {
-		if t.halvings++; d.divide(t, t.clauses(t.load()*3/4)) {
+	warning := qualityWarning(t.modelInput(), translation)
+	if warning != "" && t.halvings < maxHalvings && t.cost() >= minLenToCompare/2 {
+		t.halvings++
+		if d.divide(t, t.clauses(t.cost()*3/4)) {
 			return
 		}
 	}
-	if doubtful != "" {
-		d.warn(doubtful)
-	}
-	for _, warning := range warnings {
+	if warning != "" {
 		d.warn(warning)
 	}
-	if t.partial {
-		restored = unfinished(t.String(), restored)
+	for _, w := range warnings {
+		d.warn(w)
 	}
-	d.done = append(d.done, finished{t.Span, t.sentence, restored})
+	if t.partial {
+		restored = withoutAddedStop(t.String(), restored)
+	}
+	d.done = append(d.done, translatedPart{Span: t.Span, sentence: t.sentence, translation: restored})
 }
 
-// tryAgain tries another spelling of the stand-ins, and at last none at all.
-func (d *Draft) tryAgain(t task) {
-	if t.spelling++; int(t.spelling) < len(spellings) {
+// retryLostPlaceholder tries the next style of placeholder. After the last, it translates the
+// prose between the protected spans piece by piece.
+func (d *Draft) retryLostPlaceholder(t task) {
+	t.style++
+	if int(t.style) < len(placeholderStyles) {
 		d.next = append(d.next, t)
 		return
 	}
 	d.warn(warnPieces)
-	t.spelling = 0
-	for prose := range between(t.Span, t.atoms) {
+	t.style = 0
+	for prose := range between(t.Span, t.protected) {
 		piece := t
-		piece.passage = passage{text: t.text, Span: prose.trimmed(t.text, func(r rune) bool { return unicode.IsSpace(r) || isComma(r) })}
+		piece.segment = segment{text: t.text, Span: prose.trimmed(t.text, isSpaceOrComma)}
 		piece.partial = t.partial || prose.End < t.End
 		d.plan(piece)
 	}
 }
 
-// unfinished takes away the full stop that a model gives to half a sentence.
-func unfinished(source, translation string) string {
+func isSpaceOrComma(r rune) bool { return unicode.IsSpace(r) || isComma(r) }
+
+// withoutAddedStop removes the full stop that a model gives to half a sentence.
+func withoutAddedStop(source, translation string) string {
 	stem := strings.TrimRight(translation, ".。")
 	if stem == translation || strings.ContainsRune(".。…", last(source)) {
 		return translation
@@ -157,9 +167,9 @@ func (d *Draft) warn(warning string) {
 	}
 }
 
-// Result returns the translation of each sentence, once NextRound has nothing left to ask.
+// Result returns the translation of each sentence, once no text is pending.
 func (d *Draft) Result() (translations, warnings []string) {
-	slices.SortFunc(d.done, func(a, b finished) int { return cmp.Or(int(a.sentence-b.sentence), a.Start-b.Start) })
+	slices.SortFunc(d.done, func(a, b translatedPart) int { return cmp.Or(int(a.sentence-b.sentence), a.Start-b.Start) })
 	translations = make([]string, len(d.sentences))
 	rest := d.done
 	for i, s := range d.sentences {
@@ -167,12 +177,13 @@ func (d *Draft) Result() (translations, warnings []string) {
 		for n < len(rest) && int(rest[n].sentence) == i {
 			n++
 		}
-		translations[i], rest = join(s, rest[:n]), rest[n:]
+		translations[i] = join(s, rest[:n])
+		rest = rest[n:]
 	}
 	return translations, d.warnings
 }
 
-func join(s string, parts []finished) string {
+func join(s string, parts []translatedPart) string {
 	if len(parts) == 1 && parts[0].Span == (Span{0, len(s)}) {
 		return parts[0].translation
 	}
@@ -180,7 +191,7 @@ func join(s string, parts []finished) string {
 	end := 0
 	for _, part := range parts {
 		if end > 0 && end == part.Start {
-			b.WriteString(Seam(s[:end], b.String(), part.translation))
+			b.WriteString(SpaceBetween(s[:end], b.String(), part.translation))
 		}
 		b.WriteString(s[end:part.Start])
 		b.WriteString(part.translation)

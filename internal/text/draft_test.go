@@ -28,7 +28,9 @@ func translate(sentences []string, alphabet *Alphabet, model func(string) string
 
 func replacing(pairs ...string) func(string) string { return strings.NewReplacer(pairs...).Replace }
 
-func losingStandIns(s string) string { return strings.ToUpper(standIns.ReplaceAllString(s, "")) }
+func losingPlaceholders(s string) string {
+	return strings.ToUpper(placeholderPattern.ReplaceAllString(s, ""))
+}
 
 func TestDraft(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -38,19 +40,19 @@ func TestDraft(t *testing.T) {
 		asked   []string
 		warning string
 	}{
-		"atoms come back":                    {"Send %d files to {folder}.", strings.ToUpper, "SEND %d FILES TO {folder}.", []string{"Send X1 files to X2."}, ""},
-		"they may move":                      {"Give %s to {b}.", replacing("X1", "X2", "X2", "X1"), "Give {b} to %s.", nil, ""},
-		"tags hug their words":               {"A <b>big</b> dog.", strings.ToUpper, "A <b>BIG</b> DOG.", []string{"A [1] big [2] dog."}, ""},
-		"outer tags and emoji are not shown": {"<i>Good day</i> 🎂", strings.ToUpper, "<i>GOOD DAY</i> 🎂", []string{"Good day"}, ""},
-		"unreadable words are kept":          {"Mr. Dvořák met 東京 ~5.", strings.ToUpper, "MR. Dvořák MET 東京 ~5.", []string{"Mr. X1 met X2 5."}, ""},
-		"what looks like a stand-in is one":  {"Use X2 or [1] in {a}.", strings.ToUpper, "USE X2 OR [1] IN {a}.", []string{"Use X1 or X2 in X3."}, ""},
-		"a lost one is spelled anew":         {"Open %s now.", replacing("X1", "it"), "Open %s now.", []string{"Open X1 now.", "Open [1] now."}, ""},
-		"so is a doubled one":                {"Open %s now.", replacing("X1", "X1 X1"), "Open %s now.", []string{"Open X1 now.", "Open [1] now."}, ""},
-		"and tags that change places":        {"A <b>big</b> dog.", replacing("[1]", "[2]", "[2]", "[1]"), "A <b>big</b> dog.", []string{"A [1] big [2] dog.", "A #1# big #2# dog."}, ""},
-		"at last the pieces are translated":  {"Open %s, then go.", losingStandIns, "OPEN %s, THEN GO.", nil, warnPieces},
-		"an empty answer loses nothing":      {"Hello.", replacing("Hello.", " "), "Hello.", nil, warnEmpty},
-		"an unreadable script stays":         {"今日はとても良い天気ですね、散歩に行きましょう。", strings.ToUpper, "今日はとても良い天気ですね、散歩に行きましょう。", []string{}, warnUnreadable},
-		"a loop has a warning":               {"Go.", func(string) string { return strings.Repeat("la ", 30) + "la" }, strings.Repeat("la ", 30) + "la", nil, warnLoop},
+		"protected spans come back":            {"Send %d files to {folder}.", strings.ToUpper, "SEND %d FILES TO {folder}.", []string{"Send X1 files to X2."}, ""},
+		"they may move":                        {"Give %s to {b}.", replacing("X1", "X2", "X2", "X1"), "Give {b} to %s.", nil, ""},
+		"tags hug their words":                 {"A <b>big</b> dog.", strings.ToUpper, "A <b>BIG</b> DOG.", []string{"A [1] big [2] dog."}, ""},
+		"outer tags and emoji are not shown":   {"<i>Good day</i> 🎂", strings.ToUpper, "<i>GOOD DAY</i> 🎂", []string{"Good day"}, ""},
+		"unreadable words are kept":            {"Mr. Dvořák met 東京 ~5.", strings.ToUpper, "MR. Dvořák MET 東京 ~5.", []string{"Mr. X1 met X2 5."}, ""},
+		"what looks like a placeholder is one": {"Use X2 or [1] in {a}.", strings.ToUpper, "USE X2 OR [1] IN {a}.", []string{"Use X1 or X2 in X3."}, ""},
+		"a lost one gets another style":        {"Open %s now.", replacing("X1", "it"), "Open %s now.", []string{"Open X1 now.", "Open [1] now."}, ""},
+		"so is a doubled one":                  {"Open %s now.", replacing("X1", "X1 X1"), "Open %s now.", []string{"Open X1 now.", "Open [1] now."}, ""},
+		"and tags that change places":          {"A <b>big</b> dog.", replacing("[1]", "[2]", "[2]", "[1]"), "A <b>big</b> dog.", []string{"A [1] big [2] dog.", "A #1# big #2# dog."}, ""},
+		"at last the pieces are translated":    {"Open %s, then go.", losingPlaceholders, "OPEN %s, THEN GO.", nil, warnPieces},
+		"an empty answer loses nothing":        {"Hello.", replacing("Hello.", " "), "Hello.", nil, warnEmpty},
+		"an unreadable script stays":           {"今日はとても良い天気ですね、散歩に行きましょう。", strings.ToUpper, "今日はとても良い天気ですね、散歩に行きましょう。", []string{}, warnUnreadable},
+		"a loop has a warning":                 {"Go.", func(string) string { return strings.Repeat("la ", 30) + "la" }, strings.Repeat("la ", 30) + "la", nil, warnLoop},
 	} {
 		o := translate([]string{c.source}, NewAlphabet(ascii), c.model)
 		if o.translations[0] != c.want || c.asked != nil && !slices.Equal(o.asked, c.asked) || strings.Join(o.warnings, "") != c.warning {
@@ -66,7 +68,7 @@ func TestALongSentenceIsSplitAtItsClauses(t *testing.T) {
 		t.Errorf("%+v", o)
 	}
 	for _, clause := range o.asked {
-		if len(clause) > maxLoad || !strings.HasSuffix(clause, "nut,") && !strings.HasSuffix(clause, "spring.") {
+		if len(clause) > maxCost || !strings.HasSuffix(clause, "nut,") && !strings.HasSuffix(clause, "spring.") {
 			t.Errorf("the model was asked %q", clause)
 		}
 	}
@@ -75,7 +77,7 @@ func TestALongSentenceIsSplitAtItsClauses(t *testing.T) {
 func TestAScriptWithoutSpacesIsSplitToo(t *testing.T) {
 	source := strings.Repeat("今日は晴れ", 400)
 	o := translate([]string{source}, nil, strings.ToUpper)
-	if o.translations[0] != source || slices.ContainsFunc(o.asked, func(s string) bool { return weightOf(s) > maxLoad }) {
+	if o.translations[0] != source || slices.ContainsFunc(o.asked, func(s string) bool { return weightedLen(s) > maxCost }) {
 		t.Errorf("%+v", o)
 	}
 }
@@ -100,15 +102,15 @@ func checkDraft(t *testing.T, s string) {
 	}
 	same := translate([]string{s}, NewAlphabet(ascii), func(s string) string { return s })
 	if same.translations[0] != s {
-		t.Errorf("protect and restore gave %q, after asking %q", same.translations[0], same.asked)
+		t.Errorf("protecting and restoring gave %q, after asking %q", same.translations[0], same.asked)
 	}
 
-	careless := translate([]string{s}, NewAlphabet(ascii), losingStandIns)
+	careless := translate([]string{s}, NewAlphabet(ascii), losingPlaceholders)
 	rest := careless.translations[0]
-	for _, a := range Atoms(s) {
+	for _, p := range ProtectedSpans(s) {
 		var found bool
-		if _, rest, found = strings.Cut(rest, a.Of(s)); !found {
-			t.Fatalf("%q is not in %q", a.Of(s), careless.translations[0])
+		if _, rest, found = strings.Cut(rest, p.Of(s)); !found {
+			t.Fatalf("%q is not in %q", p.Of(s), careless.translations[0])
 		}
 	}
 	if careless.rounds > 5 {

@@ -7,7 +7,7 @@ import (
 	"github.com/tarry/tarry/internal/texttest"
 )
 
-// fragments are the beginnings, ends and neighbours of atoms, which a fuzzer is slow to combine.
+// fragments are the beginnings, ends and neighbours of protected spans, which a fuzzer is slow to combine.
 var fragments = []string{
 	"word", "The dog", "é", "今日", "0", "X1", "[1]", "#1#", " ", "   ", "\t", "\n", "\r\n", "\u00a0", "\u2028",
 	".", ". ", "。", "?", ",", "|", "·", "- ", "1. ", "\"", "(", ")", "\\", "/", "_", "@", "#", "$", "%", ":", "`",

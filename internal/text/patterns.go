@@ -11,7 +11,8 @@ import (
 // data: URL. It also bounds what the patterns search at once, and so keeps them linear.
 const maxWordBytes = 256
 
-// In these, \w stands for the letters of scripts with spaces, with digits and the underscore.
+// patterns matches addresses, paths and variables within one word.
+// Here \w stands for the letters of scripts with spaces, with digits and the underscore.
 var patterns = regexp.MustCompile(strings.ReplaceAll(strings.Join([]string{
 	`(?:[a-zA-Z][a-zA-Z\d+.-]*://|www\.|mailto:)[\w@:.\[\]-]*(?:[/?#][^<>"“”«»、-〿！-｠]*)?`, // URL
 	`[\w.+%-]+@[\w-]+(?:\.[\w-]+)+`,                     // address
@@ -36,36 +37,41 @@ var patterns = regexp.MustCompile(strings.ReplaceAll(strings.Join([]string{
 	`[\w]*_[\w]+`,                        // identifier
 }, "|"), `\w`, `\p{Latin}\p{Greek}\p{Cyrillic}\d_`))
 
-// findPatterns adds the atoms that hold no space.
-func findPatterns(s string, atoms []Atom) []Atom {
-	start, letters := 0, 0 // of the word; where its latest run of a script with spaces began
+// findPatterns adds the protected spans that hold no space.
+func findPatterns(s string, protected []ProtectedSpan) []ProtectedSpan {
+	start := 0   // where the word began
+	letters := 0 // where its latest run of a script with spaces began
 	for i, r := range s {
 		switch {
 		case unicode.IsSpace(r):
-			atoms = findInWord(s, Span{start, i}, findOverlong(s, Span{letters, i}, atoms))
+			protected = findOverlong(s, Span{letters, i}, protected)
+			protected = findInWord(s, Span{start, i}, protected)
 			start = i + len(string(r))
 			letters = start
 		case r == '<' || r == '>' || Spaceless(r):
-			atoms, letters = findOverlong(s, Span{letters, i}, atoms), i+len(string(r))
+			protected = findOverlong(s, Span{letters, i}, protected)
+			letters = i + len(string(r))
 			if i-start > 8*maxWordBytes {
-				atoms, start = findInWord(s, Span{start, i}, atoms), i
+				protected = findInWord(s, Span{start, i}, protected)
+				start = i
 			}
 		}
 	}
-	return findInWord(s, Span{start, len(s)}, findOverlong(s, Span{letters, len(s)}, atoms))
+	protected = findOverlong(s, Span{letters, len(s)}, protected)
+	return findInWord(s, Span{start, len(s)}, protected)
 }
 
-func findOverlong(s string, run Span, atoms []Atom) []Atom {
+func findOverlong(s string, run Span, protected []ProtectedSpan) []ProtectedSpan {
 	if run.End-run.Start > maxWordBytes && strings.ContainsFunc(run.Of(s), unicode.IsLetter) {
-		return append(atoms, Atom{run, Word})
+		return append(protected, ProtectedSpan{run, Word})
 	}
-	return atoms
+	return protected
 }
 
-func findInWord(s string, span Span, atoms []Atom) []Atom {
+func findInWord(s string, span Span, protected []ProtectedSpan) []ProtectedSpan {
 	word := span.Of(s)
-	if len(word) > 16*maxWordBytes || !mayMatch(word) {
-		return atoms
+	if len(word) > 16*maxWordBytes || !mayMatchPatterns(word) {
+		return protected
 	}
 	for _, m := range patterns.FindAllStringIndex(word, -1) {
 		match, before := withoutPunctuation(word[m[0]:m[1]]), last(word[:m[0]])
@@ -77,12 +83,12 @@ func findInWord(s string, span Span, atoms []Atom) []Atom {
 		case unicode.IsDigit(before) && match[0] == '%': // 50%off
 		case match[0] == '$' && isAmount(word[m[1]:]) && unicode.IsDigit(rune(match[1])):
 		case match[0] == '[' && (match[1] == '^' || unicode.IsDigit(rune(match[1])) && m[0] > 0): // a footnote
-			atoms = append(atoms, Atom{found, Ornament})
+			protected = append(protected, ProtectedSpan{found, Decoration})
 		default:
-			atoms = append(atoms, Atom{found, Word})
+			protected = append(protected, ProtectedSpan{found, Word})
 		}
 	}
-	return atoms
+	return protected
 }
 
 // isAlternatives reports whether a match that could start a relative path is prose, as in
@@ -109,8 +115,8 @@ func isAmount(rest string) bool {
 	return len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') && unicode.IsDigit(rune(rest[1]))
 }
 
-// mayMatch spares nearly all words the regular expression.
-func mayMatch(word string) bool {
+// mayMatchPatterns is a quick test that rules out nearly all words before the regular expression runs.
+func mayMatchPatterns(word string) bool {
 	for i := range len(word) - 1 {
 		switch word[i] {
 		case '@', '#', '$', '%', '\\', '_', '[', '&':
@@ -133,7 +139,7 @@ func mayMatch(word string) bool {
 	return false
 }
 
-// withoutPunctuation leaves to the sentence what follows an address.
+// withoutPunctuation trims the punctuation after an address, which belongs to the sentence.
 func withoutPunctuation(match string) string {
 	if match[0] == '&' || match[0] == ':' {
 		return match

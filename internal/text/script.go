@@ -15,17 +15,17 @@ func Spaceless(r rune) bool {
 		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan))
 }
 
-// Gap returns what belongs between two words: a space, unless their script has none.
-func Gap(before, after string) string {
+// WordSeparator returns what belongs between two words: a space, unless their script has none.
+func WordSeparator(before, after string) string {
 	if Spaceless(last(before)) && Spaceless(first(after)) {
 		return ""
 	}
 	return " "
 }
 
-// Seam returns the space that two translations need if their sources touched, as Chinese
-// sentences do, and their own script does not allow that.
-func Seam(sourceBefore, before, after string) string {
+// SpaceBetween returns the separator for two translations whose sources touched, as Chinese
+// sentences do. It is a space if the translations' script needs one.
+func SpaceBetween(sourceBefore, before, after string) string {
 	if Spaceless(last(sourceBefore)) && !Spaceless(last(before)) && !Spaceless(first(after)) {
 		return " "
 	}
@@ -37,8 +37,8 @@ func inWord(r rune) bool {
 	return (unicode.IsLetter(r) || unicode.IsDigit(r) || r >= utf8.RuneSelf && unicode.IsMark(r)) && !Spaceless(r)
 }
 
-// weight is about how many Latin letters it takes to say what r says.
-func weight(r rune) int {
+// runeWeight is about how many Latin letters it takes to say what r says.
+func runeWeight(r rune) int {
 	switch {
 	case r < 'ᄀ':
 		return 1
@@ -50,9 +50,9 @@ func weight(r rune) int {
 	return 1
 }
 
-func weightOf(s string) (total int) {
+func weightedLen(s string) (total int) {
 	for _, r := range s {
-		total += weight(r)
+		total += runeWeight(r)
 	}
 	return total
 }

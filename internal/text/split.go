@@ -9,10 +9,10 @@ import (
 	"github.com/clipperhouse/uax29/v2/sentences"
 )
 
-// Split returns the sentences of s in order, without the layout and ornaments around them.
-// It leaves out what has no letter but in atoms, so the spans are exactly what needs
-// translating. A line break ends a sentence, unless [Wraps] finds that it does not, and so
-// does the gap between two columns.
+// Split returns the sentences of s in order, without the layout and decorations around them.
+// It leaves out text with no letter outside its protected spans, so the result is exactly what
+// needs translating. The gap between two columns ends a sentence. So does a line break,
+// unless [Wraps] finds that the sentence goes on.
 func Split(s string) []Span {
 	if !isPlain(s) || !unicode.IsUpper(first(s)) || last(s) == ' ' || strings.Contains(s, "  ") || strings.Count(s, ",") > 3 {
 		return split(s)
@@ -21,15 +21,15 @@ func Split(s string) []Span {
 }
 
 func split(s string) []Span {
-	whole := passage{s, Span{0, len(s)}, Atoms(s)}
+	whole := wholeSegment(s)
 	masked := whole.masked()
 
 	var spans []Span
-	for stretch := range stretches(masked) {
-		start := stretch.Start
-		for segments := sentences.FromString(stretch.Of(masked)); segments.Next(); {
-			end := stretch.Start + segments.End()
-			if end < stretch.End && continues(segments.Value(), masked[end:stretch.End]) {
+	for chunk := range chunks(masked) {
+		start := chunk.Start
+		for boundaries := sentences.FromString(chunk.Of(masked)); boundaries.Next(); {
+			end := chunk.Start + boundaries.End()
+			if end < chunk.End && continues(boundaries.Value(), masked[end:chunk.End]) {
 				continue
 			}
 			if sentence := whole.sentence(Span{start, end}); sentence.hasProse() {
@@ -50,7 +50,7 @@ func Sentences(s string) []string {
 	return all
 }
 
-// marker is what starts a list's item, a heading or a quoted line.
+// marker matches what starts a list's item, a heading or a quoted line.
 var marker = regexp.MustCompile(`^(?:(?:[-*+–—•‣●]|#{1,6}|>+|\(?(?:\d{1,3}|[a-z])[.)]|\[[ x]\])[ \t]+)+`)
 
 func withoutMarker(line string) string {
@@ -60,22 +60,22 @@ func withoutMarker(line string) string {
 	return line[len(marker.FindString(line)):]
 }
 
-func (p passage) sentence(span Span) passage {
-	span = span.trimmed(p.text, unicode.IsSpace)
-	if start := span.End - len(withoutMarker(span.Of(p.text))); len(within(p.atoms, Span{span.Start, start})) == 0 {
+func (seg segment) sentence(span Span) segment {
+	span = span.trimmed(seg.text, unicode.IsSpace)
+	if start := span.End - len(withoutMarker(span.Of(seg.text))); len(within(seg.protected, Span{span.Start, start})) == 0 {
 		span.Start = start
 	}
-	return p.part(span).trimmed()
+	return seg.part(span).trimmed()
 }
 
 // masked returns the text with nothing in it that would mislead UAX #29: the dots of an
 // address, or the line breaks of a wrapped sentence. Every byte keeps its position.
-func (p passage) masked() string {
-	wraps, gaps := wrappedBreaks(p.text), columnGaps(p.text)
-	if len(p.atoms)+len(wraps)+len(gaps) == 0 {
-		return p.text
+func (seg segment) masked() string {
+	wraps, gaps := wrappedBreaks(seg.text), columnGaps(seg.text)
+	if len(seg.protected)+len(wraps)+len(gaps) == 0 {
+		return seg.text
 	}
-	masked := []byte(p.text)
+	masked := []byte(seg.text)
 	fill := func(span Span, first, rest byte) {
 		for i := span.Start; i < span.End; i++ {
 			masked[i] = rest
@@ -88,11 +88,11 @@ func (p passage) masked() string {
 	for _, span := range gaps {
 		fill(span, '\n', ' ')
 	}
-	for _, a := range p.atoms {
-		if a.Kind == Word {
-			fill(a.Span, 'X', '0')
+	for _, p := range seg.protected {
+		if p.Kind == Word {
+			fill(p.Span, 'X', '0')
 		} else {
-			fill(a.Span, '*', '0')
+			fill(p.Span, '*', '0')
 		}
 	}
 	return string(masked)
@@ -125,8 +125,8 @@ func isLineEnd(r rune) bool { return r == '\n' || r == '\r' }
 // so without a bound its cost is quadratic.
 const maxGap = 32
 
-// stretches yields the parts of a masked text between gaps that are longer than maxGap.
-func stretches(s string) iter.Seq[Span] {
+// chunks yields the parts of a masked text between gaps that are longer than maxGap.
+func chunks(s string) iter.Seq[Span] {
 	return func(yield func(Span) bool) {
 		start, gap := 0, 0
 		for i, r := range s {
@@ -135,7 +135,10 @@ func stretches(s string) iter.Seq[Span] {
 					start = i
 				}
 				gap = 0
-			} else if gap++; gap == maxGap+1 && !yield(Span{start, i}) {
+				continue
+			}
+			gap++
+			if gap == maxGap+1 && !yield(Span{start, i}) {
 				return
 			}
 		}

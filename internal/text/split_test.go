@@ -90,9 +90,9 @@ func checkSplit(t *testing.T, s string) {
 		}
 		joined.WriteString(s[end:span.Start] + sentence) // which panics if they overlap
 		end = span.End
-		for _, a := range Atoms(s) {
-			if a.Start < span.Start && span.Start < a.End || a.Start < span.End && span.End < a.End {
-				t.Errorf("the sentence %q cuts %q", sentence, a.Of(s))
+		for _, p := range ProtectedSpans(s) {
+			if p.Start < span.Start && span.Start < p.End || p.Start < span.End && span.End < p.End {
+				t.Errorf("the sentence %q cuts %q", sentence, p.Of(s))
 			}
 		}
 	}
@@ -111,7 +111,7 @@ func BenchmarkShapes(b *testing.B) {
 		"prose": fill("The dog is asleep. "), "no space": fill("a"), "stops": fill("."), "chinese": fill("今日"),
 		"one sentence": fill("word "), "initials": fill("A. "), "lines": fill("a b\n"), "dotted": fill("a.b"),
 		"spaces": "a." + fill(" ") + "B", "brackets": "a." + fill(")") + "B", "digits": "a. " + fill("1 "),
-		"braces": fill("{a "), "angles": fill("<a "), "tags": fill("<b>a "), "columns": fill("a\t"), "commands": fill("$( "), "placeholders": fill("%s a "), "atoms": "a " + fill("%s "),
+		"braces": fill("{a "), "angles": fill("<a "), "tags": fill("<b>a "), "columns": fill("a\t"), "commands": fill("$( "), "placeholders": fill("%s a "), "protected": "a " + fill("%s "),
 		"emoji": fill("a🎂"), "ticks": fill("a`"), "slashes": fill("/a,"), "markers": fill("- "), "blank lines": "{" + fill("\n"), "marks": "a" + fill("\u0301"),
 	} {
 		b.Run(name, func(b *testing.B) {
@@ -129,8 +129,8 @@ func TestTheShortcutsForPlainSentencesChangeNothing(t *testing.T) {
 		if got, want := Split(s), split(s); !slices.Equal(got, want) {
 			t.Fatalf("Split(%q) = %v, want %v", s, got, want)
 		}
-		if got, want := Atoms(s), findAtoms(s); !slices.Equal(got, want) {
-			t.Fatalf("Atoms(%q) = %v, want %v", s, got, want)
+		if got, want := ProtectedSpans(s), findProtected(s); !slices.Equal(got, want) {
+			t.Fatalf("ProtectedSpans(%q) = %v, want %v", s, got, want)
 		}
 	}
 }

@@ -7,24 +7,25 @@ import (
 )
 
 // tagAt returns the tag that starts at s[i], if one does.
-func tagAt(s string, i int) (Atom, bool) {
+func tagAt(s string, i int) (ProtectedSpan, bool) {
 	n := strings.IndexAny(s[i+1:], "<>\n\r")
 	if n < 1 || s[i+1+n] != '>' {
-		return Atom{}, false
+		return ProtectedSpan{}, false
 	}
 	span, inside := Span{i, i + n + 2}, s[i+1:i+1+n]
 	name := strings.ToLower(tagName(span.Of(s)))
 	switch start := first(inside); {
 	case start == '/':
-		return Atom{span, Close}, name != ""
+		return ProtectedSpan{span, CloseTag}, name != ""
 	case start == '%', start == '?', strings.ContainsAny(name, "@/"):
-		return Atom{span, Word}, true // a template's expression, or an address
+		return ProtectedSpan{span, Word}, true // a template's expression, or an address
 	case start != '!' && !unicode.IsLetter(start) && (!unicode.IsDigit(start) || strings.Contains(inside, " ")):
-		return Atom{}, false // x <3 or y> 4
-	case start == '!', unicode.IsDigit(start) && strings.Contains(name, ":"), last(inside) == '/', name == "br", name == "hr", name == "img":
-		return Atom{span, Ornament}, true
+		return ProtectedSpan{}, false // x <3 or y> 4
+	case start == '!', unicode.IsDigit(start) && strings.Contains(name, ":"), last(inside) == '/',
+		name == "br", name == "hr", name == "img":
+		return ProtectedSpan{span, Decoration}, true
 	}
-	return Atom{span, Open}, true
+	return ProtectedSpan{span, OpenTag}, true
 }
 
 func tagName(tag string) string {
@@ -35,50 +36,52 @@ func tagName(tag string) string {
 	return name
 }
 
-// Partners returns, for each atom, the index of the tag that closes or opens it, or -1.
-func Partners(s string, atoms []Atom) []int {
-	partners := make([]int, len(atoms))
+// MatchTags returns, for each protected span, the index of the tag that closes or opens it, or -1.
+func MatchTags(s string, protected []ProtectedSpan) []int {
+	partners := make([]int, len(protected))
 	var open []int
-	for i, a := range atoms {
+	for i, p := range protected {
 		partners[i] = -1
 		switch n := len(open) - 1; {
-		case a.Kind == Open:
+		case p.Kind == OpenTag:
 			open = append(open, i)
-		case a.Kind == Close && n >= 0 && strings.EqualFold(tagName(a.Of(s)), tagName(atoms[open[n]].Of(s))):
-			partners[i], partners[open[n]], open = open[n], i, open[:n]
+		case p.Kind == CloseTag && n >= 0 && strings.EqualFold(tagName(p.Of(s)), tagName(protected[open[n]].Of(s))):
+			partners[i], partners[open[n]] = open[n], i
+			open = open[:n]
 		}
 	}
 	return partners
 }
 
-// A branch is one tag's place among the others.
-type branch struct {
+// A tagPosition is one tag's place among the others.
+type tagPosition struct {
 	tag, parent string
-	filled      bool // something comes before the next tag
+	filled      bool // Some content comes before the next tag.
 }
 
-// outline describes how the tags nest. A translation may move a pair of tags, but must keep
-// the outline. A tag with no partner counts as the parent of all that follow it.
-func (p passage) outline() []branch {
-	var branches []branch
+// tagNesting describes how the tags nest. A translation may move a pair of tags, but must keep
+// their nesting. A tag with no partner counts as the parent of all that follow it.
+func (seg segment) tagNesting() []tagPosition {
+	var positions []tagPosition
 	parents := []string{""}
-	partners := Partners(p.text, p.atoms)
-	for i, a := range p.atoms {
+	partners := MatchTags(seg.text, seg.protected)
+	for i, p := range seg.protected {
 		switch {
-		case a.Kind == Close && partners[i] >= 0:
+		case p.Kind == CloseTag && partners[i] >= 0:
 			parents = parents[:len(parents)-1]
-		case a.Kind == Open || a.Kind == Close:
-			next := Atom{Span{p.End, p.End}, Close}
-			if i+1 < len(p.atoms) {
-				next = p.atoms[i+1]
+		case p.Kind == OpenTag || p.Kind == CloseTag:
+			next := ProtectedSpan{Span{seg.End, seg.End}, CloseTag}
+			if i+1 < len(seg.protected) {
+				next = seg.protected[i+1]
 			}
-			filled := next.Kind == Word || hasContent(p.text[a.End:next.Start])
-			branches = append(branches, branch{a.Of(p.text), parents[len(parents)-1], filled && a.Kind == Open})
-			parents = append(parents, a.Of(p.text))
+			filled := next.Kind == Word || hasContent(seg.text[p.End:next.Start])
+			tag, parent := p.Of(seg.text), parents[len(parents)-1]
+			positions = append(positions, tagPosition{tag: tag, parent: parent, filled: filled && p.Kind == OpenTag})
+			parents = append(parents, tag)
 		}
 	}
-	slices.SortStableFunc(branches, func(a, b branch) int { return strings.Compare(a.tag, b.tag) })
-	return branches
+	slices.SortStableFunc(positions, func(a, b tagPosition) int { return strings.Compare(a.tag, b.tag) })
+	return positions
 }
 
 func hasContent(s string) bool {

@@ -21,15 +21,15 @@ func EndsRun(line string) bool {
 	return line == "" || utf8.RuneCountInString(line) > widestWrap || endsSentence(line)
 }
 
-// Wraps reports, for each line of a run, whether its sentence goes on in the next. In doubt
-// it does not, since a list that is read as a sentence suffers more than the reverse.
+// Wraps reports, for each line of a run, whether its sentence goes on in the next. When unsure
+// it says no, since a list that is read as a sentence suffers more than the reverse.
 func Wraps(run []string) []bool {
 	wraps := make([]bool, len(run))
-	ends := false // the lines that are joined to this one reach the end of a sentence
+	ends := false // whether the lines that are joined to this one reach the end of a sentence
 	for i := len(run) - 2; i >= 0; i-- {
 		line, next := strings.TrimSpace(run[i]), strings.TrimSpace(run[i+1])
 		ends = wraps[i+1] && ends || holdsSentenceEnd(next)
-		wraps[i] = mayWrap(line, next) && goesOn(line, next, ends, wraps[i+1] || i > 0 && fillsLike(run[i-1], line))
+		wraps[i] = mayWrap(line, next) && looksWrapped(line, next, ends, wraps[i+1] || i > 0 && hasSameWidth(run[i-1], line))
 	}
 	return wraps
 }
@@ -40,28 +40,29 @@ func mayWrap(line, next string) bool {
 		strings.ContainsFunc(line, unicode.IsLetter) && strings.ContainsFunc(next, unicode.IsLetter)
 }
 
-// goesOn weighs the signs. amid says that the lines around this one look wrapped.
-func goesOn(line, next string, ends, amid bool) bool {
+// looksWrapped guesses whether a sentence goes on from line to next. ends says that a sentence
+// ends further down, and neighboursWrap that the lines around this one look wrapped.
+func looksWrapped(line, next string, ends, neighboursWrap bool) bool {
 	words := strings.Fields(withoutMarker(line))
-	width := weightOf(line)
+	width := weightedLen(line)
 	nextWord := strings.TrimLeft(next, `"'“‘(`)
 	nextWord = nextWord[:len(nextWord)-len(strings.TrimLeftFunc(nextWord, inWord))]
-	dangling := dangles(words[len(words)-1])
+	incomplete := expectsMore(words[len(words)-1])
 	wide := width >= narrowestWrap
 
 	switch {
 	case Spaceless(last(line)):
-		return ends && Spaceless(first(next)) && (isComma(last(line)) || wide && weightOf(next) <= width+3)
+		return ends && Spaceless(first(next)) && (isComma(last(line)) || wide && weightedLen(next) <= width+3)
 	case unicode.IsLower(first(nextWord)):
 		greeting := len(words) <= 3 && (last(line) == ',' || last(line) == ':')
-		return ends && (len(words) > 1 || dangling) && !greeting || wide && (dangling || len(withoutMarker(line)) < len(line))
+		return ends && (len(words) > 1 || incomplete) && !greeting || wide && (incomplete || len(withoutMarker(line)) < len(line))
 	case opensSentence(nextWord) && nextWord != "I", !ends:
 		return false
-	case dangling:
+	case incomplete:
 		return len(words) > 3
 	default: // a name or a number, or else a new sentence below a headline
-		return wide && weightOf(next) <= width+len(nextWord) &&
-			(amid || last(line) == ',' || holdsSentenceEnd(line) || isTitle(words[len(words)-1]))
+		return wide && weightedLen(next) <= width+len(nextWord) &&
+			(neighboursWrap || last(line) == ',' || holdsSentenceEnd(line) || isTitle(words[len(words)-1]))
 	}
 }
 
@@ -75,21 +76,21 @@ func isTitle(word string) bool {
 	return false
 }
 
-// fillsLike reports whether a line and the one before it look wrapped to the same width.
-func fillsLike(before, line string) bool {
-	difference := weightOf(strings.TrimSpace(before)) - weightOf(line)
+// hasSameWidth reports whether a line and the one before it look wrapped to the same width.
+func hasSameWidth(before, line string) bool {
+	difference := weightedLen(strings.TrimSpace(before)) - weightedLen(line)
 	return unicode.IsLower(first(line)) && difference > -15 && difference < 15
 }
 
-// dangles reports whether an English, German, French or Spanish sentence would hardly end on the word.
-func dangles(word string) bool {
+// expectsMore reports whether an English, German, French or Spanish sentence would hardly end on the word.
+func expectsMore(word string) bool {
 	switch word {
 	case "the", "a", "an", "of", "to", "in", "on", "at", "by", "for", "from", "with", "and", "or", "but", "that", "as",
 		"is", "are", "was", "were", "his", "their", "its", "our", "your", "when", "which", "than",
 		"der", "die", "das", "den", "dem", "des", "und", "von", "le", "la", "les", "de", "du", "et", "el", "los", "del", "y", "que":
 		return true
 	}
-	return strings.HasSuffix(word, ".") // an abbreviation, since the run has not ended
+	return strings.HasSuffix(word, ".") // It is an abbreviation, since the run has not ended.
 }
 
 func isComma(r rune) bool { return strings.ContainsRune(",，、،", r) }
@@ -130,7 +131,9 @@ func wrappedBreaks(s string) (breaks []Span) {
 			end.End++
 		}
 		line := s[start:end.Start]
-		run, ends, start = append(run, line), append(ends, end), end.End
+		run = append(run, line)
+		ends = append(ends, end)
+		start = end.End
 		if start == len(s) || len(run) == MaxRun || EndsRun(line) {
 			for i, wraps := range Wraps(run) {
 				if wraps {

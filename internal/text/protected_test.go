@@ -5,8 +5,8 @@ import (
 	"testing"
 )
 
-// In each case, ⟦ and ⟧ mark the atoms.
-func TestAtoms(t *testing.T) {
+// In each case, ⟦ and ⟧ mark the protected spans.
+func TestProtectedSpans(t *testing.T) {
 	for _, want := range []string{
 		"See ⟦https://example.com/a_(b)?c=1&d=%7E#e⟧, (⟦www.example.org/x⟧) or ⟦example.com⟧.",
 		"Write to ⟦anna.k+news@example.co.uk⟧ or ⟦@anna@social.example⟧ about ⟦#summer⟧ and ⟦#Übung_2⟧!",
@@ -27,9 +27,9 @@ func TestAtoms(t *testing.T) {
 		s := strings.NewReplacer("⟦", "", "⟧", "").Replace(want)
 		var got strings.Builder
 		end := 0
-		for _, a := range Atoms(s) {
-			got.WriteString(s[end:a.Start] + "⟦" + a.Of(s) + "⟧")
-			end = a.End
+		for _, p := range ProtectedSpans(s) {
+			got.WriteString(s[end:p.Start] + "⟦" + p.Of(s) + "⟧")
+			end = p.End
 		}
 		if got := got.String() + s[end:]; got != want {
 			t.Errorf("got  %s\nwant %s", got, want)

@@ -30,10 +30,10 @@ func TestMarkdown(t *testing.T) {
 	)
 }
 
-func TestOnlyAParagraphsSignsCountTowardsTheLimit(t *testing.T) {
-	many := func(line string) string { return strings.Repeat(line, maxSigns+1) }
+func TestOnlyAParagraphsDelimitersCountTowardsTheLimit(t *testing.T) {
+	many := func(line string) string { return strings.Repeat(line, maxDelimiters+1) }
 	for source, refused := range map[string]bool{
-		"```\n" + many("a_b[c]\n") + "```": false, "|a|\n|-|\n" + many("|*b*|\n"): false, strings.Repeat("<a ", maxSigns): false,
+		"```\n" + many("a_b[c]\n") + "```": false, "|a|\n|-|\n" + many("|*b*|\n"): false, strings.Repeat("<a ", maxDelimiters): false,
 		many("*a\n"): true, many("[a]: b\n"): true,
 	} {
 		if _, err := Parse(source, Options{Format: Markdown}); errors.Is(err, ErrTooComplex) != refused {
@@ -96,7 +96,7 @@ func FuzzMarkdownKeepsItsStructure(f *testing.F) {
 	tag := regexp.MustCompile(`<[^<>]*>`)
 	render := func(source string) string {
 		var page strings.Builder
-		_ = markdown.Convert(forParser(source), &page) // a Builder never fails
+		_ = markdown.Convert(maskForParser(source), &page) // Writing to a Builder never fails.
 		return page.String()
 	}
 	word := regexp.MustCompile(`\pL+`)

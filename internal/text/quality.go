@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// What a client is told of a translation that could not be put right.
+// These warnings tell a client about a translation that could not be put right.
 const (
 	warnEmpty      = "the model gave no translation for some words, which are left as they were"
 	warnLoop       = "the translation repeats itself"
@@ -16,16 +16,17 @@ const (
 	warnUnreadable = "the model cannot read this script, so the text is left as it was"
 )
 
-// Below this weight, a good translation is too often much shorter than its source.
-const minWeightToCompare = 80
+// minLenToCompare is the shortest source whose length is compared with its translation's.
+// Below it, a good translation is too often much shorter.
+const minLenToCompare = 80
 
-// doubt returns what looks wrong with a model's answer, or nothing.
-func doubt(source, translation string) string {
-	from, to := weightOf(source), weightOf(translation)
+// qualityWarning returns what looks wrong with a model's answer, or the empty string.
+func qualityWarning(source, translation string) string {
+	from, to := weightedLen(source), weightedLen(translation)
 	switch {
-	case to > 3*from+60, to > from+from/3+16 && repeats(translation) > max(repeats(source)+1, 3):
+	case to > 3*from+60, to > from+from/3+16 && mostRepeats(translation) > max(mostRepeats(source)+1, 3):
 		return warnLoop
-	case from < minWeightToCompare:
+	case from < minLenToCompare:
 		return ""
 	case to < from*3/5:
 		return warnShort
@@ -35,15 +36,16 @@ func doubt(source, translation string) string {
 	return ""
 }
 
-// repeats returns the most times that a phrase comes in a row.
-func repeats(s string) int {
+// mostRepeats returns the most times that a phrase comes in a row.
+func mostRepeats(s string) int {
 	const longestPhrase = 12
 	words := strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	most := 1
 	for period := 1; period <= longestPhrase; period++ {
 		run := 0
 		for i := period; i < len(words); i++ {
-			if run++; words[i] != words[i-period] {
+			run++
+			if words[i] != words[i-period] {
 				run = 0
 			}
 			most = max(most, 1+run/period)
