@@ -19,42 +19,43 @@ import (
 	"github.com/tarry/tarry/worker/internal/wire"
 )
 
-// A result waits for others to share its report, because a report costs the worker, the broker and
-// the dispatcher far more than a result does. An urgent one does not wait.
+// These are how long a result waits for others to share its report. A report costs the worker, the
+// broker and the dispatcher far more than a result does. An urgent result does not wait.
 const (
 	linger        = 5 * time.Millisecond   // at patience 0
 	patientLinger = 100 * time.Millisecond // above it
 )
 
-var errOrphan = errors.New("its dispatcher does not answer")
+var errDispatcherGone = errors.New("its dispatcher does not answer")
 
-// An attempt is a worker's go at one delivery of a batch. It has entered its post's room, and
-// leaves that when the engine is done with the batch, however long the dispatcher takes.
+// An attempt is a worker's handling of one delivery of a batch. It holds a unit of its engine's
+// capacity. It releases that as soon as the engine is done, without waiting for the dispatcher.
 type attempt struct {
-	*post
-	engine string // its id in the fleet
-	msg    jetstream.Msg
-	batch  fleetv1.Batch
-	class  class
+	engine   *hostedEngine
+	engineID string
+	msg      jetstream.Msg
+	batch    fleetv1.Batch
+	class    class
 
-	ticket *worker.Ticket // nil until the first receipt
-	items  []uint32       // by the ticket's text: its position in the batch
-	news   wake.Signal
+	ticket    *worker.Ticket // nil until the first receipt
+	items     []uint32       // for each of the ticket's texts, its position in the batch
+	reportDue wake.Signal
 
 	mu          sync.Mutex
-	outcomes    int
-	impatient   int       // the items of patience 0 or less that have no outcome
-	due         time.Time // when a timer next asks for a report
-	unconfirmed []*enginev1.Result
+	outcomes    int                // how many items have one
+	impatient   int                // the items of patience 0 or less that have no outcome
+	nextReport  time.Time          // when a timer next asks for a report
+	unconfirmed []*enginev1.Result // the results that the dispatcher has not confirmed
 	engineDown  bool
 }
 
-// settle runs the batch, and tells the broker how that went. If that does not hear, it delivers again.
-func (a *attempt) settle() {
-	ctx, stop := context.WithCancel(a.w.running)
+// process runs the batch, and tells the broker how that went. If that message is lost, the broker
+// delivers the batch again.
+func (a *attempt) process() {
+	ctx, stop := context.WithCancel(a.engine.worker.running)
 	var extending sync.WaitGroup
 	extending.Go(func() {
-		for rest(ctx); ctx.Err() == nil; rest(ctx) {
+		for sleepHeartbeat(ctx) {
 			_ = a.msg.InProgress()
 		}
 	})
@@ -63,15 +64,15 @@ func (a *attempt) settle() {
 	extending.Wait()
 
 	if a.ticket == nil {
-		a.room.leave(a.class)
+		a.engine.capacity.release(a.class)
 	} else {
 		a.waiveAllBut(nil)
 	}
 	switch {
 	case err == nil:
 		_ = a.msg.Ack()
-	case errors.Is(err, errOrphan):
-		a.w.complain(a.w.running, "a batch is dropped", err)
+	case errors.Is(err, errDispatcherGone):
+		a.engine.worker.warnThrottled(a.engine.worker.running, "a batch is dropped", err)
 		_ = a.msg.Term()
 	default:
 		_ = a.msg.Nak()
@@ -81,9 +82,10 @@ func (a *attempt) settle() {
 // run returns nil once the dispatcher wants nothing more.
 func (a *attempt) run(ctx context.Context) error {
 	if a.batch.GetAlone() {
-		a.room.awaitSolitude(ctx)
+		a.engine.capacity.waitUntilAlone(ctx)
 	}
-	var confirmed time.Time // while this is zero the slot stands idle, so there is no second try
+	// Until the first receipt the slot is idle, so a first report that fails is not tried again.
+	var confirmed time.Time
 	for {
 		wanted, err := a.report(ctx)
 		switch {
@@ -93,16 +95,16 @@ func (a *attempt) run(ctx context.Context) error {
 			return nil
 		case err == nil:
 			confirmed = time.Now()
-			if err := a.follow(ctx, wanted); err != nil {
+			if err := a.applyReceipt(ctx, wanted); err != nil {
 				return err
 			}
 		case time.Since(confirmed) > a.batch.GetLease().AsDuration():
-			return fmt.Errorf("%w: %w", errOrphan, err)
+			return fmt.Errorf("%w: %w", errDispatcherGone, err)
 		}
 
 		select {
-		case <-a.news:
-		case <-time.After(beat):
+		case <-a.reportDue:
+		case <-time.After(heartbeat):
 		case <-ctx.Done():
 		}
 	}
@@ -111,20 +113,20 @@ func (a *attempt) run(ctx context.Context) error {
 // report sends the results that fit one message, and returns the items that are still wanted.
 func (a *attempt) report(ctx context.Context) (wanted []uint32, err error) {
 	a.mu.Lock()
-	results := a.unconfirmed[:fitting(a.unconfirmed, a.w.payloadBytes())]
+	results := a.unconfirmed[:countFitting(a.unconfirmed, a.engine.worker.payloadBytes())]
 	leftOver := len(results) < len(a.unconfirmed)
 	a.mu.Unlock()
 
-	question, err := proto.Marshal(&fleetv1.Report{Batch: a.batch.GetId(), Engine: a.engine, Results: results})
+	request, err := proto.Marshal(&fleetv1.Report{Batch: a.batch.GetId(), Engine: a.engineID, Results: results})
 	if err != nil {
 		return nil, err
 	}
-	answer, err := a.w.ask(ctx, a.w.reportSubject(a.batch.GetDispatcher()), question)
+	reply, err := a.engine.worker.request(ctx, a.engine.worker.reportSubject(a.batch.GetDispatcher()), request)
 	if err != nil {
 		return nil, err
 	}
 	var receipt fleetv1.Receipt
-	if err := proto.Unmarshal(answer, &receipt); err != nil {
+	if err := proto.Unmarshal(reply, &receipt); err != nil {
 		return nil, err
 	}
 
@@ -132,15 +134,15 @@ func (a *attempt) report(ctx context.Context) (wanted []uint32, err error) {
 	defer a.mu.Unlock()
 	a.unconfirmed = a.unconfirmed[len(results):]
 	if leftOver {
-		a.news.Notify()
+		a.reportDue.Notify()
 	}
 	return receipt.GetWanted(), nil
 }
 
-// follow has the engine work on the wanted items, and on no others.
-func (a *attempt) follow(ctx context.Context, wanted []uint32) error {
+// applyReceipt has the engine work on the wanted items, and on no others.
+func (a *attempt) applyReceipt(ctx context.Context, wanted []uint32) error {
 	if a.ticket == nil {
-		return a.start(ctx, wanted)
+		return a.submit(ctx, wanted)
 	}
 	a.waiveAllBut(wanted)
 	a.mu.Lock()
@@ -159,8 +161,12 @@ func (a *attempt) waiveAllBut(wanted []uint32) {
 	}
 }
 
-func (a *attempt) start(ctx context.Context, wanted []uint32) (err error) {
-	work := worker.Work{Terms: scheduler.Terms{Model: a.batch.GetModel(), Patience: a.class.patience(), Whole: true}, Done: a.record}
+// submit gives the wanted items to the engine.
+func (a *attempt) submit(ctx context.Context, wanted []uint32) (err error) {
+	work := worker.Work{
+		Terms: scheduler.Terms{Model: a.batch.GetModel(), Patience: a.class.patience(), Whole: true},
+		Done:  a.onOutcome,
+	}
 	for i, item := range a.batch.GetItems() {
 		if _, ok := slices.BinarySearch(wanted, uint32(i)); ok {
 			a.items = append(a.items, uint32(i))
@@ -172,7 +178,7 @@ func (a *attempt) start(ctx context.Context, wanted []uint32) (err error) {
 			}
 		}
 	}
-	a.ticket, err = a.pool.Submit(ctx, work)
+	a.ticket, err = a.engine.pool.Submit(ctx, work)
 	return err
 }
 
@@ -180,10 +186,11 @@ func (a *attempt) patience(item uint32) int32 {
 	return wire.Patience(a.batch.GetItems()[item], a.class == classUrgent)
 }
 
-func (a *attempt) record(i int, outcome worker.Outcome) {
+// onOutcome keeps the outcome of the ticket's i-th text for the next report, and schedules that.
+func (a *attempt) onOutcome(i int, outcome worker.Outcome) {
 	result := wire.Answer(int(a.items[i]), outcome.Result)
-	if fitting([]*enginev1.Result{result}, a.w.payloadBytes()) == 0 {
-		err := fmt.Errorf("its translation exceeds the broker's max_payload of %d bytes", a.w.conn.MaxPayload())
+	if countFitting([]*enginev1.Result{result}, a.engine.worker.payloadBytes()) == 0 {
+		err := fmt.Errorf("its translation exceeds the broker's max_payload of %d bytes", a.engine.worker.conn.MaxPayload())
 		result = wire.Answer(int(a.items[i]), worker.Result{Err: err})
 	}
 	a.mu.Lock()
@@ -200,22 +207,23 @@ func (a *attempt) record(i int, outcome worker.Outcome) {
 	}
 	switch {
 	case a.outcomes == len(a.items):
-		a.room.leave(a.class)
-		a.news.Notify()
+		a.engine.capacity.release(a.class)
+		a.reportDue.Notify()
 	case patience > 0:
 		a.reportWithin(patientLinger)
 	case patience == 0 && a.impatient > 0:
 		a.reportWithin(linger)
 	default:
-		a.news.Notify()
+		a.reportDue.Notify()
 	}
 }
 
 // reportWithin asks for a report after the wait, unless one is due sooner. The caller holds a.mu.
 func (a *attempt) reportWithin(wait time.Duration) {
 	now := time.Now()
-	if due := now.Add(wait); !a.due.After(now) || due.Before(a.due) {
-		a.due = due
-		time.AfterFunc(wait, a.news.Notify)
+	due := now.Add(wait)
+	if !a.nextReport.After(now) || due.Before(a.nextReport) {
+		a.nextReport = due
+		time.AfterFunc(wait, a.reportDue.Notify)
 	}
 }

@@ -17,12 +17,12 @@ import (
 // The default of [Config.Lease], and its least value.
 const (
 	DefaultLease = 5 * time.Second
-	MinLease     = 4 * beat
+	MinLease     = 4 * heartbeat
 )
 
-// rollCallBeats is how long a starting dispatcher listens, so that its first request finds the
+// discoveryHeartbeats is how long a starting dispatcher listens, so that its first request finds the
 // workers that are there.
-const rollCallBeats = 3
+const discoveryHeartbeats = 3
 
 // Config describes a dispatcher's side of a fleet.
 type Config struct {
@@ -41,42 +41,50 @@ type Config struct {
 
 // New returns the fleet for a server's configuration.
 func New(cfg Config) (worker.Fleet, error) {
-	l, err := newLink(cfg.Conn, cfg.Fleet, cfg.Logger)
+	b, err := newBrokerClient(cfg.Conn, cfg.Fleet, cfg.Logger)
 	if err != nil {
 		return nil, err
 	}
-	if cfg.Lease = cmp.Or(cfg.Lease, DefaultLease); cfg.Lease < MinLease || cfg.Replicas < 0 {
+	cfg.Lease = cmp.Or(cfg.Lease, DefaultLease)
+	if cfg.Lease < MinLease || cfg.Replicas < 0 {
 		return nil, fmt.Errorf("fleet: Lease must be at least %v, and Replicas not negative", MinLease)
 	}
-	return &fleet{link: l, cfg: cfg}, nil
+	return &fleet{brokerClient: b, cfg: cfg}, nil
 }
 
 type fleet struct {
-	*link
+	*brokerClient
 	cfg Config
 }
 
-// A dispatcher is one server's stay in a fleet.
+// A dispatcher is one server's side of a fleet. It sends batches, and receives the workers' reports.
 type dispatcher struct {
-	*link
+	*brokerClient
 	id      string
 	lease   time.Duration
-	store   *store
+	stream  *workStream
 	members *members
-	hearing hearing
+	probe   brokerProbe
 
-	mu      sync.Mutex
-	lastID  uint64
-	errands map[uint64]*errand
+	mu       sync.Mutex
+	lastID   uint64
+	inflight map[uint64]*inflightBatch // by id
 }
 
 func (f *fleet) Start(ctx context.Context, join func(worker.Member) (func(), error)) (func(), error) {
-	s, err := openStore(ctx, f.link, f.cfg)
+	s, err := openWorkStream(ctx, f.brokerClient, f.cfg)
 	if err != nil {
 		return nil, err
 	}
-	d := &dispatcher{link: f.link, id: rand.Text(), lease: f.cfg.Lease, store: s, errands: make(map[uint64]*errand)}
-	d.members, d.hearing.gap = newMembers(d, join), d.lease/2
+	d := &dispatcher{
+		brokerClient: f.brokerClient,
+		id:           rand.Text(),
+		lease:        f.cfg.Lease,
+		stream:       s,
+		probe:        brokerProbe{maxGap: f.cfg.Lease / 2},
+		inflight:     make(map[uint64]*inflightBatch),
+	}
+	d.members = newMembers(d, join)
 
 	unsubscribe, err := d.subscribe()
 	if err != nil {
@@ -87,8 +95,8 @@ func (f *fleet) Start(ctx context.Context, join func(worker.Member) (func(), err
 	running.Go(func() { d.members.watch(runCtx) })
 	running.Go(func() { s.maintain(runCtx, d.members.kindNames) })
 
-	for range rollCallBeats {
-		rest(ctx)
+	for range discoveryHeartbeats {
+		sleepHeartbeat(ctx)
 	}
 	return func() {
 		unsubscribe()
@@ -98,15 +106,16 @@ func (f *fleet) Start(ctx context.Context, join func(worker.Member) (func(), err
 }
 
 func (d *dispatcher) subscribe() (unsubscribe func(), err error) {
-	reports, reportsErr := d.conn.Subscribe(d.reportSubject(d.id), d.receive)
-	presence, presenceErr := d.conn.ChanSubscribe(d.presenceSubject(), d.members.news)
-	echo, echoErr := d.conn.Subscribe(d.echoSubject(d.id), func(*nats.Msg) { d.hearing.echo() })
+	reports, reportsErr := d.conn.Subscribe(d.reportSubject(d.id), d.onReport)
+	presence, presenceErr := d.conn.ChanSubscribe(d.presenceSubject(), d.members.presences)
+	echo, echoErr := d.conn.Subscribe(d.echoSubject(d.id), func(*nats.Msg) { d.probe.onEcho() })
 	unsubscribe = func() {
 		for _, s := range []*nats.Subscription{reports, presence, echo} {
-			_ = s.Unsubscribe() // it fails only if there is nothing to end
+			_ = s.Unsubscribe() // It fails only if there is nothing to end.
 		}
 	}
-	if err = cmp.Or(reportsErr, presenceErr, echoErr); err != nil {
+	err = cmp.Or(reportsErr, presenceErr, echoErr)
+	if err != nil {
 		unsubscribe()
 	}
 	return unsubscribe, err

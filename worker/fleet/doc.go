@@ -13,5 +13,7 @@
 //     has outlived two, returns to the queue.
 //   - A batch whose dispatcher has gone is dropped.
 //
+// A dispatcher's side is in dispatcher.go, members.go, probe.go, send.go, inflight.go and stream.go.
+// A worker's is in worker.go, hosted.go, pull.go, capacity.go and attempt.go.
 // Package fleetv1 defines the messages.
 package fleet

@@ -20,15 +20,15 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-// patience bounds every wait for an event.
-const patience = time.Minute
+// testTimeout bounds every wait for an event.
+const testTimeout = time.Minute
 
-func receive[T any](t *testing.T, c <-chan T) T {
+func receive[T any](t *testing.T, ch <-chan T) T {
 	t.Helper()
 	select {
-	case v := <-c:
+	case v := <-ch:
 		return v
-	case <-time.After(patience):
+	case <-time.After(testTimeout):
 		t.Fatal("nothing came")
 		panic("unreachable")
 	}
@@ -38,125 +38,130 @@ func receive[T any](t *testing.T, c <-chan T) T {
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
 	for start := time.Now(); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Since(start) > patience {
+		if time.Since(start) > testTimeout {
 			t.Fatalf("never: %s", what)
 		}
 	}
 }
 
-// A rig is a broker on loopback, for one test.
-type rig struct {
+// A cluster is a broker on loopback, to which one test adds dispatchers and workers.
+type cluster struct {
 	t       *testing.T
 	options natsserver.Options
 	server  *natsserver.Server
 	lease   time.Duration // so long, unless a test shortens it, that nothing depends on it
 }
 
-func newRig(t *testing.T) *rig { return newRigWith(t, natsserver.Options{JetStream: true}) }
+func newCluster(t *testing.T) *cluster { return newClusterWith(t, natsserver.Options{JetStream: true}) }
 
-func newRigWith(t *testing.T, options natsserver.Options) *rig {
-	options.Host, options.Port, options.NoSigs, options.StoreDir = "127.0.0.1", natsserver.RANDOM_PORT, true, t.TempDir()
-	r := &rig{t: t, options: options, lease: time.Hour}
-	r.startBroker()
-	t.Cleanup(r.stopBroker)
-	return r
+func newClusterWith(t *testing.T, options natsserver.Options) *cluster {
+	options.Host = "127.0.0.1"
+	options.Port = natsserver.RANDOM_PORT
+	options.NoSigs = true
+	options.StoreDir = t.TempDir()
+	c := &cluster{t: t, options: options, lease: time.Hour}
+	c.startBroker()
+	t.Cleanup(c.stopBroker)
+	return c
 }
 
-func (r *rig) startBroker() {
-	options := r.options.Clone()
+func (c *cluster) startBroker() {
+	options := c.options.Clone()
 	var err error
-	if r.server, err = natsserver.NewServer(options); err != nil {
-		r.t.Fatal(err)
-	}
-	if r.server.Start(); !r.server.ReadyForConnections(patience) {
-		r.t.Fatal("the broker did not start")
-	}
-	r.options.Port = options.Port
-}
-
-func (r *rig) stopBroker() {
-	r.server.Shutdown()
-	r.server.WaitForShutdown()
-}
-
-func (r *rig) connect() *nats.Conn {
-	conn, err := nats.Connect(r.server.ClientURL(), nats.MaxReconnects(-1), nats.ReconnectWait(10*time.Millisecond), nats.Timeout(patience))
+	c.server, err = natsserver.NewServer(options)
 	if err != nil {
-		r.t.Fatal(err)
+		c.t.Fatal(err)
 	}
-	r.t.Cleanup(conn.Close)
+	c.server.Start()
+	if !c.server.ReadyForConnections(testTimeout) {
+		c.t.Fatal("the broker did not start")
+	}
+	c.options.Port = options.Port
+}
+
+func (c *cluster) stopBroker() {
+	c.server.Shutdown()
+	c.server.WaitForShutdown()
+}
+
+func (c *cluster) connect() *nats.Conn {
+	conn, err := nats.Connect(c.server.ClientURL(), nats.MaxReconnects(-1), nats.ReconnectWait(10*time.Millisecond), nats.Timeout(testTimeout))
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	c.t.Cleanup(conn.Close)
 	return conn
 }
 
-func (r *rig) stream() jetstream.Stream {
-	js, _ := jetstream.New(r.connect())
-	stream, err := js.Stream(r.t.Context(), "TARRY_default")
+func (c *cluster) stream() jetstream.Stream {
+	js, _ := jetstream.New(c.connect())
+	stream, err := js.Stream(c.t.Context(), "TARRY_default")
 	if err != nil {
-		r.t.Fatal(err)
+		c.t.Fatal(err)
 	}
 	return stream
 }
 
 // awaitStored waits until the broker holds so many batches.
-func (r *rig) awaitStored(n uint64) {
-	r.t.Helper()
-	stream := r.stream()
-	eventually(r.t, fmt.Sprint(n, " batches at the broker"), func() bool {
-		info, err := stream.Info(r.t.Context())
+func (c *cluster) awaitStored(n uint64) {
+	c.t.Helper()
+	stream := c.stream()
+	eventually(c.t, fmt.Sprint(n, " batches at the broker"), func() bool {
+		info, err := stream.Info(c.t.Context())
 		return err == nil && info.State.Msgs == n
 	})
 }
 
-// A boss is a dispatcher with its pool.
-type boss struct {
+// A testDispatcher is a dispatcher with its pool.
+type testDispatcher struct {
 	*worker.Pool
 	t        *testing.T
 	conn     *nats.Conn
 	outcomes chan string
 }
 
-func (r *rig) tryBoss(cfg Config) (*boss, error) {
-	cfg.Conn, cfg.Lease = r.connect(), r.lease
+func (c *cluster) tryAddDispatcher(cfg Config) (*testDispatcher, error) {
+	cfg.Conn, cfg.Lease = c.connect(), c.lease
 	f, err := New(cfg)
 	if err != nil {
 		return nil, err
 	}
-	pool, err := worker.Start(r.t.Context(), worker.Config{
+	pool, err := worker.Start(c.t.Context(), worker.Config{
 		Fleet: f, Queue: scheduler.Config{MaxQueued: 1000}, BatchBytes: 1 << 20, BatchTimeout: time.Hour, EngineWait: time.Hour,
 	})
 	if err != nil {
 		return nil, err
 	}
-	r.t.Cleanup(pool.Close)
-	return &boss{pool, r.t, cfg.Conn, make(chan string, 1000)}, nil
+	c.t.Cleanup(pool.Close)
+	return &testDispatcher{Pool: pool, t: c.t, conn: cfg.Conn, outcomes: make(chan string, 1000)}, nil
 }
 
-func (r *rig) boss() *boss {
-	b, err := r.tryBoss(Config{})
+func (c *cluster) addDispatcher() *testDispatcher {
+	b, err := c.tryAddDispatcher(Config{})
 	if err != nil {
-		r.t.Fatal(err)
+		c.t.Fatal(err)
 	}
 	return b
 }
 
-func (b *boss) awaitLive(names ...string) {
+func (b *testDispatcher) awaitLive(names ...string) {
 	b.t.Helper()
 	eventually(b.t, fmt.Sprint("live engines ", names), func() bool {
 		var live []string
 		for _, s := range b.Status() {
 			if s.Live {
-				live = append(live, strings.TrimSuffix(s.Name, "/hand"))
+				live = append(live, strings.TrimSuffix(s.Name, "/fake"))
 			}
 		}
 		return slices.Equal(slices.Sorted(slices.Values(live)), names)
 	})
 }
 
-func (b *boss) submit(patience int32, texts ...string) *worker.Ticket {
+func (b *testDispatcher) submit(patience int32, texts ...string) *worker.Ticket {
 	return b.submitWork(worker.Work{Terms: scheduler.Terms{Model: "m", Patience: patience}, Pair: german, Texts: texts})
 }
 
-func (b *boss) submitWork(work worker.Work) *worker.Ticket {
+func (b *testDispatcher) submitWork(work worker.Work) *worker.Ticket {
 	work.Done = func(i int, o worker.Outcome) {
 		if o.Err != nil {
 			o.Text = fmt.Sprintf("%.10s: %v", work.Texts[i], o.Err)
@@ -171,13 +176,14 @@ func (b *boss) submitWork(work worker.Work) *worker.Ticket {
 }
 
 // expect waits for the next outcomes, in any order.
-func (b *boss) expect(want ...string) {
+func (b *testDispatcher) expect(want ...string) {
 	b.t.Helper()
 	var got []string
 	for range want {
 		got = append(got, receive(b.t, b.outcomes))
 	}
-	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+	slices.Sort(got)
+	if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		b.t.Fatalf("outcomes = %.200q, want %.200q", got, want)
 	}
 }
@@ -187,41 +193,41 @@ var (
 	french = worker.Pair{Source: "en", Target: "fr"}
 )
 
-// A hand is a worker whose engine the test plays.
-type hand struct {
+// A testWorker is a worker whose engine the test plays.
+type testWorker struct {
 	*Worker
 	t       *testing.T
 	offer   worker.Offer
-	batches chan *held
+	batches chan *heldBatch
 	broken  chan struct{} // once closed, the engine does not start again
 }
 
-// A held batch keeps its slot until it is released.
-type held struct {
+// A heldBatch keeps its slot until it is released.
+type heldBatch struct {
 	*worker.Batch
 	release chan error
 }
 
-func (*hand) Name() string { return "hand" }
+func (*testWorker) Name() string { return "fake" }
 
-func (h *hand) Run(ctx context.Context, ready func(worker.Offer)) error {
+func (w *testWorker) Run(ctx context.Context, ready func(worker.Offer)) error {
 	select {
-	case <-h.broken:
+	case <-w.broken:
 		return errors.New("broken")
 	default:
 	}
-	ready(h.offer)
+	ready(w.offer)
 	<-ctx.Done()
 	return nil
 }
 
-func (r *rig) tryHand(name string, changes ...func(*hand, *WorkerConfig)) (*hand, error) {
-	h := &hand{t: r.t, batches: make(chan *held, 100), broken: make(chan struct{})}
-	h.offer = worker.Offer{
+func (c *cluster) tryAddWorker(name string, changes ...func(*testWorker, *WorkerConfig)) (*testWorker, error) {
+	w := &testWorker{t: c.t, batches: make(chan *heldBatch, 100), broken: make(chan struct{})}
+	w.offer = worker.Offer{
 		Slots: 1, BatchSentences: 3, Models: []worker.Model{{Name: "m", Pairs: []worker.Pair{german, french}}},
 		Translate: func(ctx context.Context, b *worker.Batch) error {
-			batch := &held{b, make(chan error, 1)}
-			h.batches <- batch
+			batch := &heldBatch{b, make(chan error, 1)}
+			w.batches <- batch
 			select {
 			case err := <-batch.release:
 				return err
@@ -231,74 +237,75 @@ func (r *rig) tryHand(name string, changes ...func(*hand, *WorkerConfig)) (*hand
 		},
 	}
 	cfg := WorkerConfig{
-		Conn: r.connect(), Name: name, Engines: []worker.Engine{h}, BatchTimeout: time.Hour, EngineWait: time.Hour, DrainTimeout: time.Hour,
+		Conn: c.connect(), Name: name, Engines: []worker.Engine{w}, BatchTimeout: time.Hour, EngineWait: time.Hour, DrainTimeout: time.Hour,
 	}
 	for _, change := range changes {
-		change(h, &cfg)
+		change(w, &cfg)
 	}
 	var err error
-	if h.Worker, err = StartWorker(r.t.Context(), cfg); err != nil {
+	w.Worker, err = StartWorker(c.t.Context(), cfg)
+	if err != nil {
 		return nil, err
 	}
-	r.t.Cleanup(func() {
-		h.end()
-		h.Shutdown()
+	c.t.Cleanup(func() {
+		w.abort()
+		w.Shutdown()
 	})
-	return h, nil
+	return w, nil
 }
 
-func (r *rig) hand(name string, changes ...func(*hand, *WorkerConfig)) *hand {
-	h, err := r.tryHand(name, changes...)
+func (c *cluster) addWorker(name string, changes ...func(*testWorker, *WorkerConfig)) *testWorker {
+	w, err := c.tryAddWorker(name, changes...)
 	if err != nil {
-		r.t.Fatal(err)
+		c.t.Fatal(err)
 	}
-	return h
+	return w
 }
 
-// vanish cuts the worker off without a word.
-func (h *hand) vanish() { h.conn.Close() }
+// disconnect cuts the worker off without telling the dispatchers.
+func (w *testWorker) disconnect() { w.conn.Close() }
 
-func (b *held) texts() (texts []string) {
+func (b *heldBatch) texts() (texts []string) {
 	for _, item := range b.Items {
 		texts = append(texts, item.Text)
 	}
 	return texts
 }
 
-func (h *hand) expect(want ...string) *held {
-	h.t.Helper()
-	b := receive(h.t, h.batches)
+func (w *testWorker) expect(want ...string) *heldBatch {
+	w.t.Helper()
+	b := receive(w.t, w.batches)
 	if !slices.Equal(b.texts(), want) {
-		h.t.Fatalf("batch = %.200q, want %.200q", b.texts(), want)
+		w.t.Fatalf("batch = %.200q, want %.200q", b.texts(), want)
 	}
 	return b
 }
 
-func (b *held) answer(item int) {
+func (b *heldBatch) answer(item int) {
 	_ = b.Answer(item, worker.Result{Text: strings.ToUpper(b.Items[item].Text)})
 }
 
 // finish answers what is left, in upper case.
-func (b *held) finish() {
+func (b *heldBatch) finish() {
 	for i := range b.Items {
 		b.answer(i)
 	}
 	b.release <- nil
 }
 
-// play passes each batch to f, until the test ends.
-func (h *hand) play(f func(*held)) {
+// onBatch passes each batch to f, until the test ends.
+func (w *testWorker) onBatch(f func(*heldBatch)) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		for {
 			select {
-			case b := <-h.batches:
+			case b := <-w.batches:
 				f(b)
-			case <-h.t.Context().Done():
+			case <-w.t.Context().Done():
 				return
 			}
 		}
 	}()
-	h.t.Cleanup(func() { <-done })
+	w.t.Cleanup(func() { <-done })
 }

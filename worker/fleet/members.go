@@ -18,82 +18,96 @@ import (
 	"github.com/tarry/tarry/worker/internal/wire"
 )
 
-// members follows the engines that are present, and has each join the dispatcher's pool.
+// members tracks the engines that are present, and has each join the dispatcher's pool.
 type members struct {
-	d       *dispatcher
-	join    func(worker.Member) (leave func(), err error)
-	news    chan *nats.Msg     // what does not fit is said again a beat later
-	present map[string]*member // by id; only watch uses it
+	d         *dispatcher
+	join      func(worker.Member) (leave func(), err error)
+	presences chan *nats.Msg     // one that does not fit is dropped, and comes again with the next heartbeat
+	present   map[string]*member // by id; only watch uses it
 
 	mu    sync.Mutex
 	kinds map[string]*kind // those that have a member; only watch changes it
 }
 
 type member struct {
-	latest atomic.Pointer[fleetv1.Presence]
-	heard  time.Time
-	leave  func()
+	latest   atomic.Pointer[fleetv1.Presence]
+	lastSeen time.Time
+	leave    func()
 }
 
+func (m *member) load() (busySlots, restarts int) {
+	p := m.latest.Load()
+	return int(p.GetBusySlots()), int(p.GetRestarts())
+}
+
+// A kind is the engines that can run each other's batches.
 type kind struct {
-	offer     worker.Offer // with no slots
-	members   int
-	reserving int // the members that have reserved slots
+	offer        worker.Offer // with no slots
+	members      int
+	withReserved int // the members that have reserved slots
 }
 
 func newMembers(d *dispatcher, join func(worker.Member) (func(), error)) *members {
 	return &members{
-		d: d, join: join, news: make(chan *nats.Msg, maxWorkers),
-		present: make(map[string]*member), kinds: make(map[string]*kind),
+		d:         d,
+		join:      join,
+		presences: make(chan *nats.Msg, maxWorkers),
+		present:   make(map[string]*member),
+		kinds:     make(map[string]*kind),
 	}
 }
 
+// watch adds and removes members until ctx ends. It also sends the broker probe's echoes.
 func (ms *members) watch(ctx context.Context) {
 	swept := time.Now()
-	for ticks := time.Tick(beat); ctx.Err() == nil; {
+	ticks := time.Tick(heartbeat)
+	for ctx.Err() == nil {
 		select {
-		case msg := <-ms.news:
-			ms.hear(ctx, msg)
+		case msg := <-ms.presences:
+			if err := ms.onPresence(ctx, msg); err != nil {
+				ms.d.warnThrottled(ctx, "a worker cannot join", err)
+			}
 		case <-ticks:
-			_ = ms.d.conn.Publish(ms.d.echoSubject(ms.d.id), nil) // a failure is what it is there to show
-			ms.sweep(time.Since(swept) - beat)
+			_ = ms.d.conn.Publish(ms.d.echoSubject(ms.d.id), nil) // The probe sees a failure as a missing echo.
+			ms.sweep(time.Since(swept) - heartbeat)
 			swept = time.Now()
 		case <-ctx.Done():
 		}
 	}
 }
 
-// sweep removes the members that have been silent for a lease, less the time that this
-// process has stood still.
+// sweep removes the members that have been silent for a lease. The time for which this
+// process was stalled does not count.
 func (ms *members) sweep(stalled time.Duration) {
 	for id, m := range ms.present {
-		if stalled > beat {
-			m.heard = m.heard.Add(min(stalled, time.Since(m.heard)))
+		if stalled > heartbeat {
+			m.lastSeen = m.lastSeen.Add(min(stalled, time.Since(m.lastSeen)))
 		}
-		if time.Since(m.heard) > ms.d.lease {
+		if time.Since(m.lastSeen) > ms.d.lease {
 			ms.d.log.Warn("worker fell silent", zap.String("engine", m.latest.Load().GetName()))
-			ms.remove(id, ms.d.hearing.soundSince(m.heard))
+			ms.remove(id, ms.d.probe.healthySince(m.lastSeen))
 		}
 	}
 }
 
-func (ms *members) hear(ctx context.Context, msg *nats.Msg) {
+// onPresence handles a worker's heartbeat, which may be its first or its last.
+func (ms *members) onPresence(ctx context.Context, msg *nats.Msg) error {
 	p := new(fleetv1.Presence)
-	err := proto.Unmarshal(msg.Data, p)
-	switch m := ms.present[p.GetId()]; {
-	case err != nil:
+	if err := proto.Unmarshal(msg.Data, p); err != nil {
+		return err
+	}
+	m := ms.present[p.GetId()]
+	switch {
 	case m != nil && p.GetLeaving():
 		ms.d.log.Info("worker left", zap.String("engine", p.GetName()))
 		ms.remove(p.GetId(), false)
 	case m != nil:
-		m.heard = time.Now()
+		m.lastSeen = time.Now()
 		m.latest.Store(p)
 	case !p.GetLeaving():
-		err = ms.add(ctx, p)
+		return ms.add(ctx, p)
 	}
-	if err != nil {
-		ms.d.complain(ctx, "a worker cannot join", err)
-	}
+	return nil
 }
 
 func (ms *members) add(ctx context.Context, p *fleetv1.Presence) error {
@@ -101,19 +115,19 @@ func (ms *members) add(ctx context.Context, p *fleetv1.Presence) error {
 	if err != nil {
 		return err
 	}
-	m := &member{heard: time.Now()}
+	m := &member{lastSeen: time.Now()}
 	m.latest.Store(p)
-	joining := worker.Member{Name: p.GetName(), Offer: k.offer, Load: func() (int, int) {
-		p := m.latest.Load()
-		return int(p.GetBusySlots()), int(p.GetRestarts())
-	}}
-	joining.Send = func(ctx context.Context, a worker.Assignment) error { return ms.d.send(ctx, p.GetKind(), a) }
-	joining.Slots, joining.ExpressSlots = int(p.GetSlots()), int(p.GetExpressSlots())
-	joining.ReservedSlots = int(p.GetReservedSlots())
-	joining.Backend, joining.Kernel = p.GetBackend(), p.GetKernel()
+	offer := k.offer
+	offer.Slots = int(p.GetSlots())
+	offer.ExpressSlots = int(p.GetExpressSlots())
+	offer.ReservedSlots = int(p.GetReservedSlots())
+	offer.Backend = p.GetBackend()
+	offer.Kernel = p.GetKernel()
+	send := func(ctx context.Context, a worker.Assignment) error { return ms.d.send(ctx, p.GetKind(), a) }
 
-	ms.count(p, k, +1) // before its slots start, or they would find nobody there
-	leave, err := ms.join(joining)
+	// It is counted before its slots start, or their batches would find no engine of their kind.
+	ms.count(p, k, +1)
+	leave, err := ms.join(worker.Member{Name: p.GetName(), Offer: offer, Send: send, Load: m.load})
 	if err != nil {
 		ms.count(p, k, -1)
 		return err
@@ -123,7 +137,7 @@ func (ms *members) add(ctx context.Context, p *fleetv1.Presence) error {
 		ms.count(p, k, -1)
 	}
 	ms.present[p.GetId()] = m
-	ms.d.log.Info("worker joined", zap.String("engine", p.GetName()), zap.Int("slots", joining.Slots))
+	ms.d.log.Info("worker joined", zap.String("engine", p.GetName()), zap.Int("slots", offer.Slots))
 	return nil
 }
 
@@ -132,12 +146,12 @@ func (ms *members) kindOf(ctx context.Context, p *fleetv1.Presence) (*kind, erro
 	if k := ms.kinds[p.GetKind()]; k != nil {
 		return k, nil
 	}
-	answer, err := ms.d.ask(ctx, ms.d.offerSubject(p.GetId()), nil)
+	reply, err := ms.d.request(ctx, ms.d.offerSubject(p.GetId()), nil)
 	if err != nil {
 		return nil, err
 	}
 	var ready enginev1.Ready
-	if err := proto.Unmarshal(answer, &ready); err != nil {
+	if err := proto.Unmarshal(reply, &ready); err != nil {
 		return nil, err
 	}
 	offer, err := wire.Offer(&ready)
@@ -145,23 +159,25 @@ func (ms *members) kindOf(ctx context.Context, p *fleetv1.Presence) (*kind, erro
 }
 
 func (ms *members) remove(id string, died bool) {
-	ms.d.mourn(id, died) // first, since an errand gives up as soon as its kind has gone
+	// The batches are told first, because one gives up as soon as its kind has no member.
+	ms.d.onWorkerLost(id, died)
 	ms.present[id].leave()
 	delete(ms.present, id)
 }
 
+// count adds delta to the kind's members. A kind is listed while it has any.
 func (ms *members) count(p *fleetv1.Presence, k *kind, delta int) {
 	ms.mu.Lock()
 	defer ms.mu.Unlock()
 	k.members += delta
 	if p.GetReservedSlots() > 0 {
-		k.reserving += delta
+		k.withReserved += delta
 	}
 	if name := p.GetKind(); k.members == 0 {
 		delete(ms.kinds, name)
 	} else if ms.kinds[name] == nil {
 		ms.kinds[name] = k
-		ms.d.store.changed.Notify()
+		ms.d.stream.newKind.Notify()
 	}
 }
 
@@ -170,7 +186,7 @@ func (ms *members) serves(q queue) bool {
 	ms.mu.Lock()
 	defer ms.mu.Unlock()
 	k := ms.kinds[q.kind]
-	return k != nil && (q.class != classReserved || k.reserving > 0)
+	return k != nil && (q.class != classReserved || k.withReserved > 0)
 }
 
 func (ms *members) kindNames() []string {

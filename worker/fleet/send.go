@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -19,12 +18,13 @@ import (
 // message are left for another batch.
 func (d *dispatcher) send(ctx context.Context, kind string, a worker.Assignment) error {
 	items := wire.Items(a.Batch)
-	if items = items[:fitting(items, d.payloadBytes())]; len(items) == 0 {
+	items = items[:countFitting(items, d.payloadBytes())]
+	if len(items) == 0 {
 		return a.Answer(0, worker.Result{Err: fmt.Errorf("it exceeds the broker's max_payload of %d bytes", d.conn.MaxPayload())})
 	}
-	e := newErrand(a, len(items))
-	id := d.open(e)
-	defer d.close(id)
+	b := newInflightBatch(a, len(items))
+	id := d.track(b)
+	defer d.untrack(id)
 	message, err := proto.Marshal(&fleetv1.Batch{
 		Dispatcher: d.id, Id: id, Model: a.Model, Items: items, Lease: durationpb.New(d.lease), Alone: a.Alone,
 	})
@@ -32,16 +32,16 @@ func (d *dispatcher) send(ctx context.Context, kind string, a worker.Assignment)
 		return err
 	}
 
-	// Only the confirmation may have been lost, so a failure is not the end yet.
+	// After a failure the broker may still have the batch, since only its confirmation may be lost.
 	q := queue{kind, classOf(a)}
-	place, err := d.store.put(ctx, q, message)
+	seq, err := d.stream.put(ctx, q, message)
 	if err != nil {
-		d.complain(ctx, "the broker did not take a batch", err)
+		d.warnThrottled(ctx, "the broker did not take a batch", err)
 	}
-	d.await(ctx, e, q, func() bool { return d.store.holds(ctx, place, message) })
-	delivered, err := e.end()
-	if !delivered { // else the worker's acknowledgement removes it
-		d.store.withdraw(ctx, place, message)
+	d.await(ctx, b, q, func() bool { return d.stream.holds(ctx, seq, message) })
+	finished, err := b.end()
+	if !finished { // Otherwise the worker's acknowledgement removes it.
+		d.stream.remove(ctx, seq, message)
 	}
 	return err
 }
@@ -56,24 +56,26 @@ func classOf(a worker.Assignment) class {
 	return classOther
 }
 
-// await returns once the errand is over, or no worker has it and none can get it any more.
-func (d *dispatcher) await(ctx context.Context, e *errand, q queue, stored func() bool) {
+// await returns once nothing more is wanted of the batch, or no worker has it and none can get it any more.
+func (d *dispatcher) await(ctx context.Context, b *inflightBatch, q queue, stored func() bool) {
 	var checked time.Time
-	for ticks := time.Tick(beat); ; {
+	ticks := time.Tick(heartbeat)
+	for {
 		select {
-		case <-e.done:
+		case <-b.done:
 			return
-		case item := <-e.Cancelled():
-			e.cancel(item)
+		case item := <-b.Cancelled():
+			b.cancel(item)
 		case <-ticks:
-			if !e.silentFor(d.lease) {
+			if !b.silentFor(d.lease) {
 				continue
 			}
 			lost := !d.members.serves(q)
 			if !lost && time.Since(checked) >= d.lease {
-				checked, lost = time.Now(), !stored()
+				checked = time.Now()
+				lost = !stored()
 			}
-			if lost && e.silentFor(d.lease) { // asking the broker took time
+			if lost && b.silentFor(d.lease) { // A report may have come while the broker was asked.
 				return
 			}
 		case <-ctx.Done():
@@ -82,53 +84,43 @@ func (d *dispatcher) await(ctx context.Context, e *errand, q queue, stored func(
 	}
 }
 
-// mourn tells the errands that an engine has gone, and whether its worker died.
-func (d *dispatcher) mourn(engine string, died bool) {
+// onWorkerLost tells the batches in flight that an engine has gone, and whether its worker died.
+func (d *dispatcher) onWorkerLost(engine string, died bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for _, e := range d.errands {
-		e.lose(engine, died)
+	for _, b := range d.inflight {
+		b.onWorkerLost(engine, died)
 	}
 }
 
-func (d *dispatcher) open(e *errand) (id uint64) {
+func (d *dispatcher) track(b *inflightBatch) (id uint64) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.lastID++
-	d.errands[d.lastID] = e
+	d.inflight[d.lastID] = b
 	return d.lastID
 }
 
-func (d *dispatcher) close(id uint64) {
+func (d *dispatcher) untrack(id uint64) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	delete(d.errands, id)
+	delete(d.inflight, id)
 }
 
-// receive answers a worker's report. Nothing is wanted of a batch that is no longer out.
-func (d *dispatcher) receive(msg *nats.Msg) {
+// onReport answers a worker's report. Nothing is wanted of a batch that is no longer in flight.
+func (d *dispatcher) onReport(msg *nats.Msg) {
 	var report fleetv1.Report
 	if proto.Unmarshal(msg.Data, &report) != nil {
 		return
 	}
 	d.mu.Lock()
-	e := d.errands[report.GetBatch()]
+	b := d.inflight[report.GetBatch()]
 	d.mu.Unlock()
 
 	var receipt fleetv1.Receipt
-	if e != nil {
-		receipt.Wanted = e.take(&report)
+	if b != nil {
+		receipt.Wanted = b.onReport(&report)
 	}
-	answer, _ := proto.Marshal(&receipt) // numbers always encode
-	_ = msg.Respond(answer)              // a worker that gets no receipt reports again
-}
-
-// fitting returns how many of the messages fit a repeated field of the given size.
-func fitting[M proto.Message](messages []M, bytes int) int {
-	for i, m := range messages {
-		if bytes -= 1 + protowire.SizeBytes(proto.Size(m)); bytes < 0 {
-			return i
-		}
-	}
-	return len(messages)
+	reply, _ := proto.Marshal(&receipt) // Numbers always encode.
+	_ = msg.Respond(reply)              // A worker that gets no receipt reports again.
 }

@@ -36,39 +36,41 @@ type WorkerConfig struct {
 
 // A Worker runs engines for all the dispatchers of a fleet.
 type Worker struct {
-	*link
-	cfg   WorkerConfig
-	posts []*post
+	*brokerClient
+	cfg     WorkerConfig
+	engines []*hostedEngine
 
-	open, running   context.Context // the first ends when it takes no more batches, the second when it gives up those that it has
-	stopTaking, end context.CancelFunc
-	busy            sync.WaitGroup
-	lonely          sync.Once // tells the log that the fleet has no dispatcher
+	accepting        context.Context // ends when the worker takes no more batches
+	stopAccepting    context.CancelFunc
+	running          context.Context // ends when it gives up the batches that it has
+	abort            context.CancelFunc
+	busy             sync.WaitGroup
+	warnNoDispatcher sync.Once
 }
 
 // StartWorker starts the engines and joins the fleet, whether or not that has a dispatcher yet.
-// ctx bounds only the start. The caller owes the worker a [Worker.Shutdown].
+// ctx bounds only the start. The caller must call [Worker.Shutdown].
 func StartWorker(ctx context.Context, cfg WorkerConfig) (*Worker, error) {
-	l, err := newLink(cfg.Conn, cfg.Fleet, cfg.Logger)
+	b, err := newBrokerClient(cfg.Conn, cfg.Fleet, cfg.Logger)
 	if err != nil {
 		return nil, err
 	}
 	if cfg.Name == "" || len(cfg.Engines) == 0 || cfg.DrainTimeout <= 0 {
 		return nil, errors.New("fleet: a worker needs a Name, an engine and a positive DrainTimeout")
 	}
-	w := &Worker{link: l, cfg: cfg}
-	w.running, w.end = context.WithCancel(context.WithoutCancel(ctx))
-	w.open, w.stopTaking = context.WithCancel(w.running)
+	w := &Worker{brokerClient: b, cfg: cfg}
+	w.running, w.abort = context.WithCancel(context.WithoutCancel(ctx))
+	w.accepting, w.stopAccepting = context.WithCancel(w.running)
 	for _, engine := range cfg.Engines {
-		p, err := startPost(ctx, w, engine)
+		e, err := startHostedEngine(ctx, w, engine)
 		if err != nil {
 			w.Shutdown()
 			return nil, err
 		}
-		w.posts = append(w.posts, p)
+		w.engines = append(w.engines, e)
 	}
-	for _, p := range w.posts {
-		w.busy.Go(p.keep)
+	for _, e := range w.engines {
+		w.busy.Go(e.serve)
 	}
 	return w, nil
 }
@@ -76,8 +78,8 @@ func StartWorker(ctx context.Context, cfg WorkerConfig) (*Worker, error) {
 // nameFor returns a name for the next engine that none of the others has.
 func (w *Worker) nameFor(engine worker.Engine) string {
 	name := strings.ToValidUTF8(w.cfg.Name+"/"+engine.Name(), "?")
-	if slices.ContainsFunc(w.posts, func(p *post) bool { return p.name == name }) {
-		name += fmt.Sprint("#", len(w.posts)+1)
+	if slices.ContainsFunc(w.engines, func(e *hostedEngine) bool { return e.name == name }) {
+		name += fmt.Sprint("#", len(w.engines)+1)
 	}
 	return name
 }
@@ -85,13 +87,13 @@ func (w *Worker) nameFor(engine worker.Engine) string {
 // Shutdown leaves the fleet, lets the batches finish for at most [WorkerConfig.DrainTimeout],
 // hands back the rest, and stops the engines.
 func (w *Worker) Shutdown() {
-	w.stopTaking()
-	timeout := time.AfterFunc(w.cfg.DrainTimeout, w.end)
+	w.stopAccepting()
+	timeout := time.AfterFunc(w.cfg.DrainTimeout, w.abort)
 	w.busy.Wait()
 	timeout.Stop()
-	w.end()
-	for _, p := range w.posts {
-		p.pool.Close()
+	w.abort()
+	for _, e := range w.engines {
+		e.pool.Close()
 	}
-	_ = w.conn.FlushTimeout(askTimeout) // what is not delivered, the lease makes up for
+	_ = w.conn.FlushTimeout(requestTimeout) // If a message is lost, the lease runs out instead.
 }

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// storeBytes bounds the batches that the broker holds: 4,096 of the default size.
-	storeBytes = 64 << 20
-	// leasesKept is how long it holds one, so that those of a vanished dispatcher expire.
+	// streamBytes bounds the batches that the broker holds: 4,096 of the default size.
+	streamBytes = 64 << 20
+	// leasesKept is for how many leases it holds one, so that those of a vanished dispatcher expire.
 	leasesKept = 12
 	// maxWorkers is how many engines of one kind can wait for a batch.
 	maxWorkers = 1 << 14
@@ -31,46 +31,47 @@ const (
 	checkEvery = time.Second
 )
 
-// A store is the fleet's stream, with a consumer for each queue. It is in memory: whatever
+// A workStream is the fleet's stream, with a consumer for each queue. It is in memory: whatever
 // is lost is still in a dispatcher's queue, and nobody's text reaches a disk.
-type store struct {
-	*link
+type workStream struct {
+	*brokerClient
 	cfg     jetstream.StreamConfig
 	lease   time.Duration
 	handle  jetstream.Stream
-	changed wake.Signal // there is a new kind
+	newKind wake.Signal
 }
 
-func openStore(ctx context.Context, l *link, cfg Config) (*store, error) {
-	s := &store{link: l, lease: cfg.Lease, changed: wake.NewSignal(), cfg: jetstream.StreamConfig{
-		Name:      l.stream(),
-		Subjects:  []string{l.subject("work.>")},
+func openWorkStream(ctx context.Context, b *brokerClient, cfg Config) (*workStream, error) {
+	s := &workStream{brokerClient: b, lease: cfg.Lease, newKind: wake.NewSignal(), cfg: jetstream.StreamConfig{
+		Name:      b.streamName(),
+		Subjects:  []string{b.subject("work.>")},
 		Retention: jetstream.WorkQueuePolicy,
 		Storage:   jetstream.MemoryStorage,
 		Replicas:  cfg.Replicas,
-		MaxBytes:  storeBytes,
+		MaxBytes:  streamBytes,
 		Discard:   jetstream.DiscardNew,
 		MaxAge:    leasesKept * cfg.Lease,
 	}}
 	var err error
 	s.handle, err = backoff.Retry(ctx, func() (jetstream.Stream, error) {
 		handle, err := s.declare(ctx)
-		if err != nil && !mayPass(err) {
+		if err != nil && !isTransient(err) {
 			return nil, backoff.Permanent(err)
 		}
 		return handle, err
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(beat)), backoff.WithMaxElapsedTime(electionWait))
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(heartbeat)), backoff.WithMaxElapsedTime(electionWait))
 	if err != nil {
 		return nil, fmt.Errorf("the broker, which needs JetStream, did not make the stream %s: %w", s.cfg.Name, err)
 	}
 	return s, nil
 }
 
-func (s *store) declare(ctx context.Context) (jetstream.Stream, error) {
-	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+func (s *workStream) declare(ctx context.Context) (jetstream.Stream, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	if s.cfg.Replicas == 0 {
-		switch existing, err := s.js.Stream(ctx, s.cfg.Name); {
+		existing, err := s.js.Stream(ctx, s.cfg.Name)
+		switch {
 		case err == nil:
 			s.cfg.Replicas = existing.CachedInfo().Config.Replicas
 		case !errors.Is(err, jetstream.ErrStreamNotFound):
@@ -81,35 +82,37 @@ func (s *store) declare(ctx context.Context) (jetstream.Stream, error) {
 	return s.js.CreateOrUpdateStream(ctx, s.cfg)
 }
 
-// mayPass reports whether the error is one that a cluster gives while it forms.
-func mayPass(err error) bool {
+// isTransient reports whether the error is one that a cluster gives while it forms.
+func isTransient(err error) bool {
 	const noPeers, unavailable = 10005, 10008
 	api, ok := errors.AsType[*jetstream.APIError](err)
 	return errors.Is(err, context.DeadlineExceeded) || ok && (api.ErrorCode == noPeers || api.ErrorCode == unavailable)
 }
 
-// maintain keeps the stream in being, and the consumers of the kinds, until ctx ends.
-func (s *store) maintain(ctx context.Context, kinds func() []string) {
+// maintain makes the stream and the kinds' consumers whenever they are missing, until ctx ends.
+func (s *workStream) maintain(ctx context.Context, kinds func() []string) {
 	var declared []string
-	for ticks := time.Tick(checkEvery); ; {
+	ticks := time.Tick(checkEvery)
+	for {
 		select {
 		case <-ticks:
-		case <-s.changed:
+		case <-s.newKind:
 		case <-ctx.Done():
 			return
 		}
 		current := kinds()
-		if err := s.check(ctx, current, declared); err != nil {
-			s.complain(ctx, "the broker cannot take batches", err)
+		if err := s.ensure(ctx, current, declared); err != nil {
+			s.warnThrottled(ctx, "the broker cannot take batches", err)
 			continue
 		}
 		declared = current
 	}
 }
 
-// check makes what is missing. It sets the lease anew for a kind that has not been declared.
-func (s *store) check(ctx context.Context, kinds, declared []string) error {
-	ctx, cancel := context.WithTimeout(ctx, askTimeout*time.Duration(1+len(kinds)))
+// ensure makes what is missing. For a kind that this dispatcher has not declared yet, it also
+// updates the consumers that exist, so that they have its lease.
+func (s *workStream) ensure(ctx context.Context, kinds, declared []string) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout*time.Duration(1+len(kinds)))
 	defer cancel()
 	_, err := s.js.Stream(ctx, s.cfg.Name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
@@ -129,13 +132,15 @@ func (s *store) check(ctx context.Context, kinds, declared []string) error {
 	return err
 }
 
-func (s *store) declareConsumer(ctx context.Context, q queue) error {
+// declareConsumer makes or updates a queue's consumer. The broker redelivers a little after the lease,
+// so that the dispatcher learns of a lost worker first, and can withhold a batch that may be poisoned.
+func (s *workStream) declareConsumer(ctx context.Context, q queue) error {
 	_, err := s.js.CreateOrUpdateConsumer(ctx, s.cfg.Name, jetstream.ConsumerConfig{
 		Durable:           q.consumer(),
 		FilterSubject:     s.workSubject(q),
 		AckPolicy:         jetstream.AckExplicitPolicy,
-		AckWait:           s.lease + 2*beat, // by when the dispatcher knows of the loss, and may not want it sent on
-		MaxAckPending:     -1,               // the slots bound it
+		AckWait:           s.lease + 2*heartbeat,
+		MaxAckPending:     -1, // The slots bound it.
 		MaxWaiting:        maxWorkers,
 		InactiveThreshold: idleConsumer,
 		MemoryStorage:     true,
@@ -143,9 +148,9 @@ func (s *store) declareConsumer(ctx context.Context, q queue) error {
 	return err
 }
 
-// put returns the message's place in the stream.
-func (s *store) put(ctx context.Context, q queue, message []byte) (uint64, error) {
-	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+// put publishes a message, and returns its sequence number in the stream.
+func (s *workStream) put(ctx context.Context, q queue, message []byte) (uint64, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	ack, err := s.js.Publish(ctx, s.workSubject(q), message)
 	if err != nil {
@@ -154,23 +159,23 @@ func (s *store) put(ctx context.Context, q queue, message []byte) (uint64, error
 	return ack.Sequence, nil
 }
 
-// holds reports whether the broker confirms that it still has the message. The place alone
+// holds reports whether the broker confirms that it still has the message. The number alone
 // would not tell, since a stream that is made again counts from 1.
-func (s *store) holds(ctx context.Context, place uint64, message []byte) bool {
-	if place == 0 {
+func (s *workStream) holds(ctx context.Context, seq uint64, message []byte) bool {
+	if seq == 0 {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	stored, err := s.handle.GetMsg(ctx, place)
+	stored, err := s.handle.GetMsg(ctx, seq)
 	return err == nil && bytes.Equal(stored.Data, message)
 }
 
-// withdraw deletes a message. If that fails, a worker drops it or it expires.
-func (s *store) withdraw(ctx context.Context, place uint64, message []byte) {
-	if s.holds(ctx, place, message) {
-		ctx, cancel := context.WithTimeout(ctx, askTimeout)
+// remove deletes a message. If that fails, a worker drops it or it expires.
+func (s *workStream) remove(ctx context.Context, seq uint64, message []byte) {
+	if s.holds(ctx, seq, message) {
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 		defer cancel()
-		_ = s.handle.DeleteMsg(ctx, place)
+		_ = s.handle.DeleteMsg(ctx, seq)
 	}
 }
