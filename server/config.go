@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 
+	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/worker"
 )
 
@@ -68,7 +69,8 @@ type Config struct {
 	// DrainTimeout is how long admitted work may go on once the server is stopping.
 	DrainTimeout time.Duration
 
-	lastSequence int32 // zero for the whole int32 range
+	keys         *access.Keys // nil until LoadAPIKeys
+	lastSequence int32        // zero for the whole int32 range
 }
 
 // DefaultConfig returns the defaults.
@@ -89,6 +91,16 @@ func DefaultConfig() Config {
 		EngineWait:        time.Minute,
 		DrainTimeout:      30 * time.Second,
 	}
+}
+
+// LoadAPIKeys reads APIKeysFile, unless it has been read already. [Start] calls it. Call it earlier
+// to find a bad file before slow work, such as a model's download. Servers that start from copies
+// of the loaded Config share its keys and their rates.
+func (c *Config) LoadAPIKeys() (err error) {
+	if c.APIKeysFile != "" && c.keys == nil {
+		c.keys, err = access.Load(c.APIKeysFile)
+	}
+	return err
 }
 
 // complete fills in the defaults and checks the result.

@@ -68,15 +68,13 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 	if err := cfg.complete(); err != nil {
 		return nil, err
 	}
-	s := &Server{cfg: cfg, health: health.NewServer(), metrics: newMetrics()}
+	if err := cfg.LoadAPIKeys(); err != nil {
+		return nil, err
+	}
+	s := &Server{cfg: cfg, keys: cfg.keys, health: health.NewServer(), metrics: newMetrics()}
 	s.catalog.WorkersDue = time.Now().Add(cfg.EngineWait)
 
 	var err error
-	if cfg.APIKeysFile != "" {
-		if s.keys, err = access.Load(cfg.APIKeysFile); err != nil {
-			return nil, err
-		}
-	}
 	s.pool, err = worker.Start(ctx, worker.Config{
 		Engines:        cfg.Engines,
 		Fleet:          cfg.Fleet,

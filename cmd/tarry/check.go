@@ -27,15 +27,16 @@ the exit status 0. It loads no model, so it cannot tell which languages are serv
 			for _, path := range args {
 				_ = cmd.Flags().Set(config.FileFlag, path) // any string will do
 			}
-			return configure(cmd.Flags())
+			return fillFlags(cmd.Flags())
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			path := configPath(cmd.Flags())
+			file := configFileOf(cmd.Flags())
+			path := file.path
 			if path == "" && o.access.keysFile == "" {
 				return errors.New("name the file, as in: tarry check --config tarry.yaml")
 			}
 			exposed, err := o.validatePorts()
-			if err := errors.Join(err, o.load(path), o.validate(), o.fleet.validate(), o.telemetry.validate()); err != nil {
+			if err := errors.Join(err, o.load(file), o.validate(), o.fleet.validate(), o.telemetry.validate()); err != nil {
 				return err
 			}
 			out := cmd.OutOrStdout()

@@ -25,10 +25,10 @@ func (o *jobOptions) register(flags *pflag.FlagSet) {
 }
 
 // load reads the jobs of the file. With no file there are none.
-func (o *jobOptions) load(path string) (err error) {
-	if path != "" {
-		o.stateDir = cmp.Or(o.stateDir, filepath.Join(filepath.Dir(path), ".tarry-state"))
-		o.jobs, err = jobspec.Read(path)
+func (o *jobOptions) load(file *configFile) (err error) {
+	if file.path != "" {
+		o.stateDir = cmp.Or(o.stateDir, filepath.Join(filepath.Dir(file.path), ".tarry-state"))
+		o.jobs, err = jobspec.Read(file.root)
 	}
 	return err
 }

@@ -95,14 +95,14 @@ func (o *jobsOptions) command(use, short string, action jobsAction) *cobra.Comma
 
 // connect calls use with a connection to whichever process has the named jobs, or all.
 func (o *jobsOptions) connect(cmd *cobra.Command, names []string, use func(grpc.ClientConnInterface) error) (err error) {
-	path := configPath(cmd.Flags())
+	file := configFileOf(cmd.Flags())
 	if o.served = true; o.remote.address != "" {
 		return o.remote.dial(use)
 	}
-	if err := o.load(path); err != nil {
+	if err := o.load(file); err != nil {
 		return err
 	}
-	if path == "" || job.Served(o.stateDir) {
+	if file.path == "" || job.Served(o.stateDir) {
 		o.remote.address = o.listen
 		return o.remote.dial(use)
 	}

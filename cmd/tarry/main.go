@@ -11,10 +11,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"google.golang.org/grpc/status"
-
-	"github.com/tarry/tarry/internal/config"
 )
 
 // exitInterrupted is what a shell reports for a command that Ctrl-C ended.
@@ -55,7 +52,7 @@ variables, which beat the --config file.`,
 			if isCompletion(cmd) {
 				return nil
 			}
-			return configure(cmd.Flags())
+			return fillFlags(cmd.Flags())
 		},
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -65,18 +62,4 @@ variables, which beat the --config file.`,
 	addVersion(root)
 	addCompletions(root)
 	return root
-}
-
-// configure fills in the flags that the command line left out.
-func configure(flags *pflag.FlagSet) error {
-	known := pflag.NewFlagSet("", pflag.ContinueOnError)
-	new(serveOptions).register(known)
-	known.AddFlagSet(newWorker().Flags())
-	return config.Fill(flags, known)
-}
-
-func configPath(flags *pflag.FlagSet) string { return flags.Lookup(config.FileFlag).Value.String() }
-
-func addConfigFlag(flags *pflag.FlagSet) {
-	flags.String(config.FileFlag, "", "YAML `file` whose keys are the flags of tarry serve, and jobs")
 }

@@ -77,7 +77,7 @@ func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 	heedMemoryCap(log)
 
 	exposed, err := o.validatePorts()
-	if err := errors.Join(err, o.load(configPath(cmd.Flags()))); err != nil {
+	if err := errors.Join(err, o.load(configFileOf(cmd.Flags()))); err != nil {
 		return err
 	}
 	warnings, notes := o.warnings()

@@ -85,15 +85,15 @@ func (o *simulateOptions) run(cmd *cobra.Command, _ []string) error {
 	var s simulation
 	var err error
 	oneJob, traffic := o.every > 0 || o.takes > 0, len(o.classes) > 0 || o.mix.Bulk > 0
-	switch path := configPath(cmd.Flags()); {
+	switch file := configFileOf(cmd.Flags()); {
 	case oneJob && (traffic || cmd.Flags().Changed(config.FileFlag)):
 		err = errors.New("--every and --takes describe one job, and go with neither --class nor --config")
 	case oneJob:
 		s, err = o.simulateOne()
 	case traffic:
 		s, err = o.simulateTraffic()
-	case path != "":
-		s, err = o.simulateConfigured(path, cmd.ErrOrStderr())
+	case file.path != "":
+		s, err = o.simulateConfigured(file, cmd.ErrOrStderr())
 	default:
 		err = errors.New("say what to simulate: --every and --takes, --config, or --class; see tarry simulate --help")
 	}

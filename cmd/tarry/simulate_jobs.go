@@ -49,8 +49,8 @@ func (o *simulateOptions) over(rule overlap.Rule) overlap.Rule {
 	}
 }
 
-func (o *simulateOptions) simulateConfigured(path string, stderr io.Writer) (simulation, error) {
-	if err := o.load(path); err != nil {
+func (o *simulateOptions) simulateConfigured(file *configFile, stderr io.Writer) (simulation, error) {
+	if err := o.load(file); err != nil {
 		return simulation{}, err
 	}
 	start := o.start
@@ -70,7 +70,7 @@ func (o *simulateOptions) simulateConfigured(path string, stderr io.Writer) (sim
 		plans = append(plans, plan)
 	}
 	if len(plans) == 0 {
-		return simulation{}, fmt.Errorf("%s has no job with a schedule", path)
+		return simulation{}, fmt.Errorf("%s has no job with a schedule", file.path)
 	}
 	fmt.Fprintf(stderr, "tarry: time 0 is %s\n", start.Format("Monday 2006-01-02 15:04 MST"))
 	s, _, err := o.play(plans)

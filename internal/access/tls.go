@@ -19,19 +19,20 @@ const maxPEMBytes = 8 << 20
 
 // TLSFiles name the PEM files of one end of a connection.
 type TLSFiles struct {
-	// Cert and Key are its own certificate, or are both empty.
+	// Cert and Key hold this end's own certificate and its key. Both are set, or neither.
 	Cert, Key string
-	// CA, unless empty, has the authorities that vouch for the other end.
+	// CA, unless empty, holds the authorities that sign the other end's certificate.
 	CA string
 }
 
-// Client returns a client's configuration. Without a CA, it trusts the system's authorities.
+// Client reads the files and returns a client's configuration. Without a CA, it trusts the system's authorities.
 func (f TLSFiles) Client() (*tls.Config, error) {
 	own, authorities, err := f.read()
 	return &tls.Config{Certificates: own, RootCAs: authorities}, err
 }
 
-// Server returns a server's configuration. With a CA, every client must show a certificate that it vouches for.
+// Server reads the files and returns a server's configuration. With a CA, every client must present
+// a certificate that the CA has signed.
 func (f TLSFiles) Server() (*tls.Config, error) {
 	own, authorities, err := f.read()
 	cfg := &tls.Config{Certificates: own, ClientCAs: authorities}
@@ -47,7 +48,8 @@ func (f TLSFiles) read() (own []tls.Certificate, authorities *x509.CertPool, err
 		if err != nil {
 			return nil, nil, err
 		}
-		if authorities = x509.NewCertPool(); !authorities.AppendCertsFromPEM(pem) {
+		authorities = x509.NewCertPool()
+		if !authorities.AppendCertsFromPEM(pem) {
 			return nil, nil, fmt.Errorf("%s holds no certificate in PEM form", f.CA)
 		}
 	}
@@ -72,7 +74,7 @@ func (f TLSFiles) read() (own []tls.Certificate, authorities *x509.CertPool, err
 	return []tls.Certificate{pair}, authorities, nil
 }
 
-// readPEM also reads what Windows saves, with a byte-order mark.
+// readPEM returns a file's content in UTF-8. It heeds a byte-order mark, which Windows editors add.
 func readPEM(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -106,7 +108,7 @@ func (t *TLS) Reload() error {
 	return err
 }
 
-// Listen puts TLS on a listener, for a protocol such as "h2". A nil TLS leaves it as it is.
+// Listen puts TLS on a listener, for a protocol such as "h2". A nil TLS returns the listener unchanged.
 func (t *TLS) Listen(inner net.Listener, protocol string) net.Listener {
 	if t == nil {
 		return inner

@@ -28,7 +28,10 @@ func MarkCommand(f *pflag.Flag) { f.Annotations = map[string][]string{commandAnn
 // key of the file must name one of the known flags, with dashes or underscores; those that
 // flags lacks are passed over, so that several commands can share a file. A value there
 // that starts with ./ or ../ is relative to the file.
-func Fill(flags, known *pflag.FlagSet) error {
+//
+// Fill returns the file's top mapping, or the zero Node if there is no file, so that nobody
+// has to read the file again. It may be a pipe.
+func Fill(flags, known *pflag.FlagSet) (Node, error) {
 	unset := make(map[string]*pflag.Flag)
 	var errs []error
 	flags.VisitAll(func(f *pflag.Flag) {
@@ -43,17 +46,18 @@ func Fill(flags, known *pflag.FlagSet) error {
 			}
 		}
 	})
-	if file := flags.Lookup(FileFlag); len(errs) == 0 && file != nil && file.Value.String() != "" {
-		return fromFile(unset, known, file.Value.String())
+	file := flags.Lookup(FileFlag)
+	if len(errs) > 0 || file == nil || file.Value.String() == "" {
+		return Node{}, errors.Join(errs...)
 	}
-	return errors.Join(errs...)
+	root, err := Open(file.Value.String())
+	if err != nil {
+		return Node{}, err
+	}
+	return root, fromFile(unset, known, root)
 }
 
-func fromFile(unset map[string]*pflag.Flag, known *pflag.FlagSet, path string) error {
-	root, err := Open(path)
-	if err != nil {
-		return err
-	}
+func fromFile(unset map[string]*pflag.Flag, known *pflag.FlagSet, root Node) error {
 	return root.Fields(func(name string, value Node) error {
 		switch {
 		case name != JobsKey && known.Lookup(name) == nil:

@@ -34,7 +34,7 @@ func load(t *testing.T, file string, args ...string) (s settings, dir string, er
 	}
 	flags.String(FileFlag, path, "")
 	if err = flags.Parse(args); err == nil {
-		err = Fill(flags, known)
+		_, err = Fill(flags, known)
 	}
 	return s, dir, err
 }

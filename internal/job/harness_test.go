@@ -19,6 +19,7 @@ import (
 
 	"github.com/tarry/tarry/client"
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/config"
 	"github.com/tarry/tarry/internal/jobspec"
 	"github.com/tarry/tarry/internal/loopback"
 	"github.com/tarry/tarry/server"
@@ -117,7 +118,7 @@ func (s *site) configure(job string) {
 
 func (s *site) newManager() *Manager {
 	m := New(Config{
-		Jobs: must(jobspec.Read(s.path("tarry.yaml"))), StateDir: s.path("state"),
+		Jobs: must(jobspec.Read(must(config.Open(s.path("tarry.yaml"))))), StateDir: s.path("state"),
 		Connect: func(_ context.Context, use func(*client.Client) error) error {
 			return loopback.With(s.server.Register, func(conn grpc.ClientConnInterface) error { return use(client.New(conn)) })
 		},

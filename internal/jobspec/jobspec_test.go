@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tarry/tarry/internal/config"
 	"github.com/tarry/tarry/internal/overlap"
 )
 
@@ -17,7 +18,11 @@ func read(tb testing.TB, yaml string) ([]*Job, error) {
 	if err := os.WriteFile(path, []byte(yaml), 0o600); err != nil {
 		tb.Fatal(err)
 	}
-	return Read(path)
+	root, err := config.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return Read(root)
 }
 
 const docs = `jobs:

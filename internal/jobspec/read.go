@@ -27,13 +27,9 @@ const (
 )
 
 // Read returns the jobs of a configuration file, all valid.
-func Read(path string) ([]*Job, error) {
-	root, err := config.Open(path)
-	if err != nil {
-		return nil, err
-	}
+func Read(root config.Node) ([]*Job, error) {
 	var jobs []*Job
-	err = root.Fields(func(key string, value config.Node) error {
+	err := root.Fields(func(key string, value config.Node) error {
 		if key != config.JobsKey {
 			return nil
 		}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tarry/tarry/internal/config"
 	"github.com/tarry/tarry/internal/jobspec"
 	"github.com/tarry/tarry/internal/overlap"
 )
@@ -74,7 +75,7 @@ func configured(tb testing.TB, job string, measured time.Duration) Plan {
 	path := filepath.Join(tb.TempDir(), "tarry.yaml")
 	must(0, os.WriteFile(path, []byte("jobs: [{name: docs, input: a, output: b, targets: de, timezone: Europe/Berlin, "+job+"}]"), 0o600))
 	monday := time.Date(2026, 1, 5, 0, 0, 0, 0, time.FixedZone("", 3600))
-	return PlanOf(must(jobspec.Read(path))[0], monday, func(s jobspec.Schedule) (time.Duration, bool) {
+	return PlanOf(must(jobspec.Read(must(config.Open(path))))[0], monday, func(s jobspec.Schedule) (time.Duration, bool) {
 		return cmp.Or(measured, s.Takes), measured > 0
 	})
 }
