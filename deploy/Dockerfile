@@ -1,4 +1,4 @@
-# Tarry with its default model, on the native backend. From the root of a clone:
+# This image has Tarry and its default model, on the native backend. Build it from the root of a clone:
 #
 #     docker build -f deploy/Dockerfile -t tarry .
 
@@ -9,7 +9,8 @@ RUN go mod download
 COPY . .
 RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o /tarry ./cmd/tarry
 
-# Tarry needs only certificates, for the download. The shell is for "kill -HUP 1".
+# Tarry needs only CA certificates from the base image, to download the model.
+# The shell lets you reload API keys with "kill -HUP 1".
 FROM alpine:3.22
 COPY --from=build /tarry /usr/local/bin/tarry
 ENV TARRY_CACHE_DIR=/opt/tarry
@@ -19,7 +20,7 @@ ENV TARRY_OFFLINE=true \
     TARRY_STATE_DIR=/var/lib/tarry \
     TARRY_LISTEN=:50051 \
     TARRY_HTTP=:5050
-# A number, so that Kubernetes can tell that it is not root.
+# The user is numeric so that Kubernetes can verify that it is not root.
 USER 65532:65532
 EXPOSE 50051 5050
 ENTRYPOINT ["tarry"]

@@ -1,4 +1,4 @@
-# A dispatcher and its workers. docs/operations.md says how to make the image and the secret.
+# This manifest runs a dispatcher and its workers. docs/operations.md says how to make the image and the secret.
 
 apiVersion: v1
 kind: Service
@@ -12,7 +12,7 @@ spec:
     - {name: grpc, port: 50051, targetPort: grpc}
     - {name: http, port: 5050, targetPort: http}
 ---
-# This is apart so that opening the other to the world does not open the broker.
+# The broker has its own Service, so that exposing the clients' Service does not expose the broker.
 apiVersion: v1
 kind: Service
 metadata:
@@ -29,7 +29,8 @@ kind: Deployment
 metadata:
   name: tarry-dispatcher
 spec:
-  replicas: 1 # it holds the broker; several need an outside one, and --nats
+  # This pod runs the broker. Several dispatchers need an outside broker, named by --nats.
+  replicas: 1
   selector:
     matchLabels:
       app.kubernetes.io/name: tarry
@@ -42,7 +43,8 @@ spec:
     spec:
       terminationGracePeriodSeconds: 45 # more than preStop and --drain-timeout together
       automountServiceAccountToken: false
-      enableServiceLinks: false # they are TARRY_* variables, which Tarry takes for settings
+      # Service links would set TARRY_* variables, which Tarry would read as settings.
+      enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
         fsGroup: 65532
@@ -55,9 +57,9 @@ spec:
             - --api-keys=/etc/tarry/keys.yaml
             - --nats-listen=:4222
             - --metrics=:9464
-            # With an engine of its own, a new dispatcher is ready while the workers are still with the old.
+            # A local engine lets a new dispatcher become ready while the workers are still connected to the old one.
             - --model=google-t5/t5-small
-            - --slots=1 # cores
+            - --slots=1 # the number of cores for that engine
           env:
             - name: TARRY_NATS_TOKEN
               valueFrom:
@@ -77,17 +79,17 @@ spec:
             failureThreshold: 6
           lifecycle:
             preStop:
-              sleep: {seconds: 5} # for the Service to stop sending new connections
+              sleep: {seconds: 5} # gives the Service time to stop sending new connections
           resources:
             requests: {cpu: 2, memory: 512Mi}
-            limits: {memory: 2Gi} # for a full queue
+            limits: {memory: 2Gi} # enough for a full queue
           securityContext:
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: keys, mountPath: /etc/tarry, readOnly: true}
-            - {name: tmp, mountPath: /tmp} # the broker needs a folder
+            - {name: tmp, mountPath: /tmp} # the broker needs a writable folder
       volumes:
         - name: keys
           secret:
@@ -125,7 +127,7 @@ spec:
           args:
             - worker
             - --nats=nats://tarry-broker:4222
-            - --slots=2 # the cores that it requests
+            - --slots=2 # matches the CPU request below
           env:
             - name: TARRY_NATS_TOKEN
               valueFrom:
