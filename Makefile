@@ -1,6 +1,9 @@
 # Everything here sets up what it needs, under .tools. It takes only Go and Python 3.10+,
 # except that lint and test-e2e also take Node 20+, and test-e2e takes Chromium and curl.
-# test-kernels, test-offline, check-release and bench say what more they take.
+# test-kernels, test-offline, check-compat, check-release and bench say what more they take.
+
+# The last release, as a tag or a commit. After a release, change it and run "make compat-baseline".
+RELEASE := c81d87d
 
 PYTHON ?= python3
 PYTHON310 ?= $(CURDIR)/.tools/python3.10/bin/python
@@ -22,11 +25,12 @@ ROUNDS ?= 3
 CORPUS ?= $(if $(NTREX),$(NTREX)/en.txt)
 CHART ?= docs/latency.svg
 BENCH_FLAGS ?=
-# Those of a release, but for this machine's, which the tests build.
+# The platforms of a release, except this machine's, which the tests build.
 PLATFORMS ?= $(filter-out $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH),$(foreach os,linux darwin windows,$(os)/amd64 $(os)/arm64))
 
 .PHONY: build cross-build test test-go test-python test-e2e test-install test-offline test-convert test-kernels chaos
-.PHONY: example-stubs lint generate check-generated kernel-generators check-release fuzz bench bench-overhead bench-fleet
+.PHONY: example-stubs lint generate check-generated kernel-generators check-compat compat-baseline check-release
+.PHONY: fuzz bench bench-overhead bench-fleet
 
 build:
 	CGO_ENABLED=0 go build ./cmd/tarry
@@ -100,6 +104,14 @@ check-generated: $(BIN)/.buf $(BIN)/.protoc kernel-generators
 kernel-generators:
 	go -C $(KERNEL)/_asm build -o $(BIN)/asm/ ./...
 
+# Fails if the exported Go API or the protos break a program written for the last release. This takes xz.
+check-compat: $(BIN)/.apidiff $(BIN)/.buf
+	PATH="$(BIN):$$PATH" bash .ci/compat check $(RELEASE)
+
+# Records the last release's Go API, protos and flags. This takes its commit, GNU tar and xz.
+compat-baseline: $(BIN)/.apidiff $(BIN)/.buf
+	PATH="$(BIN):$$PATH" bash .ci/compat record $(RELEASE)
+
 # This takes GoReleaser, hadolint and systemd, so CI leaves it out. It leaves archives in dist.
 check-release:
 	hadolint deploy/Dockerfile
@@ -129,7 +141,7 @@ bench-overhead:
 bench-fleet:
 	CORPUS='$(abspath $(CORPUS))' go test -count=1 -timeout=60m -run '^$$' -bench . -benchtime 1x ./trials
 
-# Each folder under tools/ is a module that pins some, apart from the product's go.mod.
+# Each folder under tools/ is a module that pins some tools, which keeps them out of the product's go.mod.
 $(BIN)/.%: tools/%/go.mod
 	GOBIN=$(BIN) go -C tools/$* install tool
 	touch $@
