@@ -91,7 +91,8 @@ func (c *core[T]) take(l *line[T], slot Slot) Batch[T] {
 	longest := 0
 	for s := leader; s != nil; {
 		longest = max(longest, s.Bytes)
-		if s != leader && (!mayJoin(s, leader) || !slot.accepts(s.patience) || s.whole == loose && !slot.fits(len(batch.Sentences)+1, longest)) {
+		fits := s.whole != loose || slot.fits(len(batch.Sentences)+1, longest)
+		if s != leader && (!fits || !mayJoin(s, leader) || !slot.accepts(s.patience)) {
 			break
 		}
 		c.dequeue(s)
@@ -100,7 +101,8 @@ func (c *core[T]) take(l *line[T], slot Slot) Batch[T] {
 		batch.Sentences = append(batch.Sentences, s)
 		batch.Patience = append(batch.Patience, s.patience)
 
-		if s = l.head(); len(alike) > 0 {
+		s = l.head()
+		if len(alike) > 0 {
 			s, alike = alike[0], alike[1:]
 		}
 	}

@@ -116,7 +116,7 @@ func (c *core[T]) cancel(s *Sentence[T]) {
 
 func (c *core[T]) reprioritize(s *Sentence[T], patience int32) {
 	if s.state != waiting {
-		s.patience = patience // counts if it is retried
+		s.patience = patience // It takes effect if the sentence is retried.
 		return
 	}
 	c.dequeue(s)
@@ -168,7 +168,7 @@ func (c *core[T]) count(s *Sentence[T], delta int) {
 	}
 }
 
-// release ends the life of a sentence that is no longer counted.
+// release marks a sentence that is no longer counted, and restarts the sequence if it was the last.
 func (c *core[T]) release(s *Sentence[T]) {
 	s.state = released
 	if c.admitted() == 0 {

@@ -16,7 +16,8 @@
 //     sentence is next.
 //   - A short queue is spread over the free slots.
 //   - A group of sentences is admitted whole or not at all.
-//   - Every operation costs O(log n) for each sentence that it touches.
+//   - An operation costs O(log n) for each sentence that it touches. Grouping by length
+//     adds a pass over at most 1,024 sentences, and each change looks at the free slots.
 //
 // The rules live in a core that has no goroutine, lock, I/O or clock. [Scheduler]
 // adds the lock and the waiting.

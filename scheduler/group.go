@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// defaultLookAhead is how many sentences a leader chooses its companions from. More saves
-// no padding worth having, and each batch reads this many.
+// defaultLookAhead is how many sentences a leader chooses its companions from. A larger
+// number would save little padding, and each batch reads this many.
 const defaultLookAhead = 1024
 
 // alike returns the sentences that may join the line's head out of turn, those nearest to

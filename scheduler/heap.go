@@ -1,6 +1,6 @@
 package scheduler
 
-// A heap keeps the least of its sentences on top, and each one's position true.
+// A heap keeps the sentence with the least key on top, and each sentence's position up to date.
 //
 // A long queue's cost is its cache misses, which is why this is not container/heap: the
 // keys are held inline, and four children to a node make half as many levels.
@@ -22,7 +22,8 @@ func (h *heap[T]) remove(position int) {
 	n := len(*h) - 1
 	last := (*h)[n]
 	(*h)[n] = entry[T]{}
-	if *h = (*h)[:n]; position < n {
+	*h = (*h)[:n]
+	if position < n {
 		h.settle(position, last)
 	}
 }

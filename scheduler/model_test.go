@@ -116,7 +116,7 @@ func (m *machine) Take(t *rapid.T) {
 			t.Fatalf("the batch gives patience %d for %+v", batch.Patience[i], s.Value)
 		}
 	}
-	if len(got) > 0 && !m.cfg.ExactOrder { // only the leader has a place of its own
+	if len(got) > 0 && !m.cfg.ExactOrder { // Only the leader's place is fixed.
 		slices.SortFunc(got[1:], before)
 		slices.SortFunc(want[min(1, len(want)):], before)
 	}
@@ -211,7 +211,8 @@ func (m *machine) Retry(t *rapid.T) {
 	s := pick(t, m.running)
 	s.real.Alone = rapid.Bool().Draw(t, "alone")
 	m.core.retry(s.real)
-	if m.running = without(m.running, s); !s.cancelled {
+	m.running = without(m.running, s)
+	if !s.cancelled {
 		m.waiting = append(m.waiting, s)
 	}
 }

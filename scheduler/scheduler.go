@@ -55,8 +55,8 @@ func (s *Scheduler[T]) tryAdmit(terms Terms, group []Sentence[T]) (wrapped <-cha
 	return s.wrapped, nil
 }
 
-// Take blocks until there is a batch for the slot, or ctx ends. The caller owes each
-// of the batch's sentences one [Scheduler.Finish] or [Scheduler.Retry].
+// Take blocks until there is a batch for the slot, or ctx ends. The caller must pass each
+// of the batch's sentences once to [Scheduler.Finish] or [Scheduler.Retry].
 func (s *Scheduler[T]) Take(ctx context.Context, slot Slot) (Batch[T], error) {
 	if err := ctx.Err(); err != nil {
 		return Batch[T]{}, err
@@ -65,7 +65,8 @@ func (s *Scheduler[T]) Take(ctx context.Context, slot Slot) (Batch[T], error) {
 
 	s.mu.Lock()
 	place := s.placeFor(slot)
-	s.free, s.takers = slices.Insert(s.free, place, slot), slices.Insert(s.takers, place, taker)
+	s.free = slices.Insert(s.free, place, slot)
+	s.takers = slices.Insert(s.takers, place, taker)
 	s.unlock()
 
 	select {
@@ -78,7 +79,7 @@ func (s *Scheduler[T]) Take(ctx context.Context, slot Slot) (Batch[T], error) {
 	defer s.unlock()
 	i := slices.Index(s.takers, taker)
 	if i < 0 {
-		return <-taker, nil // handed over just as ctx ended
+		return <-taker, nil // The batch was handed over just as ctx ended.
 	}
 	s.forget(i)
 	return Batch[T]{}, ctx.Err()
@@ -97,7 +98,8 @@ func (s *Scheduler[T]) placeFor(slot Slot) int {
 }
 
 func (s *Scheduler[T]) forget(i int) {
-	s.free, s.takers = slices.Delete(s.free, i, i+1), slices.Delete(s.takers, i, i+1)
+	s.free = slices.Delete(s.free, i, i+1)
+	s.takers = slices.Delete(s.takers, i, i+1)
 }
 
 // Cancel removes the group's waiting sentences. Those that run stay counted until
@@ -150,7 +152,7 @@ func (s *Scheduler[T]) Stats() Stats {
 	return s.core.stats
 }
 
-// unlock ends a change to the core: it serves whoever can now go on.
+// unlock gives batches to the free slots, wakes the admissions that can go on, and releases the lock.
 func (s *Scheduler[T]) unlock() {
 	var served []int
 	s.core.dispatch(s.free, func(i int, batch Batch[T]) {
