@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// targets are those that differ between the models.
+// targets holds the goals that differ between the models.
 type targets struct {
 	throughput                   target // over the peer's
 	urgentOverIdle, zeroOverIdle target // latency under load, when urgent and at patience 0
@@ -14,28 +14,14 @@ type targets struct {
 	mebibytes                    target
 }
 
-func tinyTargets() targets {
-	return targets{throughput: atLeast(1.5), urgentOverPeer: atMost(1), mebibytes: atMost(150)}
-}
-
-func t5Targets() targets {
-	return targets{throughput: atLeast(1.25), urgentOverIdle: atMost(1.5), zeroOverIdle: atMost(3), mebibytes: atMost(300)}
-}
-
-func (b bench) compareEnglishPortuguese(ctx context.Context) error {
-	t, err := b.tinyTask(ctx, "en", "pt")
-	if err != nil {
-		return err
+func (b bench) compareTiny(source, target string) group {
+	return func(ctx context.Context) error {
+		t, err := b.tinyTask(ctx, source, target)
+		if err != nil {
+			return err
+		}
+		return b.compare(ctx, t, targets{throughput: atLeast(1.5), urgentOverPeer: atMost(1), mebibytes: atMost(150)})
 	}
-	return b.compare(ctx, t, tinyTargets())
-}
-
-func (b bench) comparePortugueseEnglish(ctx context.Context) error {
-	t, err := b.tinyTask(ctx, "pt", "en")
-	if err != nil {
-		return err
-	}
-	return b.compare(ctx, t, tinyTargets())
 }
 
 func (b bench) compareT5(ctx context.Context) error {
@@ -43,7 +29,8 @@ func (b bench) compareT5(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return b.compare(ctx, t, t5Targets())
+	want := targets{throughput: atLeast(1.25), urgentOverIdle: atMost(1.5), zeroOverIdle: atMost(3), mebibytes: atMost(300)}
+	return b.compare(ctx, t, want)
 }
 
 // compare measures one model on Tarry and on its peer.
@@ -76,7 +63,7 @@ func (b bench) compareThroughput(ctx context.Context, t task, s *service, want t
 		return err
 	}
 	defer p.stop()
-	if _, err := p.bulk(spread(t.corpus, warmUpLines)); err != nil {
+	if _, err := p.bulk(sample(t.corpus, warmUpLines)); err != nil {
 		return err
 	}
 
@@ -89,7 +76,8 @@ func (b bench) compareThroughput(ctx context.Context, t task, s *service, want t
 	if err != nil {
 		return err
 	}
-	fmt.Println(rateRow(fmt.Sprintf("%s: bulk sentences/s / %s, %d lines a round", t.name, t.peer.name, len(t.part(0))), alone, theirs, want.throughput))
+	measure := fmt.Sprintf("%s: bulk sentences/s / %s, %d lines a round", t.name, t.peer.name, len(t.part(0)))
+	fmt.Println(rateRow(measure, alone, theirs, want.throughput))
 	fmt.Println(rateRow(t.name+": the same beside one urgent sentence a second / alone", mixed, alone, atLeast(0.9)))
 
 	// The first rounds have translated each part once.
@@ -105,7 +93,7 @@ func (b bench) compareLatency(ctx context.Context, t task, s *service, want targ
 		return err
 	}
 	defer p.stop()
-	if _, _, err := p.translate(spread(t.corpus.short(), searchSentences)); err != nil {
+	if _, _, err := p.translate(sample(t.corpus.short(), searchSentences)); err != nil {
 		return err
 	}
 

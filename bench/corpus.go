@@ -9,7 +9,7 @@ import (
 	"github.com/tarry/tarry/internal/text"
 )
 
-// shortWords is the most that a short sentence has.
+// shortWords is the most words that a short sentence has.
 const shortWords = 8
 
 // A corpus is lines of text with their reference translations.
@@ -35,7 +35,7 @@ func readCorpus(dir, source, target string) (corpus, error) {
 	}
 	c := make(corpus, len(texts))
 	for i := range c {
-		c[i] = line{texts[i], references[i], text.Sentences(texts[i])}
+		c[i] = line{text: texts[i], reference: references[i], sentences: text.Sentences(texts[i])}
 	}
 	if len(c.short()) == 0 {
 		return nil, fmt.Errorf("in %s, %s.txt has no sentence of at most %d words", dir, source, shortWords)
@@ -51,8 +51,8 @@ func readLines(path string) (lines []string, err error) {
 	return lines, err
 }
 
-// spread returns n of the items, evenly spaced, or all of them if n is zero or too large.
-func spread[S ~[]T, T any](items S, n int) S {
+// sample returns n of the items, evenly spaced, or all of them if n is zero or too large.
+func sample[S ~[]T, T any](items S, n int) S {
 	if n == 0 || n >= len(items) {
 		return items
 	}
@@ -63,8 +63,8 @@ func spread[S ~[]T, T any](items S, n int) S {
 	return chosen
 }
 
-// deal divides the items into n parts, in rotation, so that the parts are alike.
-func deal[S ~[]T, T any](items S, n int) []S {
+// partition divides the items into n parts, in rotation, so that the parts are alike.
+func partition[S ~[]T, T any](items S, n int) []S {
 	parts := make([]S, min(n, len(items)))
 	for i, item := range items {
 		parts[i%n] = append(parts[i%n], item)

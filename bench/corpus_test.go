@@ -52,18 +52,18 @@ func TestEveryLineMustComeBackAsOneLine(t *testing.T) {
 	}
 }
 
-func TestSpread(t *testing.T) {
+func TestSample(t *testing.T) {
 	all := []int{0, 1, 2, 3, 4, 5, 6}
 	for n, want := range map[int][]int{0: all, 1: {0}, 3: {0, 2, 4}, 7: all, 8: all} {
-		if got := spread(all, n); !slices.Equal(got, want) {
+		if got := sample(all, n); !slices.Equal(got, want) {
 			t.Errorf("%d of them are %v, want %v", n, got, want)
 		}
 	}
 }
 
-func TestDealLosesNothingAndLeavesNoPartEmpty(t *testing.T) {
+func TestPartitionLosesNothingAndLeavesNoPartEmpty(t *testing.T) {
 	for n, want := range map[int][][]int{1: {{0, 1, 2}}, 2: {{0, 2}, {1}}, 4: {{0}, {1}, {2}}} {
-		if got := deal([]int{0, 1, 2}, n); !reflect.DeepEqual(got, want) {
+		if got := partition([]int{0, 1, 2}, n); !reflect.DeepEqual(got, want) {
 			t.Errorf("%d parts are %v, want %v", n, got, want)
 		}
 	}

@@ -30,9 +30,10 @@ func (b bench) compareFleet(ctx context.Context) error {
 		return err
 	}
 	defer fleet.stop()
+	command := []string{b.tarry, "worker", "--nats=nats://" + broker.String(), "--model", t.model, "--slots=1", "--backend=native"}
 	for i := range fleetWorkers {
-		command := []string{b.tarry, "worker", "--nats", "nats://" + broker.String(), "--model", t.model, "--slots=1", "--backend=native"}
-		if _, err := fleet.launch(ctx, command, func(status *tarryv1.GetStatusResponse) bool { return liveWorkers(status) > i }); err != nil {
+		joined := func(status *tarryv1.GetStatusResponse) bool { return liveWorkers(status) > i }
+		if _, err := fleet.launch(ctx, command, joined); err != nil {
 			return err
 		}
 	}
@@ -40,15 +41,16 @@ func (b bench) compareFleet(ctx context.Context) error {
 		return err
 	}
 
-	var near, far []pass
+	var localPasses, fleetPasses []pass
 	err = alternate(b.rounds,
-		record(&near, func(int) (pass, error) { return local.bulk(ctx, t.corpus) }),
-		record(&far, func(int) (pass, error) { return fleet.bulk(ctx, t.corpus) }),
+		record(&localPasses, func(int) (pass, error) { return local.bulk(ctx, t.corpus) }),
+		record(&fleetPasses, func(int) (pass, error) { return fleet.bulk(ctx, t.corpus) }),
 	)
 	if err != nil {
 		return err
 	}
-	fmt.Println(rateRow(fmt.Sprintf("%s: sentences/s of %d fleet workers of one core / %[2]d local cores", t.name, fleetWorkers), far, near, atLeast(0.9)))
+	measure := fmt.Sprintf("%s: sentences/s of %d fleet workers of one core / %[2]d local cores", t.name, fleetWorkers)
+	fmt.Println(rateRow(measure, fleetPasses, localPasses, atLeast(0.9)))
 	return nil
 }
 

@@ -67,6 +67,7 @@ func (b bench) compareInProcess(ctx context.Context) error {
 		return err
 	}
 	fmt.Println(rateRow(t.name+": sentences/s, engine in a child process / in the server's", passes[0], passes[1], target{}))
-	fmt.Println(latencyRow(t.name+": urgent ms under load, engine in a child process / in the server's", urgent[0], urgent[1], target{}))
+	fmt.Println(latencyRow(t.name+": urgent ms under load, engine in a child process / in the server's",
+		urgent[0], urgent[1], target{}))
 	return nil
 }

@@ -37,8 +37,8 @@ type group func(context.Context) error
 
 func (b bench) groups() map[string]group {
 	return map[string]group{
-		"enpt":  b.compareEnglishPortuguese,
-		"pten":  b.comparePortugueseEnglish,
+		"enpt":  b.compareTiny("en", "pt"),
+		"pten":  b.compareTiny("pt", "en"),
 		"t5":    b.compareT5,
 		"fleet": b.compareFleet,
 		"child": b.compareInProcess,

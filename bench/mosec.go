@@ -42,14 +42,16 @@ func (b bench) compareMosec(ctx context.Context) error {
 	plan.Duration = mosecDuration
 	var ours, theirs []load.Report
 	err = alternate(b.rounds,
-		record(&ours, func(int) (load.Report, error) { return s.carry(ctx, plan) }),
+		record(&ours, func(int) (load.Report, error) { return s.runLoad(ctx, plan) }),
 		record(&theirs, func(int) (load.Report, error) { return load.Run(ctx, plan, mosec, mosec) }),
 	)
 	if err != nil {
 		return err
 	}
-	fmt.Println(roundsRow(t.name+": bulk sentences/s beside urgent work / Bergamot behind mosec", collect(ours, bulkRate), collect(theirs, bulkRate), atLeast(1)))
-	fmt.Println(roundsRow(t.name+": urgent ms meanwhile / Bergamot behind mosec", collect(ours, urgentMedian), collect(theirs, urgentMedian), atMost(0.03)))
+	fmt.Println(roundsRow(t.name+": bulk sentences/s beside urgent work / Bergamot behind mosec",
+		collect(ours, bulkRate), collect(theirs, bulkRate), atLeast(1)))
+	fmt.Println(roundsRow(t.name+": urgent ms meanwhile / Bergamot behind mosec",
+		collect(ours, urgentMedian), collect(theirs, urgentMedian), atMost(0.03)))
 	if b.chart == "" {
 		return nil
 	}
@@ -63,7 +65,7 @@ func (b bench) compareMosec(ctx context.Context) error {
 func bulkRate(r load.Report) float64     { return r.Bulk.PerSecond }
 func urgentMedian(r load.Report) float64 { return r.Classes[0].Latency.P50 }
 
-// startMosec starts a worker for each core, and warms them up. The caller owes it a stop.
+// startMosec starts a worker for each core, and warms them up. The caller must call stop.
 func (b bench) startMosec(ctx context.Context, t task) (mosec load.Target, stop func(), err error) {
 	address, err := freeAddress()
 	if err != nil {
@@ -76,12 +78,16 @@ func (b bench) startMosec(ctx context.Context, t task) (mosec load.Target, stop 
 	engine["workers"] = 1
 	cmd := b.pythonCommand(ctx, "bench/mosec_server.py", "--address=127.0.0.1", "--port", strconv.Itoa(address.Port),
 		"--timeout=600000", "--capacity=4096", "--log-level=error")
-	cmd.Env = append(os.Environ(), "MODEL="+t.model, "SETTINGS="+engine.String(), fmt.Sprint("WORKERS=", cores()), fmt.Sprint("GATHER=", mosecGather))
+	cmd.Env = append(os.Environ(), "MODEL="+t.model, "SETTINGS="+engine.String(),
+		fmt.Sprint("WORKERS=", cores()), fmt.Sprint("GATHER=", mosecGather))
 	stopServer, err := startServer(ctx, cmd, func(ctx context.Context) error {
-		_, err := load.Run(ctx, bulkPlan(spread(t.corpus, warmUpLines).sentences()), mosec, mosec)
+		_, err := load.Run(ctx, bulkPlan(sample(t.corpus, warmUpLines).sentences()), mosec, mosec)
 		return err
 	})
-	return mosec, func() { transport.CloseIdleConnections(); stopServer() }, err
+	return mosec, func() {
+		transport.CloseIdleConnections()
+		stopServer()
+	}, err
 }
 
 func mosecTarget(c *http.Client, url string) load.Target {

@@ -9,7 +9,7 @@ import (
 	"os/exec"
 )
 
-// A peer is another project's engine, which a Python script runs with no server before it.
+// A peer is another project's engine, which a Python script runs directly, without a server.
 type peer struct {
 	name, script string
 	model        string // folder
@@ -35,7 +35,7 @@ type peerProcess struct {
 	replies *json.Decoder
 }
 
-// startPeer returns once the peer has warmed up. The caller owes it a stop.
+// startPeer returns once the peer has warmed up. The caller must call stop.
 func (b bench) startPeer(ctx context.Context, p peer, s settings) (*peerProcess, error) {
 	cmd := b.pythonCommand(ctx, p.script, p.model, s.String())
 	stdin, errIn := cmd.StdinPipe()
@@ -43,7 +43,7 @@ func (b bench) startPeer(ctx context.Context, p peer, s settings) (*peerProcess,
 	if err := errors.Join(errIn, errOut, cmd.Start()); err != nil {
 		return nil, err
 	}
-	process := &peerProcess{cmd, stdin, json.NewDecoder(stdout)}
+	process := &peerProcess{cmd: cmd, stdin: stdin, replies: json.NewDecoder(stdout)}
 	if _, err := process.timeOne(warmUpSentence); err != nil {
 		process.stop()
 		return nil, fmt.Errorf("%s did not start with %s: %w", p.name, s, err)

@@ -33,7 +33,7 @@ func freeAddress() (*net.TCPAddr, error) {
 	return listener.Addr().(*net.TCPAddr), listener.Close()
 }
 
-// startServer starts cmd and returns once probe succeeds. The caller owes it a stop.
+// startServer starts cmd and returns once probe succeeds. The caller must call stop.
 func startServer(ctx context.Context, cmd *exec.Cmd, probe func(context.Context) error) (stop func(), err error) {
 	var output child.Tail
 	cmd.Stdout, cmd.Stderr = &output, &output

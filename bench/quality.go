@@ -24,7 +24,8 @@ func (b bench) compareQuality(ctx context.Context, t task, alone, paused, theirs
 	}
 	measure := fmt.Sprintf("%s: chrF of %d lines, minus %s's", t.name, len(references), t.peer.name)
 	fmt.Println(scoreRow(measure, ourScore, theirScore, atLeast(-0.3)))
-	fmt.Println(figureRow(t.name+": lines that came out differently beside urgent work", float64(countDifferent(alone, paused)), atMost(0)))
+	different := float64(countDifferent(alone, paused))
+	fmt.Println(figureRow(t.name+": lines that came out differently beside urgent work", different, atMost(0)))
 	return nil
 }
 

@@ -23,7 +23,7 @@ type service struct {
 }
 
 // startService runs a command, and adds the address to serve gRPC on as its last argument.
-// The caller owes it a stop.
+// The caller must call stop.
 func startService(ctx context.Context, request client.Request, command ...string) (*service, error) {
 	address, err := freeAddress()
 	if err != nil {
@@ -45,7 +45,8 @@ func startService(ctx context.Context, request client.Request, command ...string
 }
 
 func (b bench) serveCommand(flags ...string) []string {
-	return slices.Concat([]string{b.tarry, "serve", "--http=off", "--cache-size=0", "--backend=native"}, flags, b.serveFlags, []string{"--listen"})
+	serve := []string{b.tarry, "serve", "--http=off", "--cache-size=0", "--backend=native"}
+	return slices.Concat(serve, flags, b.serveFlags, []string{"--listen"})
 }
 
 // startTarry starts tarry serve with the task's model, and warms it up.
@@ -62,7 +63,7 @@ func (b bench) startTarry(ctx context.Context, t task, flags ...string) (*servic
 }
 
 func (s *service) warmUp(ctx context.Context, t task) error {
-	_, err := s.bulk(ctx, spread(t.corpus, warmUpLines))
+	_, err := s.bulk(ctx, sample(t.corpus, warmUpLines))
 	return err
 }
 

@@ -48,7 +48,7 @@ func ctranslate2Peer(dir string) peer {
 // startForBulk starts the task's peer with the settings that give the most sentences a second.
 func (b bench) startForBulk(ctx context.Context, t task) (*peerProcess, error) {
 	return b.startBest(ctx, t.peer, t.peer.bulk, "bulk", func(p *peerProcess) (float64, error) {
-		result, err := p.bulk(spread(t.corpus, t.peer.searchLines))
+		result, err := p.bulk(sample(t.corpus, t.peer.searchLines))
 		return 1000 / result.perSecond, err
 	})
 }
@@ -56,7 +56,7 @@ func (b bench) startForBulk(ctx context.Context, t task) (*peerProcess, error) {
 // startForIdle starts the task's peer with the settings that give the least latency.
 func (b bench) startForIdle(ctx context.Context, t task) (*peerProcess, error) {
 	return b.startBest(ctx, t.peer, t.peer.idle, "idle", func(p *peerProcess) (float64, error) {
-		times, err := timeEach(spread(t.shortSentences(0), searchSentences), p.timeOne)
+		times, err := timeEach(sample(t.shortSentences(0), searchSentences), p.timeOne)
 		if err != nil {
 			return 0, err
 		}

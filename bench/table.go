@@ -24,10 +24,14 @@ type target struct {
 	min, max float64
 }
 
-func atLeast(x float64) target { return target{fmt.Sprint("at least ", x), x, math.Inf(1)} }
-func atMost(x float64) target  { return target{fmt.Sprint("at most ", x), math.Inf(-1), x} }
+func atLeast(x float64) target {
+	return target{text: fmt.Sprint("at least ", x), min: x, max: math.Inf(1)}
+}
+func atMost(x float64) target {
+	return target{text: fmt.Sprint("at most ", x), min: math.Inf(-1), max: x}
+}
 
-func (t target) judge(x float64) string {
+func (t target) verdict(x float64) string {
 	if t.text == "" || (x >= t.min && x <= t.max) {
 		return t.text
 	}
@@ -35,7 +39,7 @@ func (t target) judge(x float64) string {
 }
 
 // ratioRow compares samples that are in pairs, by round. It gives the percentile of each side
-// and that of the pairs' ratios, so that a slow round or a long sentence meets only itself.
+// and that of the pairs' ratios, so that a slow round or a long sentence affects both sides alike.
 func ratioRow(measure string, ours, baseline [][]float64, percent int, t target) row {
 	var all, byRound []float64
 	for round := range ours {
@@ -53,7 +57,7 @@ func ratioRow(measure string, ours, baseline [][]float64, percent int, t target)
 		baseline: figure(percentile(slices.Concat(baseline...), percent)),
 		ratio:    figure(ratio),
 		byRound:  figure(slices.Min(byRound)) + " to " + figure(slices.Max(byRound)),
-		target:   t.judge(ratio),
+		target:   t.verdict(ratio),
 	}
 }
 
@@ -79,13 +83,13 @@ func scoreRow(measure string, ours, baseline float64, t target) row {
 		ours:     fmt.Sprintf("%.2f", ours),
 		baseline: fmt.Sprintf("%.2f", baseline),
 		ratio:    fmt.Sprintf("%+.2f", ours-baseline),
-		target:   t.judge(ours - baseline),
+		target:   t.verdict(ours - baseline),
 	}
 }
 
 // figureRow has a figure with no baseline.
 func figureRow(measure string, ours float64, t target) row {
-	return row{measure: measure, ours: figure(ours), target: t.judge(ours)}
+	return row{measure: measure, ours: figure(ours), target: t.verdict(ours)}
 }
 
 // figure rounds a number to about the digits that a benchmark can tell.

@@ -39,15 +39,15 @@ func (b bench) newTask(name, model, source, target string, p peer, parts int) (t
 	if err != nil {
 		return task{}, err
 	}
-	c := spread(whole, b.maxLines)
+	c := sample(whole, b.maxLines)
 	return task{
 		name:    name + " " + source + "-" + target,
 		model:   model,
 		request: client.Request{Source: source, Target: target, NoCache: true},
 		peer:    p,
 		corpus:  c,
-		parts:   deal(c, parts),
-		short:   deal(spread(whole.short(), shortPerRound*b.rounds), b.rounds),
+		parts:   partition(c, parts),
+		short:   partition(sample(whole.short(), shortPerRound*b.rounds), b.rounds),
 	}, nil
 }
 

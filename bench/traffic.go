@@ -43,7 +43,8 @@ func urgentClass() load.Class {
 
 func bulkPlan(texts []string, classes ...load.Class) load.Plan {
 	// A small corpus is not repeated to fill the queue, because copies in a batch are translated once.
-	return load.Plan{Sentences: texts, Outstanding: min(outstanding, len(texts)), BulkPatience: bulkPatience, Classes: classes, Even: true}
+	window := min(outstanding, len(texts))
+	return load.Plan{Sentences: texts, Outstanding: window, BulkPatience: bulkPatience, Classes: classes, Even: true}
 }
 
 func checkReport(report load.Report) error {
@@ -55,15 +56,15 @@ func checkReport(report load.Report) error {
 	return nil
 }
 
-// carry runs a plan on the server, and fails if any request does.
-func (s *service) carry(ctx context.Context, plan load.Plan) (load.Report, error) {
+// runLoad runs a plan on the server, and fails if any request does.
+func (s *service) runLoad(ctx context.Context, plan load.Plan) (load.Report, error) {
 	report, err := load.RunOn(ctx, s.bulkClient, s.request, plan)
 	return report, errors.Join(err, checkReport(report))
 }
 
 // bulk translates the corpus once, beside any classes, and checks that every line comes back.
 func (s *service) bulk(ctx context.Context, c corpus, classes ...load.Class) (pass, error) {
-	report, err := s.carry(ctx, bulkPlan(c.texts(), classes...))
+	report, err := s.runLoad(ctx, bulkPlan(c.texts(), classes...))
 	if err != nil {
 		return pass{}, err
 	}
@@ -99,7 +100,7 @@ func (s *service) loadedLatencies(ctx context.Context, c corpus, sentences []str
 	background.Go(func() error {
 		plan := bulkPlan(c.texts())
 		plan.Duration = time.Hour
-		if _, err := s.carry(loading, plan); loading.Err() == nil {
+		if _, err := s.runLoad(loading, plan); loading.Err() == nil {
 			return errors.Join(errors.New("the bulk work ended early"), err)
 		}
 		return nil

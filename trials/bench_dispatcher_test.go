@@ -20,28 +20,28 @@ func BenchmarkDispatcher(b *testing.B) {
 	plan := load.Plan{Sentences: []string{sentence}, Outstanding: outstanding, Duration: 4 * time.Second}
 	for _, size := range []int{1, batchSentences} {
 		b.Run(fmt.Sprint("batches-of-", size), func(b *testing.B) {
-			l := newLab(b)
-			broker := l.cluster(1)
-			near := l.serve([]string{released(b)}, "--engine", engine{slots: workers * slots, batch: size}.command())
-			far := l.fleet(broker.urls, workers, "--engine", engine{slots: slots, batch: size}.command())
+			h := newHarness(b)
+			broker := h.cluster(1)
+			localServer := h.serve([]string{releaseBinary(b)}, "--engine", engine{slots: workers * slots, batch: size}.command())
+			fleetServer := h.fleet(broker.urls, workers, "--engine", engine{slots: slots, batch: size}.command())
 
 			var local, remote rate
 			var batches, dispatcherCPU, brokerCPU float64
 			count := func(sign float64) {
-				started, err := far.metric("tarry_batch_sentences_count")
-				l.must(err)
-				dispatcher, err := far.usage()
-				l.must(err)
-				carrier, err := broker.brokers[0].usage()
-				l.must(err)
+				started, err := fleetServer.metric("tarry_batch_sentences_count")
+				h.must(err)
+				dispatcher, err := fleetServer.usage()
+				h.must(err)
+				brokerUsage, err := broker.brokers[0].usage()
+				h.must(err)
 				batches += sign * started
 				dispatcherCPU += sign * dispatcher.cpuSeconds * 1e6
-				brokerCPU += sign * carrier.cpuSeconds * 1e6
+				brokerCPU += sign * brokerUsage.cpuSeconds * 1e6
 			}
-			l.must(far.askUrgently()) // a metric has no series before its first event
-			alternate(b, func() { local.add(near.carry(plan)) }, func() {
+			h.must(fleetServer.translateUrgent()) // A metric has no series before its first event.
+			alternate(b, func() { local.add(localServer.runLoad(plan)) }, func() {
 				count(-1)
-				remote.add(far.carry(plan))
+				remote.add(fleetServer.runLoad(plan))
 				count(+1)
 			})
 			b.ReportMetric(remote.perSecond(), "sentences/s")

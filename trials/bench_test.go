@@ -43,35 +43,35 @@ func corpus(b *testing.B) (sentences []string) {
 	return sentences
 }
 
-// fleet starts a dispatcher, and so many workers with the flags. With no brokers' URLs,
+// fleet starts a dispatcher, and the given number of workers with the flags. With no brokers' URLs,
 // the dispatcher embeds one.
-func (l *lab) fleet(urls string, workers int, flags ...string) *server {
-	l.tb.Helper()
-	tarry := released(l.tb)
+func (h *harness) fleet(urls string, workers int, flags ...string) *server {
+	h.tb.Helper()
+	tarry := releaseBinary(h.tb)
 	var s *server
 	if urls == "" {
-		s = l.serve([]string{tarry}, "--nats-listen=127.0.0.1:0")
-		urls = s.greeting.NATS
+		s = h.serve([]string{tarry}, "--nats-listen=127.0.0.1:0")
+		urls = s.readyLine.NATS
 	} else {
-		s = l.serve([]string{tarry}, "--nats", urls)
+		s = h.serve([]string{tarry}, "--nats", urls)
 	}
 	for i := range workers {
-		_, err := l.work(tarry, urls, fmt.Sprint("worker-", i), flags...)
-		l.must(err)
+		_, err := h.startWorker(tarry, urls, fmt.Sprint("worker-", i), flags...)
+		h.must(err)
 	}
-	l.must(s.awaitWorkers(workers))
+	h.must(s.awaitWorkers(workers))
 	return s
 }
 
-// carry puts a load on the server, past its cache, and expects no failure.
-func (s *server) carry(plan load.Plan) load.Report {
-	s.lab.tb.Helper()
+// runLoad puts a load on the server, past its cache, and expects no failure.
+func (s *server) runLoad(plan load.Plan) load.Report {
+	s.harness.tb.Helper()
 	plan.BulkPatience = bulkPatience
-	report, err := load.RunOn(s.lab.ctx, s.Client, client.Request{Source: "en", Target: "de"}, plan)
-	s.lab.must(err)
+	report, err := load.RunOn(s.harness.ctx, s.Client, client.Request{Source: "en", Target: "de"}, plan)
+	s.harness.must(err)
 	for _, traffic := range append(report.Classes, report.Bulk) {
 		if traffic.Failed > 0 {
-			s.lab.tb.Fatalf("%d sentences of patience %d failed", traffic.Failed, traffic.Patience)
+			s.harness.tb.Fatalf("%d sentences of patience %d failed", traffic.Failed, traffic.Patience)
 		}
 	}
 	return report
@@ -102,7 +102,7 @@ func (r *rate) add(report load.Report) {
 
 func (r *rate) perSecond() float64 { return r.sentences / r.seconds }
 
-// BenchmarkWorkers compares so many workers with as many times one local slot. Their
+// BenchmarkWorkers compares n workers with n times the rate of one local slot. Their
 // engine sleeps, so the machine's cores do not limit it.
 func BenchmarkWorkers(b *testing.B) {
 	const batchesEach = 25
@@ -113,12 +113,12 @@ func BenchmarkWorkers(b *testing.B) {
 	for _, c := range []struct{ n, batch int }{{1, batchSentences}, {8, batchSentences}, {64, batchSentences}, {64, 1}} {
 		n := c.n
 		b.Run(fmt.Sprint(n, "-in-batches-of-", c.batch), func(b *testing.B) {
-			l := newLab(b)
+			h := newHarness(b)
 			sleeper := "--engine=" + engine{slots: 1, batch: c.batch, takes: 200 * time.Millisecond}.command()
-			near, far := l.serve([]string{released(b)}, sleeper), l.fleet("", n, sleeper)
+			localServer, fleetServer := h.serve([]string{releaseBinary(b)}, sleeper), h.fleet("", n, sleeper)
 
 			var one, all rate
-			alternate(b, func() { one.add(near.carry(plan(1, c.batch))) }, func() { all.add(far.carry(plan(n, c.batch))) })
+			alternate(b, func() { one.add(localServer.runLoad(plan(1, c.batch))) }, func() { all.add(fleetServer.runLoad(plan(n, c.batch))) })
 			b.ReportMetric(all.perSecond(), "sentences/s")
 			b.ReportMetric(all.perSecond()/one.perSecond()/float64(n), "of-linear")
 		})
@@ -132,12 +132,12 @@ func BenchmarkUrgentLatency(b *testing.B) {
 	quiet := load.Plan{Sentences: corpus(b), Classes: []load.Class{{Patience: -1, Rate: 1, Words: 8}}, Even: true, Duration: lasts}
 	busy := quiet
 	busy.Outstanding = outstanding
-	s := newLab(b).fleet("", 2, realModel, "--backend=native", "--slots=1")
+	s := newHarness(b).fleet("", 2, realModel, "--backend=native", "--slots=1")
 
 	var idle, loaded []time.Duration
 	alternate(b,
-		func() { idle = append(idle, s.carry(quiet).Classes[0].UnderLoad...) },
-		func() { loaded = append(loaded, s.carry(busy).Classes[0].UnderLoad...) })
+		func() { idle = append(idle, s.runLoad(quiet).Classes[0].UnderLoad...) },
+		func() { loaded = append(loaded, s.runLoad(busy).Classes[0].UnderLoad...) })
 	without, with := load.Summarize(idle), load.Summarize(loaded)
 	b.ReportMetric(float64(with.Count), "sentences")
 	b.ReportMetric(without.P50, "idle-p50-ms")

@@ -20,7 +20,7 @@ import (
 
 const brokerRole = "be-a-broker"
 
-func beBroker(args []string) error {
+func runBroker(args []string) error {
 	options, err := natsserver.ConfigureOptions(flag.NewFlagSet(brokerRole, flag.ContinueOnError), args, nil, nil, nil)
 	if err != nil {
 		return err
@@ -31,7 +31,7 @@ func beBroker(args []string) error {
 	}
 	broker.ConfigureLogger()
 	broker.Start()
-	if !broker.ReadyForConnections(patience) {
+	if !broker.ReadyForConnections(waitTimeout) {
 		return errors.New("the broker did not start")
 	}
 	fmt.Fprintln(os.Stderr, `{"msg":"listening"}`)
@@ -47,64 +47,68 @@ type broker struct {
 
 // A cluster is one broker or more, and a connection that watches them.
 type cluster struct {
-	lab     *lab
+	harness *harness
 	brokers []*broker
 	urls    string
 	js      jetstream.JetStream
 }
 
 // cluster starts the brokers, and waits until JetStream answers.
-func (l *lab) cluster(size int) *cluster {
-	l.tb.Helper()
-	c := &cluster{lab: l}
+func (h *harness) cluster(size int) *cluster {
+	h.tb.Helper()
+	c := &cluster{harness: h}
 	var urls, routes []string
 	for range size {
-		routes = append(routes, "nats://127.0.0.1:"+l.reservePort())
+		routes = append(routes, "nats://127.0.0.1:"+h.reservePort())
 	}
 	for i := range size {
-		name, port := fmt.Sprint("broker-", i), l.reservePort()
-		command := []string{os.Args[0], brokerRole, "-name", name, "-addr", "127.0.0.1", "-port", port, "-jetstream", "-store_dir", l.tb.TempDir()}
+		name, port := fmt.Sprint("broker-", i), h.reservePort()
+		command := []string{
+			os.Args[0], brokerRole, "-name", name, "-addr", "127.0.0.1", "-port", port,
+			"-jetstream", "-store_dir", h.tb.TempDir(),
+		}
 		if size > 1 {
 			command = append(command, "-cluster_name", "trials", "-cluster", routes[i], "-routes", strings.Join(routes, ","))
 		}
-		p, err := l.start(name, "listening", command...)
-		l.must(err)
-		c.brokers, urls = append(c.brokers, &broker{p, command}), append(urls, "nats://127.0.0.1:"+port)
+		p, err := h.start(name, "listening", command...)
+		h.must(err)
+		c.brokers = append(c.brokers, &broker{p, command})
+		urls = append(urls, "nats://127.0.0.1:"+port)
 	}
 	c.urls = strings.Join(urls, ",")
 
-	conn, err := nats.Connect(c.urls, nats.MaxReconnects(-1), nats.ReconnectWait(pollEvery), nats.Timeout(patience))
-	l.must(err)
-	l.tb.Cleanup(conn.Close)
+	conn, err := nats.Connect(c.urls, nats.MaxReconnects(-1), nats.ReconnectWait(pollInterval), nats.Timeout(waitTimeout))
+	h.must(err)
+	h.tb.Cleanup(conn.Close)
 	c.js, err = jetstream.New(conn)
-	l.must(err)
-	l.must(c.await(func([]*jetstream.StreamInfo) error { return nil }))
+	h.must(err)
+	h.must(c.await(func([]*jetstream.StreamInfo) error { return nil }))
 	return c
 }
 
 // reservePort returns a port that the system gives to nobody else during the trial, even
 // while its broker is dead. Linux lets a listener share it with a socket that is only bound.
-func (l *lab) reservePort() string {
-	l.tb.Helper()
+func (h *harness) reservePort() string {
+	h.tb.Helper()
 	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
-	l.must(err)
-	l.tb.Cleanup(func() { syscall.Close(socket) })
-	l.must(syscall.SetsockoptInt(socket, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1))
-	l.must(syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
+	h.must(err)
+	h.tb.Cleanup(func() { syscall.Close(socket) })
+	h.must(syscall.SetsockoptInt(socket, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1))
+	h.must(syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
 	address, err := syscall.Getsockname(socket)
-	l.must(err)
+	h.must(err)
 	return fmt.Sprint(address.(*syscall.SockaddrInet4).Port)
 }
 
-func (c *cluster) revive(b *broker) (err error) {
-	b.process, err = c.lab.start(b.name, "listening", b.command...)
+func (c *cluster) restart(b *broker) (err error) {
+	b.process, err = c.harness.start(b.name, "listening", b.command...)
 	return err
 }
 
 // await waits until check finds nothing wrong with the work queues.
 func (c *cluster) await(check func([]*jetstream.StreamInfo) error) error {
-	return eventually(c.lab.ctx, func() error {
-		ctx, cancel := context.WithTimeout(c.lab.ctx, 2*time.Second) // nobody answers during an election
+	return eventually(c.harness.ctx, func() error {
+		ctx, cancel := context.WithTimeout(c.harness.ctx, 2*time.Second) // No broker answers during an election.
 		defer cancel()
 		var queues []*jetstream.StreamInfo
 		streams := c.js.ListStreams(ctx)
@@ -120,7 +124,7 @@ func (c *cluster) await(check func([]*jetstream.StreamInfo) error) error {
 	})
 }
 
-// leader waits until the work queue is up to date on so many brokers, and returns the
+// leader waits until the work queue is up to date on the given number of brokers, and returns the
 // place of the one that leads it.
 func (c *cluster) leader(copies int) (place int, err error) {
 	err = c.await(func(queues []*jetstream.StreamInfo) error {
@@ -133,7 +137,8 @@ func (c *cluster) leader(copies int) (place int, err error) {
 				current++
 			}
 		}
-		if place = slices.IndexFunc(c.brokers, func(b *broker) bool { return b.name == group.Leader }); place < 0 || current < copies {
+		place = slices.IndexFunc(c.brokers, func(b *broker) bool { return b.name == group.Leader })
+		if place < 0 || current < copies {
 			return fmt.Errorf("the work queue has the leader %q and %d of %d copies", group.Leader, current, copies)
 		}
 		return nil
@@ -141,7 +146,7 @@ func (c *cluster) leader(copies int) (place int, err error) {
 	return place, err
 }
 
-func empty(queues []*jetstream.StreamInfo) error {
+func checkQueuesEmpty(queues []*jetstream.StreamInfo) error {
 	if len(queues) == 0 {
 		return errors.New("the brokers have no work queue")
 	}

@@ -21,95 +21,97 @@ import (
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 )
 
-// A call is one stream, on a connection of its own.
-type call struct {
+// A clientStream is one stream, on a connection of its own.
+type clientStream struct {
 	tarryv1.TranslationService_TranslateClient
-	chaos  *chaos
-	conn   *grpc.ClientConn
-	socket atomic.Pointer[net.TCPConn]
-	ledger ledger
+	chaos   *chaos
+	conn    *grpc.ClientConn
+	socket  atomic.Pointer[net.TCPConn]
+	pending pendingSubmits
 }
 
-// open starts a call. The caller owes its connection a Close.
-func (c *chaos) open(ctx context.Context) (*call, error) {
-	k := &call{chaos: c}
-	var err error
-	k.conn, err = c.server.dial(smallWindow(), grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) {
+// open starts a stream. The caller must close its connection.
+func (c *chaos) open(ctx context.Context) (*clientStream, error) {
+	stream := &clientStream{chaos: c}
+	dial := func(ctx context.Context, address string) (net.Conn, error) {
 		socket, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 		if err == nil {
-			k.socket.Store(socket.(*net.TCPConn))
+			stream.socket.Store(socket.(*net.TCPConn))
 		}
 		return socket, err
-	}))
+	}
+	var err error
+	stream.conn, err = c.server.dial(smallWindow(), grpc.WithContextDialer(dial))
 	if err != nil {
 		return nil, err
 	}
-	if k.TranslationService_TranslateClient, err = tarryv1.NewTranslationServiceClient(k.conn).Translate(ctx); err != nil {
-		k.conn.Close()
+	stream.TranslationService_TranslateClient, err = tarryv1.NewTranslationServiceClient(stream.conn).Translate(ctx)
+	if err != nil {
+		stream.conn.Close()
 		return nil, err
 	}
-	return k, nil
+	return stream, nil
 }
 
-// unique returns a submit whose id and text no other has.
-func (c *chaos) unique() *tarryv1.Submit {
+// uniqueSubmit returns a submit whose id and text no other has.
+func (c *chaos) uniqueSubmit() *tarryv1.Submit {
 	n := c.submitted.Add(1)
 	return &tarryv1.Submit{Id: fmt.Sprint(n), Text: fmt.Sprintf("Here is request %d.", n), NoCache: true}
 }
 
-// improvise submits a text, and sometimes thinks better of it.
-func (k *call) improvise(random *rand.Rand) error {
-	s := k.chaos.unique()
+// submitRandom submits a text. It sometimes gives it a timeout, cancels it or reprioritizes it.
+func (stream *clientStream) submitRandom(random *rand.Rand) error {
+	s := stream.chaos.uniqueSubmit()
 	if random.IntN(10) == 0 {
 		s.Text += fmt.Sprintf(" It has a second sentence, as %s should. And %[1]s has a third.", s.GetId())
 	}
 	patiences := [...]int32{-1, 0, 0, 0, 0, 0, 10, 100, 1000, 1000}
 	s.Patience = new(patiences[random.IntN(len(patiences))])
 
-	var afterthought *tarryv1.TranslateRequest
+	var followUp *tarryv1.TranslateRequest
 	switch random.IntN(30) {
 	case 0:
-		afterthought = &tarryv1.TranslateRequest{Action: &tarryv1.TranslateRequest_Cancel{Cancel: &tarryv1.Cancel{Id: s.GetId()}}}
+		followUp = &tarryv1.TranslateRequest{Action: &tarryv1.TranslateRequest_Cancel{Cancel: &tarryv1.Cancel{Id: s.GetId()}}}
 	case 1:
-		afterthought = &tarryv1.TranslateRequest{Action: &tarryv1.TranslateRequest_Reprioritize{
+		followUp = &tarryv1.TranslateRequest{Action: &tarryv1.TranslateRequest_Reprioritize{
 			Reprioritize: &tarryv1.Reprioritize{Id: s.GetId(), Patience: patiences[random.IntN(len(patiences))]},
 		}}
 	case 2:
 		s.Timeout = durationpb.New(1 + upTo(random, 200*time.Millisecond))
 	}
-	k.ledger.enter(s, afterthought.GetCancel() != nil)
-	if err := k.Send(submit(s)); err != nil || afterthought == nil {
+	stream.pending.add(s, followUp.GetCancel() != nil)
+	if err := stream.Send(submit(s)); err != nil || followUp == nil {
 		return err
 	}
-	time.Sleep(upTo(random, 50*time.Millisecond)) // so that it meets the request anywhere on its way
-	return k.Send(afterthought)
+	time.Sleep(upTo(random, 50*time.Millisecond)) // The follow-up then finds the request at any stage.
+	return stream.Send(followUp)
 }
 
 func upTo(random *rand.Rand, d time.Duration) time.Duration {
 	return time.Duration(random.Int64N(int64(d)))
 }
 
-// listen checks each reply, and calls heard after it. It returns nil if the stream ends
-// well, with every submit answered.
-func (k *call) listen(heard func()) error {
-	watchdog := time.AfterFunc(patience, func() {
-		k.chaos.fail(errors.Join(fmt.Errorf("a stream heard nothing for %v", patience), k.ledger.balance()))
+// receive checks each reply, and calls onReply after it. It returns nil if the stream ends
+// cleanly, with every submit answered.
+func (stream *clientStream) receive(onReply func()) error {
+	watchdog := time.AfterFunc(waitTimeout, func() {
+		stream.chaos.fail(errors.Join(fmt.Errorf("a stream received nothing for %v", waitTimeout), stream.pending.checkEmpty()))
 	})
 	defer watchdog.Stop()
 	for {
-		reply, err := k.Recv()
+		reply, err := stream.Recv()
 		if errors.Is(err, io.EOF) {
-			return k.ledger.balance()
+			return stream.pending.checkEmpty()
 		}
 		if err != nil {
 			return err
 		}
-		if err := k.ledger.settle(reply); err != nil {
+		if err := stream.pending.checkReply(reply); err != nil {
 			return err
 		}
-		k.chaos.replies.add(outcome(reply))
-		watchdog.Reset(patience)
-		heard()
+		stream.chaos.replies.add(outcome(reply))
+		watchdog.Reset(waitTimeout)
+		onReply()
 	}
 }
 
@@ -120,30 +122,30 @@ func outcome(reply *tarryv1.TranslateResponse) string {
 	return strings.TrimPrefix(reply.GetError().GetReason().String(), "ERROR_REASON_")
 }
 
-// finish says that there is no more, and checks the remaining replies.
-func (k *call) finish() error {
-	if err := k.CloseSend(); err != nil {
+// finish closes the sending side, and checks the remaining replies.
+func (stream *clientStream) finish() error {
+	if err := stream.CloseSend(); err != nil {
 		return err
 	}
-	return k.listen(func() {})
+	return stream.receive(func() {})
 }
 
-// converse is a well-behaved client. It makes so many requests on a stream, or fewer if
-// going ends.
-func (c *chaos) converse(going context.Context, random *rand.Rand, requests int) error {
+// runClient is a well-behaved client. It makes the given number of requests on a stream, or
+// fewer if active ends.
+func (c *chaos) runClient(active context.Context, random *rand.Rand, requests int) error {
 	g, ctx := errgroup.WithContext(c.ctx)
-	k, err := c.open(ctx)
+	stream, err := c.open(ctx)
 	if err != nil {
 		return err
 	}
-	defer k.conn.Close()
+	defer stream.conn.Close()
 
 	window := semaphore.NewWeighted(1 + random.Int64N(32))
-	g.Go(func() error { return k.listen(func() { window.Release(1) }) })
+	g.Go(func() error { return stream.receive(func() { window.Release(1) }) })
 	for range requests {
-		if going.Err() != nil || window.Acquire(ctx, 1) != nil || k.improvise(random) != nil {
-			break // listen learns why a stream broke
+		if active.Err() != nil || window.Acquire(ctx, 1) != nil || stream.submitRandom(random) != nil {
+			break // If the stream broke, receive returns the reason.
 		}
 	}
-	return errors.Join(k.CloseSend(), g.Wait())
+	return errors.Join(stream.CloseSend(), g.Wait())
 }

@@ -19,27 +19,27 @@ import (
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 )
 
-// A fault does some harm, and returns once that has been made good.
+// A fault breaks something, and returns once the fleet has recovered.
 type fault struct {
 	name  string
 	cause func(*rand.Rand) error
 }
 
-// A saboteur causes its faults in random order, one at a time. Several work at once.
-type saboteur struct {
-	rest   time.Duration // between two faults, at most
+// A faultInjector causes its faults in random order, one at a time. Several work at once.
+type faultInjector struct {
+	rest   time.Duration // the longest pause between two faults
 	faults []fault
 }
 
-func (c *chaos) saboteurs() []saboteur {
-	return []saboteur{
+func (c *chaos) injectors() []faultInjector {
+	return []faultInjector{
 		{4 * time.Second, []fault{
 			{"engine killed", c.signalEngine(syscall.SIGKILL)},
 			{"engine frozen", c.signalEngine(syscall.SIGSTOP)},
 			{"engine frozen and thawed", c.pauseEngine},
 			{"worker killed", c.replaceWorker((*process).kill)},
 			{"worker stopped", c.replaceWorker((*process).stop)},
-			{"worker frozen and killed", c.replaceWorker(func(w *process) error { return errors.Join(c.freezeOut(w), w.kill()) })},
+			{"worker frozen and killed", c.replaceWorker(c.freezeAndKill)},
 			{"worker frozen and thawed", c.pauseWorker},
 		}},
 		{40 * time.Second, []fault{
@@ -48,18 +48,19 @@ func (c *chaos) saboteurs() []saboteur {
 		}},
 		{4 * time.Second, []fault{
 			{"client stalled", c.stall},
-			{"client stalled until thrown out", c.stallForEver},
-			{"client vanished", c.vanish},
+			{"client stalled until timed out", c.stallUntilTimeout},
+			{"client vanished", c.dropConnection},
 		}},
-		{30 * time.Second, []fault{{"poisonous sentence", c.poison}}},
+		{30 * time.Second, []fault{{"poisoned sentence", c.poison}}},
 	}
 }
 
-// sabotage calls done once it has caused each fault, and goes on until going ends.
-func (c *chaos) sabotage(going context.Context, random *rand.Rand, s saboteur, done func()) error {
-	for rest := s.rest / 10; ; rest = s.rest { // a short run is only the first round
+// injectFaults calls done once it has caused each fault, and goes on until active ends.
+func (c *chaos) injectFaults(active context.Context, random *rand.Rand, s faultInjector, done func()) error {
+	rest := s.rest / 10 // The first round is quick, because a short run has no other.
+	for {
 		for _, i := range random.Perm(len(s.faults)) {
-			if !pause(going, upTo(random, rest)) {
+			if !sleep(active, upTo(random, rest)) {
 				return nil
 			}
 			f := s.faults[i]
@@ -69,14 +70,15 @@ func (c *chaos) sabotage(going context.Context, random *rand.Rand, s saboteur, d
 			c.faults.add(f.name)
 		}
 		done()
+		rest = s.rest
 	}
 }
 
 func (c *chaos) anyEngine(random *rand.Rand) (*os.Process, error) {
-	return c.census.find(c.workers[random.IntN(len(c.workers))].name)
+	return c.engines.find(c.workers[random.IntN(len(c.workers))].name)
 }
 
-// signal takes it well if poison got to the engine first.
+// signal ignores an engine that has already exited, as it does on a poisoned sentence.
 func signal(engine *os.Process, s syscall.Signal) error {
 	if err := engine.Signal(s); !errors.Is(err, os.ErrProcessDone) {
 		return err
@@ -84,7 +86,7 @@ func signal(engine *os.Process, s syscall.Signal) error {
 	return nil
 }
 
-// signalEngine leaves it to the worker to replace the engine.
+// signalEngine signals an engine and waits for it to end. Its worker must replace it.
 func (c *chaos) signalEngine(s syscall.Signal) func(*rand.Rand) error {
 	return func(random *rand.Rand) error {
 		engine, err := c.anyEngine(random)
@@ -94,7 +96,7 @@ func (c *chaos) signalEngine(s syscall.Signal) func(*rand.Rand) error {
 		if err := signal(engine, s); err != nil {
 			return err
 		}
-		return c.census.awaitEnd(engine)
+		return c.engines.awaitEnd(engine)
 	}
 }
 
@@ -110,29 +112,31 @@ func (c *chaos) pauseEngine(random *rand.Rand) error {
 	return signal(engine, syscall.SIGCONT)
 }
 
-// replaceWorker spares the first worker, whose memory is watched.
+// replaceWorker ends a worker and starts another. It spares the first, whose memory is measured.
 func (c *chaos) replaceWorker(end func(*process) error) func(*rand.Rand) error {
 	return func(random *rand.Rand) (err error) {
 		i := 1 + random.IntN(len(c.workers)-1)
 		if err := end(c.workers[i]); err != nil {
 			return err
 		}
-		c.workers[i], err = c.hire()
+		c.workers[i], err = c.addWorker()
 		return err
 	}
 }
 
-// pauseWorker thaws a worker that has been given up, and still holds its old batches.
+// pauseWorker freezes a worker until it counts as lost, and then thaws it with its old batches.
 func (c *chaos) pauseWorker(random *rand.Rand) error {
 	w := c.workers[random.IntN(len(c.workers))]
-	if err := errors.Join(c.freezeOut(w), w.thaw()); err != nil {
+	if err := errors.Join(c.freezeUntilLost(w), w.thaw()); err != nil {
 		return err
 	}
 	return c.awaitListed(w, true)
 }
 
-// freezeOut freezes a worker until the server has given it up.
-func (c *chaos) freezeOut(w *process) error {
+func (c *chaos) freezeAndKill(w *process) error { return errors.Join(c.freezeUntilLost(w), w.kill()) }
+
+// freezeUntilLost freezes a worker until the server has given it up.
+func (c *chaos) freezeUntilLost(w *process) error {
 	if err := c.awaitListed(w, true); err != nil {
 		return err
 	}
@@ -144,7 +148,9 @@ func (c *chaos) freezeOut(w *process) error {
 
 func (c *chaos) awaitListed(w *process, want bool) error {
 	return c.server.await(func(s *tarryv1.GetStatusResponse) error {
-		listed := slices.ContainsFunc(s.GetWorkers(), func(e *tarryv1.Worker) bool { return e.GetLive() && strings.Contains(e.GetName(), w.name) })
+		listed := slices.ContainsFunc(s.GetWorkers(), func(e *tarryv1.Worker) bool {
+			return e.GetLive() && strings.Contains(e.GetName(), w.name)
+		})
 		if listed != want {
 			return fmt.Errorf("%s should be live: %t, but the workers are %v", w.name, want, s.GetWorkers())
 		}
@@ -152,7 +158,7 @@ func (c *chaos) awaitListed(w *process, want bool) error {
 	})
 }
 
-// killBroker kills the one that is so many places after the work queue's leader. It
+// killBroker kills the broker that is the given number of places after the work queue's leader. It
 // stays dead until the other two have been seen to carry work.
 func (c *chaos) killBroker(after int) func(*rand.Rand) error {
 	return func(*rand.Rand) error {
@@ -164,10 +170,10 @@ func (c *chaos) killBroker(after int) func(*rand.Rand) error {
 		if err := victim.kill(); err != nil {
 			return err
 		}
-		if err := errors.Join(c.server.askUrgently(), c.awaitProgress()); err != nil {
+		if err := errors.Join(c.server.translateUrgent(), c.awaitProgress()); err != nil {
 			return err
 		}
-		return c.cluster.revive(victim)
+		return c.cluster.restart(victim)
 	}
 }
 
@@ -178,105 +184,106 @@ func (c *chaos) awaitProgress() error {
 		return err
 	}
 	return c.server.await(func(now *tarryv1.GetStatusResponse) error {
-		if n := now.GetTranslatedOther().GetSentences() - before.GetTranslatedOther().GetSentences(); n <= 2*workers*slots*batchSentences {
+		n := now.GetTranslatedOther().GetSentences() - before.GetTranslatedOther().GetSentences()
+		if n <= 2*workers*slots*batchSentences {
 			return fmt.Errorf("only %d sentences were translated: %v", n, now)
 		}
 		return nil
 	})
 }
 
-// clog opens a stream, and asks for more than gRPC's buffers hold. Text without letters
+// openBlocked opens a stream, and asks for more than gRPC's buffers hold. Text without letters
 // needs no engine, so the server is soon blocked.
-func (c *chaos) clog(random *rand.Rand) (*call, error) {
-	k, err := c.open(c.ctx)
+func (c *chaos) openBlocked(random *rand.Rand) (*clientStream, error) {
+	stream, err := c.open(c.ctx)
 	for i := 0; i < 32 && err == nil; i++ {
-		s := c.unique()
+		s := c.uniqueSubmit()
 		s.Text = strings.Repeat(s.GetId()+" ", 16<<10/len(s.GetId()))
-		k.ledger.enter(s, false)
-		err = errors.Join(k.Send(submit(s)), k.improvise(random))
+		stream.pending.add(s, false)
+		err = errors.Join(stream.Send(submit(s)), stream.submitRandom(random))
 	}
-	return k, err
+	return stream, err
 }
 
-// stall reads late, but all of it.
+// stall is a client that reads all its replies, but late.
 func (c *chaos) stall(random *rand.Rand) error {
-	k, err := c.clog(random)
+	stream, err := c.openBlocked(random)
 	if err != nil {
 		return err
 	}
-	defer k.conn.Close()
+	defer stream.conn.Close()
 	time.Sleep(upTo(random, sendTimeout/5))
-	return thrownOutOr(k.finish()) // on a slow machine, it may have been too late
+	return ignoreSendTimeout(stream.finish()) // On a slow machine, the stall may have outlasted the timeout.
 }
 
-// stallForEver learns from the server's metrics that it has been thrown out, since the
+// stallUntilTimeout is a client that never reads. It learns of the timeout from the metrics, since the
 // stream's status waits behind the replies.
-func (c *chaos) stallForEver(random *rand.Rand) error {
-	before, err := c.server.thrownOut()
+func (c *chaos) stallUntilTimeout(random *rand.Rand) error {
+	before, err := c.server.sendTimeouts()
 	if err != nil {
 		return err
 	}
-	k, err := c.clog(random)
+	stream, err := c.openBlocked(random)
 	if err != nil {
 		return err
 	}
-	defer k.conn.Close()
+	defer stream.conn.Close()
 	err = eventually(c.ctx, func() error {
-		if n, err := c.server.thrownOut(); err != nil || n > before {
+		if n, err := c.server.sendTimeouts(); err != nil || n > before {
 			return err
 		}
-		return errors.New("the server bears with a client that does not read")
+		return errors.New("the server has not ended a stream that is not read")
 	})
 	if err != nil {
 		return err
 	}
-	return thrownOutOr(k.finish())
+	return ignoreSendTimeout(stream.finish())
 }
 
-func thrownOutOr(err error) error {
+func ignoreSendTimeout(err error) error {
 	if status.Code(err) == codes.DeadlineExceeded {
 		return nil
 	}
 	return err
 }
 
-// vanish drops the connection under a stream that has requests in the queue and in engines.
-func (c *chaos) vanish(random *rand.Rand) error {
-	k, err := c.open(c.ctx)
+// dropConnection drops the connection under a stream that has requests in the queue and in engines.
+func (c *chaos) dropConnection(random *rand.Rand) error {
+	stream, err := c.open(c.ctx)
 	if err != nil {
 		return err
 	}
-	defer k.conn.Close()
+	defer stream.conn.Close()
 	for range 64 {
-		if err := k.improvise(random); err != nil {
+		if err := stream.submitRandom(random); err != nil {
 			return err
 		}
 	}
-	socket := k.socket.Load()
+	socket := stream.socket.Load()
 	if c.long && random.IntN(2) == 0 {
 		// A copy that nobody reads keeps the socket open, as if the cable were pulled. Only
 		// the server's pings find that out, and they take longer than a short run.
-		mute, err := socket.File()
+		unread, err := socket.File()
 		if err != nil {
 			return err
 		}
-		c.tb.Cleanup(func() { mute.Close() })
+		c.tb.Cleanup(func() { unread.Close() })
 		c.faults.add("client vanished in silence")
 	}
 	return socket.Close()
 }
 
 func (c *chaos) poison(*rand.Rand) error {
-	k, err := c.open(c.ctx)
+	stream, err := c.open(c.ctx)
 	if err != nil {
 		return err
 	}
-	defer k.conn.Close()
-	s := c.unique()
+	defer stream.conn.Close()
+	s := c.uniqueSubmit()
 	s.Text += " It tastes of " + poison + "."
-	k.ledger.enter(s, false)
-	if err := k.Send(submit(s)); err != nil {
+	stream.pending.add(s, false)
+	if err := stream.Send(submit(s)); err != nil {
 		return err
 	}
-	return k.finish()
+	return stream.finish()
 }

@@ -42,14 +42,14 @@ const (
 
 // chaos is a fleet under load, and what has been done to it.
 type chaos struct {
-	*lab
-	tarry   string
-	long    bool
-	cluster *cluster
-	server  *server
-	census  *census
-	workers []*process // during the run, they belong to one saboteur
-	hired   int
+	*harness
+	tarry          string
+	long           bool
+	cluster        *cluster
+	server         *server
+	engines        *engineTracker
+	workers        []*process // during the run, they belong to one fault injector
+	workersStarted int
 
 	submitted       atomic.Int64
 	replies, faults counts
@@ -58,8 +58,8 @@ type chaos struct {
 // TestChaos goes on until it has made its requests and caused every kind of fault.
 func TestChaos(t *testing.T) {
 	c := newChaos(t)
-	c.must(c.server.askUrgently())
-	level, err := c.server.metric("go_goroutines")
+	c.must(c.server.translateUrgent())
+	baseline, err := c.server.metric("go_goroutines")
 	c.must(err)
 
 	start := time.Now()
@@ -74,17 +74,18 @@ func TestChaos(t *testing.T) {
 		}
 	}
 
-	c.must(c.server.await(idle))
+	c.must(c.server.await(checkIdle))
 	c.must(c.server.awaitWorkers(workers))
-	c.must(c.cluster.await(empty))
+	c.must(c.cluster.await(checkQueuesEmpty))
 	var goroutines float64
 	c.must(eventually(c.ctx, func() (err error) {
-		if goroutines, err = c.server.metric("go_goroutines"); err == nil && goroutines > level {
-			err = fmt.Errorf("the server has %v goroutines, and began with %v", goroutines, level)
+		goroutines, err = c.server.metric("go_goroutines")
+		if err == nil && goroutines > baseline {
+			err = fmt.Errorf("the server has %v goroutines, and began with %v", goroutines, baseline)
 		}
 		return err
 	}))
-	t.Logf("the server's goroutines: %v before, %v after", level, goroutines)
+	t.Logf("the server's goroutines: %v before, %v after", baseline, goroutines)
 
 	for _, name := range slices.Sorted(maps.Keys(sizes)) {
 		early, late := medianOfQuarter(sizes[name], 2), medianOfQuarter(sizes[name], 4)
@@ -97,17 +98,18 @@ func TestChaos(t *testing.T) {
 	for _, p := range append(c.workers, c.server.process) {
 		c.must(p.stop())
 	}
-	c.must(c.census.awaitNone())
+	c.must(c.engines.awaitNone())
 }
 
 func newChaos(t *testing.T) *chaos {
 	t.Helper()
-	c := &chaos{tarry: watched(t), lab: newLab(t), long: *requests >= longRun}
-	c.cluster, c.census = c.lab.cluster(brokers), c.lab.census()
+	c := &chaos{tarry: raceBinary(t), harness: newHarness(t), long: *requests >= longRun}
+	c.cluster = c.harness.cluster(brokers)
+	c.engines = c.trackEngines()
 	c.server = c.serve([]string{c.tarry}, "--nats", c.cluster.urls, fmt.Sprint("--nats-replicas=", brokers),
 		fmt.Sprint("--fleet-lease=", lease), fmt.Sprint("--send-timeout=", sendTimeout))
 	for range workers {
-		w, err := c.hire()
+		w, err := c.addWorker()
 		c.must(err)
 		c.workers = append(c.workers, w)
 	}
@@ -115,43 +117,44 @@ func newChaos(t *testing.T) *chaos {
 	return c
 }
 
-func (c *chaos) hire() (*process, error) {
-	c.hired++
-	e := engine{slots: slots, takes: 10 * time.Millisecond, census: c.census.address, name: fmt.Sprintf("worker-%04d", c.hired)}
-	return c.work(c.tarry, c.cluster.urls, e.name, "--engine", e.command(), fmt.Sprint("--batch-timeout=", batchTimeout))
+func (c *chaos) addWorker() (*process, error) {
+	c.workersStarted++
+	name := fmt.Sprintf("worker-%04d", c.workersStarted)
+	e := engine{slots: slots, takes: 10 * time.Millisecond, tracker: c.engines.address, name: name}
+	return c.startWorker(c.tarry, c.cluster.urls, e.name, "--engine", e.command(), fmt.Sprint("--batch-timeout=", batchTimeout))
 }
 
-// run sets the clients and the saboteurs to work, and waits for them. It returns the
+// run starts the clients and the fault injectors, and waits for them. It returns the
 // resident memory, over time, of the processes that live through it all.
 func (c *chaos) run() (mebibytes map[string][]float64) {
-	veterans := []*process{c.server.process, c.workers[0]}
+	longLived := []*process{c.server.process, c.workers[0]}
 	seeds := rand.New(rand.NewPCG(*seed, 0))
-	clients, saboteurs := c.crew(seeds), c.crew(seeds)
-	defer clients.dismiss() // last, since some faults are only found out under load
-	defer saboteurs.dismiss()
+	clients, injectors := c.taskGroup(seeds), c.taskGroup(seeds)
+	defer clients.stop() // The clients stop last, since some faults are detected only under load.
+	defer injectors.stop()
 
 	for i := range streams {
-		clients.add(func(going context.Context, random *rand.Rand) (err error) {
-			if i%2 == 0 { // a stream that lasts shows what it leaks
-				return c.converse(going, random, math.MaxInt)
+		clients.add(func(active context.Context, random *rand.Rand) (err error) {
+			if i%2 == 0 { // Half of the streams last the whole run, to show any leak.
+				return c.runClient(active, random, math.MaxInt)
 			}
-			for err == nil && going.Err() == nil {
-				err = c.converse(going, random, 1+random.IntN(400))
+			for err == nil && active.Err() == nil {
+				err = c.runClient(active, random, 1+random.IntN(400))
 			}
 			return err
 		})
 	}
 	var unfinished atomic.Int32
-	for _, s := range c.saboteurs() {
+	for _, s := range c.injectors() {
 		unfinished.Add(1)
-		saboteurs.add(func(going context.Context, random *rand.Rand) error {
-			return c.sabotage(going, random, s, sync.OnceFunc(func() { unfinished.Add(-1) }))
+		injectors.add(func(active context.Context, random *rand.Rand) error {
+			return c.injectFaults(active, random, s, sync.OnceFunc(func() { unfinished.Add(-1) }))
 		})
 	}
 
 	mebibytes = make(map[string][]float64)
-	for (unfinished.Load() > 0 || c.submitted.Load() < *requests) && pause(c.ctx, 250*time.Millisecond) {
-		for _, p := range veterans {
+	for (unfinished.Load() > 0 || c.submitted.Load() < *requests) && sleep(c.ctx, 250*time.Millisecond) {
+		for _, p := range longLived {
 			used, err := p.usage()
 			if err != nil {
 				c.fail(err)
@@ -162,26 +165,26 @@ func (c *chaos) run() (mebibytes map[string][]float64) {
 	return mebibytes
 }
 
-// A crew is goroutines that are told together to wind up. An error of one fails the trial.
-type crew struct {
-	add     func(func(going context.Context, random *rand.Rand) error)
-	dismiss func()
+// A taskGroup is goroutines that are stopped together. An error of one fails the trial.
+type taskGroup struct {
+	add  func(func(active context.Context, random *rand.Rand) error)
+	stop func()
 }
 
-func (c *chaos) crew(seeds *rand.Rand) crew {
-	going, windUp := context.WithCancel(c.ctx)
+func (c *chaos) taskGroup(seeds *rand.Rand) taskGroup {
+	active, cancel := context.WithCancel(c.ctx)
 	var members sync.WaitGroup
-	return crew{
-		add: func(work func(context.Context, *rand.Rand) error) {
+	return taskGroup{
+		add: func(task func(context.Context, *rand.Rand) error) {
 			random := rand.New(rand.NewPCG(seeds.Uint64(), 0))
 			members.Go(func() {
-				if err := work(going, random); err != nil {
+				if err := task(active, random); err != nil {
 					c.fail(err)
 				}
 			})
 		},
-		dismiss: func() {
-			windUp()
+		stop: func() {
+			cancel()
 			members.Wait()
 		},
 	}

@@ -27,34 +27,35 @@ const (
 	batchSentences = 32
 )
 
-// An engine describes a fake one, which translates English into upper case.
+// An engine describes a fake engine, which translates English into upper case.
 type engine struct {
 	slots int
-	batch int           // sentences, unless zero
-	takes time.Duration // a batch, with its results in two halves
-	// census, unless empty, is where it reports under its name.
-	census, name string
+	batch int           // the sentences in a batch, or zero for the default
+	takes time.Duration // the time for a batch, whose results come in two halves
+	// tracker, unless empty, is the address of the engineTracker that it reports its name to.
+	tracker, name string
 }
 
 // command is the value of --engine.
 func (e engine) command() string {
 	return shellquote.Join(os.Args[0], engineRole,
-		fmt.Sprint("-slots=", e.slots), fmt.Sprint("-batch=", e.batch), fmt.Sprint("-takes=", e.takes), "-census="+e.census, "-name="+e.name)
+		fmt.Sprint("-slots=", e.slots), fmt.Sprint("-batch=", e.batch), fmt.Sprint("-takes=", e.takes),
+		"-tracker="+e.tracker, "-name="+e.name)
 }
 
-func beEngine(args []string) error {
+func runEngine(args []string) error {
 	var e engine
 	flags := flag.NewFlagSet(engineRole, flag.ContinueOnError)
 	flags.IntVar(&e.slots, "slots", 0, "")
 	flags.IntVar(&e.batch, "batch", 0, "")
 	flags.DurationVar(&e.takes, "takes", 0, "")
-	flags.StringVar(&e.census, "census", "", "")
+	flags.StringVar(&e.tracker, "tracker", "", "")
 	flags.StringVar(&e.name, "name", "", "")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
-	if e.census != "" {
-		conn, err := net.Dial("tcp", e.census)
+	if e.tracker != "" {
+		conn, err := net.Dial("tcp", e.tracker)
 		if err != nil {
 			return err
 		}
@@ -96,7 +97,7 @@ func (r *results) answer(b enginetest.Batch, from, to int) {
 		if strings.Contains(b.Items[i].Text, poison) {
 			exitOn(errors.New("poisoned"))
 		}
-		text, _ := json.Marshal(strings.ToUpper(b.Items[i].Text)) // a string always encodes
+		text, _ := json.Marshal(strings.ToUpper(b.Items[i].Text)) // A string always encodes.
 		fmt.Fprintf(r.out, `{"result":{"batch":%d,"item":%d,"text":%s}}`+"\n", b.ID, i, text)
 	}
 	exitOn(r.out.Flush())

@@ -33,7 +33,7 @@ const (
 func filled(text string) string { return strings.Repeat(text, 127<<10/len(text)) }
 
 func TestFlood(t *testing.T) {
-	tarry := released(t) // the race detector maps terabytes
+	tarry := releaseBinary(t) // The race detector maps terabytes, which no cap allows.
 	for _, c := range []struct {
 		name, text string
 		each       int // requests of a stream, at least
@@ -44,68 +44,72 @@ func TestFlood(t *testing.T) {
 		{"figures", filled("1024 "), 1},                // these need no engine, so their replies pile up
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			l := newLab(t)
-			s := serveCapped(l, tarry, capMiB)
+			h := newHarness(t)
+			s := serveCapped(h, tarry, capMiB)
 			f := startFlood(s, c.text, *floodStreams)
 
 			var latencies []time.Duration
-			for start, peaked := time.Now(), false; !peaked || time.Since(start) < *floodFor; peaked = peaked || f.peaked(c.each**floodStreams) {
-				if !peaked && time.Since(start) > 3*patience {
-					t.Fatalf("%.0f requests did not overload the server", f.taken())
+			start := time.Now()
+			overloaded := false
+			for !overloaded || time.Since(start) < *floodFor {
+				if !overloaded && time.Since(start) > 3*waitTimeout {
+					t.Fatalf("%.0f requests did not overload the server", f.received())
 				}
 				asked := time.Now()
-				l.must(s.askUrgently())
+				h.must(s.translateUrgent())
 				latencies = append(latencies, time.Since(asked))
+				overloaded = overloaded || f.overloaded(c.each**floodStreams)
 			}
 
 			status, err := s.status()
-			l.must(err)
+			h.must(err)
 			used, err := s.usage()
-			l.must(err)
+			h.must(err)
 			urgent := load.Summarize(latencies)
 			t.Logf("%.0f requests of %d bytes taken from %d streams, and %d translated; peak resident memory %.0f MiB; "+
 				"%d urgent sentences answered, in %.0f ms at the median and %.0f ms at most",
-				f.taken(), len(c.text), *floodStreams, status.GetTranslatedOther().GetRequests(), used.peakMiB,
+				f.received(), len(c.text), *floodStreams, status.GetTranslatedOther().GetRequests(), used.peakMiB,
 				urgent.Count, urgent.P50, urgent.Max)
 			if used.peakMiB > capMiB {
 				t.Error("the server was larger than its cap")
 			}
 
 			f.end()
-			l.must(s.await(idle))
-			l.must(s.stop())
+			h.must(s.await(checkIdle))
+			h.must(s.stop())
 		})
 	}
 }
 
 // Surviving a cap proves nothing on a system that ignores it.
 func TestFloodKillsAServerWithoutLimits(t *testing.T) {
-	l := newLab(t)
-	s := serveCapped(l, released(t), capMiB/4, "--max-queued=100000000", "--stream-window=100000000", "--stream-window-bytes=1GiB")
-	s.doomed.Store(true)
+	h := newHarness(t)
+	s := serveCapped(h, releaseBinary(t), capMiB/4,
+		"--max-queued=100000000", "--stream-window=100000000", "--stream-window-bytes=1GiB")
+	s.exitExpected.Store(true)
 	startFlood(s, sentence, 4)
 	select {
 	case <-s.ended:
-	case <-time.After(patience):
-		t.Fatal("the cap does not bite")
+	case <-time.After(waitTimeout):
+		t.Fatal("the server outlived its cap on memory")
 	}
 	if last := fmt.Sprint(s.err); !strings.Contains(last, "out of memory") && !strings.Contains(last, "cannot allocate memory") {
 		t.Errorf("it died of something else: %s", last)
 	}
 }
 
-// serveCapped starts a server whose heap and stacks cannot pass the cap. Its engine is
-// let off, since that may have the race detector.
-func serveCapped(l *lab, tarry string, mebibytes int, flags ...string) *server {
-	l.tb.Helper()
+// serveCapped starts a server whose heap and stacks cannot pass the cap. Its engine has
+// no cap, since it may have the race detector.
+func serveCapped(h *harness, tarry string, mebibytes int, flags ...string) *server {
+	h.tb.Helper()
 	const limited = `ulimit -S -d "$0" && exec "$@"`
 	slow := engine{slots: 2, takes: 200 * time.Millisecond}
-	return l.serve([]string{"sh", "-c", limited, strconv.Itoa(mebibytes << 10), tarry},
+	return h.serve([]string{"sh", "-c", limited, strconv.Itoa(mebibytes << 10), tarry},
 		append(flags, "--engine", fmt.Sprintf("sh -c '%s' unlimited %s", limited, slow.command()))...)
 }
 
-// idle finds fault with a server that holds anything but the call that asks.
-func idle(s *tarryv1.GetStatusResponse) error {
+// checkIdle returns an error if the server holds anything but the call for its status.
+func checkIdle(s *tarryv1.GetStatusResponse) error {
 	if s.GetWaiting() > 0 || s.GetRunning() > 0 || s.GetHeldBytes() > 0 || s.GetStreams() > 1 {
 		return fmt.Errorf("the server is not idle: %v", s)
 	}
@@ -119,17 +123,17 @@ type flood struct {
 }
 
 func startFlood(s *server, text string, streams int) *flood {
-	s.lab.tb.Helper()
+	s.harness.tb.Helper()
 	conn, err := s.dial(smallWindow())
-	s.lab.must(err)
-	ctx, cancel := context.WithCancel(s.lab.ctx)
+	s.harness.must(err)
+	ctx, cancel := context.WithCancel(s.harness.ctx)
 	var senders sync.WaitGroup
 	f := &flood{server: s, end: func() {
 		cancel()
 		senders.Wait()
 		conn.Close()
 	}}
-	s.lab.tb.Cleanup(f.end)
+	s.harness.tb.Cleanup(f.end)
 
 	for range streams {
 		senders.Go(func() {
@@ -143,23 +147,24 @@ func startFlood(s *server, text string, streams int) *flood {
 	return f
 }
 
-// taken returns how many requests the server has read, which leaves out those in buffers.
-func (f *flood) taken() float64 {
-	f.server.lab.tb.Helper()
+// received returns how many requests the server has read, which leaves out those in buffers.
+func (f *flood) received() float64 {
+	f.server.harness.tb.Helper()
 	n, err := f.server.metric("grpc_server_msg_received_total", `grpc_method="Translate"`)
-	f.server.lab.must(err)
+	f.server.harness.must(err)
 	return n
 }
 
-// peaked reports whether the flood is many times what the engine answers, and the server
-// has either thrown it out, or taken so many requests and come within a tenth of a bound.
-func (f *flood) peaked(requests int) bool {
-	f.server.lab.tb.Helper()
+// overloaded reports whether the flood is many times what the engine answers, and the server
+// has either timed out a stream, or read that many requests and come within a tenth of a bound.
+func (f *flood) overloaded(requests int) bool {
+	f.server.harness.tb.Helper()
 	s, err := f.server.status()
-	f.server.lab.must(err)
-	thrownOut, err := f.server.thrownOut()
-	f.server.lab.must(err)
+	f.server.harness.must(err)
+	sendTimeouts, err := f.server.sendTimeouts()
+	f.server.harness.must(err)
 	full := s.GetWaiting() >= s.GetLimits().GetMaxQueued()/10*9 || s.GetHeldBytes() >= s.GetLimits().GetMaxQueuedBytes()/10*9
-	taken := f.taken()
-	return taken >= overload*float64(s.GetTranslatedOther().GetRequests()) && (full && taken >= float64(requests) || thrownOut > 0)
+	received := f.received()
+	outpaced := received >= overload*float64(s.GetTranslatedOther().GetRequests())
+	return outpaced && (full && received >= float64(requests) || sendTimeouts > 0)
 }

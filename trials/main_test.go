@@ -18,27 +18,27 @@ import (
 )
 
 const (
-	// patience bounds a wait that fails a trial only if something is broken.
-	patience = 2 * time.Minute
-	// pollEvery paces the wait for a state that another process announces to nobody.
-	pollEvery = 50 * time.Millisecond
+	// waitTimeout bounds a wait that fails a trial only if something is broken.
+	waitTimeout = 2 * time.Minute
+	// pollInterval is the pause between two looks at a state that no event announces.
+	pollInterval = 50 * time.Millisecond
 )
 
 // programs is the folder that tarry is built into.
-var programs string
+var binDir string
 
 func TestMain(m *testing.M) {
-	roles := map[string]func(args []string) error{engineRole: beEngine, brokerRole: beBroker}
+	roles := map[string]func(args []string) error{engineRole: runEngine, brokerRole: runBroker}
 	if len(os.Args) > 1 && roles[os.Args[1]] != nil {
 		exitOn(roles[os.Args[1]](os.Args[2:]))
-		syscall.Exit(0) // under the race detector, os.Exit(0) first sleeps for a second
+		syscall.Exit(0) // Under the race detector, os.Exit(0) first sleeps for a second.
 	}
 
 	flag.Parse()
 	var err error
-	programs, err = os.MkdirTemp("", "tarry-trials")
+	binDir, err = os.MkdirTemp("", "tarry-trials")
 	exitOn(err)
-	defer os.RemoveAll(programs)
+	defer os.RemoveAll(binDir)
 	m.Run()
 }
 
@@ -49,30 +49,32 @@ func exitOn(err error) {
 	}
 }
 
-// released returns the path of tarry, built as it is for users.
-func released(tb testing.TB) string {
+// releaseBinary returns the path of tarry, built as it is for users.
+func releaseBinary(tb testing.TB) string {
 	tb.Helper()
 	return build(tb, "tarry", "CGO_ENABLED=0")
 }
 
-// watched returns the path of tarry, with the race detector if the test has it.
-func watched(tb testing.TB) string {
+// raceBinary returns the path of tarry, with the race detector if the test has it.
+func raceBinary(tb testing.TB) string {
 	tb.Helper()
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		return build(tb, "tarry-race", "CGO_ENABLED=1", "-race")
 	}
-	return released(tb)
+	return releaseBinary(tb)
 }
 
 func build(tb testing.TB, name, env string, flags ...string) string {
 	tb.Helper()
-	path := filepath.Join(programs, name)
+	path := filepath.Join(binDir, name)
 	if _, err := os.Stat(path); err == nil {
 		return path
 	}
 	var output child.Tail
-	cmd := child.Command(tb.Context(), "go", slices.Concat([]string{"build", "-buildvcs=false", "-o", path}, flags, []string{"../cmd/tarry"})...)
-	cmd.Env, cmd.Stderr = append(os.Environ(), env), &output
+	args := slices.Concat([]string{"build", "-buildvcs=false", "-o", path}, flags, []string{"../cmd/tarry"})
+	cmd := child.Command(tb.Context(), "go", args...)
+	cmd.Env = append(os.Environ(), env)
+	cmd.Stderr = &output
 	if err := child.Run(cmd); err != nil {
 		tb.Fatalf("building tarry: %v\n%s", err, &output)
 	}
@@ -87,17 +89,17 @@ func eventually(ctx context.Context, check func() error) error {
 		if err == nil {
 			return nil
 		}
-		if time.Since(start) > patience {
-			return fmt.Errorf("after %v: %w", patience, err)
+		if time.Since(start) > waitTimeout {
+			return fmt.Errorf("after %v: %w", waitTimeout, err)
 		}
-		if !pause(ctx, pollEvery) {
+		if !sleep(ctx, pollInterval) {
 			return context.Cause(ctx)
 		}
 	}
 }
 
-// pause reports whether the time passed before ctx ended.
-func pause(ctx context.Context, d time.Duration) bool {
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):
 	case <-ctx.Done():

@@ -23,8 +23,8 @@ import (
 	"github.com/tarry/tarry/internal/child"
 )
 
-// A lab owns the processes of one trial. None outlives it, even if the test is killed.
-type lab struct {
+// A harness owns the processes of one trial. None outlives it, even if the test is killed.
+type harness struct {
 	tb testing.TB
 	// ctx ends with the trial, or as soon as a process ends that was not told to.
 	ctx  context.Context
@@ -35,84 +35,86 @@ type lab struct {
 	running sync.WaitGroup
 }
 
-func newLab(tb testing.TB) *lab {
+func newHarness(tb testing.TB) *harness {
 	tb.Helper()
-	l := &lab{tb: tb, logs: tb.ArtifactDir()}
-	l.ctx, l.fail = context.WithCancelCause(tb.Context())
-	tb.Cleanup(l.running.Wait)
-	return l
+	h := &harness{tb: tb, logs: tb.ArtifactDir()}
+	h.ctx, h.fail = context.WithCancelCause(tb.Context())
+	tb.Cleanup(h.running.Wait)
+	return h
 }
 
-// must ends the trial on an error. It belongs to the test's goroutine.
-func (l *lab) must(err error) {
-	l.tb.Helper()
+// must ends the trial on an error. Call it only from the test's goroutine.
+func (h *harness) must(err error) {
+	h.tb.Helper()
 	if err != nil {
-		pause(l.ctx, time.Second) // a process's death may be the cause, and is heard of last
-		l.fail(err)
-		l.tb.Fatal(context.Cause(l.ctx))
+		sleep(h.ctx, time.Second) // If a process's exit is the cause, its report arrives late and says more.
+		h.fail(err)
+		h.tb.Fatal(context.Cause(h.ctx))
 	}
 }
 
 // A process is a child that has said that it is ready.
 type process struct {
-	name     string
-	os       *os.Process
-	greeting greeting
+	name      string
+	os        *os.Process
+	readyLine readyLine
 
-	doomed atomic.Bool // its end is no failure
-	ended  chan struct{}
-	err    error // how it ended; set before ended is closed
+	exitExpected atomic.Bool // If set, an exit does not fail the trial.
+	ended        chan struct{}
+	err          error // how it ended; set before ended is closed
 }
 
-// A greeting is the line of a process's log that says that it is ready.
-type greeting struct{ Msg, Address, HTTP, NATS string }
+// A readyLine is the line of a process's log that says that it is ready.
+type readyLine struct{ Msg, Address, HTTP, NATS string }
 
 // start runs a command, and waits until it logs the message.
-func (l *lab) start(name, message string, command ...string) (*process, error) {
-	log, err := os.Create(filepath.Join(l.logs, fmt.Sprintf("%03d-%s.log", l.started.Add(1), name)))
+func (h *harness) start(name, message string, command ...string) (*process, error) {
+	log, err := os.Create(filepath.Join(h.logs, fmt.Sprintf("%03d-%s.log", h.started.Add(1), name)))
 	if err != nil {
 		return nil, err
 	}
 	logged, stderr := io.Pipe()
-	cmd := child.Command(l.ctx, command[0], command[1:]...)
-	cmd.Env, cmd.Stderr = environment(), stderr
+	cmd := child.Command(h.ctx, command[0], command[1:]...)
+	cmd.Env = environment()
+	cmd.Stderr = stderr
 
 	p := &process{name: name, ended: make(chan struct{})}
 	ready := make(chan struct{})
 	var last child.Tail
-	var words string
+	var plainLines string
 	var reading sync.WaitGroup
 	reading.Go(func() {
 		defer log.Close()
-		words = follow(io.TeeReader(logged, io.MultiWriter(log, &last)), message, func(g greeting) {
-			p.os, p.greeting = cmd.Process, g
+		plainLines = scanLog(io.TeeReader(logged, io.MultiWriter(log, &last)), message, func(g readyLine) {
+			p.os = cmd.Process
+			p.readyLine = g
 			close(ready)
 		})
 	})
-	l.running.Go(func() {
+	h.running.Go(func() {
 		defer close(p.ended)
 		err := child.Run(cmd)
 		stderr.Close()
 		reading.Wait()
 		if err != nil {
-			p.err = fmt.Errorf("%w\n%s\n...\n%s", err, words, &last)
+			p.err = fmt.Errorf("%w\n%s\n...\n%s", err, plainLines, &last)
 		}
-		if !p.doomed.Load() {
-			l.fail(fmt.Errorf("%s ended by itself: %w", name, p.err))
+		if !p.exitExpected.Load() {
+			h.fail(fmt.Errorf("%s ended by itself: %w", name, p.err))
 		}
 	})
 
 	select {
 	case <-ready:
 		return p, nil
-	case <-l.ctx.Done():
-		return nil, context.Cause(l.ctx)
-	case <-time.After(patience):
+	case <-h.ctx.Done():
+		return nil, context.Cause(h.ctx)
+	case <-time.After(waitTimeout):
 		return nil, fmt.Errorf("%s did not log %q:\n%s", name, message, &last)
 	}
 }
 
-// environment is the test's, without what would configure tarry or have it call out.
+// environment returns the test's variables, without those that configure tarry or export its traces.
 func environment() []string {
 	env := slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "TARRY_") || strings.HasPrefix(v, "OTEL_")
@@ -120,22 +122,22 @@ func environment() []string {
 	return append(env, "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 }
 
-// follow reads a log to its end, and calls greet at the first line with the message. It
+// scanLog reads a log to its end, and calls onReady at the first line with the message. It
 // returns the first lines that are not JSON, which is how a panic or a race begins.
-func follow(log io.Reader, message string, greet func(greeting)) string {
+func scanLog(log io.Reader, message string, onReady func(readyLine)) string {
 	const enough = 4 << 10
 	var plain strings.Builder
-	for lines, greeted := bufio.NewReader(log), false; ; {
+	for lines, found := bufio.NewReader(log), false; ; {
 		line, err := lines.ReadBytes('\n')
-		var g greeting
+		var g readyLine
 		switch {
 		case err != nil:
 			return plain.String()
 		case line[0] != '{' && plain.Len() < enough:
 			plain.Write(line)
-		case !greeted && json.Unmarshal(line, &g) == nil && g.Msg == message:
-			greeted = true
-			greet(g)
+		case !found && json.Unmarshal(line, &g) == nil && g.Msg == message:
+			found = true
+			onReady(g)
 		}
 	}
 }
@@ -158,15 +160,15 @@ func (p *process) stop() error {
 }
 
 func (p *process) end(signal syscall.Signal) error {
-	p.doomed.Store(true)
+	p.exitExpected.Store(true)
 	if err := p.os.Signal(signal); err != nil {
 		return fmt.Errorf("%s: %w", p.name, err)
 	}
 	select {
 	case <-p.ended:
 		return nil
-	case <-time.After(patience):
-		return fmt.Errorf("%s lives on after the signal %q", p.name, signal)
+	case <-time.After(waitTimeout):
+		return fmt.Errorf("%s is still running after the signal %q", p.name, signal)
 	}
 }
 
@@ -186,5 +188,9 @@ func (p *process) usage() (usage, error) {
 		return usage{}, err
 	}
 	status, err := proc.NewStatus()
-	return usage{stat.CPUTime(), float64(status.VmRSS) / (1 << 20), float64(status.VmHWM) / (1 << 20)}, err
+	return usage{
+		cpuSeconds:  stat.CPUTime(),
+		residentMiB: float64(status.VmRSS) / (1 << 20),
+		peakMiB:     float64(status.VmHWM) / (1 << 20),
+	}, err
 }

@@ -22,44 +22,45 @@ import (
 type server struct {
 	*process
 	*client.Client
-	lab *lab
+	harness *harness
 }
 
 // serve starts a server on free ports. The launcher is the path of tarry, after any
 // command that is to run it.
-func (l *lab) serve(launcher []string, flags ...string) *server {
-	l.tb.Helper()
-	p, err := l.start("server", "serving", slices.Concat(launcher, []string{"serve", "--listen=127.0.0.1:0", "--http=127.0.0.1:0"}, flags)...)
-	l.must(err)
-	s := &server{process: p, lab: l}
+func (h *harness) serve(launcher []string, flags ...string) *server {
+	h.tb.Helper()
+	command := slices.Concat(launcher, []string{"serve", "--listen=127.0.0.1:0", "--http=127.0.0.1:0"}, flags)
+	p, err := h.start("server", "serving", command...)
+	h.must(err)
+	s := &server{process: p, harness: h}
 	conn, err := s.dial()
-	l.must(err)
-	l.tb.Cleanup(func() { conn.Close() })
+	h.must(err)
+	h.tb.Cleanup(func() { conn.Close() })
 	s.Client = client.New(conn)
 	return s
 }
 
-// work starts a worker.
-func (l *lab) work(tarry, brokers, name string, flags ...string) (*process, error) {
-	return l.start(name, "working", append([]string{tarry, "worker", "--nats", brokers, "--name", name}, flags...)...)
+func (h *harness) startWorker(tarry, brokers, name string, flags ...string) (*process, error) {
+	return h.start(name, "working", append([]string{tarry, "worker", "--nats", brokers, "--name", name}, flags...)...)
 }
 
 func (s *server) dial(options ...grpc.DialOption) (*grpc.ClientConn, error) {
-	return grpc.NewClient("passthrough:///"+s.greeting.Address, append(options, grpc.WithTransportCredentials(insecure.NewCredentials()))...)
+	options = append(options, grpc.WithTransportCredentials(insecure.NewCredentials()))
+	return grpc.NewClient("passthrough:///"+s.readyLine.Address, options...)
 }
 
 // smallWindow keeps gRPC from reading much on behalf of a client that does not.
 func smallWindow() grpc.DialOption { return grpc.WithStaticStreamWindowSize(64 << 10) }
 
 func (s *server) status() (*tarryv1.GetStatusResponse, error) {
-	ctx, cancel := context.WithTimeout(s.lab.ctx, patience)
+	ctx, cancel := context.WithTimeout(s.harness.ctx, waitTimeout)
 	defer cancel()
 	return s.Status(ctx)
 }
 
 // await waits until check finds nothing wrong with the server's status.
 func (s *server) await(check func(*tarryv1.GetStatusResponse) error) error {
-	return eventually(s.lab.ctx, func() error {
+	return eventually(s.harness.ctx, func() error {
 		status, err := s.status()
 		if err != nil {
 			return err
@@ -68,7 +69,7 @@ func (s *server) await(check func(*tarryv1.GetStatusResponse) error) error {
 	})
 }
 
-// awaitWorkers waits until the server lists so many engines, and all are live.
+// awaitWorkers waits until the server lists n engines, and all are live.
 func (s *server) awaitWorkers(n int) error {
 	return s.await(func(status *tarryv1.GetStatusResponse) error {
 		workers := status.GetWorkers()
@@ -79,9 +80,9 @@ func (s *server) awaitWorkers(n int) error {
 	})
 }
 
-// askUrgently has a fake engine translate one urgent sentence, and checks the answer.
-func (s *server) askUrgently() error {
-	ctx, cancel := context.WithTimeout(s.lab.ctx, patience)
+// translateUrgent has a fake engine translate one urgent sentence, and checks the answer.
+func (s *server) translateUrgent() error {
+	ctx, cancel := context.WithTimeout(s.harness.ctx, waitTimeout)
 	defer cancel()
 	const text = "Where is the railway station?"
 	reply, err := s.Translate(ctx, client.Request{Text: text, Target: "de", Patience: -1, NoCache: true})
@@ -96,7 +97,7 @@ func (s *server) askUrgently() error {
 
 // metric returns the sum of the series that have the name and the labels, each as key="value".
 func (s *server) metric(name string, labels ...string) (sum float64, err error) {
-	response, err := (&http.Client{Timeout: patience}).Get(s.greeting.HTTP + "/metrics")
+	response, err := (&http.Client{Timeout: waitTimeout}).Get(s.readyLine.HTTP + "/metrics")
 	if err != nil {
 		return 0, err
 	}
@@ -108,7 +109,8 @@ func (s *server) metric(name string, labels ...string) (sum float64, err error) 
 			continue
 		}
 		var value float64
-		if value, err = strconv.ParseFloat(line[strings.LastIndexByte(line, ' ')+1:], 64); err != nil {
+		value, err = strconv.ParseFloat(line[strings.LastIndexByte(line, ' ')+1:], 64)
+		if err != nil {
 			return 0, err
 		}
 		if !slices.ContainsFunc(labels, func(label string) bool { return !strings.Contains(line, label) }) {
@@ -118,8 +120,8 @@ func (s *server) metric(name string, labels ...string) (sum float64, err error) 
 	return sum, err
 }
 
-// thrownOut returns how many streams the server has ended because their clients did not read.
-func (s *server) thrownOut() (float64, error) {
+// sendTimeouts returns how many streams the server has ended because their clients did not read.
+func (s *server) sendTimeouts() (float64, error) {
 	return s.metric("grpc_server_handled_total", `grpc_code="DeadlineExceeded"`)
 }
 

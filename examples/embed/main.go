@@ -15,18 +15,18 @@ import (
 	"github.com/tarry/tarry/worker"
 )
 
-type shouter struct{}
+type uppercaseEngine struct{}
 
-func (shouter) Name() string { return "shouter" }
+func (uppercaseEngine) Name() string { return "shouter" }
 
-func (shouter) Run(ctx context.Context, ready func(worker.Offer)) error {
+func (uppercaseEngine) Run(ctx context.Context, ready func(worker.Offer)) error {
 	model := worker.Model{Name: "shout", Pairs: []worker.Pair{{Source: "en", Target: "de"}}}
-	ready(worker.Offer{Slots: 2, Models: []worker.Model{model}, Translate: shout})
+	ready(worker.Offer{Slots: 2, Models: []worker.Model{model}, Translate: translate})
 	<-ctx.Done()
 	return nil
 }
 
-func shout(_ context.Context, batch *worker.Batch) (err error) {
+func translate(_ context.Context, batch *worker.Batch) (err error) {
 	for i, item := range batch.Items {
 		err = errors.Join(err, batch.Answer(i, worker.Result{Text: strings.ToUpper(item.Text)}))
 	}
@@ -34,13 +34,13 @@ func shout(_ context.Context, batch *worker.Batch) (err error) {
 }
 
 func main() {
-	tarry, startErr := server.Start(context.Background(), server.Config{Engines: []worker.Engine{shouter{}}})
+	tarry, startErr := server.Start(context.Background(), server.Config{Engines: []worker.Engine{uppercaseEngine{}}})
 	listener, listenErr := net.Listen("tcp", os.Args[len(os.Args)-1])
 	if err := errors.Join(startErr, listenErr); err != nil {
 		log.Fatalf("%v\nusage: embed 127.0.0.1:50051", err)
 	}
-	mine := grpc.NewServer() // with your own options and services
-	tarry.Register(mine)     // to stop, call tarry.Shutdown and then mine.GracefulStop
+	grpcServer := grpc.NewServer() // Add your own options and services.
+	tarry.Register(grpcServer)     // To stop, call tarry.Shutdown and then grpcServer.GracefulStop.
 	log.Println("serving on", listener.Addr())
-	log.Fatal(mine.Serve(listener))
+	log.Fatal(grpcServer.Serve(listener))
 }
