@@ -43,15 +43,15 @@ func reload(t *testing.T, keys *Keys, content string) {
 	}
 }
 
-// savings returns a text as editors save it.
-func savings(text string) []string {
+// savedForms returns a text as editors save it.
+func savedForms(text string) []string {
 	crlf := strings.ReplaceAll(text, "\n", "\r\n")
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
 	return []string{text, crlf, "\uFEFF" + crlf, utf16}
 }
 
 func TestAFileGivesTheSameRightsHoweverItIsSaved(t *testing.T) {
-	for _, content := range savings("- name: Zoë\n  key: a\n  min_patience: -2\n  default_patience: -1\n  rate: 60\n  admin: true\n- {name: b, key: b}\n") {
+	for _, content := range savedForms("- name: Zoë\n  key: a\n  min_patience: -2\n  default_patience: -1\n  rate: 60\n  admin: true\n- {name: b, key: b}\n") {
 		keys := load(t, content)
 		got := []Rights{keys.Find("a").Rights(), keys.Find("b").Rights()}
 		if diff := cmp.Diff([]Rights{{-2, new(int32(-1)), 60, true}, {}}, got); diff != "" || keys.Find("a").Name() != "Zoë" {
@@ -170,8 +170,8 @@ func TestTheRateHoldsAMinutesWorthAndSaysHowLongToWait(t *testing.T) {
 
 func TestTLSFilesAreReadHoweverTheyAreSavedOrExplained(t *testing.T) {
 	cert, key := accesstest.Certificate(t, "a")
-	for i, saved := range savings(cert) {
-		if _, err := LoadTLS(TLSFiles{fileOf(t, saved), fileOf(t, savings(key)[i]), fileOf(t, saved)}); err != nil {
+	for i, saved := range savedForms(cert) {
+		if _, err := LoadTLS(TLSFiles{fileOf(t, saved), fileOf(t, savedForms(key)[i]), fileOf(t, saved)}); err != nil {
 			t.Error(err)
 		}
 	}

@@ -18,10 +18,10 @@ type Rights struct {
 	Admin bool
 }
 
-// An Amount is so much of each thing that a server has a bound on.
+// An Amount is a quantity of each resource that a server bounds.
 type Amount struct{ Streams, Sentences, Bytes int }
 
-// An Account is a name's rights, and what it has spent and holds. It is safe for concurrent use.
+// An Account is the rights and the usage that belong to a key's name. It is safe for concurrent use.
 type Account struct {
 	name string
 
@@ -31,7 +31,7 @@ type Account struct {
 	held   Amount
 }
 
-// Name returns the name, which is no secret.
+// Name returns the name, which is not secret.
 func (a *Account) Name() string { return a.name }
 
 // Rights returns the rights as they are now.
@@ -41,7 +41,7 @@ func (a *Account) Rights() Rights {
 	return a.rights
 }
 
-func (a *Account) grant(rights Rights) {
+func (a *Account) setRights(rights Rights) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.rights = rights
@@ -56,8 +56,8 @@ func (a *Account) grant(rights Rights) {
 	}
 }
 
-// Spend takes characters from the rate, and returns zero. Or else it takes none, and returns how
-// long it is until they are there, or false if they never will be.
+// Spend charges characters against the rate, and returns a wait of zero. If too few are left it
+// charges none, and returns how long to wait, or false if the rate can never allow so many.
 func (a *Account) Spend(characters int) (wait time.Duration, possible bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -74,7 +74,7 @@ func (a *Account) Spend(characters int) (wait time.Duration, possible bool) {
 
 // Refund undoes a Spend.
 func (a *Account) Refund(characters int) {
-	// Cancelling a reservation would give back nothing once its time has passed.
+	// It spends a negative amount, because cancelling a past reservation would give nothing back.
 	a.Spend(-characters)
 }
 
@@ -88,14 +88,19 @@ func (a *Account) Left() int {
 	return int(a.bucket.Tokens())
 }
 
-// Hold counts an amount as held, unless something that it adds to would pass the bound.
-func (a *Account) Hold(l, bound Amount) bool {
+// Hold adds an amount to what the account holds. It refuses if a resource that grows would
+// pass its bound.
+func (a *Account) Hold(more, bound Amount) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	sum := Amount{a.held.Streams + l.Streams, a.held.Sentences + l.Sentences, a.held.Bytes + l.Bytes}
-	if l.Streams > 0 && sum.Streams > bound.Streams ||
-		l.Sentences > 0 && sum.Sentences > bound.Sentences ||
-		l.Bytes > 0 && sum.Bytes > bound.Bytes {
+	sum := Amount{
+		Streams:   a.held.Streams + more.Streams,
+		Sentences: a.held.Sentences + more.Sentences,
+		Bytes:     a.held.Bytes + more.Bytes,
+	}
+	if more.Streams > 0 && sum.Streams > bound.Streams ||
+		more.Sentences > 0 && sum.Sentences > bound.Sentences ||
+		more.Bytes > 0 && sum.Bytes > bound.Bytes {
 		return false
 	}
 	a.held = sum
@@ -103,4 +108,6 @@ func (a *Account) Hold(l, bound Amount) bool {
 }
 
 // Release undoes a Hold.
-func (a *Account) Release(l Amount) { a.Hold(Amount{-l.Streams, -l.Sentences, -l.Bytes}, Amount{}) }
+func (a *Account) Release(held Amount) {
+	a.Hold(Amount{Streams: -held.Streams, Sentences: -held.Sentences, Bytes: -held.Bytes}, Amount{})
+}

@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// IsLoopback takes any name but localhost to be beyond, since what it stands for may change.
+// IsLoopback reports whether host is localhost or a loopback address. No other name counts,
+// since what it resolves to may change.
 func IsLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }

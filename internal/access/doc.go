@@ -1,5 +1,5 @@
-// Package access says who may use a server, and for how much: API keys with their rights, and
-// the files of TLS.
+// Package access says who may use a server, and how much: it reads API keys with their rights,
+// and TLS certificates.
 //
 // It guarantees that:
 //   - No error holds a key.

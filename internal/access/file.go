@@ -13,7 +13,7 @@ import (
 
 const maxSecretBytes = 256
 
-var nameForm = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN _.@-]{0,63}$`)
+var validName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN _.@-]{0,63}$`)
 
 // An entry is one item of the file.
 type entry struct {
@@ -21,7 +21,7 @@ type entry struct {
 	rights       Rights
 }
 
-// CheckSecret returns an error unless the secret could be a key, which must fit a header.
+// CheckSecret returns an error unless the secret could be an API key, which must fit in a header.
 func CheckSecret(secret string) error {
 	if secret == "" || len(secret) > maxSecretBytes || strings.ContainsFunc(secret, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return fmt.Errorf("expected 1 to %d ASCII characters, with no spaces", maxSecretBytes)
@@ -72,9 +72,9 @@ func readEntry(item config.Node) (e entry, err error) {
 		case "rate":
 			return value.Set(config.Count(&r.Rate, 1))
 		case "admin":
-			return value.Set(config.Parsed(&r.Admin, parseBool))
+			return value.Set(config.Bool(&r.Admin))
 		}
-		// It is not quoted, since a slip such as "key:SECRET" makes the secret a field's name.
+		// The error does not quote the field, since a typo such as "key:SECRET" makes the secret a field's name.
 		return value.Errorf("a field that is none of name, key, min_patience, default_patience, rate and admin")
 	})
 	switch {
@@ -90,7 +90,7 @@ func readEntry(item config.Node) (e entry, err error) {
 }
 
 func parseName(s string) (string, error) {
-	if !nameForm.MatchString(s) {
+	if !validName.MatchString(s) {
 		return "", errors.New("expected up to 64 letters, digits, spaces and signs of _.@-, starting with a letter or digit")
 	}
 	return s, nil
@@ -102,12 +102,4 @@ func parsePatience(s string) (int32, error) {
 		return 0, errors.New("expected a whole number that fits 32 bits")
 	}
 	return int32(n), nil
-}
-
-func parseBool(s string) (bool, error) {
-	yes, err := strconv.ParseBool(s)
-	if err != nil {
-		return false, errors.New("expected true or false")
-	}
-	return yes, nil
 }

@@ -7,23 +7,23 @@ import (
 	"sync/atomic"
 )
 
-// Keys are those of one file. They are safe for concurrent use.
+// Keys are the API keys of one file. They are safe for concurrent use.
 type Keys struct {
 	path    string
 	current atomic.Pointer[[]*Key]
 
 	reloading sync.Mutex
-	accounts  map[string]*Account // by name; one whose key has gone stays, since it may still hold work
+	accounts  map[string]*Account // by name; kept when a key is removed, since it may still hold work
 }
 
-// A Key is one secret, until a reload takes it away.
+// A Key is one API key. It is valid until a reload removes it.
 type Key struct {
 	*Account
 	digest  [sha256.Size]byte
 	revoked chan struct{}
 }
 
-// Revoked returns a channel that is closed once the key has left the file. That of nil never is.
+// Revoked returns a channel that is closed once the key has left the file. A nil Key's never closes.
 func (k *Key) Revoked() <-chan struct{} {
 	if k == nil {
 		return nil
@@ -41,7 +41,7 @@ func Load(path string) (*Keys, error) {
 	return k, nil
 }
 
-// Reload reads the file again. A key whose name or secret has changed counts as another.
+// Reload reads the file again. A key whose name or secret has changed counts as a new key.
 func (k *Keys) Reload() error {
 	k.reloading.Lock()
 	defer k.reloading.Unlock()
@@ -49,33 +49,33 @@ func (k *Keys) Reload() error {
 	if err != nil {
 		return err
 	}
-	gone := make(map[string]*Key)
+	removed := make(map[string]*Key)
 	for _, key := range *k.current.Load() {
-		gone[key.name] = key
+		removed[key.name] = key
 	}
 	keys := make([]*Key, len(entries))
 	for i, e := range entries {
 		if k.accounts[e.name] == nil {
 			k.accounts[e.name] = &Account{name: e.name}
 		}
-		k.accounts[e.name].grant(e.rights)
+		k.accounts[e.name].setRights(e.rights)
 		digest := sha256.Sum256([]byte(e.secret))
-		if old := gone[e.name]; old != nil && old.digest == digest {
+		if old := removed[e.name]; old != nil && old.digest == digest {
 			keys[i] = old
-			delete(gone, e.name)
+			delete(removed, e.name)
 			continue
 		}
-		keys[i] = &Key{k.accounts[e.name], digest, make(chan struct{})}
+		keys[i] = &Key{Account: k.accounts[e.name], digest: digest, revoked: make(chan struct{})}
 	}
 	k.current.Store(&keys)
-	for _, key := range gone {
+	for _, key := range removed {
 		close(key.revoked)
 	}
 	return nil
 }
 
-// Find returns the key with the secret, or nil. It compares digests, which hides the keys'
-// lengths, and always all of them.
+// Find returns the key with the secret, or nil. It compares digests and never stops early, so
+// its time reveals neither a key's length nor its position.
 func (k *Keys) Find(secret string) (found *Key) {
 	digest := sha256.Sum256([]byte(secret))
 	for _, key := range *k.current.Load() {

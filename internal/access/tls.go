@@ -108,7 +108,7 @@ func (t *TLS) Reload() error {
 	return err
 }
 
-// Listen puts TLS on a listener, for a protocol such as "h2". A nil TLS returns the listener unchanged.
+// Listen wraps a listener in TLS, for a protocol such as "h2". A nil TLS returns the listener unchanged.
 func (t *TLS) Listen(inner net.Listener, protocol string) net.Listener {
 	if t == nil {
 		return inner

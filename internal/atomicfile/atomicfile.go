@@ -1,4 +1,4 @@
-// Package atomicfile replaces a file whole or not at all. Unlike renameio, it builds on
+// Package atomicfile replaces a file completely or not at all. Unlike renameio, it builds on
 // Windows too.
 package atomicfile
 
@@ -18,8 +18,8 @@ type File struct {
 }
 
 // Create starts the next content of path, making its folder if need be. If path exists it
-// must be a regular file or a link to one, and keeps its permissions. The caller owes the
-// file a Discard.
+// must be a regular file or a link to one, and keeps its permissions. The caller must
+// call Discard, also after Commit.
 func Create(path string) (*File, error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -50,7 +50,7 @@ func create(path, tempPath string) (*File, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
-	// Not os.CreateTemp, whose mode 0600 would override the user's umask.
+	// os.CreateTemp is not used, because its mode 0600 would override the user's umask.
 	temp, err := os.OpenFile(tempPath, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ func (f *File) Commit() error {
 	if err := os.Rename(f.Name(), f.path); err != nil {
 		return err
 	}
-	// So that the rename outlasts a power cut, where the system can sync a folder.
+	// Sync the folder, where the system can, so that the rename survives a power cut.
 	if dir, err := os.Open(filepath.Dir(f.path)); err == nil {
 		_ = dir.Sync()
 		_ = dir.Close()

@@ -14,7 +14,7 @@ import (
 // FileFlag is the flag that names the file.
 const FileFlag = "config"
 
-// JobsKey is the one key of the file that is no flag.
+// JobsKey is the one key of the file that is not a flag.
 const JobsKey = "jobs"
 
 const commandAnnotation = "tarry:command"
@@ -26,7 +26,7 @@ func MarkCommand(f *pflag.Flag) { f.Annotations = map[string][]string{commandAnn
 //
 // The variable of --max-queued is TARRY_MAX_QUEUED, and counts unless it is empty. Every
 // key of the file must name one of the known flags, with dashes or underscores; those that
-// flags lacks are passed over, so that several commands can share a file. A value there
+// are not in flags are skipped, so that several commands can share a file. A value there
 // that starts with ./ or ../ is relative to the file.
 //
 // Fill returns the file's top mapping, or the zero Node if there is no file, so that nobody

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,7 +34,8 @@ func Open(path string) (Node, error) {
 	limited := &io.LimitedReader{R: file, N: maxFileBytes + 1}
 	decoder := yaml.NewDecoder(limited)
 	var doc, extra yaml.Node
-	if err = decoder.Decode(&doc); err == nil {
+	err = decoder.Decode(&doc)
+	if err == nil {
 		err = decoder.Decode(&extra)
 	}
 	switch {
@@ -41,7 +43,8 @@ func Open(path string) (Node, error) {
 		return Node{}, fmt.Errorf("%s: longer than %d bytes", path, maxFileBytes)
 	case err == nil:
 		return Node{}, Node{path, &extra}.Errorf("a second YAML document")
-	case strings.Contains(err.Error(), "unknown anchor"): // which would quote the value, and that may be a secret
+	case strings.Contains(err.Error(), "unknown anchor"):
+		// The library's error quotes the value, which may be a secret. It has no type to test for.
 		return Node{}, fmt.Errorf("%s: a value starts with * and names no anchor; if it is text, put it in quotes", path)
 	case !errors.Is(err, io.EOF):
 		return Node{}, fmt.Errorf("%s: %w", path, err)
@@ -61,15 +64,15 @@ func (n Node) child(y *yaml.Node) Node {
 // Dir returns the folder of the node's file.
 func (n Node) Dir() string { return filepath.Dir(n.path) }
 
-// A placedError names its place already.
-type placedError struct{ error }
+// A locatedError already names its file and line.
+type locatedError struct{ error }
 
 // Errorf returns an error at the node's line.
 func (n Node) Errorf(format string, args ...any) error {
-	return placedError{fmt.Errorf("%s, line %d: %w", n.path, n.yaml.Line, fmt.Errorf(format, args...))}
+	return locatedError{fmt.Errorf("%s, line %d: %w", n.path, n.yaml.Line, fmt.Errorf(format, args...))}
 }
 
-// ErrUnknownKey is what a visitor of [Node.Fields] returns for a key that it has no use for.
+// ErrUnknownKey is what a visitor of [Node.Fields] returns for a key that it does not know.
 var ErrUnknownKey = errors.New("unknown key")
 
 // Fields visits each key of a mapping, with its underscores turned into dashes.
@@ -85,9 +88,11 @@ func (n Node) Fields(visit func(name string, value Node) error) error {
 			return n.child(key).Errorf("%s: already set on line %d", key.Value, line)
 		}
 		seen[name] = key.Line
-		if err := visit(name, n.child(n.yaml.Content[i+1])); errors.As(err, new(placedError)) {
+		err := visit(name, n.child(n.yaml.Content[i+1]))
+		if errors.As(err, new(locatedError)) {
 			return err
-		} else if err != nil {
+		}
+		if err != nil {
 			return n.child(key).Errorf("%s: %w", key.Value, err)
 		}
 	}
@@ -97,7 +102,7 @@ func (n Node) Fields(visit func(name string, value Node) error) error {
 // IsList reports whether the value is written as a list.
 func (n Node) IsList() bool { return n.yaml.Kind == yaml.SequenceNode }
 
-// Items returns a list's values. Anything else is a list of one, and nothing a list of none.
+// Items returns a list's values. A single value counts as a list of one, and null as an empty list.
 func (n Node) Items() []Node {
 	switch {
 	case n.yaml.Tag == "!!null":
@@ -110,6 +115,20 @@ func (n Node) Items() []Node {
 		items[i] = n.child(y)
 	}
 	return items
+}
+
+// Each visits the values that [Node.Items] returns. It fails if there are more than limit.
+func (n Node) Each(limit int, visit func(Node) error) error {
+	items := n.Items()
+	if len(items) > limit {
+		return fmt.Errorf("there are %d, and the limit is %d", len(items), limit)
+	}
+	for _, item := range items {
+		if err := visit(item); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Text returns a single value as it is written.
@@ -144,7 +163,7 @@ func (n Node) Set(v pflag.Value) error {
 // setFlag gives the node's value, or its values if the flag is repeatable, to the flag.
 func (n Node) setFlag(f *pflag.Flag) error {
 	if add, ok := f.Value.(list); ok {
-		return add.each(n)
+		return n.Each(math.MaxInt, add)
 	}
 	dir := n.Dir()
 	if _, isCommand := f.Annotations[commandAnnotation]; isCommand {

@@ -74,7 +74,7 @@ func (p *pass) walk(ctx context.Context, folder string, fences []fs.FileInfo, na
 	}
 	for _, entry := range entries {
 		name := path.Join(folder, entry.Name())
-		if !p.spec.Takes(name, entry.IsDir()) {
+		if !p.spec.Includes(name, entry.IsDir()) {
 			continue
 		}
 		if entry.Type().IsRegular() {

@@ -16,7 +16,7 @@ import (
 	"github.com/tarry/tarry/internal/textfile"
 )
 
-const targetMark = "{target}"
+const targetPlaceholder = "{target}"
 
 // A Job keeps translated copies of a folder up to date.
 type Job struct {
@@ -36,7 +36,7 @@ type Job struct {
 
 // OutputFor returns the folder of one target's files.
 func (j *Job) OutputFor(target string) string {
-	return strings.ReplaceAll(j.Output, targetMark, target)
+	return strings.ReplaceAll(j.Output, targetPlaceholder, target)
 }
 
 // Outputs returns the folders of all targets.
@@ -56,11 +56,11 @@ func (j *Job) ModelFor(mode Mode) string {
 	return j.Model
 }
 
-// Takes reports whether the file or folder at a slash-separated path below Input is input.
-// What is hidden never is.
-func (j *Job) Takes(name string, isFolder bool) bool {
+// Includes reports whether the file or folder at a slash-separated path below Input is input.
+// Hidden ones never are.
+func (j *Job) Includes(name string, isFolder bool) bool {
 	matches := func(pattern string) bool {
-		whole, _ := path.Match(pattern, name) // validate has checked the pattern
+		whole, _ := path.Match(pattern, name) // validate has checked the pattern.
 		base, _ := path.Match(pattern, path.Base(name))
 		return whole || base
 	}
@@ -70,13 +70,13 @@ func (j *Job) Takes(name string, isFolder bool) bool {
 	return isFolder || len(j.Include) == 0 || slices.ContainsFunc(j.Include, matches)
 }
 
-// Below returns the path from a folder to what is in it, or is it.
+// Below returns path relative to folder, and whether it is that folder or inside it.
 func Below(folder, path string) (rel string, ok bool) {
 	rel, err := filepath.Rel(folder, path)
 	return rel, err == nil && filepath.IsLocal(rel)
 }
 
-// A name is also that of the job's state file.
+// validName is strict because a job's name also names its state file.
 var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,59}$`)
 
 func (j *Job) validate() error {
@@ -85,8 +85,8 @@ func (j *Job) validate() error {
 		return errors.New("it needs a name of up to 60 letters, digits, dots, dashes and underscores")
 	case j.Input == "" || j.Output == "" || len(j.Targets) == 0:
 		return errors.New("it needs an input, an output and targets")
-	case len(j.Targets) > 1 && !strings.Contains(j.Output, targetMark):
-		return errors.New("with several targets, the output needs " + targetMark + " in it")
+	case len(j.Targets) > 1 && !strings.Contains(j.Output, targetPlaceholder):
+		return errors.New("with several targets, the output needs " + targetPlaceholder + " in it")
 	}
 	for _, pattern := range slices.Concat(j.Include, j.Exclude) {
 		if _, err := path.Match(pattern, ""); err != nil {

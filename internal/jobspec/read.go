@@ -7,7 +7,6 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -33,7 +32,7 @@ func Read(root config.Node) ([]*Job, error) {
 		if key != config.JobsKey {
 			return nil
 		}
-		return each(value, maxJobs, func(node config.Node) error {
+		return value.Each(maxJobs, func(node config.Node) error {
 			j, err := readJob(node)
 			if err != nil {
 				return err
@@ -52,30 +51,31 @@ func Read(root config.Node) ([]*Job, error) {
 
 func readJob(node config.Node) (*Job, error) {
 	j := &Job{Rule: overlap.Rule{Limit: 1}}
-	patience, zone := DefaultPatience, time.Local
+	patience := DefaultPatience
+	zone := time.Local
 	var schedules []config.Node
 	err := node.Fields(func(key string, value config.Node) (err error) {
 		switch key {
 		case "name":
 			j.Name, err = value.Text()
 		case "input":
-			j.Input, err = folder(value)
+			j.Input, err = readFolder(value)
 		case "output":
-			j.Output, err = folder(value)
+			j.Output, err = readFolder(value)
 		case "include":
-			j.Include, err = texts(value)
+			j.Include, err = readTexts(value)
 		case "exclude":
-			j.Exclude, err = texts(value)
+			j.Exclude, err = readTexts(value)
 		case "format":
 			err = value.Set(config.Parsed(&j.Read.Format, document.ParseFormat))
 		case "encoding":
 			err = value.Set(config.Parsed(&j.Read.Encoding, textfile.ParseEncoding))
 		case "lines":
-			err = value.Set(config.Parsed(&j.Read.Lines, parseBool))
+			err = value.Set(config.Bool(&j.Read.Lines))
 		case "source":
 			j.Source, err = value.Text()
 		case "targets":
-			j.Targets, err = texts(value)
+			j.Targets, err = readTexts(value)
 		case "model":
 			j.Model, err = value.Text()
 		case "patience":
@@ -89,7 +89,10 @@ func readJob(node config.Node) (*Job, error) {
 		case "timezone":
 			err = value.Set(config.Parsed(&zone, time.LoadLocation))
 		case "schedules":
-			err = each(value, maxListed, func(s config.Node) error { schedules = append(schedules, s); return nil })
+			err = value.Each(maxListed, func(s config.Node) error {
+				schedules = append(schedules, s) // They are read below, once the time zone is known.
+				return nil
+			})
 		default:
 			err = config.ErrUnknownKey
 		}
@@ -152,29 +155,8 @@ func readSchedule(node config.Node, zone *time.Location) (Schedule, error) {
 	return s, nil
 }
 
-func parseBool(s string) (bool, error) {
-	b, err := strconv.ParseBool(s)
-	if err != nil {
-		return false, errors.New("expected true or false")
-	}
-	return b, nil
-}
-
-func each(list config.Node, most int, visit func(config.Node) error) error {
-	items := list.Items()
-	if len(items) > most {
-		return fmt.Errorf("there are %d, and the limit is %d", len(items), most)
-	}
-	for _, item := range items {
-		if err := visit(item); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func texts(list config.Node) (all []string, err error) {
-	err = each(list, maxListed, func(item config.Node) error {
+func readTexts(list config.Node) (all []string, err error) {
+	err = list.Each(maxListed, func(item config.Node) error {
 		text, err := item.Text()
 		all = append(all, text)
 		return err
@@ -182,8 +164,8 @@ func texts(list config.Node) (all []string, err error) {
 	return slices.Clip(all), err
 }
 
-// folder reads a path, which unless it is absolute starts from the file's folder.
-func folder(value config.Node) (string, error) {
+// readFolder reads a path and makes it absolute. A relative one starts from the file's folder.
+func readFolder(value config.Node) (string, error) {
 	path, err := value.Text()
 	switch {
 	case err != nil:

@@ -40,6 +40,7 @@ type Schedule struct {
 	zone *time.Location
 }
 
+// allHours is the bit set of a cron field that names every hour.
 const allHours = 1<<24 - 1
 
 // setCron gives the schedule a crontab's five fields, or a word such as @daily.
@@ -54,11 +55,12 @@ func (s *Schedule) setCron(spec string, zone *time.Location) error {
 	if !ok {
 		return errors.New("that is no time of day; for an interval, use the key every")
 	}
-	if fields.Location != time.Local { // it began with CRON_TZ=
+	if fields.Location != time.Local { // The spec began with CRON_TZ=.
 		zone = fields.Location
 	}
 	s.cron, s.zone = fields, zone
-	if fields.Location = time.UTC; fields.Hour&allHours == allHours {
+	fields.Location = time.UTC
+	if fields.Hour&allHours == allHours {
 		fields.Location = zone
 	}
 	if s.next(time.Time{}, time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
@@ -69,7 +71,7 @@ func (s *Schedule) setCron(spec string, zone *time.Location) error {
 
 // next returns the first trigger after the given time. Intervals count from anchor.
 //
-// A cron schedule that names its hours follows the clock on the wall: a time that daylight
+// A cron schedule that names its hours follows local time: a time that daylight
 // saving repeats comes once, and one that it skips comes at the jump. The library does that
 // only inside its own scheduler, so here it reads a wall clock that is kept as UTC.
 func (s *Schedule) next(anchor, after time.Time) time.Time {
@@ -79,12 +81,13 @@ func (s *Schedule) next(anchor, after time.Time) time.Time {
 	case s.cron == nil:
 		return after.Add(s.Every - after.Sub(anchor)%s.Every)
 	}
-	after = after.Truncate(time.Minute).Add(59 * time.Second) // the library would try each second
+	after = after.Truncate(time.Minute).Add(59 * time.Second) // Otherwise the library would try each second.
 	if s.cron.Location == s.zone {
 		return s.cron.Next(after.In(s.zone))
 	}
 	for wall := after.UTC().Add(offsetOf(after.In(s.zone))); ; {
-		if wall = s.cron.Next(wall); wall.IsZero() {
+		wall = s.cron.Next(wall)
+		if wall.IsZero() {
 			return wall
 		}
 		if t := whenClocksReach(wall, s.zone); t.After(after) {
@@ -137,7 +140,7 @@ func (t *Timetable) Next() (next time.Time, ok bool) {
 	return next, ok
 }
 
-// Advance passes all triggers up to now. They make one run between them, and it returns the
+// Advance passes all triggers up to now. Together they make one run. It returns the
 // index of that run's schedule: the first full one, since a full run does all that an
 // incremental one would, or else the first. It returns -1 if there was no trigger.
 func (t *Timetable) Advance(now time.Time) int {

@@ -30,19 +30,20 @@ func Parse(code string) (Tag, error) {
 	}
 	script, _ := tag.Script()
 	_, _, region := tag.Raw()
-	return Tag{base, script, region}, nil
+	return Tag{base: base, script: script, region: region}, nil
 }
 
 // A Cache parses each code once.
 type Cache map[string]Tag
 
-// Parse is the package's [Parse].
-func (c Cache) Parse(code string) (tag Tag, err error) {
-	tag, ok := c[code]
-	if !ok {
-		if tag, err = Parse(code); err == nil {
-			c[code] = tag
-		}
+// Parse is like the package's [Parse], and remembers each valid code.
+func (c Cache) Parse(code string) (Tag, error) {
+	if tag, ok := c[code]; ok {
+		return tag, nil
+	}
+	tag, err := Parse(code)
+	if err == nil {
+		c[code] = tag
 	}
 	return tag, err
 }
@@ -50,7 +51,7 @@ func (c Cache) Parse(code string) (tag Tag, err error) {
 // English is the language that pivots go through.
 var English, _ = Parse("en")
 
-// Broad returns the tag without its region. Tags fit each other if theirs are equal.
+// Broad returns the tag without its region. Two tags fit each other if their broad forms are equal.
 func (t Tag) Broad() Tag { return Tag{base: t.base, script: t.script} }
 
 // String spells the tag as briefly as is clear: "de" for "deu_Latn", but "zh-Hans" for "zh".
@@ -65,7 +66,7 @@ func (t Tag) String() string {
 	return s
 }
 
-// Fit says how well a served tag stands in for a wanted one. More is better.
+// Fit says how well a served tag can replace a wanted one. Higher is better.
 type Fit int
 
 // The degrees of fit. Another language or another script never fits.

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// A Class is sentences that arrive at their own pace, however slow the server is.
+// A Class is a flow of sentences that arrive at a set rate, however slow the server is.
 type Class struct {
 	Patience int32
 	// Rate is how many arrive in a second.

@@ -16,7 +16,7 @@ type Summary struct {
 	Max   float64 `json:"max_ms"`
 }
 
-// Percentile returns the least of the sorted values that so many percent do not exceed.
+// Percentile returns a percentile of sorted values, by the nearest-rank method.
 func Percentile[T any](sorted []T, percent int) T { return sorted[(len(sorted)*percent+99)/100-1] }
 
 // Summarize sorts the durations and describes them.

@@ -35,7 +35,7 @@ type Plan struct {
 	Classes      []Class
 	// Even spaces each class's arrivals evenly, instead of at random.
 	Even bool
-	// Duration is how long the run sends, going round the sentences if need be. Zero
+	// Duration is how long the run sends, repeating the sentences if need be. Zero
 	// means until the bulk work has been through them once. Every reply is waited for.
 	Duration time.Duration
 }
@@ -56,7 +56,7 @@ type Traffic struct {
 	Patience  int32   `json:"patience"`
 	PerSecond float64 `json:"sentences_per_second"`
 	Failed    int     `json:"failed"`
-	// Latency runs from when a sentence was due to be sent, so a stalled sender hides none.
+	// Latency runs from when a sentence was due to be sent, so a stalled sender hides no delay.
 	Latency Summary `json:"latency"`
 	// Wait is the part of that before a slot took the sentence.
 	Wait Summary `json:"wait"`
@@ -71,13 +71,14 @@ type run struct {
 	sending    context.Context
 	fail       context.CancelCauseFunc
 	unanswered atomic.Int32
-	draining   atomic.Bool // the last bulk sentence has been sent
+	draining   atomic.Bool // The last bulk sentence has been sent.
 
-	mu           sync.Mutex // guards the tallies too
+	mu           sync.Mutex // guards translations, and all samples
 	translations []string
 }
 
-type tally struct {
+// samples are the measurements of the bulk work, or of one class.
+type samples struct {
 	latencies, waits, underLoad []time.Duration
 	failed                      int
 }
@@ -96,14 +97,14 @@ func Run(ctx context.Context, plan Plan, bulkTarget, classTarget Target) (Report
 	r := &run{Plan: plan, start: time.Now(), sending: sending, fail: fail, translations: make([]string, len(plan.Sentences))}
 
 	var bulk, paced sync.WaitGroup
-	var bulkTally tally
+	var bulkSamples samples
 	var next atomic.Int64
 	for range plan.Outstanding {
-		bulk.Go(func() { r.keepBusy(ctx, bulkTarget, &next, &bulkTally) })
+		bulk.Go(func() { r.sendBulk(ctx, bulkTarget, &next, &bulkSamples) })
 	}
-	tallies := make([]tally, len(plan.Classes))
+	classSamples := make([]samples, len(plan.Classes))
 	for i := range plan.Classes {
-		paced.Go(func() { r.pace(ctx, classTarget, i, chosen[i], &tallies[i]) })
+		paced.Go(func() { r.sendPaced(ctx, classTarget, i, chosen[i], &classSamples[i]) })
 	}
 
 	if plan.Duration == 0 {
@@ -114,14 +115,14 @@ func Run(ctx context.Context, plan Plan, bulkTarget, classTarget Target) (Report
 	stopSending()
 	pacedFor := time.Since(r.start).Seconds()
 	bulk.Wait()
-	report := Report{Bulk: bulkTally.traffic(plan.BulkPatience, time.Since(r.start).Seconds()), Translations: r.translations}
+	report := Report{Bulk: bulkSamples.traffic(plan.BulkPatience, time.Since(r.start).Seconds()), Translations: r.translations}
 	paced.Wait()
 	report.Seconds = time.Since(r.start).Seconds()
 
 	done := report.Bulk.Latency.Count
 	for i, class := range plan.Classes {
-		report.Classes = append(report.Classes, tallies[i].traffic(class.Patience, pacedFor))
-		done += len(tallies[i].latencies)
+		report.Classes = append(report.Classes, classSamples[i].traffic(class.Patience, pacedFor))
+		done += len(classSamples[i].latencies)
 	}
 	report.PerSecond = float64(done) / report.Seconds
 	return report, context.Cause(ctx)
@@ -137,15 +138,16 @@ func (p Plan) choose() ([][]string, error) {
 	}
 	chosen := make([][]string, len(p.Classes))
 	for i, class := range p.Classes {
-		if chosen[i] = class.Choose(p.Sentences); len(chosen[i]) == 0 {
+		chosen[i] = class.Choose(p.Sentences)
+		if len(chosen[i]) == 0 {
 			return nil, fmt.Errorf("no sentence has at most %d words", class.Words)
 		}
 	}
 	return chosen, nil
 }
 
-// keepBusy sends one bulk sentence after another.
-func (r *run) keepBusy(ctx context.Context, target Target, next *atomic.Int64, t *tally) {
+// sendBulk sends one bulk sentence after another.
+func (r *run) sendBulk(ctx context.Context, target Target, next *atomic.Int64, t *samples) {
 	for r.sending.Err() == nil {
 		i := int(next.Add(1) - 1)
 		if i >= len(r.Sentences) && r.Duration == 0 {
@@ -160,8 +162,8 @@ func (r *run) keepBusy(ctx context.Context, target Target, next *atomic.Int64, t
 	}
 }
 
-// pace sends a class's sentences at their times, and waits for their replies.
-func (r *run) pace(ctx context.Context, target Target, index int, sentences []string, t *tally) {
+// sendPaced sends a class's sentences at their times, and waits for their replies.
+func (r *run) sendPaced(ctx context.Context, target Target, index int, sentences []string, t *samples) {
 	class := r.Classes[index]
 	var random *rand.Rand
 	if !r.Even {
@@ -169,9 +171,11 @@ func (r *run) pace(ctx context.Context, target Target, index int, sentences []st
 	}
 	var replies sync.WaitGroup
 	defer replies.Wait()
-	for i, next := 0, r.start; ; i++ {
-		due := next.Add(class.Gap(random))
-		if next = due; !sleepUntil(r.sending, due) {
+	next := r.start
+	for i := 0; ; i++ {
+		next = next.Add(class.Gap(random))
+		due := next
+		if !sleepUntil(r.sending, due) {
 			return
 		}
 		if r.unanswered.Add(1) > maxUnanswered {
@@ -180,7 +184,8 @@ func (r *run) pace(ctx context.Context, target Target, index int, sentences []st
 		underLoad := !r.draining.Load()
 		replies.Go(func() {
 			defer r.unanswered.Add(-1)
-			if _, latency := r.send(ctx, target, sentences[i%len(sentences)], class.Patience, due, t); underLoad {
+			_, latency := r.send(ctx, target, sentences[i%len(sentences)], class.Patience, due, t)
+			if underLoad {
 				r.mu.Lock()
 				defer r.mu.Unlock()
 				t.underLoad = append(t.underLoad, make([]time.Duration, max(i+1-len(t.underLoad), 0))...)
@@ -190,7 +195,7 @@ func (r *run) pace(ctx context.Context, target Target, index int, sentences []st
 	}
 }
 
-func (r *run) send(ctx context.Context, target Target, text string, patience int32, due time.Time, t *tally) (string, time.Duration) {
+func (r *run) send(ctx context.Context, target Target, text string, patience int32, due time.Time, t *samples) (string, time.Duration) {
 	reply, err := target(ctx, text, patience)
 	latency := time.Since(due)
 
@@ -198,7 +203,8 @@ func (r *run) send(ctx context.Context, target Target, text string, patience int
 	defer r.mu.Unlock()
 	switch {
 	case err == nil:
-		t.latencies, t.waits = append(t.latencies, latency), append(t.waits, reply.Queued)
+		t.latencies = append(t.latencies, latency)
+		t.waits = append(t.waits, reply.Queued)
 	case errors.Is(err, ErrRefused):
 		t.failed++
 	default:
@@ -207,7 +213,7 @@ func (r *run) send(ctx context.Context, target Target, text string, patience int
 	return reply.Text, latency
 }
 
-func (t *tally) traffic(patience int32, seconds float64) Traffic {
+func (t *samples) traffic(patience int32, seconds float64) Traffic {
 	return Traffic{
 		Patience:  patience,
 		PerSecond: float64(len(t.latencies)) / seconds,

@@ -12,7 +12,7 @@ import (
 	"github.com/tarry/tarry/internal/pipeline"
 )
 
-// RunOn carries out the plan on a Tarry server, past its cache. Each request is a copy of
+// RunOn carries out the plan on a Tarry server, bypassing its cache. Each request is a copy of
 // the template.
 func RunOn(ctx context.Context, c *client.Client, template client.Request, plan Plan) (Report, error) {
 	template.NoCache = true
@@ -52,7 +52,8 @@ type streamTarget struct {
 
 func (s *streamTarget) translate(ctx context.Context, text string, patience int32) (Reply, error) {
 	req := s.template
-	req.ID, req.Text, req.Patience = strconv.FormatUint(s.lastID.Add(1), 36), text, patience
+	req.ID = strconv.FormatUint(s.lastID.Add(1), 36)
+	req.Text, req.Patience = text, patience
 	replies := make(chan client.Reply, 1)
 	s.callers.Store(req.ID, replies)
 	defer s.callers.Delete(req.ID)
@@ -74,8 +75,9 @@ func (s *streamTarget) translate(ctx context.Context, text string, patience int3
 func (s *streamTarget) receive() {
 	defer close(s.ended)
 	for {
-		var reply client.Reply
-		if reply, s.err = s.stream.Recv(); s.err != nil {
+		reply, err := s.stream.Recv()
+		if err != nil {
+			s.err = err
 			return
 		}
 		if caller, ok := s.callers.Load(reply.ID); ok {

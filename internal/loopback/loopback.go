@@ -18,18 +18,20 @@ const (
 	streamBufferBytes = 64 << 10
 )
 
-// With serves what register adds, for as long as it takes to call use with a connection.
+// With serves the services that register adds, and calls use with a connection to them.
+// They stop when use returns.
 func With(register func(grpc.ServiceRegistrar), use func(grpc.ClientConnInterface) error) error {
-	conn, hangUp, err := Dial(register)
+	conn, closeConn, err := Dial(register)
 	if err != nil {
 		return err
 	}
-	defer hangUp()
+	defer closeConn()
 	return use(conn)
 }
 
-// Dial serves what register adds until hangUp, which ends all calls and waits for them.
-func Dial(register func(grpc.ServiceRegistrar), options ...grpc.ServerOption) (_ grpc.ClientConnInterface, hangUp func(), _ error) {
+// Dial serves the services that register adds, and connects to them. The caller must call
+// closeConn, which ends all calls and waits for them.
+func Dial(register func(grpc.ServiceRegistrar), opts ...grpc.ServerOption) (_ grpc.ClientConnInterface, closeConn func(), _ error) {
 	listener := bufconn.Listen(pipeBytes)
 	// The services have their own limits on the size of messages.
 	conn, err := grpc.NewClient("passthrough:///inner",
@@ -41,11 +43,11 @@ func Dial(register func(grpc.ServiceRegistrar), options ...grpc.ServerOption) (_
 	if err != nil {
 		return nil, nil, err
 	}
-	server := grpc.NewServer(append(options, grpc.WaitForHandlers(true), grpc.MaxRecvMsgSize(math.MaxInt32),
+	server := grpc.NewServer(append(opts, grpc.WaitForHandlers(true), grpc.MaxRecvMsgSize(math.MaxInt32),
 		grpc.StaticStreamWindowSize(streamBufferBytes), grpc.StaticConnWindowSize(pipeBytes))...)
 	register(server)
 	var serving sync.WaitGroup
-	serving.Go(func() { _ = server.Serve(listener) }) // this listener cannot fail
+	serving.Go(func() { _ = server.Serve(listener) }) // An in-memory listener cannot fail.
 	return conn, func() {
 		conn.Close()
 		server.Stop()

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-// Each step is "+work" for an arrival or "-work" for a leave, and then its orders.
+// Each step is "+work" for an arrival or "-work" for a leave, and then its commands.
 func TestEachPolicyAtItsLimit(t *testing.T) {
 	for rule, script := range map[Rule]string{
 		{Parallel, 2, 0}:   "+a start a; +b start b; +c drop c; -a; +d start d",
@@ -21,15 +21,15 @@ func TestEachPolicyAtItsLimit(t *testing.T) {
 	} {
 		var s State[string]
 		for step := range strings.SplitSeq(script, "; ") {
-			var orders []Order[string]
+			var commands []Command[string]
 			if step[0] == '+' {
-				orders = s.Arrive(step[1:2], rule)
+				commands = s.Arrive(step[1:2], rule)
 			} else {
-				orders = s.Leave(step[1:2])
+				commands = s.Leave(step[1:2])
 			}
 			got := step[:2]
-			for _, o := range orders {
-				got += " " + [...]string{Start: "start", Cancel: "cancel", Supersede: "supersede", Drop: "drop"}[o.Action] + " " + o.Work
+			for _, cmd := range commands {
+				got += " " + [...]string{Start: "start", Cancel: "cancel", Supersede: "supersede", Drop: "drop"}[cmd.Action] + " " + cmd.Work
 			}
 			if got != step {
 				t.Errorf("%v: got %q, want %q", rule, got, step)
@@ -38,63 +38,63 @@ func TestEachPolicyAtItsLimit(t *testing.T) {
 	}
 }
 
-// A ledger follows the orders, and checks each.
-type ledger struct {
+// A checker follows the commands, and checks each.
+type checker struct {
 	State[int]
 	rules            []Rule // by work
 	running, waiting []int
 	cancelled        map[int]bool
 }
 
-func (l *ledger) carryOut(t *rapid.T, orders []Order[int]) {
-	for _, o := range orders {
-		waited := slices.Index(l.waiting, o.Work)
+func (c *checker) apply(t *rapid.T, commands []Command[int]) {
+	for _, cmd := range commands {
+		waited := slices.Index(c.waiting, cmd.Work)
 		switch {
-		case o.Action == Cancel && slices.Contains(l.running, o.Work) && !l.cancelled[o.Work]:
-			l.cancelled[o.Work] = true
+		case cmd.Action == Cancel && slices.Contains(c.running, cmd.Work) && !c.cancelled[cmd.Work]:
+			c.cancelled[cmd.Work] = true
 			continue
-		case o.Action == Cancel, waited < 0:
-			t.Fatalf("order %+v with %v running and %v waiting", o, l.running, l.waiting)
-		case o.Action == Start && (len(l.running) >= l.rules[o.Work].Limit || waited > 0 && o.Work != len(l.rules)-1):
-			t.Fatalf("%d started with %v running and %v waiting", o.Work, l.running, l.waiting)
-		case o.Action == Start:
-			l.running = append(l.running, o.Work)
+		case cmd.Action == Cancel, waited < 0:
+			t.Fatalf("command %+v with %v running and %v waiting", cmd, c.running, c.waiting)
+		case cmd.Action == Start && (len(c.running) >= c.rules[cmd.Work].Limit || waited > 0 && cmd.Work != len(c.rules)-1):
+			t.Fatalf("%d started with %v running and %v waiting", cmd.Work, c.running, c.waiting)
+		case cmd.Action == Start:
+			c.running = append(c.running, cmd.Work)
 		}
-		l.waiting = slices.Delete(l.waiting, waited, waited+1)
+		c.waiting = slices.Delete(c.waiting, waited, waited+1)
 	}
-	if l.Running() != len(l.running) || l.Waiting() != len(l.waiting) || len(l.waiting) > 3 ||
-		len(l.waiting) > 0 && len(l.running) < l.rules[l.waiting[0]].Limit {
-		t.Fatalf("state %+v, with %v running and %v waiting", l.State, l.running, l.waiting)
+	if c.Running() != len(c.running) || c.Waiting() != len(c.waiting) || len(c.waiting) > 3 ||
+		len(c.waiting) > 0 && len(c.running) < c.rules[c.waiting[0]].Limit {
+		t.Fatalf("state %+v, with %v running and %v waiting", c.State, c.running, c.waiting)
 	}
 }
 
-func (l *ledger) leave(t *rapid.T, work int) {
+func (c *checker) leave(t *rapid.T, work int) {
 	is := func(w int) bool { return w == work }
-	l.running, l.waiting = slices.DeleteFunc(l.running, is), slices.DeleteFunc(l.waiting, is)
-	l.carryOut(t, l.Leave(work))
+	c.running, c.waiting = slices.DeleteFunc(c.running, is), slices.DeleteFunc(c.waiting, is)
+	c.apply(t, c.Leave(work))
 }
 
 func TestTheGuaranteesHoldUnderAnyMixOfRules(t *testing.T) {
 	_ = flag.Set("rapid.seed", "1")
 	rapid.Check(t, func(t *rapid.T) {
-		l := &ledger{cancelled: make(map[int]bool)}
+		c := &checker{cancelled: make(map[int]bool)}
 		t.Repeat(map[string]func(*rapid.T){
 			"arrive": func(t *rapid.T) {
 				rule := Rule{rapid.SampledFrom(Policies()).Draw(t, "policy"), rapid.IntRange(1, 3).Draw(t, "limit"), 3}
-				work := len(l.rules)
-				l.rules, l.waiting = append(l.rules, rule), append(l.waiting, work)
-				l.carryOut(t, l.Arrive(work, rule))
-				if (rule.Policy == KeepLatest || rule.Policy == PreferNew) && !slices.Contains(l.running, work) && !slices.Equal(l.waiting, []int{work}) {
-					t.Fatalf("the latest is %d, but %v wait", work, l.waiting)
+				work := len(c.rules)
+				c.rules, c.waiting = append(c.rules, rule), append(c.waiting, work)
+				c.apply(t, c.Arrive(work, rule))
+				if (rule.Policy == KeepLatest || rule.Policy == PreferNew) && !slices.Contains(c.running, work) && !slices.Equal(c.waiting, []int{work}) {
+					t.Fatalf("the latest is %d, but %v wait", work, c.waiting)
 				}
 			},
-			"leave": func(t *rapid.T) { l.leave(t, rapid.IntRange(-1, len(l.rules)-1).Draw(t, "work")) },
+			"leave": func(t *rapid.T) { c.leave(t, rapid.IntRange(-1, len(c.rules)-1).Draw(t, "work")) },
 		})
-		for len(l.running) > 0 {
-			l.leave(t, l.running[0])
+		for len(c.running) > 0 {
+			c.leave(t, c.running[0])
 		}
-		if len(l.waiting) > 0 {
-			t.Fatalf("%v wait for nothing", l.waiting)
+		if len(c.waiting) > 0 {
+			t.Fatalf("%v wait for nothing", c.waiting)
 		}
 	})
 }

@@ -14,7 +14,7 @@ const (
 	// PreferNew cancels the oldest work, and starts the new once that has stopped. Still
 	// newer work replaces it meanwhile.
 	PreferNew Policy = "prefer-new"
-	// Wait has new work wait in order, and drops it if the waiting room is full.
+	// Wait has new work wait in order, and drops it if MaxWaiting are waiting already.
 	Wait Policy = "wait"
 	// PreferOld drops new work.
 	PreferOld Policy = "prefer-old"
@@ -24,7 +24,7 @@ const (
 	Parallel Policy = "parallel"
 )
 
-// Policies returns them all.
+// Policies returns every policy.
 func Policies() []Policy { return []Policy{PreferNew, Wait, PreferOld, KeepLatest, Parallel} }
 
 // Choices lists the policies for a message.
@@ -39,7 +39,7 @@ func ParsePolicy(name string) (Policy, error) {
 	return p, nil
 }
 
-// Bounds on a rule, far above any sensible one.
+// These bound the fields of a rule, far above any sensible value.
 const (
 	MaxLimit   = 1000
 	MaxWaiting = 100_000
@@ -50,11 +50,11 @@ type Rule struct {
 	Policy Policy
 	// Limit is how much may run at once.
 	Limit int
-	// MaxWaiting is the size of the waiting room. Only [Wait] has a use for it.
+	// MaxWaiting is how much may wait. Only [Wait] uses it.
 	MaxWaiting int
 }
 
-// Validate reports a rule that does not say what its policy needs.
+// Validate returns an error unless the rule has the bounds that its policy needs.
 func (r Rule) Validate() error {
 	switch {
 	case r.Limit < 1 || r.Limit > MaxLimit:

@@ -1,2 +1,2 @@
-// Package simulate plays Tarry's own overlap state machine and scheduler on a virtual clock.
+// Package simulate runs Tarry's own overlap state machine and scheduler on a virtual clock.
 package simulate

@@ -16,7 +16,7 @@ const (
 	maxCost      = 10 * time.Minute
 )
 
-// A Mix is traffic, and the server that it meets.
+// A Mix is traffic, and the server that handles it.
 type Mix struct {
 	Classes []load.Class
 	// Bulk sentences, of BulkPatience, are outstanding all the time.
@@ -99,7 +99,7 @@ func (o Order) patience(p int32, mix Mix) int32 {
 	return lower * step
 }
 
-// A Forecast is what a mix comes to under one order.
+// A Forecast is the result of simulating a mix under one order.
 type Forecast struct {
 	Order Order `json:"order"`
 	// Busy is the share of the slots' time that they had a batch.
@@ -109,7 +109,7 @@ type Forecast struct {
 	Timeline Timeline `json:"-"`
 }
 
-// A ClassForecast is one class's part of that.
+// A ClassForecast is one class's part of a forecast.
 type ClassForecast struct {
 	Patience  int32   `json:"patience"`
 	Bulk      bool    `json:"bulk"`
@@ -137,7 +137,7 @@ func Compare(mix Mix) ([]Forecast, error) {
 		}
 		for _, c := range s.classes() {
 			span := mix.Span
-			if c == s.bulk { // its rate is the server's, not its own, so the last replies' time counts
+			if c == s.bulk { // The server sets its rate, so the time of the last replies counts.
 				span = max(span, s.now)
 			}
 			f.Classes = append(f.Classes, ClassForecast{
@@ -154,7 +154,7 @@ func Compare(mix Mix) ([]Forecast, error) {
 
 func (c *class) row(span time.Duration) Row {
 	row := Row{Label: fmt.Sprint(c.Patience), Peak: slices.Max(c.depths[:])}
-	at := func(i int) time.Duration { return time.Duration(float64(span) * float64(i) / samples) }
+	at := func(i int) time.Duration { return time.Duration(float64(span) * float64(i) / depthSamples) }
 	for i, depth := range c.depths {
 		row.Bars = append(row.Bars, Bar{From: at(i), To: at(i + 1), Mark: Waiting, Level: depth})
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/tarry/tarry/internal/overlap"
 )
 
-// A Plan is a recurring job, as far as overlap goes.
+// A Plan is the part of a recurring job that matters to overlap.
 type Plan struct {
 	Job  string
 	Rule overlap.Rule
@@ -54,11 +54,12 @@ func PlanOf(job *jobspec.Job, start time.Time, takes func(jobspec.Schedule) (d t
 	return plan
 }
 
-// Unknown says which kind of run has no known duration, and so is played as taking no time.
+// Unknown returns an error if a kind of run has no known duration. Such a run is played as taking no time.
 func (p Plan) Unknown() error {
 	for i, kind := range p.Kinds {
 		if kind.Takes == 0 {
-			return fmt.Errorf(`job %s cannot be fully simulated: no %s run has completed yet, and its schedule %d has no estimate such as "takes: 2h"`, p.Job, kind.Mode, i+1)
+			return fmt.Errorf(`job %s cannot be fully simulated: no %s run has completed yet, `+
+				`and its schedule %d has no estimate such as "takes: 2h"`, p.Job, kind.Mode, i+1)
 		}
 	}
 	return nil

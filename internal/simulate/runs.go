@@ -11,11 +11,11 @@ import (
 
 const (
 	maxTriggers = 2_000_000
-	// drawnTriggers is how many a timeline can show apart.
+	// drawnTriggers is how many triggers a timeline has room for.
 	drawnTriggers = 64
 )
 
-// Counts say what became of some triggers. A replaced waiter counts as dropped.
+// Counts say what became of some triggers. A waiting run that is superseded counts as dropped.
 type Counts struct {
 	Started   int `json:"started"`
 	Completed int `json:"completed"`
@@ -23,7 +23,7 @@ type Counts struct {
 	Dropped   int `json:"dropped"`
 }
 
-// An Outcome is what a plan comes to.
+// An Outcome is the result of simulating a plan.
 type Outcome struct {
 	Job    string         `json:"job,omitempty"`
 	Policy overlap.Policy `json:"policy"`
@@ -61,26 +61,27 @@ type run struct {
 	lane               int // in the timeline
 }
 
-// A player carries a plan out.
-type player struct {
+// A jobSimulator plays a plan.
+type jobSimulator struct {
 	plan    Plan
 	now     time.Duration
 	state   overlap.State[*run]
-	running agenda[*run]
+	running eventQueue[*run]
 
 	counts      []Counts // by kind
-	waiting     []int    // likewise
+	waiting     []int    // by kind
 	peakBacklog int
-	lastEmpty   time.Duration // when the waiting room last was
+	lastEmpty   time.Duration // the latest time at which nothing waited
 	wasted      float64       // in hours
 
-	fresh, maxStale time.Duration // fresh is the start of the latest completed run
-	staleArea       float64       // in hours²
+	outputTime time.Duration // the start of the latest completed run
+	maxStale   time.Duration
+	staleArea  float64 // the integral of staleness over time, in hours²
 
-	drawing *drawing
+	recorder *recorder
 }
 
-// Play carries the plan out for the given time. Triggers fall before its end. A run that
+// Play simulates the plan for the given time. Triggers fall before its end. A run that
 // ends at the instant of a trigger ends first, and one that is cancelled stops at once.
 func Play(plan Plan, span time.Duration) (Outcome, error) {
 	if span > maxSpan {
@@ -94,8 +95,9 @@ func Play(plan Plan, span time.Duration) (Outcome, error) {
 }
 
 // play stops early, and reports false, rather than pass the given number of triggers.
-func play(plan Plan, span time.Duration, triggers int) (p *player, whole bool) {
-	p = &player{plan: plan, counts: make([]Counts, len(plan.Kinds)), waiting: make([]int, len(plan.Kinds)), drawing: new(drawing)}
+func play(plan Plan, span time.Duration, triggers int) (p *jobSimulator, whole bool) {
+	kinds := len(plan.Kinds)
+	p = &jobSimulator{plan: plan, counts: make([]Counts, kinds), waiting: make([]int, kinds), recorder: new(recorder)}
 	n := 0
 	for at, kind := range plan.Triggers {
 		if at >= span {
@@ -103,80 +105,86 @@ func play(plan Plan, span time.Duration, triggers int) (p *player, whole bool) {
 		}
 		p.advance(at)
 		if n == drawnTriggers {
-			p.drawing.stop(p)
+			p.recorder.stop(p)
 		}
-		if n++; n > triggers {
+		n++
+		if n > triggers {
 			return p, false
 		}
 		p.waiting[kind]++
-		p.carryOut(p.state.Arrive(&run{kind: kind, triggered: at}, plan.Rule))
+		p.apply(p.state.Arrive(&run{kind: kind, triggered: at}, plan.Rule))
 		p.peakBacklog = max(p.peakBacklog, p.state.Waiting())
-		p.drawing.backlog(at, p.state.Waiting())
+		p.recorder.backlog(at, p.state.Waiting())
 	}
 	p.advance(span)
-	p.drawing.stop(p)
+	p.recorder.stop(p)
 	return p, true
 }
 
 // advance moves the clock, completing the runs that end on the way.
-func (p *player) advance(to time.Duration) {
+func (p *jobSimulator) advance(to time.Duration) {
 	for p.running.endsBy(to) {
 		at, r := p.running.pop()
-		p.age(at)
-		p.fresh = max(p.fresh, r.started)
+		p.setClock(at)
+		p.outputTime = max(p.outputTime, r.started)
 		p.counts[r.kind].Completed++
-		p.drawing.ended(r, at, Completed)
-		p.carryOut(p.state.Leave(r))
-		p.drawing.backlog(at, p.state.Waiting())
+		p.recorder.ended(r, at, Completed)
+		p.apply(p.state.Leave(r))
+		p.recorder.backlog(at, p.state.Waiting())
 	}
-	p.age(to)
+	p.setClock(to)
 }
 
-func (p *player) age(to time.Duration) {
-	p.staleArea += ((p.now - p.fresh).Hours() + (to - p.fresh).Hours()) / 2 * (to - p.now).Hours()
-	p.now, p.maxStale = to, max(p.maxStale, to-p.fresh)
+func (p *jobSimulator) setClock(to time.Duration) {
+	p.staleArea += ((p.now - p.outputTime).Hours() + (to - p.outputTime).Hours()) / 2 * (to - p.now).Hours()
+	p.maxStale = max(p.maxStale, to-p.outputTime)
+	p.now = to
 	if p.state.Waiting() == 0 {
 		p.lastEmpty = to
 	}
 }
 
-func (p *player) carryOut(orders []overlap.Order[*run]) {
-	for _, order := range orders {
-		r := order.Work
-		switch counts := &p.counts[r.kind]; order.Action {
+func (p *jobSimulator) apply(commands []overlap.Command[*run]) {
+	for _, command := range commands {
+		r := command.Work
+		switch counts := &p.counts[r.kind]; command.Action {
 		case overlap.Start:
 			counts.Started++
 			p.waiting[r.kind]--
 			r.started = p.now
 			p.running.add(p.now+min(p.plan.Kinds[r.kind].Takes, maxSpan), r)
-			p.drawing.started(r)
+			p.recorder.started(r)
 		case overlap.Cancel:
 			counts.Cancelled++
 			p.wasted += (p.now - r.started).Hours()
 			p.running.remove(r)
-			p.drawing.ended(r, p.now, Cancelled)
-			p.carryOut(p.state.Leave(r))
+			p.recorder.ended(r, p.now, Cancelled)
+			p.apply(p.state.Leave(r))
 		case overlap.Supersede, overlap.Drop:
 			counts.Dropped++
 			p.waiting[r.kind]--
-			p.drawing.dropped(r)
+			p.recorder.dropped(r)
 		}
 	}
 }
 
-func (p *player) outcome() Outcome {
+func (p *jobSimulator) outcome() Outcome {
 	o := Outcome{
 		Job: p.plan.Job, Policy: p.plan.Rule.Policy, Limit: p.plan.Rule.Limit,
 		Running: p.state.Running(), Waiting: p.state.Waiting(), PeakBacklog: p.peakBacklog,
-		HoursWasted: rounded(p.wasted), MaxStaleHours: rounded(p.maxStale.Hours()), MeanStaleHours: rounded(p.staleArea / p.now.Hours()),
-		Timeline: p.drawing.timeline(p.plan),
+		HoursWasted: rounded(p.wasted), MaxStaleHours: rounded(p.maxStale.Hours()),
+		MeanStaleHours: rounded(p.staleArea / p.now.Hours()), Timeline: p.recorder.timeline(p.plan),
 	}
 	for i, kind := range p.plan.Kinds {
 		c := p.counts[i]
-		o.Counts = Counts{o.Started + c.Started, o.Completed + c.Completed, o.Cancelled + c.Cancelled, o.Dropped + c.Dropped}
+		o.Started += c.Started
+		o.Completed += c.Completed
+		o.Cancelled += c.Cancelled
+		o.Dropped += c.Dropped
 		o.HoursLeft += float64(p.waiting[i]) * kind.Takes.Hours()
 		if kind.Mode != "" {
-			o.Schedules = append(o.Schedules, KindOutcome{kind.Mode, rounded(kind.Takes.Hours()), kind.Measured, c})
+			takes := rounded(kind.Takes.Hours())
+			o.Schedules = append(o.Schedules, KindOutcome{Mode: kind.Mode, TakesHours: takes, Measured: kind.Measured, Counts: c})
 		}
 	}
 	for _, d := range p.running {
@@ -186,5 +194,5 @@ func (p *player) outcome() Outcome {
 	return o
 }
 
-// rounded takes off what summing has added, and keeps hours good to a few milliseconds.
+// rounded removes floating-point noise, and keeps hours accurate to a few milliseconds.
 func rounded(x float64) float64 { return math.Round(x*1e6) / 1e6 }

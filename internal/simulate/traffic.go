@@ -10,8 +10,8 @@ import (
 	"github.com/tarry/tarry/scheduler"
 )
 
-// samples is how many stretches of time the queue's depth is noted for.
-const samples = 96
+// depthSamples is the number of intervals in which the queue's depth is recorded.
+const depthSamples = 96
 
 // An arrival is what the simulation keeps about one sentence.
 type arrival struct {
@@ -28,7 +28,7 @@ type class struct {
 
 	waits, latencies []time.Duration
 	refused, waiting int
-	depths           [samples]int
+	depths           [depthSamples]int
 }
 
 type batch struct {
@@ -43,20 +43,22 @@ type server struct {
 	paced        []*class
 	bulk         *class
 	now          time.Duration
-	running      agenda[*batch]
-	free, spare  int // slots, and express slots
+	running      eventQueue[*batch]
+	free         int // slots
+	freeExpress  int
 	busy         float64
 	sampledUntil int
 }
 
 func newServer(mix Mix, order Order) *server {
 	// Sentences have no length here, so there is nothing to group them by.
-	queue, _ := scheduler.New[arrival](scheduler.Config{MaxQueued: mix.MaxQueued, ExactOrder: true}) // validate has checked it
-	s := &server{Mix: mix, queue: queue, free: mix.Slots, spare: mix.ExpressSlots}
+	// New cannot fail, since validate has checked the mix.
+	queue, _ := scheduler.New[arrival](scheduler.Config{MaxQueued: mix.MaxQueued, ExactOrder: true})
+	s := &server{Mix: mix, queue: queue, free: mix.Slots, freeExpress: mix.ExpressSlots}
 	for i, c := range mix.Classes {
 		paced := &class{Class: c, patience: order.patience(c.Patience, mix)}
 		if !mix.Even {
-			paced.random = rand.New(rand.NewPCG(uint64(i), 0)) // as tarry bench does
+			paced.random = rand.New(rand.NewPCG(uint64(i), 0)) // tarry bench uses the same seeds.
 		}
 		paced.next = paced.Gap(paced.random)
 		s.paced = append(s.paced, paced)
@@ -98,19 +100,20 @@ func (s *server) classes() []*class {
 	return append(slices.Clip(s.paced), s.bulk)
 }
 
-// setClock moves the clock, and notes the depths of the stretches that it passes.
+// setClock moves the clock, and records the depths of the intervals that it passes.
 func (s *server) setClock(now time.Duration) {
 	if now == s.now {
 		return
 	}
 	s.busy += float64(s.Slots-s.free) * float64(min(now, s.Span)-min(s.now, s.Span))
-	until := int(min(float64(now)/float64(s.Span)*samples, samples-1))
+	until := int(min(float64(now)/float64(s.Span)*depthSamples, depthSamples-1))
 	for _, c := range s.classes() {
 		for i := s.sampledUntil; i <= until && s.now < s.Span; i++ {
 			c.depths[i] = max(c.depths[i], c.waiting)
 		}
 	}
-	s.now, s.sampledUntil = now, until
+	s.now = now
+	s.sampledUntil = until
 }
 
 func (s *server) admit(c *class) {
@@ -127,16 +130,17 @@ func (s *server) admit(c *class) {
 func (s *server) dispatch() {
 	for {
 		stats := s.queue.Stats()
-		b := &batch{express: s.spare > 0 && stats.Urgent > 0}
+		b := &batch{express: s.freeExpress > 0 && stats.Urgent > 0}
 		switch {
 		case b.express:
-			s.spare--
+			s.freeExpress--
 		case s.free > 0 && stats.Waiting > 0:
 			s.free--
 		default:
 			return
 		}
-		b.Batch, _ = s.queue.Take(context.Background(), scheduler.Slot{Models: []string{""}, Express: b.express, BatchSentences: s.BatchSentences})
+		slot := scheduler.Slot{Models: []string{""}, Express: b.express, BatchSentences: s.BatchSentences}
+		b.Batch, _ = s.queue.Take(context.Background(), slot)
 		for _, sentence := range b.Sentences {
 			c := sentence.Value.class
 			c.waiting--
@@ -153,7 +157,7 @@ func (s *server) dispatch() {
 // pauseOne holds up a batch that is not urgent, whose core an express slot has borrowed.
 func (s *server) pauseOne(d time.Duration) {
 	for _, running := range slices.Backward(s.running) {
-		if b := running.what; !b.Urgent {
+		if b := running.work; !b.Urgent {
 			s.running.add(s.running.remove(b)+d, b)
 			return
 		}
@@ -163,7 +167,7 @@ func (s *server) pauseOne(d time.Duration) {
 func (s *server) finish(at time.Duration, b *batch) {
 	s.setClock(at)
 	if b.express {
-		s.spare++
+		s.freeExpress++
 	} else {
 		s.free++
 	}

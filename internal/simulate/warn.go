@@ -8,17 +8,17 @@ import (
 	"github.com/tarry/tarry/internal/overlap"
 )
 
-// A plan is judged on a year, or on as many triggers if those come sooner.
+// A plan is judged on a year, or on judgedTriggers triggers if those come sooner.
 const (
 	judgedSpan     = 365 * day
 	judgedTriggers = 600_000 // more than a year has minutes
 
-	// Runs count as never completing if fewer than one in so many do. A night that daylight
+	// Runs count as never completing if fewer than one in neverRatio do. A night that daylight
 	// saving lengthens may let one through.
-	never = 20
+	neverRatio = 20
 )
 
-// Warnings says in plain words if some of the plan's runs never complete, or if its backlog
+// Warnings says in plain words whether some of the plan's runs never complete, or its backlog
 // only grows.
 func Warnings(plan Plan) []string {
 	p, _ := play(plan, judgedSpan, judgedTriggers)
@@ -26,7 +26,7 @@ func Warnings(plan Plan) []string {
 	for i, kind := range plan.Kinds {
 		runs, c := strings.TrimSpace(string(kind.Mode)+" runs"), p.counts[i]
 		switch {
-		case c.Completed*never < c.Cancelled:
+		case c.Completed*neverRatio < c.Cancelled:
 			warnings = append(warnings, fmt.Sprintf(
 				"its %s never complete: one takes %s, and prefer-new cancels it for the next trigger before that. "+
 					"Use prefer-old or keep-latest, or trigger it less often", runs, kind.describe()))

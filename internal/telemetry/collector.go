@@ -15,17 +15,18 @@ type Collector struct {
 	grpc bool
 }
 
-// FindCollector returns the collector at the endpoint, or without one that of the OTEL_
+// FindCollector returns the collector at the endpoint or, if that is empty, the one in the OTEL_
 // variables. It returns nil if they name none, or turn traces off.
 //
-// The exporters read these variables too, but pass over a bad value and send to their default.
+// The exporters read these variables too, but ignore a bad value and send to their default.
 func FindCollector(endpoint string) (*Collector, error) {
-	const wholeURL = "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT" // the others name a base
+	const wholeURL = "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT" // The other settings name a base URL.
 	name := "--otlp-endpoint"
 	if endpoint == "" {
 		name, endpoint = firstSet(wholeURL, "OTEL_EXPORTER_OTLP_ENDPOINT")
 	}
-	if endpoint == "" || strings.EqualFold(getenv("OTEL_SDK_DISABLED"), "true") || strings.EqualFold(getenv("OTEL_TRACES_EXPORTER"), "none") {
+	disabled := strings.EqualFold(getenv("OTEL_SDK_DISABLED"), "true") || strings.EqualFold(getenv("OTEL_TRACES_EXPORTER"), "none")
+	if endpoint == "" || disabled {
 		return nil, nil
 	}
 

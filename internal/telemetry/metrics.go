@@ -25,7 +25,7 @@ func Metrics(registry prometheus.Gatherer, log *zap.Logger) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{
 		ErrorLog:       zap.NewStdLog(log),
-		CoalesceGather: true, // anyone may ask, so scrapes must not pile up
+		CoalesceGather: true, // Anyone may scrape, so scrapes must not pile up.
 	}))
 	return mux
 }

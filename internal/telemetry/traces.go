@@ -2,6 +2,7 @@ package telemetry
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -20,19 +21,19 @@ import (
 const flushTimeout = 3 * time.Second
 
 // Export returns a provider whose spans go to the collector. They wait in a bounded queue, and
-// are dropped while it is full. The caller owes it a stop, which sends what is left.
+// are dropped while it is full. The caller must call stop, which sends what is left.
 //
-// From then on the log has the complaints of OpenTelemetry, which are the whole process's.
+// Export also sends OpenTelemetry's errors to log. That setting is global to the process.
 func (c *Collector) Export(log *zap.Logger) (_ trace.TracerProvider, stop func(), _ error) {
-	complain := func(err error) { log.Warn("exporting traces", zap.Error(err)) }
-	otel.SetErrorHandler(otel.ErrorHandlerFunc(complain))
-	otel.SetLogger(funcr.New(func(_, problem string) { log.Warn("exporting traces", zap.String("error", problem)) }, funcr.Options{}))
+	logError := func(err error) { log.Warn("exporting traces", zap.Error(err)) }
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(logError))
+	otel.SetLogger(funcr.New(func(_, problem string) { logError(errors.New(problem)) }, funcr.Options{}))
 
-	ctx := context.Background() // nothing here waits for the collector
+	ctx := context.Background() // Nothing here waits for the collector.
 	service, err := resource.New(ctx,
 		resource.WithAttributes(attribute.String("service.name", "tarry")),
 		resource.WithTelemetrySDK(),
-		resource.WithFromEnv(), // the last wins
+		resource.WithFromEnv(), // It comes last, so that it overrides the others.
 	)
 	if err != nil {
 		return nil, nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
@@ -47,7 +48,7 @@ func (c *Collector) Export(log *zap.Logger) (_ trace.TracerProvider, stop func()
 		ctx, cancel := context.WithTimeout(ctx, flushTimeout)
 		defer cancel()
 		if err := provider.Shutdown(ctx); err != nil {
-			complain(fmt.Errorf("the last spans are lost: %w", err))
+			logError(fmt.Errorf("the last spans are lost: %w", err))
 		}
 	}, nil
 }

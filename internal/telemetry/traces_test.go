@@ -18,13 +18,13 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// A receiver is a collector on loopback. It notes each span's credential, service and name.
+// A receiver is a collector on loopback. It records each span's credential, service and name.
 type receiver struct {
 	otlp.UnimplementedTraceServiceServer
 	spans []string
 }
 
-func (r *receiver) note(credential string, in *otlp.ExportTraceServiceRequest) {
+func (r *receiver) record(credential string, in *otlp.ExportTraceServiceRequest) {
 	for _, resource := range in.GetResourceSpans() {
 		var service string
 		for _, a := range resource.GetResource().GetAttributes() {
@@ -41,7 +41,7 @@ func (r *receiver) note(credential string, in *otlp.ExportTraceServiceRequest) {
 }
 
 func (r *receiver) Export(ctx context.Context, in *otlp.ExportTraceServiceRequest) (*otlp.ExportTraceServiceResponse, error) {
-	r.note(strings.Join(metadata.ValueFromIncomingContext(ctx, "token"), ""), in)
+	r.record(strings.Join(metadata.ValueFromIncomingContext(ctx, "token"), ""), in)
 	return new(otlp.ExportTraceServiceResponse), nil
 }
 
@@ -57,7 +57,7 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		w.WriteHeader(http.StatusBadRequest)
 		return
 	}
-	r.note(request.Header.Get("Token"), in)
+	r.record(request.Header.Get("Token"), in)
 }
 
 // listen serves until stop, after which the spans may be read.

@@ -14,7 +14,7 @@ const (
 	maxHeaderBytes = 64 << 10
 	// readTimeout bounds a client that has not finished its request.
 	readTimeout = 10 * time.Second
-	// writeTimeout bounds one that does not read. A profile adds its own length to it.
+	// writeTimeout bounds a client that does not read. A profile adds its own length to it.
 	writeTimeout = time.Minute
 	// idleTimeout keeps a connection from one scrape to the next.
 	idleTimeout = 2 * time.Minute
@@ -37,7 +37,7 @@ func Serve(listener net.Listener, handler http.Handler, log *zap.Logger) (stop f
 		}
 	})
 	return func() {
-		_ = server.Close() // its only error is the listener's
+		_ = server.Close() // It can only fail to close the listener, and nothing can be done then.
 		serving.Wait()
 	}
 }
