@@ -19,10 +19,10 @@ import (
 )
 
 const (
-	// keyField holds a key's name in the log.
-	keyField = "key.name"
-	// keylessTimeout bounds a call that has no valid key, until its message is in.
-	keylessTimeout = 5 * time.Second
+	// apiKeyLogField holds a key's name in the log.
+	apiKeyLogField = "key.name"
+	// unauthenticatedTimeout is how long a call with no valid API key may take to send its message.
+	unauthenticatedTimeout = 5 * time.Second
 )
 
 var (
@@ -41,7 +41,7 @@ func (s *Server) ReloadKeys() error {
 	return s.keys.Reload()
 }
 
-// A caller is who made a call. One with no key may do all.
+// A caller is whoever made a call. A caller with no API key is trusted, and may do anything.
 type caller struct{ key *access.Key }
 
 func (c caller) account() *access.Account {
@@ -51,8 +51,8 @@ func (c caller) account() *access.Account {
 	return c.key.Account
 }
 
-// callerOf returns the caller that an interceptor has found. On a gRPC server of an embedder's
-// there is none, so it finds the caller itself.
+// callerOf returns the caller that an interceptor has authenticated. A gRPC server that embeds
+// Tarry lacks that interceptor, so there callerOf checks the API key itself.
 func (s *Server) callerOf(ctx context.Context) (caller, error) {
 	if c, found := ctx.Value(caller{}).(caller); found || s.keys == nil {
 		return c, nil
@@ -73,7 +73,7 @@ func (s *Server) authenticate(ctx context.Context) (context.Context, error) {
 	if c.key == nil {
 		return ctx, err
 	}
-	logging.AddFields(ctx, logging.Fields{keyField, c.key.Name()})
+	logging.AddFields(ctx, logging.Fields{apiKeyLogField, c.key.Name()})
 	method, _ := grpc.Method(ctx)
 	if strings.HasPrefix(method, "/"+tarryv1.JobService_ServiceDesc.ServiceName+"/") && !c.key.Rights().Admin {
 		return ctx, errNotAdmin
@@ -81,7 +81,7 @@ func (s *Server) authenticate(ctx context.Context) (context.Context, error) {
 	return context.WithValue(ctx, caller{}, c), nil
 }
 
-// authenticateInside trusts a call from inside the process, unless it is made in a key's name.
+// authenticateInside trusts a call from inside the process. If the call has an API key, it gets that key's rights.
 func (s *Server) authenticateInside(ctx context.Context) (context.Context, error) {
 	if metadata.ValueFromIncomingContext(ctx, "authorization") == nil {
 		return context.WithValue(ctx, caller{}, caller{}), nil
@@ -103,25 +103,25 @@ func (s *Server) untilRevoked(c caller, work func() error) error {
 	}
 }
 
-type keylessTimer struct{}
+type unauthenticatedTimer struct{}
 
-// hurryKeyless sets a time limit on a call that has no valid key. gRPC reads a unary call's message
-// before any interceptor runs, so anyone could else keep megabytes here by never finishing one.
-func (s *Server) hurryKeyless(ctx context.Context, info *tap.Info) (context.Context, error) {
+// limitUnauthenticated sets a time limit on a call that has no valid API key. gRPC reads a unary call's
+// message before any interceptor runs, so anyone could otherwise hold megabytes by never finishing one.
+func (s *Server) limitUnauthenticated(ctx context.Context, info *tap.Info) (context.Context, error) {
 	if _, err := s.callerOf(metadata.NewIncomingContext(ctx, info.Header)); err != nil {
 		limited, cancel := context.WithCancel(ctx)
-		timer := time.AfterFunc(min(keylessTimeout, s.cfg.SendTimeout), cancel)
+		timer := time.AfterFunc(min(unauthenticatedTimeout, s.cfg.SendTimeout), cancel)
 		context.AfterFunc(limited, func() { timer.Stop() })
-		ctx = context.WithValue(limited, keylessTimer{}, timer)
+		ctx = context.WithValue(limited, unauthenticatedTimer{}, timer)
 	}
 	return ctx, nil
 }
 
-// openHealth lifts that limit from a health watch, whose message is in by then.
-type openHealth struct{ grpc_health_v1.HealthServer }
+// healthService lifts that time limit from a health watch, which needs no API key and may last for ever.
+type healthService struct{ grpc_health_v1.HealthServer }
 
-func (h openHealth) Watch(in *grpc_health_v1.HealthCheckRequest, stream grpc_health_v1.Health_WatchServer) error {
-	if timer, ok := stream.Context().Value(keylessTimer{}).(*time.Timer); ok {
+func (h healthService) Watch(in *grpc_health_v1.HealthCheckRequest, stream grpc_health_v1.Health_WatchServer) error {
+	if timer, ok := stream.Context().Value(unauthenticatedTimer{}).(*time.Timer); ok {
 		timer.Stop()
 	}
 	return h.HealthServer.Watch(in, stream)

@@ -102,7 +102,7 @@ func TestEveryCallButHealthNeedsAKeyAndJobsAnAdmin(t *testing.T) {
 	if rights := ann.status().GetRights(); rights.GetName() != "ann" || rights.GetAdmin() {
 		t.Errorf("rights = %v", rights)
 	}
-	if all := fmt.Sprint(logs.All()); strings.Contains(all, "hush") || logs.FilterField(zap.String(keyField, "ann")).Len() == 0 {
+	if all := fmt.Sprint(logs.All()); strings.Contains(all, "hush") || logs.FilterField(zap.String(apiKeyLogField, "ann")).Len() == 0 {
 		t.Errorf("the log must name the key and not hold it: %s", all)
 	}
 }
@@ -124,11 +124,11 @@ func TestKeysHoldOnAnEmbeddersServerAndOnlyDialIsTrusted(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	conn, hangUp, err := site.server.Dial()
+	conn, closeConn, err := site.server.Dial()
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer hangUp()
+	defer closeConn()
 	expectName(site.ctx, conn, "")
 	expectName(asBob, conn, "bob")
 	callAll(metadata.AppendToOutgoingContext(site.ctx, "authorization", ""), t, conn, tarryv1.TranslationService_ServiceDesc, codes.Unauthenticated)

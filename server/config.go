@@ -31,7 +31,7 @@ type Config struct {
 	// export them in batches.
 	Traces trace.TracerProvider
 	// Services, if set, registers more services, once for each [Server.Serve] or
-	// [Server.Dial]. Their calls count against MaxStreams, and need a key if there are keys.
+	// [Server.Dial]. Their calls count against MaxStreams, and need an API key if the server has any.
 	Services func(grpc.ServiceRegistrar)
 	// APIKeysFile, unless empty, names a YAML file of API keys with their rights. Every call
 	// but a health check then needs one.
@@ -47,14 +47,14 @@ type Config struct {
 	// MaxTextBytes bounds one request's text. It may not exceed StreamWindowBytes.
 	MaxTextBytes int
 	// StreamWindow and StreamWindowBytes bound the requests of one stream that await
-	// their replies. A stream at either is not read.
+	// their replies. A stream that has reached either bound is not read.
 	StreamWindow, StreamWindowBytes int
 	// MaxQueued bounds the sentences that wait or run, and MaxQueuedBytes the text held
 	// over all streams. A stream may always hold 16 sentences, and 16 urgent ones.
 	MaxQueued, MaxQueuedBytes int
 	// MaxStreams bounds the open streams and calls. Health checks do not count.
 	MaxStreams int
-	// KeyParallel is how many requests with one key may run under OVERLAP_PARALLEL, and
+	// KeyParallel is how many requests with one overlap key may run under OVERLAP_PARALLEL, and
 	// KeyWaiting how many may wait under OVERLAP_WAIT.
 	KeyParallel, KeyWaiting int
 
@@ -129,7 +129,8 @@ func (c *Config) complete() error {
 }
 
 func fill[T int | time.Duration](name string, value *T, fallback T) error {
-	if *value = cmp.Or(*value, fallback); *value < 0 {
+	*value = cmp.Or(*value, fallback)
+	if *value < 0 {
 		return fmt.Errorf("%s is negative", name)
 	}
 	return nil

@@ -3,10 +3,7 @@ package server
 import (
 	"sync"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/prometheus/client_golang/prometheus"
-
-	"github.com/tarry/tarry/worker"
 )
 
 var (
@@ -28,21 +25,12 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc(name, help, labels, nil)
 }
 
-// rememberedEngines bounds the remote engines whose restarts are known to have been counted.
-const rememberedEngines = 4096
-
 // gauges are the metrics that are read from a server's state at each scrape.
 type gauges struct {
 	server *Server
 
-	mu             sync.Mutex // held from reading the engines' status until it is counted
-	counted        *simplelru.LRU[string, int]
-	remoteRestarts int
-}
-
-func newGauges(s *Server) *gauges {
-	counted, _ := simplelru.NewLRU[string, int](rememberedEngines, nil) // it fails only for a count below 1
-	return &gauges{server: s, counted: counted}
+	mu       sync.Mutex // held from reading the engines' status until it is counted
+	restarts restartCounter
 }
 
 func (g *gauges) Describe(out chan<- *prometheus.Desc) { prometheus.DescribeByCollect(g, out) }
@@ -66,54 +54,27 @@ func (g *gauges) Collect(out chan<- prometheus.Metric) {
 	gauge(oldestDesc, urgent.Seconds(), urgentLabel)
 	gauge(oldestDesc, other.Seconds(), otherLabel)
 
-	load := s.requests.Stats()
-	gauge(heldDesc, float64(load.HeldBytes))
-	gauge(streamsDesc, float64(load.Streams))
+	gauge(heldDesc, float64(s.budget.HeldBytes()))
+	gauge(streamsDesc, float64(s.budget.Streams()))
 
 	cache := s.pool.CacheStats()
 	counter(cacheHitsDesc, float64(cache.Hits))
 	gauge(cacheBytesDesc, float64(cache.Bytes))
 
-	engines := g.engines()
-	gauge(enginesDesc, float64(engines.live))
-	gauge(slotsDesc, float64(engines.slots))
-	gauge(busyDesc, float64(engines.busy))
-	counter(restartsDesc, float64(engines.restarts))
-}
-
-type engineTotals struct{ live, slots, busy, restarts int }
-
-func (g *gauges) engines() (total engineTotals) {
 	g.mu.Lock()
-	defer g.mu.Unlock()
-	remote := make(map[string]int) // an engine that has come back may be listed twice
-	for _, e := range g.server.pool.Status() {
-		total.add(e)
-		if e.Remote {
-			remote[e.Name] = max(remote[e.Name], e.Restarts)
+	engines := s.pool.Status()
+	restarts := g.restarts.total(engines)
+	g.mu.Unlock()
+	var live, slots, busy int
+	for _, e := range engines {
+		if e.Live {
+			live++
+			slots += e.Slots + e.ExpressSlots + e.ReservedSlots
+			busy += e.BusySlots
 		}
 	}
-
-	// A remote engine takes its count with it when it leaves, and may bring it back.
-	for name, restarts := range remote {
-		counted, _ := g.counted.Get(name)
-		if restarts < counted { // a new worker has the name
-			counted = 0
-		}
-		g.remoteRestarts += restarts - counted
-		g.counted.Add(name, restarts)
-	}
-	total.restarts += g.remoteRestarts
-	return total
-}
-
-func (t *engineTotals) add(e worker.Status) {
-	if e.Live {
-		t.live++
-		t.slots += e.Slots + e.ExpressSlots + e.ReservedSlots
-		t.busy += e.BusySlots
-	}
-	if !e.Remote {
-		t.restarts += e.Restarts
-	}
+	gauge(enginesDesc, float64(live))
+	gauge(slotsDesc, float64(slots))
+	gauge(busyDesc, float64(busy))
+	counter(restartsDesc, float64(restarts))
 }

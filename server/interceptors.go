@@ -16,21 +16,21 @@ import (
 	"google.golang.org/grpc/status"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
-	"github.com/tarry/tarry/internal/request"
+	"github.com/tarry/tarry/server/internal/request"
 )
 
 // interceptors returns the options that install, outermost first: metrics, logging, the check
 // of keys, the stream limit, and recovery.
 func (s *Server) interceptors(calls *zap.Logger, check auth.AuthFunc) []grpc.ServerOption {
 	logger := zapLogger(calls)
-	// The start event reads state that a stream's two goroutines share without a lock.
+	// Only the end of a call is logged. Logging its start would race with a stream's two goroutines.
 	onFinish := logging.WithLogOnEvents(logging.FinishCall)
 	notHealth := selector.MatchFunc(func(_ context.Context, call interceptors.CallMeta) bool {
 		return call.Service != grpc_health_v1.Health_ServiceDesc.ServiceName
 	})
-	// TranslationService counts its own, so that the limit also holds on a server that has
-	// none of these interceptors.
-	uncounted := selector.MatchFunc(func(ctx context.Context, call interceptors.CallMeta) bool {
+	// TranslationService counts its own calls, so that the limit also holds on a gRPC server that
+	// has none of these interceptors.
+	otherServices := selector.MatchFunc(func(ctx context.Context, call interceptors.CallMeta) bool {
 		return notHealth.Match(ctx, call) && call.Service != tarryv1.TranslationService_ServiceDesc.ServiceName
 	})
 	onPanic := recovery.WithRecoveryHandler(s.recovered)
@@ -40,14 +40,14 @@ func (s *Server) interceptors(calls *zap.Logger, check auth.AuthFunc) []grpc.Ser
 			s.metrics.calls.UnaryServerInterceptor(),
 			selector.UnaryServerInterceptor(logging.UnaryServerInterceptor(logger, onFinish), notHealth),
 			selector.UnaryServerInterceptor(auth.UnaryServerInterceptor(check), notHealth),
-			selector.UnaryServerInterceptor(s.countCall, uncounted),
+			selector.UnaryServerInterceptor(s.countCall, otherServices),
 			recovery.UnaryServerInterceptor(onPanic),
 		),
 		grpc.ChainStreamInterceptor(
 			s.metrics.calls.StreamServerInterceptor(),
 			selector.StreamServerInterceptor(logging.StreamServerInterceptor(logger, onFinish), notHealth),
 			selector.StreamServerInterceptor(auth.StreamServerInterceptor(check), notHealth),
-			selector.StreamServerInterceptor(s.countStream, uncounted),
+			selector.StreamServerInterceptor(s.countStream, otherServices),
 			recovery.StreamServerInterceptor(onPanic),
 		),
 	}
@@ -104,10 +104,11 @@ func zapLogger(log *zap.Logger) logging.Logger {
 		}
 		var kept []zap.Field
 		for i := logging.Fields(fields).Iterator(); i.Next(); {
-			// The rest is the same for every call, but for grpc.error, which may hold an
-			// engine's quote of the client's text.
-			switch key, value := i.At(); key {
-			case "grpc.service", "grpc.method", "grpc.code", "grpc.time_ms", "peer.address", keyField:
+			// Other fields are left out. Most are the same for every call, and grpc.error may
+			// hold an engine's quote of the client's text.
+			key, value := i.At()
+			switch key {
+			case "grpc.service", "grpc.method", "grpc.code", "grpc.time_ms", "peer.address", apiKeyLogField:
 				kept = append(kept, zap.Any(key, value))
 			}
 		}

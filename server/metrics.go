@@ -9,7 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
-	"github.com/tarry/tarry/internal/request"
+	"github.com/tarry/tarry/server/internal/request"
 	"github.com/tarry/tarry/worker"
 )
 
@@ -22,8 +22,8 @@ const (
 // secondsBuckets reach from a cached sentence to a request that waits behind hours of work.
 var secondsBuckets = []float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 300, 900, 3600}
 
-// metrics are what a server counts as it happens. Every series is looked up once, which makes
-// it exist from the start and spares each request the search.
+// metrics are a server's counters and histograms. Every series is looked up once, which makes
+// it exist from the start and saves a lookup for each request.
 type metrics struct {
 	calls         *grpcprom.ServerMetrics
 	requests      map[tarryv1.ErrorReason]prometheus.Counter
@@ -90,7 +90,7 @@ func (m *metrics) of(urgent bool) *urgencyMetrics {
 	return &m.other
 }
 
-// countRequest times only what was translated, or a flood of refusals would look like speed.
+// countRequest times only the requests that were translated. Otherwise a flood of refusals would look like speed.
 func (m *metrics) countRequest(_ context.Context, r request.Report) {
 	m.requests[r.Reason].Inc()
 	if r.Reason == tarryv1.ErrorReason_ERROR_REASON_UNSPECIFIED && r.Sentences > 0 {
@@ -103,7 +103,8 @@ func (m *metrics) countRequest(_ context.Context, r request.Report) {
 func (m *metrics) countBatch(b *worker.Batch) {
 	var bytes, longest int
 	for _, item := range b.Items {
-		bytes, longest = bytes+len(item.Text), max(longest, len(item.Text))
+		bytes += len(item.Text)
+		longest = max(longest, len(item.Text))
 	}
 	u := m.of(b.Urgent)
 	u.batchSentences.Observe(float64(len(b.Items)))
@@ -111,18 +112,18 @@ func (m *metrics) countBatch(b *worker.Batch) {
 	u.paddingBytes.Add(float64(longest*len(b.Items) - bytes))
 }
 
-// publish registers the metrics of a server that has started.
-func (s *Server) publish() error {
+// registerMetrics registers the metrics of a server that has started.
+func (s *Server) registerMetrics() error {
 	if s.cfg.Metrics == nil {
 		return nil
 	}
-	if err := s.cfg.Metrics.Register(append(s.metrics.all, newGauges(s))); err != nil {
+	if err := s.cfg.Metrics.Register(append(s.metrics.all, &gauges{server: s, restarts: newRestartCounter()})); err != nil {
 		return fmt.Errorf("registering the server's metrics: %w", err)
 	}
 	return nil
 }
 
-// collectors are registered all or none.
+// collectors act as one collector, so that either all are registered or none is.
 type collectors []prometheus.Collector
 
 func (all collectors) Describe(out chan<- *prometheus.Desc) {

@@ -3,9 +3,7 @@ package server
 import (
 	"context"
 	"errors"
-	"maps"
 	"net"
-	"slices"
 	"sync"
 	"time"
 
@@ -19,8 +17,10 @@ import (
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/internal/loopback"
-	"github.com/tarry/tarry/internal/request"
 	"github.com/tarry/tarry/scheduler"
+	"github.com/tarry/tarry/server/internal/budget"
+	"github.com/tarry/tarry/server/internal/request"
+	"github.com/tarry/tarry/server/internal/route"
 	"github.com/tarry/tarry/worker"
 )
 
@@ -34,27 +34,28 @@ const (
 	// handshakeTimeout bounds a connection that never speaks HTTP/2. Stopping waits for it.
 	handshakeTimeout = 5 * time.Second
 
-	// These bound what gRPC takes in for a stream that is not being read. Left to itself, it lets that
-	// grow to 16 MiB. They allow a stream 64 KiB, or one message, for each round trip.
+	// These bound what gRPC buffers for a stream that is not being read, which it would otherwise let
+	// grow to 16 MiB. A stream can receive 64 KiB, or one message, in each round trip.
 	streamBufferBytes = 64 << 10
-	connBufferBytes   = 16 << 20 // which it passes on to the streams at once
+	connBufferBytes   = 16 << 20 // gRPC passes these bytes on to the streams at once.
 
 	maxHeaderBytes = 64 << 10
 	// messageSlackBytes is how far a message may exceed the longest text and still get
 	// a TOO_LARGE of its own. Past that, gRPC ends the stream.
 	messageSlackBytes = 4 << 20
 
-	// closeGrace is how long connections have, after the drain, to take what is on its
-	// way to them. A health watch or a client that does not read would take for ever.
+	// closeGrace is how long clients have to read their last messages after a drain. Without it,
+	// a health watch or a client that does not read would keep the server from stopping.
 	closeGrace = 2 * time.Second
 )
 
 // A Server is a running pool of engines and the services in front of it.
 type Server struct {
 	cfg      Config
-	catalog  request.Catalog
+	catalog  *route.Catalog
+	budget   *budget.Server
 	health   *health.Server
-	keys     *access.Keys // nil if all is allowed
+	keys     *access.Keys // nil if there are no API keys
 	metrics  *metrics
 	pool     *worker.Pool
 	requests *request.Service
@@ -62,8 +63,8 @@ type Server struct {
 }
 
 // Start starts the engines and returns once all are ready, or with the error of one
-// that was not. ctx bounds only the start. The caller owes the server a [Server.Serve]
-// or a [Server.Shutdown].
+// that was not. ctx bounds only the start. The caller must call [Server.Serve]
+// or [Server.Shutdown].
 func Start(ctx context.Context, cfg Config) (*Server, error) {
 	if err := cfg.complete(); err != nil {
 		return nil, err
@@ -72,7 +73,14 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{cfg: cfg, keys: cfg.keys, health: health.NewServer(), metrics: newMetrics()}
-	s.catalog.WorkersDue = time.Now().Add(cfg.EngineWait)
+	s.catalog = route.NewCatalog(noWorker(time.Now().Add(cfg.EngineWait)))
+	s.budget = budget.New(budget.Limits{
+		Window:       cfg.StreamWindow,
+		WindowBytes:  cfg.StreamWindowBytes,
+		MaxHeldBytes: cfg.MaxQueuedBytes,
+		MaxQueued:    cfg.MaxQueued,
+		MaxStreams:   cfg.MaxStreams,
+	})
 
 	var err error
 	s.pool, err = worker.Start(ctx, worker.Config{
@@ -94,17 +102,17 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.requests = request.NewService(s.pool, &s.catalog, s.reporter(), request.Limits{
+	s.requests = request.NewService(request.Config{
+		Pool:         s.pool,
+		Catalog:      s.catalog,
+		Budget:       s.budget,
+		Report:       s.reporter(),
+		Logger:       cfg.Logger,
 		MaxTextBytes: cfg.MaxTextBytes,
-		Window:       cfg.StreamWindow,
-		WindowBytes:  cfg.StreamWindowBytes,
-		MaxHeldBytes: cfg.MaxQueuedBytes,
-		MaxQueued:    cfg.MaxQueued,
-		MaxStreams:   cfg.MaxStreams,
 		KeyParallel:  cfg.KeyParallel,
 		KeyWaiting:   cfg.KeyWaiting,
 	})
-	if err := s.publish(); err != nil {
+	if err := s.registerMetrics(); err != nil {
 		s.Shutdown()
 		return nil, err
 	}
@@ -119,7 +127,7 @@ func (s *Server) Register(registrar grpc.ServiceRegistrar) {
 
 func (s *Server) registerAll(registrar grpc.ServiceRegistrar) {
 	s.Register(registrar)
-	grpc_health_v1.RegisterHealthServer(registrar, openHealth{s.health})
+	grpc_health_v1.RegisterHealthServer(registrar, healthService{s.health})
 	if s.cfg.Services != nil {
 		s.cfg.Services(registrar)
 	}
@@ -127,8 +135,8 @@ func (s *Server) registerAll(registrar grpc.ServiceRegistrar) {
 
 // Dial connects to the server inside the process, on no port. The connection has the services
 // and the limits of [Server.Serve], but its calls are not logged. A call on it needs no API key, and
-// one that has a key gets that key's rights. The caller owes it a hangUp.
-func (s *Server) Dial() (conn grpc.ClientConnInterface, hangUp func(), err error) {
+// one that has a key gets that key's rights. The caller must call closeConn.
+func (s *Server) Dial() (conn grpc.ClientConnInterface, closeConn func(), err error) {
 	return loopback.Dial(s.registerAll, s.interceptors(zap.NewNop(), s.authenticateInside)...)
 }
 
@@ -136,7 +144,7 @@ func (s *Server) Dial() (conn grpc.ClientConnInterface, hangUp func(), err error
 // unless the listener failed. For TLS, give it a [crypto/tls.NewListener] that offers "h2".
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	g := grpc.NewServer(append(s.interceptors(s.cfg.Logger, s.authenticate),
-		grpc.InTapHandle(s.hurryKeyless),
+		grpc.InTapHandle(s.limitUnauthenticated),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: pingAfter, Timeout: pingTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: minClientPing, PermitWithoutStream: true}),
 		grpc.ConnectionTimeout(handshakeTimeout),
@@ -182,24 +190,4 @@ func (s *Server) Shutdown() {
 		s.requests.Drain(ctx)
 		s.pool.Close()
 	})
-}
-
-// setHealth reports SERVING while some engine is live, and every local model has one. A
-// fleet's missing model does not count: all dispatchers lack it alike, and serve the others.
-func (s *Server) setHealth(engines []worker.Status) {
-	live := make(map[string]bool)
-	for _, e := range engines {
-		if e.Remote && !e.Live {
-			continue
-		}
-		for _, m := range e.Models {
-			live[m.Name] = live[m.Name] || e.Live
-		}
-	}
-	status := grpc_health_v1.HealthCheckResponse_SERVING
-	if len(live) == 0 || slices.Contains(slices.Collect(maps.Values(live)), false) {
-		status = grpc_health_v1.HealthCheckResponse_NOT_SERVING
-	}
-	s.health.SetServingStatus("", status)
-	s.health.SetServingStatus(tarryv1.TranslationService_ServiceDesc.ServiceName, status)
 }

@@ -9,13 +9,13 @@ import (
 	"google.golang.org/grpc/status"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
-	"github.com/tarry/tarry/internal/request"
+	"github.com/tarry/tarry/server/internal/request"
 )
 
 type translateStream = tarryv1.TranslationService_TranslateServer
 
-// Translate supervises a reader and a writer. Only its return unblocks a Recv or a
-// Send, so it cannot wait for them: they end just after it.
+// Translate runs one goroutine that reads requests and one that writes replies. It does not wait
+// for them to end, because only its own return unblocks a Recv or a Send.
 func (s translationService) Translate(stream translateStream) error {
 	session, c, err := s.open(stream.Context())
 	if err != nil {
@@ -24,7 +24,7 @@ func (s translationService) Translate(stream translateStream) error {
 	defer session.Close()
 
 	stalled := time.NewTimer(s.cfg.SendTimeout)
-	stalled.Stop() // it runs only during a Send
+	stalled.Stop() // It runs only during a Send.
 	reader := s.spawn(func() error { return read(stream, session) })
 	writer := s.spawn(func() error { return s.write(stream, session, stalled) })
 	for {
@@ -43,8 +43,8 @@ func (s translationService) Translate(stream translateStream) error {
 	}
 }
 
-// spawn runs f on a goroutine, out of the recovery interceptor's reach, and yields its
-// error or its panic.
+// spawn runs f on a goroutine, and sends its error on the channel. It turns a panic into an
+// error, because the recovery interceptor cannot catch one on another goroutine.
 func (s *Server) spawn(f func() error) <-chan error {
 	done := make(chan error, 1)
 	go func() {

@@ -11,10 +11,10 @@ import (
 	"google.golang.org/grpc/metadata"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
-	"github.com/tarry/tarry/internal/request"
+	"github.com/tarry/tarry/server/internal/request"
 )
 
-// reporter returns what measures each request, and traces it if there are traces.
+// reporter returns the function that records each request's metrics and, if tracing is on, its span.
 func (s *Server) reporter() request.Reporter {
 	if s.cfg.Traces == nil {
 		return s.metrics.countRequest
@@ -26,10 +26,10 @@ func (s *Server) reporter() request.Reporter {
 	}
 }
 
-// traceRequest makes a request's span. That is done once it has ended, so that a request that
-// waits holds none. Calls get no span: a stream may last for days, and a status may quote text.
+// traceRequest makes the span of a finished request. Making it only now saves memory while the request
+// waits. Calls get no span, because a stream may last for days and its status may quote text.
 func traceRequest(call context.Context, tracer trace.Tracer, r request.Report) {
-	_, span := tracer.Start(withCaller(call), "translate", trace.WithSpanKind(trace.SpanKindServer), trace.WithTimestamp(r.Received))
+	_, span := tracer.Start(withTraceParent(call), "translate", trace.WithSpanKind(trace.SpanKindServer), trace.WithTimestamp(r.Received))
 	defer span.End(trace.WithTimestamp(r.Received.Add(r.Queued + r.Ran)))
 	if !span.IsRecording() {
 		return
@@ -70,9 +70,9 @@ func serverFailed(reason tarryv1.ErrorReason) bool {
 	return false
 }
 
-// withCaller gives a call the W3C trace context of its metadata, unless a gRPC server of the
-// embedder's has given it a span.
-func withCaller(call context.Context) context.Context {
+// withTraceParent gives a call the W3C trace context of its metadata, unless a gRPC server that
+// embeds Tarry has already given it a span.
+func withTraceParent(call context.Context) context.Context {
 	if trace.SpanContextFromContext(call).IsValid() {
 		return call
 	}

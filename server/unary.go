@@ -40,7 +40,7 @@ func (s translationService) TranslateText(ctx context.Context, in *tarryv1.Trans
 		return nil, err
 	}
 	if failed := reply.GetError(); failed != nil {
-		return nil, statusOfFailure(failed)
+		return nil, failureStatus(failed)
 	}
 	return &tarryv1.TranslateTextResponse{
 		Id:       reply.GetId(),
@@ -70,19 +70,20 @@ func (s translationService) GetStatus(ctx context.Context, _ *tarryv1.GetStatusR
 	}
 	defer session.Close()
 
-	queue, cache, load := s.pool.Stats(), s.pool.CacheStats(), s.requests.Stats()
+	queue, cache := s.pool.Stats(), s.pool.CacheStats()
+	urgent, other := s.requests.Translated()
 	out := &tarryv1.GetStatusResponse{
 		Waiting:       uint32(queue.Waiting),
 		WaitingUrgent: uint32(queue.Urgent),
 		Running:       uint32(queue.Running),
-		Streams:       uint32(load.Streams),
-		HeldBytes:     uint64(load.HeldBytes),
-		Draining:      load.Draining,
+		Streams:       uint32(s.budget.Streams()),
+		HeldBytes:     uint64(s.budget.HeldBytes()),
+		Draining:      s.requests.IsDraining(),
 		CacheBytes:    uint64(cache.Bytes),
 		CacheHits:     cache.Hits,
 
-		TranslatedUrgent: load.Urgent,
-		TranslatedOther:  load.Other,
+		TranslatedUrgent: urgent,
+		TranslatedOther:  other,
 		ApiKeyRequired:   s.keys != nil,
 		Rights:           c.rights(),
 

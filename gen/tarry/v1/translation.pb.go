@@ -347,7 +347,7 @@ type Submit struct {
 	// by several requests.
 	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	// The text, usually one sentence. Longer text is split into sentences, and the reply
-	// keeps the layout between them. Addresses, placeholders, tags and emoji come back as
+	// keeps the layout between them. Addresses, variables, tags and emoji come back as
 	// they are, and so does text with no other letter in it.
 	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
 	// The text's language, as a BCP 47 tag. "DE", "de_DE" and "deu" all find "de". Empty
@@ -606,7 +606,7 @@ type TranslateResponse struct {
 	// The model that was chosen, or for a pivot both, as "first + second". Empty if the
 	// request needed none.
 	Model string `protobuf:"bytes,6,opt,name=model,proto3" json:"model,omitempty"`
-	// Doubts about a translation that was delivered all the same, in words for people.
+	// Warnings about the quality of the translation, in words for people.
 	Warnings []string `protobuf:"bytes,7,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	// The time from receipt until the request's first answered sentence went to an engine,
 	// or until the reply was decided if none was answered.
@@ -952,7 +952,7 @@ type TranslateTextResponse struct {
 	Target string `protobuf:"bytes,5,opt,name=target,proto3" json:"target,omitempty"`
 	// The model that was chosen.
 	Model string `protobuf:"bytes,6,opt,name=model,proto3" json:"model,omitempty"`
-	// Doubts about the translation.
+	// Warnings about its quality.
 	Warnings []string `protobuf:"bytes,7,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	// The time spent waiting for an engine.
 	Queued *durationpb.Duration `protobuf:"bytes,8,opt,name=queued,proto3" json:"queued,omitempty"`

@@ -1,44 +1,35 @@
-package request
+package route
 
 import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/lang"
+	"github.com/tarry/tarry/server/internal/failure"
 )
 
 // maxListed is how many pairs a message names.
 const maxListed = 40
 
-// lacks is the failure of a request for a direction that is not served.
-func (t *table) lacks(direction string, source, target lang.Tag, model string) *tarryv1.Error {
-	switch {
-	case len(t.models) > 0:
-	case time.Now().Before(t.workersDue):
-		failed := overloaded()
-		failed.Message = "no worker has joined the fleet yet"
-		failed.NoWorker = true
-		return failed
-	default:
-		failed := engineFailed("the fleet has no worker; start one with tarry worker")
-		failed.NoWorker = true
-		return failed
+// notServed returns the failure for a direction that no model translates, with advice.
+func (t *table) notServed(direction string, source, target lang.Tag, model string) *tarryv1.Error {
+	if len(t.models) == 0 {
+		return t.whenEmpty()
 	}
 	if model != "" {
-		return unsupported("the model %.100s does not translate %s; %s", model, direction, t.served(model))
+		return failure.Unsupported("the model %.100s does not translate %s; %s", model, direction, t.describePairs(model))
 	}
 	advice := ""
-	if model := modelFor(source.Broad().String(), target.Broad().String()); model != "" {
+	if model := suggestModel(source.Broad().String(), target.Broad().String()); model != "" {
 		advice = fmt.Sprintf(" (a server with --model %s would)", model)
 	}
-	return unsupported("nothing translates %s%s; %s", direction, advice, t.served(""))
+	return failure.Unsupported("nothing translates %s%s; %s", direction, advice, t.describePairs(""))
 }
 
-// served lists the pairs for a message: those of the model, if one is named.
-func (t *table) served(model string) string {
+// describePairs lists the pairs for a message: those of the model, if one is named.
+func (t *table) describePairs(model string) string {
 	var names []string
 	more := 0
 	for _, p := range t.pairs() {
@@ -66,14 +57,14 @@ const (
 	alsoNLLB = "as ay bm bo ckb dz ee eo eu fj fo gn ki ky li mai mi mt nn ny om qu rn rw sa sc sg sm sn st te tg ti tk ts tt ug yue zh-Hant"
 )
 
-// modelFor returns the smallest public model that is known to translate a pair, if any is.
-func modelFor(source, target string) string {
+// suggestModel returns the smallest public model that is known to translate a pair, if any is.
+func suggestModel(source, target string) string {
 	has := func(list string, codes ...string) bool {
 		return !slices.ContainsFunc(codes, func(code string) bool { return !slices.Contains(strings.Fields(list), code) })
 	}
 	switch {
 	case source == target:
-		return "facebook/m2m100_418M" // any other source will do
+		return "facebook/m2m100_418M" // The source was left open, so any other will do.
 	case source == "en" && has(fromEnglishT5, target):
 		return "google-t5/t5-small"
 	case source == "en" && target == "es":

@@ -7,13 +7,14 @@ import (
 	"google.golang.org/grpc/status"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
-	"github.com/tarry/tarry/internal/request"
+	"github.com/tarry/tarry/server/internal/budget"
+	"github.com/tarry/tarry/server/internal/request"
 )
 
-// statusOf returns the gRPC status for an error of package request, or nil for nil.
+// statusOf returns the gRPC status for the error of a session. It returns nil for nil.
 func statusOf(err error) error {
 	switch {
-	case errors.Is(err, request.ErrTooManyStreams), errors.Is(err, request.ErrTooManyOwnStreams):
+	case errors.Is(err, budget.ErrTooManyStreams), errors.Is(err, budget.ErrTooManyOwnStreams):
 		return status.Error(codes.ResourceExhausted, err.Error())
 	case errors.Is(err, request.ErrShuttingDown):
 		return status.Error(codes.Unavailable, err.Error())
@@ -22,8 +23,8 @@ func statusOf(err error) error {
 	}
 }
 
-// statusOfFailure returns the status of a unary call whose request failed.
-func statusOfFailure(failed *tarryv1.Error) error {
+// failureStatus returns the status of a unary call whose request failed.
+func failureStatus(failed *tarryv1.Error) error {
 	st, err := status.New(codeOf(failed.GetReason()), failed.GetMessage()).WithDetails(failed)
 	if err != nil {
 		return err

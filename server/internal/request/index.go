@@ -2,12 +2,13 @@ package request
 
 import "iter"
 
-// An index finds undecided requests by id. Each entry is the newest request of a
+// An index finds unfinished requests by id. Each entry is the newest request of a
 // doubly linked list, so that a shared id costs no allocation and no search.
 type index map[string]*request
 
 func (x index) add(r *request) {
-	if r.older = x[r.id]; r.older != nil {
+	r.older = x[r.id]
+	if r.older != nil {
 		r.older.newer = r
 	}
 	x[r.id] = r

@@ -1,0 +1,108 @@
+package request
+
+import (
+	"context"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/semaphore"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/access"
+	"github.com/tarry/tarry/server/internal/budget"
+	"github.com/tarry/tarry/server/internal/route"
+	"github.com/tarry/tarry/worker"
+)
+
+// A translation may be maxGrowth times as long as the longest text, and in any case minReplyLimit.
+// That keeps replies, by default, under the 4 MiB at which gRPC clients end a stream.
+const (
+	maxGrowth     = 8
+	minReplyLimit = 3 << 20
+)
+
+// Config describes a [Service]. Every field is required.
+type Config struct {
+	Pool *worker.Pool
+	// Catalog describes the pool's engines.
+	Catalog *route.Catalog
+	Budget  *budget.Server
+	Report  Reporter
+	Logger  *zap.Logger
+	// MaxTextBytes bounds one request's text. It must fit a stream's window.
+	MaxTextBytes int
+	// KeyParallel bounds the requests of one overlap key that run under the policy parallel, and
+	// KeyWaiting those that wait under the policy wait.
+	KeyParallel, KeyWaiting int
+}
+
+// A Service turns requests into work for a pool. It is safe for concurrent use.
+type Service struct {
+	cfg           Config
+	maxReplyBytes int
+	parsers       *semaphore.Weighted // for long texts
+	urgent, other totals
+
+	isDraining atomic.Bool
+	drained    chan struct{} // closed once a drain has finished every request
+
+	mu       sync.Mutex
+	sessions map[*Session]struct{}
+}
+
+// NewService returns a service with no sessions.
+func NewService(cfg Config) *Service {
+	return &Service{
+		cfg:           cfg,
+		maxReplyBytes: max(maxGrowth*cfg.MaxTextBytes, minReplyLimit),
+		parsers:       semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
+		drained:       make(chan struct{}),
+		sessions:      make(map[*Session]struct{}),
+	}
+}
+
+// Open starts a session for an API key's account, which is nil if there is no key. It fails as
+// [budget.Server.Open] does. The caller must call Close.
+func (v *Service) Open(account *access.Account) (*Session, error) {
+	b, err := v.cfg.Budget.Open(account)
+	if err != nil {
+		return nil, err
+	}
+	s := newSession(v, b)
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.sessions[s] = struct{}{}
+	return s, nil
+}
+
+func (v *Service) remove(s *Session) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if _, isOpen := v.sessions[s]; isOpen {
+		delete(v.sessions, s)
+		s.budget.Close()
+	}
+}
+
+func (v *Service) openSessions() []*Session {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return slices.Collect(maps.Keys(v.sessions))
+}
+
+// Translate makes one request in a session of its own, and waits for its reply.
+func (v *Service) Translate(ctx context.Context, account *access.Account, submit *tarryv1.Submit) (*tarryv1.TranslateResponse, error) {
+	s, err := v.Open(account)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	if err := s.Submit(ctx, submit); err != nil {
+		return nil, err
+	}
+	return s.Next(ctx)
+}

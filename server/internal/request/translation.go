@@ -1,0 +1,149 @@
+package request
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/document"
+	"github.com/tarry/tarry/internal/text"
+	"github.com/tarry/tarry/server/internal/failure"
+	"github.com/tarry/tarry/server/internal/route"
+	"github.com/tarry/tarry/worker"
+)
+
+const maxWarnings = 16
+
+// A translation is the work on a request's text. It takes the text along its route, in rounds of
+// sentences for an engine. Most texts need one round. A pivot needs a second, and so does a
+// sentence whose first translation was damaged.
+//
+// Route and doc never change after plan. The rest belongs to one goroutine at a time, except that
+// the session's lock guards addAnswer.
+type translation struct {
+	route *route.Route
+	doc   *document.Document // nil if the text needs no model
+	draft *text.Draft        // of the current step; nil once there is a result
+
+	step        int8
+	unanswered  int32           // the sentences of this round that are awaited
+	answers     []worker.Result // of this round; nil before the first
+	answerBytes int             // of this step
+
+	result   string
+	warnings []string
+}
+
+// plan routes a submit's text, splits it into sentences, and works out the first round.
+func (t *translation) plan(submit *tarryv1.Submit, router *route.Router) (failed *tarryv1.Error) {
+	t.route, failed = router.Find(route.Query{Source: submit.GetSource(), Target: submit.GetTarget(), Model: submit.GetModel()})
+	if failed != nil {
+		return failed
+	}
+	doc, err := document.Parse(submit.GetText(), document.Options{Format: documentFormat(submit.GetFormat())})
+	if errors.Is(err, document.ErrTooComplex) {
+		return failure.TooLarge("%v", err)
+	}
+	if err != nil {
+		return failure.Invalid("%v", err)
+	}
+	if t.route.NeedsDetection() {
+		t.route, failed = router.Detect(doc.Sample())
+		if failed != nil {
+			return failed
+		}
+	}
+	if doc.Len() == 0 || len(t.route.Steps) == 0 {
+		t.result = submit.GetText()
+		return nil
+	}
+	t.doc = doc
+	t.draft = text.NewDraft(doc.Sentences(), t.route.Steps[0].Alphabet)
+	t.advance()
+	return nil
+}
+
+// pending returns how many sentences the next round has. If it is zero, the result is ready.
+func (t *translation) pending() int {
+	if t.draft == nil {
+		return 0
+	}
+	return t.draft.Pending()
+}
+
+// nextRound starts a round, and returns its sentences with placeholders for what must not be translated.
+func (t *translation) nextRound() (*route.Step, []string) {
+	texts := t.draft.NextRound()
+	t.unanswered = int32(len(texts))
+	return t.route.Steps[t.step], texts
+}
+
+// addAnswer stores the answer to the round's ith sentence, and reports whether that ends the
+// round. A failure ends it early, and later answers are then ignored.
+func (t *translation) addAnswer(i int, answer worker.Result, maxBytes int) (isLast bool) {
+	if t.unanswered == 0 {
+		return false
+	}
+	if t.answers == nil {
+		t.answers = make([]worker.Result, t.unanswered)
+	}
+	t.answers[i] = answer
+	t.answerBytes += len(answer.Text)
+	t.unanswered--
+	if answer.Err != nil || t.answerBytes > maxBytes {
+		t.unanswered = 0
+	}
+	return t.unanswered == 0
+}
+
+// processAnswers checks a round's answers and restores their placeholders. After the last round,
+// it joins them into the result.
+func (t *translation) processAnswers(maxBytes int, catalog *route.Catalog) *tarryv1.Error {
+	answers := t.answers
+	t.answers = nil
+	for i, answer := range answers {
+		if answer.Err != nil {
+			failed := failure.EngineFailed("sentence %d of %d: %v", t.draft.Sentence(i)+1, t.doc.Len(), answer.Err)
+			failed.TextSpecific = !errors.Is(answer.Err, worker.ErrNoEngine)
+			failed.NoWorker = !failed.GetTextSpecific() && catalog.IsEmpty()
+			return failed
+		}
+	}
+	if t.answerBytes <= maxBytes {
+		for i, answer := range answers {
+			t.draft.Answer(i, oneLine(strings.ToValidUTF8(answer.Text, "\uFFFD")), answer.Warnings)
+		}
+		t.advance()
+	}
+	if max(t.answerBytes, len(t.result)) > maxBytes {
+		return failure.TextSpecific(failure.EngineFailed("the translation has more than %d bytes", maxBytes))
+	}
+	return nil
+}
+
+// advance moves on to the next step, or to the result, for as long as the current step is complete.
+func (t *translation) advance() {
+	for t.draft != nil && t.draft.Pending() == 0 {
+		sentences, warnings := t.draft.Result()
+		for _, warning := range warnings {
+			warning = failure.Clip(warning, failure.MaxMessageBytes)
+			if len(t.warnings) < maxWarnings && !slices.Contains(t.warnings, warning) {
+				t.warnings = append(t.warnings, warning)
+			}
+		}
+		t.step++
+		t.answerBytes = 0
+		if int(t.step) < len(t.route.Steps) {
+			t.draft = text.NewDraft(sentences, t.route.Steps[t.step].Alphabet)
+		} else {
+			t.draft = nil
+			t.result = t.doc.Join(sentences)
+		}
+	}
+}
+
+// oneLine removes the line breaks from an answer. An engine is sent none, so it may add none.
+func oneLine(s string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(s, "\r", ""), "\n", " ")
+}
