@@ -125,7 +125,7 @@ func TestAnEngineThatNeverStartsFailsTheStart(t *testing.T) {
 	gone := enginetest.NewFakeEngine(t, "")
 	gone.StayDown()
 	for want, command := range map[string][]string{
-		enginetest.LastWords: gone.Command(),
+		enginetest.CrashMessage: gone.Command(),
 		"not found":          {"no-such-program"},
 		"silent for":         enginetest.NewFakeEngine(t, "").Command(),
 		"line 1 of its":      enginetest.NewFakeEngine(t, "Hello!").Command(),

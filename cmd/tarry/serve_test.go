@@ -46,7 +46,7 @@ func TestServeExitsWithTheLastWordsOfAnEngineThatNeverStarts(t *testing.T) {
 	fake := enginetest.NewFakeEngine(t, "")
 	fake.StayDown()
 	tarry(t, "", "serve", "--listen=127.0.0.1:0", engineFlag(fake.Command())).
-		expect(t, 1, "", "did not start", "exit status 3; its last words:\n"+enginetest.LastWords)
+		expect(t, 1, "", "did not start", "exit status 3; its last words:\n"+enginetest.CrashMessage)
 }
 
 func TestStatusAndModelsDescribeAServerThatAFileConfigured(t *testing.T) {

@@ -43,11 +43,12 @@ func (c Config) Check() error {
 
 func (c Config) endpoint() (host string, port int, err error) {
 	host, digits, err := net.SplitHostPort(c.Address)
-	number, badPort := strconv.ParseUint(digits, 10, 16)
-	if err != nil || badPort != nil {
+	number, portErr := strconv.ParseUint(digits, 10, 16)
+	if err != nil || portErr != nil {
 		return "", 0, fmt.Errorf("expected an address such as 127.0.0.1:4222, not %q", c.Address)
 	}
-	if port = int(number); port == 0 {
+	port = int(number)
+	if port == 0 {
 		port = natsserver.RANDOM_PORT
 	}
 	switch {
@@ -63,13 +64,13 @@ func (c Config) endpoint() (host string, port int, err error) {
 // ErrExposed refuses an address beyond loopback that has no credentials.
 var ErrExposed = errors.New("beyond loopback, anyone could read and answer the batches")
 
-// A Broker is a running server. Its InProcessConn connects to it on no port.
+// A Broker is a running server. Its InProcessConn connects to it without a socket.
 type Broker struct {
 	*natsserver.Server
 	dir string
 }
 
-// Start returns once the broker listens. The caller owes it a Close.
+// Start returns once the broker listens. The caller must call Close.
 func Start(cfg Config) (*Broker, error) {
 	host, port, err := cfg.endpoint()
 	if err != nil {
@@ -88,10 +89,12 @@ func Start(cfg Config) (*Broker, error) {
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	b, log := &Broker{server, dir}, &logger{SugaredLogger: cfg.Logger.Named("nats").Sugar()}
+	b := &Broker{Server: server, dir: dir}
+	log := &logger{SugaredLogger: cfg.Logger.Named("nats").Sugar()}
 	server.SetLogger(log, false, false)
 	server.Start()
-	if err := log.fatal.Swap(new(error)); err != nil { // later ones are logged
+	// The swap leaves a value there, so that later fatal errors are logged instead of kept.
+	if err := log.fatal.Swap(new(error)); err != nil {
 		b.Close()
 		return nil, *err
 	}
@@ -106,5 +109,5 @@ func Start(cfg Config) (*Broker, error) {
 func (b *Broker) Close() {
 	b.Shutdown()
 	b.WaitForShutdown()
-	_ = os.RemoveAll(b.dir) // it holds nobody's text
+	_ = os.RemoveAll(b.dir) // A failure is harmless, since the folder holds no user's text.
 }

@@ -33,6 +33,6 @@ func Run(cmd *exec.Cmd) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	defer cmd.Cancel() //nolint:errcheck // It fails when nothing is left, which is the aim.
+	defer cmd.Cancel() //nolint:errcheck // It fails only if no process is left.
 	return cmd.Wait()
 }

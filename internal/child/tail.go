@@ -8,8 +8,8 @@ import (
 // tailBytes is enough for a Python traceback.
 const tailBytes = 2 << 10
 
-// A Tail is a writer that remembers the end of what it was given: a child's last
-// words. The zero value is ready, and safe for concurrent use.
+// A Tail is a writer that remembers the end of what it was given, such as a child's
+// standard error. The zero value is ready, and safe for concurrent use.
 type Tail struct {
 	mu  sync.Mutex
 	end []byte
@@ -24,7 +24,7 @@ func (t *Tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// String returns the last words, trimmed and as valid UTF-8.
+// String returns that end, trimmed and as valid UTF-8.
 func (t *Tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -17,8 +17,8 @@ import (
 // Ready is the first line of both engines, unless a fake engine is given another.
 const Ready = `{"ready":{"slots":2,"models":[{"name":"m","pairs":[{"source":"en","target":"de"},{"source":"en","target":"fr"}]}]}}`
 
-// LastWords is what an engine writes to standard error as it crashes.
-const LastWords = "out of cheese"
+// CrashMessage is what an engine writes to standard error as it crashes.
+const CrashMessage = "out of cheese"
 
 const (
 	uppercaseArg = "uppercase-engine"
@@ -29,9 +29,9 @@ const (
 func Main() {
 	switch {
 	case len(os.Args) == 2 && os.Args[1] == uppercaseArg:
-		shout()
+		runUppercaseEngine()
 	case len(os.Args) == 3 && os.Args[1] == fakeArg:
-		relay(os.Args[2])
+		runFakeEngine(os.Args[2])
 	default:
 		return
 	}
@@ -39,7 +39,7 @@ func Main() {
 }
 
 func crash() {
-	fmt.Fprintln(os.Stderr, LastWords)
+	fmt.Fprintln(os.Stderr, CrashMessage)
 	os.Exit(3)
 }
 
@@ -47,8 +47,8 @@ func crash() {
 // with the word "crash", "hang" or "babble" makes it do that, and "refuse" gets an error.
 func UppercaseEngine() []string { return []string{os.Args[0], uppercaseArg} }
 
-// shout shares no code with Tarry, so that it tests the protocol as documented.
-func shout() {
+// runUppercaseEngine shares no code with Tarry, so that it tests the protocol as documented.
+func runUppercaseEngine() {
 	fmt.Println(Ready)
 	out := bufio.NewWriter(os.Stdout)
 	for in := json.NewDecoder(os.Stdin); ; {
@@ -77,13 +77,13 @@ func shout() {
 }
 
 func resultLine(batch, item int, key, value string) string {
-	quoted, _ := json.Marshal(value) // a string always encodes
+	quoted, _ := json.Marshal(value) // A string always encodes.
 	return fmt.Sprintf(`{"result":{"batch":%d,"item":%d,%q:%s}}`, batch, item, key, quoted)
 }
 
-// relay joins standard input and output to the test at the address. It crashes when the
-// test hangs up.
-func relay(address string) {
+// runFakeEngine joins standard input and output to the test at the address. It crashes when the
+// test closes the connection.
+func runFakeEngine(address string) {
 	conn, err := net.Dial("tcp", address)
 	if err != nil {
 		crash()

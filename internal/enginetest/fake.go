@@ -11,8 +11,8 @@ import (
 	"time"
 )
 
-// patienceOfTests bounds a wait that fails a test only if something is broken.
-const patienceOfTests = time.Minute
+// testTimeout bounds a wait that fails a test only if something is broken.
+const testTimeout = time.Minute
 
 // A Message is one line from Tarry.
 type Message struct {
@@ -37,7 +37,7 @@ func (b Batch) Texts() []string {
 	return texts
 }
 
-// A FakeEngine is an engine process that the test plays, line by line. Its methods act on
+// A FakeEngine is an engine process that the test controls, line by line. Its methods act on
 // the current process, and belong to the test's goroutine.
 type FakeEngine struct {
 	t        testing.TB
@@ -55,124 +55,124 @@ func NewFakeEngine(tb testing.TB, ready string) *FakeEngine {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	p := &FakeEngine{t: tb, listener: listener, started: make(chan net.Conn, 64)}
+	f := &FakeEngine{t: tb, listener: listener, started: make(chan net.Conn, 64)}
 	var accepting sync.WaitGroup
 	accepting.Go(func() {
-		defer close(p.started)
+		defer close(f.started)
 		for {
 			conn, err := listener.Accept()
 			if err != nil {
 				return
 			}
 			fmt.Fprintln(conn, ready)
-			p.started <- conn
+			f.started <- conn
 		}
 	})
 	tb.Cleanup(func() {
-		p.StayDown()
+		f.StayDown()
 		accepting.Wait()
-		for conn := range p.started {
+		for conn := range f.started {
 			conn.Close()
 		}
-		if p.conn != nil {
-			p.conn.Close()
+		if f.conn != nil {
+			f.conn.Close()
 		}
 	})
-	return p
+	return f
 }
 
 // Command returns the command that starts a process.
-func (p *FakeEngine) Command() []string {
-	return []string{os.Args[0], fakeArg, p.listener.Addr().String()}
+func (f *FakeEngine) Command() []string {
+	return []string{os.Args[0], fakeArg, f.listener.Addr().String()}
 }
 
 // attach waits for a process, if there is no current one.
-func (p *FakeEngine) attach() {
-	p.t.Helper()
-	if p.conn != nil {
+func (f *FakeEngine) attach() {
+	f.t.Helper()
+	if f.conn != nil {
 		return
 	}
 	select {
-	case p.conn = <-p.started:
-		p.in = json.NewDecoder(p.conn)
-	case <-time.After(patienceOfTests):
-		p.t.Fatal("the engine was not started")
+	case f.conn = <-f.started:
+		f.in = json.NewDecoder(f.conn)
+	case <-time.After(testTimeout):
+		f.t.Fatal("the engine was not started")
 	}
 }
 
-func (p *FakeEngine) read() (Message, error) {
-	p.t.Helper()
-	p.attach()
+func (f *FakeEngine) read() (Message, error) {
+	f.t.Helper()
+	f.attach()
 	var m Message
-	_ = p.conn.SetReadDeadline(time.Now().Add(patienceOfTests))
-	err := p.in.Decode(&m)
+	_ = f.conn.SetReadDeadline(time.Now().Add(testTimeout))
+	err := f.in.Decode(&m)
 	if os.IsTimeout(err) {
-		p.t.Fatal("the engine heard nothing")
+		f.t.Fatal("the engine was sent nothing")
 	}
 	return m, err
 }
 
 // Next waits for Tarry's next line.
-func (p *FakeEngine) Next() Message {
-	p.t.Helper()
-	m, err := p.read()
+func (f *FakeEngine) Next() Message {
+	f.t.Helper()
+	m, err := f.read()
 	if err != nil {
-		p.t.Fatalf("the engine's input: %v", err)
+		f.t.Fatalf("the engine's input: %v", err)
 	}
 	return m
 }
 
 // Batch waits for the next batch, passing over cancels.
-func (p *FakeEngine) Batch() Batch {
-	p.t.Helper()
+func (f *FakeEngine) Batch() Batch {
+	f.t.Helper()
 	for {
-		if m := p.Next(); m.Cancel == nil {
+		if m := f.Next(); m.Cancel == nil {
 			return m.Batch
 		}
 	}
 }
 
 // Say writes a line of output.
-func (p *FakeEngine) Say(line string) {
-	p.t.Helper()
-	p.attach()
-	if _, err := fmt.Fprintln(p.conn, line); err != nil {
-		p.t.Fatalf("the engine's output: %v", err)
+func (f *FakeEngine) Say(line string) {
+	f.t.Helper()
+	f.attach()
+	if _, err := fmt.Fprintln(f.conn, line); err != nil {
+		f.t.Fatalf("the engine's output: %v", err)
 	}
 }
 
 // AnswerItem answers one item, in upper case.
-func (p *FakeEngine) AnswerItem(b Batch, item int) {
-	p.t.Helper()
-	p.Say(resultLine(b.ID, item, "text", strings.ToUpper(b.Items[item].Text)))
+func (f *FakeEngine) AnswerItem(b Batch, item int) {
+	f.t.Helper()
+	f.Say(resultLine(b.ID, item, "text", strings.ToUpper(b.Items[item].Text)))
 }
 
 // Answer answers a whole batch, in upper case.
-func (p *FakeEngine) Answer(b Batch) {
-	p.t.Helper()
+func (f *FakeEngine) Answer(b Batch) {
+	f.t.Helper()
 	for i := range b.Items {
-		p.AnswerItem(b, i)
+		f.AnswerItem(b, i)
 	}
 }
 
-// Crash makes the process exit with [LastWords].
-func (p *FakeEngine) Crash() {
-	p.t.Helper()
-	p.attach()
-	p.conn.Close()
-	p.conn = nil
+// Crash makes the process exit with [CrashMessage].
+func (f *FakeEngine) Crash() {
+	f.t.Helper()
+	f.attach()
+	f.conn.Close()
+	f.conn = nil
 }
 
 // AwaitExit waits until something else has ended the process.
-func (p *FakeEngine) AwaitExit() {
-	p.t.Helper()
+func (f *FakeEngine) AwaitExit() {
+	f.t.Helper()
 	for {
-		if _, err := p.read(); err != nil {
-			p.Crash()
+		if _, err := f.read(); err != nil {
+			f.Crash()
 			return
 		}
 	}
 }
 
 // StayDown makes every later process crash before it is ready.
-func (p *FakeEngine) StayDown() { p.listener.Close() }
+func (f *FakeEngine) StayDown() { f.listener.Close() }

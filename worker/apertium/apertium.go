@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tarry/tarry/internal/lang"
@@ -24,14 +25,15 @@ const modeReader = "apertium-wblank-mode"
 type engine struct {
 	name   string
 	pair   worker.Pair
-	script string // for a shell
+	script string // the pipeline, as a shell command
 }
 
 // New returns an engine for an installed mode, such as "eng-spa", or for the path of a .mode file.
 func New(ctx context.Context, mode string) (worker.Engine, error) {
 	reader, err := exec.LookPath(modeReader)
 	if err != nil {
-		return nil, fmt.Errorf("%s%s needs Apertium, and %s is not on PATH: on Debian, install apertium and a pair such as apertium-eng-spa", Prefix, mode, modeReader)
+		return nil, fmt.Errorf("%s%s needs Apertium, and %s is not on PATH: "+
+			"on Debian, install apertium and a pair such as apertium-eng-spa", Prefix, mode, modeReader)
 	}
 	file, err := modeFile(reader, mode)
 	if err != nil {
@@ -45,7 +47,7 @@ func New(ctx context.Context, mode string) (worker.Engine, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s %s: %w", modeReader, file, err)
 	}
-	return engine{Prefix + mode, pair, string(script)}, nil
+	return engine{name: Prefix + mode, pair: pair, script: string(script)}, nil
 }
 
 func modeFile(reader, mode string) (string, error) {
@@ -57,16 +59,18 @@ func modeFile(reader, mode string) (string, error) {
 		return file, err
 	}
 	data := cmp.Or(os.Getenv("APERTIUM_DATADIR"), filepath.Join(filepath.Dir(reader), "..", "share", "apertium"))
-	entries, _ := os.ReadDir(filepath.Join(data, "modes")) // then none is installed
+	entries, _ := os.ReadDir(filepath.Join(data, "modes")) // If the folder cannot be read, no mode is installed.
 	var installed []string
 	for _, entry := range entries {
-		if name, ok := strings.CutSuffix(entry.Name(), ".mode"); ok && name == mode {
-			return filepath.Join(data, "modes", entry.Name()), nil
-		} else if ok {
+		if name, ok := strings.CutSuffix(entry.Name(), ".mode"); ok {
 			installed = append(installed, name)
 		}
 	}
-	return "", fmt.Errorf("there is no Apertium mode %q in %s, which has %q: install its pair, or set APERTIUM_DATADIR", mode, data, installed)
+	if slices.Contains(installed, mode) {
+		return filepath.Join(data, "modes", mode+".mode"), nil
+	}
+	return "", fmt.Errorf("there is no Apertium mode %q in %s, which has %q: install its pair, or set APERTIUM_DATADIR",
+		mode, data, installed)
 }
 
 // pairOf reads a mode's name. What follows a language may be a region, as in eng_US, or else
@@ -75,7 +79,8 @@ func pairOf(mode string) (worker.Pair, error) {
 	var tags []string
 	for code := range strings.SplitSeq(mode, "-") {
 		tag, err := lang.Parse(code)
-		if base, _, _ := strings.Cut(code, "_"); err != nil {
+		if err != nil {
+			base, _, _ := strings.Cut(code, "_")
 			tag, err = lang.Parse(base)
 		}
 		if err == nil {

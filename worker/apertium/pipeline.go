@@ -53,13 +53,15 @@ func runPipeline(ctx context.Context, script string, ready func(*pipeline)) erro
 			ready(p)
 		}
 	})
-	defer context.AfterFunc(ctx, func() { stdout.Close() })() // or a reply that nobody reads would hold Run up
+	// Closing the pipe keeps a reply that nobody reads from blocking child.Run.
+	defer context.AfterFunc(ctx, func() { stdout.Close() })()
 
 	stop(errors.Join(errors.New("it ended"), child.Run(cmd)))
 	stdout.Close()
 	wg.Wait()
-	if words := stderr.String(); words != "" && !started { // later ones may quote a user's text
-		return fmt.Errorf("%w: %s", context.Cause(ctx), words)
+	// Once the pipeline has started, its standard error may quote a user's text.
+	if tail := stderr.String(); tail != "" && !started {
+		return fmt.Errorf("%w: %s", context.Cause(ctx), tail)
 	}
 	return context.Cause(ctx)
 }
@@ -73,7 +75,8 @@ func (p *pipeline) translate(_ context.Context, b *worker.Batch) error {
 	return p.exchange(texts, func(i int, translation string) error { return b.Answer(i, worker.Result{Text: translation}) })
 }
 
-// exchange writes while it reads, since the pipes may hold less than a batch.
+// exchange sends the texts, and passes each reply to answer. It writes while it reads,
+// since the pipes may hold less than a batch.
 func (p *pipeline) exchange(texts []string, answer func(int, string) error) error {
 	var input strings.Builder
 	for _, text := range texts {

@@ -10,14 +10,14 @@ import (
 var (
 	escaper = strings.NewReplacer(
 		`\`, `\\`, `[`, `\[`, `]`, `\]`, `^`, `\^`, `$`, `\$`, `/`, `\/`, `@`, `\@`, `<`, `\<`, `>`, `\>`, `{`, `\{`, `}`, `\}`,
-		`~`, `[~]`, // the last program takes a bare one for its own mark
-		"\x00", " ", "\uFFFF", " ", // either would give two replies
+		`~`, `[~]`, // The last program would take a bare one for its own mark.
+		"\x00", " ", "\uFFFF", " ", // Either would give two replies.
 	)
 	unescaper = regexp.MustCompile(`\\(.)|[\[\]\x00]`)
 )
 
 func encode(text string) string {
-	return escaper.Replace(strings.ToValidUTF8(text, "\uFFFD")) + "[]\x00" // with no blank at the end, it hangs
+	return escaper.Replace(strings.ToValidUTF8(text, "\uFFFD")) + "[]\x00" // Apertium hangs unless a blank ends the text.
 }
 
 func decode(reply string) string {

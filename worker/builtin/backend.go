@@ -30,7 +30,7 @@ func (s *setup) chooseBackends(ctx context.Context) error {
 }
 
 func (s *setup) chooseBackend(ctx context.Context, m model) (string, error) {
-	feature := s.featureOfCTranslate2(m)
+	feature := s.ctranslate2OnlyFeature(m)
 	switch {
 	case m.nativeOnly && s.Backend == BackendCTranslate2:
 		return "", fmt.Errorf("only the native backend can read the model %s: leave out --backend ctranslate2", m.from)
@@ -54,15 +54,15 @@ func (s *setup) chooseBackend(ctx context.Context, m model) (string, error) {
 		return BackendCTranslate2, nil
 	case s.hasCTranslate2Copy(m):
 		// An older release's cache has only this copy, and must go on serving.
-		s.say("CTranslate2's copy of %s is used, since the faster native backend is not set up: %v", m.from, err)
+		s.report("CTranslate2's copy of %s is used, since the faster native backend is not set up: %v", m.from, err)
 		return BackendCTranslate2, nil
 	default:
 		return "", err
 	}
 }
 
-// featureOfCTranslate2 names a setting of m that the native backend lacks, or is empty.
-func (s *setup) featureOfCTranslate2(m model) string {
+// ctranslate2OnlyFeature names a setting of m that the native backend lacks. It returns "" if there is none.
+func (s *setup) ctranslate2OnlyFeature(m model) string {
 	switch {
 	case m.beam > 1:
 		return fmt.Sprintf("a beam of %d", m.beam)
@@ -81,13 +81,13 @@ func (s *setup) prefersGPU(m model) bool {
 	if s.Backend != BackendAuto || s.Device != "auto" || !s.gpuDriver {
 		return false
 	}
-	_, installed := s.findEnvironment(engineKit)
-	return installed && (!s.Offline || !m.missing())
+	_, installed := s.findEnvironment(enginePackages)
+	return installed && (!s.Offline || !m.needsCTranslate2Copy())
 }
 
 func (s *setup) hasCTranslate2Copy(m model) bool {
-	_, installed := s.findEnvironment(engineKit)
-	return installed && !m.missing()
+	_, installed := s.findEnvironment(enginePackages)
+	return installed && !m.needsCTranslate2Copy()
 }
 
 // hasGPUDriver reports whether NVIDIA's driver is there, and the user has not hidden its GPUs.

@@ -40,7 +40,7 @@ type Model struct {
 	// From is a name on the Hugging Face Hub, or the path of a folder or an Argos package.
 	// Empty means Name.
 	From string
-	// Beam is how many translations are kept in the running. Zero means 1, which is the fastest.
+	// Beam is how many candidate translations the search keeps. Zero means 1, which is the fastest.
 	Beam int
 }
 

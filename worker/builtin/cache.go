@@ -68,9 +68,9 @@ func (c cache) lock(ctx context.Context, progress io.Writer) (unlock func(), err
 	return func() { file.Close() }, nil
 }
 
-// sweep removes what killed set-ups left behind. What resists is only wasted space, and
-// is tried again next time.
-func (c cache) sweep() {
+// removeScratch removes what killed set-ups left behind. What cannot be removed only
+// wastes space, and is tried again next time.
+func (c cache) removeScratch() {
 	for _, parent := range []string{c.sources(), c.environments(), c.models(), c.nativeModels()} {
 		for _, dir := range entriesWithPrefix(parent, scratchPrefix) {
 			os.RemoveAll(dir)

@@ -22,7 +22,8 @@ func (s *setup) ctranslate2Engine(ctx context.Context, name string, models []mod
 	command := append(s.engineCommand(env), "serve", "--slots", strconv.Itoa(s.Slots),
 		"--device="+s.Device, "--compute-type="+s.ComputeType, "--max-loaded", strconv.Itoa(s.MaxLoaded))
 	for _, m := range models {
-		entry, _ := json.Marshal(map[string]any{"name": m.name, "folder": m.dir, "beam": m.beam, "on_demand": m.onDemand}) // these always encode
+		fields := map[string]any{"name": m.name, "folder": m.ctranslate2Dir, "beam": m.beam, "on_demand": m.onDemand}
+		entry, _ := json.Marshal(fields) // These types always encode.
 		command = append(command, string(entry))
 	}
 	inner, err := process.New(process.Config{

@@ -14,8 +14,8 @@ func (s *setup) ensureCTranslate2(ctx context.Context, models []model) (environm
 	if s.pythonErr != nil {
 		return "", s.pythonErr
 	}
-	env, found := s.findEnvironment(engineKit)
-	if found && exists(s.sourceDir) && !slices.ContainsFunc(models, model.missing) {
+	env, found := s.findEnvironment(enginePackages)
+	if found && exists(s.sourceDir) && !slices.ContainsFunc(models, model.needsCTranslate2Copy) {
 		return env, nil
 	}
 
@@ -36,7 +36,7 @@ func (s *setup) makeMissing(ctx context.Context, models []model) (environment, e
 		return "", err
 	}
 	defer unlock()
-	s.cache.sweep()
+	s.cache.removeScratch()
 
 	// Each part is looked for again, because the lock's last holder may have made it.
 	if !exists(s.sourceDir) {
@@ -44,14 +44,15 @@ func (s *setup) makeMissing(ctx context.Context, models []model) (environment, e
 			return "", err
 		}
 	}
-	env, found := s.findEnvironment(engineKit)
+	env, found := s.findEnvironment(enginePackages)
 	if !found {
-		if env, err = s.makeEnvironment(ctx, engineKit); err != nil {
+		env, err = s.makeEnvironment(ctx, enginePackages)
+		if err != nil {
 			return "", err
 		}
 	}
 	for _, m := range models {
-		if !m.missing() {
+		if !m.needsCTranslate2Copy() {
 			continue
 		}
 		if err := s.prepareModel(ctx, env, m); err != nil {
@@ -65,13 +66,13 @@ func (s *setup) makeMissing(ctx context.Context, models []model) (environment, e
 // That happens when one user fills the cache and another serves from it.
 func (s *setup) checkAccess(models []model) error {
 	paths := []string{s.sourceDir, s.cache.environments()}
-	if _, found := s.findEnvironment(engineKit); !found {
-		for _, dir := range s.environments(engineKit) {
+	if _, found := s.findEnvironment(enginePackages); !found {
+		for _, dir := range s.environments(enginePackages) {
 			paths = append(paths, environment(dir).python())
 		}
 	}
 	for _, m := range models {
-		paths = append(paths, filepath.Join(m.dir, manifestFile))
+		paths = append(paths, filepath.Join(m.ctranslate2Dir, manifestFile))
 	}
 	for _, path := range paths {
 		file, err := os.Open(path)
@@ -93,22 +94,22 @@ func (s *setup) checkOffline(models []model) error {
 	if !s.Offline {
 		return nil
 	}
-	if _, found := s.findEnvironment(engineKit); !found {
-		if len(s.environments(engineKit)) > 0 {
+	if _, found := s.findEnvironment(enginePackages); !found {
+		if len(s.environments(enginePackages)) > 0 {
 			return s.refuseOffline("the Python that CTranslate2 was set up with is gone")
 		}
 		return s.refuseOffline("CTranslate2's Python packages are not installed")
 	}
 	for _, m := range models {
-		if m.onHub && m.missing() {
+		if m.onHub && m.needsCTranslate2Copy() {
 			return s.refuseOffline("the model " + m.from + " has not been fetched")
 		}
 	}
 	return nil
 }
 
-// engineCommand runs the embedded Python, deaf to the user's PYTHONPATH, PYTHONHOME,
-// working directory and locale.
+// engineCommand returns the command that runs the embedded source. It ignores the user's PYTHONPATH,
+// PYTHONHOME, working directory and locale.
 func (s *setup) engineCommand(env environment) []string {
 	return []string{env.python(), "-I", "-X", "utf8", s.sourceDir}
 }

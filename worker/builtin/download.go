@@ -36,7 +36,7 @@ func (s *setup) download(ctx context.Context, m model, dir string) error {
 		return err
 	}
 
-	s.say("Downloading %s from Hugging Face", m.from)
+	s.report("Downloading %s from Hugging Face", m.from)
 	for _, name := range files {
 		progress := newProgress(s.Progress)
 		err := hub.Download(ctx, m.origin, m.revision, name, dir, progress.update)

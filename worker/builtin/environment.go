@@ -18,21 +18,29 @@ var (
 	converterRequirements string
 )
 
-// A kit is a set of pinned packages.
-type kit struct {
+// A packageSet is a list of pinned Python packages.
+type packageSet struct {
 	requirements string
-	bytes        uint64 // room for the installed packages and their downloads together
-	announcement string // with a place for the folder
+	bytes        uint64 // the disk space for the installed packages and their downloads together
+	announcement string // a format string that takes the folder
 }
 
 var (
-	engineKit    = kit{engineRequirements, 400e6, "Setting up CTranslate2 in %s. This happens once."}
-	converterKit = kit{converterRequirements, 10e9, "This model needs CTranslate2's converter, with PyTorch and Transformers. On Linux that is a\n" +
-		"download of about 3 GB, and takes 6 GB in %s.\nThis happens once, and that folder may be removed afterwards."}
+	enginePackages = packageSet{
+		requirements: engineRequirements,
+		bytes:        400e6,
+		announcement: "Setting up CTranslate2 in %s. This happens once.",
+	}
+	converterPackages = packageSet{
+		requirements: converterRequirements,
+		bytes:        10e9,
+		announcement: "This model needs CTranslate2's converter, with PyTorch and Transformers. On Linux that is a\n" +
+			"download of about 3 GB, and takes 6 GB in %s.\nThis happens once, and that folder may be removed afterwards.",
+	}
 )
 
-// An environment is the directory of a Python virtual environment with a kit's
-// packages. Its name is a digest of those, a dash, and a digest of Config.Python.
+// An environment is the directory of a Python virtual environment with one
+// packageSet. Its name is a digest of the packages, a dash, and a digest of Config.Python.
 type environment string
 
 func (e environment) python() string {
@@ -42,21 +50,23 @@ func (e environment) python() string {
 	return filepath.Join(string(e), "bin", "python")
 }
 
-func (k kit) name(python string) string { return k.prefix() + digest(python) }
+func (set packageSet) name(python string) string { return set.prefix() + digest(python) }
 
-func (k kit) prefix() string { return digest(k.requirements, runtime.GOOS, runtime.GOARCH) + "-" }
-
-// environments returns those that suit this setup, working or not. With no Python named,
-// one made from any Python does.
-func (s *setup) environments(k kit) []string {
-	if s.python == "" {
-		return entriesWithPrefix(s.cache.environments(), k.prefix())
-	}
-	return entriesWithPrefix(s.cache.environments(), k.name(s.python))
+func (set packageSet) prefix() string {
+	return digest(set.requirements, runtime.GOOS, runtime.GOARCH) + "-"
 }
 
-func (s *setup) findEnvironment(k kit) (environment, bool) {
-	for _, dir := range s.environments(k) {
+// environments returns the paths of those that suit this setup, working or not. If the user
+// named no Python, one that was made from any Python suits.
+func (s *setup) environments(set packageSet) []string {
+	if s.python == "" {
+		return entriesWithPrefix(s.cache.environments(), set.prefix())
+	}
+	return entriesWithPrefix(s.cache.environments(), set.name(s.python))
+}
+
+func (s *setup) findEnvironment(set packageSet) (environment, bool) {
+	for _, dir := range s.environments(set) {
 		// Its python is a link, which dangles once the Python behind it is removed.
 		if env := environment(dir); exists(env.python()) {
 			return env, true
@@ -65,7 +75,7 @@ func (s *setup) findEnvironment(k kit) (environment, bool) {
 	return "", false
 }
 
-func (s *setup) makeEnvironment(ctx context.Context, k kit) (environment, error) {
+func (s *setup) makeEnvironment(ctx context.Context, set packageSet) (environment, error) {
 	uv, err := exec.LookPath("uv")
 	installer := "uv"
 	if err != nil {
@@ -75,26 +85,26 @@ func (s *setup) makeEnvironment(ctx context.Context, k kit) (environment, error)
 	if err != nil {
 		return "", err
 	}
-	if err := s.checkRoom(base, k); err != nil {
+	if err := s.checkDiskSpace(base, set); err != nil {
 		return "", err
 	}
 
-	target := filepath.Join(s.cache.environments(), k.name(s.python))
-	if len(s.environments(k)) > 0 {
-		s.say("The Python that CTranslate2 was set up with is gone.")
+	target := filepath.Join(s.cache.environments(), set.name(s.python))
+	if len(s.environments(set)) > 0 {
+		s.report("The Python that CTranslate2 was set up with is gone.")
 	}
-	s.say(k.announcement, target)
-	s.say("Installing packages with %s, for %v", installer, base)
+	s.report(set.announcement, target)
+	s.report("Installing packages with %s, for %v", installer, base)
 
 	return environment(target), install(target, func(dir, scratch string) error {
-		return s.installPackages(ctx, k, uv, base, environment(dir), scratch)
+		return s.installPackages(ctx, set, uv, base, environment(dir), scratch)
 	})
 }
 
-func (s *setup) checkRoom(base interpreter, k kit) error {
-	if base.FreeBytes >= k.bytes {
+func (s *setup) checkDiskSpace(base interpreter, set packageSet) error {
+	if base.FreeBytes >= set.bytes {
 		return nil
 	}
 	return s.diskFull(fmt.Sprintf("the packages need %s and %s is free",
-		humanize.Bytes(k.bytes), humanize.Bytes(base.FreeBytes)))
+		humanize.Bytes(set.bytes), humanize.Bytes(base.FreeBytes)))
 }

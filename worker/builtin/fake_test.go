@@ -95,7 +95,7 @@ func doStep(name string, args []string) (step string, err error) {
 		_, err := os.Stat(after("--requirement"))
 		return "install", err
 	case slices.Contains(args, "prepare"):
-		if strings.HasSuffix(after("--name"), needsConverter) && !strings.Contains(os.Args[0], converterKit.prefix()) {
+		if strings.HasSuffix(after("--name"), needsConverter) && !strings.Contains(os.Args[0], converterPackages.prefix()) {
 			os.Exit(exitConverterNeeded)
 		}
 		tokenizer := "spiece.model"

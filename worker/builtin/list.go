@@ -69,7 +69,8 @@ func listIn(parent string, describe func(dir string) (Installed, error)) ([]Inst
 			continue // New would not use it either.
 		}
 		m.Dir = dir
-		if m.Bytes, err = dirBytes(dir); err != nil {
+		m.Bytes, err = dirBytes(dir)
+		if err != nil {
 			return nil, err
 		}
 		models = append(models, m)
@@ -92,7 +93,8 @@ func describeNative(dir string) (Installed, error) {
 
 func describeCTranslate2(dir string) (Installed, error) {
 	m, err := readManifest(dir)
-	return Installed{Name: m.Name, Backend: BackendCTranslate2, Pairs: m.Pairs, Languages: slices.Sorted(maps.Keys(m.Languages))}, err
+	languages := slices.Sorted(maps.Keys(m.Languages))
+	return Installed{Name: m.Name, Backend: BackendCTranslate2, Pairs: m.Pairs, Languages: languages}, err
 }
 
 func dirBytes(dir string) (int64, error) {

@@ -45,7 +45,8 @@ func (m *machine) setMinorVersion(name, minor string) {
 
 // setUp uses CTranslate2 unless cfg names a backend.
 func (m *machine) setUp(cfg Config) error {
-	cfg.CacheDir, cfg.Backend = m.cache, cmp.Or(cfg.Backend, BackendCTranslate2)
+	cfg.CacheDir = m.cache
+	cfg.Backend = cmp.Or(cfg.Backend, BackendCTranslate2)
 	_, err := New(m.t.Context(), cfg)
 	return err
 }
@@ -71,7 +72,7 @@ func (m *machine) pauseAt(step string) (reached func() net.Conn) {
 	}
 }
 
-func (m *machine) heal() { m.t.Setenv(envStep, "") }
+func (m *machine) stopFailing() { m.t.Setenv(envStep, "") }
 
 // wantSteps checks the steps that have run since the last call.
 func (m *machine) wantSteps(want ...string) {

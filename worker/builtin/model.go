@@ -33,8 +33,8 @@ type model struct {
 	// revision is the hub's, or a digest that changes when the files do.
 	revision string
 
-	dir       string // Where CTranslate2's copy belongs.
-	nativeDir string // Where the native backend reads it.
+	ctranslate2Dir string // Where CTranslate2's copy belongs.
+	nativeDir      string // Where the native backend reads it.
 	// nativeOnly is true of a folder that the native backend reads as it is, such as Bergamot's.
 	nativeOnly bool
 	backend    string // It is empty until one is chosen.
@@ -44,24 +44,26 @@ func resolveModels(c cache, cfg Config) ([]model, error) {
 	if len(cfg.Models) == 0 && cfg.ModelDir == "" {
 		cfg.Models = []Model{{Name: DefaultModel}}
 	}
-	shelved, err := modelsIn(cfg.ModelDir)
+	onDemand, err := modelsIn(cfg.ModelDir)
 	if err != nil {
 		return nil, err
 	}
 	var models []model
-	for i, given := range slices.Concat(cfg.Models, shelved) {
-		m := model{name: given.Name, beam: cmp.Or(given.Beam, 1), onDemand: i >= len(cfg.Models), from: cmp.Or(given.From, given.Name)}
+	for i, given := range slices.Concat(cfg.Models, onDemand) {
+		m := model{name: given.Name, beam: cmp.Or(given.Beam, 1), from: cmp.Or(given.From, given.Name)}
+		m.onDemand = i >= len(cfg.Models)
 		if m.beam < 1 || m.beam > MaxBeam {
 			return nil, fmt.Errorf("the beam of the model %s must be from 1 to %d", m.name, MaxBeam)
 		}
 		if err := m.locate(); err != nil {
 			return nil, err
 		}
-		if err := m.place(c); err != nil {
+		if err := m.setDirs(c); err != nil {
 			return nil, err
 		}
 
-		switch j := slices.IndexFunc(models, func(other model) bool { return other.name == m.name }); {
+		j := slices.IndexFunc(models, func(other model) bool { return other.name == m.name })
+		switch {
 		case j < 0:
 			models = append(models, m)
 		case models[j].origin != m.origin || models[j].beam != m.beam && !m.onDemand:
@@ -83,9 +85,10 @@ func modelsIn(dir string) (models []Model, err error) {
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		name, isPackage := strings.CutSuffix(entry.Name(), argosExtension)
-		isNative, _ := hasNativeFiles(path) // A fault is reported when the model is placed.
+		isNative, _ := hasNativeFiles(path) // setDirs reports any damage.
 		isModel := isPackage || exists(filepath.Join(path, "config.json")) || exists(filepath.Join(path, "metadata.json")) || isNative
-		if unpacked := isPackage && exists(filepath.Join(dir, name)); isModel && !unpacked && name != "" && name[0] != '.' {
+		unpacked := isPackage && exists(filepath.Join(dir, name))
+		if isModel && !unpacked && name != "" && name[0] != '.' {
 			models = append(models, Model{Name: name, From: path})
 		}
 	}
@@ -95,40 +98,45 @@ func modelsIn(dir string) (models []Model, err error) {
 	return models, nil
 }
 
-// locate prefers a path to a model on the hub of the same name.
+// locate sets m's origin and revision. It prefers a path to a hub model of the same name.
 func (m *model) locate() (err error) {
-	switch m.origin = m.from; {
+	m.origin = m.from
+	switch {
 	case exists(m.from):
-		if m.origin, err = filepath.Abs(m.from); err == nil {
+		m.origin, err = filepath.Abs(m.from)
+		if err == nil {
 			m.revision = revisionOf(m.origin)
 		}
 	case m.from == DefaultModel:
-		m.onHub, m.revision = true, defaultRevision
+		m.onHub = true
+		m.revision = defaultRevision
 	case hubName.MatchString(m.from) && filepath.Ext(m.from) != argosExtension:
-		m.onHub, m.revision = true, "main"
+		m.onHub = true
+		m.revision = "main"
 	default:
 		err = fmt.Errorf("the model %q is neither a path that exists nor a hub name such as %s", m.from, DefaultModel)
 	}
 	return err
 }
 
-// place says where each backend finds m.
-func (m *model) place(c cache) error {
+// setDirs sets where each backend finds m.
+func (m *model) setDirs(c cache) error {
 	folder := filepath.Base(m.origin) + "-" + digest(m.origin)
-	m.dir = filepath.Join(c.models(), folder)
+	m.ctranslate2Dir = filepath.Join(c.models(), folder)
 	m.nativeDir = filepath.Join(c.nativeModels(), folder)
 	if m.onHub {
 		return nil
 	}
 	found, err := hasNativeFiles(m.origin)
 	if found {
-		m.nativeDir, m.nativeOnly = m.origin, true
+		m.nativeDir = m.origin
+		m.nativeOnly = true
 	}
 	return err
 }
 
 // hasNativeFiles reports whether path is a folder in one of the native backend's own formats.
-// For one that is damaged, it reports true and the fault.
+// For one that is damaged, it reports true and an error.
 func hasNativeFiles(path string) (bool, error) {
 	info, err := os.Stat(path)
 	if err != nil || !info.IsDir() {
@@ -141,12 +149,13 @@ func hasNativeFiles(path string) (bool, error) {
 	return !errors.Is(err, fs.ErrPermission), err
 }
 
-// revisionOf judges files by their sizes and times, since reading the weights would slow
-// every start. Times are in seconds, which is all that archives and images keep.
+// revisionOf returns a digest of the sizes and times of a model's files, since reading the weights
+// would slow every start. Times are in seconds, which is all that archives and images keep.
 func revisionOf(path string) string {
 	var files []string
 	// An Argos package has its weights one folder down.
-	for _, file := range slices.Concat([]string{path}, entriesWithPrefix(path, ""), entriesWithPrefix(filepath.Join(path, "model"), "")) {
+	paths := slices.Concat([]string{path}, entriesWithPrefix(path, ""), entriesWithPrefix(filepath.Join(path, "model"), ""))
+	for _, file := range paths {
 		// Stat follows links, which are all that the hub client's own folders hold.
 		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
 			files = append(files, fmt.Sprintln(filepath.Base(file), info.Size(), info.ModTime().Unix()))
@@ -155,8 +164,8 @@ func revisionOf(path string) string {
 	return digest(files...)
 }
 
-// missing reports whether the cache lacks an up-to-date copy of m for CTranslate2.
-func (m model) missing() bool {
-	have, err := readManifest(m.dir)
+// needsCTranslate2Copy reports whether the cache lacks an up-to-date copy of m for CTranslate2.
+func (m model) needsCTranslate2Copy() bool {
+	have, err := readManifest(m.ctranslate2Dir)
 	return err != nil || have.Revision != m.revision
 }

@@ -65,7 +65,7 @@ func (s *setup) checkConvertible(m model) error {
 	if !m.onHub {
 		return checkFolder(m)
 	}
-	converted, err := readManifest(m.dir)
+	converted, err := readManifest(m.ctranslate2Dir)
 	if err == nil && converted.Tokenizer != t5.VocabularyFile {
 		return notNative(m, "it is not a T5")
 	}
@@ -101,7 +101,7 @@ func (s *setup) installNative(ctx context.Context, m model) error {
 		return err
 	}
 	defer unlock()
-	s.cache.sweep()
+	s.cache.removeScratch()
 
 	// The lock's last holder may have done the work.
 	done, err := m.nativeState()
@@ -130,7 +130,7 @@ func (s *setup) convert(ctx context.Context, m model, dir, downloads string) err
 			return explainDownload(m, err)
 		}
 	}
-	s.say("Converting %s to int8. This happens once.", m.from)
+	s.report("Converting %s to int8. This happens once.", m.from)
 	err := t5.Convert(ctx, from, dir)
 	if err != nil && !errors.Is(err, t5.ErrUnsupported) {
 		return fmt.Errorf("the model %s could not be converted for the native backend: %w", m.from, err)

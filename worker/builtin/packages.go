@@ -16,12 +16,14 @@ const heartbeat = 10 * time.Second
 
 // installPackages fills env, using uv unless that is empty. The environment survives its
 // later renaming because only its python is ever run, never its scripts.
-func (s *setup) installPackages(ctx context.Context, k kit, uv string, base interpreter, env environment, scratch string) error {
-	stop := s.showLife()
+func (s *setup) installPackages(
+	ctx context.Context, set packageSet, uv string, base interpreter, env environment, scratch string,
+) error {
+	stop := s.startHeartbeat()
 	defer stop()
 
 	list := filepath.Join(scratch, "requirements.txt")
-	if err := os.WriteFile(list, []byte(k.requirements), 0o644); err != nil {
+	if err := os.WriteFile(list, []byte(set.requirements), 0o644); err != nil {
 		return err
 	}
 	for _, argv := range installCommands(uv, base, env, list) {
@@ -36,8 +38,8 @@ func (s *setup) installPackages(ctx context.Context, k kit, uv string, base inte
 	return nil
 }
 
-// installCommands keep no download cache, so that all they write is on the disk that was
-// checked. They take only wheels, since building these packages would fail slowly.
+// installCommands returns the commands that fill env. They keep no download cache, so that all they
+// write is on the disk that was checked. They take only wheels, since a build would fail slowly.
 func installCommands(uv string, base interpreter, env environment, list string) [][]string {
 	if uv == "" {
 		return [][]string{
@@ -61,7 +63,7 @@ func installCommands(uv string, base interpreter, env environment, list string) 
 // explainInstall adds advice to an installer's failure. Its exit status is the same for
 // every cause, so the disk is measured again to tell which it was.
 func (s *setup) explainInstall(ctx context.Context, base interpreter, cause error) error {
-	if now, err := s.probe(ctx, base.Path); err == nil && now.FreeBytes < engineKit.bytes/4 {
+	if now, err := s.probe(ctx, base.Path); err == nil && now.FreeBytes < enginePackages.bytes/4 {
 		return s.diskFull("it filled up while packages were being installed")
 	}
 	return fmt.Errorf("CTranslate2's packages could not be installed: %w\n"+
@@ -70,16 +72,16 @@ func (s *setup) explainInstall(ctx context.Context, base interpreter, cause erro
 		cause, base)
 }
 
-// showLife reports the time taken until stop is called. The installers' own output is a
+// startHeartbeat reports the time taken until stop is called. The installers' own output is a
 // hundred lines that matter only if they fail.
-func (s *setup) showLife() (stop func()) {
+func (s *setup) startHeartbeat() (stop func()) {
 	start, done := time.Now(), make(chan struct{})
 	var wg sync.WaitGroup
 	wg.Go(func() {
 		for {
 			select {
 			case <-time.After(heartbeat):
-				s.say("  still installing after %v", time.Since(start).Round(time.Second))
+				s.report("  still installing after %v", time.Since(start).Round(time.Second))
 			case <-done:
 				return
 			}

@@ -19,24 +19,26 @@ const (
 
 var errConverterNeeded = errors.New("it needs PyTorch and Transformers")
 
-// prepareModel turns to the converter's environment only once the engine's has said that it must.
+// prepareModel makes CTranslate2's copy of m. It uses the converter's environment, which is large,
+// only if the attempt in env reports that it is needed.
 func (s *setup) prepareModel(ctx context.Context, env environment, m model) error {
 	if m.onHub {
-		s.say("Downloading %s from Hugging Face", m.from)
+		s.report("Downloading %s from Hugging Face", m.from)
 	} else {
-		s.say("Reading the model in %s", m.from)
+		s.report("Reading the model in %s", m.from)
 	}
 	err := s.prepareIn(ctx, env, m)
 	if !errors.Is(err, errConverterNeeded) {
 		return err
 	}
-	env, found := s.findEnvironment(converterKit)
+	env, found := s.findEnvironment(converterPackages)
 	switch {
 	case found:
 	case s.Offline:
 		return s.refuseOffline("converting " + m.from + " needs PyTorch and Transformers")
 	default:
-		if env, err = s.makeEnvironment(ctx, converterKit); err != nil {
+		env, err = s.makeEnvironment(ctx, converterPackages)
+		if err != nil {
 			return err
 		}
 	}
@@ -48,7 +50,7 @@ func (s *setup) prepareIn(ctx context.Context, env environment, m model) error {
 	if m.onHub {
 		argv = append(argv, "--hub")
 	}
-	return install(m.dir, func(dir, _ string) error {
+	return install(m.ctranslate2Dir, func(dir, _ string) error {
 		cmd := child.Command(ctx, argv[0], append(argv[1:], "--output", dir)...)
 		// Plain HTTP writes only to dir, and reports a full disk by its errno. The hub's
 		// other transport is native code with a cache directory of its own.
@@ -64,8 +66,8 @@ func (s *setup) explainPrepare(env environment, m model, err error) error {
 	if !ok {
 		return err
 	}
-	// With a status of its own, the command's last line is the cause.
-	cause := failure.lastWords[strings.LastIndexByte(failure.lastWords, '\n')+1:]
+	// With any of the statuses above, the command's last line is the cause.
+	cause := failure.output[strings.LastIndexByte(failure.output, '\n')+1:]
 	switch failure.status {
 	case exitUnsupportedModel:
 		return fmt.Errorf("the model %s cannot be used: %s; the built-in engine takes T5, OPUS-MT, M2M-100 and NLLB, "+

@@ -32,7 +32,7 @@ type interpreter struct {
 	Path      string `json:"path"`
 	Version   [2]int `json:"version"`
 	CanAddPip bool   `json:"can_add_pip"`
-	// FreeBytes is the room on the cache's disk. Python has a portable way to ask for
+	// FreeBytes is the free space on the cache's disk. Python has a portable way to ask for
 	// it, and Go has none.
 	FreeBytes uint64 `json:"free_bytes"`
 }
@@ -56,30 +56,30 @@ func (s *setup) findPython(ctx context.Context, needPip bool) (interpreter, erro
 	if s.python == "" {
 		candidates = pythonsOnPath()
 	}
-	var faults []string
+	var problems []string
 	for _, path := range candidates {
 		p, err := s.probe(ctx, path)
 		switch {
 		case err != nil:
-			faults = append(faults, fmt.Sprintf("%s does not run as Python: %v", path, err))
+			problems = append(problems, fmt.Sprintf("%s does not run as Python: %v", path, err))
 		case slices.Compare(p.Version[:], []int{3, oldestMinor}) < 0:
-			faults = append(faults, fmt.Sprintf("%v is too old", p))
+			problems = append(problems, fmt.Sprintf("%v is too old", p))
 		case needPip && !p.CanAddPip:
-			faults = append(faults, fmt.Sprintf("%v lacks its venv or ensurepip module: "+
+			problems = append(problems, fmt.Sprintf("%v lacks its venv or ensurepip module: "+
 				"install uv, or on Debian and Ubuntu the package python3-venv", p))
 		default:
 			return p, nil
 		}
 	}
-	if len(faults) == 0 {
-		faults = []string{"there is no python3 or python on PATH"}
+	if len(problems) == 0 {
+		problems = []string{"there is no python3 or python on PATH"}
 	}
-	return interpreter{}, noPython(slices.Compact(faults))
+	return interpreter{}, noPython(slices.Compact(problems))
 }
 
-func noPython(faults []string) error {
+func noPython(problems []string) error {
 	return fmt.Errorf("CTranslate2, the backend for GPUs, beams and other families of model, needs Python 3.%d or newer: "+
-		"install it, or give its path with --python\n  %s", oldestMinor, strings.Join(faults, "\n  "))
+		"install it, or give its path with --python\n  %s", oldestMinor, strings.Join(problems, "\n  "))
 }
 
 func pythonsOnPath() []string {

@@ -25,7 +25,7 @@ func TestAnOldPythonIsRefusedOrPassedOver(t *testing.T) {
 	m.wantSteps("python3.10 venv", "python install", "python prepare")
 }
 
-func TestABrokenPythonShowsItsLastWords(t *testing.T) {
+func TestABrokenPythonShowsItsOutput(t *testing.T) {
 	m := newMachine(t, "python3")
 	m.failAt("probe", "127")
 	wantError(t, m.setUp(Config{}), "does not run as Python", "the last words")

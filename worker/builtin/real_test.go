@@ -27,7 +27,7 @@ func realCache(t *testing.T) string {
 func cacheWithPackages(t *testing.T) string {
 	s, err := newSetup(Config{CacheDir: realCache(t)})
 	check(t, err)
-	env, _ := s.findEnvironment(engineKit)
+	env, _ := s.findEnvironment(enginePackages)
 
 	c := cache(t.TempDir())
 	check(t, os.Mkdir(c.environments(), 0o755))

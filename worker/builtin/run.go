@@ -9,16 +9,16 @@ import (
 
 // A childError is the failure of a set-up command.
 type childError struct {
-	cause     error
-	status    int // Its exit status, or -1 if it has none.
-	lastWords string
+	cause  error
+	status int    // Its exit status, or -1 if it has none.
+	output string // The end of what it wrote.
 }
 
 func (e *childError) Error() string {
-	if e.lastWords == "" {
+	if e.output == "" {
 		return e.cause.Error()
 	}
-	return fmt.Sprintf("%v:\n%s", e.cause, e.lastWords)
+	return fmt.Sprintf("%v:\n%s", e.cause, e.output)
 }
 
 // run runs cmd, and returns any failure as a *childError. Output that has nowhere else to
@@ -30,7 +30,7 @@ func run(cmd *exec.Cmd) error {
 		cmd.Stdout = &tail
 	}
 	if err := child.Run(cmd); err != nil {
-		return &childError{cause: err, status: cmd.ProcessState.ExitCode(), lastWords: tail.String()}
+		return &childError{cause: err, status: cmd.ProcessState.ExitCode(), output: tail.String()}
 	}
 	return nil
 }

@@ -30,21 +30,23 @@ func newSetup(cfg Config) (*setup, error) {
 		return nil, err
 	}
 	s := &setup{Config: cfg, cache: c, gpuDriver: hasGPUDriver()}
-	if s.sourceDir, err = sourceDir(c); err != nil {
+	s.sourceDir, err = sourceDir(c)
+	if err != nil {
 		return nil, err
 	}
 	if cfg.Python != "" {
 		s.python, s.pythonErr = lookUpPython(cfg.Python)
 	}
-	if s.models, err = resolveModels(c, cfg); err != nil {
+	s.models, err = resolveModels(c, cfg)
+	if err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *setup) refuseOffline(lack string) error {
+func (s *setup) refuseOffline(missing string) error {
 	return fmt.Errorf("%s, and --offline forbids downloads: with a network, run `tarry models fetch` "+
-		"with the same --cache-dir (%s), --config, --model, --backend, --device, --compute-type and --python", lack, s.cache)
+		"with the same --cache-dir (%s), --config, --model, --backend, --device, --compute-type and --python", missing, s.cache)
 }
 
 func unreadable(path string) error {
@@ -78,6 +80,6 @@ func (s *setup) diskFull(detail string) error {
 		"free some, or choose another disk with --cache-dir", s.cache, detail)
 }
 
-func (s *setup) say(format string, args ...any) {
+func (s *setup) report(format string, args ...any) {
 	fmt.Fprintf(s.Progress, format+"\n", args...)
 }

@@ -115,7 +115,7 @@ func TestAKilledSetupIsFinishedByTheNext(t *testing.T) {
 				t.Errorf("List = %v, %v; want nothing", models, err)
 			}
 
-			m.heal()
+			m.stopFailing()
 			check(t, m.setUp(Config{}))
 			m.wantSteps(tc.after...)
 			if left := m.leftovers(); len(left) > 0 {
@@ -153,13 +153,13 @@ func TestOfflineSaysWhatToFetch(t *testing.T) {
 	wantError(t, m.setUp(Config{Offline: true, Models: named("a/b")}), "a/b has not been fetched", "--cache-dir")
 }
 
-func TestAFailedInstallShowsItsLastWordsAndCanBeRetried(t *testing.T) {
+func TestAFailedInstallShowsItsOutputAndCanBeRetried(t *testing.T) {
 	m := newMachine(t, "python3")
 	m.failAt("install", "1")
 	wantError(t, m.setUp(Config{}), "could not be installed", "the last words", "Check the network")
 	m.wantSteps("python3 venv", "python install")
 
-	m.heal()
+	m.stopFailing()
 	check(t, m.setUp(Config{}))
 	m.wantSteps("python3 venv", "python install", "python prepare")
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 )
 
+// source is the Python engine.
 // A pattern, unlike a directory's name, takes in __init__.py and leaves out __pycache__.
 //
 //go:embed python/__main__.py python/tarry_engine/*.py

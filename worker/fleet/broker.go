@@ -88,7 +88,8 @@ func (b *brokerClient) payloadBytes() int { return int(b.conn.MaxPayload()) - en
 // countFitting returns how many of the messages fit a repeated field of the given size.
 func countFitting[M proto.Message](messages []M, bytes int) int {
 	for i, m := range messages {
-		if bytes -= 1 + protowire.SizeBytes(proto.Size(m)); bytes < 0 {
+		bytes -= 1 + protowire.SizeBytes(proto.Size(m))
+		if bytes < 0 {
 			return i
 		}
 	}

@@ -20,28 +20,28 @@ func newShortLeaseCluster(t *testing.T) *cluster {
 func TestASilentWorkersBatchGoesOnElsewhere(t *testing.T) {
 	t.Parallel()
 	c := newShortLeaseCluster(t)
-	b, first := c.startPair()
-	b.submit(0, "a", "b", "c")
+	d, first := c.startPair()
+	d.submit(0, "a", "b", "c")
 	first.expect("a", "b", "c").answer(1)
-	b.expect("B")
+	d.expect("B")
 
 	second := c.addWorker("b")
-	b.awaitLive("a", "b")
+	d.awaitLive("a", "b")
 	first.disconnect()
 	second.expect("a", "c").finish()
-	b.expect("A", "C")
-	b.awaitLive("b")
+	d.expect("A", "C")
+	d.awaitLive("b")
 	c.awaitStored(0)
 }
 
 func TestOfTwoResultsForOneItemTheFirstCounts(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
-	b, first := c.startPair()
-	b.submit(0, "a", "b")
+	d, first := c.startPair()
+	d.submit(0, "a", "b")
 	slow := first.expect("a", "b")
 	second := c.addWorker("b")
-	b.awaitLive("a", "b")
+	d.awaitLive("a", "b")
 
 	// The broker delivers it again, as if the first worker had been frozen.
 	conn := c.connect()
@@ -53,20 +53,20 @@ func TestOfTwoResultsForOneItemTheFirstCounts(t *testing.T) {
 	quick := second.expect("a", "b")
 
 	_ = quick.Answer(0, worker.Result{Text: "quick"})
-	b.expect("quick")
+	d.expect("quick")
 	slow.finish()
-	b.expect("B")
+	d.expect("B")
 	c.awaitStored(0)
-	if len(b.outcomes) > 0 {
-		t.Errorf("a further outcome: %s", <-b.outcomes)
+	if len(d.outcomes) > 0 {
+		t.Errorf("a further outcome: %s", <-d.outcomes)
 	}
 }
 
 func TestABatchMayRunForLongerThanTheLease(t *testing.T) {
 	t.Parallel()
 	c := newShortLeaseCluster(t)
-	b, first := c.startPair()
-	b.submit(0, "slow")
+	d, first := c.startPair()
+	d.submit(0, "slow")
 	batch := first.expect("slow")
 	select {
 	case again := <-c.addWorker("b").batches:
@@ -74,7 +74,7 @@ func TestABatchMayRunForLongerThanTheLease(t *testing.T) {
 	case <-time.After(2 * c.lease):
 	}
 	batch.finish()
-	b.expect("SLOW")
+	d.expect("SLOW")
 }
 
 func TestABatchThatTheBrokerLosesIsSentAgain(t *testing.T) {
@@ -99,14 +99,14 @@ func TestABatchThatTheBrokerLosesIsSentAgain(t *testing.T) {
 func TestWorkGoesOnAfterTheBrokerRestartsWithNothing(t *testing.T) {
 	t.Parallel()
 	c := newShortLeaseCluster(t)
-	b, w := c.startPair()
-	b.submit(0, "a", "b", "c", "d")
+	d, w := c.startPair()
+	d.submit(0, "a", "b", "c", "d")
 	batch := w.expect("a", "b", "c")
 	c.stopBroker()
 	batch.finish()
 	w.onBatch((*heldBatch).finish)
 	c.startBroker()
-	b.expect("A", "B", "C", "D")
+	d.expect("A", "B", "C", "D")
 }
 
 func TestABatchWhoseDispatcherHasGoneIsNotRun(t *testing.T) {
@@ -135,7 +135,7 @@ func TestABatchWhoseDispatcherHasGoneIsNotRun(t *testing.T) {
 
 func TestAWorkerIsolatesASentenceThatCrashesItsEngine(t *testing.T) {
 	t.Parallel()
-	b, w := newCluster(t).startPair()
+	d, w := newCluster(t).startPair()
 	w.onBatch(func(batch *heldBatch) {
 		if slices.Contains(batch.texts(), "poison") {
 			batch.release <- errors.New("crash")
@@ -143,9 +143,9 @@ func TestAWorkerIsolatesASentenceThatCrashesItsEngine(t *testing.T) {
 		}
 		batch.finish()
 	})
-	b.submit(0, "a", "poison", "c", "d")
-	b.expect("A", "poison: the engine failed 3 times on this sentence alone", "C", "D")
-	eventually(t, "5 restarts", func() bool { return b.Status()[0].Restarts == 5 })
+	d.submit(0, "a", "poison", "c", "d")
+	d.expect("A", "poison: the engine failed 3 times on this sentence alone", "C", "D")
+	eventually(t, "5 restarts", func() bool { return d.Status()[0].Restarts == 5 })
 }
 
 func TestASentenceThatKillsWholeWorkersFailsAndNoOtherDoes(t *testing.T) {
@@ -153,12 +153,12 @@ func TestASentenceThatKillsWholeWorkersFailsAndNoOtherDoes(t *testing.T) {
 	c := newCluster(t)
 	c.lease = MinLease
 	twoSlots := func(w *testWorker, _ *WorkerConfig) { w.offer.Slots = 2 }
-	b, w := c.startPair(twoSlots)
-	b.submit(0, "innocent", "poison")
+	d, w := c.startPair(twoSlots)
+	d.submit(0, "innocent", "poison")
 
 	// The innocent one finishes only if nothing else comes for a while.
 	var innocent *heldBatch
-	for start := time.Now(); len(b.outcomes) < 2 && time.Since(start) < 3*testTimeout; {
+	for start := time.Now(); len(d.outcomes) < 2 && time.Since(start) < 3*testTimeout; {
 		select {
 		case batch := <-w.batches:
 			innocent = batch
@@ -174,25 +174,25 @@ func TestASentenceThatKillsWholeWorkersFailsAndNoOtherDoes(t *testing.T) {
 			}
 		}
 	}
-	b.expect("INNOCENT", "poison: the engine failed 3 times on this sentence alone")
+	d.expect("INNOCENT", "poison: the engine failed 3 times on this sentence alone")
 }
 
 func TestABrokersOutagesCountAgainstNoSentence(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
 	c.lease = MinLease
-	b, w := c.startPair()
-	b.submit(0, "harmless")
+	d, w := c.startPair()
+	d.submit(0, "harmless")
 	for range 5 { // as many losses as would mark it as poisoned
 		batch := w.expect("harmless")
 		c.stopBroker()
 		receive(t, batch.Cancelled())
 		batch.finish()
-		eventually(t, "it waits again", func() bool { return b.Stats().Waiting == 1 })
+		eventually(t, "it waits again", func() bool { return d.Stats().Waiting == 1 })
 		c.startBroker()
 	}
 	w.expect("harmless").finish()
-	b.expect("HARMLESS")
+	d.expect("HARMLESS")
 }
 
 func TestADispatcherThatIsCutOffHoldsNoSlotOnceItsBatchHasRun(t *testing.T) {
@@ -220,16 +220,16 @@ func TestABatchIsHandedBackWhenItsWorkerCannotFinishIt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := newCluster(t)
-			b, first := c.startPair(func(_ *testWorker, cfg *WorkerConfig) {
+			d, first := c.startPair(func(_ *testWorker, cfg *WorkerConfig) {
 				cfg.DrainTimeout, cfg.EngineWait = time.Millisecond, time.Millisecond
 			})
-			b.submit(0, "a")
+			d.submit(0, "a")
 			batch := first.expect("a")
 			second := c.addWorker("b")
-			b.awaitLive("a", "b")
+			d.awaitLive("a", "b")
 			fault(first, batch)
 			second.expect("a").finish()
-			b.expect("A")
+			d.expect("A")
 		})
 	}
 }

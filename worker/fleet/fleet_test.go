@@ -14,21 +14,21 @@ import (
 
 // startPair starts a dispatcher and one worker.
 func (c *cluster) startPair(changes ...func(*testWorker, *WorkerConfig)) (*testDispatcher, *testWorker) {
-	w, b := c.addWorker("a", changes...), c.addDispatcher()
-	b.awaitLive("a")
-	return b, w
+	w, d := c.addWorker("a", changes...), c.addDispatcher()
+	d.awaitLive("a")
+	return d, w
 }
 
 func TestWorkWaitsInTheDispatchersQueueWhereItCanBePassed(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
-	b, w := c.startPair()
-	b.submit(100, "a", "b", "c", "d", "e", "f")
+	d, w := c.startPair()
+	d.submit(100, "a", "b", "c", "d", "e", "f")
 	first := w.expect("a", "b", "c")
-	b.submit(0, "plain")
-	b.submit(-1, "urgent")
+	d.submit(0, "plain")
+	d.submit(-1, "urgent")
 	c.awaitStored(1)
-	if got := b.Stats(); got.Waiting != 5 || got.Running != 3 {
+	if got := d.Stats(); got.Waiting != 5 || got.Running != 3 {
 		t.Errorf("stats = %+v", got)
 	}
 
@@ -38,39 +38,39 @@ func TestWorkWaitsInTheDispatchersQueueWhereItCanBePassed(t *testing.T) {
 	}
 	w.expect("plain", "d", "e").finish()
 	w.expect("f").finish()
-	b.expect("A", "B", "C", "URGENT", "PLAIN", "D", "E", "F")
+	d.expect("A", "B", "C", "URGENT", "PLAIN", "D", "E", "F")
 	c.awaitStored(0)
 }
 
 func TestAnExpressSlotTakesUrgentWorkBesideABatch(t *testing.T) {
 	t.Parallel()
-	b, w := newCluster(t).startPair(func(w *testWorker, _ *WorkerConfig) { w.offer.ExpressSlots = 1 })
-	b.submit(100, "a", "b", "c", "d")
+	d, w := newCluster(t).startPair(func(w *testWorker, _ *WorkerConfig) { w.offer.ExpressSlots = 1 })
+	d.submit(100, "a", "b", "c", "d")
 	w.expect("a", "b", "c")
-	b.submit(-1, "urgent")
+	d.submit(-1, "urgent")
 	w.expect("urgent").finish()
-	b.expect("URGENT")
-	eventually(t, "one busy slot", func() bool { return b.Status()[0].BusySlots == 1 })
+	d.expect("URGENT")
+	eventually(t, "one busy slot", func() bool { return d.Status()[0].BusySlots == 1 })
 }
 
 func TestEachResultComesAsItFinishes(t *testing.T) {
 	t.Parallel()
-	b, w := newCluster(t).startPair()
-	b.submit(0, "a", "b", "c")
+	d, w := newCluster(t).startPair()
+	d.submit(0, "a", "b", "c")
 	batch := w.expect("a", "b", "c")
 	_ = batch.Answer(2, worker.Result{Text: "C\xff", Warnings: []string{"odd"}})
-	b.expect("C\uFFFD !odd")
+	d.expect("C\uFFFD !odd")
 	_ = batch.Answer(0, worker.Result{Err: errors.New("no")})
-	b.expect("a: no")
+	d.expect("a: no")
 	batch.finish()
-	b.expect("B")
+	d.expect("B")
 }
 
 func TestABatchReachesTheEngineAsItWasFormed(t *testing.T) {
 	t.Parallel()
-	b, w := newCluster(t).startPair(func(w *testWorker, _ *WorkerConfig) { w.offer.Slots = 4 })
+	d, w := newCluster(t).startPair(func(w *testWorker, _ *WorkerConfig) { w.offer.Slots = 4 })
 	pairs := []worker.Pair{german, french, german, french}
-	b.submitWork(worker.Work{Terms: scheduler.Terms{Model: "m", Whole: true}, Texts: []string{"a", "b", "c", "d"}, Pairs: pairs})
+	d.submitWork(worker.Work{Terms: scheduler.Terms{Model: "m", Whole: true}, Texts: []string{"a", "b", "c", "d"}, Pairs: pairs})
 	for i, item := range w.expect("a", "b", "c", "d").Items {
 		if item.Target != pairs[i].Target {
 			t.Errorf("item %d = %+v", i, item)
@@ -80,12 +80,12 @@ func TestABatchReachesTheEngineAsItWasFormed(t *testing.T) {
 
 func TestACancelReachesTheEngineForThatSentenceAlone(t *testing.T) {
 	t.Parallel()
-	b, w := newCluster(t).startPair()
-	b.submit(0, "first")
+	d, w := newCluster(t).startPair()
+	d.submit(0, "first")
 	first := w.expect("first")
-	b.submit(0, "a")
-	ticket := b.submit(0, "b")
-	b.submit(0, "c")
+	d.submit(0, "a")
+	ticket := d.submit(0, "b")
+	d.submit(0, "c")
 	first.finish()
 	batch := w.expect("a", "b", "c")
 	ticket.Cancel()
@@ -93,7 +93,7 @@ func TestACancelReachesTheEngineForThatSentenceAlone(t *testing.T) {
 		t.Errorf("item %d is cancelled", item)
 	}
 	batch.finish()
-	b.expect("FIRST", "A", "C")
+	d.expect("FIRST", "A", "C")
 	if len(batch.Cancelled()) > 0 {
 		t.Error("another was cancelled too")
 	}
@@ -102,8 +102,8 @@ func TestACancelReachesTheEngineForThatSentenceAlone(t *testing.T) {
 func TestASlotIsTakenUntilItsEngineHasAnsweredWhatWasCancelled(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
-	b, stubborn := c.startPair()
-	ticket := b.submit(0, "cancelled")
+	d, stubborn := c.startPair()
+	ticket := d.submit(0, "cancelled")
 	batch := stubborn.expect("cancelled")
 	ticket.Cancel()
 	receive(t, batch.Cancelled())
@@ -111,9 +111,9 @@ func TestASlotIsTakenUntilItsEngineHasAnsweredWhatWasCancelled(t *testing.T) {
 
 	idle := c.addWorker("b")
 	for range 4 { // the broker would give each worker its turn
-		b.submit(0, "next")
+		d.submit(0, "next")
 		idle.expect("next").finish()
-		b.expect("NEXT")
+		d.expect("NEXT")
 	}
 }
 
@@ -121,37 +121,37 @@ func TestAWorkerThatDrainsHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
 	other, stays := c.startPair()
-	b := c.addDispatcher()
-	b.awaitLive("a")
+	d := c.addDispatcher()
+	d.awaitLive("a")
 
 	// The slot that the first worker has brought comes to wait on a batch that the second runs.
 	other.submit(0, "in the way")
 	inTheWay := stays.expect("in the way")
-	b.submit(0, "long")
+	d.submit(0, "long")
 	c.awaitStored(2)
 	leaves := c.addWorker("b")
 	leaves.expect("long")
 	inTheWay.finish()
-	b.awaitLive("a", "b")
+	d.awaitLive("a", "b")
 
 	leaves.stopAccepting()
-	b.awaitLive("a")
-	b.submit(0, "next")
+	d.awaitLive("a")
+	d.submit(0, "next")
 	stays.expect("next")
 }
 
 func TestWorkersGetOnlyTheModelsThatTheyHave(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
-	b, plain := c.startPair()
+	d, plain := c.startPair()
 	other := c.addWorker("b", func(w *testWorker, _ *WorkerConfig) { w.offer.Models[0].Name = "other" })
 	c.addWorker("stranger", func(_ *testWorker, cfg *WorkerConfig) { cfg.Fleet = "elsewhere" })
-	b.awaitLive("a", "b")
-	b.submitWork(worker.Work{Terms: scheduler.Terms{Model: "other"}, Pair: german, Texts: []string{"x"}})
-	b.submit(0, "y")
+	d.awaitLive("a", "b")
+	d.submitWork(worker.Work{Terms: scheduler.Terms{Model: "other"}, Pair: german, Texts: []string{"x"}})
+	d.submit(0, "y")
 	plain.expect("y").finish()
 	other.expect("x").finish()
-	b.expect("X", "Y")
+	d.expect("X", "Y")
 }
 
 func TestDispatchersShareAWorkerAndUrgentWorkGoesFirst(t *testing.T) {
@@ -200,7 +200,7 @@ func TestACancelledBatchThatNobodyHasLeavesTheBroker(t *testing.T) {
 func TestWhatExceedsOneMessageIsSplitOrRefused(t *testing.T) {
 	t.Parallel()
 	c := newClusterWith(t, natsserver.Options{JetStream: true, MaxPayload: 8 << 10})
-	b, w := c.startPair()
+	d, w := c.startPair()
 	w.onBatch(func(batch *heldBatch) {
 		for i, item := range batch.Items {
 			if times, ok := map[string]int{"grows": 1000, "explodes": 2000}[item.Text]; ok {
@@ -210,11 +210,11 @@ func TestWhatExceedsOneMessageIsSplitOrRefused(t *testing.T) {
 		batch.finish()
 	})
 	long := func(s string, n int) string { return strings.Repeat(s, n<<10) }
-	b.submit(0, long("a", 5), long("b", 8), long("c", 5))
-	b.expect(long("A", 5), "bbbbbbbbbb: it exceeds the broker's max_payload of 8192 bytes", long("C", 5))
-	b.submit(0, "grows", "explodes", "grows")
+	d.submit(0, long("a", 5), long("b", 8), long("c", 5))
+	d.expect(long("A", 5), "bbbbbbbbbb: it exceeds the broker's max_payload of 8192 bytes", long("C", 5))
+	d.submit(0, "grows", "explodes", "grows")
 	grown := strings.Repeat("grows", 1000)
-	b.expect(grown, grown, "explodes: its translation exceeds the broker's max_payload of 8192 bytes")
+	d.expect(grown, grown, "explodes: its translation exceeds the broker's max_payload of 8192 bytes")
 
 	_, err := c.tryAddWorker("wordy", func(w *testWorker, _ *WorkerConfig) { w.offer.Models[0].Alphabet = long("x", 8) })
 	if err == nil || !strings.Contains(err.Error(), "max_payload is 8192") {
@@ -240,22 +240,22 @@ func TestAnUnfitBrokerIsNamedAtTheStart(t *testing.T) {
 func TestAStoppingWorkerFinishesItsBatchAndTakesNoOther(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
-	b, w := c.startPair()
-	b.submit(0, "a", "b", "c", "d")
+	d, w := c.startPair()
+	d.submit(0, "a", "b", "c", "d")
 	batch := w.expect("a", "b", "c")
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
 		w.Shutdown()
 	}()
-	b.awaitLive()
+	d.awaitLive()
 	batch.finish()
-	b.expect("A", "B", "C")
+	d.expect("A", "B", "C")
 	receive(t, stopped)
 
 	c.addWorker("b").expect("d").finish()
-	b.expect("D")
-	if got := b.Status(); !slices.EqualFunc(got, []string{"b/fake"}, func(s worker.Status, name string) bool { return s.Name == name }) {
+	d.expect("D")
+	if got := d.Status(); !slices.EqualFunc(got, []string{"b/fake"}, func(s worker.Status, name string) bool { return s.Name == name }) {
 		t.Errorf("status = %+v", got)
 	}
 }

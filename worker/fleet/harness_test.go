@@ -137,18 +137,18 @@ func (c *cluster) tryAddDispatcher(cfg Config) (*testDispatcher, error) {
 }
 
 func (c *cluster) addDispatcher() *testDispatcher {
-	b, err := c.tryAddDispatcher(Config{})
+	d, err := c.tryAddDispatcher(Config{})
 	if err != nil {
 		c.t.Fatal(err)
 	}
-	return b
+	return d
 }
 
-func (b *testDispatcher) awaitLive(names ...string) {
-	b.t.Helper()
-	eventually(b.t, fmt.Sprint("live engines ", names), func() bool {
+func (d *testDispatcher) awaitLive(names ...string) {
+	d.t.Helper()
+	eventually(d.t, fmt.Sprint("live engines ", names), func() bool {
 		var live []string
-		for _, s := range b.Status() {
+		for _, s := range d.Status() {
 			if s.Live {
 				live = append(live, strings.TrimSuffix(s.Name, "/fake"))
 			}
@@ -157,34 +157,34 @@ func (b *testDispatcher) awaitLive(names ...string) {
 	})
 }
 
-func (b *testDispatcher) submit(patience int32, texts ...string) *worker.Ticket {
-	return b.submitWork(worker.Work{Terms: scheduler.Terms{Model: "m", Patience: patience}, Pair: german, Texts: texts})
+func (d *testDispatcher) submit(patience int32, texts ...string) *worker.Ticket {
+	return d.submitWork(worker.Work{Terms: scheduler.Terms{Model: "m", Patience: patience}, Pair: german, Texts: texts})
 }
 
-func (b *testDispatcher) submitWork(work worker.Work) *worker.Ticket {
+func (d *testDispatcher) submitWork(work worker.Work) *worker.Ticket {
 	work.Done = func(i int, o worker.Outcome) {
 		if o.Err != nil {
 			o.Text = fmt.Sprintf("%.10s: %v", work.Texts[i], o.Err)
 		}
-		b.outcomes <- strings.Join(append([]string{o.Text}, o.Warnings...), " !")
+		d.outcomes <- strings.Join(append([]string{o.Text}, o.Warnings...), " !")
 	}
-	ticket, err := b.Submit(b.t.Context(), work)
+	ticket, err := d.Submit(d.t.Context(), work)
 	if err != nil {
-		b.t.Fatal(err)
+		d.t.Fatal(err)
 	}
 	return ticket
 }
 
 // expect waits for the next outcomes, in any order.
-func (b *testDispatcher) expect(want ...string) {
-	b.t.Helper()
+func (d *testDispatcher) expect(want ...string) {
+	d.t.Helper()
 	var got []string
 	for range want {
-		got = append(got, receive(b.t, b.outcomes))
+		got = append(got, receive(d.t, d.outcomes))
 	}
 	slices.Sort(got)
 	if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
-		b.t.Fatalf("outcomes = %.200q, want %.200q", got, want)
+		d.t.Fatalf("outcomes = %.200q, want %.200q", got, want)
 	}
 }
 

@@ -19,20 +19,20 @@ func (b *heldBatch) expectPatience(t *testing.T, want ...int32) *heldBatch {
 
 func TestTheEngineLearnsEachItemsPatience(t *testing.T) {
 	t.Parallel()
-	b, w := newCluster(t).startPair()
-	b.submit(-7, "urgent")
+	d, w := newCluster(t).startPair()
+	d.submit(-7, "urgent")
 	first := w.expect("urgent").expectPatience(t, -7)
-	b.submit(100, "a", "b")
-	b.submit(0, "plain")
+	d.submit(100, "a", "b")
+	d.submit(0, "plain")
 	first.finish()
-	b.expect("URGENT")
+	d.expect("URGENT")
 
 	// Neither a patient result nor one of patience 0 waits for the end of its batch.
 	mixed := w.expect("plain", "a", "b").expectPatience(t, 0, 100, 100)
 	mixed.answer(1)
-	b.expect("A")
+	d.expect("A")
 	mixed.answer(0)
-	b.expect("PLAIN")
+	d.expect("PLAIN")
 }
 
 func TestAReservedSlotTakesPatienceZeroPastEveryDispatchersBulkWork(t *testing.T) {
@@ -57,40 +57,40 @@ func TestAReservedSlotTakesPatienceZeroPastEveryDispatchersBulkWork(t *testing.T
 func TestReservedSlotsBackendAndKernelDoNotMakeAnotherKind(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
-	b, busy := c.startPair(func(w *testWorker, _ *WorkerConfig) {
+	d, busy := c.startPair(func(w *testWorker, _ *WorkerConfig) {
 		w.offer.ReservedSlots, w.offer.Backend, w.offer.Kernel = 2, "native", "avx2"
 	})
-	if got := b.Status()[0]; got.ReservedSlots != 2 || got.Backend != "native" || got.Kernel != "avx2" {
+	if got := d.Status()[0]; got.ReservedSlots != 2 || got.Backend != "native" || got.Kernel != "avx2" {
 		t.Errorf("status = %+v", got)
 	}
-	b.submit(100, "a")
+	d.submit(100, "a")
 	busy.expect("a")
 	plain := c.addWorker("b")
-	b.awaitLive("a", "b")
-	if !slices.ContainsFunc(b.Status(), func(s worker.Status) bool { return s.ReservedSlots == 0 && s.Backend == "" }) {
-		t.Errorf("status = %+v", b.Status())
+	d.awaitLive("a", "b")
+	if !slices.ContainsFunc(d.Status(), func(s worker.Status) bool { return s.ReservedSlots == 0 && s.Backend == "" }) {
+		t.Errorf("status = %+v", d.Status())
 	}
 
 	// Only an engine of the same kind can take over the batch.
 	busy.abort()
 	plain.expect("a").finish()
-	b.expect("A")
+	d.expect("A")
 }
 
 func TestAReservedBatchReturnsToTheQueueOnceNoWorkerHasAReservedSlot(t *testing.T) {
 	t.Parallel()
 	c := newShortLeaseCluster(t)
-	b, reserving := c.startPair(withReservedSlot)
-	b.submit(100, "bulk") // it fills the ordinary slot
+	d, reserving := c.startPair(withReservedSlot)
+	d.submit(100, "bulk") // it fills the ordinary slot
 	bulk := reserving.expect("bulk")
-	b.submit(0, "plain")
+	d.submit(0, "plain")
 	reserving.expect("plain")
 	bulk.finish()
-	b.expect("BULK")
+	d.expect("BULK")
 	plain := c.addWorker("b")
-	b.awaitLive("a", "b")
+	d.awaitLive("a", "b")
 
 	reserving.disconnect()
 	plain.expect("plain").finish()
-	b.expect("PLAIN")
+	d.expect("PLAIN")
 }

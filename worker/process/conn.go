@@ -56,8 +56,8 @@ func (c *conn) translate(ctx context.Context, b *worker.Batch) error {
 			return ctx.Err()
 		}
 	}
-	// A broken pipe is a symptom. The program's exit, or else the batch timeout, will
-	// give the cause.
+	// The write failed, which says little. Wait for the program's exit, or else the batch
+	// timeout, to give the cause.
 	select {
 	case <-call.done:
 		return nil
@@ -69,7 +69,8 @@ func (c *conn) translate(ctx context.Context, b *worker.Batch) error {
 func (c *conn) register(call *call) uint32 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for c.lastID++; c.pending[c.lastID] != nil; { // only after 2³² batches
+	c.lastID++
+	for c.pending[c.lastID] != nil { // An id can be taken only after 2³² batches.
 		c.lastID++
 	}
 	c.pending[c.lastID] = call
@@ -110,7 +111,8 @@ func (c *conn) read(stdout io.Reader, ready func(worker.Offer)) error {
 		case out.GetReady() != nil:
 			isReady = true
 			var offer worker.Offer
-			if offer, err = wire.Offer(out.GetReady()); err == nil {
+			offer, err = wire.Offer(out.GetReady())
+			if err == nil {
 				offer.Translate = c.translate
 				ready(offer)
 			}
@@ -136,7 +138,8 @@ func (c *conn) answer(result *enginev1.Result) error {
 	if err := call.batch.Answer(int(result.GetItem()), wire.Result(result)); err != nil {
 		return err
 	}
-	if call.left--; call.left == 0 {
+	call.left--
+	if call.left == 0 {
 		c.mu.Lock()
 		delete(c.pending, id)
 		c.mu.Unlock()

@@ -85,7 +85,7 @@ func (e engine) Run(ctx context.Context, ready func(worker.Offer)) error {
 		if err != nil {
 			stop(err)
 		}
-		_, _ = io.Copy(io.Discard, stdout) // so that the program can exit
+		_, _ = io.Copy(io.Discard, stdout) // A program that is blocked on a write could not exit.
 	})
 	wg.Go(func() {
 		<-ctx.Done()
@@ -103,7 +103,7 @@ func (e engine) Run(ctx context.Context, ready func(worker.Offer)) error {
 	kill()
 	stop(exitError(exit))
 	wg.Wait()
-	return stderr.explain(context.Cause(ctx))
+	return stderr.appendTail(context.Cause(ctx))
 }
 
 func exitError(err error) error {

@@ -18,7 +18,7 @@ const maxLogLineBytes = 64 << 10
 // program starts takes it as a sign of life.
 type stderr struct {
 	log      zapio.Writer
-	buffered int // at least as much as log holds
+	buffered int // an upper bound on the bytes that log holds
 	tail     child.Tail
 
 	timeout  time.Duration
@@ -45,7 +45,8 @@ func (s *stderr) Write(p []byte) (int, error) {
 
 	_, _ = s.tail.Write(p)
 	n, err := s.log.Write(p)
-	if s.buffered += n; s.buffered > maxLogLineBytes {
+	s.buffered += n
+	if s.buffered > maxLogLineBytes {
 		s.buffered = 0
 		_ = s.log.Sync()
 	}
@@ -67,10 +68,10 @@ func (s *stderr) close() {
 	_ = s.log.Close()
 }
 
-// explain adds the program's last words to the cause of its end.
-func (s *stderr) explain(cause error) error {
-	if words := s.tail.String(); words != "" {
-		return fmt.Errorf("%w; its last words:\n%s", cause, words)
+// appendTail adds the end of the program's standard error to the cause of its exit.
+func (s *stderr) appendTail(cause error) error {
+	if tail := s.tail.String(); tail != "" {
+		return fmt.Errorf("%w; its last words:\n%s", cause, tail)
 	}
 	return cause
 }

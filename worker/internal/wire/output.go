@@ -36,7 +36,7 @@ func (o *output) send(message *enginev1.Output, now bool) {
 		return
 	}
 	o.mu.Lock()
-	_, _ = o.writer.Write(append(line, '\n')) // flush reports the error
+	_, _ = o.writer.Write(append(line, '\n')) // flush reports any error.
 	if !now && o.timer == nil {
 		o.timer = time.AfterFunc(linger, o.flush)
 	}

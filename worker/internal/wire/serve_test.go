@@ -52,7 +52,7 @@ func startServe(t *testing.T, engine funcEngine) *parent {
 	return p
 }
 
-func (p *parent) say(line string) { fmt.Fprintln(p.in, line) }
+func (p *parent) send(line string) { fmt.Fprintln(p.in, line) }
 
 func (p *parent) next() *enginev1.Output {
 	p.out.Scan()
@@ -75,13 +75,13 @@ func TestServeHoldsBackOnlyPatientResultsAndRelaysCancels(t *testing.T) {
 			}
 			return err
 		})
-		p.say(`{"batch":{"id":7,"model":"m","future":1,"items":[{"text":"0"},{"text":"1","patience":9},{"text":"2","patience":9}]}}`)
-		p.say(`{"cancel":{"batch":8}}`)
-		p.say(`{"cancel":{"batch":7,"item":3}}`)
+		p.send(`{"batch":{"id":7,"model":"m","future":1,"items":[{"text":"0"},{"text":"1","patience":9},{"text":"2","patience":9}]}}`)
+		p.send(`{"cancel":{"batch":8}}`)
+		p.send(`{"cancel":{"batch":7,"item":3}}`)
 		for item, want := range []time.Duration{0, linger, 0} { // the last frees a slot
 			start := time.Now()
 			for range 2 {
-				p.say(fmt.Sprintf(`{"cancel":{"batch":7,"item":%d}}`, item))
+				p.send(fmt.Sprintf(`{"cancel":{"batch":7,"item":%d}}`, item))
 			}
 			got := p.next().GetResult()
 			if got.GetBatch() != 7 || int(got.GetItem()) != item || got.GetText() != fmt.Sprint(item) || time.Since(start) != want {
@@ -107,7 +107,7 @@ func TestServeEndsWithTheCauseOfAFailure(t *testing.T) {
 			}
 			return nil
 		})
-		p.say(line)
+		p.send(line)
 		if err := <-p.ended; err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("after %s: %v, want %q in it", line, err, want)
 		}

@@ -16,7 +16,7 @@ import (
 	"github.com/tarry/tarry/worker"
 )
 
-// maxLanguages bounds a list whose pairs are its square.
+// maxLanguages bounds a model's list of languages, because it expands to every pair of them.
 const maxLanguages = 512
 
 // Offer returns what the message offers, without a Translate function.
@@ -86,7 +86,8 @@ func languagesOf(pairs []worker.Pair) (languages []string) {
 	for _, p := range pairs {
 		languages = append(languages, p.Source)
 	}
-	if languages = slices.Compact(languages); len(languages) > maxLanguages || !slices.Equal(pairsAmong(languages), pairs) {
+	languages = slices.Compact(languages)
+	if len(languages) > maxLanguages || !slices.Equal(pairsAmong(languages), pairs) {
 		return nil
 	}
 	return languages
@@ -128,13 +129,13 @@ func Patience(item *enginev1.Item, urgent bool) int32 {
 
 // Result returns what the message says of its item.
 func Result(result *enginev1.Result) worker.Result {
-	if why := result.GetError(); why != "" {
-		return worker.Result{Err: errors.New(why)}
+	if reason := result.GetError(); reason != "" {
+		return worker.Result{Err: errors.New(reason)}
 	}
 	return worker.Result{Text: result.GetText(), Warnings: result.GetWarnings()}
 }
 
-// Answer is the inverse of [Result]. It mends invalid UTF-8, which no message may hold.
+// Answer is the inverse of [Result]. It replaces invalid UTF-8, which no message may hold.
 func Answer(item int, result worker.Result) *enginev1.Result {
 	valid := func(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
 	answer := &enginev1.Result{Item: uint32(item)}

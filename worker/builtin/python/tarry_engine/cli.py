@@ -43,7 +43,7 @@ def _serve(args: argparse.Namespace) -> int:
 
     from tarry_engine import model, serve
     from tarry_engine.device import DeviceError, choose
-    from tarry_engine.shelf import Shelf
+    from tarry_engine.model_cache import ModelCache
 
     try:
         device = choose(args.device, args.compute_type, args.slots)
@@ -51,15 +51,15 @@ def _serve(args: argparse.Namespace) -> int:
         sys.exit(str(error))
     print(f"running on {device.name} as {device.compute_type}", file=sys.stderr)
     entries = {fields["name"]: serve.Entry(**fields) for fields in args.models}
-    shelf = Shelf(
+    cache = ModelCache(
         lambda folder, permanent: model.load(folder, device, permanent=permanent),
-        kept=[Path(entry.folder) for entry in entries.values() if not entry.on_demand],
+        permanent=[Path(entry.folder) for entry in entries.values() if not entry.on_demand],
         limit=args.max_loaded,
     )
 
     # Until now an error could hold no user's text, and was reported in full.
     process.die_on_any_exception()
-    serve.run(entries, shelf, device, sys.stdin.buffer, output)
+    serve.run(entries, cache, device, sys.stdin.buffer, output)
     process.exit_now(0)
 
 

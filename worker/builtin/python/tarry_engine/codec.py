@@ -14,10 +14,10 @@ END = "</s>"
 
 # Tokens that are no text: the unknown one, padding, sentinels and the names of languages.
 _SPECIAL = re.compile(r"<[a-z_]+\d*>|__[a-z]+__|[a-z]{3}_[A-Z][a-z]{3}|madeupword\d+")
-# A word of capitals. One with a digit is a code, or one of Tarry's stand-ins.
+# A word of capitals. One with a digit is a code, or one of Tarry's placeholders.
 _WORD = re.compile(r"\b[^\W\d]+\b")
-# With fewer letters, capitals are likelier an abbreviation than shouting.
-_MIN_SHOUTED_LETTERS = 4
+# With fewer letters, capitals are likelier an abbreviation than text in all caps.
+_MIN_ALL_CAPS_LETTERS = 4
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Source:
     language: str  # Of the output.
     text_tokens: int  # How many of tokens are the sentence's own, not prompts or markers.
     has_unknown: bool
-    shouted: bool  # It was in capitals, which models mostly copy rather than translate.
+    all_caps: bool  # It was in capitals, which models mostly copy rather than translate.
 
 
 @dataclass(frozen=True)
@@ -51,13 +51,13 @@ class Codec:
     def encode(self, item: Item, prompt: Prompt) -> Source:
         """Tokenize an item."""
         text = unicodedata.normalize("NFC", item.text).replace("\N{SOFT HYPHEN}", "")
-        shouted = text.isupper() and sum(map(len, _WORD.findall(text))) >= _MIN_SHOUTED_LETTERS
-        if shouted:
+        all_caps = text.isupper() and sum(map(len, _WORD.findall(text))) >= _MIN_ALL_CAPS_LETTERS
+        if all_caps:
             text = _WORD.sub(lambda word: word[0].lower(), text)
             text = _WORD.sub(lambda word: word[0].capitalize(), text, count=1)
         own = self._tokenizer.encode(text)
         tokens = [*prompt.before, *own, *self._after]
-        return Source(tokens, prompt.prefix, item.pair.target, len(own), "<unk>" in own, shouted)
+        return Source(tokens, prompt.prefix, item.pair.target, len(own), "<unk>" in own, all_caps)
 
     def decode(self, source: Source, output: Sequence[str]) -> Target:
         """Turn the tokens that the model produced after the prefix into text."""
@@ -67,4 +67,4 @@ class Codec:
             text = letters.fill(text, source.language)
         has_unknown = letters.UNKNOWN in text
         text = " ".join(text.replace(letters.UNKNOWN, "").split())
-        return Target(text.upper() if source.shouted else text, END in output, has_unknown)
+        return Target(text.upper() if source.all_caps else text, END in output, has_unknown)

@@ -1,7 +1,7 @@
 """Lends a bulk batch's core to an urgent one.
 
 The express slot is a replica beyond the cores. Sharing a core would slow the urgent batch
-down, so one bulk batch stands still between two tokens until there is a core for it again.
+down, so one bulk batch pauses between two tokens until there is a core for it again.
 """
 
 import threading
@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-# The longest that a batch stands still at a stretch. It earns that time back by running,
+# The longest that a batch pauses at a stretch. It earns that time back by running,
 # so under a flood of urgent work it still runs half of the time.
 MAX_PAUSE_SECONDS = 1.0
 
@@ -27,29 +27,29 @@ class Cores:
         """Count a batch as computing. It must call what this yields before each token."""
         allowance, since = self._max_pause, time.monotonic()
 
-        def give_way() -> None:
+        def yield_to_urgent() -> None:
             nonlocal allowance, since
             if urgent or self._spare >= 0:  # Unlocked, as this runs for every token.
                 return
             start = time.monotonic()
             allowance = min(allowance + start - since, self._max_pause)
-            self._stand_still(allowance)
+            self._pause(allowance)
             since = time.monotonic()
             allowance -= since - start
 
         with self._changed:
             self._spare -= 1
         try:
-            give_way()
-            yield give_way
+            yield_to_urgent()
+            yield yield_to_urgent
         finally:
             with self._changed:
                 self._spare += 1
                 self._changed.notify()
 
-    def _stand_still(self, seconds: float) -> None:
+    def _pause(self, seconds: float) -> None:
         with self._changed:
-            if self._spare < 0:  # Unless another batch has just given way.
+            if self._spare < 0:  # Unless another batch has just paused.
                 self._spare += 1
                 self._changed.wait_for(lambda: self._spare > 0, seconds)
                 self._spare -= 1

@@ -44,13 +44,13 @@ class Run:
     """One batch on one model.
 
     answer is called once for each item's position, perhaps from another thread. Positions
-    may be added to cancelled meanwhile. The batch stands still while give_way blocks.
+    may be added to cancelled meanwhile. The batch pauses while yield_to_urgent blocks.
     """
 
     model: Model
     cancelled: Container[int]
     answer: Callable[[int, Result], None]
-    give_way: Callable[[], None] = lambda: None
+    yield_to_urgent: Callable[[], None] = lambda: None
 
     def translate(self, items: Sequence[Item], beam: int = 1) -> None:
         """Answer every item."""
@@ -60,8 +60,8 @@ class Run:
                 case Result() as result:
                     self.answer(position, result)
                 case Source() as source:
-                    room = self.model.manifest.max_tokens - len(source.prefix)
-                    cap = min(output_cap(source.text_tokens), room)
+                    limit = self.model.manifest.max_tokens - len(source.prefix)
+                    cap = min(output_cap(source.text_tokens), limit)
                     sentences.append(_Sentence(position, source, cap))
         if beam > 1:
             self._search(sentences, beam)
@@ -85,14 +85,16 @@ class Run:
         return source
 
     def _greedy(self, sentences: list[_Sentence]) -> None:
-        permanent, give_way, cancelled = self.model.permanent, self.give_way, self.cancelled
+        permanent = self.model.permanent
+        yield_to_urgent = self.yield_to_urgent
+        cancelled = self.cancelled
 
         def on_token(step: ctranslate2.GenerationStepResult) -> bool:
             # This holds the GIL for every token of every replica, so it does little until a
             # sentence ends. CTranslate2 sorts the batch, but batch_id is the index as given.
             if permanent:
                 keep_thread_state()
-            give_way()
+            yield_to_urgent()
             sentence = sentences[step.batch_id]
             if sentence.position in cancelled:
                 self.answer(sentence.position, CANCELLED)
@@ -112,7 +114,7 @@ class Run:
         sentences.sort(key=lambda sentence: sentence.source.text_tokens)
         size = max(_BEAM_HYPOTHESES // beam, 1)
         for start in range(0, len(sentences), size):
-            self.give_way()
+            self.yield_to_urgent()
             part = []
             for sentence in sentences[start : start + size]:
                 if sentence.position in self.cancelled:
@@ -129,7 +131,7 @@ class Run:
         results: list[Any] = self.model.translator.translate_batch(
             [sentence.source.tokens for sentence in sentences],
             target_prefix=prefixes if any(prefixes) else None,
-            max_input_length=0,  # Otherwise it cuts long input without a word.
+            max_input_length=0,  # Otherwise it cuts long input silently.
             max_decoding_length=max(len(s.source.prefix) + s.cap for s in sentences),
             **options,
         )

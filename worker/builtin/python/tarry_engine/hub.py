@@ -31,8 +31,8 @@ class Repository(Files):
     def get(self, name: str) -> Path:
         """Download a file, with progress on standard output."""
         if not super().has(name):
-            with _explained(name):
-                self._ask(name, tqdm_class=_Progress)
+            with _explaining_errors(name):
+                self._download(name, tqdm_class=_Progress)
         return super().get(name)
 
     def get_weights(self, *names: str) -> None:
@@ -41,18 +41,18 @@ class Repository(Files):
         super().get_weights(*names)
 
     def _size_bytes(self, name: str) -> int | None:
-        with _explained(name):
-            return self._ask(name, dry_run=True).file_size or 0
+        with _explaining_errors(name):
+            return self._download(name, dry_run=True).file_size or 0
         return None
 
-    def _ask(self, name: str, **options: Any) -> Any:  # noqa: ANN401
+    def _download(self, name: str, **options: Any) -> Any:  # noqa: ANN401
         return hf_hub_download(
             self.name, name, revision=self.revision, local_dir=self.folder, **options
         )
 
 
 @contextmanager
-def _explained(file: str) -> Iterator[None]:
+def _explaining_errors(file: str) -> Iterator[None]:
     """Say why the hub failed. That a file is not there is no failure: the block just ends."""
     try:
         with disk.reporting_full():

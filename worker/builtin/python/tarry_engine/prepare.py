@@ -18,15 +18,15 @@ def from_path(name: str, revision: str, output: Path) -> None:
             argos.unpack(files.folder, output)
             manifest = argos.describe(Files(output))
         elif files.has(argos.METADATA) and (files.folder / argos.WEIGHTS).is_dir():
-            manifest = _left_in(files.folder, argos.describe(files))
+            manifest = _with_paths_in(files.folder, argos.describe(files))
         elif files.has(family.WEIGHTS):
-            manifest = _left_in(files.folder, family.describe(files, name))
+            manifest = _with_paths_in(files.folder, family.describe(files, name))
         else:
             manifest = _convert(files, name, output)
         replace(manifest, name=name, revision=revision).write(output)
 
 
-def _left_in(folder: Path, manifest: Manifest) -> Manifest:
+def _with_paths_in(folder: Path, manifest: Manifest) -> Manifest:
     weights, tokenizer = folder / manifest.weights, folder / manifest.tokenizer
     return replace(manifest, weights=str(weights), tokenizer=str(tokenizer))
 

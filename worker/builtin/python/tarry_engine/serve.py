@@ -14,8 +14,8 @@ from tarry_engine.cores import Cores
 from tarry_engine.device import EXPRESS_SLOTS, Device
 from tarry_engine.manifest import Manifest
 from tarry_engine.model import Model
+from tarry_engine.model_cache import LoadError, ModelCache
 from tarry_engine.protocol import Batch, Cancel, Result
-from tarry_engine.shelf import LoadError, Shelf
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class _Work:
 
 def run(
     entries: Mapping[str, Entry],
-    shelf: Shelf[Model],
+    cache: ModelCache[Model],
     device: Device,
     lines: Iterable[bytes],
     output: BinaryIO,
@@ -47,7 +47,7 @@ def run(
 
     # Tarry sends a batch only for a free slot, and that bounds the queue.
     queue: SimpleQueue[_Work] = SimpleQueue()
-    run_batch = partial(_run_batch, entries, shelf, Cores(device.cores), writer)
+    run_batch = partial(_run_batch, entries, cache, Cores(device.cores), writer)
     for _ in range(device.slots + EXPRESS_SLOTS):
         threading.Thread(target=_slot, args=(queue, run_batch), daemon=True).start()
     writer.ready(device, [_offer(entry) for entry in entries.values()])
@@ -58,7 +58,8 @@ def run(
     for message in protocol.read(lines):
         match message:
             case Batch():
-                by_id[message.id] = new = _Work(message)
+                new = _Work(message)
+                by_id[message.id] = new
                 queue.put(new)
             case Cancel():
                 if work := by_id.get(message.batch):
@@ -77,7 +78,7 @@ def _slot(queue: SimpleQueue[_Work], run_batch: Callable[[_Work], None]) -> None
 
 def _run_batch(
     entries: Mapping[str, Entry],
-    shelf: Shelf[Model],
+    cache: ModelCache[Model],
     cores: Cores,
     writer: protocol.Writer,
     work: _Work,
@@ -87,8 +88,12 @@ def _run_batch(
     try:
         if (entry := entries.get(batch.model)) is None:
             raise LoadError("it is not one of this engine's")
-        with shelf.use(Path(entry.folder)) as model, cores.run(urgent=batch.urgent) as give_way:
-            decode.Run(model, work.cancelled, answer, give_way).translate(batch.items, entry.beam)
+        with (
+            cache.use(Path(entry.folder)) as model,
+            cores.run(urgent=batch.urgent) as yield_to_urgent,
+        ):
+            decoding = decode.Run(model, work.cancelled, answer, yield_to_urgent)
+            decoding.translate(batch.items, entry.beam)
     except LoadError as error:
         for position in range(len(batch.items)):
             answer(position, Result(error=f"the model {batch.model} cannot be loaded: {error}"))

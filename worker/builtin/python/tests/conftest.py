@@ -33,9 +33,9 @@ def real_model(real_folder):
 
 
 @pytest.fixture
-def parrot(t5_small, tmp_path):
+def looping_model(t5_small, tmp_path):
     """A tiny checkpoint, gated and untied, that says "die" for ever in a language xx."""
-    folder = tmp_path / "parrot"
+    folder = tmp_path / "looping_model"
     folder.mkdir()
     shutil.copyfile(t5_small / "spiece.model", folder / "spiece.model")
     config = {
@@ -48,11 +48,11 @@ def parrot(t5_small, tmp_path):
         "task_specific_params": {"translation_en_to_xx": {"prefix": "say: "}},
     }
     (folder / "config.json").write_text(json.dumps(config))
-    save_file(_parrot_weights(width=8, heads=2, token=67), folder / "model.safetensors")
+    save_file(_looping_model_weights(width=8, heads=2, token=67), folder / "model.safetensors")
     return folder
 
 
-def _parrot_weights(width, heads, token):
+def _looping_model_weights(width, heads, token):
     # Layers of zeros pass the embedding through, and only one row of the head answers to it.
     square, norm = np.zeros((width, width)), np.ones(width)
     layers = {"shared": np.ones((32128, width)), "lm_head": np.zeros((32128, width))}
@@ -80,8 +80,8 @@ def output(tmp_path):
 
 
 @pytest.fixture
-def parrot_folder(parrot, output):
-    prepare.from_path(str(parrot), "test", output)
+def looping_model_folder(looping_model, output):
+    prepare.from_path(str(looping_model), "test", output)
     return output
 
 

@@ -87,19 +87,23 @@ def test_an_unknown_pair_fails_only_its_item(real_model):
     assert results[1].text
 
 
-def test_input_may_reach_the_limit_but_not_pass_it(parrot_folder):
-    parrot = model.load(parrot_folder, CPU, permanent=False)
+def test_input_may_reach_the_limit_but_not_pass_it(looping_model_folder):
+    looping_model = model.load(looping_model_folder, CPU, permanent=False)
     pair = Pair("en", "xx")
-    room = 512 - len(parrot.codec.encode(Item(pair, ""), parrot.manifest.prompt(pair)).tokens)
-    results = dict(translate(parrot, [Item(pair, "the " * room), Item(pair, "the " * (room + 1))]))
+    room = 512 - len(
+        looping_model.codec.encode(Item(pair, ""), looping_model.manifest.prompt(pair)).tokens
+    )
+    results = dict(
+        translate(looping_model, [Item(pair, "the " * room), Item(pair, "the " * (room + 1))])
+    )
     assert not results[0].error
     assert "takes 513 tokens and the model's limit is 512" in results[1].error
 
 
-def test_a_looping_sentence_stops_at_its_own_cap_with_a_warning(parrot_folder):
-    parrot = model.load(parrot_folder, CPU, permanent=False)
+def test_a_looping_sentence_stops_at_its_own_cap_with_a_warning(looping_model_folder):
+    looping_model = model.load(looping_model_folder, CPU, permanent=False)
     items = [Item(Pair("en", "xx"), "the " * tokens) for tokens in (1, 100)]
-    results = dict(translate(parrot, items))
+    results = dict(translate(looping_model, items))
     assert results[0] == Result(" ".join(["die"] * 19), warnings=(decode.CUT_SHORT,))
     assert results[1] == Result(" ".join(["die"] * 316), warnings=(decode.CUT_SHORT,))
 
@@ -127,7 +131,7 @@ def test_letters_that_t5_cannot_write_are_filled_in(language, words):
     assert letters.fill(re.sub("[ÄÖÀÇÊÂœïëȘȚ]", "⁇", words), language) == words
 
 
-def test_capitals_are_translated_and_stand_ins_kept(real_model):
+def test_capitals_are_translated_and_placeholders_kept(real_model):
     assert translate_one(real_model, "THE HOUSE IS IN X1.") == Result(
         "DAS HAUS BEFINDET SICH IN X1."
     )

@@ -1,4 +1,4 @@
-"""The choice of device, with stand-ins for the GPU and its library."""
+"""The choice of device, with fakes for the GPU and its library."""
 
 import ctypes.util
 

@@ -15,14 +15,14 @@ from tarry_engine.manifest import Manifest
 
 
 @pytest.fixture
-def downloaded(parrot, monkeypatch):
-    """Serve the parrot as someone/parrot, and list the files that are downloaded."""
+def downloaded(looping_model, monkeypatch):
+    """Serve the looping_model as someone/looping_model, and list the files that are downloaded."""
     names = []
 
     class Hub(BaseHTTPRequestHandler):
         def do_HEAD(self):
-            file = parrot / self.path.rpartition("/")[2]
-            known = self.path.startswith("/someone/parrot/")
+            file = looping_model / self.path.rpartition("/")[2]
+            known = self.path.startswith("/someone/looping_model/")
             if known and file.exists():
                 self.send_response(200)
                 self.send_header("Content-Length", str(file.stat().st_size))
@@ -35,7 +35,7 @@ def downloaded(parrot, monkeypatch):
 
         def do_GET(self):
             self.do_HEAD()
-            file = parrot / self.path.rpartition("/")[2]
+            file = looping_model / self.path.rpartition("/")[2]
             if file.exists():
                 names.append(file.name)
                 self.wfile.write(file.read_bytes())
@@ -53,9 +53,9 @@ def downloaded(parrot, monkeypatch):
 
 
 def test_only_the_converted_model_is_kept(downloaded, output):
-    prepare.from_hub("someone/parrot", "main", output)
+    prepare.from_hub("someone/looping_model", "main", output)
     assert downloaded == ["config.json", "spiece.model", "model.safetensors"]
-    assert Manifest.read(output).name == "someone/parrot"
+    assert Manifest.read(output).name == "someone/looping_model"
     assert {path.name for path in output.iterdir()} == {
         "config.json",
         "model.bin",
@@ -65,41 +65,47 @@ def test_only_the_converted_model_is_kept(downloaded, output):
     }
 
 
-def test_another_family_is_refused_before_its_weights_are_downloaded(downloaded, parrot, output):
-    (parrot / "config.json").write_text('{"model_type": "bert"}')
+def test_another_family_is_refused_before_its_weights_are_downloaded(
+    downloaded, looping_model, output
+):
+    (looping_model / "config.json").write_text('{"model_type": "bert"}')
     with pytest.raises(UnsupportedModelError, match="'bert'"):
-        prepare.from_hub("someone/parrot", "main", output)
+        prepare.from_hub("someone/looping_model", "main", output)
     assert downloaded == ["config.json"]
 
 
 def test_a_full_disk_is_noticed_before_the_weights_are_downloaded(downloaded, output, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1_000_000))
     with pytest.raises(DiskFullError, match="needs 3 MB and 1 MB is free"):
-        prepare.from_hub("someone/parrot", "main", output)
+        prepare.from_hub("someone/looping_model", "main", output)
     assert "model.safetensors" not in downloaded
 
 
 @pytest.mark.usefixtures("downloaded")
-def test_a_missing_model_and_a_missing_file_are_told_apart(parrot, output):
+def test_a_missing_model_and_a_missing_file_are_told_apart(looping_model, output):
     with pytest.raises(UnsupportedModelError, match="no such model on the hub"):
         prepare.from_hub("someone/else", "main", output)
 
-    (parrot / "model.safetensors").unlink()
+    (looping_model / "model.safetensors").unlink()
     with pytest.raises(UnsupportedModelError, match=r"it has no model\.safetensors"):
-        prepare.from_hub("someone/parrot", "main", output)
+        prepare.from_hub("someone/looping_model", "main", output)
 
 
-def test_a_converted_model_is_only_downloaded(downloaded, parrot, parrot_folder, tmp_path):
-    shutil.rmtree(parrot)
-    shutil.copytree(parrot_folder, parrot)
+def test_a_converted_model_is_only_downloaded(
+    downloaded, looping_model, looping_model_folder, tmp_path
+):
+    shutil.rmtree(looping_model)
+    shutil.copytree(looping_model_folder, looping_model)
     (output := tmp_path / "downloaded").mkdir()
-    prepare.from_hub("someone/parrot", "main", output)
+    prepare.from_hub("someone/looping_model", "main", output)
     assert downloaded[-1] == "model.bin"
-    assert {path.name for path in output.iterdir()} == {path.name for path in parrot.iterdir()}
+    assert {path.name for path in output.iterdir()} == {
+        path.name for path in looping_model.iterdir()
+    }
 
 
-def test_the_need_for_the_converter_is_known_before_the_weights(downloaded, parrot, output):
-    (parrot / "model.safetensors").rename(parrot / "pytorch_model.bin")
+def test_the_need_for_the_converter_is_known_before_the_weights(downloaded, looping_model, output):
+    (looping_model / "model.safetensors").rename(looping_model / "pytorch_model.bin")
     with pytest.raises(ConverterNeededError):
-        prepare.from_hub("someone/parrot", "main", output)
+        prepare.from_hub("someone/looping_model", "main", output)
     assert "pytorch_model.bin" not in downloaded

@@ -40,36 +40,38 @@ def test_weights_shrink_to_one_byte_each(t5_small, real_folder):
         ({"num_layers": 2}, "lacks encoder.block.1"),
     ],
 )
-def test_an_unsupported_configuration_names_its_cause(parrot, output, change, cause):
-    config = parrot / "config.json"
+def test_an_unsupported_configuration_names_its_cause(looping_model, output, change, cause):
+    config = looping_model / "config.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | change))
     with pytest.raises(UnsupportedModelError, match=cause):
-        prepare.from_path(str(parrot), "test", output)
+        prepare.from_path(str(looping_model), "test", output)
 
 
 @pytest.mark.parametrize("name", ["config.json", "spiece.model", "model.safetensors"])
-def test_a_damaged_or_missing_file_is_named(parrot, output, name):
-    (parrot / name).write_bytes(b"version 1, a pointer left by a clone without large files")
+def test_a_damaged_or_missing_file_is_named(looping_model, output, name):
+    (looping_model / name).write_bytes(b"version 1, a pointer left by a clone without large files")
     with pytest.raises(UnsupportedModelError, match=f"its {name} is"):
-        prepare.from_path(str(parrot), "test", output)
+        prepare.from_path(str(looping_model), "test", output)
 
-    (parrot / name).unlink()
+    (looping_model / name).unlink()
     with pytest.raises(UnsupportedModelError, match=f"it has no {name}"):
-        prepare.from_path(str(parrot), "test", output)
+        prepare.from_path(str(looping_model), "test", output)
 
 
-def test_weights_that_are_not_floats_are_refused(parrot, output):
-    path = parrot / "model.safetensors"
+def test_weights_that_are_not_floats_are_refused(looping_model, output):
+    path = looping_model / "model.safetensors"
     save_file({name: array.astype(np.int8) for name, array in load_file(path).items()}, path)
     with pytest.raises(UnsupportedModelError, match="its weights are I8"):
-        prepare.from_path(str(parrot), "test", output)
+        prepare.from_path(str(looping_model), "test", output)
 
 
-def test_a_full_disk_has_its_own_exit_status(parrot, output, monkeypatch, capsys):
+def test_a_full_disk_has_its_own_exit_status(looping_model, output, monkeypatch, capsys):
     def no_room(*_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr(shutil, "copyfile", no_room)
-    status = cli.main(["prepare", f"--name={parrot}", "--revision=test", f"--output={output}"])
+    status = cli.main(
+        ["prepare", f"--name={looping_model}", "--revision=test", f"--output={output}"]
+    )
     assert status == DiskFullError.exit_status
     assert capsys.readouterr().err == os.strerror(errno.ENOSPC) + "\n"

@@ -50,8 +50,8 @@ def start(real_folder):
         yield start
 
 
-def test_one_process_serves_several_models(start, parrot_folder):
-    engine = start({"name": "parrot", "folder": parrot_folder}, slots=2)
+def test_one_process_serves_several_models(start, looping_model_folder):
+    engine = start({"name": "looping_model", "folder": looping_model_folder}, slots=2)
     for model in engine.ready["models"]:
         assert "ß" in model.pop("alphabet")
         assert model.pop("languages") == []
@@ -63,11 +63,11 @@ def test_one_process_serves_several_models(start, parrot_folder):
         "batchBytes": 12288,
         "models": [
             {"name": "real", "pairs": [{"source": "en", "target": t} for t in ("de", "fr", "ro")]},
-            {"name": "parrot", "pairs": [{"source": "en", "target": "xx"}]},
+            {"name": "looping_model", "pairs": [{"source": "en", "target": "xx"}]},
         ],
     }
     engine.send_batch(1, "The house is wonderful.")
-    engine.send_batch(2, "Hello.", model="parrot", target="xx")
+    engine.send_batch(2, "Hello.", model="looping_model", target="xx")
     engine.send_batch(3, "Hello.", model="absent")
     results = {result["batch"]: result for result in (engine.result() for _ in range(3))}
     assert results[1]["text"] == "Das Haus ist wunderbar."
@@ -77,16 +77,22 @@ def test_one_process_serves_several_models(start, parrot_folder):
     )
 
 
-def test_models_on_demand_take_turns_and_fail_alone(start, real_folder, parrot_folder, tmp_path):
-    folders = {"parrot": parrot_folder, "copy": tmp_path / "copy", "broken": tmp_path / "broken"}
+def test_models_on_demand_take_turns_and_fail_alone(
+    start, real_folder, looping_model_folder, tmp_path
+):
+    folders = {
+        "looping_model": looping_model_folder,
+        "copy": tmp_path / "copy",
+        "broken": tmp_path / "broken",
+    }
     shutil.copytree(real_folder, folders["copy"])
-    shutil.copytree(parrot_folder, folders["broken"])
+    shutil.copytree(looping_model_folder, folders["broken"])
     (folders["broken"] / "model.bin").unlink()
     entries = [{"name": name, "folder": path, "on_demand": True} for name, path in folders.items()]
     engine = start(*entries, slots=2)
     for _ in range(2):
         engine.send_batch(1, "The house is wonderful.", model="copy")
-        engine.send_batch(2, "Hello.", model="parrot", target="xx")
+        engine.send_batch(2, "Hello.", model="looping_model", target="xx")
         engine.send_batch(3, "Hello.", model="broken", target="xx")
         results = {result["batch"]: result for result in (engine.result() for _ in range(3))}
         assert results[1]["text"] == "Das Haus ist wunderbar."

@@ -3,7 +3,7 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tarry_engine.shelf import Shelf
+from tarry_engine.model_cache import ModelCache
 
 
 class Loader:
@@ -19,22 +19,22 @@ class Loader:
         return model
 
 
-def use(shelf, name):
-    with shelf.use(Path(name)):
+def use(cache, name):
+    with cache.use(Path(name)):
         pass
 
 
-def test_the_least_recently_used_makes_room_and_kept_ones_never_do():
+def test_the_least_recently_used_is_evicted_and_permanent_ones_never_are():
     loader = Loader()
-    shelf = Shelf(loader, kept=[Path("k"), Path("k")], limit=2)
+    cache = ModelCache(loader, permanent=[Path("k"), Path("k")], limit=2)
     for name in "abakcakb":
-        use(shelf, name)
+        use(cache, name)
     assert (loader.loaded, loader.most) == (list("kabcb"), 2)
 
 
 def test_the_bound_holds_under_many_threads():
     loader = Loader()
-    shelf = Shelf(loader, kept=[], limit=2)
+    cache = ModelCache(loader, permanent=[], limit=2)
     with ThreadPoolExecutor(8) as threads:
-        list(threads.map(lambda i: use(shelf, "abcde"[i * i % 5 - i % 2]), range(2000)))
+        list(threads.map(lambda i: use(cache, "abcde"[i * i % 5 - i % 2]), range(2000)))
     assert loader.most == 2
