@@ -5,8 +5,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { Translate } from "translate";
-import { inspect, open, sees } from "./browser.js";
-import { at, python, serve } from "./harness.js";
+import { checkPage, openPage, waitForText } from "./browser.js";
+import { python, repoPath, serve } from "./harness.js";
 
 const cwd = mkdtempSync(join(tmpdir(), "tarry-"));
 after(() => rmSync(cwd, { recursive: true }));
@@ -17,9 +17,9 @@ writeFileSync(
   join(cwd, "keys.yaml"),
   `- {name: ann, key: "${secret}", min_patience: -1}\n- {name: root, key: root-secret, admin: true}`,
 );
-const flags = [`--engine=node '${at("e2e/engine.js")}'`, "--api-keys=keys.yaml"];
+const flags = [`--engine=node '${repoPath("e2e/engine.js")}'`, "--api-keys=keys.yaml"];
 
-async function give(page, key) {
+async function enterKey(page, key) {
   await page.getByLabel("API key").fill(key);
   await page.keyboard.press("Enter");
 }
@@ -28,34 +28,34 @@ test("over HTTPS, the page asks for a key, uses it everywhere, and puts it in no
   const generator = join(run("go", "env", "GOROOT"), "src/crypto/tls/generate_cert.go");
   run("go", "run", generator, "--host=127.0.0.1", "--ecdsa-curve=P256");
   const { url } = await serve([...flags, "--tls-cert=cert.pem", "--tls-key=key.pem"], { cwd });
-  const page = await open(t, url, { ignoreHTTPSErrors: true });
+  const page = await openPage(t, url, { ignoreHTTPSErrors: true });
   const urls = [];
   page.on("request", (request) => urls.push(request.url()));
   page.on("websocket", (socket) => urls.push(socket.url()));
 
-  await sees(page, "#key-note", "needs an API key");
+  await waitForText(page, "#key-note", "needs an API key");
   await page.getByLabel("From").selectOption("en");
   await page.getByLabel("Into").selectOption("de");
   await page.getByLabel("Phrase to translate").fill("Hello");
-  await sees(page, "#phrase-error", "needs an API key");
-  await inspect(page, "key-needed");
-  await give(page, "falsch – ü");
-  await sees(page, "#key-note", "not valid");
+  await waitForText(page, "#phrase-error", "needs an API key");
+  await checkPage(page, "key-needed");
+  await enterKey(page, "falsch – ü");
+  await waitForText(page, "#key-note", "not valid");
 
-  await give(page, secret);
-  await sees(page, "#translation", /^HELLO$/);
-  await sees(page, "#key-note", "Using the key “ann”");
-  await sees(page, "#jobs", "admin");
+  await enterKey(page, secret);
+  await waitForText(page, "#translation", /^HELLO$/);
+  await waitForText(page, "#key-note", "Using the key “ann”");
+  await waitForText(page, "#jobs", "admin");
   await page.getByLabel("Document to translate").fill("Good morning.");
   await page.getByRole("button", { name: "Translate", exact: true }).click();
-  await sees(page, "#paragraphs", "GOOD MORNING.");
-  await inspect(page, "key");
+  await waitForText(page, "#paragraphs", "GOOD MORNING.");
+  await checkPage(page, "key");
 
-  await give(page, "root-secret");
-  await sees(page, "#phrase-note", "patience was raised to 0");
-  await sees(page, "#jobs", "None is configured");
+  await enterKey(page, "root-secret");
+  await waitForText(page, "#phrase-note", "patience was raised to 0");
+  await waitForText(page, "#jobs", "None is configured");
   await page.reload();
-  await sees(page, "#key-note", "“root”");
+  await waitForText(page, "#key-note", "“root”");
   assert.ok(urls.includes(`${url.replace("https", "wss")}/v1/translate`));
   assert.doesNotMatch(urls.join(" "), /\?|secret/);
 });

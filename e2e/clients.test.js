@@ -5,7 +5,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { Translate } from "translate";
-import { at, python, serve, start } from "./harness.js";
+import { python, repoPath, serve, start } from "./harness.js";
 
 const { url, address } = await serve();
 const run = (program, args, options) => execFileSync(program, args, { encoding: "utf8", timeout: 60_000, ...options });
@@ -31,27 +31,27 @@ test("translate, from npm", async () => {
   await assert.rejects(translate("Good morning.", { to: "ja" }), /nothing translates en to ja/);
 });
 
-const examples = { python: [python, at("examples/python/client.py")], node: ["node", at("examples/node/client.js")] };
+const examples = { python: [python, repoPath("examples/python/client.py")], node: ["node", repoPath("examples/node/client.js")] };
 for (const [name, [program, file]] of Object.entries(examples)) {
   test(`the ${name} example prints what its README shows`, () => {
-    const shown = readFileSync(at("examples/README.md"), "utf8").split("```\n")[1];
+    const shown = readFileSync(repoPath("examples/README.md"), "utf8").split("```\n")[1];
     assert.equal(run(program, [file, address]).replace(/(?<=to tlh).*/, " ..."), shown);
   });
 }
 
 test("the Go example serves its own engine, in under 50 lines", async () => {
-  const embed = await start(at(".tools/bin/embed"), ["127.0.0.1:0"], /serving on (?<address>\S+)/);
+  const embed = await start(repoPath(".tools/bin/embed"), ["127.0.0.1:0"], /serving on (?<address>\S+)/);
   assert.equal(
-    run(at(".tools/bin/tarry"), ["translate", "--to=de", "--server", embed.address], { input: "Hello.\n" }),
+    run(repoPath(".tools/bin/tarry"), ["translate", "--to=de", "--server", embed.address], { input: "Hello.\n" }),
     "HELLO.\n",
   );
-  assert.ok(readFileSync(at("examples/embed/main.go"), "utf8").trimEnd().split("\n").length < 50);
+  assert.ok(readFileSync(repoPath("examples/embed/main.go"), "utf8").trimEnd().split("\n").length < 50);
 });
 
 test("the curl examples of the docs print what they show", () => {
-  const blocks = [...readFileSync(at("docs/http.md"), "utf8").matchAll(/```console\n\$ (.*?[^\\])\n(.*?)```/gs)];
+  const blocks = [...readFileSync(repoPath("docs/http.md"), "utf8").matchAll(/```console\n\$ (.*?[^\\])\n(.*?)```/gs)];
   assert.ok(blocks.length > 0);
   for (const [, command, shown] of blocks) {
-    assert.equal(run("sh", ["-c", command.replaceAll("http://127.0.0.1:5050", url)], { cwd: at(".") }), shown);
+    assert.equal(run("sh", ["-c", command.replaceAll("http://127.0.0.1:5050", url)], { cwd: repoPath(".") }), shown);
   }
 });

@@ -4,10 +4,10 @@ import { createInterface } from "node:readline";
 import { after } from "node:test";
 import { fileURLToPath } from "node:url";
 
-/** Returns the place of a file of the repository. "make test-e2e" builds those under .tools. */
-export const at = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
+/** Returns the path of a file of the repository. "make test-e2e" builds those under .tools. */
+export const repoPath = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
-export const python = at(".tools/e2e-venv/bin/python");
+export const python = repoPath(".tools/e2e-venv/bin/python");
 
 /** Runs a server until stop or the end of the tests, and returns the match of the line that says where it is. */
 export async function start(program, args, pattern, options) {
@@ -33,7 +33,7 @@ export async function start(program, args, pattern, options) {
 /** Returns the gRPC address and the url of a new tarry serve. */
 export const serve = (args = [], options = {}) =>
   start(
-    at(".tools/bin/tarry"),
+    repoPath(".tools/bin/tarry"),
     ["serve", "--listen=127.0.0.1:0", "--http=127.0.0.1:0", ...args],
     /"address":"(?<address>[^"]+)","http":"(?<url>[^"]+)"/,
     options,

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { inspect, open, sees } from "./browser.js";
-import { at, serve } from "./harness.js";
+import { checkPage, openPage, waitForText } from "./browser.js";
+import { repoPath, serve } from "./harness.js";
 
-const engine = `--engine=node '${at("e2e/engine.js")}'`;
+const engine = `--engine=node '${repoPath("e2e/engine.js")}'`;
 const { url } = await serve([engine, "--cache-size=0"]);
 
 const button = (page, name) => page.getByRole("button", { name, exact: true });
@@ -20,18 +20,18 @@ async function download(page) {
   return [file.suggestedFilename(), readFileSync(await file.path(), "utf8")];
 }
 
-async function english(t, options) {
-  const page = await open(t, url, options);
+async function openEnglishToGerman(t, options) {
+  const page = await openPage(t, url, options);
   await page.getByLabel("From").selectOption("en");
   await page.getByLabel("Into").selectOption("de");
   return page;
 }
 
 test("a phrase is translated as it is typed, copied, swapped and cleared, by keyboard", async (t) => {
-  const page = await open(t, url);
+  const page = await openPage(t, url);
   for (const key of ["Tab", "e", "Tab", "Tab", "g", "Tab"]) await page.keyboard.press(key);
   await page.keyboard.type("Good morning");
-  await sees(page, "#translation", /^GOOD MORNING$/);
+  await waitForText(page, "#translation", /^GOOD MORNING$/);
 
   for (const key of ["Tab", "Enter"]) await page.keyboard.press(key);
   await button(page, "Copied").waitFor();
@@ -41,43 +41,43 @@ test("a phrase is translated as it is typed, copied, swapped and cleared, by key
   const values = await Promise.all(["#source", "#target", "#phrase"].map((id) => page.inputValue(id)));
   assert.deepEqual(values, ["de", "en", "GOOD MORNING"]);
   await type(page, "");
-  await sees(page, "#translation", /^$/);
+  await waitForText(page, "#translation", /^$/);
 });
 
 test("right-to-left text runs from the right, and a swap that is not served says so", async (t) => {
-  const page = await english(t);
+  const page = await openEnglishToGerman(t);
   await page.getByLabel("Into").selectOption({ label: "Arabic" });
   await type(page, "Hello");
-  await sees(page, "#translation:dir(rtl):lang(ar)", "مرحبا");
+  await waitForText(page, "#translation:dir(rtl):lang(ar)", "مرحبا");
   await paste(page, "Hello.");
-  await sees(page, "#paragraphs p:dir(rtl):lang(ar)", "مرحبا");
+  await waitForText(page, "#paragraphs p:dir(rtl):lang(ar)", "مرحبا");
   await button(page, "Swap languages").click();
-  await sees(page, "#languages-note", "does not translate Arabic into English");
-  await inspect(page, "right-to-left");
+  await waitForText(page, "#languages-note", "does not translate Arabic into English");
+  await checkPage(page, "right-to-left");
 });
 
 test("markup stays text, wherever it comes from", async (t) => {
-  const page = await english(t);
+  const page = await openEnglishToGerman(t);
   const script = "<script>alert(1)</script> and <img src=x onerror=alert(2)>";
   await type(page, `Run ${script}`);
-  await sees(page, "#translation", "<script>");
+  await waitForText(page, "#translation", "<script>");
   await type(page, "I refuse");
-  await sees(page, "#phrase-error", "<b>not</b>");
+  await waitForText(page, "#phrase-error", "<b>not</b>");
   await paste(page, `Run ${script} now.\n\nI refuse.`);
-  await sees(page, "#document-note", "1 of 2 paragraphs translated");
-  await sees(page, "#paragraphs", "<script>");
-  await sees(page, "#paragraphs small", "<b>not</b>");
+  await waitForText(page, "#document-note", "1 of 2 paragraphs translated");
+  await waitForText(page, "#paragraphs", "<script>");
+  await waitForText(page, "#paragraphs small", "<b>not</b>");
   await page.setInputFiles("#file", {
     name: "<img src=x onerror=alert(3)>.exe",
     mimeType: "text/plain",
     buffer: Buffer.from("a"),
   });
-  await sees(page, "#document-error", "<img src=x onerror=alert(3)>.exe");
+  await waitForText(page, "#document-error", "<img src=x onerror=alert(3)>.exe");
   assert.equal(await page.locator("main script, main img, main b").count(), 0);
 });
 
 test("a dropped file, as Windows saves it, downloads with its markup", async (t) => {
-  const page = await english(t);
+  const page = await openEnglishToGerman(t);
   const bytes = [...Buffer.from("\uFEFF# Zoë\r\n\r\n```\r\ncode\r\n```\r\n\r\nSee [it](a.md).\r\n", "utf16le")];
   const dataTransfer = await page.evaluateHandle((bytes) => {
     const transfer = new DataTransfer();
@@ -85,81 +85,81 @@ test("a dropped file, as Windows saves it, downloads with its markup", async (t)
     return transfer;
   }, bytes);
   await page.dispatchEvent("#pasted", "drop", { dataTransfer });
-  await sees(page, "#document-note", "2 of 2 paragraphs translated");
+  await waitForText(page, "#document-note", "2 of 2 paragraphs translated");
   assert.deepEqual(await download(page), ["guide_de.md", "# ZOË\r\n\r\n```\r\ncode\r\n```\r\n\r\nSEE [IT](a.md).\r\n"]);
 });
 
 test("a phrase passes a document, which others see only as numbers, and which can be cancelled", async (t) => {
-  const page = await english(t);
+  const page = await openEnglishToGerman(t);
   const text = "First secret.\n\nPlease hold this secret.\n\nThe third secret is this one.\n";
   await paste(page, text);
-  await sees(page, "#document-note", "1 of 3 paragraphs");
+  await waitForText(page, "#document-note", "1 of 3 paragraphs");
   await type(page, "Hello");
-  await sees(page, "#phrase-note", "ahead of 2 paragraphs");
+  await waitForText(page, "#phrase-note", "ahead of 2 paragraphs");
 
-  const other = await open(t, url);
-  await sees(other, "#waiting-other", /^1$/);
-  await sees(other, "#workers", "1 of 2 at work");
+  const other = await openPage(t, url);
+  await waitForText(other, "#waiting-other", /^1$/);
+  await waitForText(other, "#workers", "1 of 2 at work");
   assert.doesNotMatch(await other.content(), /secret|hello/i);
 
   await button(page, "Cancel").click();
-  await sees(other, "#waiting-other", /^0$/);
-  await sees(page, "#document-note", "Cancelled: 1 of 3");
+  await waitForText(other, "#waiting-other", /^0$/);
+  await waitForText(page, "#document-note", "Cancelled: 1 of 3");
   assert.deepEqual(await download(page), ["document_de.txt", text.replace("First secret", "FIRST SECRET")]);
   await button(page, "Back").click();
   assert.equal(await page.inputValue("#pasted"), text);
 });
 
 test("a phrase that is cleared is cancelled", async (t) => {
-  const page = await english(t);
+  const page = await openEnglishToGerman(t);
   await type(page, "Please hold");
-  await sees(page, "#running", /^1$/);
+  await waitForText(page, "#running", /^1$/);
   await page.locator("#translation[aria-busy=true]").waitFor();
   await type(page, "");
-  await sees(page, "#running", /^0$/);
+  await waitForText(page, "#running", /^0$/);
 });
 
 test("with an English browser, English is not passed off as translated", async (t) => {
-  const page = await open(t, url, { locale: "en-US" });
+  const page = await openPage(t, url, { locale: "en-US" });
   await type(
     page,
     "The train to the coast leaves at noon, and all who want to come with us have to be at the station before then.",
   );
-  await sees(page, "#phrase-note", "in English already");
+  await waitForText(page, "#phrase-note", "in English already");
   await page.getByLabel("From").selectOption("de");
   await button(page, "Try a long sample").click();
-  await sees(page, "#paragraphs p:lang(ar)", "مرحبا");
+  await waitForText(page, "#paragraphs p:lang(ar)", "مرحبا");
 });
 
 test("errors are in words, and the page recovers when the server is back", async (t) => {
   const first = await serve([engine, "--max-text-bytes=20"]);
-  const page = await open(t, first.url, { colorScheme: "dark" });
+  const page = await openPage(t, first.url, { colorScheme: "dark" });
   await type(page, "This phrase is longer than the limit.");
-  await sees(page, "#phrase-error", "the limit is 20");
+  await waitForText(page, "#phrase-error", "the limit is 20");
   await button(page, "Translate").click();
-  await sees(page, "#document-error", "Paste a document first");
+  await waitForText(page, "#document-error", "Paste a document first");
 
   await first.stop();
   await type(page, "Hello");
-  await sees(page, "#phrase-error", "cannot be reached");
-  await sees(page, "#server", "cannot be reached");
+  await waitForText(page, "#phrase-error", "cannot be reached");
+  await waitForText(page, "#server", "cannot be reached");
   await paste(page, "Hello.");
-  await sees(page, "#document-error", "cannot be reached");
-  await inspect(page, "errors");
+  await waitForText(page, "#document-error", "cannot be reached");
+  await checkPage(page, "errors");
 
   await serve([engine, `--http=${new URL(first.url).host}`]);
-  await sees(page, "#translation", /HELLO|مرحبا/);
-  await sees(page, "#server", "Ready");
+  await waitForText(page, "#translation", /HELLO|مرحبا/);
+  await waitForText(page, "#server", "Ready");
 });
 
 test("the page follows a fleet's languages, and sums up its workers", async (t) => {
-  const page = await english(t);
+  const page = await openEnglishToGerman(t);
   const [status, languages] = await Promise.all(
     ["v1/status", "languages"].map(async (path) => (await fetch(`${url}/${path}`)).json()),
   );
   await page.route("**/v1/status", (route) => route.fulfill({ json: status }));
   status.workers = [];
-  await sees(page, "#server", "No worker is there");
+  await waitForText(page, "#server", "No worker is there");
 
   languages.find((l) => l.code === "en").targets.push("fr");
   await page.route("**/languages", (route) =>
@@ -167,10 +167,10 @@ test("the page follows a fleet's languages, and sums up its workers", async (t) 
   );
   const worker = { remote: true, models: ["m"], slots: 2, expressSlots: 0, busySlots: 1 };
   status.workers = Array.from({ length: 64 }, (_, i) => ({ ...worker, name: `w${i}`, live: i > 1 }));
-  await sees(page, "#workers", "62 of 124 at work, on 62 remote engines; 2 away");
-  await sees(page, "#server", "Ready");
+  await waitForText(page, "#workers", "62 of 124 at work, on 62 remote engines; 2 away");
+  await waitForText(page, "#server", "Ready");
   await page.locator("#target option[value=fr]").waitFor({ state: "attached" });
   assert.deepEqual([await page.inputValue("#source"), await page.inputValue("#target")], ["en", "de"]);
   assert.equal(await page.getByLabel("API key").isVisible(), false);
-  await inspect(page, "fleet");
+  await checkPage(page, "fleet");
 });

@@ -2,20 +2,14 @@ package access
 
 import (
 	"fmt"
-	"strings"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 )
 
-const raised = "the patience was raised to "
-
 // RaisedWarning is for a request that asked for less patience than its key may.
 func RaisedWarning(patience int32) string {
-	return fmt.Sprintf("%s%d, the least that this API key may ask for", raised, patience)
+	return fmt.Sprintf("the patience was raised to %d, the least that this API key may ask for", patience)
 }
-
-// IsRaisedWarning tells that warning, which is about no text in particular, from all others.
-func IsRaisedWarning(warning string) bool { return strings.HasPrefix(warning, raised) }
 
 // BulkPatience returns the patience of bulk work that names none, where that is otherwise
 // fallback. A key can make such work more patient, never less. rights may be nil.

@@ -8,4 +8,8 @@
 //   - Bodies, headers, downloads and the time that a client may stall are bounded.
 //   - Only the routes that translate answer pages of other origins.
 //   - No route shows, and no log holds, another client's text.
+//
+// This package is only wiring. Under internal, transport serves HTTP for any API, translate handles
+// texts and uploads for any API, and libretranslate, tarryapi and page each add routes. To add an
+// API, write a package like libretranslate, and mount it in [Start].
 package web

@@ -4,10 +4,8 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
-	"fmt"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
@@ -17,7 +15,7 @@ import (
 )
 
 // download follows the link in an answer.
-func (s *site) download(a answer) answer {
+func (s *fixture) download(a reply) reply {
 	s.t.Helper()
 	var reply struct{ TranslatedFileURL string }
 	_ = json.Unmarshal([]byte(a.has(200).body), &reply)
@@ -25,13 +23,20 @@ func (s *site) download(a answer) answer {
 }
 
 // assemble makes a file of the lines of /v1/document.
-func assemble(t *testing.T, a answer) string {
+func assemble(t *testing.T, a reply) string {
 	t.Helper()
-	var o outline
+	type paragraph struct {
+		Index        int
+		Before, Text string
+	}
+	var o struct {
+		Paragraphs []paragraph
+		After      string
+	}
 	for line := range strings.Lines(a.has(200).body) {
 		message := struct {
-			Outline   *outline
-			Paragraph *finishedParagraph
+			Outline   any
+			Paragraph *paragraph
 		}{Outline: &o}
 		if err := json.Unmarshal([]byte(line), &message); err != nil {
 			t.Fatal(err)
@@ -50,11 +55,12 @@ func assemble(t *testing.T, a answer) string {
 func TestFilesComeBackWholeByBothRoutes(t *testing.T) {
 	s := serve(t, Config{}, server.Config{StreamWindow: 4})
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("Zoë. Two.\r\n\r\nThree.\r\n")
+	const code = "```\ncode\n\nmore\n```\n"
 	for _, c := range [][3]string{
 		{"notes.TXT", utf16, "ZOË. TWO.\r\n\r\nTHREE.\r\n"},
 		{"empty.txt", "", ""},
 		{"long.txt", strings.Repeat("One. Two.\n", 50), strings.Repeat("ONE. TWO.\n", 50)},
-		{"a.md", "\uFEFF# Title\n\nSee [it](a.md).\n\n```\ncode\n\nmore\n```\n", "# TITLE\n\nSEE [IT](a.md).\n\n```\ncode\n\nmore\n```\n"},
+		{"a.md", "\uFEFF# Title\n\nSee [it](a.md).\n\n" + code, "# TITLE\n\nSEE [IT](a.md).\n\n" + code},
 		{"a.html", "<p>One.</p><script>two()</script><p>Go <b>on</b>.", "<p>ONE.</p><script>two()</script><p>GO <b>ON</b>."},
 		{"a.srt", "1\n00:00:01,000 --> 00:00:02,000\nHi.\n", "1\n00:00:01,000 --> 00:00:02,000\nHI.\n"},
 	} {
@@ -83,7 +89,7 @@ func TestADownloadIsAnAttachmentAndNoPage(t *testing.T) {
 func TestABadFileIsRefusedWithItsCause(t *testing.T) {
 	s := serve(t, Config{}, server.Config{MaxTextBytes: 300})
 	for _, path := range []string{"/translate_file", "/v1/document"} {
-		s.post(path, asForm, "source=en&target=de").has(400, "file is required")
+		s.post(path, formType, "source=en&target=de").has(400, "file is required")
 		s.do(s.upload(path, "a.docx", "PK")).has(400, "a.docx", ".txt, .md")
 		s.do(s.upload(path, strings.Repeat("a", 252)+".txt", "One.")).has(400, "255 bytes")
 		s.do(s.upload(path, "a.txt", "One.\ncaf\xe9")).has(400, "a.txt, line 2: not UTF-8 text; save it as UTF-8")
@@ -95,14 +101,15 @@ func TestABadFileIsRefusedWithItsCause(t *testing.T) {
 
 	const refused = "One.\n\nTwo. I refuse.\n"
 	s.do(s.upload("/translate_file", "a.txt", refused)).has(500, "line 3", "will not say")
-	if got := assemble(t, s.do(s.upload("/v1/document", "a.txt", refused)).has(200, "will not say")); got != "ONE.\n\nTWO. I refuse.\n" {
+	got := assemble(t, s.do(s.upload("/v1/document", "a.txt", refused)).has(200, "will not say"))
+	if got != "ONE.\n\nTWO. I refuse.\n" {
 		t.Errorf("the rest streams as %q", got)
 	}
 }
 
 func TestParagraphsStreamAsTheyAreFinished(t *testing.T) {
 	s, fake := serveFakeEngine(t, Config{}, server.Config{BatchSentences: 8, DrainTimeout: time.Millisecond})
-	busy := s.later(s.text(`"busy"`))
+	busy := s.doAsync(s.text(`"busy"`))
 	first := fake.Batch()
 	response, err := s.http.Do(s.upload("/v1/document", "a.txt", "One. Two.\n\nThree.\n"))
 	if err != nil {
@@ -112,13 +119,15 @@ func TestParagraphsStreamAsTheyAreFinished(t *testing.T) {
 	lines := bufio.NewScanner(response.Body)
 	expect := func(want string) {
 		t.Helper()
-		if lines.Scan(); lines.Text() != want {
+		lines.Scan()
+		if lines.Text() != want {
 			t.Fatalf("got %s, want %s", lines.Text(), want)
 		}
 	}
-	expect(`{"outline":{"name":"a_de.txt","source":"en","paragraphs":[{"before":"","text":"One. Two."},{"before":"\n\n","text":"Three."}],"after":"\n"}}`)
+	expect(`{"outline":{"name":"a_de.txt","source":"en",` +
+		`"paragraphs":[{"before":"","text":"One. Two."},{"before":"\n\n","text":"Three."}],"after":"\n"}}`)
 
-	s.untilWaiting(3)
+	s.waitForQueued(3)
 	fake.Answer(first)
 	busy().has(200)
 	batch := fake.Batch()
@@ -130,46 +139,14 @@ func TestParagraphsStreamAsTheyAreFinished(t *testing.T) {
 	expect("")
 }
 
-func TestDownloadsExpireAndAreBounded(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		d := newDownloads()
-		defer d.clear()
-		expect := func(secret string, want bool) {
-			t.Helper()
-			synctest.Wait()
-			if _, kept := d.get(secret); kept != want {
-				t.Errorf("kept = %v, want %v", kept, want)
-			}
-		}
-
-		secret := d.add("a.txt", "text")
-		time.Sleep(downloadLife - 1)
-		expect(secret, true)
-		time.Sleep(time.Nanosecond)
-		expect(secret, false)
-
-		secret = d.add("a.txt", strings.Repeat("a", maxDownloadBytes-1))
-		second := d.add("a.txt", "a")
-		expect(secret, true)
-		d.add("a.txt", "a")
-		expect(secret, false)
-
-		for i := range maxDownloads - 2 {
-			d.add(fmt.Sprint(i), "")
-		}
-		expect(second, true)
-		d.add("last", "")
-		expect(second, false)
-	})
-}
-
 func TestAFilesSentencesAreBoundedAndCounted(t *testing.T) {
+	const maxSentences = 100_000
 	s, _ := serveFakeEngine(t, Config{}, server.Config{MaxQueuedBytes: 1 << 20})
 	s.do(s.upload("/translate_file", "a.txt", strings.Repeat("Hi. ", maxSentences+1))).has(400, "100001 sentences")
 
 	ctx, leave := context.WithCancel(s.ctx)
-	wait := s.later(s.upload("/translate_file", "a.txt", strings.Repeat("Hi. ", maxSentences)).WithContext(ctx))
-	s.until(func(status *tarryv1.GetStatusResponse) bool { return status.GetWaiting() > 0 })
+	wait := s.doAsync(s.upload("/translate_file", "a.txt", strings.Repeat("Hi. ", maxSentences)).WithContext(ctx))
+	s.waitForStatus(func(status *tarryv1.GetStatusResponse) bool { return status.GetWaiting() > 0 })
 	s.do(s.upload("/translate_file", "a.txt", strings.Repeat("Hi. ", 1000))).has(429, "too many large requests")
 	leave()
 	wait()

@@ -21,18 +21,18 @@ func (f *lateFleet) Start(_ context.Context, join func(worker.Member) (func(), e
 
 func TestAServerWithNoWorkerYetIsUnavailable(t *testing.T) {
 	fleet := new(lateFleet)
-	s := open(t, Config{}).start(server.Config{Fleet: fleet})
+	s := startFront(t, Config{}).start(server.Config{Fleet: fleet})
 	paths := []string{"/languages", "/frontend/settings", "/ready"}
 	for _, path := range paths {
 		s.get(path).has(503).hasHeader("Retry-After", "1")
 	}
-	s.post("/detect", asForm, "q=Hello").has(503, "no language")
-	s.post("/translate", asForm, "q=Hello&source=auto&target=de").has(503, "no language")
+	s.post("/detect", formType, "q=Hello").has(503, "no language")
+	s.post("/translate", formType, "q=Hello&source=auto&target=de").has(503, "no language")
 	s.do(s.text(`"Hello"`)).has(503, "no language")
 
 	// A file waits for a worker, as long as one is expected.
-	hopeless := open(t, Config{}).start(server.Config{Fleet: new(lateFleet), EngineWait: time.Millisecond})
-	hopeless.do(hopeless.upload("/translate_file", "a.txt", "Hello.")).has(503, "no language")
+	expired := startFront(t, Config{}).start(server.Config{Fleet: new(lateFleet), EngineWait: time.Millisecond})
+	expired.do(expired.upload("/translate_file", "a.txt", "Hello.")).has(503, "no language")
 
 	if _, err := fleet.join(worker.Member{Name: "w", Load: func() (int, int) { return 0, 0 }, Offer: worker.Offer{
 		Slots:  1,

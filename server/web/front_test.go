@@ -20,7 +20,7 @@ import (
 )
 
 func TestLanguagesAreWholeOrUnavailable(t *testing.T) {
-	s := open(t, Config{})
+	s := startFront(t, Config{})
 	s.get("/health").has(200)
 	s.get("/").has(200, "<title>Tarry</title>")
 	for _, path := range []string{"/languages", "/ready", "/frontend/settings"} {
@@ -36,13 +36,11 @@ func TestLanguagesAreWholeOrUnavailable(t *testing.T) {
 		{"code": "zh-Hant", "name": "Traditional Chinese", "targets": ["en", "pt-BR"]}]`
 	s.get("/languages").is(all)
 	s.get("/ready").is(`{"status": "ok"}`)
-	s.post("/translate", asForm, "q=1&source=zt&target=PB").is(`{"translatedText": "1"}`)
+	s.post("/translate", formType, "q=1&source=zt&target=PB").is(`{"translatedText": "1"}`)
 
 	fake.StayDown()
 	fake.Crash()
-	for s.get("/ready").status == http.StatusOK {
-		time.Sleep(time.Millisecond)
-	}
+	s.waitFor(func() bool { return s.get("/ready").status != http.StatusOK })
 	s.get("/ready").has(503, "no live engine")
 	s.get("/health").has(200)
 	s.get("/languages").is(all)
@@ -50,7 +48,7 @@ func TestLanguagesAreWholeOrUnavailable(t *testing.T) {
 
 func TestAClientThatLeavesCancelsItsWork(t *testing.T) {
 	s, fake := serveFakeEngine(t, Config{}, server.Config{})
-	busy := s.later(s.text(`"busy"`))
+	busy := s.doAsync(s.text(`"busy"`))
 	batch := fake.Batch()
 	for _, r := range []*http.Request{
 		s.text(`["One.", "Two."]`),
@@ -59,10 +57,10 @@ func TestAClientThatLeavesCancelsItsWork(t *testing.T) {
 		s.upload("/v1/document", "a.txt", "One. Two."),
 	} {
 		ctx, leave := context.WithCancel(s.ctx)
-		wait := s.later(r.WithContext(ctx))
-		s.untilWaiting(2)
+		wait := s.doAsync(r.WithContext(ctx))
+		s.waitForQueued(2)
 		leave()
-		s.untilWaiting(0)
+		s.waitForQueued(0)
 		wait()
 	}
 	fake.Answer(batch)
@@ -73,32 +71,31 @@ func TestBothSidesOfTheLimitsOnARequest(t *testing.T) {
 	s := serve(t, Config{MaxBodyBytes: 200}, server.Config{MaxTextBytes: 10, StreamWindow: 2})
 	s.do(s.text(`"abcde fghi"`)).has(200)
 	s.do(s.text(`["a", "abcde fghij"]`)).has(400, "q[1]: the text has 11 bytes; the limit is 10")
-	s.post("/detect", asForm, "q=abcde+fghij").has(400, "the limit is 10")
+	s.post("/detect", formType, "q=abcde+fghij").has(400, "the limit is 10")
 	s.do(s.text(`["a", "b"]`)).has(200)
 	s.do(s.text(`["a", "b", "c"]`)).has(400, "3 texts; the limit is 2")
 
 	for size, status := range map[int]int{200: 200, 201: 413} {
 		body := fmt.Sprintf("%-*s", size, `{"q": "a", "source": "en", "target": "de"}`)
-		s.post("/translate", asJSON, body).has(status)
-		chunked := s.request("POST /translate", asJSON, body)
+		s.post("/translate", jsonType, body).has(status)
+		chunked := s.request("POST /translate", jsonType, body)
 		chunked.ContentLength = -1
 		s.do(chunked).has(status)
 	}
+	const maxHeaderBytes = 64 << 10
 	s.get("/", "Cookie", strings.Repeat("a", maxHeaderBytes/2)).has(200)
 	s.get("/", "Cookie", strings.Repeat("a", maxHeaderBytes*2)).has(431)
 }
 
 func TestAFullServerAnswers429(t *testing.T) {
 	s, fake := serveFakeEngine(t, Config{}, server.Config{MaxStreams: 2, MaxQueued: 20})
-	first := s.later(s.text(`"` + strings.Repeat("One. ", 20) + `"`))
+	first := s.doAsync(s.text(`"` + strings.Repeat("One. ", 20) + `"`))
 	batch := fake.Batch()
 	s.do(s.text(`"`+strings.Repeat("Two. ", 17)+`"`)).has(429, "full").hasHeader("Retry-After", "1")
 
-	s.until(func(status *tarryv1.GetStatusResponse) bool { return status.GetStreams() == 2 })
-	second := s.later(s.text(`"Last.", "patience": -1`))
-	for s.get("/languages").status != http.StatusTooManyRequests {
-		time.Sleep(time.Millisecond)
-	}
+	s.waitForStatus(func(status *tarryv1.GetStatusResponse) bool { return status.GetStreams() == 2 })
+	second := s.doAsync(s.text(`"Last.", "patience": -1`))
+	s.waitFor(func() bool { return s.get("/languages").status == http.StatusTooManyRequests })
 	s.do(s.text(`"One too many."`)).has(429, "too many open")
 	s.get("/v1/translate").has(429)
 	s.get("/ready").has(200)
@@ -115,20 +112,18 @@ func TestAFullServerAnswers429(t *testing.T) {
 func TestLargeBodiesShareABoundThatSparesSmallOnes(t *testing.T) {
 	s, fake := serveFakeEngine(t, Config{}, server.Config{MaxQueuedBytes: 1000})
 	padded := func(extra int) *http.Request { return s.text(`"1"` + strings.Repeat(" ", freeBodyBytes+extra)) }
-	first := s.later(s.text(`"busy"` + strings.Repeat(" ", 2*freeBodyBytes)))
+	first := s.doAsync(s.text(`"busy"` + strings.Repeat(" ", 2*freeBodyBytes)))
 	batch := fake.Batch()
 	s.do(padded(0)).has(429, "too many large requests")
 	s.do(padded(-100)).has(200)
 	fake.Answer(batch)
 	first().has(200)
-	for s.heldBodyBytes() != 0 {
-		time.Sleep(time.Millisecond)
-	}
-	s.do(padded(0)).has(200)
+	// The budget is released just after the reply has been written.
+	s.waitFor(func() bool { return s.do(padded(0)).status == http.StatusOK })
 }
 
 // dial sends the start of a request.
-func (s *site) dial(start string) net.Conn {
+func (s *fixture) dial(start string) net.Conn {
 	s.t.Helper()
 	conn, err := net.Dial("tcp", s.host)
 	if err != nil {
@@ -144,7 +139,7 @@ func (s *site) dial(start string) net.Conn {
 
 func TestASlowClientIsCutOffButASlowEngineIsNot(t *testing.T) {
 	s, fake := serveFakeEngine(t, Config{ClientTimeout: 300 * time.Millisecond}, server.Config{})
-	patient := s.later(s.text(`"busy"`))
+	patient := s.doAsync(s.text(`"busy"`))
 	batch := fake.Batch()
 	for start, want := range map[string]string{
 		"POST /translate HTTP/1.1\r\nHost: a\r\n":                           "",
@@ -161,12 +156,11 @@ func TestASlowClientIsCutOffButASlowEngineIsNot(t *testing.T) {
 
 func TestAClientThatDoesNotReadIsCutOff(t *testing.T) {
 	core, logs := observer.New(zap.DebugLevel)
-	s := open(t, Config{ClientTimeout: 200 * time.Millisecond, Logger: zap.New(core)})
+	s := startFront(t, Config{ClientTimeout: 200 * time.Millisecond, Logger: zap.New(core)})
 	const size = 64 << 20 // more than sockets buffer
-	conn := s.dial("GET /download_file/" + s.front.downloads.add("a.txt", strings.Repeat("a", size)) + " HTTP/1.1\r\nHost: a\r\n\r\n")
-	for logs.Len() == 0 && s.ctx.Err() == nil {
-		time.Sleep(time.Millisecond)
-	}
+	secret := s.front.service.Downloads.Add("a.txt", strings.Repeat("a", size))
+	conn := s.dial("GET /download_file/" + secret + " HTTP/1.1\r\nHost: a\r\n\r\n")
+	s.waitFor(func() bool { return logs.Len() > 0 })
 	if n, _ := io.Copy(io.Discard, conn); n >= size {
 		t.Errorf("it could still read all %d bytes", n)
 	}
@@ -174,14 +168,14 @@ func TestAClientThatDoesNotReadIsCutOff(t *testing.T) {
 
 func TestADrainFinishesAdmittedWorkAndRefusesTheRest(t *testing.T) {
 	s, fake := serveFakeEngine(t, Config{}, server.Config{})
-	admitted := s.later(s.text(`"busy"`))
+	admitted := s.doAsync(s.text(`"busy"`))
 	batch := fake.Batch()
 	var stopping sync.WaitGroup
 	stopping.Go(func() {
 		s.server.Shutdown()
 		_ = s.close()
 	})
-	s.until((*tarryv1.GetStatusResponse).GetDraining)
+	s.waitForStatus((*tarryv1.GetStatusResponse).GetDraining)
 	s.do(s.text(`"late"`)).has(503, "shutting down")
 	s.do(s.upload("/translate_file", "a.txt", "late")).has(503, "shutting down")
 	s.get("/v1/translate").has(503, "shutting down")
@@ -193,27 +187,27 @@ func TestADrainFinishesAdmittedWorkAndRefusesTheRest(t *testing.T) {
 }
 
 func TestOnlyTheRoutesThatTranslateAnswerOtherOrigins(t *testing.T) {
-	const allow, friend, stranger = "Access-Control-Allow-Origin", "https://app.example.com", "https://example.net"
+	const allow, allowed, other = "Access-Control-Allow-Origin", "https://app.example.com", "https://example.net"
 	s := serve(t, Config{}, server.Config{})
-	s.do(s.text(`"a"`, "Origin", stranger)).has(200).hasHeader(allow, "*")
-	s.do(s.text(`""`, "Origin", stranger)).has(400).hasHeader(allow, "*")
-	s.get("/languages", "Origin", stranger).hasHeader(allow, "*")
-	preflight := func(s *site, path, origin string) answer {
+	s.do(s.text(`"a"`, "Origin", other)).has(200).hasHeader(allow, "*")
+	s.do(s.text(`""`, "Origin", other)).has(400).hasHeader(allow, "*")
+	s.get("/languages", "Origin", other).hasHeader(allow, "*")
+	preflight := func(s *fixture, path, origin string) reply {
 		return s.do(s.request("OPTIONS "+path, "", "", "Origin", origin,
 			"Access-Control-Request-Method", "POST", "Access-Control-Request-Headers", "content-type,patience"))
 	}
-	preflight(s, "/translate", stranger).hasHeader(allow, "*").hasHeader("Access-Control-Allow-Headers", "content-type,patience")
+	preflight(s, "/translate", other).hasHeader(allow, "*").hasHeader("Access-Control-Allow-Headers", "content-type,patience")
 	for _, path := range []string{"/", "/v1/status", "/v1/jobs", "/ready"} {
-		s.get(path, "Origin", stranger).has(200).hasHeader(allow, "")
-		preflight(s, path, stranger).hasHeader(allow, "")
+		s.get(path, "Origin", other).has(200).hasHeader(allow, "")
+		preflight(s, path, other).hasHeader(allow, "")
 	}
 
 	s = serve(t, Config{AllowOrigins: []string{"https://*.example.com"}}, server.Config{})
-	s.do(s.text(`"a"`, "Origin", friend)).has(200).hasHeader(allow, friend)
+	s.do(s.text(`"a"`, "Origin", allowed)).has(200).hasHeader(allow, allowed)
 	s.do(s.text(`"a"`, "Origin", "http://"+s.host)).has(200)
 	s.do(s.text(`"a"`)).has(200)
-	preflight(s, "/translate", stranger).hasHeader(allow, "")
-	for _, origin := range []string{stranger, "null"} {
+	preflight(s, "/translate", other).hasHeader(allow, "")
+	for _, origin := range []string{other, "null"} {
 		s.do(s.text(`"a"`, "Origin", origin)).has(403, "--allow-origin").hasHeader(allow, "")
 		s.get("/v1/translate", "Origin", origin).has(403)
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"strconv"
 	"strings"
@@ -57,7 +56,7 @@ func TestRoutesNeedAKeyUnlessClientsCallThemWithout(t *testing.T) {
 		s.text(`"hi","api_key":"hush-a"`),
 		s.text(`"hi","api_key":12345`),
 		s.text(`"hi","api_key":"hush-a"`, "Authorization", "Basic cHJveHk="),
-		s.request("POST /translate", asForm, "q=hi&source=en&target=de&api_key=hush-a"),
+		s.request("POST /translate", formType, "q=hi&source=en&target=de&api_key=hush-a"),
 		s.request("POST /translate?q=hi&source=en&target=de&api_key=hush-a", "", ""),
 	} {
 		s.do(r).is(`{"translatedText":"HI"}`)
@@ -81,7 +80,7 @@ func TestAKeysDefaultPatienceMovesTextsEitherWayAndFilesOnlyBack(t *testing.T) {
 - {name: floor, key: f, min_patience: 100}
 - {name: person, key: u, min_patience: -1, default_patience: -1}
 - {name: night, key: n, default_patience: 5000}`))
-	answers := []func() answer{s.later(bearer(s.text(`"busy"`), "p"))}
+	answers := []func() reply{s.doAsync(bearer(s.text(`"busy"`), "p"))}
 	busy := fake.Batch()
 	for i, r := range []*http.Request{
 		bearer(s.upload("/translate_file", "a.txt", "night file"), "n"),
@@ -91,8 +90,8 @@ func TestAKeysDefaultPatienceMovesTextsEitherWayAndFilesOnlyBack(t *testing.T) {
 		bearer(s.upload("/translate_file", "a.txt", "zero", "patience", "0"), "n"),
 		bearer(s.text(`"person"`), "u"),
 	} {
-		answers = append(answers, s.later(r))
-		s.untilWaiting(uint32(i + 1))
+		answers = append(answers, s.doAsync(r))
+		s.waitForQueued(uint32(i + 1))
 	}
 	fake.Answer(busy)
 	answerInOrder(t, fake, "person", "zero", "plain", "floor", "person file", "night file")
@@ -100,9 +99,20 @@ func TestAKeysDefaultPatienceMovesTextsEitherWayAndFilesOnlyBack(t *testing.T) {
 		answer().has(200).hasHeader(warningHeader, "")
 	}
 
-	pushy := s.later(bearer(s.text(`["pushy", "1"]`, "Patience", "-1"), "p"))
-	answerInOrder(t, fake, "pushy")
-	pushy().hasHeader(warningHeader, `"the patience was raised to 0, the least that this API key may ask for"`)
+	urgent := s.doAsync(bearer(s.text(`["urgent", "1"]`, "Patience", "-1"), "p"))
+	answerInOrder(t, fake, "urgent")
+	urgent().hasHeader(warningHeader, `"the patience was raised to 0, the least that this API key may ask for"`)
+}
+
+func TestARaisedPatienceIsReportedOnceForAFileAndForAParagraph(t *testing.T) {
+	s := serve(t, Config{}, withKeys(t, "- {name: a, key: a, min_patience: 5}"))
+	const warning = `"the patience was raised to 5, the least that this API key may ask for"`
+	file := s.do(bearer(s.upload("/translate_file", "a.txt", "One. Two.", "patience", "4"), "a")).has(200)
+	if got := file.header.Values(warningHeader); len(got) != 1 || got[0] != warning {
+		t.Errorf("the warnings are %q", got)
+	}
+	s.do(bearer(s.upload("/v1/document", "a.txt", "One. Two.", "patience", "4"), "a")).has(200, `"warnings":[`+warning+`]`)
+	s.do(bearer(s.upload("/translate_file", "a.txt", "One.", "patience", "5"), "a")).has(200).hasHeader(warningHeader, "")
 }
 
 func TestPastTheRateIs429AndBeyondItIs400(t *testing.T) {
@@ -117,17 +127,18 @@ func TestPastTheRateIs429AndBeyondItIs400(t *testing.T) {
 			t.Errorf("Retry-After is %d", seconds)
 		}
 	}
-	s.do(bearer(s.text(`"a"`), "a")).has(200) // the refused array has not spent this
+	s.do(bearer(s.text(`"a"`), "a")).has(200) // The refused array has spent nothing.
 }
 
-// stall sends all of a body but its end, and returns what reads the status of the answer.
-func (s *site) stall(header string, bytes int) (status func() string) {
-	conn, err := net.Dial("tcp", s.host)
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	s.t.Cleanup(func() { conn.Close() })
-	fmt.Fprintf(conn, "POST /translate HTTP/1.1\r\nHost: a\r\n%sContent-Length: %d\r\n\r\n%s", header, 1<<20, strings.Repeat(" ", bytes))
+// stall sends a body's first bytes, and waits until the front has read them. The function that it
+// returns reads the response's status line.
+func (s *fixture) stall(header string, bytes int) (status func() string) {
+	start := fmt.Sprintf("POST /translate HTTP/1.1\r\nHost: a\r\n%sContent-Length: %d\r\n\r\n%*s", header, 1<<20, bytes, "")
+	conn := s.dial(start)
+	s.waitFor(func() bool {
+		n, _ := s.consumed.Load(conn.LocalAddr().String())
+		return bytes == 0 || n == len(start)
+	})
 	return func() string {
 		line, _ := bufio.NewReader(conn).ReadString('\n')
 		return line
@@ -144,9 +155,6 @@ func TestBodiesWithNoKeyYetHaveOneShareAndLittleTime(t *testing.T) {
 	}
 
 	stalled := s.stall("", freeBodyBytes+2000)
-	for s.heldBodyBytes() < 2000 && s.ctx.Err() == nil {
-		s.get("/health")
-	}
 	large := `"hi",` + strings.Repeat(" ", freeBodyBytes) + `"api_key":"a"`
 	s.do(s.text(large)).has(429)
 	s.do(bearer(s.text(large), "a")).has(200)
@@ -160,10 +168,11 @@ func TestBodiesWithNoKeyYetHaveOneShareAndLittleTime(t *testing.T) {
 func TestASocketTakesItsKeyAsASubprotocolAndEndsWithIt(t *testing.T) {
 	limits := withKeys(t, "- {name: a, key: 'a+b/c=='}")
 	s := serve(t, Config{}, limits)
-	conn, _, err := websocket.Dial(s.ctx, "ws://"+s.host+"/v1/translate", &websocket.DialOptions{ //nolint:bodyclose // Dial closes it.
-		Subprotocols: []string{keyProtocol + base64.RawURLEncoding.EncodeToString([]byte("a+b/c==")), socketProtocol},
+	//nolint:bodyclose // Dial closes it.
+	conn, _, err := websocket.Dial(s.ctx, "ws://"+s.host+"/v1/translate", &websocket.DialOptions{
+		Subprotocols: []string{"bearer." + base64.RawURLEncoding.EncodeToString([]byte("a+b/c==")), "tarry"},
 	})
-	if err != nil || conn.Subprotocol() != socketProtocol {
+	if err != nil || conn.Subprotocol() != "tarry" {
 		t.Fatal(err)
 	}
 	defer conn.CloseNow() //nolint:errcheck // The server has closed it.

@@ -16,11 +16,11 @@ import (
 )
 
 type socket struct {
-	*site
+	*fixture
 	*websocket.Conn
 }
 
-func (s *site) socket() socket {
+func (s *fixture) socket() socket {
 	s.t.Helper()
 	conn, _, err := websocket.Dial(s.ctx, "ws://"+s.host+"/v1/translate", nil) //nolint:bodyclose // Dial owns the body.
 	if err != nil {
@@ -49,7 +49,8 @@ func (s socket) expect(id, outcome string) {
 	if err == nil {
 		err = protojson.Unmarshal(message, &reply)
 	}
-	if err != nil || reply.GetId() != id || reply.GetText() != outcome && reply.GetError().GetReason().String() != "ERROR_REASON_"+outcome {
+	hasOutcome := reply.GetText() == outcome || reply.GetError().GetReason().String() == "ERROR_REASON_"+outcome
+	if err != nil || reply.GetId() != id || !hasOutcome {
 		s.t.Fatalf("got %s, %v; want %s with %s", message, err, id, outcome)
 	}
 }
@@ -62,8 +63,8 @@ func (s socket) expectClose(code websocket.StatusCode, reason string) {
 }
 
 func TestASocketCarriesTheStreamsOwnMessages(t *testing.T) {
-	site, fake := serveFakeEngine(t, Config{}, server.Config{MaxTextBytes: 100})
-	s := site.socket()
+	fixture, fake := serveFakeEngine(t, Config{}, server.Config{MaxTextBytes: 100})
+	s := fixture.socket()
 	s.send(submit("typed", "H", `, "key": "box"`))
 	busy := fake.Batch()
 	s.send(submit("replaced", "Hi", `, "key": "box"`))
@@ -87,83 +88,84 @@ func TestASocketCarriesTheStreamsOwnMessages(t *testing.T) {
 }
 
 func TestASocketHasTheStreamsWindowAndTakesItsWorkWithIt(t *testing.T) {
-	site, fake := serveFakeEngine(t, Config{}, server.Config{StreamWindow: 3})
-	s := site.socket()
+	fixture, fake := serveFakeEngine(t, Config{}, server.Config{StreamWindow: 3})
+	s := fixture.socket()
 	for i := range 10 {
 		s.send(submit("", fmt.Sprint("text ", i), ""))
 	}
 	batch := fake.Batch()
 	for i := range 3 {
-		s.untilWaiting(2)
+		s.waitForQueued(2)
 		fake.Answer(batch)
 		s.expect("", fmt.Sprint("TEXT ", i))
 		batch = fake.Batch()
 	}
 	_ = s.CloseNow()
-	s.untilAlone()
+	s.waitForIdle()
 }
 
 func TestASocketClosesWithItsCause(t *testing.T) {
-	site := serve(t, Config{}, server.Config{MaxTextBytes: 100})
+	fixture := serve(t, Config{}, server.Config{MaxTextBytes: 100})
 	for message, reason := range map[string]string{
 		"Hello":                             "not a TranslateRequest",
 		submit("a", "b", `, "patiance": 1`): "patiance",
 		`{"` + strings.Repeat("é", 200) + `": 1}`: "unknown field",
 	} {
-		s := site.socket()
+		s := fixture.socket()
 		s.send(message)
 		s.expectClose(websocket.StatusInvalidFramePayloadData, reason)
 	}
 
-	s := site.socket()
-	const limit = maxEscape*100 + messageSlackBytes
+	s := fixture.socket()
+	const limit = 6*100 + 4<<20 // the longest text with every byte escaped, and the slack
 	message := submit("fits", "a", "")
 	s.send(message + strings.Repeat(" ", limit-len(message)))
 	s.expect("fits", "A")
 	s.send(strings.Repeat(" ", limit+1))
 	s.expectClose(websocket.StatusMessageTooBig, "")
 
-	s = site.socket()
+	s = fixture.socket()
 	s.send(submit("a", "a", ""))
 	s.expect("a", "A")
 	var stopping sync.WaitGroup
 	defer stopping.Wait()
-	stopping.Go(site.server.Shutdown)
+	stopping.Go(fixture.server.Shutdown)
 	s.expectClose(websocket.StatusGoingAway, "shutting down")
 }
 
 func TestASocketMayIdleButNotStall(t *testing.T) {
-	site := serve(t, Config{ClientTimeout: 300 * time.Millisecond}, server.Config{})
-	idle, halfway := site.socket(), site.socket()
-	w, err := halfway.Writer(site.ctx, websocket.MessageText)
+	fixture := serve(t, Config{ClientTimeout: 300 * time.Millisecond}, server.Config{})
+	idle, halfway := fixture.socket(), fixture.socket()
+	w, err := halfway.Writer(fixture.ctx, websocket.MessageText)
 	if err != nil {
 		t.Fatal(err)
 	}
 	_, _ = io.WriteString(w, strings.Repeat(" ", 1<<16))
-	if _, _, err := halfway.Read(site.ctx); err == nil || site.ctx.Err() != nil {
+	if _, _, err := halfway.Read(fixture.ctx); err == nil || fixture.ctx.Err() != nil {
 		t.Fatalf("half a message got %v", err)
 	}
 	idle.send(submit("a", "a", ""))
 	idle.expect("a", "A")
 
 	unread := []byte(submit("", strings.Repeat("1", 100_000), ""))
-	for idle.Write(site.ctx, websocket.MessageText, unread) == nil { //nolint:revive // It writes until it is cut off.
+	for idle.Write(fixture.ctx, websocket.MessageText, unread) == nil { //nolint:revive // It writes until it is cut off.
 	}
-	site.untilAlone()
+	fixture.waitForIdle()
 }
 
 func TestAClientThatIsNotBeingReadMayWaitOrLeave(t *testing.T) {
-	site, fake := serveFakeEngine(t, Config{}, server.Config{StreamWindow: 2})
-	s := site.socket()
+	fixture, fake := serveFakeEngine(t, Config{}, server.Config{StreamWindow: 2})
+	s := fixture.socket()
 	s.send(submit("first", "one", ""))
 	s.send(submit("", "two", ""))
 	for range 8 { // more than gRPC buffers
 		s.send(submit("", strings.Repeat("word ", 12_000), ""))
 	}
 	batch := fake.Batch()
-	time.Sleep(2*pingEvery + pingEvery/4) // a ping goes unanswered
+	const pingInterval = 2 * time.Second
+	time.Sleep(2*pingInterval + pingInterval/4) // One ping goes unanswered in this time.
 	fake.Answer(batch)
 	s.expect("first", "ONE")
 	_ = s.CloseNow()
-	s.untilAlone()
+	s.waitForIdle()
 }

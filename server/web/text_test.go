@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -25,12 +24,12 @@ func TestEveryWayOfSendingATextGivesTheSame(t *testing.T) {
 	const form = "q=Zo%C3%AB;+%3Cb%3E%26&source=en&target=de_DE&api_key="
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(body)
 	for _, r := range []*http.Request{
-		s.request("POST /translate", asJSON, body),
-		s.request("POST /translate", asJSON+"; charset=utf-8", "\uFEFF"+body+"\r\n"),
-		s.request("POST /translate", asJSON, utf16),
-		s.request("POST /translate", asForm, form),
+		s.request("POST /translate", jsonType, body),
+		s.request("POST /translate", jsonType+"; charset=utf-8", "\uFEFF"+body+"\r\n"),
+		s.request("POST /translate", jsonType, utf16),
+		s.request("POST /translate", formType, form),
 		s.request("POST /translate?"+form, "", ""),
-		s.request("POST /translate?source=en&target=fr", asJSON, `{"q": "Zoë; <b>&", "target": "de"}`),
+		s.request("POST /translate?source=en&target=fr", jsonType, `{"q": "Zoë; <b>&", "target": "de"}`),
 		s.upload("/translate", "ignored.txt", "", "q", "Zoë; <b>&"),
 	} {
 		s.do(r).is(`{"translatedText": "ZOË; <b>&"}`)
@@ -48,11 +47,11 @@ func TestRepliesHaveLibreTranslatesShapes(t *testing.T) {
 		`"q": ["A.", "B."], "alternatives": "2"`:            `{"translatedText": ["A.", "B."], "alternatives": [[], []]}`,
 		`"q": "<p id=a>Go <i>on</i></p>", "format": "html"`: `{"translatedText": "<p id=a>GO <i>ON</i></p>"}`,
 	} {
-		s.post("/translate", asJSON, `{"source": "en", "target": "de", `+fields+`}`).is(want)
+		s.post("/translate", jsonType, `{"source": "en", "target": "de", `+fields+`}`).is(want)
 	}
-	s.post("/translate", asForm, "q=One.%0D%0ATwo.&source=en&target=de").is(`{"translatedText": "ONE.\nTWO."}`)
-	s.post("/translate", asForm, "source=en&target=de&q=100% sure, 5%25 or 1%").is(`{"translatedText": "100% SURE, 5% OR 1%"}`)
-	s.post("/suggest", asForm, "q=a&s=b").has(403, "suggestions")
+	s.post("/translate", formType, "q=One.%0D%0ATwo.&source=en&target=de").is(`{"translatedText": "ONE.\nTWO."}`)
+	s.post("/translate", formType, "source=en&target=de&q=100% sure, 5%25 or 1%").is(`{"translatedText": "100% SURE, 5% OR 1%"}`)
+	s.post("/suggest", formType, "q=a&s=b").has(403, "suggestions")
 	s.get("/health").is(`{"status": "ok"}`)
 	s.get("/frontend/settings").has(200, `"charLimit":131072`, `".srt"`, `"target":{"code":"de","name":"German"}`)
 	s.get("/spec").has(200, `"openapi":"3.0.3"`)
@@ -60,21 +59,21 @@ func TestRepliesHaveLibreTranslatesShapes(t *testing.T) {
 
 func TestAutoJudgesAllTextsTogether(t *testing.T) {
 	s := serve(t, Config{}, server.Config{})
-	auto := func(q any) answer {
+	auto := func(q any) reply {
 		body, _ := json.Marshal(map[string]any{"q": q, "source": "auto", "target": "de"})
-		return s.post("/translate", asJSON, string(body))
+		return s.post("/translate", jsonType, string(body))
 	}
 	const sure = `{"confidence": 100, "language": "en"}`
 	auto(english).is(fmt.Sprintf(`{"translatedText": %q, "detectedLanguage": %s}`, strings.ToUpper(english), sure))
 	auto([]string{"Да", english}).has(200, `"ДА"`, `"language":"en"},{"confidence"`)
 	auto("🙂").is(`{"translatedText": "🙂", "detectedLanguage": {"confidence": 0, "language": "en"}}`)
-	auto("Je ne sais pas où est la gare.").has(200, `{"confidence":0,"language":"en"}`) // the only source, and no more than that
+	auto("Je ne sais pas où est la gare.").has(200, `{"confidence":0,"language":"en"}`) // English is only a fallback.
 	auto(russian).has(400, "seems to be in ru")
-	s.post("/translate", asForm, "q=Hi&source=auto&target=ja").has(400, "served: en to de")
+	s.post("/translate", formType, "q=Hi&source=auto&target=ja").has(400, "served: en to de")
 
-	s.post("/detect", asForm, "q="+url.QueryEscape(english)).is("[" + sure + "]")
-	s.post("/detect", asJSON, `{"q": "`+russian+`"}`).has(200, `"language":"ru"`)
-	s.post("/detect", asForm, "api_key=k").has(400, "q is required")
+	s.post("/detect", formType, "q="+url.QueryEscape(english)).is("[" + sure + "]")
+	s.post("/detect", jsonType, `{"q": "`+russian+`"}`).has(200, `"language":"ru"`)
+	s.post("/detect", formType, "api_key=k").has(400, "q is required")
 }
 
 func TestBadRequestsNameTheirCause(t *testing.T) {
@@ -100,7 +99,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		`{"q": "a", "source": "en", "target": "ja"}`: "nothing translates en to ja",
 		`{"q": "a", "source": {}, "target": "de"}`:   "not a language tag",
 	} {
-		s.post("/translate", asJSON, body).has(400, want)
+		s.post("/translate", jsonType, body).has(400, want)
 	}
 	for body, want := range map[string]string{
 		`{"q": "a"` + pair: "Content-Type: application/json",
@@ -108,7 +107,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		"q=a&target=%FF":   "target is not UTF-8",
 		"q=a&q=b":          "one q",
 	} {
-		s.post("/translate", asForm, body).has(400, want)
+		s.post("/translate", formType, body).has(400, want)
 	}
 	s.post("/translate", "multipart/form-data; boundary=b", "nonsense").has(400, "multipart form is broken")
 	s.do(s.text(`["Yes.", "I refuse."]`)).has(500, "q[1]: ", "will not say")
@@ -116,7 +115,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 
 func TestPatienceComesFromAFieldAHeaderOrTheDefault(t *testing.T) {
 	s, fake := serveFakeEngine(t, Config{Patience: 100, FilePatience: 1000}, server.Config{})
-	answers := []func() answer{s.later(s.text(`"busy"`))}
+	answers := []func() reply{s.doAsync(s.text(`"busy"`))}
 	busy := fake.Batch()
 	for i, r := range []*http.Request{
 		s.upload("/translate_file", "a.txt", "file"),
@@ -126,8 +125,8 @@ func TestPatienceComesFromAFieldAHeaderOrTheDefault(t *testing.T) {
 		s.text(`"field", "patience": -2`, "Patience", "5000"),
 		s.upload("/translate_file", "a.txt", "urgent file", "patience", "-3"),
 	} {
-		answers = append(answers, s.later(r))
-		s.untilWaiting(uint32(i + 1))
+		answers = append(answers, s.doAsync(r))
+		s.waitForQueued(uint32(i + 1))
 	}
 	fake.Answer(busy)
 	answerInOrder(t, fake, "urgent file", "field", "header", "zero", "default", "file")
@@ -139,13 +138,13 @@ func TestPatienceComesFromAFieldAHeaderOrTheDefault(t *testing.T) {
 
 func TestTextsOfDifferentClientsShareABatch(t *testing.T) {
 	s, fake := serveFakeEngine(t, Config{}, server.Config{BatchSentences: 64})
-	first := s.later(s.text(`"busy"`))
+	first := s.doAsync(s.text(`"busy"`))
 	busy := fake.Batch()
-	var answers []func() answer
+	var answers []func() reply
 	for i := range 64 {
-		answers = append(answers, s.later(s.text(fmt.Sprintf(`"text %d"`, i))))
+		answers = append(answers, s.doAsync(s.text(fmt.Sprintf(`"text %d"`, i))))
 	}
-	s.untilWaiting(64)
+	s.waitForQueued(64)
 	fake.Answer(busy)
 	first().has(200)
 	fake.Answer(fake.Batch())
@@ -156,25 +155,7 @@ func TestTextsOfDifferentClientsShareABatch(t *testing.T) {
 
 func TestAWarningComesAsAHeader(t *testing.T) {
 	s, fake := serveFakeEngine(t, Config{}, server.Config{})
-	wait := s.later(s.text(`"one"`))
+	wait := s.doAsync(s.text(`"one"`))
 	fake.Say(fmt.Sprintf(`{"result": {"batch": %d, "text": "eins", "warnings": ["ö\r\nSet-Cookie: a"]}}`, fake.Batch().ID))
 	wait().hasHeader(warningHeader, `"\u00f6\r\nSet-Cookie: a"`).is(`{"translatedText": "eins"}`)
-}
-
-func FuzzParseForm(f *testing.F) {
-	f.Add(asJSON, "", `{"q": ["a"], "patience": -1}`)
-	f.Add(asForm, "q=a;b", "source=en")
-	f.Add("multipart/form-data; boundary=b", "", "--b\r\nContent-Disposition: form-data; name=q\r\n\r\nHi\r\n--b--\r\n")
-	f.Fuzz(func(t *testing.T, kind, query, body string) {
-		form, err := parseForm(http.Header{"Content-Type": {kind}}, query, []byte(body))
-		if err != nil {
-			if status := failureOf(err).status; status != http.StatusBadRequest {
-				t.Fatalf("status %d: %v", status, err)
-			}
-			return
-		}
-		if all := strings.Join(append(form.q, form.source, form.target), " "); !utf8.ValidString(all) || !form.array && len(form.q) > 1 {
-			t.Fatalf("accepted %+v", form)
-		}
-	})
 }

@@ -18,14 +18,19 @@ func TestEveryRouteThatTranslatesPassesTheTraceOn(t *testing.T) {
 	s := serve(t, Config{}, server.Config{Traces: provider})
 	expectSpan := func(route string, inTrace bool) {
 		t.Helper()
-		if spans := recorded.GetSpans(); len(spans) == 0 || (spans[len(spans)-1].Parent.TraceID().String() == id) != inTrace {
+		spans := recorded.GetSpans()
+		if len(spans) == 0 || (spans[len(spans)-1].Parent.TraceID().String() == id) != inTrace {
 			t.Errorf("%s: spans = %+v", route, spans)
 		}
 		recorded.Reset()
 	}
 
 	const text = "POST /translate?q=one&source=en&target=de"
-	for _, r := range []*http.Request{s.request(text, "", ""), s.upload("/translate_file", "a.txt", "one"), s.upload("/v1/document", "a.txt", "one")} {
+	for _, r := range []*http.Request{
+		s.request(text, "", ""),
+		s.upload("/translate_file", "a.txt", "one"),
+		s.upload("/v1/document", "a.txt", "one"),
+	} {
 		r.Header.Set("Traceparent", parent)
 		s.do(r).has(http.StatusOK)
 		expectSpan(r.URL.Path, true)
@@ -38,7 +43,9 @@ func TestEveryRouteThatTranslatesPassesTheTraceOn(t *testing.T) {
 	expectSpan("a bad parent", false)
 
 	//nolint:bodyclose // The connection has the body.
-	conn, _, err := websocket.Dial(s.ctx, "ws://"+s.host+"/v1/translate", &websocket.DialOptions{HTTPClient: s.http, HTTPHeader: http.Header{"Traceparent": {parent}}})
+	conn, _, err := websocket.Dial(s.ctx, "ws://"+s.host+"/v1/translate", &websocket.DialOptions{
+		HTTPClient: s.http, HTTPHeader: http.Header{"Traceparent": {parent}},
+	})
 	if err != nil {
 		t.Fatal(err)
 	}

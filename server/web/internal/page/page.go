@@ -1,0 +1,84 @@
+// Package page serves the web page, its sample document, and the route that streams a document's
+// paragraphs. The files in static have no build step. Only index.html is a template.
+package page
+
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"html/template"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tarry/tarry/internal/document"
+	"github.com/tarry/tarry/internal/sample"
+	"github.com/tarry/tarry/server/web/internal/libretranslate"
+	"github.com/tarry/tarry/server/web/internal/translate"
+	"github.com/tarry/tarry/server/web/internal/transport"
+)
+
+const (
+	// The sample document has one copy of the sample sentences for each slot, within these bounds.
+	// It must outlast the typing of a phrase on a large machine, and fit a browser on a phone.
+	minSampleCopies = 3
+	maxSampleCopies = 64
+
+	sentencesPerParagraph = 3
+)
+
+var (
+	//go:embed static
+	static embed.FS
+	index  = template.Must(template.ParseFS(static, "static/index.html"))
+)
+
+type api struct{ service *translate.Service }
+
+// Routes returns the page's routes. /v1/document takes the same form as LibreTranslate's /translate_file.
+func Routes(service *translate.Service) transport.Routes {
+	return transport.Routes{
+		CrossOrigin: map[string]transport.Handler{"POST /v1/document": libretranslate.WithForm(api{service}.serveDocument)},
+		SameOrigin: map[string]transport.Handler{
+			"GET /{$}":             serveIndex,
+			"GET /page/{file}":     serveStatic,
+			"GET /page/sample.txt": transport.WithBackend(serveSample),
+		},
+	}
+}
+
+// serveIndex fills in the document formats. A format's title is its name in capitals, unless it is listed here.
+func serveIndex(w http.ResponseWriter, _ *transport.Request) error {
+	titles := map[document.Format]string{document.Text: "Plain text", document.Markdown: "Markdown", document.WebVTT: "WebVTT"}
+	type option struct{ Title, Extension string }
+	var options []option
+	for _, format := range document.Formats() {
+		options = append(options, option{cmp.Or(titles[format], strings.ToUpper(string(format))), format.Extensions()[0]})
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	return index.Execute(w, map[string]any{"Formats": options, "Accept": strings.Join(document.Extensions(), ", ")})
+}
+
+func serveStatic(w http.ResponseWriter, r *transport.Request) error {
+	http.ServeFileFS(w, r.Request, static, "static/"+r.PathValue("file"))
+	return nil
+}
+
+// serveSample gives a long document to a newcomer who has none at hand.
+func serveSample(w http.ResponseWriter, r *transport.Request) error {
+	status, err := r.Client.Status(r.Context())
+	if err != nil {
+		return err
+	}
+	slots := 0
+	for _, engine := range status.GetWorkers() {
+		slots += int(engine.GetSlots())
+	}
+	copies := min(max(slots, minSampleCopies), maxSampleCopies)
+
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	for paragraph := range slices.Chunk(slices.Repeat(sample.Sentences(), copies), sentencesPerParagraph) {
+		fmt.Fprintf(w, "%s\n\n", strings.Join(paragraph, " "))
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+package page
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/internal/document"
+	"github.com/tarry/tarry/internal/pipeline"
+	"github.com/tarry/tarry/server/web/internal/libretranslate"
+	"github.com/tarry/tarry/server/web/internal/translate"
+	"github.com/tarry/tarry/server/web/internal/transport"
+)
+
+// An outline is a document as paragraphs, and the layout around them.
+type outline struct {
+	Name       string      `json:"name"`
+	Source     string      `json:"source"`
+	Paragraphs []paragraph `json:"paragraphs"`
+	After      string      `json:"after"`
+
+	doc          *document.Document
+	paragraphOf  []int // for each sentence
+	translations []string
+}
+
+// A paragraph is a run of sentences with no line end or tag between them.
+type paragraph struct {
+	Before string `json:"before"`
+	Text   string `json:"text"`
+
+	first, end int // the range of its sentences
+	unanswered int
+	warnings   []string
+	failure    string
+}
+
+// A finishedParagraph takes the place of a paragraph's text.
+type finishedParagraph struct {
+	Index    int      `json:"index"`
+	Text     string   `json:"text"`
+	Warnings []string `json:"warnings,omitempty"`
+	Error    string   `json:"error,omitempty"` // why one of its sentences is left untranslated
+}
+
+// serveDocument answers with lines of JSON: the outline, and then each paragraph as it is finished.
+func (a api) serveDocument(w http.ResponseWriter, r *transport.Request, f *libretranslate.Form) error {
+	upload, err := f.Upload(r, a.service)
+	if err != nil {
+		return err
+	}
+	upload.Request.NoCache = f.NoCache == "true"
+
+	w.Header().Set("Content-Type", "application/x-ndjson")
+	w.Header().Set("X-Accel-Buffering", "no") // Without this, nginx would hold the lines back.
+	if err := streamParagraphs(w, r, upload); err != nil {
+		_ = writeLine(w, "error", transport.AsError(err).Message) // The client may have gone.
+	}
+	return nil
+}
+
+func streamParagraphs(w http.ResponseWriter, r *transport.Request, upload *translate.Upload) error {
+	o := newOutline(upload)
+	if err := writeLine(w, "outline", o); err != nil {
+		return err
+	}
+	return upload.Stream(r.Context(), func(p pipeline.Piece, reply client.Reply) error {
+		if err := pipeline.Fatal(reply.Err); err != nil {
+			return err
+		}
+		if finished := o.record(p.Index, reply); finished != nil {
+			return writeLine(w, "paragraph", finished)
+		}
+		return nil
+	})
+}
+
+func writeLine(w http.ResponseWriter, kind string, value any) error {
+	return cmp.Or(transport.EncodeJSON(w, map[string]any{kind: value}), http.NewResponseController(w).Flush())
+}
+
+func newOutline(u *translate.Upload) *outline {
+	doc, source := u.Doc, u.Doc.Source()
+	o := &outline{Name: u.OutputName, Source: u.Request.Source, Paragraphs: []paragraph{}, doc: doc, translations: doc.Sentences()}
+	offset := 0 // the end of the previous sentence
+	for i := range doc.Len() {
+		if doc.StartsParagraph(i) {
+			before := source[offset:doc.Span(i).Start]
+			o.Paragraphs = append(o.Paragraphs, paragraph{Before: before, first: i, warnings: slices.Clip(u.Warnings)})
+		}
+		offset = doc.Span(i).End
+		p := &o.Paragraphs[len(o.Paragraphs)-1]
+		p.Text = source[doc.Span(p.first).Start:offset]
+		p.end = i + 1
+		p.unanswered++
+		o.paragraphOf = append(o.paragraphOf, len(o.Paragraphs)-1)
+	}
+	o.After = source[offset:]
+	return o
+}
+
+// record takes the reply to sentence i, and returns its paragraph if that is now finished.
+func (o *outline) record(i int, reply client.Reply) *finishedParagraph {
+	p := &o.Paragraphs[o.paragraphOf[i]]
+	if reply.Err == nil {
+		o.translations[i] = reply.Text
+	} else {
+		p.failure = reply.Err.Error()
+	}
+	for _, warning := range reply.Warnings {
+		if len(p.warnings) < translate.MaxWarnings && !slices.Contains(p.warnings, warning) {
+			p.warnings = append(p.warnings, warning)
+		}
+	}
+	p.unanswered--
+	if p.unanswered > 0 {
+		return nil
+	}
+
+	var translation strings.Builder
+	for i := p.first; i < p.end; i++ {
+		if i > p.first {
+			translation.WriteString(o.doc.Between(i, o.translations[i-1], o.translations[i]))
+		}
+		translation.WriteString(o.doc.Render(i, o.translations[i]))
+	}
+	return &finishedParagraph{Index: o.paragraphOf[i], Text: translation.String(), Warnings: p.warnings, Error: p.failure}
+}

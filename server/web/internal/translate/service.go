@@ -1,0 +1,83 @@
+// Package translate does what any HTTP API needs to translate: it checks and translates a list of
+// texts or an uploaded file, and keeps translated files for download.
+package translate
+
+import (
+	"fmt"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/tarry/tarry/client"
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/access"
+	"github.com/tarry/tarry/internal/pipeline"
+	"github.com/tarry/tarry/server/web/internal/transport"
+)
+
+// MaxWarnings bounds a reply's warnings. As headers, they then fit the 4 KiB that proxies allow by default.
+const MaxWarnings = 8
+
+// A Service holds what all APIs share.
+type Service struct {
+	Downloads *Downloads
+
+	textPatience, filePatience int32
+	parsing                    *semaphore.Weighted
+}
+
+// NewService returns a service with the given default patiences. The caller must clear its Downloads.
+func NewService(textPatience, filePatience int32) *Service {
+	return &Service{
+		Downloads: newDownloads(), parsing: semaphore.NewWeighted(maxParsing),
+		textPatience: textPatience, filePatience: filePatience,
+	}
+}
+
+// setPatience gives a request the fallback if it has no patience, and raises one that its API key
+// may not ask for. The backend would raise it too, but would warn once for each text.
+func setPatience(req *client.Request, fallback int32, rights *tarryv1.Rights) (warnings []string) {
+	if !req.ExplicitPatience {
+		req.Patience = fallback
+		req.ExplicitPatience = true
+	}
+	if rights == nil || req.Patience >= rights.GetMinPatience() {
+		return nil
+	}
+	req.Patience = rights.GetMinPatience()
+	return []string{access.RaisedWarning(req.Patience)}
+}
+
+// detectSource replaces a request's "auto" with the sample's language, and returns a confidence from 0 to 1.
+func detectSource(r *transport.Request, req *client.Request, sample string) (confidence float64, err error) {
+	detector, err := pipeline.NewDetector(r.Context(), r.Client, req.Source)
+	if err != nil {
+		return 0, err
+	}
+	req.Source, confidence, err = detector.Detect(*req, sample)
+	if err != nil {
+		return 0, transport.BadRequest("%v", err)
+	}
+	return confidence, nil
+}
+
+// A Result holds translations in the order of their pieces, and the first warnings about them.
+type Result struct {
+	Translations, Warnings []string
+	// Source is the language that was translated from. If it was detected, Confidence is from 0 to 1.
+	Source     string
+	Confidence float64
+}
+
+// record stores a piece's reply, or returns its failure. Messages about the piece start with prefix.
+func (r *Result) record(piece pipeline.Piece, reply client.Reply, prefix string) error {
+	if reply.Err != nil {
+		return fmt.Errorf("%s%w", prefix, reply.Err)
+	}
+	r.Translations[piece.Index] = reply.Text
+	for _, warning := range reply.Warnings {
+		if len(r.Warnings) < MaxWarnings {
+			r.Warnings = append(r.Warnings, prefix+warning)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,115 @@
+// Package transport serves HTTP for any API. It bounds bodies and slow clients, checks API keys and
+// origins, logs requests, turns errors into statuses, and holds the connection to the Tarry server.
+package transport
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+	"google.golang.org/grpc"
+
+	"github.com/tarry/tarry/client"
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+)
+
+const (
+	maxHeaderBytes = 64 << 10
+	headerTimeout  = 10 * time.Second // bounds the arrival of a request's headers
+	closeGrace     = 2 * time.Second  // bounds the sending of the last replies, in Close
+)
+
+// Config holds the fields of the same names in web.Config, with their defaults applied.
+type Config struct {
+	Logger        *zap.Logger
+	AllowOrigins  []string
+	MaxBodyBytes  int
+	ClientTimeout time.Duration
+}
+
+// A Server answers HTTP with the routes that are mounted on it.
+type Server struct {
+	cfg     Config
+	mux     *http.ServeMux
+	backend atomic.Pointer[Backend] // nil until Attach
+
+	http     *http.Server
+	abort    context.CancelFunc // ends every request
+	serveErr chan error
+	handlers sync.RWMutex // Each handler holds a read lock, since http.Server does not wait for WebSockets.
+}
+
+// NewServer returns a server that has no routes yet.
+func NewServer(cfg Config) *Server {
+	ctx, abort := context.WithCancel(context.Background())
+	s := &Server{cfg: cfg, mux: http.NewServeMux(), abort: abort, serveErr: make(chan error, 1)}
+	s.http = &http.Server{
+		Handler:           http.HandlerFunc(s.serveHTTP),
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		MaxHeaderBytes:    maxHeaderBytes,
+		ReadHeaderTimeout: min(headerTimeout, cfg.ClientTimeout),
+		ReadTimeout:       cfg.ClientTimeout,
+		ErrorLog:          zap.NewStdLog(cfg.Logger),
+	}
+	return s
+}
+
+// Start answers on the listener in the background. The caller must call Close.
+func (s *Server) Start(listener net.Listener) {
+	go func() {
+		defer close(s.serveErr)
+		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			s.cfg.Logger.Error("the HTTP port has failed", zap.Error(err))
+			s.serveErr <- err
+		}
+	}()
+}
+
+// Close stops the server, and waits for its handlers. It returns nil unless the listener failed.
+func (s *Server) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), closeGrace)
+	defer cancel()
+	context.AfterFunc(ctx, s.abort)
+	if s.http.Shutdown(ctx) != nil {
+		_ = s.http.Close() // Its only error is the listener's.
+	}
+	s.handlers.Lock()
+	defer s.handlers.Unlock()
+	return <-s.serveErr
+}
+
+// A Backend is the Tarry server that requests are passed on to.
+type Backend struct {
+	Conn        grpc.ClientConnInterface
+	Client      *client.Client
+	Limits      *tarryv1.Limits
+	KeyRequired bool
+	budget      *bodyBudget
+}
+
+// Attach sets the backend. Until then, the routes that need it answer 503.
+func (s *Server) Attach(ctx context.Context, conn grpc.ClientConnInterface) error {
+	c := client.New(conn)
+	status, err := c.Status(ctx)
+	if err != nil {
+		return err
+	}
+	b := &Backend{Conn: conn, Client: c, Limits: status.GetLimits(), KeyRequired: status.GetApiKeyRequired()}
+	b.budget = newBodyBudget(int64(b.Limits.GetMaxQueuedBytes()), b.KeyRequired)
+	s.backend.Store(b)
+	return nil
+}
+
+// Pairs returns the served language pairs. It fails if there are none, since clients cache the answer, some for a week.
+func (b *Backend) Pairs(ctx context.Context) ([]*tarryv1.LanguagePair, error) {
+	pairs, err := b.Client.Languages(ctx)
+	if err == nil && len(pairs) == 0 {
+		return nil, errNoWorker
+	}
+	return pairs, err
+}
