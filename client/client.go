@@ -67,7 +67,7 @@ type Reply struct {
 	Text string
 	// Source, Target and Model are what the server used.
 	Source, Target, Model string
-	// Warnings are doubts about the translation.
+	// Warnings say what may be wrong with the translation, or with the request.
 	Warnings []string
 	// Queued is how long the request waited for an engine, and Ran how long it took then.
 	Queued, Ran time.Duration
@@ -117,7 +117,7 @@ func (c *Client) Translate(ctx context.Context, req Request) (Reply, error) {
 }
 
 // anyReplySize lifts gRPC's limit. The server bounds its replies, by a limit of its own
-// that it may have been told to raise.
+// that may be higher.
 func anyReplySize() grpc.CallOption { return grpc.MaxCallRecvMsgSize(math.MaxInt32) }
 
 // failureIn returns the request's failure that a call's error carries, or nil.

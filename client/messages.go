@@ -21,7 +21,7 @@ func (r Request) check() error {
 	return nil
 }
 
-// worthResending reports whether a request of the given age can wait out its failure.
+// worthResending reports whether a request of the given age should be sent again after its failure.
 func (r Request) worthResending(failed *Error, age time.Duration) bool {
 	return failed.RetryAfter > 0 && r.Key == "" && (r.Timeout == 0 || age+failed.RetryAfter < r.Timeout)
 }
@@ -32,7 +32,7 @@ func (r Request) timeoutAt(age time.Duration) *durationpb.Duration {
 	case r.Timeout == 0:
 		return nil
 	case r.Timeout < 0:
-		return durationpb.New(r.Timeout) // for the server to refuse
+		return durationpb.New(r.Timeout) // The server refuses it.
 	default:
 		return durationpb.New(max(r.Timeout-age.Truncate(time.Millisecond), time.Nanosecond))
 	}

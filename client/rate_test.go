@@ -48,8 +48,8 @@ func (s countedStream) SendMsg(m any) error {
 	return s.ClientStream.SendMsg(m)
 }
 
-// limited opens a stream with a key that has the rate, on synctest's clock. It counts what is sent.
-func limited(t *testing.T, rate string) (stream *client.Stream, sent *int) {
+// rateLimitedStream opens a stream with a key that has the rate, on synctest's clock. It counts what is sent.
+func rateLimitedStream(t *testing.T, rate string) (stream *client.Stream, sent *int) {
 	srv := must(server.Start(t.Context(), server.Config{
 		Engines: []worker.Engine{slowEcho{}}, CacheBytes: -1, StreamWindow: 512,
 		APIKeysFile: accesstest.Keys(t, "- {name: a, key: a, min_patience: -1, rate: "+rate+"}"),
@@ -76,7 +76,7 @@ func TestALongFileGoesThroughAtItsRateWithFewResends(t *testing.T) {
 	const lines = 1000
 	for rate, perMinute := range map[string]float64{"200": 200, "12000": 12000} {
 		synctest.Test(t, func(t *testing.T) {
-			stream, sent := limited(t, rate)
+			stream, sent := rateLimitedStream(t, rate)
 			start, characters := time.Now(), 0
 			go func() {
 				for i := range lines {
@@ -101,9 +101,9 @@ func TestALongFileGoesThroughAtItsRateWithFewResends(t *testing.T) {
 	}
 }
 
-func TestTheLineForTheRateKeepsUrgencyCancelsAndTimeouts(t *testing.T) {
+func TestTheQueueForTheRateKeepsUrgencyCancelsAndTimeouts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		stream, _ := limited(t, "60")
+		stream, _ := rateLimitedStream(t, "60")
 		text := strings.Repeat("a", 60)
 		for _, req := range []client.Request{
 			{ID: "fits"}, {ID: "first"}, {ID: "second"}, {ID: "timed", Timeout: 90 * time.Second}, {ID: "hurried"}, {ID: "cancelled"},

@@ -8,73 +8,75 @@ import (
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 )
 
-// pace is how many limited calls are sent again together.
+// resendBurst is how many rate-limited calls are sent again together.
 //
-// A rate's retry_after holds for one request, so a whole window that came back after it would
-// nearly all be refused again. Limited calls therefore stand in line. When the first is due, it
-// goes with the second, whose refusal tells when the next turn is. If the rate has room for
-// both, each reply lets two more go, until one is refused.
-const pace = 2
+// A rate's retry_after holds for one request. If a whole window were sent again after it, nearly
+// all would be refused again, so rate-limited calls wait in a queue. When the first is due, it is
+// sent with the second, whose refusal tells when to try next. If the rate has room for both,
+// each reply lets two more go, until one is refused.
+const resendBurst = 2
 
-// byTurn puts urgent calls first, and then the oldest.
-func byTurn(a, b *call) int {
+// resendOrder puts urgent calls first, and then the oldest.
+func resendOrder(a, b *call) int {
 	return cmp.Or(cmp.Compare(min(a.Patience, 0), min(b.Patience, 0)), cmp.Compare(a.index, b.index))
 }
 
-// postpone has c sent again later. It keeps its place in the window. mu is held.
-func (s *Stream) postpone(c *call, failed *Error) {
+// deferCall queues c to be sent again later. It keeps its place in the window. mu is held.
+func (s *Stream) deferCall(c *call, failed *Error) {
 	c.due = time.Now().Add(failed.RetryAfter)
-	c.limited = failed.Reason == tarryv1.ErrorReason_ERROR_REASON_RATE_LIMITED
-	i, _ := slices.BinarySearchFunc(s.deferred, c, byTurn)
+	c.rateLimited = failed.Reason == tarryv1.ErrorReason_ERROR_REASON_RATE_LIMITED
+	i, _ := slices.BinarySearchFunc(s.deferred, c, resendOrder)
 	s.deferred = slices.Insert(s.deferred, i, c)
-	s.wakeAt(c.latest())
-	if c.limited {
-		s.turns = pace
-		s.wakeAt(s.firstInLine().due)
+	s.scheduleResend(c.resendDeadline())
+	if c.rateLimited {
+		s.resendCredit = resendBurst
+		s.scheduleResend(s.nextRateLimited().due)
 	}
 }
 
-// latest returns when a deferred call is sent even if it is not its turn, or zero for never.
-func (c *call) latest() time.Time {
+// resendDeadline returns when a deferred call is sent even if it is not first in the queue.
+// Zero means never.
+func (c *call) resendDeadline() time.Time {
 	switch {
-	case !c.limited:
+	case !c.rateLimited:
 		return c.due
 	case c.Timeout > 0:
-		return c.submitted.Add(c.Timeout) // for its final reply
+		return c.submitted.Add(c.Timeout) // The server then gives it its final reply.
 	}
 	return time.Time{}
 }
 
-// firstInLine returns the limited call whose turn is next, or nil. mu is held.
-func (s *Stream) firstInLine() *call {
-	if i := slices.IndexFunc(s.deferred, func(c *call) bool { return c.limited }); i >= 0 {
+// nextRateLimited returns the first rate-limited call of the queue, or nil. mu is held.
+func (s *Stream) nextRateLimited() *call {
+	if i := slices.IndexFunc(s.deferred, func(c *call) bool { return c.rateLimited }); i >= 0 {
 		return s.deferred[i]
 	}
 	return nil
 }
 
-// quicken moves the line on after a final reply. mu is held.
-func (s *Stream) quicken() {
-	first := s.firstInLine()
+// grantResends lets more rate-limited calls go, after a final reply. mu is held.
+func (s *Stream) grantResends() {
+	first := s.nextRateLimited()
 	if first == nil {
 		return
 	}
 	if first.due.After(time.Now()) {
-		s.turns = 0 // replies from before its refusal say nothing of the room that there is now
+		s.resendCredit = 0 // Replies from before its refusal say nothing of the room that the rate has now.
 	}
-	s.turns += pace
-	s.wakeAt(first.due)
+	s.resendCredit += resendBurst
+	s.scheduleResend(first.due)
 }
 
-// wakeAt has resendDue run at t or before, unless t is zero. mu is held.
-func (s *Stream) wakeAt(t time.Time) {
-	if t.IsZero() || !s.wake.IsZero() && !t.Before(s.wake) || s.ctx.Err() != nil {
+// scheduleResend has resendDue run at t or before, unless t is zero. mu is held.
+func (s *Stream) scheduleResend(t time.Time) {
+	if t.IsZero() || !s.resendAt.IsZero() && !t.Before(s.resendAt) || s.ctx.Err() != nil {
 		return
 	}
-	if s.wake = t; s.resend == nil {
-		s.resend = time.AfterFunc(time.Until(t), s.resendDue)
+	s.resendAt = t
+	if s.resendTimer == nil {
+		s.resendTimer = time.AfterFunc(time.Until(t), s.resendDue)
 	} else {
-		s.resend.Reset(time.Until(t))
+		s.resendTimer.Reset(time.Until(t))
 	}
 }
 
@@ -84,34 +86,35 @@ func (s *Stream) resendDue() {
 	defer s.sendMu.Unlock()
 
 	s.mu.Lock()
-	now, first := time.Now(), s.firstInLine()
-	messages := s.relaunch(func(c *call) bool {
-		if c.limited && s.turns > 0 && !first.due.After(now) {
-			s.turns--
+	now := time.Now()
+	first := s.nextRateLimited()
+	messages := s.resendDeferred(func(c *call) bool {
+		if c.rateLimited && s.resendCredit > 0 && !first.due.After(now) {
+			s.resendCredit--
 			return true
 		}
-		return !c.latest().IsZero() && !c.latest().After(now)
+		return !c.resendDeadline().IsZero() && !c.resendDeadline().After(now)
 	})
-	s.wake = time.Time{}
+	s.resendAt = time.Time{}
 	for _, c := range s.deferred {
-		s.wakeAt(c.latest())
+		s.scheduleResend(c.resendDeadline())
 	}
-	if first = s.firstInLine(); first != nil && s.turns > 0 {
-		s.wakeAt(first.due)
+	if next := s.nextRateLimited(); next != nil && s.resendCredit > 0 {
+		s.scheduleResend(next.due)
 	}
 	s.mu.Unlock()
-	_ = s.send(messages...) // if the stream has broken, Recv says so
+	_ = s.send(messages...) // If the stream has broken, Recv says so.
 }
 
-// relaunch returns the messages that must be sent next, for the chosen deferred calls.
-// Both locks are held.
-func (s *Stream) relaunch(chosen func(*call) bool) []*tarryv1.TranslateRequest {
+// resendDeferred moves the chosen deferred calls in flight, and returns their messages, which the
+// caller must send next. Both locks are held.
+func (s *Stream) resendDeferred(chosen func(*call) bool) []*tarryv1.TranslateRequest {
 	var messages []*tarryv1.TranslateRequest
 	s.deferred = slices.DeleteFunc(s.deferred, func(c *call) bool {
 		if !chosen(c) {
 			return false
 		}
-		messages = append(messages, s.launch(c))
+		messages = append(messages, s.markInFlight(c))
 		return true
 	})
 	return messages

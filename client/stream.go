@@ -14,7 +14,7 @@ import (
 var errSendClosed = errors.New("client: Submit after CloseSend")
 
 // A Stream carries many requests at once. One goroutine calls Recv until it fails, while
-// any others call the rest. Recv must run beside Submit, since only Recv makes room.
+// any others call the rest. Recv must run concurrently with Submit, since only Recv makes room.
 type Stream struct {
 	grpc         tarryv1.TranslationService_TranslateClient
 	ctx          context.Context
@@ -29,23 +29,23 @@ type Stream struct {
 	sent       uint64 // submits on the wire, which counts resends too
 	halfClosed bool
 
-	mu       sync.Mutex
-	inFlight map[uint64]*call // by position on the wire
-	deferred []*call          // refused for now, and to be sent again; in the order of byTurn
-	resend   *time.Timer      // nil until a call is deferred
-	wake     time.Time        // when resend fires; zero if it will not
-	turns    int              // how many limited calls may be sent again, once the first is due
-	closing  bool             // CloseSend was called
+	mu           sync.Mutex
+	inFlight     map[uint64]*call // by position on the wire
+	deferred     []*call          // refused for now, and to be sent again; sorted by resendOrder
+	resendTimer  *time.Timer      // nil until a call is deferred
+	resendAt     time.Time        // when resendTimer fires; zero if it will not
+	resendCredit int              // how many rate-limited calls may be sent again, once the first is due
+	closing      bool             // CloseSend was called
 }
 
-// A call is a request until its final reply.
+// A call is a request that has not had its final reply.
 type call struct {
 	Request
-	index     uint64
-	submitted time.Time
-	due       time.Time // when to send it again, while it is deferred
-	limited   bool      // it was deferred for the API key's rate
-	cancelled bool
+	index       uint64
+	submitted   time.Time
+	due         time.Time // when to send it again, while it is deferred
+	rateLimited bool      // It was deferred because of the API key's rate.
+	cancelled   bool
 }
 
 // Stream opens a stream, which lives until ctx ends or [Stream.Recv] fails.
@@ -98,23 +98,24 @@ func (s *Stream) Submit(ctx context.Context, req Request) error {
 		s.window.release(req)
 		return errSendClosed
 	}
-	message := s.launch(&call{Request: req, index: s.accepted, submitted: time.Now()})
+	message := s.markInFlight(&call{Request: req, index: s.accepted, submitted: time.Now()})
 	s.accepted++
 	s.mu.Unlock()
 	return s.send(message)
 }
 
-// launch returns the message that must be sent next, for c. Both locks are held.
-func (s *Stream) launch(c *call) *tarryv1.TranslateRequest {
+// markInFlight records c as in flight, and returns its message, which the caller must send next.
+// Both locks are held.
+func (s *Stream) markInFlight(c *call) *tarryv1.TranslateRequest {
 	s.inFlight[s.sent] = c
 	s.sent++
 	return c.submit(time.Since(c.submitted))
 }
 
-// send needs sendMu.
+// send writes messages to the stream. sendMu is held.
 func (s *Stream) send(messages ...*tarryv1.TranslateRequest) error {
 	if s.halfClosed {
-		return nil // nothing is left to act on
+		return nil // Every request has been answered, so the messages would have no effect.
 	}
 	for _, message := range messages {
 		if err := s.grpc.Send(message); err != nil {
@@ -127,22 +128,24 @@ func (s *Stream) send(messages ...*tarryv1.TranslateRequest) error {
 // Cancel gives up on the unanswered requests that carry the id. Each still gets its
 // reply, which is CANCELLED unless its translation was already on the way.
 func (s *Stream) Cancel(id string) error {
-	return s.amend(id, cancelMessage(id), func(c *call) { c.cancelled = true })
+	return s.updateCalls(id, cancelMessage(id), func(c *call) { c.cancelled = true })
 }
 
 // Reprioritize changes the patience of the unanswered requests that carry the id.
 func (s *Stream) Reprioritize(id string, patience int32) error {
-	return s.amend(id, reprioritizeMessage(id, patience), func(c *call) { c.Patience, c.ExplicitPatience = patience, true })
+	return s.updateCalls(id, reprioritizeMessage(id, patience), func(c *call) {
+		c.Patience, c.ExplicitPatience = patience, true
+	})
 }
 
-// amend changes the calls that carry the id, and tells the server if there are any.
+// updateCalls changes the calls that carry the id, and tells the server if there are any.
 // Those that were deferred are sent first, so that the server knows them.
-func (s *Stream) amend(id string, message *tarryv1.TranslateRequest, change func(*call)) error {
+func (s *Stream) updateCalls(id string, message *tarryv1.TranslateRequest, change func(*call)) error {
 	s.sendMu.Lock()
 	defer s.sendMu.Unlock()
 
 	s.mu.Lock()
-	messages := s.relaunch(func(c *call) bool {
+	messages := s.resendDeferred(func(c *call) bool {
 		if c.ID == id {
 			change(c)
 		}
@@ -196,12 +199,12 @@ func (s *Stream) Recv() (Reply, error) {
 		if err != nil {
 			return Reply{}, s.fail(err)
 		}
-		reply, final, err := s.settle(out)
+		reply, final, err := s.matchReply(out)
 		if err != nil {
 			return Reply{}, s.fail(err)
 		}
 		if final {
-			_ = s.closeIfAnswered() // if the stream has broken, the next Recv says so
+			_ = s.closeIfAnswered() // If the stream has broken, the next Recv says so.
 			return reply, nil
 		}
 	}
@@ -212,17 +215,17 @@ func (s *Stream) fail(err error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.answered() {
-		err = io.EOF // a draining server may end the stream before the half-close reaches it
+		err = io.EOF // A draining server may end the stream before the half-close reaches it.
 	}
 	s.end(err)
-	if s.resend != nil {
-		s.resend.Stop()
+	if s.resendTimer != nil {
+		s.resendTimer.Stop()
 	}
 	return err
 }
 
-// settle matches a response with its call. It is not final if the call was deferred.
-func (s *Stream) settle(out *tarryv1.TranslateResponse) (reply Reply, final bool, err error) {
+// matchReply matches a response with its call. It is not final if the call was deferred.
+func (s *Stream) matchReply(out *tarryv1.TranslateResponse) (reply Reply, final bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c := s.inFlight[out.GetIndex()]
@@ -239,12 +242,12 @@ func (s *Stream) settle(out *tarryv1.TranslateResponse) (reply Reply, final bool
 			failed = &Error{Reason: tarryv1.ErrorReason_ERROR_REASON_CANCELLED, Message: "the request was cancelled"}
 		}
 		if c.worthResending(failed, time.Since(c.submitted)) {
-			s.postpone(c, failed)
+			s.deferCall(c, failed)
 			return Reply{}, false, nil
 		}
 		reply.Err = failed
 	}
 	s.window.release(c.Request)
-	s.quicken()
+	s.grantResends()
 	return reply, true, nil
 }

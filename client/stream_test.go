@@ -132,8 +132,8 @@ func TestBulkWorkLeavesRoomForUrgentRequestsAndCancels(t *testing.T) {
 	}
 }
 
-// fill makes the queue of a server with MaxQueued 20 refuse all that is past a reserve.
-func fill(ctx context.Context, t *testing.T) (*client.Client, *client.Stream, *enginetest.FakeEngine) {
+// fillQueue makes the queue of a server with MaxQueued 20 refuse all that is past a reserve.
+func fillQueue(ctx context.Context, t *testing.T) (*client.Client, *client.Stream, *enginetest.FakeEngine) {
 	fake := enginetest.NewFakeEngine(t, strings.Replace(enginetest.Ready, `"slots":2`, `"slots":1`, 1))
 	_, c := connect(t, fake.Command(), server.Config{MaxQueued: 20})
 	stream := must(c.Stream(ctx))
@@ -141,8 +141,8 @@ func fill(ctx context.Context, t *testing.T) (*client.Client, *client.Stream, *e
 	return c, stream, fake
 }
 
-// sync returns once the stream has seen the replies to all that it has sent.
-func sync(ctx context.Context, t *testing.T, stream *client.Stream) {
+// awaitReplies returns once the stream has seen the replies to all that it has sent.
+func awaitReplies(ctx context.Context, t *testing.T, stream *client.Stream) {
 	t.Helper()
 	must(0, stream.Submit(ctx, client.Request{}))
 	if r := must(stream.Recv()); reasonOf(r.Err) != "INVALID_REQUEST" {
@@ -152,18 +152,18 @@ func sync(ctx context.Context, t *testing.T, stream *client.Stream) {
 
 func TestARefusedRequestCanStillBeCancelledOrReprioritized(t *testing.T) {
 	ctx := t.Context()
-	_, stream, fake := fill(ctx, t)
+	_, stream, fake := fillQueue(ctx, t)
 	full := fake.Batch()
 	must(0, stream.Submit(ctx, request("gone")))
 	must(0, stream.Submit(ctx, request("hurried")))
-	sync(ctx, t, stream)
+	awaitReplies(ctx, t, stream)
 
 	must(0, stream.Cancel("gone"))
 	if r := must(stream.Recv()); r.ID != "gone" || r.Index != 1 || reasonOf(r.Err) != "CANCELLED" {
 		t.Errorf("reply = %+v", r)
 	}
 	must(0, stream.Reprioritize("hurried", -1))
-	sync(ctx, t, stream)
+	awaitReplies(ctx, t, stream)
 	fake.Answer(full)
 	must(stream.Recv())
 	go func() { _, _ = stream.Recv() }() // in case it is refused once more
@@ -174,7 +174,7 @@ func TestARefusedRequestCanStillBeCancelledOrReprioritized(t *testing.T) {
 
 func TestARefusalIsFinalIfTheTimeoutWouldPassFirst(t *testing.T) {
 	ctx := t.Context()
-	c, stream, fake := fill(ctx, t)
+	c, stream, fake := fillQueue(ctx, t)
 	fake.Batch()
 	req := client.Request{Text: strings.Repeat("Hi! ", 17), Target: "de", Timeout: 240 * time.Millisecond}
 	must(0, stream.Submit(ctx, req))
@@ -187,7 +187,8 @@ func TestARefusalIsFinalIfTheTimeoutWouldPassFirst(t *testing.T) {
 func TestTranslateSendsAgainAfterARefusal(t *testing.T) {
 	calls := 0
 	c := client.New(fakeConn{func(out any) error {
-		if calls++; calls < 3 {
+		calls++
+		if calls < 3 {
 			refusal := &tarryv1.Error{Reason: tarryv1.ErrorReason_ERROR_REASON_OVERLOADED, RetryAfter: durationpb.New(1)}
 			return must(status.New(codes.ResourceExhausted, "").WithDetails(refusal)).Err()
 		}

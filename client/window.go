@@ -7,7 +7,7 @@ import (
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 )
 
-// urgentShare is the part of the window, one in this many, that only urgent requests use.
+// One part in urgentShare of the window is reserved for urgent requests.
 const urgentShare = 16
 
 // A window counts a stream's unanswered requests against the server's limits.
@@ -16,7 +16,7 @@ type window struct {
 
 	mu              sync.Mutex
 	requests, bytes int
-	shrunk          chan struct{} // closed at the next release; nil if nobody waits
+	released        chan struct{} // closed at the next release; nil if nobody waits
 }
 
 func newWindow(limits *tarryv1.Limits) *window {
@@ -26,12 +26,12 @@ func newWindow(limits *tarryv1.Limits) *window {
 // acquire blocks until the request fits, or either context ends.
 func (w *window) acquire(ctx, stream context.Context, req Request) error {
 	for {
-		shrunk := w.tryAcquire(req)
-		if shrunk == nil {
+		released := w.tryAcquire(req)
+		if released == nil {
 			return nil
 		}
 		select {
-		case <-shrunk:
+		case <-released:
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-stream.Done():
@@ -40,7 +40,8 @@ func (w *window) acquire(ctx, stream context.Context, req Request) error {
 	}
 }
 
-func (w *window) tryAcquire(req Request) (shrunk <-chan struct{}) {
+// tryAcquire counts the request and returns nil, or else returns a channel to wait on.
+func (w *window) tryAcquire(req Request) (released <-chan struct{}) {
 	maxRequests, maxBytes := w.maxRequests, w.maxBytes
 	if req.Patience >= 0 {
 		maxRequests -= max(maxRequests/urgentShare, 1)
@@ -54,10 +55,10 @@ func (w *window) tryAcquire(req Request) (shrunk <-chan struct{}) {
 		w.bytes += len(req.Text)
 		return nil
 	}
-	if w.shrunk == nil {
-		w.shrunk = make(chan struct{})
+	if w.released == nil {
+		w.released = make(chan struct{})
 	}
-	return w.shrunk
+	return w.released
 }
 
 func (w *window) release(req Request) {
@@ -65,8 +66,8 @@ func (w *window) release(req Request) {
 	defer w.mu.Unlock()
 	w.requests--
 	w.bytes -= len(req.Text)
-	if w.shrunk != nil {
-		close(w.shrunk)
-		w.shrunk = nil
+	if w.released != nil {
+		close(w.released)
+		w.released = nil
 	}
 }

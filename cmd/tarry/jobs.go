@@ -116,7 +116,7 @@ func (o *jobsOptions) connect(cmd *cobra.Command, names []string, use func(grpc.
 		},
 	})
 	defer func() { err = cmp.Or(err, manager.Close()) }()
-	if err := manager.Take(names...); err != nil {
+	if err := manager.Acquire(names...); err != nil {
 		return err
 	}
 	return loopback.With(manager.Register, use)

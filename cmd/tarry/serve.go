@@ -131,7 +131,7 @@ func (o *serveOptions) run(cmd *cobra.Command) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(port.attach(ctx, srv), jobs.Follow()); err != nil {
+	if err := errors.Join(port.attach(ctx, srv), jobs.StartSchedules()); err != nil {
 		srv.Shutdown()
 		return errors.Join(err, jobs.Close())
 	}

@@ -33,10 +33,14 @@ func durationsPath(stateDir, job string) string {
 
 // ReadDurations returns a job's durations, which are none if it has never run.
 func ReadDurations(stateDir, job string) (Durations, error) {
-	d := Durations{Version: durationsVersion, Nanoseconds: make(map[jobspec.Mode][]time.Duration), AtLeast: make(map[jobspec.Mode]time.Duration)}
+	d := Durations{
+		Version:     durationsVersion,
+		Nanoseconds: make(map[jobspec.Mode][]time.Duration),
+		AtLeast:     make(map[jobspec.Mode]time.Duration),
+	}
 	path := durationsPath(stateDir, job)
 	data, err := os.ReadFile(path)
-	if absent(err) {
+	if isNotExist(err) {
 		return d, nil
 	}
 	if err == nil {
@@ -51,23 +55,23 @@ func ReadDurations(stateDir, job string) (Durations, error) {
 	return d, nil
 }
 
-// Takes returns how long a run of the schedule is to be taken to last: the median of the
+// Takes returns how long a run of the schedule is expected to last: the median of the
 // completed ones, or else its estimate, unless a superseded one has outlasted that.
 func (d Durations) Takes(s jobspec.Schedule) (takes time.Duration, measured bool) {
 	takes = s.Takes
 	if sorted := slices.Sorted(slices.Values(d.Nanoseconds[s.Mode])); len(sorted) > 0 {
 		takes, measured = sorted[len(sorted)/2], true
 	}
-	// It was not done yet, so it takes somewhat more than it had.
+	// The superseded run had not finished, so add 5% to the time that it had.
 	if atLeast := d.AtLeast[s.Mode] / 20 * 21; atLeast > takes {
 		return atLeast, true
 	}
 	return takes, measured
 }
 
-// noteDuration adds how long a run lasted. Under prefer-new, a job that is too slow has only
-// superseded runs to show it by.
-func noteDuration(stateDir, job string, mode jobspec.Mode, took time.Duration, superseded bool) error {
+// recordDuration adds how long a run lasted. Superseded runs count too, because under
+// prefer-new a job that is too slow has no others.
+func recordDuration(stateDir, job string, mode jobspec.Mode, took time.Duration, superseded bool) error {
 	d, err := ReadDurations(stateDir, job)
 	if err != nil {
 		return err

@@ -45,7 +45,7 @@ func must[T any](v T, err error) T {
 }
 
 // An engine's model "quick" answers in upper case, and "careful" in lower case. It refuses
-// a sentence with "refuse" in it, doubts one with "doubt", and takes 7 h over one with "slow".
+// a sentence with "refuse" in it, warns of one with "doubt", and takes 7 h over one with "slow".
 type engine struct {
 	mu   sync.Mutex
 	seen []string
@@ -88,8 +88,8 @@ func (e *engine) translate(ctx context.Context, b *worker.Batch) error {
 	return b.Answer(0, result)
 }
 
-// A site is a folder with a job called docs, a server, and a manager.
-type site struct {
+// A harness is a folder with a job called docs, a server, and a manager.
+type harness struct {
 	t      *testing.T
 	dir    string
 	engine engine
@@ -97,55 +97,55 @@ type site struct {
 	*Manager
 }
 
-// newSite takes the job's lines after its name. The server has no cache, unless cfg has.
-func newSite(t *testing.T, job string, files map[string]string, cfg ...server.Config) *site {
-	s := &site{t: t, dir: t.TempDir()}
+// newHarness takes the job's lines after its name. The server has no cache, unless cfg has.
+func newHarness(t *testing.T, job string, files map[string]string, cfg ...server.Config) *harness {
+	h := &harness{t: t, dir: t.TempDir()}
 	cfg = append(cfg, server.Config{CacheBytes: -1})
-	cfg[0].Engines, cfg[0].BatchTimeout = []worker.Engine{&s.engine}, 1000*time.Hour
-	s.server = must(server.Start(t.Context(), cfg[0]))
-	t.Cleanup(s.server.Shutdown)
-	s.write(files)
-	s.configure(job)
-	s.Manager = s.newManager()
-	return s
+	cfg[0].Engines, cfg[0].BatchTimeout = []worker.Engine{&h.engine}, 1000*time.Hour
+	h.server = must(server.Start(t.Context(), cfg[0]))
+	t.Cleanup(h.server.Shutdown)
+	h.write(files)
+	h.configure(job)
+	h.Manager = h.newManager()
+	return h
 }
 
 const plainJob = "input: en, output: '{target}', targets: [de], overlap: prefer-old"
 
-func (s *site) configure(job string) {
-	s.write(map[string]string{"tarry.yaml": "jobs: [{name: docs, " + job + "}]"})
+func (h *harness) configure(job string) {
+	h.write(map[string]string{"tarry.yaml": "jobs: [{name: docs, " + job + "}]"})
 }
 
-func (s *site) newManager() *Manager {
+func (h *harness) newManager() *Manager {
 	m := New(Config{
-		Jobs: must(jobspec.Read(must(config.Open(s.path("tarry.yaml"))))), StateDir: s.path("state"),
+		Jobs: must(jobspec.Read(must(config.Open(h.path("tarry.yaml"))))), StateDir: h.path("state"),
 		Connect: func(_ context.Context, use func(*client.Client) error) error {
-			return loopback.With(s.server.Register, func(conn grpc.ClientConnInterface) error { return use(client.New(conn)) })
+			return loopback.With(h.server.Register, func(conn grpc.ClientConnInterface) error { return use(client.New(conn)) })
 		},
 	})
-	s.t.Cleanup(func() { must(0, m.Close()) })
+	h.t.Cleanup(func() { must(0, m.Close()) })
 	return m
 }
 
-// restart closes the manager, and makes another that has taken nothing yet.
-func (s *site) restart() {
-	must(0, s.Close())
-	s.Manager = s.newManager()
+// restart closes the manager, and makes another that has acquired nothing yet.
+func (h *harness) restart() {
+	must(0, h.Close())
+	h.Manager = h.newManager()
 }
 
-func (s *site) path(name string) string { return filepath.Join(s.dir, name) }
+func (h *harness) path(name string) string { return filepath.Join(h.dir, name) }
 
-func (s *site) write(files map[string]string) {
+func (h *harness) write(files map[string]string) {
 	for name, content := range files {
-		must(0, os.MkdirAll(filepath.Dir(s.path(name)), 0o700))
-		must(0, os.WriteFile(s.path(name), []byte(content), 0o600))
+		must(0, os.MkdirAll(filepath.Dir(h.path(name)), 0o700))
+		must(0, os.WriteFile(h.path(name), []byte(content), 0o600))
 	}
 }
 
 // expectTree checks all the files below a folder, hidden ones too.
-func (s *site) expectTree(folder string, want map[string]string) {
-	s.t.Helper()
-	got, tree := make(map[string]string), os.DirFS(s.path(folder))
+func (h *harness) expectTree(folder string, want map[string]string) {
+	h.t.Helper()
+	got, tree := make(map[string]string), os.DirFS(h.path(folder))
 	must(0, fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			got[name] = string(must(fs.ReadFile(tree, name)))
@@ -153,40 +153,40 @@ func (s *site) expectTree(folder string, want map[string]string) {
 		return err
 	}))
 	if !maps.Equal(got, want) {
-		s.t.Errorf("%s holds %.1000q, want %.1000q", folder, got, want)
+		h.t.Errorf("%s holds %.1000q, want %.1000q", folder, got, want)
 	}
 }
 
 // expectWork checks what the engine has been given since the last look, in any order.
-func (s *site) expectWork(want ...string) {
-	s.t.Helper()
-	if got := s.work(); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
-		s.t.Errorf("the engine was given %.1000q, want %q", got, want)
+func (h *harness) expectWork(want ...string) {
+	h.t.Helper()
+	if got := h.work(); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+		h.t.Errorf("the engine was given %.1000q, want %q", got, want)
 	}
 }
 
-func (s *site) work() []string {
-	s.engine.mu.Lock()
-	defer s.engine.mu.Unlock()
-	seen := s.engine.seen
-	s.engine.seen = nil
+func (h *harness) work() []string {
+	h.engine.mu.Lock()
+	defer h.engine.mu.Unlock()
+	seen := h.engine.seen
+	h.engine.seen = nil
 	return slices.Sorted(slices.Values(seen))
 }
 
-// call makes calls of JobService, with the job taken.
-func (s *site) call(use func(tarryv1.JobServiceClient) error) error {
-	if s.runner("docs") == nil {
-		if err := s.Take(); err != nil {
+// call makes calls of JobService, with the job acquired.
+func (h *harness) call(use func(tarryv1.JobServiceClient) error) error {
+	if h.runner("docs") == nil {
+		if err := h.Acquire(); err != nil {
 			return err
 		}
 	}
-	return loopback.With(s.Register, func(conn grpc.ClientConnInterface) error { return use(tarryv1.NewJobServiceClient(conn)) })
+	return loopback.With(h.Register, func(conn grpc.ClientConnInterface) error { return use(tarryv1.NewJobServiceClient(conn)) })
 }
 
 // run runs the job to its end.
-func (s *site) run(mode tarryv1.RunMode, force bool) (run *tarryv1.Run) {
-	must(0, s.call(func(jobs tarryv1.JobServiceClient) error {
-		stream := must(jobs.RunJob(s.t.Context(), &tarryv1.RunJobRequest{Job: "docs", Mode: mode, Force: force}))
+func (h *harness) run(mode tarryv1.RunMode, force bool) (run *tarryv1.Run) {
+	must(0, h.call(func(jobs tarryv1.JobServiceClient) error {
+		stream := must(jobs.RunJob(h.t.Context(), &tarryv1.RunJobRequest{Job: "docs", Mode: mode, Force: force}))
 		for {
 			response, err := stream.Recv()
 			if errors.Is(err, io.EOF) {
@@ -199,32 +199,32 @@ func (s *site) run(mode tarryv1.RunMode, force bool) (run *tarryv1.Run) {
 }
 
 // start triggers a run, and leaves it going.
-func (s *site) start(mode tarryv1.RunMode) {
-	must(0, s.call(func(jobs tarryv1.JobServiceClient) error {
-		_, err := must(jobs.RunJob(s.t.Context(), &tarryv1.RunJobRequest{Job: "docs", Mode: mode})).Recv()
+func (h *harness) start(mode tarryv1.RunMode) {
+	must(0, h.call(func(jobs tarryv1.JobServiceClient) error {
+		_, err := must(jobs.RunJob(h.t.Context(), &tarryv1.RunJobRequest{Job: "docs", Mode: mode})).Recv()
 		return err
 	}))
 }
 
 // update does an incremental run, which must complete, write so many files, and have
 // exactly the problems that are given as a path and a part of its message.
-func (s *site) update(written uint32, problems ...string) *tarryv1.Run {
-	s.t.Helper()
-	run := s.run(incremental, false)
+func (h *harness) update(written uint32, problems ...string) *tarryv1.Run {
+	h.t.Helper()
+	run := h.run(incremental, false)
 	ok := run.GetState() == completed && run.GetFilesWritten() == written && run.GetFilesDone() == run.GetFiles() && len(run.GetProblems()) == len(problems)/2
 	for pair := range slices.Chunk(problems, 2) {
 		ok = ok && slices.ContainsFunc(run.GetProblems(), func(p *tarryv1.FileProblem) bool {
-			return p.GetPath() == s.path(pair[0]) && strings.Contains(p.GetMessage(), pair[1])
+			return p.GetPath() == h.path(pair[0]) && strings.Contains(p.GetMessage(), pair[1])
 		})
 	}
 	if !ok {
-		s.t.Errorf("run = %v, want %d written and the problems %q", run, written, problems)
+		h.t.Errorf("run = %v, want %d written and the problems %q", run, written, problems)
 	}
 	return run
 }
 
-func (s *site) history() []*tarryv1.Run {
-	runs := must(service{m: s.Manager}.ListRuns(s.t.Context(), &tarryv1.ListRunsRequest{Job: "docs"})).GetRuns()
+func (h *harness) history() []*tarryv1.Run {
+	runs := must(service{m: h.Manager}.ListRuns(h.t.Context(), &tarryv1.ListRunsRequest{Job: "docs"})).GetRuns()
 	slices.Reverse(runs)
 	return runs
 }

@@ -19,13 +19,13 @@ import (
 	"github.com/tarry/tarry/internal/jobspec"
 )
 
-// takeOverEvery is how often a server looks whether state that was held has become free.
+// takeOverEvery is how often a standby server checks whether the jobs' state has become free.
 const takeOverEvery = time.Second
 
 // Config describes a [Manager].
 type Config struct {
 	Jobs []*jobspec.Job
-	// StateDir holds a store for each job. It is made when a job is first taken.
+	// StateDir holds a store for each job. It is made when a job's state is first acquired.
 	StateDir string
 	// Connect calls use with a client of the server that translates. Each run calls it.
 	Connect func(ctx context.Context, use func(*client.Client) error) error
@@ -33,27 +33,29 @@ type Config struct {
 	Logger *zap.Logger
 }
 
-// A Manager runs the jobs whose state it has taken. It is safe for concurrent use.
+// A Manager runs the jobs whose state it has acquired. It is safe for concurrent use.
 type Manager struct {
-	cfg    Config
-	fences []string     // folders that no job reads: the state, and every job's output
-	leader *flock.Flock // held by the one server that follows the schedules
-	runs   *prometheus.CounterVec
+	cfg      Config
+	excluded []string     // folders that no job reads: the state, and every job's output
+	leader   *flock.Flock // held by the one server that runs the schedules
+	runs     *prometheus.CounterVec
 
-	stop      context.CancelFunc
-	following sync.WaitGroup
+	stop       context.CancelFunc
+	scheduling sync.WaitGroup
 
 	mu      sync.Mutex
 	runners map[string]*runner
 }
 
-// New returns a manager that has taken no job yet. The caller owes it a Close.
+// New returns a manager that holds no job yet. The caller must call Close.
 func New(cfg Config) *Manager {
 	cfg.Logger = cmp.Or(cfg.Logger, zap.NewNop())
-	m := &Manager{cfg: cfg, fences: []string{cfg.StateDir}, leader: leaderLock(cfg.StateDir), stop: func() {}, runners: make(map[string]*runner)}
-	m.runs = newRunCounter(cfg.Jobs)
+	m := &Manager{
+		cfg: cfg, excluded: []string{cfg.StateDir}, leader: leaderLock(cfg.StateDir),
+		runs: newRunCounter(cfg.Jobs), stop: func() {}, runners: make(map[string]*runner),
+	}
 	for _, spec := range cfg.Jobs {
-		m.fences = append(m.fences, spec.Outputs()...)
+		m.excluded = append(m.excluded, spec.Outputs()...)
 	}
 	return m
 }
@@ -62,7 +64,7 @@ func leaderLock(stateDir string) *flock.Flock {
 	return flock.New(filepath.Join(stateDir, "serve.lock"))
 }
 
-// Served reports whether a server follows the schedules of the jobs in the state folder.
+// Served reports whether a server runs the schedules of the jobs in the state folder.
 func Served(stateDir string) bool {
 	lock := leaderLock(stateDir)
 	defer lock.Close()
@@ -70,12 +72,12 @@ func Served(stateDir string) bool {
 	return err == nil && !free
 }
 
-// Take takes the state of the named jobs, or of all if none is named, so that they can be
-// looked at and run by hand. It passes over those that another process holds.
-func (m *Manager) Take(names ...string) error {
+// Acquire locks the state of the named jobs, or of all if none is named, so that they can be
+// inspected and run by hand. It skips those that another process holds.
+func (m *Manager) Acquire(names ...string) error {
 	for _, spec := range m.cfg.Jobs {
 		if len(names) == 0 || slices.Contains(names, spec.Name) {
-			if _, err := m.take(spec); err != nil && !errors.Is(err, ErrHeld) {
+			if _, err := m.acquire(spec); err != nil && !errors.Is(err, ErrHeld) {
 				return err
 			}
 		}
@@ -90,7 +92,7 @@ func (m *Manager) makeStateDir() error {
 	return nil
 }
 
-func (m *Manager) take(spec *jobspec.Job) (*runner, error) {
+func (m *Manager) acquire(spec *jobspec.Job) (*runner, error) {
 	if err := m.makeStateDir(); err != nil {
 		return nil, err
 	}
@@ -99,7 +101,8 @@ func (m *Manager) take(spec *jobspec.Job) (*runner, error) {
 		return nil, err
 	}
 	r := &runner{manager: m, spec: spec, store: store, log: m.cfg.Logger.With(zap.String("job", spec.Name))}
-	if r.state, err = store.state(); err != nil {
+	r.state, err = store.state()
+	if err != nil {
 		return nil, errors.Join(err, store.db.Close())
 	}
 	m.mu.Lock()
@@ -114,9 +117,9 @@ func (m *Manager) runner(name string) *runner {
 	return m.runners[name]
 }
 
-// Follow takes the jobs and follows their schedules, until Close. What another process holds
-// now, it takes over when that lets go. It is called instead of Take, and once.
-func (m *Manager) Follow() error {
+// StartSchedules acquires the jobs and runs their schedules until Close. It takes over a job
+// that another process holds once that process releases it. Call it once, in place of Acquire.
+func (m *Manager) StartSchedules() error {
 	if len(m.cfg.Jobs) == 0 {
 		return nil
 	}
@@ -129,24 +132,29 @@ func (m *Manager) Follow() error {
 		return err
 	}
 	m.cfg.Logger.Info("another process holds the jobs' state, so this one stands by for it")
-	m.following.Go(func() {
-		for tick := time.Tick(takeOverEvery); ; {
-			select {
-			case <-tick:
-			case <-ctx.Done():
-				return
-			}
-			if err := m.takeOver(ctx); err == nil {
-				return
-			} else if !errors.Is(err, ErrHeld) {
-				m.cfg.Logger.Error("taking the jobs over", zap.Error(err))
-			}
-		}
-	})
+	m.scheduling.Go(func() { m.standBy(ctx) })
 	return nil
 }
 
-// takeOver follows each job that it can and does not yet. It returns nil if none is left.
+// standBy tries to take over until it has every job, or ctx ends.
+func (m *Manager) standBy(ctx context.Context) {
+	for tick := time.Tick(takeOverEvery); ; {
+		select {
+		case <-tick:
+		case <-ctx.Done():
+			return
+		}
+		switch err := m.takeOver(ctx); {
+		case err == nil:
+			return
+		case !errors.Is(err, ErrHeld):
+			m.cfg.Logger.Error("taking the jobs over", zap.Error(err))
+		}
+	}
+}
+
+// takeOver starts the schedules of each job that has become free. It returns [ErrHeld] if
+// another process still holds any.
 func (m *Manager) takeOver(ctx context.Context) (left error) {
 	if leading, err := m.leader.TryLock(); !leading {
 		return cmp.Or(err, ErrHeld)
@@ -155,7 +163,7 @@ func (m *Manager) takeOver(ctx context.Context) (left error) {
 		if m.runner(spec.Name) != nil {
 			continue
 		}
-		switch r, err := m.take(spec); {
+		switch r, err := m.acquire(spec); {
 		case errors.Is(err, ErrHeld):
 			left = err
 		case err != nil:
@@ -163,16 +171,16 @@ func (m *Manager) takeOver(ctx context.Context) (left error) {
 		default:
 			r.log.Info("following the job's schedules")
 			r.catchUp()
-			m.following.Go(func() { r.follow(ctx) })
+			m.scheduling.Go(func() { r.runSchedules(ctx) })
 		}
 	}
 	return left
 }
 
-// Close cancels the runs, which keep the files that they finished, and gives up the state.
+// Close cancels the runs, which keep the files that they finished, and releases the state.
 func (m *Manager) Close() (err error) {
 	m.stop()
-	m.following.Wait()
+	m.scheduling.Wait()
 	for _, spec := range m.cfg.Jobs {
 		if r := m.runner(spec.Name); r != nil {
 			err = errors.Join(err, r.close())

@@ -16,13 +16,13 @@ type memory struct {
 
 	mu        sync.Mutex
 	requested map[sentenceKey]*translation // until they have failed or are in the store
-	unsaved   []memo
+	unsaved   []memoryEntry
 }
 
 // A translation is shared by all occurrences of a sentence. It is complete once the request
 // for the first of them has its reply.
 type translation struct {
-	memo
+	memoryEntry
 	err error
 }
 
@@ -33,11 +33,11 @@ func (m *memory) lookUp(key sentenceKey) (t *translation, isNew bool, err error)
 	if t := m.requested[key]; t != nil {
 		return t, false, nil
 	}
-	stored, found, err := m.store.recall(key)
+	stored, found, err := m.store.readMemory(key)
 	if err != nil || found && (!m.ignoreOlder || stored.run == m.run) {
-		return &translation{memo: stored}, false, err
+		return &translation{memoryEntry: stored}, false, err
 	}
-	t = &translation{memo: memo{key: key, run: m.run}}
+	t = &translation{memoryEntry: memoryEntry{key: key, run: m.run}}
 	m.requested[key] = t
 	return t, true, nil
 }
@@ -48,14 +48,14 @@ func (m *memory) complete(t *translation, reply client.Reply) {
 	defer m.mu.Unlock()
 	t.text, t.err = reply.Text, reply.Err
 	if reply.Err == nil {
-		m.unsaved = append(m.unsaved, t.memo)
+		m.unsaved = append(m.unsaved, t.memoryEntry)
 	} else {
 		delete(m.requested, t.key)
 	}
 }
 
 // save passes write the translations that are not in the store yet. It must not run beside complete.
-func (m *memory) save(write func([]memo) error) error {
+func (m *memory) save(write func([]memoryEntry) error) error {
 	if err := write(m.unsaved); err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ func newRunCounter(jobs []*jobspec.Job) *prometheus.CounterVec {
 	runs := prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "tarry_job_runs_total",
 		Help: "Runs of jobs that have ended.",
-	}, []string{"job_name", "outcome"}) // Prometheus has a label "job" of its own
+	}, []string{"job_name", "outcome"}) // Prometheus reserves the label "job".
 	for _, spec := range jobs {
 		for _, outcome := range outcomes {
 			runs.WithLabelValues(spec.Name, outcome)

@@ -18,152 +18,168 @@ var (
 	errEdited  = errors.New("it has been edited since the job wrote it, so it is left as it is; move it away, or run with --force")
 )
 
-// claim returns the stamp of the output file as it is now, and whether this run may replace
-// or delete it. If it may not because of the file, it reports that. The disk lock is held.
-func (p *pass) claim(key fileKey, r record) (now stamp, ok bool) {
-	if r.Run > p.id {
-		return stamp{}, false
+// mayReplace returns the output file's current fingerprint, and whether this run may replace or
+// delete the file. If the file itself is the obstacle, it reports a problem. outputMu is held.
+func (s *syncer) mayReplace(key fileKey, r outputRecord) (current fingerprint, ok bool) {
+	if r.Run > s.id { // A later run has written the file.
+		return fingerprint{}, false
 	}
-	now, err := stampOnDisk(p.outputPath(key))
+	current, err := readFingerprint(s.outputPath(key))
 	switch {
 	case err != nil:
-	case p.leadsToInput(key):
+	case s.leadsToInput(key):
 		err = errLinked
-	case p.force, now.Hash == "", now.Hash == r.Output.Hash, r.Pending && now.Hash == r.Replaces:
-		return now, true
+	case s.force, current.Hash == "", current.Hash == r.Output.Hash, r.Pending && current.Hash == r.Replaces:
+		return current, true
 	case r.Run == 0:
 		err = errForeign
 	default:
 		err = errEdited
 	}
-	p.problem(p.outputPath(key), err)
-	return now, false
+	s.reportProblem(s.outputPath(key), err)
+	return current, false
 }
 
-// stale reports whether an output needs work. If neither it nor its input has changed, it
+// isStale reports whether an output needs work. If neither it nor its input has changed, it
 // finds that out without reading them.
-func (p *pass) stale(key fileKey, input fs.FileInfo) (bool, error) {
-	p.disk.Lock()
-	defer p.disk.Unlock()
-	r, err := p.store.record(key)
+func (s *syncer) isStale(key fileKey, input fs.FileInfo) (bool, error) {
+	s.outputMu.Lock()
+	defer s.outputMu.Unlock()
+	r, err := s.store.record(key)
 	if err != nil {
 		return false, err
 	}
-	if output, _ := os.Lstat(p.outputPath(key)); !p.full && !r.Pending && r.Input.fits(input) && r.Output.fits(output) {
+	if output, _ := os.Lstat(s.outputPath(key)); !s.full && !r.Pending && r.Input.matches(input) && r.Output.matches(output) {
 		return false, nil
 	}
-	_, ok := p.claim(key, r) // so that the engine does not work for a file that stays as it is
+	// A file that may not be replaced is not worth translating.
+	_, ok := s.mayReplace(key, r)
 	return ok, nil
 }
 
 // publish saves the translations and puts the outputs in place. Each one's hash is recorded
 // before its file is replaced, so that a crash cannot make the file look edited.
-func (p *pass) publish(memos []memo, group []*output) error {
-	p.disk.Lock()
-	defer p.disk.Unlock()
+func (s *syncer) publish(entries []memoryEntry, group []*output) error {
+	s.outputMu.Lock()
+	defer s.outputMu.Unlock()
 
 	var pending, finished []*output
-	var contents [][]byte
-	var before []stamp
 	for _, out := range group {
-		content, err := out.content()
-		if err != nil {
-			p.unfinished = append(p.unfinished, out.uses)
-			p.problem(out.source.path, err)
-			continue
-		}
-		r, err := p.store.record(out.key)
+		ok, err := s.prepare(out)
 		if err != nil {
 			return err
 		}
-		if now, ok := p.claim(out.key, r); ok && !p.gone(out.key.name) {
-			out.record = record{Run: p.id, Input: out.source.stamp, Output: stamp{Hash: hashOf(content)}, Pending: true, Replaces: now.Hash}
-			if !p.full && !r.Pending && r.Output.Hash == out.record.Output.Hash {
-				out.record.Run = r.Run // it is still that run's output, which an earlier full run may improve on
-			}
-			pending, contents, before = append(pending, out), append(contents, content), append(before, now)
+		if ok {
+			pending = append(pending, out)
 		}
 	}
-	if err := p.store.save(memos, p.full, pending); err != nil {
+	if err := s.store.save(entries, s.full, pending); err != nil {
 		return err
 	}
 
-	for i, out := range pending {
-		after, err := p.replace(p.outputPath(out.key), before[i], contents[i], out.record.Output.Hash)
+	for _, out := range pending {
+		after, err := s.replace(s.outputPath(out.key), out.before, out.content, out.record.Output.Hash)
 		if err != nil {
-			p.problem(p.outputPath(out.key), err)
+			s.reportProblem(s.outputPath(out.key), err)
 			continue
 		}
-		out.record = record{Run: out.record.Run, Input: out.source.stamp, Output: after}
+		out.record = outputRecord{Run: out.record.Run, Input: out.source.fingerprint, Output: after}
 		finished = append(finished, out)
 	}
-	return p.store.save(nil, false, finished)
+	return s.store.save(nil, false, finished)
 }
 
-// replace gives the file the content, unless it has that already, and returns its stamp.
-func (p *pass) replace(path string, before stamp, content []byte, hash string) (stamp, error) {
+// prepare gives an output its content and its pending record. It returns false if the file
+// must stay as it is. outputMu is held.
+func (s *syncer) prepare(out *output) (ok bool, err error) {
+	out.content, err = out.render()
+	if err != nil {
+		s.unfinished = append(s.unfinished, out.sentenceKeys)
+		s.reportProblem(out.source.path, err)
+		return false, nil
+	}
+	old, err := s.store.record(out.key)
+	if err != nil {
+		return false, err
+	}
+	out.before, ok = s.mayReplace(out.key, old)
+	if !ok || s.inputDeleted(out.key.name) {
+		return false, nil
+	}
+	hash := hashOf(out.content)
+	out.record = outputRecord{Run: s.id, Input: out.source.fingerprint, Output: fingerprint{Hash: hash}, Pending: true, Replaces: out.before.Hash}
+	if !s.full && !old.Pending && old.Output.Hash == hash {
+		// The file still counts as the old run's, so that an earlier full run may yet improve on it.
+		out.record.Run = old.Run
+	}
+	return true, nil
+}
+
+// replace gives the file the content, unless it has that already, and returns its fingerprint.
+func (s *syncer) replace(path string, before fingerprint, content []byte, hash string) (fingerprint, error) {
 	if before.Hash == hash {
 		atomicfile.RemoveLeftover(path)
 		return before, nil
 	}
 	file, err := atomicfile.CreateSingleWriter(path)
 	if err != nil {
-		return stamp{}, err
+		return fingerprint{}, err
 	}
 	defer file.Discard()
 	_, err = file.Write(content)
 	info, statErr := file.Stat()
 	if err := errors.Join(err, statErr, file.Sync()); err != nil {
-		return stamp{}, err
+		return fingerprint{}, err
 	}
 
-	// Much may have been written since the file was claimed, so look once more.
-	if now, err := os.Lstat(path); err == nil && stampOf(now, before.Hash) != before {
-		return stamp{}, errEdited
+	// The file may have been edited since mayReplace saw it, so check once more.
+	if now, err := os.Lstat(path); err == nil && fingerprintOf(now, before.Hash) != before {
+		return fingerprint{}, errEdited
 	}
 	if err := file.Commit(); err != nil {
-		return stamp{}, err
+		return fingerprint{}, err
 	}
-	p.update(func(r *tarryv1.Run) { r.FilesWritten++ })
-	return stampOf(info, hash), nil
+	s.update(func(r *tarryv1.Run) { r.FilesWritten++ })
+	return fingerprintOf(info, hash), nil
 }
 
 // deleteOrphans deletes the outputs whose input has gone. A target that the job no longer
 // has keeps its files.
-func (p *pass) deleteOrphans(ctx context.Context, recorded []fileKey, names []string) error {
-	p.disk.Lock()
-	defer p.disk.Unlock()
+func (s *syncer) deleteOrphans(ctx context.Context, recorded []fileKey, names []string) error {
+	s.outputMu.Lock()
+	defer s.outputMu.Unlock()
 	listed := slices.Sorted(slices.Values(names))
 	var deleted []fileKey
 	for _, key := range recorded {
-		if _, found := slices.BinarySearch(listed, key.name); found || ctx.Err() != nil ||
-			!slices.Contains(p.spec.Targets, key.target) || !p.gone(key.name) {
+		_, found := slices.BinarySearch(listed, key.name)
+		if found || ctx.Err() != nil || !slices.Contains(s.spec.Targets, key.target) || !s.inputDeleted(key.name) {
 			continue
 		}
-		r, err := p.store.record(key)
+		r, err := s.store.record(key)
 		if err != nil {
 			return err
 		}
-		if _, ok := p.claim(key, r); ok && p.delete(key) {
+		if _, ok := s.mayReplace(key, r); ok && s.delete(key) {
 			deleted = append(deleted, key)
 		}
 	}
-	return p.store.forget(deleted)
+	return s.store.deleteRecords(deleted)
 }
 
 // delete removes an output file, and the folders that this leaves empty.
-func (p *pass) delete(key fileKey) bool {
-	atomicfile.RemoveLeftover(p.outputPath(key))
-	switch err := os.Remove(p.outputPath(key)); {
+func (s *syncer) delete(key fileKey) bool {
+	atomicfile.RemoveLeftover(s.outputPath(key))
+	switch err := os.Remove(s.outputPath(key)); {
 	case err == nil:
-		p.update(func(r *tarryv1.Run) { r.FilesDeleted++ })
-	case !absent(err):
-		p.problem(p.outputPath(key), err)
+		s.update(func(r *tarryv1.Run) { r.FilesDeleted++ })
+	case !isNotExist(err):
+		s.reportProblem(s.outputPath(key), err)
 		return false
 	}
-	for key.name = path.Dir(key.name); key.name != "."; key.name = path.Dir(key.name) {
-		// Remove would take a link or a file too.
-		if info, err := os.Lstat(p.outputPath(key)); err != nil || !info.IsDir() || os.Remove(p.outputPath(key)) != nil {
+	for dir := path.Dir(key.name); dir != "."; dir = path.Dir(dir) {
+		folder := s.outputPath(fileKey{key.target, dir})
+		// Check that it is a folder, because Remove would also delete a link or a file.
+		if info, err := os.Lstat(folder); err != nil || !info.IsDir() || os.Remove(folder) != nil {
 			break
 		}
 	}

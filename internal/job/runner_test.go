@@ -16,24 +16,24 @@ import (
 
 // These tests run on fake time, which begins at midnight UTC on Saturday, 1 January 2000.
 
-func following(t *testing.T, policy, schedules string, input files) *site {
-	s := newSite(t, strings.Replace(plainJob, "prefer-old", policy, 1)+", timezone: UTC, schedules: ["+schedules+"]", input)
-	must(0, s.Follow())
-	return s
+func startScheduled(t *testing.T, policy, schedules string, input files) *harness {
+	h := newHarness(t, strings.Replace(plainJob, "prefer-old", policy, 1)+", timezone: UTC, schedules: ["+schedules+"]", input)
+	must(0, h.StartSchedules())
+	return h
 }
 
 // expectRuns lets time pass, and checks each run's hour, mode and trigger.
-func (s *site) expectRuns(after time.Duration, want string) {
-	s.t.Helper()
+func (h *harness) expectRuns(after time.Duration, want string) {
+	h.t.Helper()
 	time.Sleep(after)
 	synctest.Wait()
 	var got []string
-	for _, run := range s.history() {
+	for _, run := range h.history() {
 		hour := run.GetTriggered().AsTime().Sub(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)).Hours()
 		got = append(got, fmt.Sprintf("%g %s %s", hour, modeOf(run.GetMode()), strings.ToLower(strings.TrimPrefix(run.GetTrigger().String(), "RUN_TRIGGER_"))))
 	}
 	if strings.Join(got, ", ") != want {
-		s.t.Errorf("runs = %q, want %q", got, want)
+		h.t.Errorf("runs = %q, want %q", got, want)
 	}
 }
 
@@ -48,11 +48,11 @@ func TestRealRunsGiveTheWeekendTable(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			// A nanosecond more, so that a run that ends at a trigger ends first.
-			s := following(t, policy, "{mode: full, every: 3h1ns}", files{"en/a": "A slow one"})
+			h := startScheduled(t, policy, "{mode: full, every: 3h1ns}", files{"en/a": "A slow one"})
 			time.Sleep(51 * time.Hour)
 			synctest.Wait()
 			n := make(map[tarryv1.RunState]int)
-			for _, run := range s.history() {
+			for _, run := range h.history() {
 				n[run.GetState()]++
 				if (run.GetReason() != "") != (run.GetState() > completed) {
 					t.Errorf("%s: the reason of %v", policy, run)
@@ -63,7 +63,7 @@ func TestRealRunsGiveTheWeekendTable(t *testing.T) {
 			if got != want {
 				t.Errorf("%s: %s, want %s", policy, got, want)
 			}
-			if took, _ := must(ReadDurations(s.path("state"), "docs")).Takes(jobspec.Schedule{Mode: jobspec.Full, Takes: time.Hour}); took != 7*time.Hour && (policy != "prefer-new" || took <= 3*time.Hour+1) {
+			if took, _ := must(ReadDurations(h.path("state"), "docs")).Takes(jobspec.Schedule{Mode: jobspec.Full, Takes: time.Hour}); took != 7*time.Hour && (policy != "prefer-new" || took <= 3*time.Hour+1) {
 				t.Errorf("%s: a run is noted as taking %v", policy, took)
 			}
 		})
@@ -72,65 +72,65 @@ func TestRealRunsGiveTheWeekendTable(t *testing.T) {
 
 func TestTriggersMissedWhileDownMakeOneRunAndRestartsKeepThePace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := following(t, "wait, max_waiting: 9", "{mode: incremental, every: 10h}, {mode: full, cron: '0 1 * * mon'}", files{"en/a": "One"})
+		h := startScheduled(t, "wait, max_waiting: 9", "{mode: incremental, every: 10h}, {mode: full, cron: '0 1 * * mon'}", files{"en/a": "One"})
 		restartAfter := func(down time.Duration) {
-			s.restart()
+			h.restart()
 			time.Sleep(down)
-			must(0, s.Follow())
+			must(0, h.StartSchedules())
 		}
 		restartAfter(9 * time.Hour)
-		s.expectRuns(2*time.Hour, "10 incremental schedule")
+		h.expectRuns(2*time.Hour, "10 incremental schedule")
 		restartAfter(24 * time.Hour)
 		restartAfter(0)
-		s.expectRuns(5*time.Hour, "10 incremental schedule, 35 incremental missed, 40 incremental schedule")
+		h.expectRuns(5*time.Hour, "10 incremental schedule, 35 incremental missed, 40 incremental schedule")
 		restartAfter(1000 * time.Hour)
-		s.expectRuns(0, "10 incremental schedule, 35 incremental missed, 40 incremental schedule, 1040 full missed")
+		h.expectRuns(0, "10 incremental schedule, 35 incremental missed, 40 incremental schedule, 1040 full missed")
 	})
 }
 
 func TestAPauseOutlastsARestartAndIsNotMadeUpFor(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := following(t, "prefer-old", "{mode: incremental, every: 2h}", files{"en/a": "One"})
+		h := startScheduled(t, "prefer-old", "{mode: incremental, every: 2h}", files{"en/a": "One"})
 		setPaused := func(paused bool) {
-			if job := must(service{m: s.Manager}.setPaused("docs", paused)); job.GetPaused() != paused || paused && job.GetNextTrigger() != nil {
+			if job := must(service{m: h.Manager}.setPaused("docs", paused)); job.GetPaused() != paused || paused && job.GetNextTrigger() != nil {
 				t.Errorf("job = %v", job)
 			}
 		}
 		setPaused(true)
-		s.restart()
+		h.restart()
 		time.Sleep(3 * time.Hour)
-		must(0, s.Follow())
-		s.update(1)
-		s.expectRuns(2*time.Hour, "3 incremental manual")
+		must(0, h.StartSchedules())
+		h.update(1)
+		h.expectRuns(2*time.Hour, "3 incremental manual")
 
-		s.restart()
+		h.restart()
 		time.Sleep(4 * time.Hour)
-		must(0, s.Take()) // as the command line does, with no server
+		must(0, h.Acquire()) // as the command line does, with no server
 		setPaused(false)
-		s.restart()
-		must(0, s.Follow())
-		s.expectRuns(time.Hour, "3 incremental manual, 10 incremental schedule")
+		h.restart()
+		must(0, h.StartSchedules())
+		h.expectRuns(time.Hour, "3 incremental manual, 10 incremental schedule")
 	})
 }
 
 func TestOfTwoManagersOneRunsTheJobsUntilItStops(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := following(t, "prefer-old", "{mode: full, every: 1m}", files{"en/a": "One"})
-		second := s.newManager()
-		must(0, second.Follow())
+		h := startScheduled(t, "prefer-old", "{mode: full, every: 1m}", files{"en/a": "One"})
+		second := h.newManager()
+		must(0, second.StartSchedules())
 		time.Sleep(90 * time.Second)
-		s.expectWork("One")
+		h.expectWork("One")
 		_, err := service{m: second}.PauseJob(t.Context(), &tarryv1.PauseJobRequest{Job: "docs"})
 		list := must(service{m: second}.ListJobs(t.Context(), nil))
-		if status.Code(err) != codes.FailedPrecondition || !list.GetJobs()[0].GetHeldElsewhere() || !Served(s.path("state")) {
+		if status.Code(err) != codes.FailedPrecondition || !list.GetJobs()[0].GetHeldElsewhere() || !Served(h.path("state")) {
 			t.Errorf("the second says %v and %v", err, list)
 		}
 
-		must(0, s.Close())
+		must(0, h.Close())
 		time.Sleep(time.Minute)
-		s.expectWork("One")
+		h.expectWork("One")
 		must(0, second.Close())
-		if Served(s.path("state")) {
+		if Served(h.path("state")) {
 			t.Error("it still counts as served")
 		}
 	})
@@ -138,26 +138,26 @@ func TestOfTwoManagersOneRunsTheJobsUntilItStops(t *testing.T) {
 
 func TestCancelStopsOneRunOrAll(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := following(t, "wait, max_waiting: 2", "", files{"en/a": "A slow one"})
+		h := startScheduled(t, "wait, max_waiting: 2", "", files{"en/a": "A slow one"})
 		for range 4 {
-			s.start(full)
+			h.start(full)
 		}
 		for _, c := range []struct{ id, want uint64 }{{9, 0}, {1, 1}, {0, 2}} {
-			out := must(service{m: s.Manager}.CancelJob(t.Context(), &tarryv1.CancelJobRequest{Job: "docs", Run: c.id}))
+			out := must(service{m: h.Manager}.CancelJob(t.Context(), &tarryv1.CancelJobRequest{Job: "docs", Run: c.id}))
 			if len(out.GetRuns()) != int(c.want) {
 				t.Errorf("cancelling %d gave %v", c.id, out)
 			}
 		}
-		h := s.history()
-		for i, run := range h[:3] {
+		runs := h.history()
+		for i, run := range runs[:3] {
 			if run.GetState() != cancelled || run.GetReason() != errOnRequest.Error() || (run.GetStarted() == nil) != (i == 2) {
 				t.Errorf("run = %v", run)
 			}
 		}
-		if got := h[3].GetReason(); got != "run 1 was still running, and 2 waiting (wait, 2 places)" {
+		if got := runs[3].GetReason(); got != "run 1 was still running, and 2 waiting (wait, 2 places)" {
 			t.Errorf("the fourth was dropped because %q", got)
 		}
-		if _, err := (service{m: s.Manager}).CancelJob(t.Context(), &tarryv1.CancelJobRequest{Job: "../docs"}); status.Code(err) != codes.NotFound {
+		if _, err := (service{m: h.Manager}).CancelJob(t.Context(), &tarryv1.CancelJobRequest{Job: "../docs"}); status.Code(err) != codes.NotFound {
 			t.Errorf("another name got %v", err)
 		}
 	})

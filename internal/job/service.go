@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// progressEvery is how often RunJob looks whether its run has changed.
+	// progressEvery is how often RunJob checks whether its run has changed.
 	progressEvery = 100 * time.Millisecond
 	// maxListedActive bounds the running and waiting runs of one job in a reply.
 	maxListedActive = 1000
@@ -45,9 +45,11 @@ func (s service) find(name string) (*runner, error) {
 		names = append(names, spec.Name)
 	}
 	if slices.Contains(names, name) {
-		return nil, status.Errorf(codes.FailedPrecondition, "another process is running job %s, and holds its state, so nothing was done", name)
+		return nil, status.Errorf(codes.FailedPrecondition,
+			"another process is running job %s, and holds its state, so nothing was done", name)
 	}
-	return nil, status.Errorf(codes.NotFound, "no job is called %.100q; the configuration has %.1000s", name, cmp.Or(strings.Join(names, ", "), "none"))
+	known := cmp.Or(strings.Join(names, ", "), "none")
+	return nil, status.Errorf(codes.NotFound, "no job is called %.100q; the configuration has %.1000s", name, known)
 }
 
 func statusOf(err error) error {
@@ -87,7 +89,8 @@ func describe(spec *jobspec.Job, r *runner) (job *tarryv1.Job, err error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	job.Paused, job.Active = r.state.Paused, r.listActive()
+	job.Paused = r.state.Paused
+	job.Active = r.listActive()
 	if r.table != nil && !r.state.Paused {
 		if next, ok := r.table.Next(); ok {
 			job.NextTrigger = timestamppb.New(next)
@@ -168,7 +171,7 @@ func (s service) CancelJob(ctx context.Context, in *tarryv1.CancelJobRequest) (*
 			return nil, status.FromContextError(ctx.Err()).Err()
 		}
 	}
-	return &tarryv1.CancelJobResponse{Runs: snapshots(runs...)}, nil // an ended run does not change
+	return &tarryv1.CancelJobResponse{Runs: snapshots(runs...)}, nil // An ended run does not change, so no lock is needed.
 }
 
 func (s service) PauseJob(_ context.Context, in *tarryv1.PauseJobRequest) (*tarryv1.PauseJobResponse, error) {

@@ -15,9 +15,9 @@ const maxFileBytes = textfile.MaxDocumentBytes
 
 // A source is an input file, read and split.
 type source struct {
-	path  string
-	stamp stamp
-	doc   *document.Document
+	path        string
+	fingerprint fingerprint
+	doc         *document.Document
 }
 
 func readSource(path string, options textfile.Options) (*source, error) {
@@ -33,8 +33,8 @@ func readSource(path string, options textfile.Options) (*source, error) {
 	if info.Size() > maxFileBytes {
 		return nil, fmt.Errorf("it has %d bytes, and the limit is %d; split it, or exclude it", info.Size(), maxFileBytes)
 	}
-	fresh := tooFresh(info)
-	raw, err := io.ReadAll(io.LimitReader(file, maxFileBytes)) // if it has grown, so has its stamp changed
+	fresh := justModified(info)
+	raw, err := io.ReadAll(io.LimitReader(file, maxFileBytes)) // If it has grown since, the next run sees that.
 	if err != nil {
 		return nil, err
 	}
@@ -50,9 +50,9 @@ func readSource(path string, options textfile.Options) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &source{path: path, stamp: stampOf(info, hashOf(raw)), doc: doc}
+	s := &source{path: path, fingerprint: fingerprintOf(info, hashOf(raw)), doc: doc}
 	if fresh {
-		s.stamp.Modified = 0
+		s.fingerprint.Modified = 0
 	}
 	return s, nil
 }

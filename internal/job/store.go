@@ -11,8 +11,8 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 )
 
-// formatVersion is that of the stores that this program writes. Whoever changes the format
-// owes a migration from every version that was released.
+// formatVersion is that of the stores that this program writes. A change of the format
+// must come with a migration from every version that was released.
 const formatVersion = "1"
 
 // The buckets. Numbers are 8 bytes, big-endian.
@@ -20,17 +20,17 @@ const (
 	metaBucket    = "meta"    // versionKey, stateKey and outputsKey as JSON, and lastKey as a tarry.v1.Run
 	activeBucket  = "active"  // run id → tarry.v1.Run; its sequence is the latest id
 	historyBucket = "history" // order of ending → tarry.v1.Run
-	filesBucket   = "files"   // target, NUL, path below the input → record as JSON
+	filesBucket   = "files"   // target, NUL, path below the input → outputRecord as JSON
 	usesBucket    = "uses"    // the same key → the file's sentence keys, end to end
 	memoryBucket  = "memory"  // sentence key → run id, then the translation
 
 	versionKey = "version"
 	stateKey   = "state"
-	outputsKey = "outputs" // those that are below the input, as paths from it
+	outputsKey = "outputs" // the output folders that are below the input, as paths from it
 	lastKey    = "last"
 )
 
-// lockWait outlasts a command that only looks at the store.
+// lockWait is how long to wait for the store's lock. It outlasts a command that only reads the store.
 const lockWait = 300 * time.Millisecond
 
 // ErrHeld means that another process holds a job's state.
@@ -39,13 +39,13 @@ var ErrHeld = errors.New("another process holds the job's state")
 // A store is what one job keeps on disk. It is safe for concurrent use.
 type store struct{ db *bolt.DB }
 
-// state is what a job's schedules need across restarts.
-type state struct {
+// A scheduleState is what a job's schedules need across restarts.
+type scheduleState struct {
 	Paused bool `json:"paused"`
-	// Anchor is when a server first followed the schedules. Intervals count from it.
+	// Anchor is when a server first ran the schedules. Intervals count from it.
 	Anchor time.Time `json:"anchor"`
-	// Followed is the time up to which every trigger has been dealt with.
-	Followed time.Time `json:"followed"`
+	// HandledUntil is the time up to which every trigger has been dealt with.
+	HandledUntil time.Time `json:"followed"`
 }
 
 func openStore(path string) (store, error) {
@@ -56,13 +56,14 @@ func openStore(path string) (store, error) {
 	if err != nil {
 		return store{}, fmt.Errorf("opening %s: %w", path, err)
 	}
-	if err := db.Update(prepare); err != nil {
+	if err := db.Update(initBuckets); err != nil {
 		return store{}, errors.Join(fmt.Errorf("opening %s: %w", path, err), db.Close())
 	}
 	return store{db}, nil
 }
 
-func prepare(tx *bolt.Tx) error {
+// initBuckets sets up a new store. In an existing one it checks the version, and ends abandoned runs.
+func initBuckets(tx *bolt.Tx) error {
 	if meta := bucket(tx, metaBucket); meta != nil {
 		if version := string(meta.Get([]byte(versionKey))); version != formatVersion {
 			return fmt.Errorf("it has format version %q, and this Tarry knows only %s; use the Tarry that wrote it", version, formatVersion)
@@ -79,7 +80,7 @@ func prepare(tx *bolt.Tx) error {
 
 func bucket(tx *bolt.Tx, name string) *bolt.Bucket { return tx.Bucket([]byte(name)) }
 
-func number(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
+func encodeUint64(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
 
 // getJSON leaves value as it is if the key is absent.
 func (s store) getJSON(bucketName string, key []byte, value any) error {
@@ -99,11 +100,11 @@ func putJSON(b *bolt.Bucket, key []byte, value any) error {
 	return b.Put(key, data)
 }
 
-func (s store) state() (st state, err error) {
+func (s store) state() (st scheduleState, err error) {
 	err = s.getJSON(metaBucket, []byte(stateKey), &st)
 	return st, err
 }
 
-func (s store) saveState(st state) error {
+func (s store) saveState(st scheduleState) error {
 	return s.db.Update(func(tx *bolt.Tx) error { return putJSON(bucket(tx, metaBucket), []byte(stateKey), st) })
 }

@@ -19,11 +19,11 @@ type fileKey struct {
 
 func (k fileKey) bytes() []byte { return []byte(k.target + "\x00" + k.name) }
 
-// A record is what the job knows of an output file. The zero value means that it wrote none.
-type record struct {
-	Run    uint64 `json:"run"`
-	Input  stamp  `json:"input"`
-	Output stamp  `json:"output"`
+// An outputRecord is what the job knows of an output file. The zero value means that it wrote none.
+type outputRecord struct {
+	Run    uint64      `json:"run"`
+	Input  fingerprint `json:"input"`
+	Output fingerprint `json:"output"`
 	// Pending is set from just before the file is replaced until just after. Meanwhile the
 	// file is the job's if its hash is either Output's or Replaces.
 	Pending  bool   `json:"pending,omitempty"`
@@ -41,14 +41,14 @@ func keyOf(target, sentence string) sentenceKey {
 	return sentenceKey(sum[:sentenceKeyBytes])
 }
 
-// A memo is a remembered translation.
-type memo struct {
+// A memoryEntry is a remembered translation, and the run that made it.
+type memoryEntry struct {
 	key  sentenceKey
 	run  uint64
 	text string
 }
 
-func (s store) record(key fileKey) (r record, err error) {
+func (s store) record(key fileKey) (r outputRecord, err error) {
 	err = s.getJSON(filesBucket, key.bytes(), &r)
 	return r, err
 }
@@ -65,10 +65,10 @@ func (s store) files() (keys []fileKey, err error) {
 	return keys, err
 }
 
-func (s store) recall(key sentenceKey) (m memo, found bool, err error) {
+func (s store) readMemory(key sentenceKey) (m memoryEntry, found bool, err error) {
 	err = s.db.View(func(tx *bolt.Tx) error {
 		if data := bucket(tx, memoryBucket).Get(key[:]); len(data) >= 8 {
-			m, found = memo{key, binary.BigEndian.Uint64(data), string(data[8:])}, true
+			m, found = memoryEntry{key: key, run: binary.BigEndian.Uint64(data), text: string(data[8:])}, true
 		}
 		return nil
 	})
@@ -77,30 +77,31 @@ func (s store) recall(key sentenceKey) (m memo, found bool, err error) {
 
 // save stores translations and the outputs' records, all or none. Only if overwrite is set
 // does a translation replace one that an earlier run made.
-func (s store) save(memos []memo, overwrite bool, outputs []*output) error {
-	if len(memos)+len(outputs) == 0 {
+func (s store) save(entries []memoryEntry, overwrite bool, outputs []*output) error {
+	if len(entries)+len(outputs) == 0 {
 		return nil
 	}
-	// In any other order, a large transaction takes quadratic time.
-	slices.SortFunc(memos, func(a, b memo) int { return bytes.Compare(a.key[:], b.key[:]) })
+	// Insert in key order, because in any other a large transaction takes quadratic time.
+	slices.SortFunc(entries, func(a, b memoryEntry) int { return bytes.Compare(a.key[:], b.key[:]) })
 	return s.db.Update(func(tx *bolt.Tx) (err error) {
 		memory := bucket(tx, memoryBucket)
-		for _, m := range memos {
+		for _, m := range entries {
 			if old := memory.Get(m.key[:]); len(old) < 8 || overwrite && binary.BigEndian.Uint64(old) < m.run {
-				err = errors.Join(err, memory.Put(m.key[:], append(number(m.run), m.text...)))
+				err = errors.Join(err, memory.Put(m.key[:], append(encodeUint64(m.run), m.text...)))
 			}
 		}
 		for _, out := range outputs {
 			err = errors.Join(err, putJSON(bucket(tx, filesBucket), out.key.bytes(), out.record))
 			if out.record.Pending {
-				err = errors.Join(err, bucket(tx, usesBucket).Put(out.key.bytes(), out.uses))
+				err = errors.Join(err, bucket(tx, usesBucket).Put(out.key.bytes(), out.sentenceKeys))
 			}
 		}
 		return err
 	})
 }
 
-func (s store) forget(keys []fileKey) error {
+// deleteRecords deletes the records of output files.
+func (s store) deleteRecords(keys []fileKey) error {
 	if len(keys) == 0 {
 		return nil
 	}
@@ -112,12 +113,12 @@ func (s store) forget(keys []fileKey) error {
 	})
 }
 
-// spareMemos is how many translations that no file uses are kept in any case.
-const spareMemos = 10_000
+// maxUnusedEntries is how many translations that no file uses are kept in any case.
+const maxUnusedEntries = 10_000
 
-// sweep forgets the translations that no file uses, once they outnumber both spareMemos and
+// pruneMemory deletes the translations that no file uses, once they outnumber both maxUnusedEntries and
 // those that are used. Until then, an edit that is undone costs nothing.
-func (s store) sweep(alsoUsed [][]byte) error {
+func (s store) pruneMemory(alsoUsed [][]byte) error {
 	return s.db.Update(func(tx *bolt.Tx) error {
 		used := make(map[sentenceKey]bool)
 		mark := func(_, keys []byte) error {
@@ -138,7 +139,7 @@ func (s store) sweep(alsoUsed [][]byte) error {
 			}
 			return nil
 		}))
-		if len(unused) <= max(len(used), spareMemos) {
+		if len(unused) <= max(len(used), maxUnusedEntries) {
 			return err
 		}
 		for _, key := range unused {
@@ -148,13 +149,14 @@ func (s store) sweep(alsoUsed [][]byte) error {
 	})
 }
 
-// noteOutputs adds to the folders that the job has ever written to, and returns them all.
-func (s store) noteOutputs(folders []string) (all []string, err error) {
+// addOutputFolders adds to the folders that the job has ever written to, and returns them all.
+func (s store) addOutputFolders(folders []string) (all []string, err error) {
 	if err := s.getJSON(metaBucket, []byte(outputsKey), &all); err != nil {
 		return nil, err
 	}
 	known := len(all)
-	if all = slices.Compact(slices.Sorted(slices.Values(append(all, folders...)))); len(all) == known {
+	all = slices.Compact(slices.Sorted(slices.Values(append(all, folders...))))
+	if len(all) == known {
 		return all, nil
 	}
 	return all, s.db.Update(func(tx *bolt.Tx) error { return putJSON(bucket(tx, metaBucket), []byte(outputsKey), all) })

@@ -19,7 +19,8 @@ func Ended(run *tarryv1.Run) bool { return run.GetState() > tarryv1.RunState_RUN
 func (s store) saveRun(run *tarryv1.Run) error {
 	return s.db.Update(func(tx *bolt.Tx) (err error) {
 		if run.GetId() == 0 {
-			if run.Id, err = bucket(tx, activeBucket).NextSequence(); err != nil {
+			run.Id, err = bucket(tx, activeBucket).NextSequence()
+			if err != nil {
 				return err
 			}
 		}
@@ -34,17 +35,17 @@ func putRun(tx *bolt.Tx, run *tarryv1.Run) error {
 	}
 	active, history := bucket(tx, activeBucket), bucket(tx, historyBucket)
 	if !Ended(run) {
-		return active.Put(number(run.GetId()), data)
+		return active.Put(encodeUint64(run.GetId()), data)
 	}
 
 	place, err := history.NextSequence()
 	if place > maxHistory {
-		err = errors.Join(err, history.Delete(number(place-maxHistory)))
+		err = errors.Join(err, history.Delete(encodeUint64(place-maxHistory)))
 	}
-	if run.GetStarted() != nil { // kept apart, since dropped runs can fill the history
+	if run.GetStarted() != nil { // The last run is stored apart, since dropped runs can fill the history.
 		err = errors.Join(err, bucket(tx, metaBucket).Put([]byte(lastKey), data))
 	}
-	return errors.Join(err, active.Delete(number(run.GetId())), history.Put(number(place), data))
+	return errors.Join(err, active.Delete(encodeUint64(run.GetId())), history.Put(encodeUint64(place), data))
 }
 
 func readRuns(b *bolt.Bucket) (runs []*tarryv1.Run, err error) {

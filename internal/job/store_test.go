@@ -16,9 +16,9 @@ import (
 )
 
 // writeRaw fills the job's store from literal bytes, by bucket and key.
-func (s *site) writeRaw(buckets map[string]map[string]string) {
-	must(0, os.MkdirAll(s.path("state"), 0o700))
-	db := must(bolt.Open(s.path("state/docs.db"), 0o600, nil))
+func (h *harness) writeRaw(buckets map[string]map[string]string) {
+	must(0, os.MkdirAll(h.path("state"), 0o700))
+	db := must(bolt.Open(h.path("state/docs.db"), 0o600, nil))
 	defer db.Close()
 	must(0, db.Update(func(tx *bolt.Tx) error {
 		for name, pairs := range buckets {
@@ -42,11 +42,11 @@ func TestFormatVersion1Opens(t *testing.T) {
 		einsHash = "42f1686f1ba8e2058990daf306427f06679202237b21cb1e4f3e01e2b8769604"
 	)
 	keyOfOne := string(must(hex.DecodeString("d7e7742e35ad30b11a60f7ac2591fa21")))
-	s := newSite(t, plainJob, files{
+	h := newHarness(t, plainJob, files{
 		"en/a": "One\n\nOne", "de/a": "Eins", "en/old/a": "Eins",
 		"state/docs.durations.json": `{"version":1,"nanoseconds":{"full":[25200000000000]},"at_least":{"full":1000000000}}`,
 	})
-	s.writeRaw(map[string]map[string]string{
+	h.writeRaw(map[string]map[string]string{
 		"meta":    {"version": "1", "outputs": `["old"]`, "last": run1, "state": `{"paused":true,"anchor":"2026-01-01T00:00:00Z","followed":"2026-01-02T00:00:00Z"}`},
 		"active":  {two: run2},
 		"history": {one: run1},
@@ -55,78 +55,78 @@ func TestFormatVersion1Opens(t *testing.T) {
 		"memory":  {keyOfOne: one + "Eins"},
 	})
 
-	s.update(1)
-	s.expectTree("de", files{"a": "Eins\n\nEins"})
-	s.expectWork()
-	if h := s.history(); len(h) != 3 || h[0].GetMode() != full || h[0].GetState() != completed ||
-		h[1].GetState() != cancelled || h[1].GetReason() != "its process was killed" || h[2].GetId() != 3 {
+	h.update(1)
+	h.expectTree("de", files{"a": "Eins\n\nEins"})
+	h.expectWork()
+	if runs := h.history(); len(runs) != 3 || runs[0].GetMode() != full || runs[0].GetState() != completed ||
+		runs[1].GetState() != cancelled || runs[1].GetReason() != "its process was killed" || runs[2].GetId() != 3 {
 		t.Errorf("history = %v", h)
 	}
-	if st := s.runner("docs").state; !st.Paused || st.Followed.Sub(st.Anchor) != 24*time.Hour {
+	if st := h.runner("docs").state; !st.Paused || st.HandledUntil.Sub(st.Anchor) != 24*time.Hour {
 		t.Errorf("state = %+v", st)
 	}
-	if d := must(ReadDurations(s.path("state"), "docs")); d.Nanoseconds[jobspec.Full][0] != 7*time.Hour || d.AtLeast[jobspec.Full] != time.Second {
+	if d := must(ReadDurations(h.path("state"), "docs")); d.Nanoseconds[jobspec.Full][0] != 7*time.Hour || d.AtLeast[jobspec.Full] != time.Second {
 		t.Errorf("durations = %+v", d)
 	}
 }
 
 func TestStateThatCannotBeReadIsRefusedAndLeftAlone(t *testing.T) {
-	s := newSite(t, plainJob, nil)
-	s.writeRaw(map[string]map[string]string{"meta": {"version": "2"}})
+	h := newHarness(t, plainJob, nil)
+	h.writeRaw(map[string]map[string]string{"meta": {"version": "2"}})
 	for _, want := range []string{`format version "2"`, "docs.db: invalid database"} {
-		before := string(must(os.ReadFile(s.path("state/docs.db"))))
-		if err := s.Take(); err == nil || !strings.Contains(err.Error(), want) {
+		before := string(must(os.ReadFile(h.path("state/docs.db"))))
+		if err := h.Acquire(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
-		s.expectTree("state", files{"docs.db": before})
-		s.write(files{"state/docs.db": strings.Repeat("junk", 10_000)})
+		h.expectTree("state", files{"docs.db": before})
+		h.write(files{"state/docs.db": strings.Repeat("junk", 10_000)})
 	}
 }
 
 func TestACrashOnEitherSideOfTheRenameLeavesTheFileTheJobs(t *testing.T) {
 	for onDisk, written := range map[string]uint32{"OLD": 1, "NEW": 0} {
-		s := newSite(t, plainJob, files{"en/a": "Old"})
-		s.update(1)
+		h := newHarness(t, plainJob, files{"en/a": "Old"})
+		h.update(1)
 
 		// As publish leaves things when it is killed.
-		s.write(files{"en/a": "New", "de/a": onDisk})
-		must(atomicfile.CreateSingleWriter(s.path("de/a"))).Close()
-		pending := &output{key: fileKey{"de", "a"}, uses: make([]byte, sentenceKeyBytes), record: record{
-			Run: 1, Output: stamp{Hash: hashOf([]byte("NEW"))}, Pending: true, Replaces: hashOf([]byte("OLD")),
+		h.write(files{"en/a": "New", "de/a": onDisk})
+		must(atomicfile.CreateSingleWriter(h.path("de/a"))).Close()
+		pending := &output{key: fileKey{"de", "a"}, sentenceKeys: make([]byte, sentenceKeyBytes), record: outputRecord{
+			Run: 1, Output: fingerprint{Hash: hashOf([]byte("NEW"))}, Pending: true, Replaces: hashOf([]byte("OLD")),
 		}}
-		must(0, s.runner("docs").store.save([]memo{{keyOf("de", "New"), 1, "NEW"}}, false, []*output{pending}))
+		must(0, h.runner("docs").store.save([]memoryEntry{{keyOf("de", "New"), 1, "NEW"}}, false, []*output{pending}))
 
-		s.update(written)
-		s.expectTree("de", files{"a": "NEW"})
-		s.expectWork("Old")
-		s.write(files{"de/a": "OLD"})
-		must(0, os.Chtimes(s.path("de/a"), time.Time{}, time.Unix(1, 0)))
-		s.update(0, "de/a", "edited")
+		h.update(written)
+		h.expectTree("de", files{"a": "NEW"})
+		h.expectWork("Old")
+		h.write(files{"de/a": "OLD"})
+		must(0, os.Chtimes(h.path("de/a"), time.Time{}, time.Unix(1, 0)))
+		h.update(0, "de/a", "edited")
 	}
 }
 
 func TestTheHistoryIsBounded(t *testing.T) {
-	s := newSite(t, plainJob, files{"en/a": "One"})
-	s.update(1)
-	store := s.runner("docs").store
+	h := newHarness(t, plainJob, files{"en/a": "One"})
+	h.update(1)
+	store := h.runner("docs").store
 	store.db.NoSync = true
 	for _, oldest := range []uint64{1, 2} {
-		for s.history()[len(s.history())-1].GetId() < maxHistory+oldest-1 {
+		for h.history()[len(h.history())-1].GetId() < maxHistory+oldest-1 {
 			must(0, store.saveRun(&tarryv1.Run{State: tarryv1.RunState_RUN_STATE_DROPPED}))
 		}
-		if h := s.history(); len(h) != maxHistory || h[0].GetId() != oldest || must(store.lastRun()).GetId() != 1 {
-			t.Errorf("%d runs, from %d", len(h), h[0].GetId())
+		if runs := h.history(); len(runs) != maxHistory || runs[0].GetId() != oldest || must(store.lastRun()).GetId() != 1 {
+			t.Errorf("%d runs, from %d", len(runs), runs[0].GetId())
 		}
 	}
 }
 
 func TestTranslationsThatNoFileUsesAreForgottenPastABound(t *testing.T) {
-	s := newSite(t, plainJob, files{"en/a": "One"})
-	s.update(1)
-	store := s.runner("docs").store
-	var unused []memo
-	for i := range spareMemos {
-		unused = append(unused, memo{keyOf("de", fmt.Sprint(i)), 1, "x"})
+	h := newHarness(t, plainJob, files{"en/a": "One"})
+	h.update(1)
+	store := h.runner("docs").store
+	var unused []memoryEntry
+	for i := range maxUnusedEntries {
+		unused = append(unused, memoryEntry{keyOf("de", fmt.Sprint(i)), 1, "x"})
 	}
 	must(0, store.save(unused, false, nil))
 
@@ -134,10 +134,10 @@ func TestTranslationsThatNoFileUsesAreForgottenPastABound(t *testing.T) {
 		text string
 		kept bool
 	}{{"One\nTwo", true}, {"One\nThree", false}} {
-		s.write(files{"en/a": step.text})
-		s.update(1)
-		_, kept, _ := store.recall(unused[0].key)
-		if _, used, _ := store.recall(keyOf("de", "One")); kept != step.kept || !used {
+		h.write(files{"en/a": step.text})
+		h.update(1)
+		_, kept, _ := store.readMemory(unused[0].key)
+		if _, used, _ := store.readMemory(keyOf("de", "One")); kept != step.kept || !used {
 			t.Errorf("step %d: the unused one is kept: %v; the used one: %v", i, kept, used)
 		}
 	}

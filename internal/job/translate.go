@@ -21,7 +21,7 @@ const (
 
 // A translator sends a run's stale files through a pipeline, and publishes their translations.
 type translator struct {
-	*pass
+	*syncer
 	detector pipeline.Detector
 	memory   *memory
 	finished []*output // not published yet
@@ -32,19 +32,23 @@ type output struct {
 	key    fileKey
 	source *source
 
-	sentences []*translation
-	uses      []byte // the keys of those sentences
-	record    record
+	sentences    []*translation
+	sentenceKeys []byte // the keys of those sentences
+
+	// These are set by prepare.
+	content []byte
+	before  fingerprint // of the file that it replaces
+	record  outputRecord
 }
 
 // translateAll brings the outputs of the named input files up to date.
-func (p *pass) translateAll(ctx context.Context, c *client.Client, names []string) error {
-	detector, err := pipeline.NewDetector(ctx, c, p.spec.Source)
+func (s *syncer) translateAll(ctx context.Context, c *client.Client, names []string) error {
+	detector, err := pipeline.NewDetector(ctx, c, s.spec.Source)
 	if err != nil {
 		return err
 	}
-	t := &translator{pass: p, detector: detector}
-	t.memory = &memory{store: p.store, run: p.id, ignoreOlder: p.full, requested: make(map[sentenceKey]*translation)}
+	t := &translator{syncer: s, detector: detector}
+	t.memory = &memory{store: s.store, run: s.id, ignoreOlder: s.full, requested: make(map[sentenceKey]*translation)}
 
 	pipe := pipeline.New(c)
 	pipe.OnIdle = func() error {
@@ -55,7 +59,7 @@ func (p *pass) translateAll(ctx context.Context, c *client.Client, names []strin
 	}
 	err = pipe.Run(ctx, func(ctx context.Context, send func(*pipeline.Document) error) error {
 		for _, name := range names {
-			err := p.guard(func() error { return t.sendFile(name, send) })
+			err := s.catchPanic(func() error { return t.sendFile(name, send) })
 			if err != nil || ctx.Err() != nil {
 				return cmp.Or(err, ctx.Err())
 			}
@@ -72,7 +76,7 @@ func (t *translator) sendFile(name string, send func(*pipeline.Document) error) 
 	var stale []fileKey
 	for _, target := range t.spec.Targets {
 		key := fileKey{target, name}
-		isStale, err := t.stale(key, info)
+		isStale, err := t.isStale(key, info)
 		if err != nil {
 			return err
 		}
@@ -80,27 +84,27 @@ func (t *translator) sendFile(name string, send func(*pipeline.Document) error) 
 			stale = append(stale, key)
 		}
 	}
-	t.done(len(t.spec.Targets) - len(stale))
+	t.addFilesDone(len(t.spec.Targets) - len(stale))
 	if len(stale) == 0 {
 		return nil
 	}
 
 	var source *source
-	err := t.guard(func() (err error) {
+	err := t.catchPanic(func() (err error) {
 		source, err = readSource(path, t.spec.Read)
 		return err
 	})
 	if err != nil {
-		t.problem(path, err)
-		t.done(len(stale))
+		t.reportProblem(path, err)
+		t.addFilesDone(len(stale))
 		return nil
 	}
 	for _, key := range stale {
 		request := client.Request{Source: t.spec.Source, Target: key.target, Patience: t.spec.Patience, Model: t.model, NoCache: t.full}
 		request.Source, _, err = t.detector.Detect(request, source.doc.Sample())
 		if err != nil {
-			t.problem(path, err)
-			t.done(1)
+			t.reportProblem(path, err)
+			t.addFilesDone(1)
 			continue
 		}
 		if err := send(t.document(&output{key: key, source: source}, request)); err != nil {
@@ -121,7 +125,7 @@ func (t *translator) document(out *output, request client.Request) *pipeline.Doc
 				key := keyOf(out.key.target, piece.Text)
 				translation, isNew, err := t.memory.lookUp(key)
 				out.sentences[piece.Index] = translation
-				out.uses = append(out.uses, key[:]...)
+				out.sentenceKeys = append(out.sentenceKeys, key[:]...)
 				if (isNew || err != nil) && !yield(piece, err) {
 					return
 				}
@@ -149,7 +153,7 @@ func (t *translator) onReply(out *output, piece pipeline.Piece, reply client.Rep
 		}
 		for _, warning := range reply.Warnings {
 			r.WarningCount++
-			r.Warnings = report(r.GetWarnings(), out.source.path, out.where(piece.Line)+warning)
+			r.Warnings = appendReport(r.GetWarnings(), out.source.path, out.where(piece.Line)+warning)
 		}
 	})
 	return nil
@@ -159,12 +163,12 @@ func (t *translator) onReply(out *output, piece pipeline.Piece, reply client.Rep
 func (t *translator) flush() error {
 	group := t.finished
 	t.finished = nil
-	defer t.done(len(group))
-	return t.memory.save(func(memos []memo) error { return t.publish(memos, group) })
+	defer t.addFilesDone(len(group))
+	return t.memory.save(func(entries []memoryEntry) error { return t.publish(entries, group) })
 }
 
-// content returns a finished output's text, or the failure of its first sentence that has one.
-func (out *output) content() ([]byte, error) {
+// render returns a finished output's text, or the failure of its first sentence that has one.
+func (out *output) render() ([]byte, error) {
 	texts := make([]string, len(out.sentences))
 	for i, t := range out.sentences {
 		if t.err != nil {

@@ -12,23 +12,24 @@ import (
 // maxSleep bounds how late a trigger is after the clock is set, or the machine has slept.
 const maxSleep = time.Minute
 
-// wallNow leaves out the monotonic reading, which would hide both of those.
+// wallNow returns the time without its monotonic reading, which would hide a change of the
+// clock, or a sleep.
 func wallNow() time.Time { return time.Now().Round(0) }
 
-// catchUp starts on the job's schedules. All the triggers that were missed make one run.
+// catchUp sets up the job's timetable. All the triggers that were missed make one run together.
 func (r *runner) catchUp() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	now := wallNow()
-	if r.state.Anchor.IsZero() || r.state.Followed.After(now) { // new, or the clock was wrong
-		r.state.Anchor, r.state.Followed = now, now
+	if r.state.Anchor.IsZero() || r.state.HandledUntil.After(now) { // The job is new, or the clock was wrong.
+		r.state.Anchor, r.state.HandledUntil = now, now
 	}
-	r.table = r.spec.Timetable(r.state.Anchor, r.state.Followed)
+	r.table = r.spec.Timetable(r.state.Anchor, r.state.HandledUntil)
 	r.advance(now, tarryv1.RunTrigger_RUN_TRIGGER_MISSED)
 }
 
-// follow triggers the job's runs until ctx ends.
-func (r *runner) follow(ctx context.Context) {
+// runSchedules triggers the job's runs until ctx ends.
+func (r *runner) runSchedules(ctx context.Context) {
 	for {
 		r.mu.Lock()
 		next, ok := r.table.Next()
@@ -49,7 +50,7 @@ func (r *runner) follow(ctx context.Context) {
 	}
 }
 
-// advance deals with the triggers up to now. The lock is held.
+// advance handles the triggers up to now. The lock is held.
 func (r *runner) advance(now time.Time, trigger tarryv1.RunTrigger) {
 	if i := r.table.Advance(now); i >= 0 && !r.state.Paused {
 		s := r.spec.Schedules[i]
@@ -57,7 +58,7 @@ func (r *runner) advance(now time.Time, trigger tarryv1.RunTrigger) {
 			r.log.Error("triggering a run", zap.Error(err))
 		}
 	}
-	r.state.Followed = now
+	r.state.HandledUntil = now
 	if err := r.store.saveState(r.state); err != nil {
 		r.log.Error("saving the job's state", zap.Error(err))
 	}
@@ -68,7 +69,7 @@ func (r *runner) setPaused(paused bool) error {
 	defer r.mu.Unlock()
 	next := r.state
 	if next.Paused && !paused && !next.Anchor.IsZero() {
-		next.Followed = wallNow() // what fell in the pause was not missed
+		next.HandledUntil = wallNow() // Triggers during the pause do not count as missed.
 	}
 	next.Paused = paused
 	if err := r.store.saveState(next); err != nil {

@@ -1,0 +1,95 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+
+	"go.uber.org/zap"
+
+	"github.com/tarry/tarry/client"
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/jobspec"
+)
+
+// maxReported is how many problems a run describes, and how many warnings.
+const maxReported = 100
+
+// A syncer does one run's work: it brings a job's output files in line with its input files.
+type syncer struct {
+	spec     *jobspec.Job
+	store    store
+	excluded []string    // folders that are never input
+	outputMu *sync.Mutex // held, across all the job's runs, while an output file and its record must agree
+	log      *zap.Logger
+
+	id          uint64
+	full, force bool
+	model       string
+	update      func(func(*tarryv1.Run)) // changes the run's figures
+
+	unfinished [][]byte // the sentence keys of the outputs that had a problem
+}
+
+// run brings the output up to date. What is finished when ctx ends is kept.
+func (s *syncer) run(ctx context.Context, c *client.Client) error {
+	recorded, err := s.store.files()
+	if err != nil {
+		return err
+	}
+	names, err := s.scan(ctx)
+	if err != nil {
+		return err
+	}
+	s.update(func(r *tarryv1.Run) { r.Files = uint32(len(names) * len(s.spec.Targets)) })
+	if len(names) == 0 && len(recorded) > len(s.spec.Targets) && !s.force && s.inputDeleted(recorded[0].name) {
+		return errors.New("all the input's files have gone at once, as if it were not mounted; --force deletes their translations")
+	}
+	if err := s.deleteOrphans(ctx, recorded, names); err != nil {
+		return err
+	}
+	if err := s.translateAll(ctx, c, names); err != nil {
+		return err
+	}
+
+	var anyTranslated bool
+	s.update(func(r *tarryv1.Run) { anyTranslated = r.GetSentencesTranslated() > 0 })
+	if anyTranslated {
+		return s.store.pruneMemory(s.unfinished)
+	}
+	return nil
+}
+
+// catchPanic turns a panic into an error, so that a fault in Tarry costs a file or a run, and not the server.
+func (s *syncer) catchPanic(f func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.log.Error("panic in a run", zap.Any("panic", cause), zap.Stack("stack"))
+			err = errors.New("internal error; the log has the details")
+		}
+	}()
+	return f()
+}
+
+func (s *syncer) addFilesDone(files int) {
+	s.update(func(r *tarryv1.Run) { r.FilesDone += uint32(files) })
+}
+
+// reportProblem reports a file that the run leaves as it is.
+func (s *syncer) reportProblem(path string, err error) {
+	s.update(func(r *tarryv1.Run) {
+		r.ProblemCount++
+		r.Problems = appendReport(r.GetProblems(), path, err.Error())
+	})
+}
+
+func appendReport(list []*tarryv1.FileProblem, path, message string) []*tarryv1.FileProblem {
+	if len(list) == maxReported {
+		return list
+	}
+	return append(list, &tarryv1.FileProblem{Path: validText(path), Message: validText(message)})
+}
+
+// validText makes a path, or a message that holds one, fit for a protobuf string.
+func validText(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
