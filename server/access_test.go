@@ -29,14 +29,14 @@ const (
 )
 
 // as returns the site as the holder of a key sees it.
-func (s *site) as(key string) *site {
+func (s *testServer) as(key string) *testServer {
 	other := *s
 	other.conn = s.dial(client.WithAPIKey(key))
 	other.TranslationServiceClient = tarryv1.NewTranslationServiceClient(other.conn)
 	return &other
 }
 
-func (s *site) reload(t *testing.T, keys string) {
+func (s *testServer) reload(t *testing.T, keys string) {
 	t.Helper()
 	accesstest.Rewrite(t, s.server.cfg.APIKeysFile, keys)
 	if err := s.server.ReloadKeys(); err != nil {
@@ -76,7 +76,7 @@ func callAll(ctx context.Context, t *testing.T, conn grpc.ClientConnInterface, s
 
 func TestEveryCallButHealthNeedsAKeyAndJobsAnAdmin(t *testing.T) {
 	core, logs := observer.New(zap.DebugLevel)
-	site := serve(t, Config{
+	ts := serve(t, Config{
 		APIKeysFile: accesstest.Keys(t, "[{name: ann, key: hush-a}, {name: root, key: hush-r, admin: true}]"),
 		Logger:      zap.New(core),
 		Services: func(r grpc.ServiceRegistrar) {
@@ -84,23 +84,26 @@ func TestEveryCallButHealthNeedsAKeyAndJobsAnAdmin(t *testing.T) {
 		},
 	})
 	for _, header := range []string{"", "hush-a", "Basic hush-a", "Bearer ", "Bearer hush-", "Bearer HUSH-A"} {
-		ctx := site.ctx
+		ctx := ts.ctx
 		if header != "" {
 			ctx = metadata.AppendToOutgoingContext(ctx, "authorization", header)
 		}
 		for _, service := range []grpc.ServiceDesc{
 			tarryv1.TranslationService_ServiceDesc, tarryv1.JobService_ServiceDesc, grpc_reflection_v1.ServerReflection_ServiceDesc,
 		} {
-			callAll(ctx, t, site.conn, service, codes.Unauthenticated)
+			callAll(ctx, t, ts.conn, service, codes.Unauthenticated)
 		}
 	}
-	site.untilHealth(grpc_health_v1.HealthCheckResponse_SERVING)
+	ts.untilHealth(grpc_health_v1.HealthCheckResponse_SERVING)
 
-	ann := site.as("hush-a")
-	callAll(site.ctx, t, ann.conn, tarryv1.JobService_ServiceDesc, codes.PermissionDenied)
-	callAll(site.ctx, t, site.as("hush-r").conn, tarryv1.JobService_ServiceDesc, codes.Unimplemented)
+	ann := ts.as("hush-a")
+	callAll(ts.ctx, t, ann.conn, tarryv1.JobService_ServiceDesc, codes.PermissionDenied)
+	callAll(ts.ctx, t, ts.as("hush-r").conn, tarryv1.JobService_ServiceDesc, codes.Unimplemented)
 	if rights := ann.status().GetRights(); rights.GetName() != "ann" || rights.GetAdmin() {
 		t.Errorf("rights = %v", rights)
+	}
+	if !ann.status().GetApiKeyRequired() || serve(t, Config{}).status().GetApiKeyRequired() {
+		t.Error("api_key_required must be true exactly if the server has keys")
 	}
 	if all := fmt.Sprint(logs.All()); strings.Contains(all, "hush") || logs.FilterField(zap.String(apiKeyLogField, "ann")).Len() == 0 {
 		t.Errorf("the log must name the key and not hold it: %s", all)
@@ -108,44 +111,44 @@ func TestEveryCallButHealthNeedsAKeyAndJobsAnAdmin(t *testing.T) {
 }
 
 func TestKeysHoldOnAnEmbeddersServerAndOnlyDialIsTrusted(t *testing.T) {
-	site := serve(t, Config{APIKeysFile: accesstest.Keys(t, twoKeys)})
-	asBob := metadata.AppendToOutgoingContext(site.ctx, "authorization", "bearer hush-b")
+	ts := serve(t, Config{APIKeysFile: accesstest.Keys(t, twoKeys)})
+	asBob := metadata.AppendToOutgoingContext(ts.ctx, "authorization", "bearer hush-b")
 	expectName := func(ctx context.Context, conn grpc.ClientConnInterface, want string) {
 		t.Helper()
 		if out, err := client.New(conn).Status(ctx); err != nil || out.GetRights().GetName() != want {
 			t.Errorf("got %v, %v; want the name %q", out.GetRights(), err, want)
 		}
 	}
-	if err := loopback.With(site.server.Register, func(conn grpc.ClientConnInterface) error {
-		callAll(site.ctx, t, conn, tarryv1.TranslationService_ServiceDesc, codes.Unauthenticated)
+	if err := loopback.With(ts.server.Register, func(conn grpc.ClientConnInterface) error {
+		callAll(ts.ctx, t, conn, tarryv1.TranslationService_ServiceDesc, codes.Unauthenticated)
 		expectName(asBob, conn, "bob")
 		return nil
 	}); err != nil {
 		t.Fatal(err)
 	}
 
-	conn, closeConn, err := site.server.Dial()
+	conn, closeConn, err := ts.server.Dial()
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer closeConn()
-	expectName(site.ctx, conn, "")
+	expectName(ts.ctx, conn, "")
 	expectName(asBob, conn, "bob")
-	callAll(metadata.AppendToOutgoingContext(site.ctx, "authorization", ""), t, conn, tarryv1.TranslationService_ServiceDesc, codes.Unauthenticated)
+	callAll(metadata.AppendToOutgoingContext(ts.ctx, "authorization", ""), t, conn, tarryv1.TranslationService_ServiceDesc, codes.Unauthenticated)
 }
 
 func TestACallWithNoKeyMustSendItsMessageSoonButMayWatchHealth(t *testing.T) {
-	site := serve(t, Config{APIKeysFile: accesstest.Keys(t, twoKeys), SendTimeout: time.Second})
-	watch, err := grpc_health_v1.NewHealthClient(site.conn).Watch(site.ctx, &grpc_health_v1.HealthCheckRequest{})
+	ts := serve(t, Config{APIKeysFile: accesstest.Keys(t, twoKeys), SendTimeout: time.Second})
+	watch, err := grpc_health_v1.NewHealthClient(ts.conn).Watch(ts.ctx, &grpc_health_v1.HealthCheckRequest{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	keyed := site.as("hush-a").open()
+	keyed := ts.as("hush-a").open()
 	keyed.sync()
 
 	var silent []grpc.ClientStream
 	for _, method := range []string{tarryv1.TranslationService_TranslateText_FullMethodName, grpc_health_v1.Health_Watch_FullMethodName} {
-		call, err := site.conn.NewStream(site.ctx, &grpc.StreamDesc{ClientStreams: true}, method)
+		call, err := ts.conn.NewStream(ts.ctx, &grpc.StreamDesc{ClientStreams: true}, method)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -158,21 +161,21 @@ func TestACallWithNoKeyMustSendItsMessageSoonButMayWatchHealth(t *testing.T) {
 	}
 
 	keyed.sync()
-	site.stop()
+	ts.stop()
 	for _, want := range []string{"SERVING", "NOT_SERVING"} {
 		if got, err := watch.Recv(); got.GetStatus().String() != want {
 			t.Errorf("the watch got %v, %v; want %s", got, err, want)
 		}
 	}
-	site.conn.Close()
+	ts.conn.Close()
 }
 
 func TestPatienceIsRaisedToTheKeysLeastAndDefaultsToItsOwn(t *testing.T) {
-	site, fake := serveFakeEngine(t, strings.Replace(oneSlot, `"slots":1`, `"slots":1,"batchSentences":1`, 1), Config{APIKeysFile: accesstest.Keys(t, `
+	ts, fake := serveFakeEngine(t, strings.Replace(oneSlot, `"slots":1`, `"slots":1,"batchSentences":1`, 1), Config{APIKeysFile: accesstest.Keys(t, `
 - {name: plain, key: p}
 - {name: bulk, key: b, min_patience: 100}
 - {name: person, key: u, min_patience: -5, default_patience: -1}`)})
-	plain, bulk, person := site.as("p").open(), site.as("b").open(), site.as("u").open()
+	plain, bulk, person := ts.as("p").open(), ts.as("b").open(), ts.as("u").open()
 	busy := occupy(t, plain, fake)
 
 	bulk.send(submitMessage(&tarryv1.Submit{Id: "unnamed", Text: "unnamed", Target: "de"}))
@@ -201,8 +204,8 @@ func TestPatienceIsRaisedToTheKeysLeastAndDefaultsToItsOwn(t *testing.T) {
 
 func TestTheRateCountsCharactersOfAdmittedRequests(t *testing.T) {
 	// At this rate, a minute's test gains 20 characters.
-	site, fake := serveFakeEngine(t, oneSlot, Config{APIKeysFile: accesstest.Keys(t, "[{name: a, key: a, rate: 20}, {name: b, key: b}]")})
-	a := site.as("a")
+	ts, fake := serveFakeEngine(t, oneSlot, Config{APIKeysFile: accesstest.Keys(t, "[{name: a, key: a, rate: 20}, {name: b, key: b}]")})
+	a := ts.as("a")
 	s := a.open()
 	long := strings.Repeat("é", 20)
 	s.submit(0, strings.Repeat("e", 21))
@@ -222,21 +225,21 @@ func TestTheRateCountsCharactersOfAdmittedRequests(t *testing.T) {
 	fake.Answer(expectBatch(t, fake, long))
 	s.expect(long, ok)
 
-	other := site.as("b").open()
+	other := ts.as("b").open()
 	fake.Answer(occupy(t, other, fake))
 	other.expect("busy", ok)
 }
 
 func TestARequestThatTheQueueRefusesCostsNoRate(t *testing.T) {
-	site, _ := serveFakeEngine(t, oneSlot, Config{
+	ts, _ := serveFakeEngine(t, oneSlot, Config{
 		MaxQueued: 40, APIKeysFile: accesstest.Keys(t, "[{name: a, key: a}, {name: b, key: b}, {name: c, key: c, rate: 100}]"),
 	})
 	for _, key := range []string{"a", "b"} {
-		s := site.as(key).open()
+		s := ts.as(key).open()
 		s.submit(0, strings.Repeat("Hi! ", 20))
 		s.sync()
 	}
-	c := site.as("c")
+	c := ts.as("c")
 	s, text := c.open(), strings.Repeat("Hi! ", 17)
 	for range 3 {
 		s.submit(0, text)
@@ -251,8 +254,8 @@ func TestAKeyHoldsHalfOfTheQueueAndThreeQuartersWithReserves(t *testing.T) {
 	for name, cfg := range map[string]Config{"sentences": {MaxQueued: 80}, "bytes": {MaxQueuedBytes: 80 * len("Hi! ")}} {
 		t.Run(name, func(t *testing.T) {
 			cfg.APIKeysFile = accesstest.Keys(t, twoKeys)
-			site, _ := serveFakeEngine(t, oneSlot, cfg)
-			ann := site.as("hush-a")
+			ts, _ := serveFakeEngine(t, oneSlot, cfg)
+			ann := ts.as("hush-a")
 			// hold sends so many sentences on a new stream.
 			hold := func(holder interface{ open() stream }, n int, want tarryv1.ErrorReason) stream {
 				t.Helper()
@@ -271,7 +274,7 @@ func TestAKeyHoldsHalfOfTheQueueAndThreeQuartersWithReserves(t *testing.T) {
 			hold(ann, 5, overloaded)
 			hold(ann, 4, ok)
 			hold(ann, 1, overloaded)
-			hold(site.as("hush-b"), 20, ok)
+			hold(ts.as("hush-b"), 20, ok)
 
 			first.cancel(strings.Repeat("Hi! ", 8))
 			first.recv()
@@ -281,15 +284,15 @@ func TestAKeyHoldsHalfOfTheQueueAndThreeQuartersWithReserves(t *testing.T) {
 }
 
 func TestAKeyHoldsHalfOfTheStreams(t *testing.T) {
-	site := serve(t, Config{MaxStreams: 4, APIKeysFile: accesstest.Keys(t, twoKeys)})
-	ann := site.as("hush-a")
+	ts := serve(t, Config{MaxStreams: 4, APIKeysFile: accesstest.Keys(t, twoKeys)})
+	ann := ts.as("hush-a")
 	first := ann.open()
 	first.sync()
-	if ask, _ := reflect(site.ctx, ann.conn); ask() != nil {
+	if ask, _ := reflect(ts.ctx, ann.conn); ask() != nil {
 		t.Fatal("no reflection")
 	}
-	callAll(site.ctx, t, ann.conn, tarryv1.TranslationService_ServiceDesc, codes.ResourceExhausted)
-	site.as("hush-b").open().sync()
+	callAll(ts.ctx, t, ann.conn, tarryv1.TranslationService_ServiceDesc, codes.ResourceExhausted)
+	ts.as("hush-b").open().sync()
 
 	_ = first.CloseSend()
 	first.expectEnd(codes.OK)
@@ -297,12 +300,12 @@ func TestAKeyHoldsHalfOfTheStreams(t *testing.T) {
 }
 
 func TestTheCacheIsNotSharedBetweenKeys(t *testing.T) {
-	site := serve(t, Config{APIKeysFile: accesstest.Keys(t, twoKeys)})
+	ts := serve(t, Config{APIKeysFile: accesstest.Keys(t, twoKeys)})
 	for _, step := range []struct {
 		key  string
 		hits uint64
 	}{{"hush-a", 0}, {"hush-b", 0}, {"hush-a", 1}, {"hush-b", 2}} {
-		holder := site.as(step.key)
+		holder := ts.as(step.key)
 		s := holder.open()
 		s.submit(0, "same")
 		if s.expect("same", ok); holder.status().GetCacheHits() != step.hits {
@@ -312,8 +315,8 @@ func TestTheCacheIsNotSharedBetweenKeys(t *testing.T) {
 }
 
 func TestAReloadChangesTheRightsOfOpenStreamsAndEndsThoseOfARemovedKey(t *testing.T) {
-	site, fake := serveFakeEngine(t, oneSlot, Config{APIKeysFile: accesstest.Keys(t, twoKeys)})
-	ann, bob := site.as("hush-a"), site.as("hush-b")
+	ts, fake := serveFakeEngine(t, oneSlot, Config{APIKeysFile: accesstest.Keys(t, twoKeys)})
+	ann, bob := ts.as("hush-a"), ts.as("hush-b")
 	kept, gone := ann.open(), bob.open()
 	busy := occupy(t, kept, fake)
 	gone.submit(0, "waits")
@@ -328,7 +331,7 @@ func TestAReloadChangesTheRightsOfOpenStreamsAndEndsThoseOfARemovedKey(t *testin
 	}
 	ann.untilWaiting(2)
 
-	site.reload(t, "- {name: ann, key: hush-a, min_patience: -1}")
+	ts.reload(t, "- {name: ann, key: hush-a, min_patience: -1}")
 	gone.expectEnd(codes.Unauthenticated)
 	if _, err := reflection.Recv(); status.Code(err) != codes.Unauthenticated || status.Code(<-called) != codes.Unauthenticated {
 		t.Errorf("reflection ended with %v, or the call went on", err)

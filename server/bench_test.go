@@ -107,7 +107,7 @@ func BenchmarkOverhead(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			tarry := serve(b, Config{Engines: c.engines, CacheBytes: -1})
-			baseline := (&site{t: b, address: listener.Addr().String()}).dial()
+			baseline := (&testServer{t: b, address: listener.Addr().String()}).dial()
 			const each = 100_000
 			var ours, theirs time.Duration
 			for b.Loop() {
@@ -132,10 +132,10 @@ func BenchmarkWaitingMemory(b *testing.B) {
 		runtime.ReadMemStats(&stats)
 		return float64(stats.HeapAlloc)
 	}
-	site := serve(b, Config{Engines: []worker.Engine{idleEngine{stuck: true}}, StreamWindow: 2 * n, StreamWindowBytes: 1 << 30})
+	ts := serve(b, Config{Engines: []worker.Engine{idleEngine{stuck: true}}, StreamWindow: 2 * n, StreamWindowBytes: 1 << 30})
 	var each float64
 	for b.Loop() {
-		s := site.open()
+		s := ts.open()
 		s.sync()
 		before := live()
 		for i := range n {
@@ -144,7 +144,7 @@ func BenchmarkWaitingMemory(b *testing.B) {
 		s.sync()
 		each = max(each, (live()-before)/n-float64(len(benchText)))
 		s.abort()
-		site.untilWaiting(0)
+		ts.untilWaiting(0)
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(each, "B/sentence")

@@ -21,8 +21,8 @@ func translated(t *testing.T, s stream, fake *enginetest.FakeEngine, texts ...st
 }
 
 func TestACachedSentencePassesABusyEngineWithItsWarnings(t *testing.T) {
-	site, fake := serveFakeEngine(t, oneSlot, Config{CacheBytes: 1 << 20})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{CacheBytes: 1 << 20})
+	s := ts.open()
 	s.submit(0, "One!")
 	fake.Say(fmt.Sprintf(`{"result":{"batch":%d,"text":"Eins!","warnings":["hm"]}}`, fake.Batch().ID))
 	s.expect("One!", ok)
@@ -38,15 +38,15 @@ func TestACachedSentencePassesABusyEngineWithItsWarnings(t *testing.T) {
 	if r := s.expect("One! Two!", ok); r.GetText() != "Eins! TWO!" {
 		t.Errorf("reply = %v", r)
 	}
-	if st := site.status(); st.GetCacheHits() != 2 || st.GetCacheBytes() == 0 || st.GetLimits().GetCacheBytes() != 1<<20 {
+	if st := ts.status(); st.GetCacheHits() != 2 || st.GetCacheBytes() == 0 || st.GetLimits().GetCacheBytes() != 1<<20 {
 		t.Errorf("status = %v", st)
 	}
 }
 
 func TestTheCacheIsKeyedByModelAndPairAndCanBePassedBy(t *testing.T) {
 	const pairs = `"pairs":[{"source":"en","target":"de"},{"source":"en","target":"fr"},{"source":"es","target":"de"}]`
-	site, fake := serveFakeEngine(t, `{"ready":{"slots":1,"models":[{"name":"a",`+pairs+`},{"name":"b",`+pairs+`}]}}`, Config{CacheBytes: 1 << 20})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, `{"ready":{"slots":1,"models":[{"name":"a",`+pairs+`},{"name":"b",`+pairs+`}]}}`, Config{CacheBytes: 1 << 20})
+	s := ts.open()
 	for _, submit := range []*tarryv1.Submit{
 		{Source: "en", Target: "de", NoCache: true}, // stores nothing
 		{Source: "en", Target: "de"},
@@ -65,8 +65,8 @@ func TestTheCacheIsKeyedByModelAndPairAndCanBePassedBy(t *testing.T) {
 }
 
 func TestCopiesThatWaitTogetherAreTranslatedOnce(t *testing.T) {
-	site, fake := serveFakeEngine(t, oneSlot, Config{CacheBytes: 1 << 20})
-	s, other := site.open(), site.open()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{CacheBytes: 1 << 20})
+	s, other := ts.open(), ts.open()
 	busy := occupy(t, s, fake)
 	s.submit(0, "busy", "same", "odd")
 	s.sync()
@@ -91,15 +91,15 @@ func TestCopiesThatWaitTogetherAreTranslatedOnce(t *testing.T) {
 }
 
 func TestNeitherAnErrorNorAnEarlierEnginesAnswerIsCached(t *testing.T) {
-	site, fake := serveFakeEngine(t, oneSlot, Config{CacheBytes: 1 << 20})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{CacheBytes: 1 << 20})
+	s := ts.open()
 	s.submit(0, "a")
 	fake.Say(fmt.Sprintf(`{"result":{"batch":%d,"error":"no"}}`, fake.Batch().ID))
 	s.expect("a", engineFailed)
 	translated(t, s, fake, "a")
 
 	fake.Crash()
-	site.until(func(st *tarryv1.GetStatusResponse) bool {
+	ts.until(func(st *tarryv1.GetStatusResponse) bool {
 		return st.GetWorkers()[0].GetRestarts() == 1 && st.GetWorkers()[0].GetLive()
 	})
 	translated(t, s, fake, "a")
@@ -107,8 +107,8 @@ func TestNeitherAnErrorNorAnEarlierEnginesAnswerIsCached(t *testing.T) {
 
 func TestAFullCacheDropsTheLeastRecentlyUsed(t *testing.T) {
 	const size = 1800
-	site, fake := serveFakeEngine(t, oneSlot, Config{CacheBytes: size})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{CacheBytes: size})
+	s := ts.open()
 	a, b, c := strings.Repeat("a", 200), strings.Repeat("b", 200), strings.Repeat("c", 200) // two fit
 	cached := func(text string) {
 		s.submit(0, text)
@@ -123,7 +123,7 @@ func TestAFullCacheDropsTheLeastRecentlyUsed(t *testing.T) {
 	cached(a)
 	cached(c)
 	translated(t, s, fake, b)
-	if got := site.status().GetCacheBytes(); got < 1500 || got > size {
+	if got := ts.status().GetCacheBytes(); got < 1500 || got > size {
 		t.Errorf("the cache holds %d bytes", got)
 	}
 }

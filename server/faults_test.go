@@ -45,8 +45,8 @@ func TestAFailedEngineRestartsAndItsSentencesKeepTheirPlace(t *testing.T) {
 			if name == "hangs" {
 				cfg.BatchTimeout = time.Second
 			}
-			site, fake := serveFakeEngine(t, oneSlot, cfg)
-			s := site.open()
+			ts, fake := serveFakeEngine(t, oneSlot, cfg)
+			s := ts.open()
 			s.submit(0, "One! Two! Three!")
 			fake.AnswerItem(expectBatch(t, fake, "One!", "Two!", "Three!"), 1)
 			s.submit(0, "later")
@@ -58,7 +58,7 @@ func TestAFailedEngineRestartsAndItsSentencesKeepTheirPlace(t *testing.T) {
 				t.Errorf("reply = %v", r)
 			}
 			s.expect("later", ok)
-			if n := site.status().GetWorkers()[0].GetRestarts(); n != 1 {
+			if n := ts.status().GetWorkers()[0].GetRestarts(); n != 1 {
 				t.Errorf("%d restarts", n)
 			}
 		})
@@ -92,8 +92,8 @@ func TestAPoisonousSentenceFailsAloneAndAllOthersSucceed(t *testing.T) {
 }
 
 func TestOnlyCrashesOnASentenceAloneCountAgainstIt(t *testing.T) {
-	site, fake := serveFakeEngine(t, enginetest.Ready, Config{BatchSentences: 1})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, enginetest.Ready, Config{BatchSentences: 1})
+	s := ts.open()
 	s.submit(0, "a", "b")
 	for range 2 { // on two slots of one process, so neither is to blame
 		fake.Batch()
@@ -105,7 +105,7 @@ func TestOnlyCrashesOnASentenceAloneCountAgainstIt(t *testing.T) {
 	crashes := map[string]int{"a": 2, "b": 3}
 	for crashes["a"] >= 0 || crashes["b"] > 0 {
 		b := fake.Batch()
-		if busy := site.status().GetWorkers()[0].GetBusySlots(); busy != 1 {
+		if busy := ts.status().GetWorkers()[0].GetBusySlots(); busy != 1 {
 			t.Fatalf("%d slots are busy", busy)
 		}
 		if crashes[b.Items[0].Text]--; crashes[b.Items[0].Text] < 0 {
@@ -146,23 +146,23 @@ func TestAnEngineThatNeverStartsFailsTheStart(t *testing.T) {
 }
 
 func TestAnEngineThatStaysDownFailsItsSentencesAfterTheWait(t *testing.T) {
-	site, fake := serveFakeEngine(t, oneSlot, Config{EngineWait: 300 * time.Millisecond})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{EngineWait: 300 * time.Millisecond})
+	s := ts.open()
 	occupy(t, s, fake)
 	s.submit(0, "waits")
 	s.sync()
 
 	fake.StayDown()
 	fake.Crash()
-	site.untilHealth(notServing)
+	ts.untilHealth(notServing)
 	s.expect("busy", engineFailed)
 	s.expect("waits", engineFailed)
 	s.submit(0, "late")
 	s.expect("late", engineFailed)
 
-	languages, err := site.ListLanguages(site.ctx, &tarryv1.ListLanguagesRequest{})
-	if err != nil || len(languages.GetPairs()) != 1 || site.status().GetWorkers()[0].GetLive() {
-		t.Errorf("languages = %v, %v; status = %v", languages, err, site.status())
+	languages, err := ts.ListLanguages(ts.ctx, &tarryv1.ListLanguagesRequest{})
+	if err != nil || len(languages.GetPairs()) != 1 || ts.status().GetWorkers()[0].GetLive() {
+		t.Errorf("languages = %v, %v; status = %v", languages, err, ts.status())
 	}
 }
 
@@ -182,14 +182,14 @@ func flood(s stream) <-chan struct{} {
 }
 
 func TestAClientThatDoesNotReadStallsOnlyItself(t *testing.T) {
-	site := serve(t, Config{StreamWindow: 50})
-	deaf := site.open()
+	ts := serve(t, Config{StreamWindow: 50})
+	deaf := ts.open()
 	ended := flood(deaf)
-	site.until(func(st *tarryv1.GetStatusResponse) bool {
+	ts.until(func(st *tarryv1.GetStatusResponse) bool {
 		return st.GetHeldBytes() == 50*10_000 && st.GetWaiting()+st.GetRunning() == 0
 	})
 
-	other := site.open()
+	other := ts.open()
 	other.submit(0, "Hi")
 	other.expect("Hi", ok)
 
@@ -201,11 +201,11 @@ func TestAClientThatDoesNotReadStallsOnlyItself(t *testing.T) {
 }
 
 func TestSendTimeoutEndsAStreamThatIsNotRead(t *testing.T) {
-	site := serve(t, Config{SendTimeout: 100 * time.Millisecond})
-	deaf := site.open()
+	ts := serve(t, Config{SendTimeout: 100 * time.Millisecond})
+	deaf := ts.open()
 	deaf.sync()
 	ended := flood(deaf)
-	site.untilEmpty()
+	ts.untilEmpty()
 
 	var err error
 	for err == nil {
@@ -218,36 +218,36 @@ func TestSendTimeoutEndsAStreamThatIsNotRead(t *testing.T) {
 }
 
 func TestABrokenStreamsSentencesLeaveTheQueue(t *testing.T) {
-	site, fake := serveFakeEngine(t, oneSlot, Config{StreamWindow: 3})
+	ts, fake := serveFakeEngine(t, oneSlot, Config{StreamWindow: 3})
 	sockets := make(chan net.Conn, 9)
-	s := site.openOn(site.dial(grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) {
+	s := ts.openOn(ts.dial(grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) {
 		socket, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 		sockets <- socket
 		return socket, err
 	})))
 	busy := occupy(t, s, fake)
 	s.submit(0, "a", "b", "past the window")
-	site.untilWaiting(2)
+	ts.untilWaiting(2)
 
 	(<-sockets).Close()
 	if m := fake.Next(); m.Cancel == nil {
 		t.Errorf("the engine got %+v, want a cancel", m)
 	}
-	site.untilWaiting(0)
+	ts.untilWaiting(0)
 	fake.Answer(busy)
-	site.untilEmpty()
+	ts.untilEmpty()
 }
 
 func TestShutdownDrainsAdmittedWork(t *testing.T) {
-	site, fake := serveFakeEngine(t, oneSlot, Config{})
-	s, idle := site.open(), site.open()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{})
+	s, idle := ts.open(), ts.open()
 	busy := occupy(t, s, fake)
 	s.submit(0, "waits")
 	s.sync()
 
-	site.stop()
-	site.untilHealth(notServing)
-	site.until((*tarryv1.GetStatusResponse).GetDraining)
+	ts.stop()
+	ts.untilHealth(notServing)
+	ts.until((*tarryv1.GetStatusResponse).GetDraining)
 	idle.submit(-1, "late")
 	idle.expect("late", shuttingDown)
 
@@ -261,24 +261,24 @@ func TestShutdownDrainsAdmittedWork(t *testing.T) {
 }
 
 func TestDrainTimeoutFailsWhatIsLeft(t *testing.T) {
-	site, fake := serveFakeEngine(t, oneSlot, Config{DrainTimeout: 50 * time.Millisecond})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{DrainTimeout: 50 * time.Millisecond})
+	s := ts.open()
 	occupy(t, s, fake)
 	s.submit(0, "busy")
 	s.sync()
-	site.stop()
+	ts.stop()
 	s.expect("busy", shuttingDown)
 	s.expect("busy", shuttingDown)
 	s.expectEnd(codes.Unavailable)
 }
 
 func TestShutdownDoesNotWaitForEverOnAClientThatDoesNotRead(t *testing.T) {
-	site := serve(t, Config{StreamWindow: 50, DrainTimeout: 50 * time.Millisecond})
-	ended := flood(site.open())
-	site.until(func(st *tarryv1.GetStatusResponse) bool { return st.GetHeldBytes() == 50*10_000 })
-	site.stop()
-	if err := site.wait(); err != nil || site.ctx.Err() != nil {
-		t.Error(err, site.ctx.Err())
+	ts := serve(t, Config{StreamWindow: 50, DrainTimeout: 50 * time.Millisecond})
+	ended := flood(ts.open())
+	ts.until(func(st *tarryv1.GetStatusResponse) bool { return st.GetHeldBytes() == 50*10_000 })
+	ts.stop()
+	if err := ts.wait(); err != nil || ts.ctx.Err() != nil {
+		t.Error(err, ts.ctx.Err())
 	}
 	<-ended
 }

@@ -55,8 +55,8 @@ type reporter interface {
 	Cleanup(func())
 }
 
-// A site is a server on loopback, and a connection to it.
-type site struct {
+// A testServer is a server on loopback, and a connection to it.
+type testServer struct {
 	tarryv1.TranslationServiceClient
 	t       reporter
 	ctx     context.Context // bounds every wait of the test
@@ -75,7 +75,7 @@ func engineOf(command []string) []worker.Engine {
 	return []worker.Engine{engine}
 }
 
-func serve(t reporter, cfg Config) *site {
+func serve(t reporter, cfg Config) *testServer {
 	t.Helper()
 	if cfg.Engines == nil {
 		cfg.Engines = engineOf(enginetest.UppercaseEngine())
@@ -94,7 +94,7 @@ func serve(t reporter, cfg Config) *site {
 	served := make(chan error, 1)
 	go func() { served <- srv.Serve(serving, listener) }()
 
-	s := &site{t: t, ctx: ctx, server: srv, address: listener.Addr().String(), stop: stop, wait: sync.OnceValue(func() error { return <-served })}
+	s := &testServer{t: t, ctx: ctx, server: srv, address: listener.Addr().String(), stop: stop, wait: sync.OnceValue(func() error { return <-served })}
 	t.Cleanup(func() {
 		stop()
 		if err := s.wait(); err != nil {
@@ -108,13 +108,13 @@ func serve(t reporter, cfg Config) *site {
 
 // serveFakeEngine serves an engine that the test plays. Unless the test asks for a cache,
 // every sentence reaches it.
-func serveFakeEngine(t *testing.T, ready string, cfg Config) (*site, *enginetest.FakeEngine) {
+func serveFakeEngine(t *testing.T, ready string, cfg Config) (*testServer, *enginetest.FakeEngine) {
 	fake := enginetest.NewFakeEngine(t, ready)
 	cfg.Engines, cfg.CacheBytes = engineOf(fake.Command()), cmp.Or(cfg.CacheBytes, -1)
 	return serve(t, cfg), fake
 }
 
-func (s *site) dial(options ...grpc.DialOption) *grpc.ClientConn {
+func (s *testServer) dial(options ...grpc.DialOption) *grpc.ClientConn {
 	conn, err := grpc.NewClient(s.address, append(options, grpc.WithTransportCredentials(insecure.NewCredentials()))...)
 	if err != nil {
 		s.t.Fatalf("%v", err)
@@ -123,7 +123,7 @@ func (s *site) dial(options ...grpc.DialOption) *grpc.ClientConn {
 	return conn
 }
 
-func (s *site) status() *tarryv1.GetStatusResponse {
+func (s *testServer) status() *tarryv1.GetStatusResponse {
 	s.t.Helper()
 	out, err := s.GetStatus(s.ctx, &tarryv1.GetStatusRequest{})
 	if err != nil {
@@ -133,26 +133,26 @@ func (s *site) status() *tarryv1.GetStatusResponse {
 }
 
 // until asks for the status until it is as wanted, for changes that no message announces.
-func (s *site) until(want func(*tarryv1.GetStatusResponse) bool) {
+func (s *testServer) until(want func(*tarryv1.GetStatusResponse) bool) {
 	s.t.Helper()
 	for tick := time.Tick(time.Millisecond); !want(s.status()); {
 		<-tick
 	}
 }
 
-func (s *site) untilWaiting(n uint32) {
+func (s *testServer) untilWaiting(n uint32) {
 	s.t.Helper()
 	s.until(func(st *tarryv1.GetStatusResponse) bool { return st.GetWaiting() == n })
 }
 
-func (s *site) untilEmpty() {
+func (s *testServer) untilEmpty() {
 	s.t.Helper()
 	s.until(func(st *tarryv1.GetStatusResponse) bool {
 		return st.GetWaiting() == 0 && st.GetRunning() == 0 && st.GetHeldBytes() == 0 && st.GetStreams() == 1
 	})
 }
 
-func (s *site) untilHealth(want grpc_health_v1.HealthCheckResponse_ServingStatus) {
+func (s *testServer) untilHealth(want grpc_health_v1.HealthCheckResponse_ServingStatus) {
 	s.t.Helper()
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
@@ -173,9 +173,9 @@ type stream struct {
 	abort func()
 }
 
-func (s *site) open() stream { return s.openOn(s.conn) }
+func (s *testServer) open() stream { return s.openOn(s.conn) }
 
-func (s *site) openOn(conn *grpc.ClientConn) stream {
+func (s *testServer) openOn(conn *grpc.ClientConn) stream {
 	s.t.Helper()
 	ctx, abort := context.WithCancel(s.ctx)
 	s.t.Cleanup(abort)

@@ -40,8 +40,8 @@ func runInTurn(t *testing.T, s stream, fake *enginetest.FakeEngine, texts ...str
 
 func TestKeepLatestIsTheDefaultAndEndsOnTheLastTextEvenIfThatIsEmpty(t *testing.T) {
 	for _, policy := range []tarryv1.Overlap{0, keepLatest} {
-		site, fake := serveFakeEngine(t, enginetest.Ready, Config{})
-		s := site.open()
+		ts, fake := serveFakeEngine(t, enginetest.Ready, Config{})
+		s := ts.open()
 		s.keyed(policy, "a", "b", "c")
 		s.expect("b", superseded)
 		runInTurn(t, s, fake, "a")
@@ -55,8 +55,8 @@ func TestKeepLatestIsTheDefaultAndEndsOnTheLastTextEvenIfThatIsEmpty(t *testing.
 }
 
 func TestPreferNewStopsTheOldOne(t *testing.T) {
-	site, fake := serveFakeEngine(t, enginetest.Ready, Config{})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, enginetest.Ready, Config{})
+	s := ts.open()
 	s.keyed(preferNew, "a")
 	expectBatch(t, fake, "a")
 	s.keyed(preferNew, "b")
@@ -73,8 +73,8 @@ func TestPreferNewStopsTheOldOne(t *testing.T) {
 }
 
 func TestPreferOldAndParallelDropAtTheirLimits(t *testing.T) {
-	site, fake := serveFakeEngine(t, enginetest.Ready, Config{KeyParallel: 2})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, enginetest.Ready, Config{KeyParallel: 2})
+	s := ts.open()
 	s.keyed(preferOld, "a", "b")
 	s.expect("b", dropped)
 	a := expectBatch(t, fake, "a")
@@ -88,8 +88,8 @@ func TestPreferOldAndParallelDropAtTheirLimits(t *testing.T) {
 }
 
 func TestWaitersKeepTheirOrderAndCanBeCancelledAndTimeOut(t *testing.T) {
-	site, fake := serveFakeEngine(t, enginetest.Ready, Config{KeyWaiting: 3})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, enginetest.Ready, Config{KeyWaiting: 3})
+	s := ts.open()
 	s.keyed(wait, "a", "b", "c", "d", "e")
 	s.expect("e", dropped)
 	s.cancel("c")
@@ -99,7 +99,7 @@ func TestWaitersKeepTheirOrderAndCanBeCancelledAndTimeOut(t *testing.T) {
 	s.reprioritize("d", -1)
 	s.sync()
 
-	site.stop() // a drain lets them have their turns
+	ts.stop() // a drain lets them have their turns
 	runInTurn(t, s, fake, "a", "b")
 	d := expectBatch(t, fake, "d")
 	if !d.Urgent {
@@ -110,8 +110,8 @@ func TestWaitersKeepTheirOrderAndCanBeCancelledAndTimeOut(t *testing.T) {
 }
 
 func TestKeysAreApartByStreamAndTargetAndABadSubmitDisturbsNone(t *testing.T) {
-	site, _ := serveFakeEngine(t, enginetest.Ready, Config{})
-	s, other := site.open(), site.open()
+	ts, _ := serveFakeEngine(t, enginetest.Ready, Config{})
+	s, other := ts.open(), ts.open()
 	s.keyed(preferNew, "a")
 	s.sync()
 	other.keyed(preferNew, "b")
@@ -133,8 +133,8 @@ func TestKeysAreApartByStreamAndTargetAndABadSubmitDisturbsNone(t *testing.T) {
 }
 
 func TestAWaiterStartsAcrossTheWrap(t *testing.T) {
-	site := serve(t, Config{lastSequence: 1, CacheBytes: -1})
-	s := site.open()
+	ts := serve(t, Config{lastSequence: 1, CacheBytes: -1})
+	s := ts.open()
 	for i := range 20 {
 		s.keyed(wait, "One! Two"+strconv.Itoa(i))
 	}

@@ -18,8 +18,8 @@ func answerWith(fake *enginetest.FakeEngine, b enginetest.Batch, text string) {
 }
 
 func TestAPivotTakesBothStepsAtTheRequestsPatience(t *testing.T) {
-	site, fake := serveFakeEngine(t, pivoting, Config{})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, pivoting, Config{})
+	s := ts.open()
 	s.send(submitMessage(&tarryv1.Submit{Text: "<p>Hola, Begoña.</p>", Format: tarryv1.Format_FORMAT_HTML, Source: "es", Target: "de", Patience: new(int32(-1))}))
 	first := expectBatch(t, fake, "Hola, Begoña.")
 	answerWith(fake, first, "Hello, Begoña.")
@@ -35,15 +35,15 @@ func TestAPivotTakesBothStepsAtTheRequestsPatience(t *testing.T) {
 }
 
 func TestALaterRoundPassesAFullQueueAndObeysCancelAndReprioritize(t *testing.T) {
-	site, fake := serveFakeEngine(t, pivoting, Config{MaxQueued: 20, BatchSentences: 1})
-	s, other := site.open(), site.open()
+	ts, fake := serveFakeEngine(t, pivoting, Config{MaxQueued: 20, BatchSentences: 1})
+	s, other := ts.open(), ts.open()
 	s.send(submitMessage(&tarryv1.Submit{Id: "pivot", Text: "Hola.", Source: "es", Target: "de", Patience: new(int32(1000))}))
 	first := expectBatch(t, fake, "Hola.")
 	other.send(submitMessage(&tarryv1.Submit{Text: strings.Repeat("Do. ", 19), Source: "en", Target: "de"}))
-	site.untilWaiting(19)
+	ts.untilWaiting(19)
 	answerWith(fake, first, "Hello.")
 	busy := expectBatch(t, fake, "Do.")
-	site.untilWaiting(19) // the second step is among them
+	ts.untilWaiting(19) // the second step is among them
 
 	s.reprioritize("pivot", -1)
 	s.sync()
@@ -58,8 +58,8 @@ func TestALaterRoundPassesAFullQueueAndObeysCancelAndReprioritize(t *testing.T) 
 
 func TestListLanguagesHasPivotsAndMultilingualModels(t *testing.T) {
 	ready := strings.Replace(pivoting, `]}]}}`, `]},{"name":"many","languages":["fra_Latn","zho_Hans"]}]}}`, 1)
-	site, _ := serveFakeEngine(t, ready, Config{})
-	out, err := site.ListLanguages(site.ctx, &tarryv1.ListLanguagesRequest{})
+	ts, _ := serveFakeEngine(t, ready, Config{})
+	out, err := ts.ListLanguages(ts.ctx, &tarryv1.ListLanguagesRequest{})
 	var got []string
 	for _, p := range out.GetPairs() {
 		got = append(got, fmt.Sprint(p.GetSource(), ">", p.GetVia(), ">", p.GetTarget(), p.GetModels()))
@@ -75,8 +75,8 @@ func TestDetection(t *testing.T) {
 		german  = "Der Zug an die Küste fährt um zwölf Uhr ab, und alle, die mit uns kommen wollen, müssen vorher auf dem Bahnhof sein."
 		french  = "Le train pour la côte part à midi, et tous ceux qui veulent venir avec nous doivent être dans la gare avant son arrivée."
 	)
-	site, fake := serveFakeEngine(t, pivoting, Config{})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, pivoting, Config{})
+	s := ts.open()
 	for _, c := range []struct {
 		text, source, want string
 		rounds             int
@@ -99,14 +99,14 @@ func TestDetection(t *testing.T) {
 }
 
 func TestEachFormatIsOfferedToAUnaryCall(t *testing.T) {
-	site := serve(t, Config{})
+	ts := serve(t, Config{})
 	const text = "Use <b>x</b> and *the [map](a)* &amp; go."
 	for format, want := range map[tarryv1.Format]string{
 		tarryv1.Format_FORMAT_TEXT:     "USE <b>X</b> AND *THE [MAP](A)* &amp; GO.",
 		tarryv1.Format_FORMAT_HTML:     "USE <b>X</b> AND *THE [MAP](A)* &amp; GO.",
 		tarryv1.Format_FORMAT_MARKDOWN: "USE <b>X</b> AND *THE [MAP](a)* & GO.",
 	} {
-		if out, err := site.TranslateText(site.ctx, &tarryv1.TranslateTextRequest{Text: text, Target: "de", Format: format}); out.GetText() != want {
+		if out, err := ts.TranslateText(ts.ctx, &tarryv1.TranslateTextRequest{Text: text, Target: "de", Format: format}); out.GetText() != want {
 			t.Errorf("%v: got %v, %v; want %q", format, out, err, want)
 		}
 	}

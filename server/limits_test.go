@@ -46,8 +46,8 @@ func TestStreamWindow(t *testing.T) {
 		"bytes":    {StreamWindowBytes: 12, MaxTextBytes: 12},
 	} {
 		t.Run(name, func(t *testing.T) {
-			site, fake := serveFakeEngine(t, oneSlot, cfg)
-			s := site.open()
+			ts, fake := serveFakeEngine(t, oneSlot, cfg)
+			s := ts.open()
 			busy := occupy(t, s, fake)
 
 			// A stream that is exactly full is still read.
@@ -58,7 +58,7 @@ func TestStreamWindow(t *testing.T) {
 			// One more, and even its cancel waits for room.
 			s.submit(0, "last", "over")
 			s.cancel("over")
-			site.untilWaiting(2)
+			ts.untilWaiting(2)
 			fake.Answer(busy)
 			s.expect("busy", ok)
 			s.expect("over", cancelled)
@@ -67,8 +67,8 @@ func TestStreamWindow(t *testing.T) {
 }
 
 func TestMaxQueued(t *testing.T) {
-	site, fake := serveFakeEngine(t, oneSlot, Config{MaxQueued: 40})
-	bulk := site.open()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{MaxQueued: 40})
+	bulk := ts.open()
 	busy := occupy(t, bulk, fake)
 	bulk.submit(0, sentences(41))
 	bulk.expect(sentences(41), tooLarge)
@@ -79,7 +79,7 @@ func TestMaxQueued(t *testing.T) {
 	}
 	bulk.submit(0, sentences(2), "over")
 	bulk.expect("over", overloaded)
-	if st := site.status(); st.GetWaiting() != 39 {
+	if st := ts.status(); st.GetWaiting() != 39 {
 		t.Errorf("status = %v", st)
 	}
 
@@ -90,8 +90,8 @@ func TestMaxQueued(t *testing.T) {
 }
 
 func TestMaxQueuedBytes(t *testing.T) {
-	site, fake := serveFakeEngine(t, oneSlot, Config{MaxQueuedBytes: 100})
-	bulk := site.open()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{MaxQueuedBytes: 100})
+	bulk := ts.open()
 	busy := occupy(t, bulk, fake)
 	bulk.submit(0, sentences(26))
 	bulk.expect(sentences(26), tooLarge)
@@ -108,8 +108,8 @@ func TestMaxQueuedBytes(t *testing.T) {
 func TestAStreamMayAlwaysHoldSixteenSentences(t *testing.T) {
 	for name, cfg := range map[string]Config{"sentences": {MaxQueued: 20}, "bytes": {MaxQueuedBytes: 80}} {
 		t.Run(name, func(t *testing.T) {
-			site, _ := serveFakeEngine(t, oneSlot, cfg)
-			bulk, person := site.open(), site.open()
+			ts, _ := serveFakeEngine(t, oneSlot, cfg)
+			bulk, person := ts.open(), ts.open()
 			bulk.submit(0, sentences(20), "over")
 			bulk.expect("over", overloaded)
 
@@ -127,27 +127,27 @@ func TestAStreamMayAlwaysHoldSixteenSentences(t *testing.T) {
 }
 
 func TestMaxStreams(t *testing.T) {
-	site := serve(t, Config{MaxStreams: 2})
-	first, second := site.open(), site.open()
+	ts := serve(t, Config{MaxStreams: 2})
+	first, second := ts.open(), ts.open()
 	first.sync()
 	second.sync()
 
-	site.open().expectEnd(codes.ResourceExhausted)
-	_, errText := site.TranslateText(site.ctx, &tarryv1.TranslateTextRequest{})
-	_, errStatus := site.GetStatus(site.ctx, &tarryv1.GetStatusRequest{})
-	_, errLanguages := site.ListLanguages(site.ctx, &tarryv1.ListLanguagesRequest{})
-	reflection, _ := grpc_reflection_v1.NewServerReflectionClient(site.conn).ServerReflectionInfo(site.ctx)
+	ts.open().expectEnd(codes.ResourceExhausted)
+	_, errText := ts.TranslateText(ts.ctx, &tarryv1.TranslateTextRequest{})
+	_, errStatus := ts.GetStatus(ts.ctx, &tarryv1.GetStatusRequest{})
+	_, errLanguages := ts.ListLanguages(ts.ctx, &tarryv1.ListLanguagesRequest{})
+	reflection, _ := grpc_reflection_v1.NewServerReflectionClient(ts.conn).ServerReflectionInfo(ts.ctx)
 	_, errReflection := reflection.Recv()
 	for _, err := range []error{errText, errStatus, errLanguages, errReflection} {
 		if status.Code(err) != codes.ResourceExhausted {
 			t.Errorf("a third call got %v", err)
 		}
 	}
-	site.untilHealth(serving)
+	ts.untilHealth(serving)
 
 	_ = first.CloseSend()
 	first.expectEnd(codes.OK)
-	site.open().sync()
+	ts.open().sync()
 }
 
 func TestBatchLimits(t *testing.T) {
@@ -165,8 +165,8 @@ func TestBatchLimits(t *testing.T) {
 		"the leader":         {prefers, letters(99) + "!\nHi!", Config{}, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			site, fake := serveFakeEngine(t, c.ready, c.cfg)
-			site.open().submit(0, c.text)
+			ts, fake := serveFakeEngine(t, c.ready, c.cfg)
+			ts.open().submit(0, c.text)
 			if got := len(fake.Batch().Items); got != c.want {
 				t.Errorf("a batch of %d, want %d", got, c.want)
 			}
@@ -176,8 +176,8 @@ func TestBatchLimits(t *testing.T) {
 
 func TestBatchTimeoutCountsFromTheLastResult(t *testing.T) {
 	const timeout = 600 * time.Millisecond
-	site, fake := serveFakeEngine(t, oneSlot, Config{BatchTimeout: timeout})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{BatchTimeout: timeout})
+	s := ts.open()
 	s.submit(0, sentences(20))
 	b := fake.Batch()
 	pace := time.Tick(timeout / 10)
@@ -186,14 +186,14 @@ func TestBatchTimeoutCountsFromTheLastResult(t *testing.T) {
 		fake.AnswerItem(b, i)
 	}
 	s.expect(sentences(20), ok)
-	if n := site.status().GetWorkers()[0].GetRestarts(); n != 0 {
+	if n := ts.status().GetWorkers()[0].GetRestarts(); n != 0 {
 		t.Errorf("%d restarts", n)
 	}
 }
 
 func TestAReplyIsBoundedBelowWhatEndsAClientsStream(t *testing.T) {
-	site, fake := serveFakeEngine(t, oneSlot, Config{})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{})
+	s := ts.open()
 	for _, c := range []struct {
 		bytes  int
 		reason tarryv1.ErrorReason

@@ -53,8 +53,8 @@ func (got series) expect(t *testing.T, want series) {
 
 func TestEverySeriesIsThereFromTheStartAndNoClientAddsOne(t *testing.T) {
 	registry := prometheus.NewPedanticRegistry()
-	site := serve(t, Config{Metrics: registry})
-	site.status() // it is serving
+	ts := serve(t, Config{Metrics: registry})
+	ts.status() // it is serving
 	before := scrape(t, registry)
 	before.expect(t, series{
 		`tarry_requests_total{outcome="ok"}`:                 0,
@@ -71,7 +71,7 @@ func TestEverySeriesIsThereFromTheStartAndNoClientAddsOne(t *testing.T) {
 		t.Errorf("lint: %v, %v", problems, err)
 	}
 
-	s := site.open()
+	s := ts.open()
 	s.submit(-1, "Hello")
 	s.expect("Hello", ok)
 	s.submit(7, "I refuse")
@@ -79,10 +79,10 @@ func TestEverySeriesIsThereFromTheStartAndNoClientAddsOne(t *testing.T) {
 	s.send(submitMessage(&tarryv1.Submit{Id: "odd", Text: "Hello", Source: "en", Target: "ja"}))
 	s.expect("odd", unsupported)
 	s.sync()
-	if err := site.conn.Invoke(site.ctx, "/no.such/Method", new(tarryv1.Cancel), new(tarryv1.Cancel)); err == nil {
+	if err := ts.conn.Invoke(ts.ctx, "/no.such/Method", new(tarryv1.Cancel), new(tarryv1.Cancel)); err == nil {
 		t.Error("an unknown method was served")
 	}
-	if _, err := site.TranslateText(site.ctx, &tarryv1.TranslateTextRequest{Text: "Hello"}); err == nil {
+	if _, err := ts.TranslateText(ts.ctx, &tarryv1.TranslateTextRequest{Text: "Hello"}); err == nil {
 		t.Error("a text with no target was translated")
 	}
 
@@ -106,8 +106,8 @@ func TestEverySeriesIsThereFromTheStartAndNoClientAddsOne(t *testing.T) {
 
 func TestMetricsFollowWorkThroughTheQueue(t *testing.T) {
 	registry := prometheus.NewPedanticRegistry()
-	site, fake := serveFakeEngine(t, oneSlot, Config{Metrics: registry, CacheBytes: 1 << 20})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{Metrics: registry, CacheBytes: 1 << 20})
+	s := ts.open()
 	busy := occupy(t, s, fake)
 	s.submit(0, "ab", "abcde")
 	s.submit(-1, "now")
@@ -143,7 +143,7 @@ func TestMetricsFollowWorkThroughTheQueue(t *testing.T) {
 		`tarry_batch_padding_bytes_total{urgency="other"}`:  float64(len("abcde") - len("ab")),
 		`tarry_batch_padding_bytes_total{urgency="urgent"}`: 0,
 		`tarry_cache_hits_total`:                            1,
-		`tarry_cache_bytes`:                                 float64(site.status().GetCacheBytes()),
+		`tarry_cache_bytes`:                                 float64(ts.status().GetCacheBytes()),
 		`tarry_sentences_waiting{urgency="other"}`:          0,
 	})
 }
@@ -151,8 +151,8 @@ func TestMetricsFollowWorkThroughTheQueue(t *testing.T) {
 func TestTheOldestRequestIsFoundUnderItsPresentUrgency(t *testing.T) {
 	const urgent, other = `tarry_oldest_request_age_seconds{urgency="urgent"}`, `tarry_oldest_request_age_seconds{urgency="other"}`
 	registry := prometheus.NewPedanticRegistry()
-	site := serve(t, Config{Metrics: registry, Engines: []worker.Engine{idleEngine{stuck: true}}})
-	first, second := site.open(), site.open()
+	ts := serve(t, Config{Metrics: registry, Engines: []worker.Engine{idleEngine{stuck: true}}})
+	first, second := ts.open(), ts.open()
 	sent := time.Now()
 	first.submit(0, "old")
 	first.sync()
@@ -180,7 +180,7 @@ func TestTheOldestRequestIsFoundUnderItsPresentUrgency(t *testing.T) {
 	expectOldest(urgent).expect(t, series{other: 0})
 
 	first.abort()
-	site.until(func(st *tarryv1.GetStatusResponse) bool { return st.GetHeldBytes() == 0 })
+	ts.until(func(st *tarryv1.GetStatusResponse) bool { return st.GetHeldBytes() == 0 })
 	scrape(t, registry).expect(t, series{urgent: 0, `tarry_requests_total{outcome="cancelled"}`: 3})
 }
 
@@ -196,7 +196,7 @@ func (f *handFleet) Start(_ context.Context, join func(worker.Member) (func(), e
 
 func TestRestartsNeverFallAndAreCountedOnce(t *testing.T) {
 	registry, fleet := prometheus.NewPedanticRegistry(), new(handFleet)
-	site, fake := serveFakeEngine(t, enginetest.Ready, Config{Metrics: registry, Fleet: fleet})
+	ts, fake := serveFakeEngine(t, enginetest.Ready, Config{Metrics: registry, Fleet: fleet})
 	var restarts atomic.Int32
 	join := func() (leave func()) {
 		leave, err := fleet.join(worker.Member{
@@ -219,7 +219,7 @@ func TestRestartsNeverFallAndAreCountedOnce(t *testing.T) {
 	}
 
 	fake.Crash()
-	site.until(func(st *tarryv1.GetStatusResponse) bool {
+	ts.until(func(st *tarryv1.GetStatusResponse) bool {
 		return st.GetWorkers()[0].GetRestarts() == 1 && st.GetWorkers()[0].GetLive()
 	})
 	expect(1, 2, 0, 1)
@@ -258,9 +258,9 @@ func BenchmarkScrape(b *testing.B) {
 	const streams, each = 25, 4000
 	idle, full := prometheus.NewRegistry(), prometheus.NewRegistry()
 	serve(b, Config{Metrics: idle, Engines: []worker.Engine{idleEngine{}}}).status()
-	site := serve(b, Config{Metrics: full, Engines: []worker.Engine{idleEngine{stuck: true}}})
+	ts := serve(b, Config{Metrics: full, Engines: []worker.Engine{idleEngine{stuck: true}}})
 	for range streams {
-		s := site.open()
+		s := ts.open()
 		for i := range each {
 			s.submit(0, "Sentence "+strconv.Itoa(i))
 		}

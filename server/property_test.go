@@ -156,7 +156,7 @@ func TestEverySubmitGetsExactlyOneReplyWhateverHappens(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		// Two faults are too few to convict an innocent sentence.
 		engine := &flakyEngine{random: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)), faults: rapid.IntRange(0, 2).Draw(t, "faults")}
-		site := serve(t, Config{
+		ts := serve(t, Config{
 			Engines:      []worker.Engine{engine},
 			MaxQueued:    rapid.SampledFrom([]int{10, 1000}).Draw(t, "max queued"),
 			StreamWindow: rapid.SampledFrom([]int{1, 8, 1000}).Draw(t, "window"),
@@ -170,7 +170,7 @@ func TestEverySubmitGetsExactlyOneReplyWhateverHappens(t *testing.T) {
 
 		errs := make(chan error, len(scripts))
 		for _, s := range scripts {
-			st := site.open()
+			st := ts.open()
 			go func() { errs <- s.play(st) }()
 		}
 		for range scripts {
@@ -178,18 +178,18 @@ func TestEverySubmitGetsExactlyOneReplyWhateverHappens(t *testing.T) {
 				t.Error(err)
 			}
 		}
-		site.untilEmpty()
+		ts.untilEmpty()
 	})
 }
 
 func TestTheWrapHoldsBackEveryStreamUntilTheQueueIsEmpty(t *testing.T) {
-	site, fake := serveFakeEngine(t, oneSlot, Config{lastSequence: 2})
-	s, other := site.open(), site.open()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{lastSequence: 2})
+	s, other := ts.open(), ts.open()
 	busy := occupy(t, s, fake)
 	s.submit(1000, "One! Two!")
 	s.sync()
 	other.submit(-1, "urgent")
-	site.until(func(st *tarryv1.GetStatusResponse) bool {
+	ts.until(func(st *tarryv1.GetStatusResponse) bool {
 		return st.GetHeldBytes() == uint64(len("busyOne! Two!urgent"))
 	})
 

@@ -14,8 +14,8 @@ import (
 )
 
 func TestStreamsMergeInPatienceOrder(t *testing.T) {
-	site, fake := serveFakeEngine(t, oneSlot, Config{})
-	bulk, person := site.open(), site.open()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{})
+	bulk, person := ts.open(), ts.open()
 	busy := occupy(t, bulk, fake)
 	bulk.submit(1000, "bulk one", "bulk two")
 	bulk.sync()
@@ -32,14 +32,14 @@ func TestStreamsMergeInPatienceOrder(t *testing.T) {
 }
 
 func TestRepliesComeAsEachSentenceFinishesAndHalfCloseEndsWithOK(t *testing.T) {
-	site, fake := serveFakeEngine(t, oneSlot, Config{})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{})
+	s := ts.open()
 	busy := occupy(t, s, fake)
 	s.submit(0, "slow", "quick")
 	if err := s.CloseSend(); err != nil {
 		t.Fatal(err)
 	}
-	site.untilWaiting(2)
+	ts.untilWaiting(2)
 	fake.Answer(busy)
 	s.expect("busy", ok)
 
@@ -56,8 +56,8 @@ func TestRepliesComeAsEachSentenceFinishesAndHalfCloseEndsWithOK(t *testing.T) {
 }
 
 func TestTextIsSplitAndJoinedAroundItsWhitespace(t *testing.T) {
-	site, fake := serveFakeEngine(t, oneSlot, Config{})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{})
+	s := ts.open()
 	s.submit(0, " Ask Dr. Lee.  Go!\r\n\r\n42\n")
 	b := expectBatch(t, fake, "Ask Dr. Lee.", "Go!")
 	fake.Say(`{"result":{"batch":1,"item":1,"text":"Los,\nlos!","warnings":["unsure"]}}`)
@@ -70,8 +70,8 @@ func TestTextIsSplitAndJoinedAroundItsWhitespace(t *testing.T) {
 func TestRequestsThatNeedNoEngineOrCannotHaveOne(t *testing.T) {
 	const ready = `{"ready":{"slots":1,"models":[{"name":"m","pairs":[
 		{"source":"en","target":"de"},{"source":"en","target":"zh-Hans"},{"source":"es","target":"en"},{"source":"fr","target":"en"}]}]}}`
-	site, _ := serveFakeEngine(t, strings.ReplaceAll(ready, "\n", ""), Config{})
-	s := site.open()
+	ts, _ := serveFakeEngine(t, strings.ReplaceAll(ready, "\n", ""), Config{})
+	s := ts.open()
 	for _, c := range []struct {
 		submit  *tarryv1.Submit
 		reason  tarryv1.ErrorReason
@@ -106,8 +106,8 @@ func TestRequestsThatNeedNoEngineOrCannotHaveOne(t *testing.T) {
 func TestRoutingPrefersTheNamedModelThenTheClosestRegion(t *testing.T) {
 	const ready = `{"ready":{"slots":1,"models":[{"name":"a","pairs":[{"source":"en","target":"pt"}]},` +
 		`{"name":"b","pairs":[{"source":"en","target":"pt-BR"},{"source":"en","target":"pt"}]}]}}`
-	site, fake := serveFakeEngine(t, ready, Config{})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, ready, Config{})
+	s := ts.open()
 	for _, c := range []struct{ target, model, wantTarget, wantModel string }{
 		{"por", "", "pt", "a"},
 		{"pt_br", "", "pt-BR", "b"},
@@ -124,8 +124,8 @@ func TestRoutingPrefersTheNamedModelThenTheClosestRegion(t *testing.T) {
 }
 
 func TestCancelEndsAllThatCarryTheIDAndAdvisesTheEngine(t *testing.T) {
-	site, fake := serveFakeEngine(t, oneSlot, Config{})
-	s, other := site.open(), site.open()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{})
+	s, other := ts.open(), ts.open()
 	busy := occupy(t, s, fake)
 	s.submit(0, "kept", "busy")
 	s.sync()
@@ -150,8 +150,8 @@ func TestCancelEndsAllThatCarryTheIDAndAdvisesTheEngine(t *testing.T) {
 }
 
 func TestReprioritizeKeepsTheSequence(t *testing.T) {
-	site, fake := serveFakeEngine(t, oneSlot, Config{})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{})
+	s := ts.open()
 	busy := occupy(t, s, fake)
 	s.submit(0, "a")
 	s.submit(1000, "b")
@@ -165,13 +165,13 @@ func TestReprioritizeKeepsTheSequence(t *testing.T) {
 }
 
 func TestTimeoutEndsARequestThatWaitsOrRuns(t *testing.T) {
-	site, fake := serveFakeEngine(t, oneSlot, Config{})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{})
+	s := ts.open()
 	for _, id := range []string{"runs", "waits"} {
 		s.send(submitMessage(&tarryv1.Submit{Id: id, Text: id, Target: "de", Timeout: durationpb.New(200 * time.Millisecond)}))
 		s.expect(id, timedOut)
 	}
-	if st := site.status(); st.GetWaiting() != 0 || st.GetHeldBytes() != 0 {
+	if st := ts.status(); st.GetWaiting() != 0 || st.GetHeldBytes() != 0 {
 		t.Errorf("status = %v", st)
 	}
 	fake.Answer(expectBatch(t, fake, "runs"))
@@ -179,34 +179,34 @@ func TestTimeoutEndsARequestThatWaitsOrRuns(t *testing.T) {
 }
 
 func TestExpressSlotTakesUrgentWorkWhileTheOthersAreBusy(t *testing.T) {
-	site, fake := serveFakeEngine(t, strings.Replace(oneSlot, `"slots":1`, `"slots":1,"expressSlots":1,"future":true`, 1), Config{})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, strings.Replace(oneSlot, `"slots":1`, `"slots":1,"expressSlots":1,"future":true`, 1), Config{})
+	s := ts.open()
 	occupy(t, s, fake)
 	s.submit(0, "plain")
 	s.submit(-1, "urgent")
 	fake.Answer(expectBatch(t, fake, "urgent"))
 	s.expect("urgent", ok)
-	if got := site.status().GetWaiting(); got != 1 {
+	if got := ts.status().GetWaiting(); got != 1 {
 		t.Errorf("waiting = %d", got)
 	}
 }
 
 func TestOneFailedSentenceFailsItsRequestAndFreesTheRest(t *testing.T) {
-	site, fake := serveFakeEngine(t, oneSlot, Config{BatchSentences: 2})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{BatchSentences: 2})
+	s := ts.open()
 	s.submit(0, "One. Two. Three.")
 	expectBatch(t, fake, "One.", "Two.")
 	fake.Say(`{"result":{"batch":1,"error":"no thanks"}}`)
 	if r := s.expect("One. Two. Three.", engineFailed); r.GetError().GetMessage() != "sentence 1 of 3: no thanks" {
 		t.Errorf("reply = %v", r)
 	}
-	site.untilWaiting(0)
+	ts.untilWaiting(0)
 }
 
 func TestEnginesThatNameTheSameModelShareItsWork(t *testing.T) {
 	a, b := enginetest.NewFakeEngine(t, oneSlot), enginetest.NewFakeEngine(t, oneSlot)
-	site := serve(t, Config{BatchSentences: 1, CacheBytes: -1, Engines: append(engineOf(a.Command()), engineOf(b.Command())...)})
-	s := site.open()
+	ts := serve(t, Config{BatchSentences: 1, CacheBytes: -1, Engines: append(engineOf(a.Command()), engineOf(b.Command())...)})
+	s := ts.open()
 	s.submit(0, "x", "x")
 	expectBatch(t, a, "x")
 	second := expectBatch(t, b, "x")
@@ -217,5 +217,5 @@ func TestEnginesThatNameTheSameModelShareItsWork(t *testing.T) {
 	b.Answer(expectBatch(t, b, "x"))
 	s.expect("x", ok)
 	s.expect("x", ok)
-	site.untilHealth(serving)
+	ts.untilHealth(serving)
 }

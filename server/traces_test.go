@@ -25,10 +25,10 @@ func recordSpans() (*sdktrace.TracerProvider, *tracetest.InMemoryExporter) {
 
 func TestEachRequestOfAnOpenStreamHasASpanUnderItsCallers(t *testing.T) {
 	provider, recorded := recordSpans()
-	site := serve(t, Config{Traces: provider})
-	site.untilHealth(grpc_health_v1.HealthCheckResponse_SERVING)
-	site.ctx = metadata.AppendToOutgoingContext(site.ctx, "traceparent", "00-"+callerTrace+"-"+callerSpan+"-01")
-	s := site.open()
+	ts := serve(t, Config{Traces: provider})
+	ts.untilHealth(grpc_health_v1.HealthCheckResponse_SERVING)
+	ts.ctx = metadata.AppendToOutgoingContext(ts.ctx, "traceparent", "00-"+callerTrace+"-"+callerSpan+"-01")
+	s := ts.open()
 	s.submit(-1, "It is. It is not.")
 	reply := s.expect("It is. It is not.", ok)
 	s.sync()
@@ -87,11 +87,11 @@ func TestSpansHoldNothingThatAClientWrote(t *testing.T) {
 
 func TestACallersContextCountsOnlyIfItIsWellFormed(t *testing.T) {
 	provider, recorded := recordSpans()
-	site := serve(t, Config{Traces: provider})
+	ts := serve(t, Config{Traces: provider})
 	for parent, want := range map[string]int{"00-" + callerTrace + "-" + callerSpan + "-00": 0, "nonsense": 1, "": 1} {
 		recorded.Reset()
-		ctx := metadata.AppendToOutgoingContext(site.ctx, "traceparent", parent)
-		if _, err := site.TranslateText(ctx, &tarryv1.TranslateTextRequest{Text: "Hello", Target: "de"}); err != nil {
+		ctx := metadata.AppendToOutgoingContext(ts.ctx, "traceparent", parent)
+		if _, err := ts.TranslateText(ctx, &tarryv1.TranslateTextRequest{Text: "Hello", Target: "de"}); err != nil {
 			t.Fatal(err)
 		}
 		if spans := recorded.GetSpans(); len(spans) != want || want > 0 && spans[0].Parent.IsValid() {

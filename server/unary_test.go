@@ -20,15 +20,15 @@ import (
 )
 
 func TestTranslateText(t *testing.T) {
-	site := serve(t, Config{})
-	out, err := site.TranslateText(site.ctx, &tarryv1.TranslateTextRequest{Id: "x", Text: "Hi. Bye.", Target: "fr"})
+	ts := serve(t, Config{})
+	out, err := ts.TranslateText(ts.ctx, &tarryv1.TranslateTextRequest{Id: "x", Text: "Hi. Bye.", Target: "fr"})
 	if err != nil || out.GetId() != "x" || out.GetText() != "HI. BYE." || out.GetTarget() != "fr" || out.GetModel() != "m" {
 		t.Errorf("got %v, %v", out, err)
 	}
 }
 
 func TestTranslateTextFailsWithACodeAndTheReason(t *testing.T) {
-	site := serve(t, Config{MaxTextBytes: 10})
+	ts := serve(t, Config{MaxTextBytes: 10})
 	for _, c := range []struct {
 		text, target string
 		code         codes.Code
@@ -39,7 +39,7 @@ func TestTranslateTextFailsWithACodeAndTheReason(t *testing.T) {
 		{"Hello, world", "de", codes.InvalidArgument, tooLarge},
 		{"refuse", "de", codes.Internal, engineFailed},
 	} {
-		_, err := site.TranslateText(site.ctx, &tarryv1.TranslateTextRequest{Text: c.text, Target: c.target})
+		_, err := ts.TranslateText(ts.ctx, &tarryv1.TranslateTextRequest{Text: c.text, Target: c.target})
 		st := status.Convert(err)
 		if st.Code() != c.code || len(st.Details()) != 1 || st.Details()[0].(*tarryv1.Error).GetReason() != c.reason {
 			t.Errorf("%+v: %v, %v", c, err, st.Details())
@@ -48,25 +48,25 @@ func TestTranslateTextFailsWithACodeAndTheReason(t *testing.T) {
 }
 
 func TestCancellingACallWithdrawsItsSentences(t *testing.T) {
-	site, fake := serveFakeEngine(t, oneSlot, Config{})
-	occupy(t, site.open(), fake)
-	ctx, cancel := context.WithCancel(site.ctx)
+	ts, fake := serveFakeEngine(t, oneSlot, Config{})
+	occupy(t, ts.open(), fake)
+	ctx, cancel := context.WithCancel(ts.ctx)
 	done := make(chan error)
 	go func() {
-		_, err := site.TranslateText(ctx, &tarryv1.TranslateTextRequest{Text: "Hi", Target: "de"})
+		_, err := ts.TranslateText(ctx, &tarryv1.TranslateTextRequest{Text: "Hi", Target: "de"})
 		done <- err
 	}()
-	site.untilWaiting(1)
+	ts.untilWaiting(1)
 	cancel()
 	if err := <-done; status.Code(err) != codes.Canceled {
 		t.Error(err)
 	}
-	site.untilWaiting(0)
+	ts.untilWaiting(0)
 }
 
 func TestStatusAndLanguages(t *testing.T) {
-	site, fake := serveFakeEngine(t, enginetest.Ready, Config{MaxQueued: 77})
-	s := site.open()
+	ts, fake := serveFakeEngine(t, enginetest.Ready, Config{MaxQueued: 77})
+	s := ts.open()
 	occupy(t, s, fake)
 	occupy(t, s, fake)
 	s.submit(-1, "a")
@@ -82,11 +82,11 @@ func TestStatusAndLanguages(t *testing.T) {
 			MaxQueued: 77, MaxQueuedBytes: 256 << 20, MaxStreams: 1024, KeyParallel: 4, KeyWaiting: 64,
 		},
 	}
-	if diff := cmp.Diff(want, site.status(), protocmp.Transform()); diff != "" {
+	if diff := cmp.Diff(want, ts.status(), protocmp.Transform()); diff != "" {
 		t.Error(diff)
 	}
 
-	languages, err := site.ListLanguages(site.ctx, &tarryv1.ListLanguagesRequest{})
+	languages, err := ts.ListLanguages(ts.ctx, &tarryv1.ListLanguagesRequest{})
 	pairs := []*tarryv1.LanguagePair{{Source: "en", Target: "de", Models: []string{"m"}}, {Source: "en", Target: "fr", Models: []string{"m"}}}
 	if diff := cmp.Diff(pairs, languages.GetPairs(), protocmp.Transform()); err != nil || diff != "" {
 		t.Error(err, diff)
@@ -96,9 +96,9 @@ func TestStatusAndLanguages(t *testing.T) {
 func TestCallsAreLoggedWithoutTheirText(t *testing.T) {
 	core, logs := observer.New(zap.DebugLevel)
 	engine, _ := process.New(process.Config{Command: enginetest.UppercaseEngine(), Logger: zap.New(core)})
-	site := serve(t, Config{Logger: zap.New(core), Engines: []worker.Engine{engine}})
+	ts := serve(t, Config{Logger: zap.New(core), Engines: []worker.Engine{engine}})
 	for _, text := range []string{"secret", "refuse secret", "babble secret"} {
-		_, _ = site.TranslateText(site.ctx, &tarryv1.TranslateTextRequest{Id: text, Text: text, Target: "de"})
+		_, _ = ts.TranslateText(ts.ctx, &tarryv1.TranslateTextRequest{Id: text, Text: text, Target: "de"})
 	}
 	if n := logs.FilterField(zap.String("grpc.method", "TranslateText")).Len(); n != 3 {
 		t.Errorf("%d calls were logged", n)

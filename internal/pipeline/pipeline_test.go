@@ -84,17 +84,22 @@ func startWith(t *testing.T, err error, documents ...[]string) *fixture {
 }
 
 func (f *fixture) document(texts []string) *Document {
-	record := func(event string) error {
-		f.events <- event
-		return nil
-	}
 	return &Document{
 		Pieces:  Texts(texts),
-		OnReply: func(p Piece, _ client.Reply) error { return record("reply " + p.Text) },
+		OnReply: func(p Piece, _ client.Reply) error { return f.record("reply " + p.Text) },
 		InOrder: func(p Piece, r client.Reply) error {
-			return record(fmt.Sprint("write ", p.Text, " ", r.Text, " ", r.Err))
+			return f.record(fmt.Sprint("write ", p.Text, " ", r.Text, " ", r.Err))
 		},
-		OnEnd: func() error { return record("end") },
+		OnEnd: func() error { return f.record("end") },
+	}
+}
+
+func (f *fixture) record(event string) error {
+	select {
+	case f.events <- event:
+		return nil
+	default:
+		return errors.New("too many events")
 	}
 }
 

@@ -366,7 +366,7 @@ type Run struct {
 	ProblemCount uint32 `protobuf:"varint,16,opt,name=problem_count,json=problemCount,proto3" json:"problem_count,omitempty"`
 	// The first 100 of those.
 	Problems []*FileProblem `protobuf:"bytes,17,rep,name=problems,proto3" json:"problems,omitempty"`
-	// How many doubts the engine has had about translations that were used all the same.
+	// How many warnings there were about translations that were written anyway.
 	WarningCount uint32 `protobuf:"varint,18,opt,name=warning_count,json=warningCount,proto3" json:"warning_count,omitempty"`
 	// The first 100 of those.
 	Warnings      []*FileProblem `protobuf:"bytes,19,rep,name=warnings,proto3" json:"warnings,omitempty"`

@@ -333,7 +333,7 @@ type Model struct {
 	// Up to 512 BCP 47 tags, each of which it translates into all the others.
 	Languages []string `protobuf:"bytes,3,rep,name=languages,proto3" json:"languages,omitempty"`
 	// Every character that it can read, or empty if it reads all. A word with any other is
-	// kept from it behind a stand-in, and so comes back as it was.
+	// replaced by a placeholder, and so comes back as it was.
 	Alphabet      string `protobuf:"bytes,4,opt,name=alphabet,proto3" json:"alphabet,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -666,7 +666,7 @@ type Result struct {
 	Text string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
 	// If not empty, why there is no translation. This is final: the item is not tried again.
 	Error string `protobuf:"bytes,4,opt,name=error,proto3" json:"error,omitempty"`
-	// Doubts about the translation, which the client is shown.
+	// Warnings about the translation, which the client is shown.
 	Warnings      []string `protobuf:"bytes,5,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
