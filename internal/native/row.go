@@ -75,7 +75,8 @@ func newRow(m *model, req Request, answer func(Result)) *row {
 	}
 	ids := slices.Concat(m.prefixes[pair], source.IDs, []int32{m.network.End()})
 	if len(ids) > m.maxTokens {
-		answer(failure(fmt.Errorf("the sentence takes %d tokens and the model's limit is %d: split it into shorter sentences", len(ids), m.maxTokens)))
+		answer(failure(fmt.Errorf("the sentence takes %d tokens and the model's limit is %d: split it into shorter sentences",
+			len(ids), m.maxTokens)))
 		return nil
 	}
 	r := &row{

@@ -39,7 +39,8 @@ func (s *setup) chooseBackend(ctx context.Context, m model) (string, error) {
 	case m.nativeOnly:
 		return BackendNative, nil
 	case s.Backend == BackendNative && feature != "":
-		return "", fmt.Errorf("the native backend does not support %s, so the model %s needs --backend auto or ctranslate2", feature, m.name)
+		return "", fmt.Errorf("the native backend does not support %s, so the model %s needs --backend auto or ctranslate2",
+			feature, m.name)
 	case s.Backend == BackendCTranslate2, feature != "", s.prefersGPU(m):
 		return BackendCTranslate2, nil
 	}

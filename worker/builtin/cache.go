@@ -65,6 +65,7 @@ func (c cache) lock(ctx context.Context, progress io.Writer) (unlock func(), err
 	if err != nil {
 		return nil, fmt.Errorf("locking the cache: %w", err)
 	}
+	c.removeScratch()
 	return func() { file.Close() }, nil
 }
 

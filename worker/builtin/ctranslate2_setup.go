@@ -36,7 +36,6 @@ func (s *setup) makeMissing(ctx context.Context, models []model) (environment, e
 		return "", err
 	}
 	defer unlock()
-	s.cache.removeScratch()
 
 	// Each part is looked for again, because the lock's last holder may have made it.
 	if !exists(s.sourceDir) {
@@ -44,12 +43,9 @@ func (s *setup) makeMissing(ctx context.Context, models []model) (environment, e
 			return "", err
 		}
 	}
-	env, found := s.findEnvironment(enginePackages)
-	if !found {
-		env, err = s.makeEnvironment(ctx, enginePackages)
-		if err != nil {
-			return "", err
-		}
+	env, err := s.ensureEnvironment(ctx, enginePackages)
+	if err != nil {
+		return "", err
 	}
 	for _, m := range models {
 		if !m.needsCTranslate2Copy() {

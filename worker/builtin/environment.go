@@ -75,7 +75,11 @@ func (s *setup) findEnvironment(set packageSet) (environment, bool) {
 	return "", false
 }
 
-func (s *setup) makeEnvironment(ctx context.Context, set packageSet) (environment, error) {
+// ensureEnvironment returns an environment with the packages, which it makes if there is none.
+func (s *setup) ensureEnvironment(ctx context.Context, set packageSet) (environment, error) {
+	if env, found := s.findEnvironment(set); found {
+		return env, nil
+	}
 	uv, err := exec.LookPath("uv")
 	installer := "uv"
 	if err != nil {
@@ -85,8 +89,9 @@ func (s *setup) makeEnvironment(ctx context.Context, set packageSet) (environmen
 	if err != nil {
 		return "", err
 	}
-	if err := s.checkDiskSpace(base, set); err != nil {
-		return "", err
+	if base.FreeBytes < set.bytes {
+		return "", s.diskFull(fmt.Sprintf("the packages need %s and %s is free",
+			humanize.Bytes(set.bytes), humanize.Bytes(base.FreeBytes)))
 	}
 
 	target := filepath.Join(s.cache.environments(), set.name(s.python))
@@ -99,12 +104,4 @@ func (s *setup) makeEnvironment(ctx context.Context, set packageSet) (environmen
 	return environment(target), install(target, func(dir, scratch string) error {
 		return s.installPackages(ctx, set, uv, base, environment(dir), scratch)
 	})
-}
-
-func (s *setup) checkDiskSpace(base interpreter, set packageSet) error {
-	if base.FreeBytes >= set.bytes {
-		return nil
-	}
-	return s.diskFull(fmt.Sprintf("the packages need %s and %s is free",
-		humanize.Bytes(set.bytes), humanize.Bytes(base.FreeBytes)))
 }

@@ -79,7 +79,7 @@ func listIn(parent string, describe func(dir string) (Installed, error)) ([]Inst
 }
 
 func describeNative(dir string) (Installed, error) {
-	r, err := readRecord(dir)
+	r, err := readJSON[record](filepath.Join(dir, recordFile))
 	if err != nil {
 		return Installed{}, err
 	}

@@ -37,10 +37,11 @@ func (s *setup) ensureNative(ctx context.Context, m model) error {
 
 // nativeState reports whether set-up has already dealt with m, and why that gave no model.
 func (m model) nativeState() (done bool, err error) {
-	record, err := readRecord(m.nativeDir)
+	path := filepath.Join(m.nativeDir, recordFile)
+	record, err := readJSON[record](path)
 	switch {
 	case errors.Is(err, fs.ErrPermission):
-		return false, unreadable(filepath.Join(m.nativeDir, recordFile))
+		return false, unreadable(path)
 	case err != nil, record.Revision != m.revision:
 		return false, nil //nolint:nilerr // What is damaged or stale is made again.
 	case record.Unsupported != "":
@@ -101,7 +102,6 @@ func (s *setup) installNative(ctx context.Context, m model) error {
 		return err
 	}
 	defer unlock()
-	s.cache.removeScratch()
 
 	// The lock's last holder may have done the work.
 	done, err := m.nativeState()

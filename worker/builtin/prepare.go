@@ -31,16 +31,12 @@ func (s *setup) prepareModel(ctx context.Context, env environment, m model) erro
 	if !errors.Is(err, errConverterNeeded) {
 		return err
 	}
-	env, found := s.findEnvironment(converterPackages)
-	switch {
-	case found:
-	case s.Offline:
+	if _, found := s.findEnvironment(converterPackages); !found && s.Offline {
 		return s.refuseOffline("converting " + m.from + " needs PyTorch and Transformers")
-	default:
-		env, err = s.makeEnvironment(ctx, converterPackages)
-		if err != nil {
-			return err
-		}
+	}
+	env, err = s.ensureEnvironment(ctx, converterPackages)
+	if err != nil {
+		return err
 	}
 	return s.prepareIn(ctx, env, m)
 }

@@ -55,16 +55,10 @@ func unreadable(path string) error {
 
 // explainFailure turns a failure to fill the cache into what the user should be told.
 func (s *setup) explainFailure(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		// Whatever else was reported is the effect of being stopped.
 		return fmt.Errorf("setting up the built-in engine: %w", context.Cause(ctx))
-	}
-	return s.explainWrite(err)
-}
-
-// explainWrite adds advice to err if it is a failure to write to the cache.
-func (s *setup) explainWrite(err error) error {
-	switch {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return s.diskFull(err.Error())
 	case errors.Is(err, os.ErrPermission), errors.Is(err, syscall.EROFS):

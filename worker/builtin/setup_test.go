@@ -186,7 +186,7 @@ func TestAFullDiskSaysWhatToDo(t *testing.T) {
 	})
 	t.Run("during a write of our own", func(t *testing.T) {
 		err := &os.PathError{Op: "write", Path: "cli.py", Err: syscall.ENOSPC}
-		wantError(t, new(setup).explainWrite(err), "cli.py", advice)
+		wantError(t, new(setup).explainFailure(t.Context(), err), "cli.py", advice)
 	})
 }
 

@@ -57,6 +57,7 @@ func newBrokerClient(conn *nats.Conn, fleet string, log *zap.Logger) (*brokerCli
 	if err := CheckName(fleet); err != nil {
 		return nil, err
 	}
+	// The timeout bounds each call whose context has no deadline.
 	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTimeout))
 	return &brokerClient{
 		conn: conn, js: js, fleet: fleet, log: cmp.Or(log, zap.NewNop()),

@@ -13,24 +13,30 @@ type capacity struct {
 	mu          sync.Mutex
 	slots       slotCounts
 	held        map[class]int
-	total       int           // the sum of held
-	urgentPulls int           // how many wait on an empty queue; one may be left from the engine's previous run
-	exclusive   bool          // a batch must run alone, so no other may start until none is held
-	changed     chan struct{} // closed when a wait may be over; nil if nobody waits
+	total       int       // the sum of held
+	urgentPulls int       // how many wait on an empty queue; one may be left from the engine's previous run
+	exclusive   bool      // a batch must run alone, so no other may start until none is held
+	changed     sync.Cond // its lock is mu
+}
+
+func newCapacity() *capacity {
+	c := &capacity{held: make(map[class]int)}
+	c.changed.L = &c.mu
+	return c
 }
 
 func (c *capacity) resize(slots slotCounts) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.slots = slots
-	c.broadcast()
+	c.changed.Broadcast()
 }
 
 func (c *capacity) countUrgentPull(delta int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.urgentPulls += delta
-	c.broadcast()
+	c.changed.Broadcast()
 }
 
 // waitForSlot blocks until a batch of the class would fit, and returns false if ctx ends first.
@@ -45,24 +51,18 @@ func (c *capacity) waitUntilAlone(ctx context.Context) {
 }
 
 func (c *capacity) waitUntil(ctx context.Context, holds func() bool) bool {
-	for ctx.Err() == nil {
+	stop := context.AfterFunc(ctx, func() {
 		c.mu.Lock()
-		if holds() {
-			c.mu.Unlock()
-			return true
-		}
-		if c.changed == nil {
-			c.changed = make(chan struct{})
-		}
-		changed := c.changed
-		c.mu.Unlock()
-
-		select {
-		case <-changed:
-		case <-ctx.Done():
-		}
+		defer c.mu.Unlock()
+		c.changed.Broadcast()
+	})
+	defer stop()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for ctx.Err() == nil && !holds() {
+		c.changed.Wait()
 	}
-	return false
+	return ctx.Err() == nil
 }
 
 // tryAcquire counts a batch if it fits. The caller must then call release.
@@ -71,7 +71,8 @@ func (c *capacity) tryAcquire(cl class, alone bool) bool {
 	defer c.mu.Unlock()
 	fits := c.fits(cl)
 	if fits {
-		c.count(cl, +1)
+		c.held[cl]++
+		c.total++
 		c.exclusive = alone
 	}
 	return fits
@@ -80,9 +81,10 @@ func (c *capacity) tryAcquire(cl class, alone bool) bool {
 func (c *capacity) release(cl class) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.count(cl, -1)
+	c.held[cl]--
+	c.total--
 	c.exclusive = c.exclusive && c.total > 0
-	c.broadcast()
+	c.changed.Broadcast()
 }
 
 func (c *capacity) fits(cl class) bool {
@@ -95,16 +97,4 @@ func (c *capacity) fits(cl class) bool {
 		return c.held[cl] < c.slots.ordinary
 	}
 	return true
-}
-
-func (c *capacity) count(cl class, delta int) {
-	c.held[cl] += delta
-	c.total += delta
-}
-
-func (c *capacity) broadcast() {
-	if c.changed != nil {
-		close(c.changed)
-		c.changed = nil
-	}
 }

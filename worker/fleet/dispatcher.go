@@ -84,7 +84,7 @@ func (f *fleet) Start(ctx context.Context, join func(worker.Member) (func(), err
 		probe:        brokerProbe{maxGap: f.cfg.Lease / 2},
 		inflight:     make(map[uint64]*inflightBatch),
 	}
-	d.members = newMembers(d, join)
+	d.members = &members{d: d, join: join, presences: make(chan *nats.Msg, maxWorkers), byID: make(map[string]*member)}
 
 	unsubscribe, err := d.subscribe()
 	if err != nil {
@@ -93,7 +93,7 @@ func (f *fleet) Start(ctx context.Context, join func(worker.Member) (func(), err
 	runCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	running.Go(func() { d.members.watch(runCtx) })
-	running.Go(func() { s.maintain(runCtx, d.members.kindNames) })
+	running.Go(func() { s.maintain(runCtx, d.members.kinds) })
 
 	for range discoveryHeartbeats {
 		sleepHeartbeat(ctx)

@@ -166,7 +166,7 @@ func TestDispatchersShareAWorkerAndUrgentWorkGoesFirst(t *testing.T) {
 	running := w.expect("running")
 	// A pull that is still open would get the urgent batch and hand it back, which takes time.
 	eventually(t, "no open pull", func() bool {
-		capacity := &w.engines[0].capacity
+		capacity := w.engines[0].capacity
 		capacity.mu.Lock()
 		defer capacity.mu.Unlock()
 		return capacity.urgentPulls == 0

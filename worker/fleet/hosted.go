@@ -28,7 +28,7 @@ type hostedEngine struct {
 	worker   *Worker
 	id, name string
 	pool     *worker.Pool
-	capacity capacity
+	capacity *capacity
 
 	nextRun atomic.Pointer[engineRun] // the latest run, until serve takes it
 	started wake.Signal
@@ -37,16 +37,15 @@ type hostedEngine struct {
 // An engineRun is one run of a hosted engine, as the fleet sees it.
 type engineRun struct {
 	ctx      context.Context // ends with the run
-	id, kind string
-	offer    []byte // an encoded Ready message with no slots, backend or kernel
+	offer    []byte          // an encoded Ready message with no slots, backend or kernel
 	slots    slotCounts
-
-	backend, kernel string
+	presence *fleetv1.Presence // its heartbeat, whose changing figures announce fills in
 }
 
 func startHostedEngine(ctx context.Context, w *Worker, engine worker.Engine) (e *hostedEngine, err error) {
-	e = &hostedEngine{Engine: engine, worker: w, id: rand.Text(), name: w.nameFor(engine), started: wake.NewSignal()}
-	e.capacity.held = make(map[class]int)
+	e = &hostedEngine{
+		Engine: engine, worker: w, id: rand.Text(), name: w.nameFor(engine), capacity: newCapacity(), started: wake.NewSignal(),
+	}
 	// The pool has no cache, because only a dispatcher knows who owns a sentence.
 	e.pool, err = worker.Start(ctx, worker.Config{
 		Engines:      []worker.Engine{e},
@@ -81,28 +80,31 @@ func (e *hostedEngine) Run(ctx context.Context, ready func(worker.Offer)) error 
 }
 
 func (e *hostedEngine) newRun(ctx context.Context, offer worker.Offer) (*engineRun, error) {
-	run := &engineRun{
-		ctx:     ctx,
-		slots:   slotCounts{ordinary: offer.Slots, express: offer.ExpressSlots, reserved: offer.ReservedSlots},
-		backend: strings.ToValidUTF8(offer.Backend, "?"),
-		kernel:  strings.ToValidUTF8(offer.Kernel, "?"),
+	ready := wire.Ready(offer)
+	presence := &fleetv1.Presence{
+		Name:          e.name,
+		Slots:         ready.GetSlots(),
+		ExpressSlots:  ready.GetExpressSlots(),
+		ReservedSlots: ready.GetReservedSlots(),
+		Backend:       strings.ToValidUTF8(offer.Backend, "?"),
+		Kernel:        strings.ToValidUTF8(offer.Kernel, "?"),
 	}
 	// These are left out of the digest, because engines that differ only in them are of one kind.
-	offer.Slots, offer.ExpressSlots, offer.ReservedSlots = 0, 0, 0
-	offer.Backend, offer.Kernel = "", ""
-	var err error
-	run.offer, err = proto.Marshal(wire.Ready(offer))
+	ready.Slots, ready.ExpressSlots, ready.ReservedSlots = 0, 0, 0
+	ready.Backend, ready.Kernel = "", ""
+	encoded, err := proto.Marshal(ready)
 	if err != nil {
 		return nil, err
 	}
-	if len(run.offer) > e.worker.payloadBytes() {
+	if len(encoded) > e.worker.payloadBytes() {
 		return nil, fmt.Errorf("the list of its models has %d bytes, and the broker's max_payload is %d",
-			len(run.offer), e.worker.conn.MaxPayload())
+			len(encoded), e.worker.conn.MaxPayload())
 	}
-	digest := sha256.Sum256(run.offer)
-	run.kind = hex.EncodeToString(digest[:12])
-	run.id = e.id + "-" + run.kind
-	return run, nil
+	digest := sha256.Sum256(encoded)
+	presence.Kind = hex.EncodeToString(digest[:12])
+	presence.Id = e.id + "-" + presence.GetKind()
+	slots := slotCounts{ordinary: offer.Slots, express: offer.ExpressSlots, reserved: offer.ReservedSlots}
+	return &engineRun{ctx: ctx, offer: encoded, slots: slots, presence: presence}, nil
 }
 
 // serve serves each of the engine's runs, until the worker takes no more batches.
@@ -125,7 +127,8 @@ func (e *hostedEngine) serveRun(run *engineRun) {
 	defer stop()
 	defer context.AfterFunc(run.ctx, stop)()
 
-	offerRequests, err := e.worker.conn.Subscribe(e.worker.offerSubject(run.id), func(msg *nats.Msg) { _ = msg.Respond(run.offer) })
+	subject := e.worker.offerSubject(run.presence.GetId())
+	offerRequests, err := e.worker.conn.Subscribe(subject, func(msg *nats.Msg) { _ = msg.Respond(run.offer) })
 	if err != nil {
 		e.worker.log.Error("the engine cannot join the fleet", zap.String("engine", e.Name()), zap.Error(err))
 		return
@@ -149,18 +152,9 @@ func (e *hostedEngine) serveRun(run *engineRun) {
 
 func (e *hostedEngine) announce(run *engineRun, leaving bool) {
 	status := e.pool.Status()[0]
-	message, _ := proto.Marshal(&fleetv1.Presence{ // Only invalid UTF-8 would fail.
-		Id:            run.id,
-		Name:          e.name,
-		Kind:          run.kind,
-		Slots:         uint32(run.slots.ordinary),
-		ExpressSlots:  uint32(run.slots.express),
-		ReservedSlots: uint32(run.slots.reserved),
-		Backend:       run.backend,
-		Kernel:        run.kernel,
-		BusySlots:     uint32(status.BusySlots),
-		Restarts:      uint32(status.Restarts),
-		Leaving:       leaving,
-	})
+	run.presence.BusySlots = uint32(status.BusySlots)
+	run.presence.Restarts = uint32(status.Restarts)
+	run.presence.Leaving = leaving
+	message, _ := proto.Marshal(run.presence)                      // Only invalid UTF-8 would fail.
 	_ = e.worker.conn.Publish(e.worker.presenceSubject(), message) // The lease allows for a lost heartbeat.
 }

@@ -2,8 +2,6 @@ package fleet
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,14 +20,15 @@ import (
 type members struct {
 	d         *dispatcher
 	join      func(worker.Member) (leave func(), err error)
-	presences chan *nats.Msg     // one that does not fit is dropped, and comes again with the next heartbeat
-	present   map[string]*member // by id; only watch uses it
+	presences chan *nats.Msg // one that does not fit is dropped, and comes again with the next heartbeat
 
-	mu    sync.Mutex
-	kinds map[string]*kind // those that have a member; only watch changes it
+	mu   sync.Mutex
+	byID map[string]*member // only watch changes it, and so watch reads it without mu
 }
 
 type member struct {
+	kind     string
+	offer    worker.Offer
 	latest   atomic.Pointer[fleetv1.Presence]
 	lastSeen time.Time
 	leave    func()
@@ -38,23 +37,6 @@ type member struct {
 func (m *member) load() (busySlots, restarts int) {
 	p := m.latest.Load()
 	return int(p.GetBusySlots()), int(p.GetRestarts())
-}
-
-// A kind is the engines that can run each other's batches.
-type kind struct {
-	offer        worker.Offer // with no slots
-	members      int
-	withReserved int // the members that have reserved slots
-}
-
-func newMembers(d *dispatcher, join func(worker.Member) (func(), error)) *members {
-	return &members{
-		d:         d,
-		join:      join,
-		presences: make(chan *nats.Msg, maxWorkers),
-		present:   make(map[string]*member),
-		kinds:     make(map[string]*kind),
-	}
 }
 
 // watch adds and removes members until ctx ends. It also sends the broker probe's echoes.
@@ -79,7 +61,7 @@ func (ms *members) watch(ctx context.Context) {
 // sweep removes the members that have been silent for a lease. The time for which this
 // process was stalled does not count.
 func (ms *members) sweep(stalled time.Duration) {
-	for id, m := range ms.present {
+	for id, m := range ms.byID {
 		if stalled > heartbeat {
 			m.lastSeen = m.lastSeen.Add(min(stalled, time.Since(m.lastSeen)))
 		}
@@ -96,7 +78,7 @@ func (ms *members) onPresence(ctx context.Context, msg *nats.Msg) error {
 	if err := proto.Unmarshal(msg.Data, p); err != nil {
 		return err
 	}
-	m := ms.present[p.GetId()]
+	m := ms.byID[p.GetId()]
 	switch {
 	case m != nil && p.GetLeaving():
 		ms.d.log.Info("worker left", zap.String("engine", p.GetName()))
@@ -111,86 +93,84 @@ func (ms *members) onPresence(ctx context.Context, msg *nats.Msg) error {
 }
 
 func (ms *members) add(ctx context.Context, p *fleetv1.Presence) error {
-	k, err := ms.kindOf(ctx, p)
+	offer, err := ms.offerOfKind(ctx, p)
 	if err != nil {
 		return err
 	}
-	m := &member{lastSeen: time.Now()}
-	m.latest.Store(p)
-	offer := k.offer
 	offer.Slots = int(p.GetSlots())
 	offer.ExpressSlots = int(p.GetExpressSlots())
 	offer.ReservedSlots = int(p.GetReservedSlots())
 	offer.Backend = p.GetBackend()
 	offer.Kernel = p.GetKernel()
-	send := func(ctx context.Context, a worker.Assignment) error { return ms.d.send(ctx, p.GetKind(), a) }
+	m := &member{kind: p.GetKind(), offer: offer, lastSeen: time.Now()}
+	m.latest.Store(p)
 
-	// It is counted before its slots start, or their batches would find no engine of their kind.
-	ms.count(p, k, +1)
-	leave, err := ms.join(worker.Member{Name: p.GetName(), Offer: offer, Send: send, Load: m.load})
+	// It is listed before its slots start, or their batches would find no engine of their kind.
+	isNewKind := ms.find(queue{m.kind, classOther}) == nil
+	ms.mu.Lock()
+	ms.byID[p.GetId()] = m
+	ms.mu.Unlock()
+	if isNewKind {
+		ms.d.stream.newKind.Notify()
+	}
+	send := func(ctx context.Context, a worker.Assignment) error { return ms.d.send(ctx, m.kind, a) }
+	m.leave, err = ms.join(worker.Member{Name: p.GetName(), Offer: offer, Send: send, Load: m.load})
 	if err != nil {
-		ms.count(p, k, -1)
+		ms.unlist(p.GetId())
 		return err
 	}
-	m.leave = func() {
-		leave()
-		ms.count(p, k, -1)
-	}
-	ms.present[p.GetId()] = m
 	ms.d.log.Info("worker joined", zap.String("engine", p.GetName()), zap.Int("slots", offer.Slots))
 	return nil
 }
 
-// kindOf asks the engine for its offer, unless one of its kind is present.
-func (ms *members) kindOf(ctx context.Context, p *fleetv1.Presence) (*kind, error) {
-	if k := ms.kinds[p.GetKind()]; k != nil {
-		return k, nil
+// offerOfKind returns the offer of a member of the engine's kind. If there is none, it asks the engine.
+func (ms *members) offerOfKind(ctx context.Context, p *fleetv1.Presence) (worker.Offer, error) {
+	if m := ms.find(queue{p.GetKind(), classOther}); m != nil {
+		return m.offer, nil
 	}
 	reply, err := ms.d.request(ctx, ms.d.offerSubject(p.GetId()), nil)
 	if err != nil {
-		return nil, err
+		return worker.Offer{}, err
 	}
 	var ready enginev1.Ready
 	if err := proto.Unmarshal(reply, &ready); err != nil {
-		return nil, err
+		return worker.Offer{}, err
 	}
-	offer, err := wire.Offer(&ready)
-	return &kind{offer: offer}, err
+	return wire.Offer(&ready)
 }
 
 func (ms *members) remove(id string, died bool) {
 	// The batches are told first, because one gives up as soon as its kind has no member.
 	ms.d.onWorkerLost(id, died)
-	ms.present[id].leave()
-	delete(ms.present, id)
+	ms.byID[id].leave()
+	ms.unlist(id)
 }
 
-// count adds delta to the kind's members. A kind is listed while it has any.
-func (ms *members) count(p *fleetv1.Presence, k *kind, delta int) {
+func (ms *members) unlist(id string) {
 	ms.mu.Lock()
 	defer ms.mu.Unlock()
-	k.members += delta
-	if p.GetReservedSlots() > 0 {
-		k.withReserved += delta
+	delete(ms.byID, id)
+}
+
+// find returns a member that takes batches from the queue, or nil if there is none.
+func (ms *members) find(q queue) *member {
+	ms.mu.Lock()
+	defer ms.mu.Unlock()
+	for _, m := range ms.byID {
+		if m.kind == q.kind && (q.class != classReserved || m.offer.ReservedSlots > 0) {
+			return m
+		}
 	}
-	if name := p.GetKind(); k.members == 0 {
-		delete(ms.kinds, name)
-	} else if ms.kinds[name] == nil {
-		ms.kinds[name] = k
-		ms.d.stream.newKind.Notify()
+	return nil
+}
+
+// kinds returns the set of the members' kinds.
+func (ms *members) kinds() map[string]bool {
+	ms.mu.Lock()
+	defer ms.mu.Unlock()
+	kinds := make(map[string]bool)
+	for _, m := range ms.byID {
+		kinds[m.kind] = true
 	}
-}
-
-// serves reports whether an engine is present that takes batches from the queue.
-func (ms *members) serves(q queue) bool {
-	ms.mu.Lock()
-	defer ms.mu.Unlock()
-	k := ms.kinds[q.kind]
-	return k != nil && (q.class != classReserved || k.withReserved > 0)
-}
-
-func (ms *members) kindNames() []string {
-	ms.mu.Lock()
-	defer ms.mu.Unlock()
-	return slices.Collect(maps.Keys(ms.kinds))
+	return kinds
 }

@@ -19,7 +19,7 @@ const pullWait = time.Second
 
 // pull takes batches of one class, one at a time and only while a slot is free, until ctx ends.
 func (e *hostedEngine) pull(ctx context.Context, run *engineRun, c class) {
-	from := &queueReader{brokerClient: e.worker.brokerClient, queue: queue{run.kind, c}}
+	from := &queueReader{brokerClient: e.worker.brokerClient, queue: queue{run.presence.GetKind(), c}}
 	for e.capacity.waitForSlot(ctx, c) {
 		msg, err := e.fetch(ctx, from)
 		switch {
@@ -49,7 +49,7 @@ func (e *hostedEngine) fetch(ctx context.Context, from *queueReader) (jetstream.
 
 // startAttempt starts an attempt at a batch, or hands it back.
 func (e *hostedEngine) startAttempt(ctx context.Context, run *engineRun, msg jetstream.Msg, c class) {
-	a := &attempt{engine: e, engineID: run.id, msg: msg, class: c, reportDue: wake.NewSignal()}
+	a := &attempt{engine: e, engineID: run.presence.GetId(), msg: msg, class: c, reportDue: wake.NewSignal()}
 	switch {
 	case proto.Unmarshal(msg.Data(), &a.batch) != nil:
 		_ = msg.Term()

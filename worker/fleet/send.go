@@ -70,7 +70,7 @@ func (d *dispatcher) await(ctx context.Context, b *inflightBatch, q queue, store
 			if !b.silentFor(d.lease) {
 				continue
 			}
-			lost := !d.members.serves(q)
+			lost := d.members.find(q) == nil
 			if !lost && time.Since(checked) >= d.lease {
 				checked = time.Now()
 				lost = !stored()

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -90,8 +89,8 @@ func isTransient(err error) bool {
 }
 
 // maintain makes the stream and the kinds' consumers whenever they are missing, until ctx ends.
-func (s *workStream) maintain(ctx context.Context, kinds func() []string) {
-	var declared []string
+func (s *workStream) maintain(ctx context.Context, kinds func() map[string]bool) {
+	var declared map[string]bool
 	ticks := time.Tick(checkEvery)
 	for {
 		select {
@@ -111,7 +110,7 @@ func (s *workStream) maintain(ctx context.Context, kinds func() []string) {
 
 // ensure makes what is missing. For a kind that this dispatcher has not declared yet, it also
 // updates the consumers that exist, so that they have its lease.
-func (s *workStream) ensure(ctx context.Context, kinds, declared []string) error {
+func (s *workStream) ensure(ctx context.Context, kinds, declared map[string]bool) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout*time.Duration(1+len(kinds)))
 	defer cancel()
 	_, err := s.js.Stream(ctx, s.cfg.Name)
@@ -121,10 +120,10 @@ func (s *workStream) ensure(ctx context.Context, kinds, declared []string) error
 	if err != nil {
 		return err
 	}
-	for _, kind := range kinds {
+	for kind := range kinds {
 		for _, q := range []queue{{kind, classUrgent}, {kind, classReserved}, {kind, classOther}} {
 			_, missing := s.js.Consumer(ctx, s.cfg.Name, q.consumer())
-			if missing != nil || !slices.Contains(declared, kind) {
+			if missing != nil || !declared[kind] {
 				err = errors.Join(err, s.declareConsumer(ctx, q))
 			}
 		}
@@ -150,8 +149,6 @@ func (s *workStream) declareConsumer(ctx context.Context, q queue) error {
 
 // put publishes a message, and returns its sequence number in the stream.
 func (s *workStream) put(ctx context.Context, q queue, message []byte) (uint64, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
 	ack, err := s.js.Publish(ctx, s.workSubject(q), message)
 	if err != nil {
 		return 0, err
@@ -165,8 +162,6 @@ func (s *workStream) holds(ctx context.Context, seq uint64, message []byte) bool
 	if seq == 0 {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
 	stored, err := s.handle.GetMsg(ctx, seq)
 	return err == nil && bytes.Equal(stored.Data, message)
 }
@@ -174,8 +169,6 @@ func (s *workStream) holds(ctx context.Context, seq uint64, message []byte) bool
 // remove deletes a message. If that fails, a worker drops it or it expires.
 func (s *workStream) remove(ctx context.Context, seq uint64, message []byte) {
 	if s.holds(ctx, seq, message) {
-		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-		defer cancel()
 		_ = s.handle.DeleteMsg(ctx, seq)
 	}
 }

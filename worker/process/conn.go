@@ -45,13 +45,15 @@ func (c *conn) translate(ctx context.Context, b *worker.Batch) error {
 	call := &call{batch: b, left: len(b.Items), done: make(chan struct{})}
 	id := c.register(call)
 
-	err := c.write(batchInput(id, b))
+	batch := &enginev1.Batch{Id: id, Model: b.Model, Urgent: b.Urgent, Items: wire.Items(b)}
+	err := c.write(&enginev1.Input{Kind: &enginev1.Input_Batch{Batch: batch}})
 	for err == nil {
 		select {
 		case <-call.done:
 			return nil
 		case item := <-b.Cancelled():
-			err = c.write(cancelInput(id, item))
+			cancel := &enginev1.Cancel{Batch: id, Item: uint32(item)}
+			err = c.write(&enginev1.Input{Kind: &enginev1.Input_Cancel{Cancel: cancel}})
 		case <-ctx.Done():
 			return ctx.Err()
 		}
