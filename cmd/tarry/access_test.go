@@ -21,8 +21,8 @@ func withCertificates(t *testing.T, files map[string]string, names ...string) ma
 	return files
 }
 
-// hangUp sends SIGHUP, and waits for an entry in the log.
-func (r *running) hangUp(t *testing.T, want string) {
+// reload sends SIGHUP, and waits for an entry in the log.
+func (r *serveProcess) reload(t *testing.T, want string) {
 	t.Helper()
 	_ = r.Process.Signal(syscall.SIGHUP)
 	for line := range r.log {
@@ -66,17 +66,17 @@ func TestCommandsAndJobsWorkWithKeysAndSIGHUPReloadsThem(t *testing.T) {
 	expectFile(t, "de/a.txt", "HELLO.")
 
 	accesstest.Rewrite(t, "keys.yaml", "- {name: bob, key:hush-b}")
-	server.hangUp(t, "keeping the old API keys")
+	server.reload(t, "keeping the old API keys")
 	expectParts(t, tarry(t, "", "status").stdout, "ann;")
 	accesstest.Rewrite(t, "keys.yaml", "- {name: bob, key: hush-b}")
-	server.hangUp(t, "reloaded the API keys")
+	server.reload(t, "reloaded the API keys")
 	tarry(t, "", "status").expect(t, 1, "", "not valid")
 	expectParts(t, tarry(t, "", "status", "--api-key=hush-b").stdout, "bob;")
 }
 
 func TestAPlainServerOutlivesSIGHUPAndIsNotTakenForTLS(t *testing.T) {
 	address, server := startServe(t, uppercaseEngine())
-	server.hangUp(t, "nothing to reload")
+	server.reload(t, "nothing to reload")
 	tarry(t, "Hi", "translate", "--to=de", "--server", address, "--api-key=any").expect(t, 0, "HI")
 	tarry(t, "", "status", "--server", address, "--server-tls").expect(t, 1, "", "does not speak TLS")
 }
@@ -108,10 +108,10 @@ func TestBothPortsSpeakTLSAndSIGHUPRenewsIt(t *testing.T) {
 	expectParts(t, getHTTPS(t, server.url+"/ready", access.TLSFiles{CA: "a.pem"}), `"ok"`)
 
 	accesstest.Rewrite(t, "a.pem", files["b.pem"])
-	server.hangUp(t, "keeping the old TLS files")
+	server.reload(t, "keeping the old TLS files")
 	tarry(t, "", "status", "--server-ca=b.pem").expect(t, 1, "", "not trusted")
 	accesstest.Rewrite(t, "a.key", files["b.key"])
-	server.hangUp(t, "reloaded the TLS files")
+	server.reload(t, "reloaded the TLS files")
 	expectParts(t, tarry(t, "", "models", "--server-ca=b.pem").stdout, "SOURCE")
 	expectParts(t, getHTTPS(t, server.url+"/ready", access.TLSFiles{CA: "b.pem"}), `"ok"`)
 }

@@ -20,7 +20,7 @@ import (
 const maxBenchBytes = 64 << 20
 
 type benchOptions struct {
-	clientOptions
+	clientFlags
 	plan         load.Plan
 	classes      []string
 	once, asJSON bool
@@ -57,7 +57,7 @@ work has been through the sentences once, so the queue drains towards its end.`,
 }
 
 func (o *benchOptions) run(cmd *cobra.Command, files []string) (err error) {
-	if err := o.check(cmd.Flags()); err != nil {
+	if err := o.loadRequest(cmd.Flags()); err != nil {
 		return err
 	}
 	if len(o.classes) != 1 || o.classes[0] != "none" {

@@ -13,7 +13,7 @@ import (
 )
 
 func newCheck() *cobra.Command {
-	var o serveOptions
+	var f serveFlags
 	cmd := &cobra.Command{
 		Use:   "check --config FILE",
 		Short: "Validate a configuration, and warn of jobs that cannot keep up",
@@ -25,40 +25,41 @@ the exit status 0. It loads no model, so it cannot tell which languages are serv
 		Args: cobra.MaximumNArgs(1),
 		PersistentPreRunE: func(cmd *cobra.Command, args []string) error {
 			for _, path := range args {
-				_ = cmd.Flags().Set(config.FileFlag, path) // any string will do
+				_ = cmd.Flags().Set(config.FileFlag, path) // The flag takes any string.
 			}
 			return fillFlags(cmd.Flags())
 		},
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			file := configFileOf(cmd.Flags())
-			path := file.path
-			if path == "" && o.access.keysFile == "" {
-				return errors.New("name the file, as in: tarry check --config tarry.yaml")
-			}
-			exposed, err := o.validatePorts()
-			if err := errors.Join(err, o.load(file), o.validate(), o.fleet.validate(), o.telemetry.validate()); err != nil {
-				return err
-			}
-			out := cmd.OutOrStdout()
-			warnings, notes := o.warnings()
-			for _, note := range notes {
-				fmt.Fprintf(out, "note: %s.\n", note)
-			}
-			for _, warning := range append(exposed, warnings...) {
-				fmt.Fprintf(out, "warning: %s.\n", warning)
-			}
-			if path == "" {
-				_, err = fmt.Fprintf(out, "%s is valid.\n", o.access.keysFile)
-				return err
-			}
-			_, err = fmt.Fprintf(out, "%s is valid, with %s.\n", path, english.Plural(len(o.jobs), "job", ""))
-			return err
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return runCheck(cmd, &f) },
 	}
 	addConfigFlag(cmd.Flags())
-	o.register(cmd.Flags())
-	cmd.Flags().VisitAll(func(f *pflag.Flag) {
-		f.Hidden = !slices.Contains([]string{config.FileFlag, "state-dir", "api-keys"}, f.Name)
+	f.register(cmd.Flags())
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		flag.Hidden = !slices.Contains([]string{config.FileFlag, "state-dir", "api-keys"}, flag.Name)
 	})
 	return cmd
+}
+
+func runCheck(cmd *cobra.Command, f *serveFlags) error {
+	file := configFileOf(cmd.Flags())
+	if file.path == "" && f.server.APIKeysFile == "" {
+		return errors.New("name the file, as in: tarry check --config tarry.yaml")
+	}
+	cfg, err := f.load(file, cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	out := cmd.OutOrStdout()
+	warnings, notes := f.warnings()
+	for _, note := range notes {
+		fmt.Fprintf(out, "note: %s.\n", note)
+	}
+	for _, warning := range warnings {
+		fmt.Fprintf(out, "warning: %s.\n", warning)
+	}
+	if file.path == "" {
+		_, err = fmt.Fprintf(out, "%s is valid.\n", f.server.APIKeysFile)
+		return err
+	}
+	_, err = fmt.Fprintf(out, "%s is valid, with %s.\n", file.path, english.Plural(len(cfg.Jobs.Jobs), "job", ""))
+	return err
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/jobspec"
 	"github.com/tarry/tarry/internal/overlap"
-	"github.com/tarry/tarry/worker/builtin"
 )
 
 // addCompletions tells shells what cmd and its subcommands take. Left alone, they would
@@ -20,7 +19,7 @@ func addCompletions(cmd *cobra.Command) {
 	}
 	for _, flags := range []*pflag.FlagSet{cmd.Flags(), cmd.PersistentFlags()} {
 		flags.VisitAll(func(f *pflag.Flag) {
-			_ = cmd.RegisterFlagCompletionFunc(f.Name, completionOf(f)) // it fails only for a flag that has one
+			_ = cmd.RegisterFlagCompletionFunc(f.Name, completionOf(f)) // It fails only if the flag has one already.
 		})
 	}
 	for _, sub := range cmd.Commands() {
@@ -28,13 +27,13 @@ func addCompletions(cmd *cobra.Command) {
 	}
 }
 
-// completionOf goes by the flag's name, or else by what its help calls the value.
+// completionOf chooses a flag's completions by its name, or else by the name of its value in the help.
 func completionOf(f *pflag.Flag) cobra.CompletionFunc {
 	switch f.Name {
 	case "backend":
-		return oneOf(builtin.BackendAuto, builtin.BackendNative, builtin.BackendCTranslate2)
+		return oneOf(backends()...)
 	case "device":
-		return oneOf("auto", "cpu", "cuda")
+		return oneOf(devices()...)
 	case "compute-type":
 		return oneOf("int8", "int8_float32", "int8_float16", "int8_bfloat16", "int16", "float16", "bfloat16", "float32")
 	case "format":

@@ -25,7 +25,7 @@ const (
 )
 
 func newDemo() *cobra.Command {
-	var o serverOptions
+	var o serverFlags
 	var target string
 	cmd := &cobra.Command{
 		Use:   "demo",

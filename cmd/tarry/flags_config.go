@@ -36,7 +36,7 @@ func configFileOf(flags *pflag.FlagSet) *configFile {
 // fillFlags sets the flags that the command line left out, from variables and from --config.
 func fillFlags(flags *pflag.FlagSet) (err error) {
 	fileKeys := pflag.NewFlagSet("", pflag.ContinueOnError)
-	new(serveOptions).register(fileKeys)
+	new(serveFlags).register(fileKeys)
 	fileKeys.AddFlagSet(newWorker().Flags())
 	configFileOf(flags).root, err = config.Fill(flags, fileKeys)
 	return err

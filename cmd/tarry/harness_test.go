@@ -16,6 +16,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"go.uber.org/goleak"
 
+	"github.com/tarry/tarry/cmd/tarry/internal/app"
 	"github.com/tarry/tarry/internal/enginetest"
 )
 
@@ -29,7 +30,7 @@ func TestMain(m *testing.M) {
 		main()
 	}
 	// The command starts its own executable, which is this one, as the native engine.
-	if len(os.Args) > 1 && os.Args[1] == nativeEngineCommand {
+	if len(os.Args) > 1 && os.Args[1] == app.NativeEngineCommand {
 		main()
 	}
 	goleak.VerifyTestMain(m)
@@ -82,7 +83,7 @@ func expectParts(t *testing.T, text string, parts ...string) {
 }
 
 // startServe runs tarry serve until the test ends, and returns its address.
-func startServe(t *testing.T, args ...string) (string, *running) {
+func startServe(t *testing.T, args ...string) (string, *serveProcess) {
 	t.Helper()
 	cmd := command(t, append([]string{"serve", "--listen=127.0.0.1:0"}, args...)...)
 	logs, sink := io.Pipe()
@@ -105,7 +106,7 @@ func startServe(t *testing.T, args ...string) (string, *running) {
 	for lines := bufio.NewScanner(io.TeeReader(logs, &seen)); lines.Scan(); {
 		var entry struct{ Address, HTTP string }
 		if json.Unmarshal(lines.Bytes(), &entry) == nil && entry.Address != "" {
-			return entry.Address, &running{cmd, exited, seen.String(), entry.HTTP, follow(logs)}
+			return entry.Address, &serveProcess{cmd, exited, seen.String(), entry.HTTP, follow(logs)}
 		}
 	}
 	t.Fatalf("tarry serve did not start:\n%s", &seen)
@@ -131,7 +132,7 @@ func follow(log io.Reader) <-chan string {
 	return out
 }
 
-type running struct {
+type serveProcess struct {
 	*exec.Cmd
 	exited     <-chan struct{}
 	startUpLog string
@@ -139,7 +140,7 @@ type running struct {
 	log        <-chan string // from the start of serving
 }
 
-func (r *running) exitStatus() int {
+func (r *serveProcess) exitStatus() int {
 	<-r.exited
 	return r.ProcessState.ExitCode()
 }

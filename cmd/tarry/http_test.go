@@ -69,7 +69,7 @@ func TestWrongHTTPSettingsSayWhatToDo(t *testing.T) {
 func TestJobsOverHTTPShowNoFileAndNoText(t *testing.T) {
 	inFolder(t, map[string]string{"tarry.yaml": jobYAML("prefer-old", "{mode: incremental, every: 1h}"), "en/secret.txt": "I refuse this secret."})
 	address, server := startServe(t, "--config=tarry.yaml", "--http=127.0.0.1:0", uppercaseEngine())
-	jobs(t, "run", "docs", "--server", address).expectSaid(t, 1, "secret")
+	jobs(t, "run", "docs", "--server", address).expectOutput(t, 1, "secret")
 	for _, path := range []string{"/v1/jobs", "/v1/jobs/docs/runs"} {
 		reply := fetch("GET", server.url+path, "")
 		if expectParts(t, reply, "200", `"problemCount":1`); strings.Contains(reply, "secret") {

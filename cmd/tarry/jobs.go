@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -10,17 +9,16 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/cmd/tarry/internal/app"
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/config"
 	"github.com/tarry/tarry/internal/job"
-	"github.com/tarry/tarry/internal/loopback"
 )
 
 type jobsOptions struct {
-	serveOptions
-	remote remoteOptions
+	serveFlags
+	remote remoteFlags
 	asJSON bool
-	served bool // by another process; set by connect
 }
 
 // A jobsAction is a subcommand's work. The name is empty if it takes none.
@@ -41,7 +39,7 @@ in which case they ask it at the file's listen address.`,
 	}
 	flags := cmd.PersistentFlags()
 	o.register(flags)
-	flags.VisitAll(func(f *pflag.Flag) { f.Hidden = f.Name != "state-dir" }) // they work as for serve
+	flags.VisitAll(func(f *pflag.Flag) { f.Hidden = f.Name != "state-dir" }) // They work as they do for serve.
 	addConfigFlag(flags)
 	o.remote.register(flags, "", "`address` of a running server")
 	flags.BoolVar(&o.asJSON, "json", false, "print JobService's response as JSON")
@@ -93,31 +91,24 @@ func (o *jobsOptions) command(use, short string, action jobsAction) *cobra.Comma
 	}
 }
 
-// connect calls use with a connection to whichever process has the named jobs, or all.
-func (o *jobsOptions) connect(cmd *cobra.Command, names []string, use func(grpc.ClientConnInterface) error) (err error) {
-	file := configFileOf(cmd.Flags())
-	if o.served = true; o.remote.address != "" {
-		return o.remote.dial(use)
+// connect calls use with a connection to the process that holds the named jobs, or all of them. That
+// is a running server if there is one, and otherwise this process.
+func (o *jobsOptions) connect(cmd *cobra.Command, names []string, use func(grpc.ClientConnInterface) error) error {
+	if o.remote.address == "" {
+		file := configFileOf(cmd.Flags())
+		if err := o.loadJobs(file); err != nil {
+			return err
+		}
+		if file.path == "" || job.Served(o.jobs.StateDir) {
+			o.remote.address = o.serve.Listen
+		}
 	}
-	if err := o.load(file); err != nil {
-		return err
+	if o.remote.address != "" {
+		return o.remote.withConn(cmd.Context(), use)
 	}
-	if file.path == "" || job.Served(o.stateDir) {
-		o.remote.address = o.listen
-		return o.remote.dial(use)
+	o.jobs.Connect = func(ctx context.Context, use func(*client.Client) error) error {
+		fmt.Fprintln(cmd.ErrOrStderr(), "tarry: no server runs these jobs, so one runs inside this command")
+		return o.withInnerServer(ctx, cmd.ErrOrStderr(), use)
 	}
-
-	o.served = false
-	manager := job.New(job.Config{
-		Jobs: o.jobs, StateDir: o.stateDir,
-		Connect: func(ctx context.Context, use func(*client.Client) error) error {
-			fmt.Fprintln(cmd.ErrOrStderr(), "tarry: no server runs these jobs, so one runs inside this command")
-			return o.withInnerServer(ctx, cmd.ErrOrStderr(), use)
-		},
-	})
-	defer func() { err = cmp.Or(err, manager.Close()) }()
-	if err := manager.Acquire(names...); err != nil {
-		return err
-	}
-	return loopback.With(manager.Register, use)
+	return app.WithJobs(o.jobs, names, use)
 }

@@ -26,7 +26,7 @@ func (o *jobsOptions) newRun() *cobra.Command {
 			return err
 		}
 		last, err := watchRun(stream, cmd.ErrOrStderr())
-		if cmd.Context().Err() != nil && o.served {
+		if cmd.Context().Err() != nil && o.remote.address != "" {
 			fmt.Fprintf(cmd.ErrOrStderr(), "tarry: the run goes on in the server; tarry jobs cancel %s stops it\n", name)
 		}
 		run := last.GetRun()

@@ -23,7 +23,7 @@ func jobs(t *testing.T, args ...string) outcome {
 	return tarry(t, "", append([]string{"jobs", "--config=tarry.yaml"}, args...)...)
 }
 
-func (o outcome) expectSaid(t *testing.T, status int, parts ...string) {
+func (o outcome) expectOutput(t *testing.T, status int, parts ...string) {
 	t.Helper()
 	if o.status != status {
 		t.Errorf("status %d, want %d: %+v", o.status, status, o)
@@ -33,18 +33,18 @@ func (o outcome) expectSaid(t *testing.T, status int, parts ...string) {
 
 func TestJobsWorkWithNoServer(t *testing.T) {
 	inFolder(t, map[string]string{"tarry.yaml": jobYAML("prefer-old", ""), "en/a": "One", "en/b": "Two", "de/b": "mine"})
-	jobs(t, "run", "docs", uppercaseEngine()).expectSaid(t, 1, "inside this command", "1 of 2 files written", "de/b: the job did not write this file", "--force")
+	jobs(t, "run", "docs", uppercaseEngine()).expectOutput(t, 1, "inside this command", "1 of 2 files written", "de/b: the job did not write this file", "--force")
 	expectFile(t, "de/b", "mine")
-	jobs(t, "run", "docs", uppercaseEngine(), "--force", "--mode=full").expectSaid(t, 0, "Run 2 of docs completed", "2 sentences translated")
+	jobs(t, "run", "docs", uppercaseEngine(), "--force", "--mode=full").expectOutput(t, 0, "Run 2 of docs completed", "2 sentences translated")
 	expectFile(t, "de/b", "TWO")
 
-	jobs(t, "pause", "docs").expectSaid(t, 0, "paused")
-	jobs(t, "list").expectSaid(t, 0, "docs  de       prefer-old  paused", "completed")
-	jobs(t, "resume", "docs").expectSaid(t, 0, "idle")
-	jobs(t, "history", "docs").expectSaid(t, 0, "2    full         manual", "1 problem, the first with")
-	jobs(t, "cancel", "docs").expectSaid(t, 0, "No such run")
-	jobs(t, "run", "other").expectSaid(t, 1, `tarry: no job is called "other"; the configuration has docs`)
-	jobs(t, "run").expectSaid(t, 1, "name one job")
+	jobs(t, "pause", "docs").expectOutput(t, 0, "paused")
+	jobs(t, "list").expectOutput(t, 0, "docs  de       prefer-old  paused", "completed")
+	jobs(t, "resume", "docs").expectOutput(t, 0, "idle")
+	jobs(t, "history", "docs").expectOutput(t, 0, "2    full         manual", "1 problem, the first with")
+	jobs(t, "cancel", "docs").expectOutput(t, 0, "No such run")
+	jobs(t, "run", "other").expectOutput(t, 1, `tarry: no job is called "other"; the configuration has docs`)
+	jobs(t, "run").expectOutput(t, 1, "name one job")
 }
 
 func TestOfTwoServersOneRunsTheJobsAndBothTranslate(t *testing.T) {
@@ -53,22 +53,22 @@ func TestOfTwoServersOneRunsTheJobsAndBothTranslate(t *testing.T) {
 	first, server := startServe(t, "--config=tarry.yaml", engineFlag(fake.Command()))
 	second, _ := startServe(t, "--config=tarry.yaml", uppercaseEngine())
 	tarry(t, "Hi", "translate", "--to=de", "--server", second).expect(t, 0, "HI")
-	jobs(t, "run", "docs", "--server", second).expectSaid(t, 1, "another process is running job docs")
+	jobs(t, "run", "docs", "--server", second).expectOutput(t, 1, "another process is running job docs")
 
 	t.Setenv("TARRY_LISTEN", first) // with the state held, that is where the commands go
 	done := make(chan outcome)
 	go func() { done <- jobs(t, "run", "docs") }()
 	fake.Batch()
-	jobs(t, "list").expectSaid(t, 0, "running (0 of 1 files)")
-	jobs(t, "run", "docs").expectSaid(t, 1, "Run 2 of docs dropped: run 1 was still running")
-	jobs(t, "cancel", "docs").expectSaid(t, 0, "cancelled on request")
-	(<-done).expectSaid(t, 1, "Run 1 of docs cancelled")
+	jobs(t, "list").expectOutput(t, 0, "running (0 of 1 files)")
+	jobs(t, "run", "docs").expectOutput(t, 1, "Run 2 of docs dropped: run 1 was still running")
+	jobs(t, "cancel", "docs").expectOutput(t, 0, "cancelled on request")
+	(<-done).expectOutput(t, 1, "Run 1 of docs cancelled")
 
 	_ = server.Process.Signal(syscall.SIGKILL)
 	for !strings.Contains(jobs(t, "list", "--server", second).stdout, "idle") && !t.Failed() {
 		server.exitStatus()
 	}
-	jobs(t, "run", "docs", "--server", second).expectSaid(t, 0, "Run 3 of docs completed")
+	jobs(t, "run", "docs", "--server", second).expectOutput(t, 0, "Run 3 of docs completed")
 	expectFile(t, "de/a", "ONE")
 }
 
@@ -130,10 +130,10 @@ func TestCheckAndServeRefuseAJobWithNoPolicyOrNoBound(t *testing.T) {
 func TestCheckAndServeWarnFromEstimatesUntilThereAreRealDurations(t *testing.T) {
 	inFolder(t, map[string]string{"tarry.yaml": jobYAML("prefer-new", "{mode: full, every: 3h, takes: 7h}"), "en/a": "One"})
 	const warning = "job docs: its full runs never complete"
-	tarry(t, "", "check", "--config=tarry.yaml").expectSaid(t, 0, "warning: "+warning)
+	tarry(t, "", "check", "--config=tarry.yaml").expectOutput(t, 0, "warning: "+warning)
 	address, server := startServe(t, "--config=tarry.yaml", uppercaseEngine())
 	expectParts(t, server.startUpLog, warning)
 
-	jobs(t, "run", "docs", "--mode=full", "--server", address).expectSaid(t, 0)
+	jobs(t, "run", "docs", "--mode=full", "--server", address).expectOutput(t, 0)
 	tarry(t, "", "check", "--config=tarry.yaml").expect(t, 0, "tarry.yaml is valid, with 1 job.\n")
 }

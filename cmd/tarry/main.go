@@ -1,6 +1,7 @@
 // Tarry is a translation server that lets urgent sentences pass bulk work.
 //
-// Run "tarry help" for its commands.
+// Run "tarry help" for its commands. Each has a file of its name. The flags of serve, and those that
+// commands share, are in the files flags_*.go. Starting and stopping are in internal/app.
 package main
 
 import (
@@ -22,7 +23,7 @@ func main() { os.Exit(run()) }
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal kills
+	context.AfterFunc(ctx, stop) // A second signal then kills the process.
 
 	err := newRoot().ExecuteContext(ctx)
 	switch {
@@ -58,8 +59,19 @@ variables, which beat the --config file.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(newServe(), newWorker(), newTranslate(), newDemo(), newBench(), newJobs(), newCheck(), newSimulate(), newStatus(), newModels(), newNativeEngine())
+	root.AddCommand(
+		newServe(), newWorker(), newTranslate(), newDemo(), newBench(), newJobs(),
+		newCheck(), newSimulate(), newStatus(), newModels(), newNativeEngine(),
+	)
 	addVersion(root)
 	addCompletions(root)
 	return root
+}
+
+// withPrefix puts a flag's name or a topic in front of an error. It returns nil for nil.
+func withPrefix(prefix string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", prefix, err)
 }

@@ -7,15 +7,17 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+	"go.uber.org/zap"
 
 	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/cmd/tarry/internal/app"
 	"github.com/tarry/tarry/internal/native"
 	"github.com/tarry/tarry/worker/builtin"
 )
 
 func newModels() *cobra.Command {
-	var o modelOptions
-	var remote remoteOptions
+	var o engineFlags
+	var remote remoteFlags
 	cmd := &cobra.Command{
 		Use:   "models",
 		Short: "List the models on this machine, or those that a server has",
@@ -24,7 +26,7 @@ func newModels() *cobra.Command {
 			if remote.address != "" {
 				return listServed(cmd, &remote)
 			}
-			return listInstalled(cmd, o.builtin.CacheDir,
+			return listInstalled(cmd, o.engines.Builtin.CacheDir,
 				`No model is installed yet. "tarry models fetch" gets `+builtin.DefaultModel+", and so does its first use.")
 		},
 	}
@@ -38,11 +40,12 @@ func newModels() *cobra.Command {
 		Long: `Set up the built-in engine and the models, so that serving them needs no network.
 A model is a Hugging Face name, a folder or an Argos package. The default is ` + builtin.DefaultModel + ".",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			o.models, o.builtin.Progress = append(o.models, args...), cmd.ErrOrStderr()
-			if _, err := o.engines(cmd.Context(), true); err != nil {
+			o.engines.Models = append(o.engines.Models, args...)
+			o.engines.Builtin.Progress = cmd.ErrOrStderr()
+			if _, err := app.NewEngines(cmd.Context(), o.engines, zap.NewNop()); err != nil {
 				return err
 			}
-			return listInstalled(cmd, o.builtin.CacheDir, "These models are used where they are, and need no set-up.")
+			return listInstalled(cmd, o.engines.Builtin.CacheDir, "These models are used where they are, and need no set-up.")
 		},
 	}
 	o.registerModels(fetch.Flags())
@@ -87,10 +90,10 @@ func briefPairs(m builtin.Installed) string {
 	return strings.Join(pairs, " ")
 }
 
-func listServed(cmd *cobra.Command, remote *remoteOptions) error {
+func listServed(cmd *cobra.Command, remote *remoteFlags) error {
 	ctx, cancel := context.WithTimeout(cmd.Context(), askTimeout)
 	defer cancel()
-	return remote.dial(asClient(func(c *client.Client) error {
+	return remote.withClient(ctx, func(c *client.Client) error {
 		pairs, err := c.Languages(ctx)
 		if err != nil {
 			return err
@@ -101,5 +104,5 @@ func listServed(cmd *cobra.Command, remote *remoteOptions) error {
 			fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", p.GetSource(), p.GetTarget(), p.GetVia(), strings.Join(p.GetModels(), ", "))
 		}
 		return w.Flush()
-	}))
+	})
 }

@@ -7,16 +7,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tarry/tarry/cmd/tarry/internal/app"
 	"github.com/tarry/tarry/worker/builtin"
 )
-
-const nativeEngineCommand = "native-engine"
 
 // newNativeEngine is the command with which Tarry runs its native backend as a child. Apart
 // from the server, the engine's busy threads do not delay replies, and its crash costs no queue.
 func newNativeEngine() *cobra.Command {
 	return &cobra.Command{
-		Use:    nativeEngineCommand + " JSON",
+		Use:    app.NativeEngineCommand + " JSON",
 		Short:  "Speak the engine protocol on standard input and output",
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),

@@ -95,11 +95,11 @@ func TestAScheduledJobKeepsAFolderTranslated(t *testing.T) {
 	}
 	expectFile(t, "de/a.txt", "Das Haus ist klein.\n\nWo ist der Bahnhof?\n")
 
-	jobs(t, "pause", "docs", "--server", address).expectSaid(t, 0)
-	jobs(t, "run", "docs", "--server", address).expectSaid(t, 0, "0 sentences translated")
+	jobs(t, "pause", "docs", "--server", address).expectOutput(t, 0)
+	jobs(t, "run", "docs", "--server", address).expectOutput(t, 0, "0 sentences translated")
 	if err := os.WriteFile("en/a.txt", []byte("The water is cold.\n\nWhere is the railway station?\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	jobs(t, "run", "docs", "--server", address).expectSaid(t, 0, "1 sentence translated")
+	jobs(t, "run", "docs", "--server", address).expectOutput(t, 0, "1 sentence translated")
 	expectFile(t, "de/a.txt", "Das Wasser ist kalt.\n\nWo ist der Bahnhof?\n")
 }

@@ -72,7 +72,7 @@ func TestReleasedJobStateKeepsItsDurations(t *testing.T) {
 	inReleasedJob(t)
 	tarry(t, "", "check", "--config=tarry.yaml").expect(t, 0, "tarry.yaml is valid, with 1 job.\n")
 	// Without the measured durations, the configuration's estimate of 7 hours counts.
-	tarry(t, "", "check", "--config=tarry.yaml", "--state-dir=none").expectSaid(t, 0, "its full runs never complete")
+	tarry(t, "", "check", "--config=tarry.yaml", "--state-dir=none").expectOutput(t, 0, "its full runs never complete")
 }
 
 func TestReleasedJobStateKeepsTheStartOfItsSchedule(t *testing.T) {
@@ -86,7 +86,7 @@ func TestReleasedJobStateKeepsTheStartOfItsSchedule(t *testing.T) {
 	}
 
 	address, _ := startServe(t, "--config=tarry.yaml", uppercaseEngine())
-	jobs(t, "resume", "docs", "--server", address).expectSaid(t, 0)
+	jobs(t, "resume", "docs", "--server", address).expectOutput(t, 0)
 	decodeJSON(t, jobs(t, "list", "--json", "--server", address).stdout, &after)
 
 	next := after.GetJobs()[0].GetNextTrigger()
@@ -97,7 +97,7 @@ func TestReleasedJobStateKeepsTheStartOfItsSchedule(t *testing.T) {
 
 func TestReleasedJobStateKeepsItsTranslationsAndOutputs(t *testing.T) {
 	inReleasedJob(t)
-	jobs(t, "run", "docs", uppercaseEngine()).expectSaid(t, 0, "Run 5 of docs completed", "0 of 6 files written", " 0 sentences translated")
+	jobs(t, "run", "docs", uppercaseEngine()).expectOutput(t, 0, "Run 5 of docs completed", "0 of 6 files written", " 0 sentences translated")
 
 	// Only the new sentence is translated, and the job replaces and deletes its own outputs.
 	replaceReleasedFile(t, "en/hello.txt", "The café opens at 9:30. This is new. Good morning.\n")
@@ -105,7 +105,7 @@ func TestReleasedJobStateKeepsItsTranslationsAndOutputs(t *testing.T) {
 	if err := os.Rename("en/bye.html", "en/moved.html"); err != nil {
 		t.Fatal(err)
 	}
-	jobs(t, "run", "docs", uppercaseEngine()).expectSaid(t, 0, "6 of 8 files written, 2 deleted and 2 sentences translated")
+	jobs(t, "run", "docs", uppercaseEngine()).expectOutput(t, 0, "6 of 8 files written, 2 deleted and 2 sentences translated")
 	expectFile(t, "de/hello.txt", "Alt: The café opens at 9:30. THIS IS NEW. Alt: Good morning.\n")
 	expectFile(t, "fr/hello.txt", "Ancien: The café opens at 9:30. THIS IS NEW. Ancien: Good morning.\n")
 	expectFile(t, "de/copy.md", "# Alt: Setup\n\nAlt: Run `make` and read [the manual](https://example.com/manual).\n")
@@ -116,7 +116,7 @@ func TestReleasedJobStateNoticesAnEditedOutput(t *testing.T) {
 	inReleasedJob(t)
 	replaceReleasedFile(t, "de/hello.txt", "Guten Morgen.\n")
 	replaceReleasedFile(t, "en/hello.txt", "Good evening.\n")
-	jobs(t, "run", "docs", uppercaseEngine()).expectSaid(t, 1, "1 of 6 files written", "de/hello.txt", "edited")
+	jobs(t, "run", "docs", uppercaseEngine()).expectOutput(t, 1, "1 of 6 files written", "de/hello.txt", "edited")
 	expectFile(t, "de/hello.txt", "Guten Morgen.\n")
 	expectFile(t, "fr/hello.txt", "GOOD EVENING.\n")
 }

@@ -18,7 +18,7 @@ import (
 )
 
 type simulateOptions struct {
-	jobOptions
+	jobFlags
 	every, takes, span time.Duration
 	rule               overlap.Rule
 	start              time.Time

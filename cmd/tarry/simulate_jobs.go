@@ -50,7 +50,7 @@ func (o *simulateOptions) over(rule overlap.Rule) overlap.Rule {
 }
 
 func (o *simulateOptions) simulateConfigured(file *configFile, stderr io.Writer) (simulation, error) {
-	if err := o.load(file); err != nil {
+	if err := o.loadJobs(file); err != nil {
 		return simulation{}, err
 	}
 	start := o.start
@@ -58,7 +58,7 @@ func (o *simulateOptions) simulateConfigured(file *configFile, stderr io.Writer)
 		start = nextMonday(time.Now())
 	}
 	var plans []simulate.Plan
-	for _, spec := range o.jobs {
+	for _, spec := range o.jobs.Jobs {
 		if len(spec.Schedules) == 0 {
 			continue
 		}

@@ -19,7 +19,7 @@ import (
 const askTimeout = 10 * time.Second
 
 func newStatus() *cobra.Command {
-	var remote remoteOptions
+	var remote remoteFlags
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "status",
@@ -28,7 +28,7 @@ func newStatus() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, cancel := context.WithTimeout(cmd.Context(), askTimeout)
 			defer cancel()
-			return remote.dial(asClient(func(c *client.Client) error {
+			return remote.withClient(ctx, func(c *client.Client) error {
 				status, err := c.Status(ctx)
 				if err != nil {
 					return err
@@ -37,7 +37,7 @@ func newStatus() *cobra.Command {
 					return printMessage(cmd.OutOrStdout(), status)
 				}
 				return printStatus(cmd.OutOrStdout(), status)
-			}))
+			})
 		},
 	}
 	remote.register(cmd.Flags(), defaultAddress, "`address` of the server")

@@ -18,7 +18,7 @@ import (
 )
 
 // portOf returns the URL of the port that a flag has opened.
-func (r *running) portOf(t *testing.T, flag string) string {
+func (r *serveProcess) portOf(t *testing.T, flag string) string {
 	t.Helper()
 	match := regexp.MustCompile(`"` + flag + `":"(http://.+?)"`).FindStringSubmatch(r.startUpLog)
 	if match == nil {

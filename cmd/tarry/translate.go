@@ -20,7 +20,7 @@ import (
 const bulkPatience = jobspec.DefaultPatience
 
 type translateOptions struct {
-	clientOptions
+	clientFlags
 	read   textfile.Options
 	output string
 	jsonl  bool
@@ -57,7 +57,7 @@ Without --server, a server runs inside the command, and takes the limits of tarr
 }
 
 func (o *translateOptions) run(cmd *cobra.Command, files []string) error {
-	if err := o.check(cmd.Flags()); err != nil {
+	if err := o.loadRequest(cmd.Flags()); err != nil {
 		return err
 	}
 	if len(files) == 0 {

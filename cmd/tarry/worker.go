@@ -7,15 +7,15 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/tarry/tarry/cmd/tarry/internal/app"
 	"github.com/tarry/tarry/worker/fleet"
 )
 
 type workerOptions struct {
-	serverOptions
-	nats     natsOptions
+	serverFlags
+	broker   natsFlags
 	name     string
 	logLevel zapcore.Level
 }
@@ -40,7 +40,7 @@ exits at once, and the batches go to other workers.`,
 }
 
 func (o *workerOptions) register(flags *pflag.FlagSet) {
-	o.nats.register(flags)
+	o.broker.register(flags)
 	flags.StringVar(&o.name, "name", "", "`name` to show in tarry status (default: the host's, and the process id)")
 	addLogFlag(flags, &o.logLevel)
 	o.registerEngines(flags)
@@ -53,42 +53,23 @@ func (o *workerOptions) register(flags *pflag.FlagSet) {
 }
 
 func (o *workerOptions) run(cmd *cobra.Command) error {
-	ctx, log := cmd.Context(), newLogger(cmd.ErrOrStderr(), o.logLevel)
-	if o.nats.urls == "" {
+	if o.broker.nats.URLs == "" {
 		return errors.New("--nats is required, as in: --nats nats://127.0.0.1:4222")
 	}
-	if err := errors.Join(o.nats.validate(), o.validate()); err != nil {
+	tlsConfig, err := o.broker.load(false)
+	if err := errors.Join(err, o.validate()); err != nil {
 		return err
 	}
 	if o.name == "" {
-		host, _ := os.Hostname() // the id alone will do
+		host, _ := os.Hostname() // If this fails, the process id is name enough.
 		o.name = fmt.Sprintf("%s:%d", host, os.Getpid())
 	}
 
-	// A broker that is missing should be found before a download, not after it.
-	conn, err := o.nats.dial(log, "tarry worker "+o.name)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-
-	cfg := fleet.WorkerConfig{
-		Conn: conn, Fleet: o.nats.fleet, Name: o.name, Logger: log,
+	cfg := app.WorkConfig{Engines: o.engines, NATS: o.broker.nats, Worker: fleet.WorkerConfig{
+		Fleet: o.broker.fleet, Name: o.name, Logger: newLogger(cmd.ErrOrStderr(), o.logLevel),
 		BatchTimeout: o.server.BatchTimeout, EngineWait: o.server.EngineWait, DrainTimeout: o.server.DrainTimeout,
-	}
-	var w *fleet.Worker
-	if cfg.Engines, err = o.allEngines(ctx, log, cmd.ErrOrStderr()); err == nil {
-		w, err = fleet.StartWorker(ctx, cfg)
-	}
-	if ctx.Err() != nil && err != nil {
-		return nil // told to stop while starting, which is no failure
-	}
-	if err != nil {
-		return err
-	}
-	log.Info("working", zap.String("name", o.name), zap.String("fleet", o.nats.fleet))
-	<-ctx.Done()
-	log.Info("draining")
-	w.Shutdown()
-	return nil
+	}}
+	cfg.NATS.TLS = tlsConfig
+	cfg.Engines.Builtin.Progress = cmd.ErrOrStderr()
+	return app.Work(cmd.Context(), cfg)
 }
