@@ -82,7 +82,7 @@ func TestAWorkerBringsItsLanguagesAndTakesThemAway(t *testing.T) {
 	address, broker := startDispatcher(t, "--nats-listen=:0", "--engine-wait=1s")
 	expectParts(t, broker, "nats://127.0.0.1:")
 	awaitStatus(t, address, "The fleet has no worker.")
-	tarry(t, "Hello.\n", "translate", "--server", address, "--to=de").expect(t, 1, "Hello.\n", "start one with tarry worker")
+	tarry(t, "Hello.\n", "translate", "--server", address, "--to=de").expect(t, 1, "", "start one with tarry worker")
 
 	stop := expectWorkerServes(t, address, "--nats", broker)
 	awaitStatus(t, address, "MODELS w1/")
