@@ -33,7 +33,8 @@ func load(t *testing.T, file string, args ...string) (s settings, dir string, er
 		t.Fatal(err)
 	}
 	flags.String(FileFlag, path, "")
-	if err = flags.Parse(args); err == nil {
+	err = flags.Parse(args)
+	if err == nil {
 		_, err = Fill(flags, known)
 	}
 	return s, dir, err

@@ -126,9 +126,7 @@ func (b *builder) flush() {
 		if i == 0 || b.breaksParagraph(spans[i-1], s) {
 			b.doc.paragraphStarts = append(b.doc.paragraphStarts, b.inSource(s).Start)
 		}
-		start := sort.Search(len(protected), func(i int) bool { return protected[i].Start >= s.Start })
-		end := sort.Search(len(protected), func(i int) bool { return protected[i].Start >= s.End })
-		b.doc.sentences = append(b.doc.sentences, b.sentence(flat, s, protected[start:end]))
+		b.doc.sentences = append(b.doc.sentences, b.sentence(flat, s, text.Within(protected, s)))
 	}
 	b.flat.Reset()
 	b.pieces = b.pieces[:0]

@@ -17,7 +17,7 @@
 //	var INI = register(formatSpec{name: "ini", extensions: []string{".ini"}, read: readINI})
 //
 //	func readINI(b *builder) error {
-//		for line := range linesOf(b.doc.source) {
+//		for line := range text.Lines(b.doc.source) {
 //			if key, _, ok := strings.Cut(line.Of(b.doc.source), "="); ok {
 //				b.literal(span(line.Start+len(key)+1, line.End)) // The value is prose.
 //				b.flush()                                        // No sentence goes on past it.

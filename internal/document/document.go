@@ -66,7 +66,7 @@ func (d *Document) Line(i int) int {
 	d.countLines.Do(func() {
 		line, position := 1, 0
 		for _, s := range d.sentences {
-			line += LineAt(d.source[position:], s.Start-position) - 1
+			line += lineAt(d.source[position:], s.Start-position) - 1
 			position = s.Start
 			d.lineNumbers = append(d.lineNumbers, line)
 		}

@@ -13,11 +13,11 @@ var ErrTooComplex = errors.New("the markup is too complex")
 const maxDepth = 512
 
 func tooDeep(source string, at int) error {
-	return fmt.Errorf("line %d: %w: it nests more than %d deep", LineAt(source, at), ErrTooComplex, maxDepth)
+	return fmt.Errorf("line %d: %w: it nests more than %d deep", lineAt(source, at), ErrTooComplex, maxDepth)
 }
 
-// LineAt returns the number of the line that holds the byte at a position.
-func LineAt(source string, position int) int {
+// lineAt returns the number of the line that holds the byte at a position.
+func lineAt(source string, position int) int {
 	before := source[:position]
 	return 1 + strings.Count(before, "\n") + strings.Count(before, "\r") - strings.Count(before, "\r\n")
 }

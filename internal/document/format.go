@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 // A Format is the name of a kind of document. The zero value is unknown, and is read as [Text].
@@ -68,8 +70,7 @@ func FormatNames() string {
 	for _, spec := range registry {
 		names = append(names, string(spec.name))
 	}
-	last := len(names) - 1
-	return strings.Join(names[:last], ", ") + " or " + names[last]
+	return english.WordSeries(names, "or")
 }
 
 // ParseFormat reads a format's name, an alias, or an extension without its dot.

@@ -4,13 +4,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tarry/tarry/internal/text"
 )
 
 // toy is the format of the package's example. It exists only in tests.
 var toy = register(formatSpec{name: "toy", extensions: []string{".toy", ".ty"}, aliases: []string{"plaything"}, read: readToy})
 
 func readToy(b *builder) error {
-	for line := range linesOf(b.doc.source) {
+	for line := range text.Lines(b.doc.source) {
 		if key, _, ok := strings.Cut(line.Of(b.doc.source), "="); ok {
 			b.literal(span(line.Start+len(key)+1, line.End))
 			b.flush()

@@ -8,6 +8,8 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	gmtext "github.com/yuin/goldmark/text"
+
+	"github.com/tarry/tarry/internal/text"
 )
 
 // maxDelimiters bounds the characters that may open inline markup in one paragraph or cell. On
@@ -54,7 +56,7 @@ func (l *delimiterLimit) Transform(paragraph *ast.Paragraph, _ gmtext.Reader, _ 
 func (l *delimiterLimit) check(count, position int) {
 	if count > maxDelimiters && l.err == nil {
 		l.err = fmt.Errorf("line %d: %w: one paragraph has more than %d of the signs [ < * _ ~ `",
-			LineAt(l.source, position), ErrTooComplex, maxDelimiters)
+			lineAt(l.source, position), ErrTooComplex, maxDelimiters)
 	}
 }
 
@@ -62,7 +64,7 @@ var containers = regexp.MustCompile(`^(?:[ \t]*(?:>|[-*+][ \t]|\d{1,9}[.)][ \t]|
 
 // checkContainers refuses quotes and lists that nest too deep, before the parser is slow on them.
 func checkContainers(source string) error {
-	for s := range linesOf(source) {
+	for s := range text.Lines(source) {
 		prefix := containers.FindString(source[s.Start:min(s.End, s.Start+16*maxDepth)])
 		if len(strings.Fields(strings.ReplaceAll(prefix, ">", "> "))) > maxDepth {
 			return tooDeep(source, s.Start)

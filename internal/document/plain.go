@@ -1,7 +1,6 @@
 package document
 
 import (
-	"iter"
 	"strings"
 
 	"github.com/tarry/tarry/internal/text"
@@ -18,7 +17,7 @@ func readPlain(b *builder) error {
 			b.doc.sentences = append(b.doc.sentences, sentence{Span: s, text: s.Of(source)})
 		}
 	case b.lines:
-		for line := range linesOf(source) {
+		for line := range text.Lines(source) {
 			b.literal(line)
 			b.flush()
 		}
@@ -26,23 +25,4 @@ func readPlain(b *builder) error {
 		b.literal(span(0, len(source)))
 	}
 	return nil
-}
-
-// linesOf yields the lines of source, without their LF, CRLF or CR.
-func linesOf(source string) iter.Seq[text.Span] {
-	return func(yield func(text.Span) bool) {
-		for start := 0; start < len(source); {
-			line := span(start, len(source))
-			if n := strings.IndexAny(source[start:], "\r\n"); n >= 0 {
-				line.End = start + n
-			}
-			start = line.End + 1
-			if strings.HasPrefix(source[line.End:], "\r\n") {
-				start++
-			}
-			if !yield(line) {
-				return
-			}
-		}
-	}
 }

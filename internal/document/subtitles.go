@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tarry/tarry/internal/text"
 )
 
 // SRT and WebVTT are subtitles.
@@ -55,7 +57,7 @@ func readWebVTT(b *builder) error {
 // readCues makes a block of each speaker's lines in a cue. It reports whether there was any cue.
 func readCues(b *builder, webVTT bool) (anyCue bool) {
 	source := b.doc.source
-	lines := slices.Collect(linesOf(source))
+	lines := slices.Collect(text.Lines(source))
 	isTiming := func(i int) bool { return i < len(lines) && timing.MatchString(lines[i].Of(source)) }
 	inCue := false
 	for i, s := range lines {

@@ -107,7 +107,8 @@ func (s *syncer) prepare(out *output) (ok bool, err error) {
 		return false, nil
 	}
 	hash := hashOf(out.content)
-	out.record = outputRecord{Run: s.id, Input: out.source.fingerprint, Output: fingerprint{Hash: hash}, Pending: true, Replaces: out.before.Hash}
+	out.record = outputRecord{Run: s.id, Input: out.source.fingerprint, Output: fingerprint{Hash: hash}}
+	out.record.Pending, out.record.Replaces = true, out.before.Hash
 	if !s.full && !old.Pending && old.Output.Hash == hash {
 		// The file still counts as the old run's, so that an earlier full run may yet improve on it.
 		out.record.Run = old.Run

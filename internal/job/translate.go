@@ -121,7 +121,7 @@ func (t *translator) document(out *output, request client.Request) *pipeline.Doc
 		Request: request,
 		Bytes:   len(out.source.doc.Source()),
 		Pieces: func(yield func(pipeline.Piece, error) bool) {
-			for piece := range pipeline.Sentences(out.source.doc) {
+			for piece := range pipeline.Sentences(out.source.doc) { //nolint:errcheck // A parsed document yields no error.
 				key := keyOf(out.key.target, piece.Text)
 				translation, isNew, err := t.memory.lookUp(key)
 				out.sentences[piece.Index] = translation

@@ -47,11 +47,10 @@ func Texts(texts []string) iter.Seq2[Piece, error] {
 func Sentences(doc *document.Document) iter.Seq2[Piece, error] {
 	return func(yield func(Piece, error) bool) {
 		source := doc.Source()
-		line, previous := 1, text.Span{}
+		var previous text.Span
 		for i, sentence := range doc.Sentences() {
 			span := doc.Span(i)
-			line += document.LineAt(source[previous.Start:], span.Start-previous.Start) - 1
-			p := Piece{Index: i, Text: sentence, Original: span.Of(source), Line: line, doc: doc}
+			p := Piece{Index: i, Text: sentence, Original: span.Of(source), Line: doc.Line(i), doc: doc}
 			if i == doc.Len()-1 {
 				p.after = source[span.End:]
 			}

@@ -109,7 +109,8 @@ func checkDraft(t *testing.T, s string) {
 	rest := careless.translations[0]
 	for _, p := range ProtectedSpans(s) {
 		var found bool
-		if _, rest, found = strings.Cut(rest, p.Of(s)); !found {
+		_, rest, found = strings.Cut(rest, p.Of(s))
+		if !found {
 			t.Fatalf("%q is not in %q", p.Of(s), careless.translations[0])
 		}
 	}

@@ -91,8 +91,8 @@ func mergeOverlapping(protected []ProtectedSpan) []ProtectedSpan {
 	return all
 }
 
-// within returns the protected spans that start in the span.
-func within(protected []ProtectedSpan, span Span) []ProtectedSpan {
+// Within returns the protected spans that start in the span.
+func Within(protected []ProtectedSpan, span Span) []ProtectedSpan {
 	at := func(position int) int {
 		i, _ := slices.BinarySearchFunc(protected, position, func(p ProtectedSpan, at int) int { return p.Start - at })
 		return i

@@ -12,7 +12,8 @@ const LineBreaks = "\n\r\u0085\u2028\u2029"
 // such a script's punctuation.
 func Spaceless(r rune) bool {
 	return r >= 'ก' && (r >= '、' && r <= 'ヿ' || r >= '！' && r <= '｠' ||
-		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan))
+		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana,
+			unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan))
 }
 
 // WordSeparator returns what belongs between two words: a space, unless their script has none.

@@ -19,7 +19,7 @@ func wholeSegment(s string) segment {
 func (seg segment) String() string { return seg.Of(seg.text) }
 
 func (seg segment) part(span Span) segment {
-	return segment{text: seg.text, Span: span, protected: within(seg.protected, span)}
+	return segment{text: seg.text, Span: span, protected: Within(seg.protected, span)}
 }
 
 // hasProse reports whether there is anything to translate.

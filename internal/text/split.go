@@ -62,7 +62,7 @@ func withoutMarker(line string) string {
 
 func (seg segment) sentence(span Span) segment {
 	span = span.trimmed(seg.text, unicode.IsSpace)
-	if start := span.End - len(withoutMarker(span.Of(seg.text))); len(within(seg.protected, Span{span.Start, start})) == 0 {
+	if start := span.End - len(withoutMarker(span.Of(seg.text))); len(Within(seg.protected, Span{span.Start, start})) == 0 {
 		span.Start = start
 	}
 	return seg.part(span).trimmed()
@@ -105,20 +105,17 @@ func columnGaps(s string) (gaps []Span) {
 	if !hasColumnGap(s) {
 		return nil
 	}
-	end := 0
-	for line := range strings.FieldsFuncSeq(s, isLineEnd) {
-		end += strings.Index(s[end:], line) + len(line)
-		body := withoutMarker(strings.TrimLeft(line, " \t"))
+	for line := range Lines(s) {
+		body := withoutMarker(strings.TrimLeft(line.Of(s), " \t"))
+		start := line.End - len(body)
 		for _, m := range columnGap.FindAllStringIndex(strings.TrimRight(body, " \t"), -1) {
-			gaps = append(gaps, Span{end - len(body) + m[0], end - len(body) + m[1]})
+			gaps = append(gaps, Span{start + m[0], start + m[1]})
 		}
 	}
 	return gaps
 }
 
 func hasColumnGap(s string) bool { return strings.Contains(s, "\t") || strings.Contains(s, "   ") }
-
-func isLineEnd(r rune) bool { return r == '\n' || r == '\r' }
 
 // maxGap is the most characters in a row, none of them a letter or digit, that a
 // sentence may hold. UAX #29 looks ahead from each space or bracket after a full stop,

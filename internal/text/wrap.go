@@ -120,21 +120,14 @@ func holdsSentenceEnd(line string) bool {
 func wrappedBreaks(s string) (breaks []Span) {
 	var run []string
 	var ends []Span
-	for start := 0; start < len(s); {
-		end := Span{len(s), len(s)}
-		if n := strings.IndexAny(s[start:], "\r\n"); n >= 0 {
-			end = Span{start + n, start + n + 1}
-		} else if len(run) == 0 {
-			break
+	for line := range Lines(s) {
+		end := lineEnd(s, line)
+		if end.End == len(s) && len(run) == 0 {
+			break // A last line that starts a run cannot wrap. Most texts have only that line.
 		}
-		if strings.HasPrefix(s[end.Start:], "\r\n") {
-			end.End++
-		}
-		line := s[start:end.Start]
-		run = append(run, line)
+		run = append(run, line.Of(s))
 		ends = append(ends, end)
-		start = end.End
-		if start == len(s) || len(run) == MaxRun || EndsRun(line) {
+		if end.End == len(s) || len(run) == MaxRun || EndsRun(line.Of(s)) {
 			for i, wraps := range Wraps(run) {
 				if wraps {
 					breaks = append(breaks, ends[i])
