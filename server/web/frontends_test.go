@@ -15,13 +15,15 @@ func TestMastodonsRequests(t *testing.T) {
 	s.get("/languages", "Content-Type", jsonType).has(200, `{"code":"en","name":"English","targets":["de","fr"]}`)
 
 	// A post's content, its warning and a poll's option. An emoji is in a span that is not to be translated.
-	const q = `"q": ["<p><span class=\"h-card\" translate=\"no\"><a href=\"https://a.example/@ann\">@<span>ann</span></a></span> ` +
-		english + ` <span translate=\"no\">:train:</span></p>", "Travel &amp; trains", "Yes"], "target": "de", "format": "html", "api_key": null}`
-	want := `"translatedText": ["<p><span class=\"h-card\" translate=\"no\"><a href=\"https://a.example/@ann\">@<span>ann</span></a></span> ` +
-		strings.ToUpper(english) + ` <span translate=\"no\">:train:</span></p>", "TRAVEL &amp; TRAINS", "YES"]`
+	const mention = `<span class=\"h-card\" translate=\"no\"><a href=\"https://a.example/@ann\">@<span>ann</span></a></span> `
+	const emoji = ` <span translate=\"no\">:train:</span>`
+	const q = `"q": ["<p>` + mention + english + emoji + `</p>", "Travel &amp; trains", "Yes"], ` +
+		`"target": "de", "format": "html", "api_key": null}`
+	want := `"translatedText": ["<p>` + mention + strings.ToUpper(english) + emoji + `</p>", "TRAVEL &amp; TRAINS", "YES"]`
 	s.post("/translate", jsonType, `{"source": "en", `+q).is(`{` + want + `}`)
 	const en = `{"confidence": 100, "language": "en"}`
-	s.post("/translate", jsonType, `{"source": "auto", `+q).is(`{` + want + `, "detectedLanguage": [` + en + `,` + en + `,` + en + `]}`)
+	s.post("/translate", jsonType, `{"source": "auto", `+q).
+		is(`{` + want + `, "detectedLanguage": [` + en + `,` + en + `,` + en + `]}`)
 }
 
 func TestWeblatesRequests(t *testing.T) {

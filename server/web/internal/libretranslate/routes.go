@@ -20,9 +20,10 @@ var openAPI []byte
 
 // Dialect returns LibreTranslate's conventions. A missing API key is a 400 there, not a 401.
 func Dialect() transport.Dialect {
+	const noKey = `this server needs an API key, as the header "Authorization: Bearer KEY" or the field api_key`
 	return transport.Dialect{
 		AuthScheme: "Bearer",
-		ErrNoKey:   transport.BadRequest(`this server needs an API key, as the header "Authorization: Bearer KEY" or the field api_key`),
+		ErrNoKey:   transport.BadRequest(noKey),
 		WriteError: func(w http.ResponseWriter, e *transport.Error) {
 			transport.WriteJSON(w, e.Status, map[string]string{"error": e.Message})
 		},

@@ -59,7 +59,8 @@ func serveReady(w http.ResponseWriter, r *transport.Request) error {
 		return err
 	}
 	if check.GetStatus() != grpc_health_v1.HealthCheckResponse_SERVING {
-		return transport.Errorf(http.StatusServiceUnavailable, "the server or one of its models has no live engine, or it is shutting down")
+		return transport.Errorf(http.StatusServiceUnavailable,
+			"the server or one of its models has no live engine, or it is shutting down")
 	}
 	return serveHealth(w, r)
 }

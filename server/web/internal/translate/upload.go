@@ -54,7 +54,7 @@ func (s *Service) NewUpload(r *transport.Request, req client.Request, file *mult
 	if err != nil {
 		return nil, err
 	}
-	for p := range pipeline.Sentences(doc) {
+	for p := range pipeline.Sentences(doc) { //nolint:errcheck // A parsed document yields no error.
 		if limit := int(r.Limits.GetMaxTextBytes()); len(p.Text) > limit {
 			return nil, transport.BadRequest("line %d: a sentence has %d bytes; the limit is %d", p.Line, len(p.Text), limit)
 		}

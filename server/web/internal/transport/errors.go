@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -49,45 +50,31 @@ func AsError(err error) *Error {
 		if e.NoWorker {
 			return AsError(errNoWorker) // The server has not failed, and may be asked again.
 		}
-		return &Error{Status: statusOfReason(e.Reason), Message: err.Error(), RetryAfter: e.RetryAfter}
+		httpStatus := cmp.Or(statusOfReason[e.Reason], http.StatusInternalServerError)
+		return &Error{Status: httpStatus, Message: err.Error(), RetryAfter: e.RetryAfter}
 	}
 	st, ok := status.FromError(err)
 	if !ok {
 		st = status.FromContextError(err)
 	}
-	return &Error{Status: statusOfCode(st.Code()), Message: st.Message()}
+	return &Error{Status: cmp.Or(statusOfCode[st.Code()], http.StatusInternalServerError), Message: st.Message()}
 }
 
-func statusOfReason(reason tarryv1.ErrorReason) int {
-	switch reason {
-	case tarryv1.ErrorReason_ERROR_REASON_INVALID_REQUEST,
-		tarryv1.ErrorReason_ERROR_REASON_UNSUPPORTED_LANGUAGE,
-		tarryv1.ErrorReason_ERROR_REASON_TOO_LARGE:
-		return http.StatusBadRequest
-	case tarryv1.ErrorReason_ERROR_REASON_OVERLOADED, tarryv1.ErrorReason_ERROR_REASON_RATE_LIMITED:
-		return http.StatusTooManyRequests
-	case tarryv1.ErrorReason_ERROR_REASON_SHUTTING_DOWN:
-		return http.StatusServiceUnavailable
-	default:
-		return http.StatusInternalServerError
-	}
+var statusOfReason = map[tarryv1.ErrorReason]int{
+	tarryv1.ErrorReason_ERROR_REASON_INVALID_REQUEST:      http.StatusBadRequest,
+	tarryv1.ErrorReason_ERROR_REASON_UNSUPPORTED_LANGUAGE: http.StatusBadRequest,
+	tarryv1.ErrorReason_ERROR_REASON_TOO_LARGE:            http.StatusBadRequest,
+	tarryv1.ErrorReason_ERROR_REASON_OVERLOADED:           http.StatusTooManyRequests,
+	tarryv1.ErrorReason_ERROR_REASON_RATE_LIMITED:         http.StatusTooManyRequests,
+	tarryv1.ErrorReason_ERROR_REASON_SHUTTING_DOWN:        http.StatusServiceUnavailable,
 }
 
-func statusOfCode(code codes.Code) int {
-	switch code {
-	case codes.Canceled:
-		return statusClientGone
-	case codes.Unauthenticated, codes.PermissionDenied:
-		return http.StatusForbidden
-	case codes.NotFound:
-		return http.StatusNotFound
-	case codes.FailedPrecondition:
-		return http.StatusConflict
-	case codes.ResourceExhausted:
-		return http.StatusTooManyRequests
-	case codes.Unavailable:
-		return http.StatusServiceUnavailable
-	default:
-		return http.StatusInternalServerError
-	}
+var statusOfCode = map[codes.Code]int{
+	codes.Canceled:           statusClientGone,
+	codes.Unauthenticated:    http.StatusForbidden,
+	codes.PermissionDenied:   http.StatusForbidden,
+	codes.NotFound:           http.StatusNotFound,
+	codes.FailedPrecondition: http.StatusConflict,
+	codes.ResourceExhausted:  http.StatusTooManyRequests,
+	codes.Unavailable:        http.StatusServiceUnavailable,
 }

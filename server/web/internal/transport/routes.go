@@ -31,7 +31,7 @@ type Routes struct {
 	SameOrigin, CrossOrigin map[string]Handler
 }
 
-// Mount adds routes that follow a dialect. It must be called before Start.
+// Mount adds routes that follow a dialect.
 func (s *Server) Mount(dialect Dialect, routes Routes) {
 	for pattern, h := range routes.SameOrigin {
 		s.mux.Handle(pattern, s.adapt(&dialect, h))

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,7 +68,7 @@ func ServeSocket(w http.ResponseWriter, r *Request) error {
 
 	cause := AsError(context.Cause(ctx))
 	reason := strings.ToValidUTF8(cause.Message[:min(len(cause.Message), maxReasonBytes)], "")
-	_ = conn.Close(closeCode(cause.Status), reason) // The client may have gone.
+	_ = conn.Close(cmp.Or(closeCodeOfStatus[cause.Status], websocket.StatusInternalError), reason) // The client may have gone.
 	return nil
 }
 
@@ -152,17 +153,9 @@ func (p *proxy) write(reply *tarryv1.TranslateResponse) error {
 	return p.conn.Write(ctx, websocket.MessageText, message)
 }
 
-func closeCode(httpStatus int) websocket.StatusCode {
-	switch httpStatus {
-	case http.StatusBadRequest:
-		return websocket.StatusInvalidFramePayloadData
-	case http.StatusForbidden:
-		return websocket.StatusPolicyViolation
-	case http.StatusTooManyRequests:
-		return websocket.StatusTryAgainLater
-	case http.StatusServiceUnavailable:
-		return websocket.StatusGoingAway
-	default:
-		return websocket.StatusInternalError
-	}
+var closeCodeOfStatus = map[int]websocket.StatusCode{
+	http.StatusBadRequest:         websocket.StatusInvalidFramePayloadData,
+	http.StatusForbidden:          websocket.StatusPolicyViolation,
+	http.StatusTooManyRequests:    websocket.StatusTryAgainLater,
+	http.StatusServiceUnavailable: websocket.StatusGoingAway,
 }
