@@ -27,6 +27,7 @@ type target struct {
 func atLeast(x float64) target {
 	return target{text: fmt.Sprint("at least ", x), min: x, max: math.Inf(1)}
 }
+
 func atMost(x float64) target {
 	return target{text: fmt.Sprint("at most ", x), min: math.Inf(-1), max: x}
 }
