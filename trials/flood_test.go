@@ -6,6 +6,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -93,8 +94,10 @@ func TestFloodKillsAServerWithoutLimits(t *testing.T) {
 	case <-time.After(waitTimeout):
 		t.Fatal("the server outlived its cap on memory")
 	}
-	if last := fmt.Sprint(s.err); !strings.Contains(last, "out of memory") && !strings.Contains(last, "cannot allocate memory") {
-		t.Errorf("it died of something else: %s", last)
+	// Go's collector does not check the allocation of its span queue, so there it crashes on a nil pointer.
+	outOfMemory := regexp.MustCompile(`out of memory|cannot allocate memory|runtime\.\(\*spanQueue\)\.tryDrain`)
+	if !outOfMemory.MatchString(fmt.Sprint(s.err)) {
+		t.Errorf("it died of something else: %v", s.err)
 	}
 }
 
