@@ -53,9 +53,10 @@ func TestCommandsAndJobsWorkWithKeysAndSIGHUPReloadsThem(t *testing.T) {
 
 	t.Setenv("TARRY_API_KEY", "hush-a\r\n")
 	expectParts(t, tarry(t, "", "status").stdout, "ann; patience at least 0; 6000 characters left of 6000 a minute")
-	pushy := tarry(t, "One.\nTwo.\n", "translate", "--to=de", "--patience=-1")
-	if pushy.expect(t, 0, "ONE.\nTWO.\n", "--patience is raised to 0"); strings.Count(pushy.stderr, "\n") != 1 {
-		t.Errorf("more than one warning: %s", pushy.stderr)
+	tooUrgent := tarry(t, "One.\nTwo.\n", "translate", "--to=de", "--patience=-1")
+	tooUrgent.expect(t, 0, "ONE.\nTWO.\n", "--patience is raised to 0")
+	if strings.Count(tooUrgent.stderr, "\n") != 1 {
+		t.Errorf("more than one warning: %s", tooUrgent.stderr)
 	}
 	long := strings.Repeat("This line has thirty letters.\n", 212) // 2 s beyond the rate's first minute
 	tarry(t, long, "translate", "--to=de").expect(t, 0, strings.ToUpper(long))
@@ -74,7 +75,7 @@ func TestCommandsAndJobsWorkWithKeysAndSIGHUPReloadsThem(t *testing.T) {
 	expectParts(t, tarry(t, "", "status", "--api-key=hush-b").stdout, "bob;")
 }
 
-func TestAPlainServerOutlivesSIGHUPAndIsNotTakenForTLS(t *testing.T) {
+func TestAPlainServerOutlivesSIGHUPAndIsNotMistakenForTLS(t *testing.T) {
 	address, server := startServe(t, uppercaseEngine())
 	server.reload(t, "nothing to reload")
 	tarry(t, "Hi", "translate", "--to=de", "--server", address, "--api-key=any").expect(t, 0, "HI")
@@ -138,7 +139,7 @@ func TestBothPortsAskForAClientsCertificate(t *testing.T) {
 }
 
 // These addresses go only to tarry check, which opens no port.
-func TestCheckJudgesAccessAsServeDoes(t *testing.T) {
+func TestCheckValidatesAccessAsServeDoes(t *testing.T) {
 	inFolder(t, withCertificates(t, map[string]string{"keys.yaml": keysYAML, "bad.yaml": keysYAML + "- {name: ann, key: x}", "tarry.yaml": "", "locked.key": "Proc-Type: 4,ENCRYPTED"}, "a"))
 	const valid = "tarry.yaml is valid, with 0 jobs.\n"
 	check := func(flags string) outcome {

@@ -16,7 +16,7 @@ import (
 	"github.com/tarry/tarry/internal/textfile"
 )
 
-// maxBenchBytes bounds the files. It is hours of work for a model.
+// maxBenchBytes bounds the text of the files. That much is hours of work for a model.
 const maxBenchBytes = 64 << 20
 
 type benchOptions struct {
@@ -61,15 +61,18 @@ func (o *benchOptions) run(cmd *cobra.Command, files []string) (err error) {
 		return err
 	}
 	if len(o.classes) != 1 || o.classes[0] != "none" {
-		if o.plan.Classes, err = parseClasses(o.classes); err != nil {
+		o.plan.Classes, err = parseClasses(o.classes)
+		if err != nil {
 			return err
 		}
 	}
-	if o.plan.Sentences, err = o.sentencesOf(files, cmd.InOrStdin()); err != nil {
+	o.plan.Sentences, err = o.sentencesOf(files, cmd.InOrStdin())
+	if err != nil {
 		return err
 	}
 	if o.once {
-		if o.plan.Duration = 0; o.plan.Outstanding == 0 {
+		o.plan.Duration = 0
+		if o.plan.Outstanding == 0 {
 			return errors.New("--once lasts as long as the bulk work, so it needs --bulk above 0")
 		}
 	}
@@ -94,10 +97,11 @@ func (o *benchOptions) run(cmd *cobra.Command, files []string) (err error) {
 func parseClasses(specs []string) ([]load.Class, error) {
 	classes := make([]load.Class, len(specs))
 	for i, spec := range specs {
-		var err error
-		if classes[i], err = load.ParseClass(spec); err != nil {
+		class, err := load.ParseClass(spec)
+		if err != nil {
 			return nil, fmt.Errorf("--class %s: %w", spec, err)
 		}
+		classes[i] = class
 	}
 	return classes, nil
 }
@@ -117,7 +121,8 @@ func (o *benchOptions) sentencesOf(files []string, stdin io.Reader) ([]string, e
 			if err != nil {
 				return nil, err
 			}
-			if total += len(line.Text); total > maxBenchBytes {
+			total += len(line.Text)
+			if total > maxBenchBytes {
 				return nil, fmt.Errorf("%s: the text passes %d MiB, which is more than a run needs", line.Where(), maxBenchBytes>>20)
 			}
 			sentences = append(sentences, text.Sentences(line.Text)...)

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+
+	"github.com/tarry/tarry/internal/document"
 )
 
 // expectCompletion presses Tab at the end of line.
@@ -17,6 +19,10 @@ func expectCompletion(t *testing.T, line string, directive cobra.ShellCompDirect
 
 func TestCompletionOffersWhatFits(t *testing.T) {
 	const files, folders, words = cobra.ShellCompDirectiveDefault, cobra.ShellCompDirectiveFilterDirs, cobra.ShellCompDirectiveNoFileComp
+	var formats []string
+	for _, format := range document.Formats() {
+		formats = append(formats, string(format))
+	}
 	for _, c := range []struct {
 		line      string
 		directive cobra.ShellCompDirective
@@ -27,7 +33,7 @@ func TestCompletionOffersWhatFits(t *testing.T) {
 		{"models fetch --backend ", words, "auto native ctranslate2"},
 		{"serve --device ", words, "auto cpu cuda"},
 		{"serve --log-level=", words, "debug info warn error"},
-		{"translate --format ", words, "text markdown html srt vtt"},
+		{"translate --format ", words, strings.Join(formats, " ")},
 		{"simulate --policy ", words, "prefer-new wait prefer-old keep-latest parallel"},
 		{"jobs run docs --mode ", words, "incremental full"},
 		{"serve --config ", files, ""},

@@ -44,12 +44,12 @@ func newDemo() *cobra.Command {
 
 func demo(ctx context.Context, c *client.Client, target string, w io.Writer) error {
 	phrase := client.Request{Text: demoPhrase, Source: "en", Target: target, NoCache: true}
-	var idle client.Reply
-	for range 2 { // the first warms the engine up
-		var err error
-		if idle, err = c.Translate(ctx, phrase); err != nil {
-			return err
-		}
+	if _, err := c.Translate(ctx, phrase); err != nil { // This warms the engine up.
+		return err
+	}
+	idle, err := c.Translate(ctx, phrase)
+	if err != nil {
+		return err
 	}
 	fmt.Fprintf(w, "On an idle server, %q takes %v: %q\n\n", demoPhrase, took(idle), idle.Text)
 
@@ -64,11 +64,12 @@ func demo(ctx context.Context, c *client.Client, target string, w io.Writer) err
 		return err
 	}
 	fmt.Fprintf(w, "A bulk job of %d sentences starts, with patience %d.\n", size, bulkPatience)
-	underWay, sent := make(chan struct{}), make(chan error, 1)
+	underWay := make(chan struct{})
+	sent := make(chan error, 1)
 	go func() { sent <- sendDemo(ctx, stream, phrase, size, underWay) }()
 	if err := watchDemo(stream, size, underWay, w); err != nil {
 		cancel()
-		if sendErr := <-sent; errors.Is(err, io.EOF) { // the sender gave up
+		if sendErr := <-sent; errors.Is(err, io.EOF) { // The sender failed, and closed the stream.
 			return sendErr
 		}
 		return err
@@ -89,16 +90,14 @@ func demoSize(ctx context.Context, c *client.Client) (int, error) {
 // sendDemo sends the bulk job and, once that is under way, the phrase twice.
 func sendDemo(ctx context.Context, stream *client.Stream, phrase client.Request, size int, underWay <-chan struct{}) error {
 	defer stream.CloseSend() //nolint:errcheck // Recv reports a broken stream.
-	patient, urgent := phrase, phrase
-	patient.ID, patient.Patience = "patient", bulkPatience
-	urgent.ID, urgent.Patience = "urgent", -1
-
-	bulk := patient
-	bulk.ID = "bulk"
+	submit := func(id, text string, patience int32) error {
+		request := phrase
+		request.ID, request.Text, request.Patience = id, text, patience
+		return stream.Submit(ctx, request)
+	}
 	sentences := sample.Sentences()
 	for i := range size {
-		bulk.Text = sentences[i%len(sentences)]
-		if err := stream.Submit(ctx, bulk); err != nil {
+		if err := submit("bulk", sentences[i%len(sentences)], bulkPatience); err != nil {
 			return err
 		}
 	}
@@ -107,18 +106,20 @@ func sendDemo(ctx context.Context, stream *client.Stream, phrase client.Request,
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if err := stream.Submit(ctx, patient); err != nil {
+	if err := submit("patient", phrase.Text, bulkPatience); err != nil {
 		return err
 	}
-	return stream.Submit(ctx, urgent)
+	return submit("urgent", phrase.Text, -1)
 }
 
+// watchDemo prints the replies to the phrase, and closes underWay once a tenth of the job is done.
 func watchDemo(stream *client.Stream, size int, underWay chan<- struct{}, w io.Writer) error {
-	start, done, passed := time.Now(), 0, 0
+	start := time.Now()
+	var done, passed int
 	latency := make(map[string]time.Duration)
 	for range size + 2 {
 		reply, err := stream.Recv()
-		if err = cmp.Or(err, reply.Err); err != nil {
+		if err := cmp.Or(err, reply.Err); err != nil {
 			return err
 		}
 		if reply.ID != "bulk" {
@@ -127,12 +128,16 @@ func watchDemo(stream *client.Stream, size int, underWay chan<- struct{}, w io.W
 				passed = size - done
 			}
 			fmt.Fprintf(w, "  %-8s %8v, with %d bulk sentences unfinished: %q\n", reply.ID, took(reply), size-done, reply.Text)
-		} else if done++; done == size/10 {
+			continue
+		}
+		done++
+		if done == size/10 {
 			fmt.Fprintf(w, "With %d done, the phrase is sent twice: as patient as the job, and urgent.\n\n", done)
 			close(underWay)
 		}
 	}
-	_, err := fmt.Fprintf(w, "\nThe urgent phrase passed %d sentences, and came back %.0f times sooner.\nThe job ran at %.0f sentences a second.\n",
+	_, err := fmt.Fprintf(w, "\nThe urgent phrase passed %d sentences, and came back %.0f times sooner.\n"+
+		"The job ran at %.0f sentences a second.\n",
 		passed, float64(latency["patient"])/float64(latency["urgent"]), float64(size)/time.Since(start).Seconds())
 	return err
 }

@@ -22,13 +22,15 @@ func (f *engineFlags) registerEngines(flags *pflag.FlagSet) {
 	flags.Var(config.Count(&f.engines.Builtin.MaxLoaded, 1), "max-loaded-models", "models of --model-dir that may be in memory at once")
 	flags.StringArrayVar(&f.engines.Commands, "engine", nil, "`command` that speaks the engine protocol; repeatable")
 	config.MarkCommand(flags.Lookup("engine"))
-	flags.Var(config.Count(&f.engines.Builtin.Slots, 0), "slots", "cores that the built-in engine uses, or its batches at once on a GPU (default: every usable core, or 2 on a GPU)")
+	flags.Var(config.Count(&f.engines.Builtin.Slots, 0), "slots",
+		"cores that the built-in engine uses, or its batches at once on a GPU (default: every usable core, or 2 on a GPU)")
 	flags.BoolVar(&f.engines.InProcess, "in-process", false, "run the native backend inside this process, as for a profile")
 	f.registerCache(flags)
 }
 
 func (f *engineFlags) registerCache(flags *pflag.FlagSet) {
-	flags.StringVar(&f.engines.Builtin.CacheDir, "cache-dir", "", "`folder` for the built-in engine and its models (default: tarry in the user's cache)")
+	flags.StringVar(&f.engines.Builtin.CacheDir, "cache-dir", "",
+		"`folder` for the built-in engine and its models (default: tarry in the user's cache)")
 	flags.StringVar(&f.engines.Builtin.Python, "python", "", "Python `program` that CTranslate2 is set up with (default: python3)")
 	flags.BoolVar(&f.engines.Builtin.Offline, "offline", false, "download nothing, and fail if something is missing")
 }
@@ -37,9 +39,11 @@ func (f *engineFlags) registerModels(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.engines.Models, "model", nil,
 		"Hugging Face `name`, folder or Argos package, or apertium:MODE; repeatable (default, with no other: "+builtin.DefaultModel+")")
 	flags.StringVar(&f.engines.Builtin.ModelDir, "model-dir", "", "`folder` of models, each loaded when it is needed")
-	flags.StringVar(&f.engines.Builtin.Backend, "backend", builtin.BackendAuto, "`name` of what runs the models: native, ctranslate2, or auto for native wherever it can")
+	flags.StringVar(&f.engines.Builtin.Backend, "backend", builtin.BackendAuto,
+		"`name` of what runs the models: native, ctranslate2, or auto for native wherever it can")
 	flags.StringVar(&f.engines.Builtin.Device, "device", "auto", "`where` the built-in engine runs: auto, cpu or cuda")
-	flags.StringVar(&f.engines.Builtin.ComputeType, "compute-type", "int8", "`type` of arithmetic: int8, or one of CTranslate2's, such as int8_float16 or float32")
+	flags.StringVar(&f.engines.Builtin.ComputeType, "compute-type", "int8",
+		"`type` of arithmetic: int8, or one of CTranslate2's, such as int8_float16 or float32")
 	config.List(flags, "models", f.addModel)
 }
 

@@ -56,7 +56,8 @@ func (f *dispatcherFlags) register(flags *pflag.FlagSet) {
 	f.config.Dispatcher.Lease = fleet.DefaultLease
 	flags.StringVar(&f.config.Broker.Address, "nats-listen", "", "`address` to run a broker for workers on, in place of --nats")
 	f.natsFlags.register(flags)
-	flags.Var(config.Count(&f.config.Dispatcher.Replicas, 0), "nats-replicas", "brokers of a cluster that hold each batch (default: as the fleet has it, or 1)")
+	flags.Var(config.Count(&f.config.Dispatcher.Replicas, 0), "nats-replicas",
+		"brokers of a cluster that hold each batch (default: as the fleet has it, or 1)")
 	flags.Var(config.Duration(&f.config.Dispatcher.Lease), "fleet-lease", "how long a silent worker keeps its place and its batches")
 }
 

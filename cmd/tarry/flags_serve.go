@@ -46,7 +46,8 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.serve.HTTP, "http", defaultHTTPAddress, "`address` to serve LibreTranslate's API and the web page on, or off")
 	flags.Int32Var(&f.serve.Web.Patience, "http-patience", 0, "patience of a text over HTTP that names none")
 	flags.Int32Var(&f.serve.Web.FilePatience, "http-file-patience", bulkPatience, "patience of a file over HTTP that names none")
-	flags.StringSliceVar(&f.serve.Web.AllowOrigins, "allow-origin", nil, "`origin` whose pages may translate, such as https://example.com; repeatable (default: all)")
+	flags.StringSliceVar(&f.serve.Web.AllowOrigins, "allow-origin", nil,
+		"`origin` whose pages may translate, such as https://example.com; repeatable (default: all)")
 	flags.Var(config.Size(&f.serve.Web.MaxBodyBytes, 1), "max-body-bytes", "largest body of an HTTP request, files included")
 
 	flags.StringVar(&f.server.APIKeysFile, "api-keys", "", "YAML `file` of API keys, one of which every client then needs")
@@ -56,8 +57,10 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 	f.tls.ca.register(flags, "tls-client-ca", "PEM `file` of authorities, from which every client then needs a certificate")
 
 	addLogFlag(flags, &f.logLevel)
-	flags.StringVar(&f.serve.Telemetry.Metrics, "metrics", "", "`address` to serve Prometheus's /metrics on, over plain HTTP (default: on the HTTP port)")
-	flags.StringVar(&f.otlpEndpoint, "otlp-endpoint", "", "`URL` of an OpenTelemetry collector to send traces to (default: OTEL_EXPORTER_OTLP_ENDPOINT, or none)")
+	flags.StringVar(&f.serve.Telemetry.Metrics, "metrics", "",
+		"`address` to serve Prometheus's /metrics on, over plain HTTP (default: on the HTTP port)")
+	flags.StringVar(&f.otlpEndpoint, "otlp-endpoint", "",
+		"`URL` of an OpenTelemetry collector to send traces to (default: OTEL_EXPORTER_OTLP_ENDPOINT, or none)")
 	flags.StringVar(&f.serve.Telemetry.Profiles, "pprof", "", "loopback `address` to serve Go's profiles on (default: none)")
 
 	f.jobFlags.register(flags)

@@ -7,11 +7,13 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/tarry/tarry/internal/document"
 )
 
 func TestEachFormatComesThroughAsEditorsSaveIt(t *testing.T) {
 	utf16 := func(order unicode.Endianness, s string) string {
-		encoded, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(s) // it has every character
+		encoded, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(s) // UTF-16 can encode any text.
 		return encoded
 	}
 	const cue = "00:00:01.000 --> 00:00:02.000\r\n"
@@ -51,7 +53,8 @@ func TestTranslateTakesAFormatAnEncodingAndLines(t *testing.T) {
 	run(page, "--format=html", "--encoding=latin1").expect(t, 0, "<meta charset=utf-8>\n<p>CAFÉ")
 	run("a\n\x82", "--encoding=shift_jis").expect(t, 1, "A\n", "line 2: not text in Shift JIS")
 	run("", "--encoding=klingon").expect(t, 1, "", "such as utf-8")
-	run("", "--format=pdf").expect(t, 1, "", "text, markdown, html, srt or vtt")
+	run("", "--format=unknown").expect(t, 1, "", document.FormatNames(), "markdown")
+	expectParts(t, run("", "--help").stdout, document.FormatNames())
 	run(strings.Repeat("<div>", 600), "--format=html").expect(t, 1, "", "standard input: line 1", "512 deep")
 
 	const wrapped = "I refuse to go to the\ncoast today.\nBye.\n"
@@ -84,7 +87,7 @@ func TestAModelInTheFileIsChecked(t *testing.T) {
 // The tests below use the real model.
 
 func TestTheRealModelDamagesNothing(t *testing.T) {
-	cases := [][]string{ // a line, and what its translation has, once each
+	cases := [][]string{ // Each is a line, and then the parts that its translation must have exactly once.
 		{"Ms. Şahin-Łącka moved from Kraków to 北京 last year.", "Şahin", "Łącka", "北京", "Jahr"},
 		{"Hello %1$s, you have {count, plural, one {# item} other {# items}} in ${CART}.", "%1$s", "{count, plural, one {# item} other {# items}}", "${CART}"},
 		{"Ask @old_mill about #bread 🥖 at https://example.org/a_b?c=%20&d, or mail jo+x@example.net.", "@old_mill", "#bread", "🥖", "https://example.org/a_b?c=%20&d", "jo+x@example.net"},
@@ -130,7 +133,8 @@ func TestANamedModelSearchesWithItsBeam(t *testing.T) {
 	const text = "The dog is asleep.\nWe stay home.\nSee you soon!\nThe parcel came.\nBring six plates.\n"
 	quick := tarry(t, text, "translate", "--to=de", "--server", address)
 	careful := tarry(t, text, "translate", "--to=de", "--server", address, "--model=careful")
-	if expectParts(t, careful.stdout, "Hund", "Paket"); quick.stdout == careful.stdout {
+	expectParts(t, careful.stdout, "Hund", "Paket")
+	if quick.stdout == careful.stdout {
 		t.Errorf("both gave %q", quick.stdout)
 	}
 }

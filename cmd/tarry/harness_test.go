@@ -41,7 +41,7 @@ func engineFlag(command []string) string { return "--engine=" + shellquote.Join(
 func uppercaseEngine() string { return engineFlag(enginetest.UppercaseEngine()) }
 
 func command(t *testing.T, args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(context.Background(), 15*time.Minute) // a first run installs the model
+	ctx, cancel := context.WithTimeout(context.Background(), 15*time.Minute) // A first run downloads the model.
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, os.Args[0], append([]string{asTarry}, args...)...)
 	cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0", "TARRY_HTTP=off")
@@ -61,7 +61,7 @@ func tarry(t *testing.T, stdin string, args ...string) outcome {
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		t.Fatal(err)
 	}
-	return outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	return outcome{stdout: stdout.String(), stderr: stderr.String(), status: cmd.ProcessState.ExitCode()}
 }
 
 // expect checks the status, the whole of stdout, and that stderr has each of the parts.
@@ -106,14 +106,14 @@ func startServe(t *testing.T, args ...string) (string, *serveProcess) {
 	for lines := bufio.NewScanner(io.TeeReader(logs, &seen)); lines.Scan(); {
 		var entry struct{ Address, HTTP string }
 		if json.Unmarshal(lines.Bytes(), &entry) == nil && entry.Address != "" {
-			return entry.Address, &serveProcess{cmd, exited, seen.String(), entry.HTTP, follow(logs)}
+			return entry.Address, &serveProcess{Cmd: cmd, exited: exited, startUpLog: seen.String(), url: entry.HTTP, log: follow(logs)}
 		}
 	}
 	t.Fatalf("tarry serve did not start:\n%s", &seen)
 	return "", nil
 }
 
-// follow passes on the lines of a log until it ends, and drops those that nobody has room for.
+// follow passes on the lines of a log until it ends, and drops lines while the channel is full.
 func follow(log io.Reader) <-chan string {
 	out := make(chan string, 1024)
 	go func() {
@@ -137,7 +137,7 @@ type serveProcess struct {
 	exited     <-chan struct{}
 	startUpLog string
 	url        string
-	log        <-chan string // from the start of serving
+	log        <-chan string // the lines after the one that says it is serving
 }
 
 func (r *serveProcess) exitStatus() int {

@@ -72,7 +72,8 @@ func TestJobsOverHTTPShowNoFileAndNoText(t *testing.T) {
 	jobs(t, "run", "docs", "--server", address).expectOutput(t, 1, "secret")
 	for _, path := range []string{"/v1/jobs", "/v1/jobs/docs/runs"} {
 		reply := fetch("GET", server.url+path, "")
-		if expectParts(t, reply, "200", `"problemCount":1`); strings.Contains(reply, "secret") {
+		expectParts(t, reply, "200", `"problemCount":1`)
+		if strings.Contains(reply, "secret") {
 			t.Error(reply)
 		}
 	}

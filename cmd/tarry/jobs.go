@@ -17,11 +17,12 @@ import (
 
 type jobsOptions struct {
 	serveFlags
-	remote remoteFlags
-	asJSON bool
+	remote          remoteFlags
+	asJSON          bool
+	lastRuns, runID int
 }
 
-// A jobsAction is a subcommand's work. The name is empty if it takes none.
+// A jobsAction is a subcommand's work. The job's name is empty if the subcommand takes none.
 type jobsAction func(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error
 
 func newJobs() *cobra.Command {
@@ -44,33 +45,41 @@ in which case they ask it at the file's listen address.`,
 	o.remote.register(flags, "", "`address` of a running server")
 	flags.BoolVar(&o.asJSON, "json", false, "print JobService's response as JSON")
 
-	var limit, id int
-	history := o.command("history JOB", "Show a job's recent runs, the latest first", func(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
-		out, err := jobs.ListRuns(cmd.Context(), &tarryv1.ListRunsRequest{Job: name, Limit: uint32(limit)})
-		return o.show(cmd, out, err, func() string { return historyTable(out.GetRuns()) })
-	})
-	history.Flags().Var(config.Count(&limit, 0), "last", "show only so many runs")
-	cancel := o.command("cancel JOB", "Cancel a job's running and waiting runs", func(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
-		out, err := jobs.CancelJob(cmd.Context(), &tarryv1.CancelJobRequest{Job: name, Run: uint64(id)})
-		return o.show(cmd, out, err, func() string { return cancelSummary(name, out.GetRuns()) })
-	})
-	cancel.Flags().Var(config.Count(&id, 1), "run", "cancel only the run with this id")
-	list := o.command("list", "List the jobs", func(cmd *cobra.Command, jobs tarryv1.JobServiceClient, _ string) error {
-		out, err := jobs.ListJobs(cmd.Context(), &tarryv1.ListJobsRequest{})
-		return o.show(cmd, out, err, func() string { return jobsTable(out.GetJobs()) })
-	})
+	list := o.command("list", "List the jobs", o.list)
 	list.Args = cobra.NoArgs
-
-	cmd.AddCommand(list, history, o.newRun(), cancel,
-		o.command("pause JOB", "Stop a job's schedules from triggering it", func(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
-			out, err := jobs.PauseJob(cmd.Context(), &tarryv1.PauseJobRequest{Job: name})
-			return o.show(cmd, out, err, func() string { return jobsTable([]*tarryv1.Job{out.GetJob()}) })
-		}),
-		o.command("resume JOB", "Let a job's schedules trigger it again", func(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
-			out, err := jobs.ResumeJob(cmd.Context(), &tarryv1.ResumeJobRequest{Job: name})
-			return o.show(cmd, out, err, func() string { return jobsTable([]*tarryv1.Job{out.GetJob()}) })
-		}))
+	history := o.command("history JOB", "Show a job's recent runs, the latest first", o.history)
+	history.Flags().Var(config.Count(&o.lastRuns, 0), "last", "show only so many runs")
+	cancel := o.command("cancel JOB", "Cancel a job's running and waiting runs", o.cancel)
+	cancel.Flags().Var(config.Count(&o.runID, 1), "run", "cancel only the run with this id")
+	pause := o.command("pause JOB", "Stop a job's schedules from triggering it", o.pause)
+	resume := o.command("resume JOB", "Let a job's schedules trigger it again", o.resume)
+	cmd.AddCommand(list, history, o.newRun(), cancel, pause, resume)
 	return cmd
+}
+
+func (o *jobsOptions) list(cmd *cobra.Command, jobs tarryv1.JobServiceClient, _ string) error {
+	out, err := jobs.ListJobs(cmd.Context(), &tarryv1.ListJobsRequest{})
+	return o.show(cmd, out, err, func() string { return jobsTable(out.GetJobs()...) })
+}
+
+func (o *jobsOptions) history(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
+	out, err := jobs.ListRuns(cmd.Context(), &tarryv1.ListRunsRequest{Job: name, Limit: uint32(o.lastRuns)})
+	return o.show(cmd, out, err, func() string { return historyTable(out.GetRuns()) })
+}
+
+func (o *jobsOptions) cancel(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
+	out, err := jobs.CancelJob(cmd.Context(), &tarryv1.CancelJobRequest{Job: name, Run: uint64(o.runID)})
+	return o.show(cmd, out, err, func() string { return cancelSummary(name, out.GetRuns()) })
+}
+
+func (o *jobsOptions) pause(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
+	out, err := jobs.PauseJob(cmd.Context(), &tarryv1.PauseJobRequest{Job: name})
+	return o.show(cmd, out, err, func() string { return jobsTable(out.GetJob()) })
+}
+
+func (o *jobsOptions) resume(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
+	out, err := jobs.ResumeJob(cmd.Context(), &tarryv1.ResumeJobRequest{Job: name})
+	return o.show(cmd, out, err, func() string { return jobsTable(out.GetJob()) })
 }
 
 func (o *jobsOptions) command(use, short string, action jobsAction) *cobra.Command {

@@ -31,28 +31,28 @@ func (o *jobsOptions) show(cmd *cobra.Command, response proto.Message, err error
 	return w.Flush()
 }
 
-// word spells an enum's value as the configuration does.
-func word(value fmt.Stringer, prefix string) string {
+// enumName spells an enum's value as the configuration does.
+func enumName(value fmt.Stringer, prefix string) string {
 	return strings.ReplaceAll(strings.ToLower(strings.TrimPrefix(value.String(), prefix)), "_", "-")
 }
 
-func stateOf(run *tarryv1.Run) string { return word(run.GetState(), "RUN_STATE_") }
+func stateOf(run *tarryv1.Run) string { return enumName(run.GetState(), "RUN_STATE_") }
 
-func when(t *timestamppb.Timestamp) string {
+func formatTime(t *timestamppb.Timestamp) string {
 	if t == nil {
 		return "-"
 	}
 	return t.AsTime().Local().Format(time.DateTime)
 }
 
-func tookOf(run *tarryv1.Run) string {
+func durationOf(run *tarryv1.Run) string {
 	if run.GetStarted() == nil || run.GetEnded() == nil {
 		return "-"
 	}
 	return simulate.Short(run.GetEnded().AsTime().Sub(run.GetStarted().AsTime()))
 }
 
-// printable keeps a file's name from acting on a terminal.
+// printable quotes text that has control characters, so that a file's name cannot control the terminal.
 func printable(s string) string {
 	if strings.ContainsFunc(s, unicode.IsControl) {
 		return strconv.Quote(s)
@@ -60,19 +60,21 @@ func printable(s string) string {
 	return s
 }
 
-func jobsTable(jobs []*tarryv1.Job) string {
+func jobsTable(jobs ...*tarryv1.Job) string {
 	if len(jobs) == 0 {
 		return "The configuration has no jobs.\n"
 	}
 	var b strings.Builder
 	b.WriteString("JOB\tTARGETS\tOVERLAP\tSTATE\tNEXT TRIGGER\tLAST RUN\n")
 	for _, j := range jobs {
-		rule := overlap.Rule{Policy: overlap.Policy(word(j.GetOverlap(), "OVERLAP_")), Limit: int(j.GetLimit()), MaxWaiting: int(j.GetMaxWaiting())}
+		policy := overlap.Policy(enumName(j.GetOverlap(), "OVERLAP_"))
+		rule := overlap.Rule{Policy: policy, Limit: int(j.GetLimit()), MaxWaiting: int(j.GetMaxWaiting())}
 		last := "-"
 		if run := j.GetLast(); run != nil {
-			last = strings.TrimSuffix(fmt.Sprintf("%s, %s, %s", when(run.GetStarted()), stateOf(run), problemsOf(run)), ", ")
+			last = strings.TrimSuffix(fmt.Sprintf("%s, %s, %s", formatTime(run.GetStarted()), stateOf(run), problemsOf(run)), ", ")
 		}
-		fmt.Fprintf(&b, "%s\t%s\t%v\t%s\t%s\t%s\n", j.GetName(), strings.Join(j.GetTargets(), " "), rule, activityOf(j), when(j.GetNextTrigger()), last)
+		fmt.Fprintf(&b, "%s\t%s\t%v\t%s\t%s\t%s\n",
+			j.GetName(), strings.Join(j.GetTargets(), " "), rule, activityOf(j), formatTime(j.GetNextTrigger()), last)
 	}
 	return b.String()
 }
@@ -116,8 +118,10 @@ func historyTable(runs []*tarryv1.Run) string {
 		if problems := run.GetProblems(); reason == "" && len(problems) > 0 {
 			reason = fmt.Sprintf("%s, the first with %s: %s", problemsOf(run), problems[0].GetPath(), problems[0].GetMessage())
 		}
-		fmt.Fprintf(&b, "%d\t%s\t%s\t%s\t%s\t%s\t%d\t%d\t%s\n", run.GetId(), word(run.GetMode(), "RUN_MODE_"), word(run.GetTrigger(), "RUN_TRIGGER_"),
-			when(run.GetTriggered()), stateOf(run), tookOf(run), run.GetFilesWritten(), run.GetSentencesTranslated(), printable(reason))
+		fmt.Fprintf(&b, "%d\t%s\t%s\t%s\t%s\t%s\t%d\t%d\t%s\n",
+			run.GetId(), enumName(run.GetMode(), "RUN_MODE_"), enumName(run.GetTrigger(), "RUN_TRIGGER_"),
+			formatTime(run.GetTriggered()), stateOf(run), durationOf(run),
+			run.GetFilesWritten(), run.GetSentencesTranslated(), printable(reason))
 	}
 	return b.String()
 }
@@ -125,8 +129,9 @@ func historyTable(runs []*tarryv1.Run) string {
 func runSummary(run *tarryv1.Run) string {
 	s := fmt.Sprintf("Run %d of %s %s", run.GetId(), run.GetJob(), stateOf(run))
 	if run.GetStarted() != nil {
-		s += fmt.Sprintf(" after %s, with %d of %s written, %d deleted and %s translated", tookOf(run), run.GetFilesWritten(),
-			english.Plural(int(run.GetFiles()), "file", ""), run.GetFilesDeleted(), english.Plural(int(run.GetSentencesTranslated()), "sentence", ""))
+		s += fmt.Sprintf(" after %s, with %d of %s written, %d deleted and %s translated", durationOf(run), run.GetFilesWritten(),
+			english.Plural(int(run.GetFiles()), "file", ""), run.GetFilesDeleted(),
+			english.Plural(int(run.GetSentencesTranslated()), "sentence", ""))
 	}
 	if run.GetReason() != "" {
 		s += ": " + run.GetReason()
@@ -145,7 +150,7 @@ func cancelSummary(name string, runs []*tarryv1.Run) string {
 	return b.String()
 }
 
-func printFindings(w io.Writer, run *tarryv1.Run) {
+func printFileProblems(w io.Writer, run *tarryv1.Run) {
 	list := func(kind string, found []*tarryv1.FileProblem, count uint32) {
 		for _, f := range found {
 			fmt.Fprintf(w, "tarry: %s: %s: %s\n", kind, printable(f.GetPath()), printable(f.GetMessage()))

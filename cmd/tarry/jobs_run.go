@@ -15,11 +15,12 @@ import (
 	"github.com/tarry/tarry/internal/jobspec"
 )
 
-// progressLineEvery is how often progress is reported where there is no terminal for a bar.
-const progressLineEvery = 10 * time.Second
+// progressInterval is how often progress is reported where there is no terminal for a bar.
+const progressInterval = 10 * time.Second
 
 func (o *jobsOptions) newRun() *cobra.Command {
-	mode, force := jobspec.Incremental, false
+	mode := jobspec.Incremental
+	var force bool
 	cmd := o.command("run JOB", "Run a job now, and wait for it", func(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
 		stream, err := jobs.RunJob(cmd.Context(), &tarryv1.RunJobRequest{Job: name, Mode: job.ModeMessage(mode), Force: force})
 		if err != nil {
@@ -30,7 +31,7 @@ func (o *jobsOptions) newRun() *cobra.Command {
 			fmt.Fprintf(cmd.ErrOrStderr(), "tarry: the run goes on in the server; tarry jobs cancel %s stops it\n", name)
 		}
 		run := last.GetRun()
-		printFindings(cmd.ErrOrStderr(), run)
+		printFileProblems(cmd.ErrOrStderr(), run)
 		if err := o.show(cmd, last, err, func() string { return runSummary(run) }); err != nil {
 			return err
 		}
@@ -65,7 +66,7 @@ func watchRun(stream tarryv1.JobService_RunJobClient, stderr io.Writer) (*tarryv
 		case err != nil:
 			return nil, err
 		case job.Ended(run):
-			_, _ = stream.Recv() // so that the server sees a clean end
+			_, _ = stream.Recv() // Reading to the end keeps the server from seeing a cancellation.
 			return response, nil
 		case run.GetState() == tarryv1.RunState_RUN_STATE_WAITING:
 			fmt.Fprintf(stderr, "tarry: run %d waits for an earlier one\n", run.GetId())
@@ -75,8 +76,9 @@ func watchRun(stream tarryv1.JobService_RunJobClient, stderr io.Writer) (*tarryv
 			}
 			bar.Describe(fmt.Sprintf("%d sentences; files", run.GetSentencesTranslated()))
 			_ = bar.Set(int(run.GetFilesDone()))
-		case time.Since(reported) >= progressLineEvery:
-			fmt.Fprintf(stderr, "tarry: %d of %d files done, %d sentences translated\n", run.GetFilesDone(), run.GetFiles(), run.GetSentencesTranslated())
+		case time.Since(reported) >= progressInterval:
+			fmt.Fprintf(stderr, "tarry: %d of %d files done, %d sentences translated\n",
+				run.GetFilesDone(), run.GetFiles(), run.GetSentencesTranslated())
 			reported = time.Now()
 		}
 	}

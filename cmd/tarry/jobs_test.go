@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"google.golang.org/protobuf/encoding/protojson"
 
@@ -23,6 +24,7 @@ func jobs(t *testing.T, args ...string) outcome {
 	return tarry(t, "", append([]string{"jobs", "--config=tarry.yaml"}, args...)...)
 }
 
+// expectOutput checks the status, and that each part is in stdout or stderr.
 func (o outcome) expectOutput(t *testing.T, status int, parts ...string) {
 	t.Helper()
 	if o.status != status {
@@ -55,7 +57,7 @@ func TestOfTwoServersOneRunsTheJobsAndBothTranslate(t *testing.T) {
 	tarry(t, "Hi", "translate", "--to=de", "--server", second).expect(t, 0, "HI")
 	jobs(t, "run", "docs", "--server", second).expectOutput(t, 1, "another process is running job docs")
 
-	t.Setenv("TARRY_LISTEN", first) // with the state held, that is where the commands go
+	t.Setenv("TARRY_LISTEN", first) // While a server holds the state, the commands go to this address.
 	done := make(chan outcome)
 	go func() { done <- jobs(t, "run", "docs") }()
 	fake.Batch()
@@ -97,7 +99,7 @@ func TestAfterSIGKILLEveryOutputIsWholeAndNoFinishedFileIsTranslatedAgain(t *tes
 			exited <- struct{}{}
 		}()
 		for output(killAt) != strings.ToUpper(text(round, killAt)) && len(exited) == 0 {
-			continue // nothing announces a rename
+			time.Sleep(100 * time.Microsecond) // No event announces a rename, so this polls.
 		}
 		_ = cmd.Process.Kill()
 		<-exited
@@ -105,7 +107,8 @@ func TestAfterSIGKILLEveryOutputIsWholeAndNoFinishedFileIsTranslatedAgain(t *tes
 		unfinished := 0
 		for i := range n {
 			if got := output(i); got != strings.ToUpper(text(round, i)) {
-				if unfinished++; got != strings.ToUpper(text(round-1, i)) && (round > 0 || got != "") {
+				unfinished++
+				if got != strings.ToUpper(text(round-1, i)) && (round > 0 || got != "") {
 					t.Fatalf("round %d: file %d holds %q", round, i, got)
 				}
 			}

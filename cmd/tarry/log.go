@@ -17,7 +17,8 @@ func addLogFlag(flags *pflag.FlagSet, level *zapcore.Level) {
 // newLogger logs for people on a terminal, and as JSON anywhere else.
 func newLogger(w io.Writer, level zapcore.Level) *zap.Logger {
 	cfg := zap.NewProductionEncoderConfig()
-	cfg.EncodeTime, cfg.EncodeDuration = zapcore.ISO8601TimeEncoder, zapcore.StringDurationEncoder
+	cfg.EncodeTime = zapcore.ISO8601TimeEncoder
+	cfg.EncodeDuration = zapcore.StringDurationEncoder
 	encoder := zapcore.NewJSONEncoder(cfg)
 	if isTerminal(w) {
 		encoder = zapcore.NewConsoleEncoder(cfg)

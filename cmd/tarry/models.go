@@ -70,19 +70,20 @@ func listInstalled(cmd *cobra.Command, cacheDir, ifNone string) error {
 	w := newTable(cmd.OutOrStdout())
 	fmt.Fprintln(w, "MODEL\tPAIRS\tBACKEND\tKERNEL\tSIZE\tFOLDER")
 	for _, m := range models {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", m.Name, briefPairs(m), m.Backend, kernels[m.Backend], humanize.IBytes(uint64(m.Bytes)), m.Dir)
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n",
+			m.Name, summarizePairs(m), m.Backend, kernels[m.Backend], humanize.IBytes(uint64(m.Bytes)), m.Dir)
 	}
 	return w.Flush()
 }
 
-func briefPairs(m builtin.Installed) string {
-	const most = 6
+func summarizePairs(m builtin.Installed) string {
+	const maxShown = 6
 	var pairs []string
-	for _, p := range m.Pairs[:min(len(m.Pairs), most)] {
+	for _, p := range m.Pairs[:min(len(m.Pairs), maxShown)] {
 		pairs = append(pairs, p.Source+">"+p.Target)
 	}
-	if len(m.Pairs) > most {
-		pairs = append(pairs, fmt.Sprintf("and %d more", len(m.Pairs)-most))
+	if len(m.Pairs) > maxShown {
+		pairs = append(pairs, fmt.Sprintf("and %d more", len(m.Pairs)-maxShown))
 	}
 	if len(m.Languages) > 0 {
 		pairs = append(pairs, fmt.Sprintf("among %d languages", len(m.Languages)))
@@ -91,7 +92,7 @@ func briefPairs(m builtin.Installed) string {
 }
 
 func listServed(cmd *cobra.Command, remote *remoteFlags) error {
-	ctx, cancel := context.WithTimeout(cmd.Context(), askTimeout)
+	ctx, cancel := context.WithTimeout(cmd.Context(), queryTimeout)
 	defer cancel()
 	return remote.withClient(ctx, func(c *client.Client) error {
 		pairs, err := c.Languages(ctx)

@@ -119,20 +119,20 @@ func startPausingHub(t *testing.T) *pausingHub {
 	return h
 }
 
-// startFetch runs tarry models fetch until it has said a line with the phrase.
+// startFetch runs tarry models fetch until it has printed a line with the phrase.
 func startFetch(t *testing.T, phrase string) *exec.Cmd {
 	t.Helper()
 	cmd := command(t, "models", "fetch")
 	stderr, err := cmd.StderrPipe()
 	noError(t, err)
 	noError(t, cmd.Start())
-	var said strings.Builder
-	for lines := bufio.NewScanner(io.TeeReader(stderr, &said)); lines.Scan(); {
+	var printed strings.Builder
+	for lines := bufio.NewScanner(io.TeeReader(stderr, &printed)); lines.Scan(); {
 		if strings.Contains(lines.Text(), phrase) {
 			return cmd
 		}
 	}
-	t.Fatalf("it ended (%v) without saying %q:\n%s", cmd.Wait(), phrase, &said)
+	t.Fatalf("it ended (%v) without printing %q:\n%s", cmd.Wait(), phrase, &printed)
 	return nil
 }
 
@@ -154,9 +154,9 @@ func TestTwoProcessesAtOnceDownloadOnce(t *testing.T) {
 func TestADownloadThatWasKilledIsClearedAwayAndRepeated(t *testing.T) {
 	cache := useEmptyMachine(t)
 	startPausingHub(t)
-	victim := startFetch(t, partlyDownloaded)
-	noError(t, victim.Process.Kill())
-	_ = victim.Wait()
+	killed := startFetch(t, partlyDownloaded)
+	noError(t, killed.Process.Kill())
+	_ = killed.Wait()
 	expectEntries(t, filepath.Join(cache, "native-v1"), 1)
 	tarry(t, "", "models").expect(t, 0, "", "No model is installed")
 

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/tarry/tarry/internal/enginetest"
+	"github.com/tarry/tarry/worker/builtin"
 )
 
 func TestSIGTERMDrainsAndExitsWithZero(t *testing.T) {
@@ -17,7 +18,8 @@ func TestSIGTERMDrainsAndExitsWithZero(t *testing.T) {
 
 	_ = server.Process.Signal(syscall.SIGTERM)
 	for status := (outcome{}); !strings.Contains(status.stdout, "shutting down"); {
-		if status = tarry(t, "", "status", "--server", address); status.status != 0 {
+		status = tarry(t, "", "status", "--server", address)
+		if status.status != 0 {
 			t.Fatal(status.stderr)
 		}
 	}
@@ -42,7 +44,7 @@ func TestSIGKILLLeavesNoChild(t *testing.T) {
 	tarry(t, "", "status", "--server", address).expect(t, 1, "", "no server answers at "+address)
 }
 
-func TestServeExitsWithTheLastWordsOfAnEngineThatNeverStarts(t *testing.T) {
+func TestServeExitsWithTheStderrOfAnEngineThatNeverStarts(t *testing.T) {
 	fake := enginetest.NewFakeEngine(t, "")
 	fake.StayDown()
 	tarry(t, "", "serve", "--listen=127.0.0.1:0", engineFlag(fake.Command())).
@@ -62,4 +64,20 @@ func TestStatusAndModelsDescribeAServerThatAFileConfigured(t *testing.T) {
 	tarry(t, "", "serve", "--listen", address).expect(t, 1, "", "address already in use")
 	t.Setenv("TARRY_MODEL", "meant-for-serve")
 	tarry(t, "Hi", "translate", "--to=de").expect(t, 0, "HI")
+}
+
+func TestServeFindsOtherFaultsBeforeItSetsUpAModel(t *testing.T) {
+	inFolder(t, map[string]string{"keys.yaml": "not a list"})
+	taken, _ := startServe(t, uppercaseEngine())
+	for flag, want := range map[string]string{
+		"--log-level=info":                  "tarry models fetch", // With no other fault, the missing model is reported.
+		"--api-keys=keys.yaml":              "expected a list of keys",
+		"--listen=" + taken:                 "address already in use",
+		"--http=" + taken:                   "address already in use",
+		"--metrics=" + taken:                "address already in use",
+		"--nats=nats://" + unusedAddress(t): "no broker answers",
+	} {
+		args := []string{"serve", "--listen=127.0.0.1:0", "--offline", "--cache-dir=cache", "--model", builtin.DefaultModel, flag}
+		tarry(t, "", args...).expect(t, 1, "", want)
+	}
 }

@@ -30,11 +30,11 @@ type simulateOptions struct {
 	asJSON bool
 }
 
-// A simulation is an outcome in all its forms.
+// A simulation holds a result as data for JSON, as timelines and as a table.
 type simulation struct {
 	data      any
 	timelines []simulate.Timeline
-	print     func(w io.Writer) error // the figures, which follow the timelines
+	print     func(w io.Writer) error // prints the table, below the timelines
 }
 
 func newSimulate() *cobra.Command {
@@ -66,7 +66,8 @@ With --class it plays a traffic mix, beside first-in-first-out and strict priori
 	flags.Var(config.Count(&o.rule.MaxWaiting, 1), "max-waiting", "runs that may wait under the policy wait (default: 100)")
 	addConfigFlag(flags)
 	o.register(flags)
-	flags.TimeVar(&o.start, "start", time.Time{}, []string{time.DateOnly, time.RFC3339}, "when the file's jobs start, as 2026-03-23 in UTC or by RFC 3339 (default: next Monday)")
+	flags.TimeVar(&o.start, "start", time.Time{}, []string{time.DateOnly, time.RFC3339},
+		"when the file's jobs start, as 2026-03-23 in UTC or by RFC 3339 (default: next Monday)")
 	flags.StringArrayVar(&o.classes, "class", nil, "`traffic` as patience=P,rate=PER_SECOND; repeatable")
 	flags.Var(config.Count(&o.mix.Bulk, 0), "bulk", "bulk sentences that are outstanding all the time")
 	flags.BoolVar(&o.mix.Even, "even", false, "space each class's sentences evenly, not at random")
@@ -84,7 +85,8 @@ With --class it plays a traffic mix, beside first-in-first-out and strict priori
 func (o *simulateOptions) run(cmd *cobra.Command, _ []string) error {
 	var s simulation
 	var err error
-	oneJob, traffic := o.every > 0 || o.takes > 0, len(o.classes) > 0 || o.mix.Bulk > 0
+	oneJob := o.every > 0 || o.takes > 0
+	traffic := len(o.classes) > 0 || o.mix.Bulk > 0
 	switch file := configFileOf(cmd.Flags()); {
 	case oneJob && (traffic || cmd.Flags().Changed(config.FileFlag)):
 		err = errors.New("--every and --takes describe one job, and go with neither --class nor --config")
@@ -117,13 +119,13 @@ func (o *simulateOptions) run(cmd *cobra.Command, _ []string) error {
 }
 
 func timelineColumns(out io.Writer) int {
-	const least, most = 48, 96
+	const minColumns, maxColumns = 48, 96
 	if f, ok := out.(*os.File); ok {
 		if width, _, err := term.GetSize(int(f.Fd())); err == nil {
-			return min(max(width-simulate.LabelWidth, least), most)
+			return min(max(width-simulate.LabelWidth, minColumns), maxColumns)
 		}
 	}
-	return most
+	return maxColumns
 }
 
 func writeFile(path, content string) error {

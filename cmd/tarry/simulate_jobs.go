@@ -14,7 +14,7 @@ import (
 const (
 	defaultSimulatedSpan    = 7 * 24 * time.Hour
 	defaultSimulatedWaiting = 100
-	defaultSimulatedLimit   = 3 // for parallel, in a comparison
+	defaultSimulatedLimit   = 3 // for the policy parallel, when all five are compared
 )
 
 func (o *simulateOptions) simulateOne() (simulation, error) {
@@ -22,7 +22,7 @@ func (o *simulateOptions) simulateOne() (simulation, error) {
 		return simulation{}, errors.New("--every and --takes go together, as in --every 3h --takes 7h")
 	}
 	if o.rule.Policy != "" {
-		s, outcomes, err := o.play([]simulate.Plan{simulate.Every(o.every, o.takes, o.over(overlap.Rule{Limit: 1}))})
+		s, outcomes, err := o.simulatePlans([]simulate.Plan{simulate.Every(o.every, o.takes, o.overrideRule(overlap.Rule{Limit: 1}))})
 		if err == nil {
 			s.data = outcomes[0]
 		}
@@ -36,12 +36,12 @@ func (o *simulateOptions) simulateOne() (simulation, error) {
 		}
 		plans = append(plans, simulate.Every(o.every, o.takes, rule))
 	}
-	s, _, err := o.play(plans)
+	s, _, err := o.simulatePlans(plans)
 	return s, err
 }
 
-// over returns the rule, with what the flags say in place of its own.
-func (o *simulateOptions) over(rule overlap.Rule) overlap.Rule {
+// overrideRule returns the rule with the values that the flags set.
+func (o *simulateOptions) overrideRule(rule overlap.Rule) overlap.Rule {
 	return overlap.Rule{
 		Policy:     cmp.Or(o.rule.Policy, rule.Policy),
 		Limit:      cmp.Or(o.rule.Limit, rule.Limit),
@@ -63,17 +63,17 @@ func (o *simulateOptions) simulateConfigured(file *configFile, stderr io.Writer)
 			continue
 		}
 		plan, err := o.planOf(spec, start)
-		if err = cmp.Or(err, plan.Unknown()); err != nil {
+		if err := cmp.Or(err, plan.Unknown()); err != nil {
 			return simulation{}, err
 		}
-		plan.Rule = o.over(plan.Rule)
+		plan.Rule = o.overrideRule(plan.Rule)
 		plans = append(plans, plan)
 	}
 	if len(plans) == 0 {
 		return simulation{}, fmt.Errorf("%s has no job with a schedule", file.path)
 	}
 	fmt.Fprintf(stderr, "tarry: time 0 is %s\n", start.Format("Monday 2006-01-02 15:04 MST"))
-	s, _, err := o.play(plans)
+	s, _, err := o.simulatePlans(plans)
 	return s, err
 }
 
@@ -82,7 +82,7 @@ func nextMonday(now time.Time) time.Time {
 	return time.Date(now.Year(), now.Month(), now.Day()+days, 0, 0, 0, 0, now.Location())
 }
 
-func (o *simulateOptions) play(plans []simulate.Plan) (s simulation, outcomes []simulate.Outcome, err error) {
+func (o *simulateOptions) simulatePlans(plans []simulate.Plan) (s simulation, outcomes []simulate.Outcome, err error) {
 	span := cmp.Or(o.span, defaultSimulatedSpan)
 	for _, plan := range plans {
 		if err := plan.Rule.Validate(); err != nil {
@@ -93,17 +93,19 @@ func (o *simulateOptions) play(plans []simulate.Plan) (s simulation, outcomes []
 			return s, nil, err
 		}
 		outcome.Warnings = simulate.Warnings(plan)
-		outcomes, s.timelines = append(outcomes, outcome), append(s.timelines, outcome.Timeline)
+		outcomes = append(outcomes, outcome)
+		s.timelines = append(s.timelines, outcome.Timeline)
 	}
-	s.data, s.print = outcomes, func(w io.Writer) error { return printOutcomes(w, span, outcomes) }
+	s.data = outcomes
+	s.print = func(w io.Writer) error { return printOutcomes(w, span, outcomes) }
 	return s, outcomes, nil
 }
 
-func hours(h float64) string {
+func formatHours(h float64) string {
 	switch {
 	case h == 0:
 		return "0"
-	case h >= 100: // perhaps more than a duration can hold
+	case h >= 100: // This may overflow a Duration.
 		return fmt.Sprintf("%.0fh", h)
 	}
 	return simulate.Short(time.Duration(h * float64(time.Hour)).Round(10 * time.Millisecond))
@@ -118,13 +120,13 @@ func printOutcomes(out io.Writer, span time.Duration, outcomes []simulate.Outcom
 	fmt.Fprintf(w, "AFTER %s\tSTARTED\tCOMPLETED\tCANCELLED\tDROPPED\tWAITING\tLEFT\tWASTED\tPEAK BACKLOG\tSTALEST\n", simulate.Short(span))
 	for _, o := range outcomes {
 		fmt.Fprintf(w, "%s\t%s\t%d\t%s\t%s\t%d\t%s\n", o.Timeline.Title, counts(o.Counts),
-			o.Waiting, hours(o.HoursLeft), hours(o.HoursWasted), o.PeakBacklog, hours(o.MaxStaleHours))
+			o.Waiting, formatHours(o.HoursLeft), formatHours(o.HoursWasted), o.PeakBacklog, formatHours(o.MaxStaleHours))
 		for _, s := range o.Schedules {
 			source := "estimated"
 			if s.Measured {
 				source = "measured"
 			}
-			fmt.Fprintf(w, "  %s, %s %s\t%s\t\t\t\t\t\n", s.Mode, source, hours(s.TakesHours), counts(s.Counts))
+			fmt.Fprintf(w, "  %s, %s %s\t%s\t\t\t\t\t\n", s.Mode, source, formatHours(s.TakesHours), counts(s.Counts))
 		}
 	}
 	for _, o := range outcomes {

@@ -12,12 +12,15 @@ import (
 
 func (o *simulateOptions) simulateTraffic() (s simulation, err error) {
 	mix := o.mix
-	// In a configuration file, 0 leaves these two to the engine.
-	mix.Span, mix.Slots, mix.BatchSentences = cmp.Or(o.span, 10*time.Minute), cmp.Or(mix.Slots, 2), cmp.Or(mix.BatchSentences, 32)
+	mix.Span = cmp.Or(o.span, 10*time.Minute)
+	// In a configuration file, 0 leaves these two to the engine, and there is none here.
+	mix.Slots = cmp.Or(mix.Slots, 2)
+	mix.BatchSentences = cmp.Or(mix.BatchSentences, 32)
 	if mix.BatchCost+mix.SentenceCost == 0 {
 		return s, errors.New("traffic needs what a batch takes, as in --batch-cost 150ms --sentence-cost 25ms")
 	}
-	if mix.Classes, err = parseClasses(o.classes); err != nil {
+	mix.Classes, err = parseClasses(o.classes)
+	if err != nil {
 		return s, err
 	}
 	forecasts, err := simulate.Compare(mix)
@@ -44,9 +47,11 @@ func printForecasts(out io.Writer, mix simulate.Mix, forecasts []simulate.Foreca
 			fmt.Fprintf(w, "%s\t%d\t%s\t%.1f\t%d\t%s\n", name, c.Patience, f.Order, c.PerSecond, c.Refused, percentiles(c.Wait))
 		}
 	}
-	fmt.Fprintf(w, "\nIn full batches the slots do %.1f sentences a second, and the paced classes ask for %.1f.\n", mix.Capacity(), mix.Demand())
+	fmt.Fprintf(w, "\nIn full batches the slots do %.1f sentences a second, and the paced classes ask for %.1f.\n",
+		mix.Capacity(), mix.Demand())
 	if mix.Demand() >= mix.Capacity() {
-		fmt.Fprintf(w, "warning: the queue only grows. That traffic needs at least %d slots.\n", int(mix.Demand()/mix.Capacity()*float64(mix.Slots))+1)
+		fmt.Fprintf(w, "warning: the queue only grows. That traffic needs at least %d slots.\n",
+			int(mix.Demand()/mix.Capacity()*float64(mix.Slots))+1)
 	}
 	return w.Flush()
 }

@@ -15,8 +15,8 @@ import (
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 )
 
-// askTimeout bounds a question that a live server answers at once.
-const askTimeout = 10 * time.Second
+// queryTimeout bounds a call that a live server answers at once.
+const queryTimeout = 10 * time.Second
 
 func newStatus() *cobra.Command {
 	var remote remoteFlags
@@ -26,7 +26,7 @@ func newStatus() *cobra.Command {
 		Short: "Show a running server's queue and workers",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx, cancel := context.WithTimeout(cmd.Context(), askTimeout)
+			ctx, cancel := context.WithTimeout(cmd.Context(), queryTimeout)
 			defer cancel()
 			return remote.withClient(ctx, func(c *client.Client) error {
 				status, err := c.Status(ctx)
@@ -46,14 +46,16 @@ func newStatus() *cobra.Command {
 }
 
 func printStatus(out io.Writer, s *tarryv1.GetStatusResponse) error {
-	w, limits := newTable(out), s.GetLimits()
+	w := newTable(out)
+	limits := s.GetLimits()
 	if s.GetDraining() {
 		fmt.Fprintln(w, "The server is shutting down.")
 	}
 	fmt.Fprintf(w, "sentences\t%d waiting (%d urgent), %d running; at most %d\n",
 		s.GetWaiting(), s.GetWaitingUrgent(), s.GetRunning(), limits.GetMaxQueued())
 	fmt.Fprintf(w, "text held\t%s; at most %s\n", humanize.IBytes(s.GetHeldBytes()), humanize.IBytes(limits.GetMaxQueuedBytes()))
-	fmt.Fprintf(w, "cache\t%s, with %d hits; at most %s\n", humanize.IBytes(s.GetCacheBytes()), s.GetCacheHits(), humanize.IBytes(limits.GetCacheBytes()))
+	fmt.Fprintf(w, "cache\t%s, with %d hits; at most %s\n",
+		humanize.IBytes(s.GetCacheBytes()), s.GetCacheHits(), humanize.IBytes(limits.GetCacheBytes()))
 	fmt.Fprintf(w, "streams\t%d, with this call; at most %d\n", s.GetStreams(), limits.GetMaxStreams())
 	if rights := s.GetRights(); rights != nil {
 		fmt.Fprintf(w, "API key\t%s\n", describeRights(rights))

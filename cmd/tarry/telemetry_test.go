@@ -100,15 +100,15 @@ func TestTheSpansOfADrainReachTheCollector(t *testing.T) {
 }
 
 func TestAFrozenCollectorHoldsUpNoRequestAndNoExit(t *testing.T) {
-	frozen, err := net.Listen("tcp", "127.0.0.1:0") // it accepts nothing
+	frozen, err := net.Listen("tcp", "127.0.0.1:0") // It never accepts a connection.
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer frozen.Close()
-	const never = "36000000" // ms
+	const tenHoursInMS = "36000000"
 	for name, value := range map[string]string{
 		"OTEL_BSP_MAX_QUEUE_SIZE": "2", "OTEL_BSP_MAX_EXPORT_BATCH_SIZE": "1",
-		"OTEL_BSP_EXPORT_TIMEOUT": never, "OTEL_EXPORTER_OTLP_TIMEOUT": never,
+		"OTEL_BSP_EXPORT_TIMEOUT": tenHoursInMS, "OTEL_EXPORTER_OTLP_TIMEOUT": tenHoursInMS,
 	} {
 		t.Setenv(name, value)
 	}

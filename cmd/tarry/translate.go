@@ -46,11 +46,13 @@ Without --server, a server runs inside the command, and takes the limits of tarr
 	flags.Int32Var(&o.request.Patience, "patience", bulkPatience, "how many later sentences each lets in front; below 0 is urgent")
 	flags.StringVarP(&o.output, "output", "o", "", "`path` to write: a file, or a folder that gets a file for each input")
 	flags.BoolVar(&o.jsonl, "jsonl", false, "write a JSON object for each line, or each sentence of a document")
-	flags.Var(config.Parsed(&o.read.Format, document.ParseFormat), "format", "`kind` of input: "+document.FormatNames()+" (default: by extension, or else text)")
-	flags.Func("encoding", "`name` of the input's encoding, such as windows-1252 (default: utf-8, or what a byte-order mark says)", func(name string) (err error) {
-		o.read.Encoding, err = textfile.ParseEncoding(name)
-		return err
-	})
+	flags.Var(config.Parsed(&o.read.Format, document.ParseFormat), "format",
+		"`kind` of input: "+document.FormatNames()+" (default: by extension, or else text)")
+	flags.Func("encoding", "`name` of the input's encoding, such as windows-1252 (default: utf-8, or what a byte-order mark says)",
+		func(name string) (err error) {
+			o.read.Encoding, err = textfile.ParseEncoding(name)
+			return err
+		})
 	flags.BoolVar(&o.read.Lines, "lines", false, "end a sentence at every line break, even if it seems to go on")
 	o.register(flags, "")
 	return cmd
@@ -74,7 +76,7 @@ func (o *translateOptions) run(cmd *cobra.Command, files []string) error {
 	defer out.Discard()
 
 	return o.connect(cmd, func(c *client.Client) error {
-		if err := o.settlePatience(cmd, c); err != nil {
+		if err := o.clampPatience(cmd, c); err != nil {
 			return err
 		}
 		p := newPrinter(out, cmd.ErrOrStderr(), o.jsonl)
@@ -116,8 +118,8 @@ func translateFiles(ctx context.Context, c *client.Client, template client.Reque
 	})
 }
 
-// settlePatience fits the patience to the API key, so that the server need not warn of each line.
-func (o *translateOptions) settlePatience(cmd *cobra.Command, c *client.Client) error {
+// clampPatience fits the patience to the API key, so that the server need not warn of each line.
+func (o *translateOptions) clampPatience(cmd *cobra.Command, c *client.Client) error {
 	status, err := c.Status(cmd.Context())
 	switch rights := status.GetRights(); {
 	case rights == nil:
@@ -125,7 +127,8 @@ func (o *translateOptions) settlePatience(cmd *cobra.Command, c *client.Client) 
 		o.request.Patience = access.BulkPatience(bulkPatience, rights)
 	case o.request.Patience < rights.GetMinPatience():
 		o.request.Patience = rights.GetMinPatience()
-		fmt.Fprintf(cmd.ErrOrStderr(), "tarry: warning: --patience is raised to %d, the least that this API key may ask for\n", o.request.Patience)
+		fmt.Fprintf(cmd.ErrOrStderr(), "tarry: warning: --patience is raised to %d, the least that this API key may ask for\n",
+			o.request.Patience)
 	}
 	o.request.ExplicitPatience = true
 	return err
@@ -151,7 +154,8 @@ func inputsOf(files []string, stdin io.Reader, options textfile.Options) (inputs
 		default:
 			totalBytes = -1
 		}
-		input.Live, input.Options = !info.Mode().IsRegular(), options
+		input.Live = !info.Mode().IsRegular()
+		input.Options = options
 		input.EncodingAdvice = "name the file's encoding with --encoding, such as windows-1252 or utf-16le"
 		inputs = append(inputs, input)
 	}

@@ -12,7 +12,7 @@ import (
 
 func TestTranslateWritesManyLinesInInputOrder(t *testing.T) {
 	var input strings.Builder
-	for i := range 10_000 { // more than it reads ahead
+	for i := range 10_000 { // That is more than it reads ahead.
 		fmt.Fprintf(&input, " Line %d.%s\r\n\n", i, strings.Repeat(" More!", i%3))
 	}
 	input.WriteString("no line end")
@@ -31,7 +31,8 @@ func TestTranslateAnswersEachLineBeforeTheInputEnds(t *testing.T) {
 		t.Errorf("got %q, %v", line, err)
 	}
 	_ = cmd.Process.Signal(os.Interrupt)
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != exitInterrupted {
+	_ = cmd.Wait()
+	if cmd.ProcessState.ExitCode() != exitInterrupted {
 		t.Errorf("after Ctrl-C: %v", cmd.ProcessState)
 	}
 }
@@ -126,8 +127,8 @@ func TestTranslateDoesNotReplaceTheFileOnItsStandardInput(t *testing.T) {
 	}
 	defer file.Close()
 	cmd.Stdin = file
-	said, _ := cmd.CombinedOutput()
-	expectParts(t, string(said), "a would be replaced")
+	output, _ := cmd.CombinedOutput()
+	expectParts(t, string(output), "a would be replaced")
 	expectFile(t, "a", "one")
 }
 

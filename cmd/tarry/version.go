@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// version is what the go command recorded: the module's version, or for a git checkout its
-// tag or commit. So no build has to pass it in, and none can get it wrong.
+// version returns what the go command recorded: the module's version, or a git checkout's tag or
+// commit. That way no build has to pass a version in.
 func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
@@ -22,7 +22,7 @@ func addVersion(root *cobra.Command) {
 	line := fmt.Sprintf("tarry %s %s %s/%s\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	root.Version = version()
 	root.SetVersionTemplate(line)
-	root.Flags().Bool("version", false, "print the version") // cobra's own would take -v too
+	root.Flags().Bool("version", false, "print the version") // Cobra's own flag would take -v too.
 	root.AddCommand(&cobra.Command{
 		Use:   "version",
 		Short: "Print the version",

@@ -13,8 +13,6 @@ import (
 	"github.com/nats-io/jwt/v2"
 	natsserver "github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nkeys"
-
-	"github.com/tarry/tarry/internal/accesstest"
 )
 
 // startDispatcher runs tarry serve, and also returns the URL of its broker.
@@ -31,7 +29,7 @@ func startDispatcher(t *testing.T, args ...string) (address, broker string) {
 	return "", ""
 }
 
-// startWorker runs tarry worker, until the function that it returns stops it for its exit status.
+// startWorker runs tarry worker. The function that it returns stops the worker and returns its exit status.
 func startWorker(t *testing.T, args ...string) (stop func() int) {
 	t.Helper()
 	cmd := command(t, append([]string{"worker"}, args...)...)
@@ -111,15 +109,8 @@ func TestTheRealModelWorksForADispatcherBesideItsOwnEngine(t *testing.T) {
 	tarry(t, text, "translate", "--server", address, "--to=de", "--model=google-t5/t5-small").expect(t, 0, "Das Haus ist klein.\n")
 }
 
-func inFolderWithCertificates(t *testing.T, files map[string]string) {
-	for _, name := range []string{"broker", "worker"} {
-		files[name+".pem"], files[name+".key"] = accesstest.Certificate(t, name)
-	}
-	inFolder(t, files)
-}
-
 func TestTheEmbeddedBrokerAsksForItsTokenAndCertificates(t *testing.T) {
-	inFolderWithCertificates(t, map[string]string{})
+	inFolder(t, withCertificates(t, map[string]string{}, "broker", "worker"))
 	address, broker := startDispatcher(t, "--nats-listen=127.0.0.1:0", "--nats-token=sesame",
 		"--nats-cert=broker.pem", "--nats-key=broker.key", "--nats-ca=worker.pem")
 	const trusting, known = " --nats-ca=broker.pem", " --nats-ca=broker.pem --nats-cert=worker.pem --nats-key=worker.key"
@@ -149,7 +140,7 @@ func TestAnOutsideBrokerWithAccountsAndTLS(t *testing.T) {
 	_ = accounts.Store(claims.Subject, must(claims.Encode(operator)))
 	_ = accounts.Store(system, must(jwt.NewAccountClaims(system).Encode(operator)))
 	creds := must(jwt.FormatUserConfig(must(jwt.NewUserClaims(must(user.PublicKey())).Encode(account)), must(user.Seed())))
-	inFolderWithCertificates(t, map[string]string{"user.creds": string(creds)})
+	inFolder(t, withCertificates(t, map[string]string{"user.creds": string(creds)}, "broker"))
 
 	broker := must(natsserver.NewServer(&natsserver.Options{
 		Host: "127.0.0.1", Port: natsserver.RANDOM_PORT, NoSigs: true, JetStream: true, StoreDir: t.TempDir(),
@@ -184,13 +175,14 @@ func TestTheFleetsFlagsAreChecked(t *testing.T) {
 		"missing.pem":                       {"check", "empty.yaml", "--nats=x", "--nats-ca=missing.pem"},
 	} {
 		got := tarry(t, "", args...)
-		if got.expect(t, 1, "", want); strings.Contains(got.stderr, "sesame") {
+		got.expect(t, 1, "", want)
+		if strings.Contains(got.stderr, "sesame") {
 			t.Errorf("a password is in %q", got.stderr)
 		}
 	}
 }
 
-// unusedAddress returns one on loopback that this test has just given up.
+// unusedAddress returns a loopback address whose port this test has just closed.
 func unusedAddress(t *testing.T) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

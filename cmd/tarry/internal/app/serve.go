@@ -10,6 +10,7 @@ import (
 	"errors"
 	"net"
 	"os"
+	"slices"
 	"sync"
 
 	"go.uber.org/zap"
@@ -41,7 +42,7 @@ type ServeConfig struct {
 // Serve runs a server with its ports and jobs until ctx ends, and then drains it. Being stopped is
 // not an error, even during start-up.
 func Serve(ctx context.Context, cfg ServeConfig) (err error) {
-	var stops stopList
+	var stops stopList // Everything that starts below is added here.
 	defer func() { err = errors.Join(err, stops.run()) }()
 	limitMemory(cfg.Logger)
 
@@ -78,7 +79,35 @@ func Serve(ctx context.Context, cfg ServeConfig) (err error) {
 	stops.add(startReloading(cfg, srv))
 
 	// Runs stop as the drain begins, because they keep what they have finished.
-	defer context.AfterFunc(ctx, func() { _ = closeJobs() })() // stops reports the error.
+	defer context.AfterFunc(ctx, func() { _ = closeJobs() })() // The stop list reports the error.
 	cfg.Logger.Info("serving", zap.Stringer("address", listener.Addr()), zap.String("http", port.url), brokerField)
 	return srv.Serve(ctx, cfg.TLS.Listen(listener, "h2"))
+}
+
+// A stopList holds what has been started, and stops it in the reverse order.
+type stopList []func() error
+
+func (l *stopList) add(stop func()) {
+	l.addFallible(func() error {
+		stop()
+		return nil
+	})
+}
+
+func (l *stopList) addFallible(stop func() error) { *l = append(*l, stop) }
+
+// run calls every function, even after one fails.
+func (l *stopList) run() (err error) {
+	for _, stop := range slices.Backward(*l) {
+		err = errors.Join(err, stop())
+	}
+	return err
+}
+
+// unlessStopped drops the error of a start that was told to stop, since that is not a failure.
+func unlessStopped(ctx context.Context, err error) error {
+	if ctx.Err() == nil {
+		return err
+	}
+	return nil
 }

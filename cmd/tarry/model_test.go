@@ -58,7 +58,8 @@ func TestTheGrpcurlExamplesInTheDocsWork(t *testing.T) {
 	for _, example := range examples {
 		got, _ := exec.Command("sh", "-c", strings.ReplaceAll(example[1], defaultAddress, address)).CombinedOutput()
 		for want := range strings.Lines(example[2]) {
-			if want = strings.TrimSpace(want); !regexp.MustCompile(`^("queued"|"ran"|\.\.\.)`).MatchString(want) {
+			want = strings.TrimSpace(want)
+			if !regexp.MustCompile(`^("queued"|"ran"|\.\.\.)`).MatchString(want) {
 				expectParts(t, string(got), want)
 			}
 		}
@@ -89,7 +90,8 @@ func TestAScheduledJobKeepsAFolderTranslated(t *testing.T) {
 	})
 	address, _ := startServe(t, "--config=tarry.yaml", "--cache-size=0")
 	for history := (outcome{}); !strings.Contains(history.stdout, "completed"); {
-		if history = jobs(t, "history", "docs", "--server", address); history.status != 0 || strings.Contains(history.stdout, "failed") {
+		history = jobs(t, "history", "docs", "--server", address)
+		if history.status != 0 || strings.Contains(history.stdout, "failed") {
 			t.Fatalf("%+v", history)
 		}
 	}
