@@ -16,7 +16,7 @@ execFileSync(repoPath(".tools/bin/tarry"), ["jobs", "run", "docs", "--server", a
 
 const phone = { viewport: { width: 360, height: 740 }, isMobile: true, deviceScaleFactor: 2 };
 for (const [name, options] of Object.entries({ light: {}, dark: { colorScheme: "dark" }, phone })) {
-  test(`a newcomer waitForText a phrase pass the sample: ${name}`, async (t) => {
+  test(`a newcomer sees a phrase pass the sample: ${name}`, async (t) => {
     const page = await openPage(t, url, options);
     await waitForText(page, "#jobs td", "completed");
     await checkPage(page, `${name}-empty`);
