@@ -15,14 +15,24 @@ func (s *setup) ensureCTranslate2(ctx context.Context, models []model) (environm
 		return "", s.pythonErr
 	}
 	env, found := s.findEnvironment(enginePackages)
-	if found && exists(s.sourceDir) && !slices.ContainsFunc(models, model.needsCTranslate2Copy) {
+	isInstalled := found && !slices.ContainsFunc(models, model.needsCTranslate2Copy)
+	if isInstalled && exists(s.sourceDir) {
 		return env, nil
 	}
 
-	env, err := s.makeMissing(ctx, models)
-	if err != nil {
+	made, err := s.makeMissing(ctx, models)
+	if err == nil {
+		return made, nil
+	}
+	// A read-only cache that another release filled lacks only this release's source, and must go on serving.
+	others := slices.DeleteFunc(entriesWithPrefix(s.cache.sources(), ""), func(dir string) bool {
+		return !exists(filepath.Join(dir, "__main__.py"))
+	})
+	if !isInstalled || len(others) == 0 || ctx.Err() != nil {
 		return "", s.explainFailure(ctx, err)
 	}
+	s.sourceDir = others[0]
+	s.report("Another version's Python engine is used, since this version's cannot be unpacked: %v", err)
 	return env, nil
 }
 

@@ -58,6 +58,23 @@ func TestNewSourceNeedsNoNewPackages(t *testing.T) {
 	}
 }
 
+func TestAReadOnlyCacheServesWithAnotherVersionsSource(t *testing.T) {
+	m := newMachine(t, "python3")
+	check(t, m.setUp(Config{}))
+	dir, err := sourceDir(cache(m.cache))
+	other := dir + "-of-another-version"
+	check(t, errors.Join(err, os.Rename(dir, other)))
+	m.blockLock()
+
+	s, err := newSetup(Config{CacheDir: m.cache, Offline: true})
+	check(t, err)
+	if _, err := s.ensureCTranslate2(t.Context(), s.models); err != nil || s.sourceDir != other {
+		t.Errorf("got %v, with the source in %s", err, s.sourceDir)
+	}
+	check(t, os.RemoveAll(other))
+	wantError(t, m.setUp(Config{Offline: true}), "locking the cache")
+}
+
 func TestTwoSetupsAtOnceDoTheWorkOnce(t *testing.T) {
 	m := newMachine(t, "python3", "uv")
 	reached := m.pauseAt("install")
