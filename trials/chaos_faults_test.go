@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -192,59 +193,62 @@ func (c *chaos) awaitProgress() error {
 	})
 }
 
-// openBlocked opens a stream, and asks for more than gRPC's buffers hold. Text without letters
-// needs no engine, so the server is soon blocked.
-func (c *chaos) openBlocked(random *rand.Rand) (*clientStream, error) {
+// readLate opens a stream, asks for more than gRPC's buffers hold, and reads the replies only once
+// wait has returned. Text without letters needs no engine, so the server is soon blocked.
+func (c *chaos) readLate(random *rand.Rand, wait func() error) error {
 	stream, err := c.open(c.ctx)
-	for i := 0; i < 32 && err == nil; i++ {
-		s := c.uniqueSubmit()
-		s.Text = strings.Repeat(s.GetId()+" ", 16<<10/len(s.GetId()))
-		stream.pending.add(s, false)
-		err = errors.Join(stream.Send(submit(s)), stream.submitRandom(random))
+	if err != nil {
+		return err
 	}
-	return stream, err
+	var sender sync.WaitGroup
+	defer sender.Wait()
+	defer stream.conn.Close()
+	// Sending has a goroutine, because a Send blocks for ever if the server times the stream out and nobody reads.
+	sender.Go(func() {
+		for range 32 {
+			s := c.uniqueSubmit()
+			s.Text = strings.Repeat(s.GetId()+" ", 16<<10/len(s.GetId()))
+			stream.pending.add(s, false)
+			if stream.Send(submit(s)) != nil || stream.submitRandom(random) != nil {
+				return // The stream has ended, and receive returns the reason.
+			}
+		}
+		_ = stream.CloseSend() // It never fails.
+	})
+	if err := wait(); err != nil {
+		return err
+	}
+	err = stream.receive(func() {})
+	if status.Code(err) == codes.DeadlineExceeded { // On a slow machine, even a short wait may outlast the timeout.
+		return nil
+	}
+	return err
 }
 
 // stall is a client that reads all its replies, but late.
 func (c *chaos) stall(random *rand.Rand) error {
-	stream, err := c.openBlocked(random)
-	if err != nil {
-		return err
-	}
-	defer stream.conn.Close()
-	time.Sleep(upTo(random, sendTimeout/5))
-	return ignoreSendTimeout(stream.finish()) // On a slow machine, the stall may have outlasted the timeout.
+	pause := upTo(random, sendTimeout/5)
+	return c.readLate(random, func() error {
+		sleep(c.ctx, pause)
+		return nil
+	})
 }
 
-// stallUntilTimeout is a client that never reads. It learns of the timeout from the metrics, since the
+// stallUntilTimeout is a client that does not read. It learns of the timeout from the metrics, since the
 // stream's status waits behind the replies.
 func (c *chaos) stallUntilTimeout(random *rand.Rand) error {
 	before, err := c.server.sendTimeouts()
 	if err != nil {
 		return err
 	}
-	stream, err := c.openBlocked(random)
-	if err != nil {
-		return err
-	}
-	defer stream.conn.Close()
-	err = eventually(c.ctx, func() error {
-		if n, err := c.server.sendTimeouts(); err != nil || n > before {
-			return err
-		}
-		return errors.New("the server has not ended a stream that is not read")
+	return c.readLate(random, func() error {
+		return eventually(c.ctx, func() error {
+			if n, err := c.server.sendTimeouts(); err != nil || n > before {
+				return err
+			}
+			return errors.New("the server has not ended a stream that is not read")
+		})
 	})
-	if err != nil {
-		return err
-	}
-	return ignoreSendTimeout(stream.finish())
-}
-
-func ignoreSendTimeout(err error) error {
-	if status.Code(err) == codes.DeadlineExceeded {
-		return nil
-	}
-	return err
 }
 
 // dropConnection drops the connection under a stream that has requests in the queue and in engines.
