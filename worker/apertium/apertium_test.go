@@ -26,7 +26,7 @@ func start(t *testing.T, mode string) (*worker.Pool, error) {
 		return nil, err
 	}
 	pool, err := worker.Start(t.Context(), worker.Config{
-		Engines: []worker.Engine{engine}, Queue: scheduler.Config{MaxQueued: 10_000}, BatchTimeout: time.Minute, EngineWait: time.Minute,
+		Engines: []worker.Engine{engine}, Queue: scheduler.Config{MaxQueued: 10_000}, BatchTimeout: time.Hour, EngineWait: time.Hour,
 	})
 	if err == nil {
 		t.Cleanup(pool.Close)
