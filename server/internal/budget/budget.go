@@ -4,6 +4,7 @@ package budget
 
 import (
 	"errors"
+	"sync"
 	"sync/atomic"
 
 	"github.com/tarry/tarry/internal/access"
@@ -31,6 +32,7 @@ type Limits struct {
 // A Server counts what all streams hold. It is safe for concurrent use.
 type Server struct {
 	limits    Limits
+	opening   sync.Mutex // held by Open, so that streams never counts one that is then refused
 	streams   atomic.Int64
 	heldBytes atomic.Int64
 	backlog   atomic.Int64 // see MaxBacklog
@@ -48,14 +50,16 @@ func (b *Server) HeldBytes() int64 { return b.heldBytes.Load() }
 // Open counts a stream for an API key's account, which is nil if there is no key. The caller must
 // call Close, once.
 func (b *Server) Open(account *access.Account) (*Stream, error) {
-	if !addWithin(&b.streams, 1, b.limits.MaxStreams) {
+	b.opening.Lock()
+	defer b.opening.Unlock()
+	if b.Streams() >= b.limits.MaxStreams {
 		return nil, ErrTooManyStreams
 	}
 	s := &Stream{server: b, account: account}
 	if !s.holdShare(access.Amount{Streams: 1}, b.limits.share(false)) {
-		b.streams.Add(-1)
 		return nil, ErrTooManyOwnStreams
 	}
+	b.streams.Add(1)
 	return s, nil
 }
 
@@ -65,14 +69,15 @@ func (s *Stream) Close() {
 	s.server.streams.Add(-1)
 }
 
-// addWithin adds n to the counter, unless that would pass the limit.
-func addWithin(counter *atomic.Int64, n, limit int) bool {
+// holdBytes counts text as held, unless that would pass the limit and the text is not in a reserve.
+func (b *Server) holdBytes(c Charge) bool {
 	for {
-		before := counter.Load()
-		if before+int64(n) > int64(limit) {
+		before := b.heldBytes.Load()
+		after := before + int64(c.bytes)
+		if after > int64(b.limits.MaxHeldBytes) && !c.InReserve {
 			return false
 		}
-		if counter.CompareAndSwap(before, before+int64(n)) {
+		if b.heldBytes.CompareAndSwap(before, after) {
 			return true
 		}
 	}

@@ -24,7 +24,8 @@ const (
 	MaxBacklog  = 1 << 16
 )
 
-// A Stream counts what one stream holds. It is not safe for concurrent use.
+// A Stream counts what one stream holds. It is not safe for concurrent use, except for Owner,
+// Patience and Cost, which read only the API key.
 type Stream struct {
 	server  *Server
 	account *access.Account // nil if there is no API key
@@ -97,10 +98,7 @@ func (s *Stream) Charge(sentences, bytes int, isUrgent bool) (Charge, *tarryv1.E
 	if failed := s.chargeShare(c); failed != nil {
 		return Charge{}, failed
 	}
-	if c.InReserve {
-		limit = math.MaxInt
-	}
-	if !addWithin(&s.server.heldBytes, bytes, limit) {
+	if !s.server.holdBytes(c) {
 		s.releaseShare(c.amount())
 		return Charge{}, failure.Overloaded(scheduler.ErrFull.Error())
 	}
