@@ -35,70 +35,64 @@ var (
 // ReloadKeys reads [Config.APIKeysFile] again, if there is one. Open streams get their keys' new
 // rights, and those of a key that has gone end. After an error, the keys are as they were.
 func (s *Server) ReloadKeys() error {
-	if s.keys == nil {
+	if s.cfg.keys == nil {
 		return nil
 	}
-	return s.keys.Reload()
+	return s.cfg.keys.Reload()
 }
 
-// A caller is whoever made a call. A caller with no API key is trusted, and may do anything.
-type caller struct{ key *access.Key }
+// authenticatedKey is the context key under which an interceptor leaves a call's API key.
+type authenticatedKey struct{}
 
-func (c caller) account() *access.Account {
-	if c.key == nil {
-		return nil
-	}
-	return c.key.Account
-}
-
-// callerOf returns the caller that an interceptor has authenticated. A gRPC server that embeds
-// Tarry lacks that interceptor, so there callerOf checks the API key itself.
-func (s *Server) callerOf(ctx context.Context) (caller, error) {
-	if c, found := ctx.Value(caller{}).(caller); found || s.keys == nil {
-		return c, nil
+// apiKeyOf returns the API key that an interceptor has authenticated, or nil for a caller that needs
+// none and may do anything. A gRPC server that embeds Tarry lacks that interceptor, so there
+// apiKeyOf checks the key itself.
+func (s *Server) apiKeyOf(ctx context.Context) (*access.Key, error) {
+	if key, found := ctx.Value(authenticatedKey{}).(*access.Key); found || s.cfg.keys == nil {
+		return key, nil
 	}
 	secret, err := auth.AuthFromMD(ctx, "bearer")
 	if err != nil {
-		return caller{}, errNoKey
+		return nil, errNoKey
 	}
-	if key := s.keys.Find(secret); key != nil {
-		return caller{key}, nil
+	if key := s.cfg.keys.Find(secret); key != nil {
+		return key, nil
 	}
-	return caller{}, errInvalidKey
+	return nil, errInvalidKey
 }
 
 // authenticate is the check on a call from outside the process.
 func (s *Server) authenticate(ctx context.Context) (context.Context, error) {
-	c, err := s.callerOf(ctx)
-	if c.key == nil {
+	key, err := s.apiKeyOf(ctx)
+	if key == nil {
 		return ctx, err
 	}
-	logging.AddFields(ctx, logging.Fields{apiKeyLogField, c.key.Name()})
+	logging.AddFields(ctx, logging.Fields{apiKeyLogField, key.Name()})
 	method, _ := grpc.Method(ctx)
-	if strings.HasPrefix(method, "/"+tarryv1.JobService_ServiceDesc.ServiceName+"/") && !c.key.Rights().Admin {
+	if strings.HasPrefix(method, "/"+tarryv1.JobService_ServiceDesc.ServiceName+"/") && !key.Rights().Admin {
 		return ctx, errNotAdmin
 	}
-	return context.WithValue(ctx, caller{}, c), nil
+	return context.WithValue(ctx, authenticatedKey{}, key), nil
 }
 
 // authenticateInside trusts a call from inside the process. If the call has an API key, it gets that key's rights.
 func (s *Server) authenticateInside(ctx context.Context) (context.Context, error) {
 	if metadata.ValueFromIncomingContext(ctx, "authorization") == nil {
-		return context.WithValue(ctx, caller{}, caller{}), nil
+		return context.WithValue(ctx, authenticatedKey{}, (*access.Key)(nil)), nil
 	}
 	return s.authenticate(ctx)
 }
 
 // untilRevoked runs a call's work, and returns early if the caller's key is taken away. The work
 // must then end with the call's context.
-func (s *Server) untilRevoked(c caller, work func() error) error {
-	if c.key == nil {
+func (s *Server) untilRevoked(key *access.Key, work func() error) error {
+	if key == nil {
 		return work()
 	}
 	select {
 	case err := <-s.spawn(work):
 		return err
-	case <-c.key.Revoked():
+	case <-key.Revoked():
 		return errRevoked
 	}
 }
@@ -108,7 +102,7 @@ type unauthenticatedTimer struct{}
 // limitUnauthenticated sets a time limit on a call that has no valid API key. gRPC reads a unary call's
 // message before any interceptor runs, so anyone could otherwise hold megabytes by never finishing one.
 func (s *Server) limitUnauthenticated(ctx context.Context, info *tap.Info) (context.Context, error) {
-	if _, err := s.callerOf(metadata.NewIncomingContext(ctx, info.Header)); err != nil {
+	if _, err := s.apiKeyOf(metadata.NewIncomingContext(ctx, info.Header)); err != nil {
 		limited, cancel := context.WithCancel(ctx)
 		timer := time.AfterFunc(min(unauthenticatedTimeout, s.cfg.SendTimeout), cancel)
 		context.AfterFunc(limited, func() { timer.Stop() })
@@ -127,14 +121,14 @@ func (h healthService) Watch(in *grpc_health_v1.HealthCheckRequest, stream grpc_
 	return h.HealthServer.Watch(in, stream)
 }
 
-// rights describes the caller's key, if it has one.
-func (c caller) rights() *tarryv1.Rights {
-	if c.key == nil {
+// rightsOf describes an API key. It returns nil for nil.
+func rightsOf(key *access.Key) *tarryv1.Rights {
+	if key == nil {
 		return nil
 	}
-	r := c.key.Rights()
+	r := key.Rights()
 	return &tarryv1.Rights{
-		Name: c.key.Name(), MinPatience: r.MinPatience, DefaultPatience: r.DefaultPatience,
-		Rate: uint32(r.Rate), RateLeft: uint32(c.key.Left()), Admin: r.Admin,
+		Name: key.Name(), MinPatience: r.MinPatience, DefaultPatience: r.DefaultPatience,
+		Rate: uint32(r.Rate), RateLeft: uint32(key.Left()), Admin: r.Admin,
 	}
 }

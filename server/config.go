@@ -69,7 +69,7 @@ type Config struct {
 	// DrainTimeout is how long admitted work may go on once the server is stopping.
 	DrainTimeout time.Duration
 
-	keys         *access.Keys // nil until LoadAPIKeys
+	keys         *access.Keys // nil until LoadAPIKeys, and if there are no API keys
 	lastSequence int32        // zero for the whole int32 range
 }
 

@@ -126,12 +126,12 @@ func TestAnEngineThatNeverStartsFailsTheStart(t *testing.T) {
 	gone.StayDown()
 	for want, command := range map[string][]string{
 		enginetest.CrashMessage: gone.Command(),
-		"not found":          {"no-such-program"},
-		"silent for":         enginetest.NewFakeEngine(t, "").Command(),
-		"line 1 of its":      enginetest.NewFakeEngine(t, "Hello!").Command(),
-		"0 slots":            enginetest.NewFakeEngine(t, `{"ready":{}}`).Command(),
-		"no model":           enginetest.NewFakeEngine(t, `{"ready":{"slots":1}}`).Command(),
-		"not a language tag": enginetest.NewFakeEngine(t, strings.Replace(oneSlot, `"de"`, `"German"`, 1)).Command(),
+		"not found":             {"no-such-program"},
+		"silent for":            enginetest.NewFakeEngine(t, "").Command(),
+		"line 1 of its":         enginetest.NewFakeEngine(t, "Hello!").Command(),
+		"0 slots":               enginetest.NewFakeEngine(t, `{"ready":{}}`).Command(),
+		"no model":              enginetest.NewFakeEngine(t, `{"ready":{"slots":1}}`).Command(),
+		"not a language tag":    enginetest.NewFakeEngine(t, strings.Replace(oneSlot, `"de"`, `"German"`, 1)).Command(),
 	} {
 		cfg := process.Config{Command: command}
 		if want == "silent for" {

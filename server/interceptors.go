@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/server/internal/request"
 )
 
@@ -54,25 +55,26 @@ func (s *Server) interceptors(calls *zap.Logger, check auth.AuthFunc) []grpc.Ser
 }
 
 // open counts a call as one of MaxStreams, until its session is closed.
-func (s *Server) open(ctx context.Context) (*request.Session, caller, error) {
-	c, err := s.callerOf(ctx)
+func (s *Server) open(ctx context.Context) (*request.Session, *access.Key, error) {
+	key, err := s.apiKeyOf(ctx)
 	if err != nil {
-		return nil, c, err
+		return nil, nil, err
 	}
-	session, err := s.requests.Open(c.account())
-	if err != nil {
-		return nil, c, statusOf(err)
+	var account *access.Account
+	if key != nil {
+		account = key.Account
 	}
-	return session, c, nil
+	session, err := s.requests.Open(account)
+	return session, key, statusOf(err)
 }
 
 func (s *Server) countStream(srv any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
-	session, c, err := s.open(stream.Context())
+	session, key, err := s.open(stream.Context())
 	if err != nil {
 		return err
 	}
 	defer session.Close()
-	return s.untilRevoked(c, func() error { return handler(srv, stream) })
+	return s.untilRevoked(key, func() error { return handler(srv, stream) })
 }
 
 func (s *Server) countCall(ctx context.Context, in any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {

@@ -15,7 +15,6 @@ import (
 	"google.golang.org/grpc/reflection"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
-	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/internal/loopback"
 	"github.com/tarry/tarry/scheduler"
 	"github.com/tarry/tarry/server/internal/budget"
@@ -55,7 +54,6 @@ type Server struct {
 	catalog  *route.Catalog
 	budget   *budget.Server
 	health   *health.Server
-	keys     *access.Keys // nil if there are no API keys
 	metrics  *metrics
 	pool     *worker.Pool
 	requests *request.Service
@@ -72,7 +70,7 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 	if err := cfg.LoadAPIKeys(); err != nil {
 		return nil, err
 	}
-	s := &Server{cfg: cfg, keys: cfg.keys, health: health.NewServer(), metrics: newMetrics()}
+	s := &Server{cfg: cfg, health: health.NewServer(), metrics: newMetrics()}
 	s.catalog = route.NewCatalog(noWorker(time.Now().Add(cfg.EngineWait)))
 	s.budget = budget.New(budget.Limits{
 		Window:       cfg.StreamWindow,

@@ -17,7 +17,7 @@ type translateStream = tarryv1.TranslationService_TranslateServer
 // Translate runs one goroutine that reads requests and one that writes replies. It does not wait
 // for them to end, because only its own return unblocks a Recv or a Send.
 func (s translationService) Translate(stream translateStream) error {
-	session, c, err := s.open(stream.Context())
+	session, key, err := s.open(stream.Context())
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func (s translationService) Translate(stream translateStream) error {
 			}
 		case err := <-writer:
 			return err
-		case <-c.key.Revoked():
+		case <-key.Revoked():
 			return errRevoked
 		case <-stalled.C:
 			return status.Errorf(codes.DeadlineExceeded, "the client read no reply for %v", s.cfg.SendTimeout)

@@ -14,10 +14,12 @@ type translationService struct {
 }
 
 func (s translationService) TranslateText(ctx context.Context, in *tarryv1.TranslateTextRequest) (*tarryv1.TranslateTextResponse, error) {
-	c, err := s.callerOf(ctx)
+	session, key, err := s.open(ctx)
 	if err != nil {
 		return nil, err
 	}
+	defer session.Close()
+
 	submit := &tarryv1.Submit{
 		Id:       in.GetId(),
 		Text:     in.GetText(),
@@ -32,8 +34,11 @@ func (s translationService) TranslateText(ctx context.Context, in *tarryv1.Trans
 		Format:   in.GetFormat(),
 	}
 	var reply *tarryv1.TranslateResponse
-	err = s.untilRevoked(c, func() (err error) {
-		reply, err = s.requests.Translate(ctx, c.account(), submit)
+	err = s.untilRevoked(key, func() (err error) {
+		if err := session.Submit(ctx, submit); err != nil {
+			return statusOf(err)
+		}
+		reply, err = session.Next(ctx)
 		return statusOf(err)
 	})
 	if err != nil {
@@ -64,7 +69,7 @@ func (s translationService) ListLanguages(ctx context.Context, _ *tarryv1.ListLa
 }
 
 func (s translationService) GetStatus(ctx context.Context, _ *tarryv1.GetStatusRequest) (*tarryv1.GetStatusResponse, error) {
-	session, c, err := s.open(ctx)
+	session, key, err := s.open(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -84,8 +89,8 @@ func (s translationService) GetStatus(ctx context.Context, _ *tarryv1.GetStatusR
 
 		TranslatedUrgent: urgent,
 		TranslatedOther:  other,
-		ApiKeyRequired:   s.keys != nil,
-		Rights:           c.rights(),
+		ApiKeyRequired:   s.cfg.keys != nil,
+		Rights:           rightsOf(key),
 
 		Limits: &tarryv1.Limits{
 			MaxTextBytes:      uint64(s.cfg.MaxTextBytes),

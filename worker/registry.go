@@ -49,7 +49,12 @@ func (r *registry) markUp(e *engineState, offer Offer, load func(*Status)) {
 	}
 	e.load = load
 	e.status.Live = true
-	e.status.setOffer(offer)
+	e.status.Slots = offer.Slots
+	e.status.ExpressSlots = offer.ExpressSlots
+	e.status.ReservedSlots = offer.ReservedSlots
+	e.status.Models = offer.Models
+	e.status.Backend = offer.Backend
+	e.status.Kernel = offer.Kernel
 	for _, m := range offer.Models {
 		r.served[m.Name]++
 		if o := r.outages[m.Name]; o != nil {

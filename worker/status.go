@@ -18,12 +18,3 @@ type Status struct {
 	// Backend and Kernel are as in the [Offer].
 	Backend, Kernel string
 }
-
-func (s *Status) setOffer(offer Offer) {
-	s.Slots = offer.Slots
-	s.ExpressSlots = offer.ExpressSlots
-	s.ReservedSlots = offer.ReservedSlots
-	s.Models = offer.Models
-	s.Backend = offer.Backend
-	s.Kernel = offer.Kernel
-}

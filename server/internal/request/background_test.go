@@ -91,10 +91,15 @@ func TestSlowProcessingHoldsUpNeitherTheEngineNorOtherRequests(t *testing.T) {
 		close(engine)
 
 		expectText(t, s, strings.ToUpper(long))
-		other, err := s.service.Translate(t.Context(), nil, &tarryv1.Submit{Text: "Other.", Target: "de"})
-		if err != nil || other.GetText() != "OTHER." {
-			t.Errorf("another session got %v, %v", other, err)
+		other, err := s.service.Open(nil)
+		if err != nil {
+			t.Fatal(err)
 		}
+		defer other.Close()
+		if err := other.Submit(t.Context(), &tarryv1.Submit{Text: "Other.", Target: "de"}); err != nil {
+			t.Fatal(err)
+		}
+		expectText(t, other, "OTHER.")
 		s.processAnswered()
 		expectText(t, s, "STUCK.")
 	})

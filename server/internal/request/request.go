@@ -117,7 +117,7 @@ func (s *Session) startRound(ctx context.Context, r *request) {
 		s.finish(r, notAdmitted(err, len(texts)))
 	case r.isFinished:
 		ticket.Cancel()
-	case r.round == round:
+	case r.round == round: // Otherwise this round has been answered, and the next has begun.
 		r.ticket = ticket
 		if r.patience != work.Patience {
 			ticket.Reprioritize(r.patience)
@@ -125,7 +125,8 @@ func (s *Session) startRound(ctx context.Context, r *request) {
 	}
 }
 
-// beforeAdmission numbers r's next round and completes its terms. It reports false if r has finished.
+// beforeAdmission numbers r's next round, completes its terms, and before the first takes r's cost
+// from the API key's rate. It reports false if r has finished.
 func (s *Session) beforeAdmission(r *request, terms *scheduler.Terms) (round int8, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -1,7 +1,6 @@
 package request
 
 import (
-	"context"
 	"maps"
 	"runtime"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/semaphore"
 
-	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/server/internal/budget"
 	"github.com/tarry/tarry/server/internal/route"
@@ -92,17 +90,4 @@ func (v *Service) openSessions() []*Session {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	return slices.Collect(maps.Keys(v.sessions))
-}
-
-// Translate makes one request in a session of its own, and waits for its reply.
-func (v *Service) Translate(ctx context.Context, account *access.Account, submit *tarryv1.Submit) (*tarryv1.TranslateResponse, error) {
-	s, err := v.Open(account)
-	if err != nil {
-		return nil, err
-	}
-	defer s.Close()
-	if err := s.Submit(ctx, submit); err != nil {
-		return nil, err
-	}
-	return s.Next(ctx)
 }

@@ -19,7 +19,7 @@ const maxWarnings = 16
 // sentences for an engine. Most texts need one round. A pivot needs a second, and so does a
 // sentence whose first translation was damaged.
 //
-// Route and doc never change after plan. The rest belongs to one goroutine at a time, except that
+// The route and doc never change after plan. The rest belongs to one goroutine at a time, except that
 // the session's lock guards addAnswer.
 type translation struct {
 	route *route.Route
