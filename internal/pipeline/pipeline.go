@@ -3,13 +3,13 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"io"
 	"iter"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/internal/wake"
 )
 
 // At most windowPieces pieces, of windowBytes in all, are between being read and being written.
@@ -65,8 +65,8 @@ func (p Pipeline) Translate(ctx context.Context, doc *Document) error {
 	return p.Run(ctx, func(_ context.Context, send func(*Document) error) error { return send(doc) })
 }
 
-// Run calls produce on another goroutine, and returns once all its documents have ended. It
-// returns the first error in the order of the pieces: a callback's, the producer's or the stream's.
+// Run calls produce on another goroutine, and returns once all its documents have ended. A
+// callback's error stops it at once. The producer's is returned after the pieces before it are handled.
 func (p Pipeline) Run(ctx context.Context, produce Producer) error {
 	var goroutines sync.WaitGroup
 	defer goroutines.Wait()
@@ -76,22 +76,43 @@ func (p Pipeline) Run(ctx context.Context, produce Producer) error {
 	if err != nil {
 		return err
 	}
-	r := &run{stream: stream, window: semaphore.NewWeighted(windowBytes), queue: newQueue()}
+	r := &run{stream: stream, window: semaphore.NewWeighted(windowBytes), posted: wake.NewSignal()}
 	goroutines.Go(func() {
 		err := produce(ctx, func(doc *Document) error { return r.send(ctx, doc) })
 		_ = stream.CloseSend() // If the stream has broken, Recv returns the cause.
-		r.queue.closeInput(err)
+		r.post(inputEnd{err})
 	})
 	goroutines.Go(r.receive)
 	return r.deliver(p.OnIdle)
 }
 
-// A run is one call of Run. Its methods send, receive and deliver each have a goroutine.
+// A run is one call of Run. Its methods send, receive and deliver each have a goroutine. The
+// first two post events for the third, so that they never wait for a callback.
 type run struct {
 	stream Stream
 	window *semaphore.Weighted
-	queue  *queue
 	sent   uint64 // the number of requests that the stream has accepted
+
+	posted wake.Signal
+	mu     sync.Mutex
+	events []event // The window bounds them.
+}
+
+func (r *run) post(e event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.events = append(r.events, e)
+	r.posted.Notify()
+}
+
+// take waits for a post, and returns the events that are new.
+func (r *run) take() []event {
+	<-r.posted
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	events := r.events
+	r.events = nil
+	return events
 }
 
 func (r *run) send(ctx context.Context, doc *Document) error {
@@ -100,72 +121,64 @@ func (r *run) send(ctx context.Context, doc *Document) error {
 		if err != nil {
 			return err
 		}
-		e := &entry{doc: doc, piece: piece, weight: weight(piece.Bytes)}
-		if err := r.window.Acquire(ctx, e.weight); err != nil {
+		if err := r.admit(ctx, &entry{doc: doc, piece: piece, index: r.sent}, piece.Bytes); err != nil {
 			return err
 		}
-		r.queue.addPiece(e, r.sent)
 		request.Text = piece.Text
 		err = r.stream.Submit(ctx, request)
 		_, isRefused := errors.AsType[*client.Error](err)
 		switch {
 		case isRefused:
-			r.queue.answer(client.Reply{Index: r.sent, Err: err})
+			r.post(&client.Reply{Index: r.sent, Err: err})
 		case err != nil:
 			return err
 		default:
 			r.sent++
 		}
 	}
-	end := &entry{doc: doc, isEnd: true, weight: weight(doc.Bytes)}
-	if err := r.window.Acquire(ctx, end.weight); err != nil {
-		return err
-	}
-	r.queue.addEnd(end)
-	return nil
+	return r.admit(ctx, &entry{doc: doc, isEnd: true}, doc.Bytes)
 }
 
-// weight returns the share of the window that so many bytes take.
-func weight(bytes int) int64 { return int64(min(max(bytes, windowBytes/windowPieces), windowBytes)) }
+// admit waits until the window has room for an entry of so many bytes, and posts it.
+func (r *run) admit(ctx context.Context, e *entry, bytes int) error {
+	e.weight = int64(min(max(bytes, windowBytes/windowPieces), windowBytes))
+	if err := r.window.Acquire(ctx, e.weight); err != nil {
+		return err
+	}
+	r.post(e)
+	return nil
+}
 
 func (r *run) receive() {
 	for {
 		reply, err := r.stream.Recv()
 		if err != nil {
-			r.queue.closeStream(err)
+			r.post(streamEnd{err})
 			return
 		}
-		r.queue.answer(reply)
+		r.post(&reply)
 	}
 }
 
 // deliver calls the documents' callbacks until there is nothing left to wait for.
 func (r *run) deliver(onIdle func() error) error {
-	for {
-		answered, ready, end := r.queue.take()
-		for _, e := range answered {
-			if err := e.call(e.doc.OnReply); err != nil {
+	q := &queue{window: r.window, unanswered: make(map[uint64]*entry)}
+	for q.end() == nil {
+		for _, event := range r.take() {
+			if err := q.handle(event); err != nil {
 				return err
 			}
-		}
-		for _, e := range ready {
-			if err := e.callInOrder(); err != nil {
-				return err
-			}
-			r.window.Release(e.weight)
 		}
 		if onIdle != nil {
 			if err := onIdle(); err != nil {
 				return err
 			}
 		}
-		if end == io.EOF { //nolint:errorlint // A failed read may wrap io.EOF.
-			return nil
-		}
-		if end != nil {
-			return end
-		}
 	}
+	if isEOF(q.end()) {
+		return nil
+	}
+	return q.end()
 }
 
 // Fatal returns a request's failure if other text would fail too, and otherwise nil.

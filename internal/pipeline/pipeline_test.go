@@ -157,6 +157,25 @@ func TestWhatCameBeforeAFaultOfTheInputIsWritten(t *testing.T) {
 	})
 }
 
+func TestWhatCameBeforeAFatalReplyIsWritten(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		resume := make(chan struct{})
+		f := start(t, func(_ context.Context, f *fixture, send func(*Document) error) error {
+			slow, failing := f.document(nil), f.document([]string{"b"})
+			slow.OnEnd = func() error {
+				<-resume
+				return nil
+			}
+			failing.OnReply = func(Piece, client.Reply) error { return errors.New("fatal") }
+			return errors.Join(send(slow), send(f.document([]string{"a"})), send(failing))
+		})
+		f.answer(0, "A")
+		f.answer(1, "B")
+		close(resume)
+		f.expect("reply a", "write a A <nil>", "end", "returned fatal")
+	})
+}
+
 func TestAStreamThatEndsEarlyIsAnError(t *testing.T) {
 	for cause, want := range map[error]string{io.EOF: "unexpected EOF", errors.New("broken"): "broken"} {
 		synctest.Test(t, func(t *testing.T) {

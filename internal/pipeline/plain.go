@@ -78,18 +78,19 @@ func (r *lineReader) next(mayPause bool) lineOrError {
 	return line
 }
 
-// isEnd does not unwrap the error, since a failed read may wrap io.EOF.
-func isEnd(err error) bool { return err == io.EOF } //nolint:errorlint // See above.
+func isEOF(err error) bool { return err == io.EOF } //nolint:errorlint // A failed read may wrap io.EOF.
 
+// all yields every line that is left.
 func (r *lineReader) all(yield func(textfile.Line, error) bool) {
 	for {
 		line := r.next(false)
-		if isEnd(line.err) || !yield(line.Line, line.err) {
+		if isEOF(line.err) || !yield(line.Line, line.err) {
 			return
 		}
 	}
 }
 
+// sample returns prose from the first lines, without using them up.
 func (r *lineReader) sample() (string, bool) {
 	var b strings.Builder
 	for b.Len() < sampleBytes {
@@ -109,13 +110,13 @@ func (r *lineReader) sample() (string, bool) {
 
 func (r *lineReader) pieces(yield func(Piece, error) bool) {
 	for {
-		lines, err := r.nextParagraph()
+		lines, err := r.nextRun()
 		for _, p := range joinWrapped(lines) {
 			if !yield(p, nil) {
 				return
 			}
 		}
-		if isEnd(err) {
+		if isEOF(err) {
 			return
 		}
 		if err != nil && !errors.Is(err, errPaused) {
@@ -125,8 +126,8 @@ func (r *lineReader) pieces(yield func(Piece, error) bool) {
 	}
 }
 
-// nextParagraph returns the lines up to one from which no sentence goes on.
-func (r *lineReader) nextParagraph() (lines []textfile.Line, err error) {
+// nextRun returns the lines up to one from which no sentence goes on. See [text.EndsRun].
+func (r *lineReader) nextRun() (lines []textfile.Line, err error) {
 	for {
 		line := r.next(len(lines) > 0)
 		if line.err != nil {

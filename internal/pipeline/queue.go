@@ -4,111 +4,93 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"slices"
-	"sync"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/tarry/tarry/client"
-	"github.com/tarry/tarry/internal/wake"
 )
 
-// An entry is a piece that has been sent, or the end of a document.
+// An entry is a piece that is being sent, or the end of a document.
 type entry struct {
 	doc    *Document
 	isEnd  bool
 	weight int64
 
-	piece    Piece
-	reply    client.Reply
-	hasReply bool
-}
-
-func (e *entry) call(callback func(Piece, client.Reply) error) error {
-	if callback == nil {
-		return nil
-	}
-	return callback(e.piece, e.reply)
+	piece Piece
+	index uint64        // of its request on the stream
+	reply *client.Reply // nil until it arrives
 }
 
 func (e *entry) callInOrder() error {
 	switch {
-	case !e.isEnd:
-		return e.call(e.doc.InOrder)
-	case e.doc.OnEnd != nil:
+	case e.isEnd && e.doc.OnEnd != nil:
 		return e.doc.OnEnd()
+	case !e.isEnd && e.doc.InOrder != nil:
+		return e.doc.InOrder(e.piece, *e.reply)
 	}
 	return nil
 }
 
-// A queue puts replies back in order. Only take blocks.
-type queue struct {
-	changed wake.Signal
+// An event is an *entry, a *client.Reply, an inputEnd or a streamEnd.
+type (
+	event     any
+	inputEnd  struct{ err error }
+	streamEnd struct{ err error }
+)
 
-	mu         sync.Mutex
+// A queue puts replies back in order, and calls the documents' callbacks. Only the goroutine
+// that called Run uses it.
+type queue struct {
+	window     *semaphore.Weighted
 	entries    []*entry          // in the order of the input
-	unanswered map[uint64]*entry // by the index of the request on the stream
-	answered   []*entry          // since the last take
+	unanswered map[uint64]*entry // by index
 	inputErr   error             // nil until the producer has returned, and io.EOF if it succeeded
 	streamErr  error             // nil until the stream has ended
 }
 
-func newQueue() *queue {
-	return &queue{changed: wake.NewSignal(), unanswered: make(map[uint64]*entry)}
-}
-
-func (q *queue) update(change func()) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	change()
-	q.changed.Notify()
-}
-
-func (q *queue) addPiece(e *entry, index uint64) {
-	q.update(func() {
-		q.entries = append(q.entries, e)
-		q.unanswered[index] = e
-	})
-}
-
-func (q *queue) addEnd(e *entry)       { q.update(func() { q.entries = append(q.entries, e) }) }
-func (q *queue) closeInput(err error)  { q.update(func() { q.inputErr = cmp.Or(err, io.EOF) }) }
-func (q *queue) closeStream(err error) { q.update(func() { q.streamErr = err }) }
-
-func (q *queue) answer(reply client.Reply) {
-	q.update(func() {
-		e := q.unanswered[reply.Index]
-		delete(q.unanswered, reply.Index)
-		e.reply = reply
-		e.hasReply = true
-		q.answered = append(q.answered, e)
-	})
-}
-
-// take waits for a change. It returns the entries that were answered since the last call, and
-// those whose turn has come. If no more will follow, it returns why, which is io.EOF for success.
-func (q *queue) take() (answered, ready []*entry, end error) {
-	<-q.changed
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	answered = q.answered
-	q.answered = nil
-
-	n := 0
-	for n < len(q.entries) && (q.entries[n].hasReply || q.entries[n].isEnd) {
-		n++
+// handle records an event, and then passes on the entries whose turn has come.
+func (q *queue) handle(event event) error {
+	switch event := event.(type) {
+	case *entry:
+		q.entries = append(q.entries, event)
+		if !event.isEnd {
+			q.unanswered[event.index] = event
+		}
+	case *client.Reply:
+		e := q.unanswered[event.Index]
+		delete(q.unanswered, event.Index)
+		e.reply = event
+		if e.doc.OnReply != nil {
+			if err := e.doc.OnReply(e.piece, *event); err != nil {
+				return err
+			}
+		}
+	case inputEnd:
+		q.inputErr = cmp.Or(event.err, io.EOF)
+	case streamEnd:
+		q.streamErr = event.err
 	}
-	ready = slices.Clone(q.entries[:n])
-	clear(q.entries[:n])
-	q.entries = q.entries[n:]
 
+	for len(q.entries) > 0 && (q.entries[0].isEnd || q.entries[0].reply != nil) {
+		if err := q.entries[0].callInOrder(); err != nil {
+			return err
+		}
+		q.window.Release(q.entries[0].weight)
+		q.entries[0] = nil
+		q.entries = q.entries[1:]
+	}
+	return nil
+}
+
+// end returns nil while there is something to wait for, and then why not, which is io.EOF for success.
+func (q *queue) end() error {
 	switch {
 	case q.streamErr == nil:
-		// Waiting for the stream's end keeps the server from logging it as cancelled.
-		return answered, ready, nil
+		return nil // Waiting for the stream's end keeps the server from logging it as cancelled.
 	case len(q.entries) == 0:
-		return answered, ready, q.inputErr
+		return q.inputErr
 	case errors.Is(q.streamErr, io.EOF):
-		return answered, ready, io.ErrUnexpectedEOF
-	default:
-		return answered, ready, q.streamErr
+		return io.ErrUnexpectedEOF
 	}
+	return q.streamErr
 }
