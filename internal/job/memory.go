@@ -7,16 +7,17 @@ import (
 )
 
 // A memory is one run's view of the job's translation memory. It has the run ask the server
-// for a sentence only once, however many files contain it. It is safe for concurrent use.
+// for a sentence only once, however many files contain it.
+// lookUp may run beside the other methods, which share one goroutine.
 type memory struct {
 	store store
 	run   uint64
 	// ignoreOlder has a full run translate again what other runs have stored.
 	ignoreOlder bool
+	unsaved     []memoryEntry
 
 	mu        sync.Mutex
 	requested map[sentenceKey]*translation // until they have failed or are in the store
-	unsaved   []memoryEntry
 }
 
 // A translation is shared by all occurrences of a sentence. It is complete once the request
@@ -54,16 +55,12 @@ func (m *memory) complete(t *translation, reply client.Reply) {
 	}
 }
 
-// save passes write the translations that are not in the store yet. It must not run beside complete.
-func (m *memory) save(write func([]memoryEntry) error) error {
-	if err := write(m.unsaved); err != nil {
-		return err
-	}
+// markSaved notes that the unsaved translations are now in the store.
+func (m *memory) markSaved() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, saved := range m.unsaved {
 		delete(m.requested, saved.key)
 	}
 	m.unsaved = nil
-	return nil
 }

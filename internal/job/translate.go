@@ -66,7 +66,7 @@ func (s *syncer) translateAll(ctx context.Context, c *client.Client, names []str
 		}
 		return nil
 	})
-	return cmp.Or(t.flush(), err)
+	return cmp.Or(t.flush(), err) // A run that has failed or was cancelled also keeps what it has.
 }
 
 // sendFile sends a document for each of an input file's outputs that may be out of date.
@@ -121,12 +121,12 @@ func (t *translator) document(out *output, request client.Request) *pipeline.Doc
 		Request: request,
 		Bytes:   len(out.source.doc.Source()),
 		Pieces: func(yield func(pipeline.Piece, error) bool) {
-			for piece := range pipeline.Sentences(out.source.doc) { //nolint:errcheck // A parsed document yields no error.
-				key := keyOf(out.key.target, piece.Text)
+			for i, sentence := range out.source.doc.Sentences() {
+				key := keyOf(out.key.target, sentence)
 				translation, isNew, err := t.memory.lookUp(key)
-				out.sentences[piece.Index] = translation
+				out.sentences[i] = translation
 				out.sentenceKeys = append(out.sentenceKeys, key[:]...)
-				if (isNew || err != nil) && !yield(piece, err) {
+				if (isNew || err != nil) && !yield(pipeline.Piece{Index: i, Text: sentence, Bytes: len(sentence)}, err) {
 					return
 				}
 			}
@@ -153,7 +153,7 @@ func (t *translator) onReply(out *output, piece pipeline.Piece, reply client.Rep
 		}
 		for _, warning := range reply.Warnings {
 			r.WarningCount++
-			r.Warnings = appendReport(r.GetWarnings(), out.source.path, out.where(piece.Line)+warning)
+			r.Warnings = appendReport(r.GetWarnings(), out.source.path, out.where(piece.Index)+warning)
 		}
 	})
 	return nil
@@ -164,7 +164,11 @@ func (t *translator) flush() error {
 	group := t.finished
 	t.finished = nil
 	defer t.addFilesDone(len(group))
-	return t.memory.save(func(entries []memoryEntry) error { return t.publish(entries, group) })
+	if err := t.publish(t.memory.unsaved, group); err != nil {
+		return err
+	}
+	t.memory.markSaved()
+	return nil
 }
 
 // render returns a finished output's text, or the failure of its first sentence that has one.
@@ -172,14 +176,14 @@ func (out *output) render() ([]byte, error) {
 	texts := make([]string, len(out.sentences))
 	for i, t := range out.sentences {
 		if t.err != nil {
-			return nil, fmt.Errorf("%s%w", out.where(out.source.doc.Line(i)), t.err)
+			return nil, fmt.Errorf("%s%w", out.where(i), t.err)
 		}
 		texts[i] = t.text
 	}
 	return []byte(out.source.doc.Join(texts)), nil
 }
 
-// where starts a message about a line.
-func (out *output) where(line int) string {
-	return fmt.Sprintf("line %d, into %s: ", line, out.key.target)
+// where starts a message about sentence i.
+func (out *output) where(i int) string {
+	return fmt.Sprintf("line %d, into %s: ", out.source.doc.Line(i), out.key.target)
 }
