@@ -49,14 +49,15 @@ func ParseClass(s string) (Class, error) {
 	return Class{}, errors.New("it needs a rate from 0.001 to 1000000 sentences a second, as in patience=-1,rate=2")
 }
 
-// Gap returns the time to the next arrival: that of a Poisson process, or the mean if
-// random is nil.
-func (c Class) Gap(random *rand.Rand) time.Duration {
-	gap := float64(time.Second) / c.Rate
-	if random != nil {
-		gap *= random.ExpFloat64()
+// Gaps returns a function that gives the time to each next arrival: that of a Poisson process,
+// or the mean if even is set. A seed always gives the same gaps.
+func (c Class) Gaps(seed int, even bool) func() time.Duration {
+	mean := float64(time.Second) / c.Rate
+	if even {
+		return func() time.Duration { return time.Duration(mean) }
 	}
-	return time.Duration(gap)
+	random := rand.New(rand.NewPCG(uint64(seed), 0))
+	return func() time.Duration { return time.Duration(mean * random.ExpFloat64()) }
 }
 
 // Choose returns those of the sentences that the class admits.

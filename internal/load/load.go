@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -165,15 +164,12 @@ func (r *run) sendBulk(ctx context.Context, target Target, next *atomic.Int64, t
 // sendPaced sends a class's sentences at their times, and waits for their replies.
 func (r *run) sendPaced(ctx context.Context, target Target, index int, sentences []string, t *samples) {
 	class := r.Classes[index]
-	var random *rand.Rand
-	if !r.Even {
-		random = rand.New(rand.NewPCG(uint64(index), 0))
-	}
+	gap := class.Gaps(index, r.Even)
 	var replies sync.WaitGroup
 	defer replies.Wait()
 	next := r.start
 	for i := 0; ; i++ {
-		next = next.Add(class.Gap(random))
+		next = next.Add(gap())
 		due := next
 		if !sleepUntil(r.sending, due) {
 			return

@@ -89,7 +89,7 @@ func TestParseClass(t *testing.T) {
 func FuzzParseClass(f *testing.F) {
 	f.Add("patience=-1,rate=2,words=8")
 	f.Fuzz(func(t *testing.T, s string) {
-		if c, err := ParseClass(s); err == nil && (c.Gap(nil) <= 0 || c.Words < 0) {
+		if c, err := ParseClass(s); err == nil && (c.Gaps(0, true)() <= 0 || c.Words < 0) {
 			t.Errorf("%q gave %+v", s, c)
 		}
 	})

@@ -2,7 +2,6 @@ package simulate
 
 import (
 	"context"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -23,7 +22,7 @@ type arrival struct {
 type class struct {
 	load.Class
 	patience int32 // under the order that is played
-	random   *rand.Rand
+	gap      func() time.Duration
 	next     time.Duration // its next arrival, if it is paced
 
 	waits, latencies []time.Duration
@@ -56,11 +55,8 @@ func newServer(mix Mix, order Order) *server {
 	queue, _ := scheduler.New[arrival](scheduler.Config{MaxQueued: mix.MaxQueued, ExactOrder: true})
 	s := &server{Mix: mix, queue: queue, free: mix.Slots, freeExpress: mix.ExpressSlots}
 	for i, c := range mix.Classes {
-		paced := &class{Class: c, patience: order.patience(c.Patience, mix)}
-		if !mix.Even {
-			paced.random = rand.New(rand.NewPCG(uint64(i), 0)) // tarry bench uses the same seeds.
-		}
-		paced.next = paced.Gap(paced.random)
+		gap := c.Gaps(i, mix.Even) // tarry bench uses the same seeds.
+		paced := &class{Class: c, patience: order.patience(c.Patience, mix), gap: gap, next: gap()}
 		s.paced = append(s.paced, paced)
 	}
 	s.bulk = &class{Class: load.Class{Patience: mix.BulkPatience}, patience: order.patience(mix.BulkPatience, mix)}
@@ -88,7 +84,7 @@ func (s *server) run() {
 		default:
 			s.setClock(at)
 			s.admit(next)
-			next.next += next.Gap(next.random)
+			next.next += next.gap()
 		}
 	}
 }
