@@ -49,6 +49,18 @@ func TestJobsWorkWithNoServer(t *testing.T) {
 	jobs(t, "run").expectOutput(t, 1, "name one job")
 }
 
+func TestJobsWithNoServerNeedNoAPIKey(t *testing.T) {
+	for _, keysFile := range []string{"keys.yaml", "missing.yaml"} {
+		inFolder(t, map[string]string{
+			"tarry.yaml": "api-keys: " + keysFile + "\n" + jobYAML("prefer-old", ""),
+			"keys.yaml":  "- {name: a, key: a}",
+			"en/a":       "One",
+		})
+		jobs(t, "run", "docs", uppercaseEngine()).expectOutput(t, 0, "inside this command")
+		expectFile(t, "de/a", "ONE")
+	}
+}
+
 func TestOfTwoServersOneRunsTheJobsAndBothTranslate(t *testing.T) {
 	inFolder(t, map[string]string{"tarry.yaml": jobYAML("prefer-old", ""), "en/a": "One"})
 	fake := enginetest.NewFakeEngine(t, enginetest.Ready)

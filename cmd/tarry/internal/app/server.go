@@ -19,7 +19,9 @@ type ServerConfig struct {
 }
 
 // WithServer starts a server on no port, calls use with a client of it, and then shuts it down.
+// It ignores API keys, which a configuration that is shared with tarry serve may name.
 func WithServer(ctx context.Context, cfg ServerConfig, use func(*client.Client) error) error {
+	cfg.Server.APIKeysFile = ""
 	srv, err := startServer(ctx, cfg)
 	if err != nil {
 		return err
