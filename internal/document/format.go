@@ -16,6 +16,7 @@ type Format string
 // A formatSpec is all that the package knows of one format.
 type formatSpec struct {
 	name       Format
+	title      string   // for a menu; the default is the name in capitals
 	extensions []string // with their dots; these are the ones that users are offered
 	aliases    []string // rarer names and extensions, without dots
 	priority   int      // lists put a higher priority first, and equal ones in order of name
@@ -44,6 +45,9 @@ func (f Format) spec() *formatSpec {
 	}
 	return Text.spec()
 }
+
+// Title returns the format's name as a menu shows it, such as "Plain text".
+func (f Format) Title() string { return cmp.Or(f.spec().title, strings.ToUpper(string(f.spec().name))) }
 
 // Extensions returns the usual extensions of the format's files, with their dots.
 func (f Format) Extensions() []string { return slices.Clone(f.spec().extensions) }

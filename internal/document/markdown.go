@@ -13,6 +13,7 @@ import (
 // Markdown is CommonMark with GitHub's extensions.
 var Markdown = register(formatSpec{
 	name:       "markdown",
+	title:      "Markdown",
 	extensions: []string{".md", ".markdown"},
 	aliases:    []string{"mdown", "mkd"},
 	priority:   1,

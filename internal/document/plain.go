@@ -7,7 +7,7 @@ import (
 )
 
 // Text is plain text, whose sentences may be wrapped over several lines.
-var Text = register(formatSpec{name: "text", extensions: []string{".txt"}, priority: 2, read: readPlain})
+var Text = register(formatSpec{name: "text", title: "Plain text", extensions: []string{".txt"}, priority: 2, read: readPlain})
 
 func readPlain(b *builder) error {
 	source := b.doc.source

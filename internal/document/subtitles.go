@@ -12,7 +12,7 @@ import (
 // SRT and WebVTT are subtitles.
 var (
 	SRT    = register(formatSpec{name: "srt", extensions: []string{".srt"}, read: readSRT})
-	WebVTT = register(formatSpec{name: "vtt", extensions: []string{".vtt"}, aliases: []string{"webvtt"}, read: readWebVTT})
+	WebVTT = register(formatSpec{name: "vtt", title: "WebVTT", extensions: []string{".vtt"}, aliases: []string{"webvtt"}, read: readWebVTT})
 )
 
 // Subtitle libraries parse into a model and write it out afresh, which rewrites timings and

@@ -3,7 +3,6 @@
 package page
 
 import (
-	"cmp"
 	"embed"
 	"fmt"
 	"html/template"
@@ -47,16 +46,9 @@ func Routes(service *translate.Service) transport.Routes {
 	}
 }
 
-// serveIndex fills in the document formats. A format's title is its name in capitals, unless it is listed here.
 func serveIndex(w http.ResponseWriter, _ *transport.Request) error {
-	titles := map[document.Format]string{document.Text: "Plain text", document.Markdown: "Markdown", document.WebVTT: "WebVTT"}
-	type option struct{ Title, Extension string }
-	var options []option
-	for _, format := range document.Formats() {
-		options = append(options, option{cmp.Or(titles[format], strings.ToUpper(string(format))), format.Extensions()[0]})
-	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	return index.Execute(w, map[string]any{"Formats": options, "Accept": strings.Join(document.Extensions(), ", ")})
+	return index.Execute(w, map[string]any{"Formats": document.Formats(), "Accept": strings.Join(document.Extensions(), ", ")})
 }
 
 func serveStatic(w http.ResponseWriter, r *transport.Request) error {
