@@ -53,21 +53,3 @@ func (f *clientFlags) connect(cmd *cobra.Command, use func(*client.Client) error
 	fmt.Fprintln(cmd.ErrOrStderr(), "tarry: no --server given, so one runs inside this command")
 	return f.withInnerServer(cmd.Context(), cmd.ErrOrStderr(), use)
 }
-
-// remoteFlags are the flags that lead to a running server. None has the name of one of the
-// server's own, so that one file or environment can hold both.
-type remoteFlags struct {
-	address string
-	apiKey  string
-	useTLS  bool
-	tls     tlsFlags
-}
-
-func (f *remoteFlags) register(flags *pflag.FlagSet, address, usage string) {
-	flags.StringVar(&f.address, "server", address, usage)
-	flags.StringVar(&f.apiKey, "api-key", "", "API `key` for the server; TARRY_API_KEY keeps it out of the list of processes")
-	flags.BoolVar(&f.useTLS, "server-tls", false, "speak TLS to the server; --server-ca and --client-cert imply it")
-	f.tls.ca.register(flags, "server-ca", "PEM `file` of the authorities that vouch for the server (default: the system's)")
-	f.tls.cert.register(flags, "client-cert", "PEM `file` of a certificate, for a server that asks for one")
-	f.tls.key.register(flags, "client-key", "PEM `file` of that certificate's key")
-}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"crypto/tls"
 	"errors"
 	"fmt"
 
@@ -31,19 +30,19 @@ func (f *natsFlags) register(flags *pflag.FlagSet) {
 	f.tls.key.register(flags, "nats-key", "PEM `file` of that certificate's private key")
 }
 
-// load validates the flags and reads the TLS files: as a broker's if this process listens as one, and
-// otherwise as a client's. It returns nil if there are no such files.
-func (f *natsFlags) load(listens bool) (*tls.Config, error) {
+// load validates the flags and reads any TLS files into nats.TLS: as a broker's if this process listens
+// as one, and otherwise as a client's.
+func (f *natsFlags) load(listens bool) error {
 	err := cmp.Or(f.tls.validate(listens), withPrefix("--fleet", fleet.CheckName(f.fleet)))
 	if err != nil || !f.tls.given() {
-		return nil, err
+		return err
 	}
 	read := f.tls.files().Client
 	if listens {
 		read = f.tls.files().Server
 	}
-	cfg, err := read()
-	return cfg, withPrefix("TLS with the broker", err)
+	f.nats.TLS, err = read()
+	return withPrefix("TLS with the broker", err)
 }
 
 // dispatcherFlags are the flags with which tarry serve joins a fleet.
@@ -64,8 +63,7 @@ func (f *dispatcherFlags) register(flags *pflag.FlagSet) {
 func (f *dispatcherFlags) load() error {
 	c := &f.config
 	listens := c.Broker.Address != ""
-	tlsConfig, err := f.natsFlags.load(listens)
-	if err != nil {
+	if err := f.natsFlags.load(listens); err != nil {
 		return err
 	}
 	if c.Dispatcher.Lease < fleet.MinLease {
@@ -74,7 +72,6 @@ func (f *dispatcherFlags) load() error {
 	c.Dispatcher.Fleet = f.fleet
 	if !listens {
 		c.NATS = f.nats
-		c.NATS.TLS = tlsConfig
 		return nil
 	}
 
@@ -82,8 +79,8 @@ func (f *dispatcherFlags) load() error {
 		return errors.New("--nats-credentials and --nats-replicas are for an outside broker; that of --nats-listen is one, and takes --nats-token")
 	}
 	c.Broker.Token = f.nats.Token
-	c.Broker.TLS = tlsConfig
-	err = c.Broker.Check()
+	c.Broker.TLS = f.nats.TLS
+	err := c.Broker.Check()
 	if errors.Is(err, broker.ErrExposed) {
 		return fmt.Errorf("--nats-listen %s needs --nats-token: %w", c.Broker.Address, err)
 	}

@@ -38,7 +38,8 @@ type serveFlags struct {
 	logLevel       zapcore.Level
 }
 
-// register adds the flags in the order of the help.
+// register adds the flags in the order of the help. tarry check and tarry jobs take them all too, mostly
+// hidden. Those of registerEngines and registerLimits also go to translate, bench and demo, and in part to worker.
 func (f *serveFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.serve.Listen, "listen", defaultAddress, "`address` to serve gRPC on")
 
@@ -73,7 +74,7 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 // downloads nothing. The configuration's log goes to stderr.
 func (f *serveFlags) load(file *configFile, stderr io.Writer) (app.ServeConfig, error) {
 	err := errors.Join(
-		cmp.Or(f.loadOrigins(), f.loadTLS(), f.loadAPIKeys(), f.validateAddresses()),
+		cmp.Or(f.loadOrigins(), f.loadTLS(), withPrefix("--api-keys", f.server.LoadAPIKeys()), f.validateAddresses()),
 		f.loadJobs(file),
 		f.validate(),
 		f.fleet.load(),
@@ -109,8 +110,6 @@ func (f *serveFlags) loadTLS() (err error) {
 	f.serve.TLS, err = access.LoadTLS(f.tls.files())
 	return withPrefix("TLS", err)
 }
-
-func (f *serveFlags) loadAPIKeys() error { return withPrefix("--api-keys", f.server.LoadAPIKeys()) }
 
 func (f *serveFlags) loadTelemetry() (err error) {
 	t := &f.serve.Telemetry

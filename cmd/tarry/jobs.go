@@ -94,7 +94,7 @@ func (o *jobsOptions) command(use, short string, action jobsAction) *cobra.Comma
 		},
 		RunE: func(cmd *cobra.Command, names []string) error {
 			return o.connect(cmd, names, func(conn grpc.ClientConnInterface) error {
-				return action(cmd, tarryv1.NewJobServiceClient(conn), append(names, "")[0])
+				return action(cmd, tarryv1.NewJobServiceClient(conn), cmd.Flags().Arg(0))
 			})
 		},
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/connectivity"
@@ -23,6 +24,24 @@ import (
 
 // probeTimeout bounds the handshake that looks for the cause of a failed connection.
 const probeTimeout = 5 * time.Second
+
+// remoteFlags are the flags that lead to a running server. None has the name of one of the
+// server's own, so that one file or environment can hold both.
+type remoteFlags struct {
+	address string
+	apiKey  string
+	useTLS  bool
+	tls     tlsFlags
+}
+
+func (f *remoteFlags) register(flags *pflag.FlagSet, address, usage string) {
+	flags.StringVar(&f.address, "server", address, usage)
+	flags.StringVar(&f.apiKey, "api-key", "", "API `key` for the server; TARRY_API_KEY keeps it out of the list of processes")
+	flags.BoolVar(&f.useTLS, "server-tls", false, "speak TLS to the server; --server-ca and --client-cert imply it")
+	f.tls.ca.register(flags, "server-ca", "PEM `file` of the authorities that vouch for the server (default: the system's)")
+	f.tls.cert.register(flags, "client-cert", "PEM `file` of a certificate, for a server that asks for one")
+	f.tls.key.register(flags, "client-key", "PEM `file` of that certificate's key")
+}
 
 // withClient calls use with a client of the server.
 func (f *remoteFlags) withClient(ctx context.Context, use func(*client.Client) error) error {

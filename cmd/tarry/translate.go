@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tarry/tarry/client"
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/internal/config"
 	"github.com/tarry/tarry/internal/document"
@@ -76,35 +77,33 @@ func (o *translateOptions) run(cmd *cobra.Command, files []string) error {
 	defer out.Discard()
 
 	return o.connect(cmd, func(c *client.Client) error {
-		if err := o.clampPatience(cmd, c); err != nil {
+		status, err := c.Status(cmd.Context())
+		if err != nil {
 			return err
 		}
+		o.clampPatience(cmd, status.GetRights())
 		p := newPrinter(out, cmd.ErrOrStderr(), o.jsonl)
 		if isTerminal(cmd.ErrOrStderr()) && (files[0] != "-" || !isTerminal(cmd.InOrStdin())) {
 			p.showProgress(totalBytes)
 		}
-		return p.end(translateFiles(cmd.Context(), c, o.request, inputs, p))
+		return p.end(o.translate(cmd.Context(), c, inputs, int(status.GetLimits().GetMaxTextBytes()), p))
 	})
 }
 
-// translateFiles sends the inputs through one pipeline, and has the printer write their translations.
-func translateFiles(ctx context.Context, c *client.Client, template client.Request, inputs []textfile.Input, p *printer) error {
-	status, err := c.Status(ctx)
-	if err != nil {
-		return err
-	}
-	detector, err := pipeline.NewDetector(ctx, c, template.Source)
+// translate sends the inputs through one pipeline, and has the printer write their translations.
+func (o *translateOptions) translate(ctx context.Context, c *client.Client, inputs []textfile.Input, maxBytes int, p *printer) error {
+	detector, err := pipeline.NewDetector(ctx, c, o.request.Source)
 	if err != nil {
 		return err
 	}
 	return pipeline.New(c).Run(ctx, func(ctx context.Context, send func(*pipeline.Document) error) error {
 		for _, input := range inputs {
-			file, err := pipeline.Open(ctx, input, int(status.GetLimits().GetMaxTextBytes()))
+			file, err := pipeline.Open(ctx, input, maxBytes)
 			if err != nil {
 				return err
 			}
 			err = send(&pipeline.Document{
-				Request: file.WithSource(template, detector),
+				Request: file.WithSource(o.request, detector),
 				Pieces:  file.Pieces,
 				OnReply: p.advance,
 				InOrder: func(piece pipeline.Piece, reply client.Reply) error { return p.write(input.Name, piece, reply) },
@@ -119,9 +118,8 @@ func translateFiles(ctx context.Context, c *client.Client, template client.Reque
 }
 
 // clampPatience fits the patience to the API key, so that the server need not warn of each line.
-func (o *translateOptions) clampPatience(cmd *cobra.Command, c *client.Client) error {
-	status, err := c.Status(cmd.Context())
-	switch rights := status.GetRights(); {
+func (o *translateOptions) clampPatience(cmd *cobra.Command, rights *tarryv1.Rights) {
+	switch {
 	case rights == nil:
 	case o.request.Patience == bulkPatience && !cmd.Flags().Changed("patience"):
 		o.request.Patience = access.BulkPatience(bulkPatience, rights)
@@ -131,7 +129,6 @@ func (o *translateOptions) clampPatience(cmd *cobra.Command, c *client.Client) e
 			o.request.Patience)
 	}
 	o.request.ExplicitPatience = true
-	return err
 }
 
 // inputsOf checks that the files exist, before any work is done on the first. The total

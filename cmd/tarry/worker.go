@@ -56,8 +56,7 @@ func (o *workerOptions) run(cmd *cobra.Command) error {
 	if o.broker.nats.URLs == "" {
 		return errors.New("--nats is required, as in: --nats nats://127.0.0.1:4222")
 	}
-	tlsConfig, err := o.broker.load(false)
-	if err := errors.Join(err, o.validate()); err != nil {
+	if err := errors.Join(o.broker.load(false), o.validate()); err != nil {
 		return err
 	}
 	if o.name == "" {
@@ -69,7 +68,6 @@ func (o *workerOptions) run(cmd *cobra.Command) error {
 		Fleet: o.broker.fleet, Name: o.name, Logger: newLogger(cmd.ErrOrStderr(), o.logLevel),
 		BatchTimeout: o.server.BatchTimeout, EngineWait: o.server.EngineWait, DrainTimeout: o.server.DrainTimeout,
 	}}
-	cfg.NATS.TLS = tlsConfig
 	cfg.Engines.Builtin.Progress = cmd.ErrOrStderr()
 	return app.Work(cmd.Context(), cfg)
 }

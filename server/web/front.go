@@ -49,12 +49,12 @@ type Front struct {
 // [crypto/tls.NewListener]. The caller must call Close.
 func Start(listener net.Listener, cfg Config) *Front {
 	service := translate.NewService(cfg.Patience, cfg.FilePatience)
-	server := transport.NewServer(transport.Config{
+	server := &transport.Server{
 		Logger:        cmp.Or(cfg.Logger, zap.NewNop()),
 		AllowOrigins:  cfg.AllowOrigins,
 		MaxBodyBytes:  cmp.Or(cfg.MaxBodyBytes, DefaultMaxBodyBytes),
 		ClientTimeout: cmp.Or(cfg.ClientTimeout, time.Minute),
-	})
+	}
 	server.Mount(libretranslate.Dialect(), libretranslate.Routes(service))
 	server.Mount(libretranslate.Dialect(), tarryapi.Routes(cfg.Metrics))
 	server.Mount(libretranslate.Dialect(), page.Routes(service))

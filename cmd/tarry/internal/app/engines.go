@@ -70,7 +70,7 @@ func NewEngines(ctx context.Context, cfg EngineConfig, log *zap.Logger) ([]worke
 	return engines, nil
 }
 
-// splitModels parts the built-in engine's models from Apertium's modes.
+// splitModels separates the built-in engine's models from Apertium's modes.
 func (c EngineConfig) splitModels() (models []builtin.Model, modes []string) {
 	var all []builtin.Model
 	for _, name := range c.Models {

@@ -13,11 +13,11 @@ import (
 )
 
 // newJobs returns the manager of the jobs, and adds its service and metrics to cfg.Server. The server
-// cannot start without those, so each run gets it by calling started.
-func newJobs(cfg *ServeConfig, started func() *server.Server) *job.Manager {
+// needs those in order to start, so it does not exist yet. Each run gets it from getServer.
+func newJobs(cfg *ServeConfig, getServer func() *server.Server) *job.Manager {
 	cfg.Jobs.Logger = cfg.Logger
 	cfg.Jobs.Connect = func(_ context.Context, use func(*client.Client) error) error {
-		conn, closeConn, err := started().Dial() // This connection needs no API key.
+		conn, closeConn, err := getServer().Dial() // This connection needs no API key.
 		if err != nil {
 			return err
 		}

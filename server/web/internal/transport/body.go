@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// freeBodyBytes of each request do not count against the budget, so that large uploads cannot lock a person out.
+	// freeBodyBytes of each request do not count against the budget, so that large uploads cannot lock out short texts.
 	freeBodyBytes = 64 << 10
 	// unauthenticatedTimeout bounds the arrival of a body that may turn out to hold no API key.
 	unauthenticatedTimeout = 10 * time.Second
@@ -55,8 +55,8 @@ func (r *Request) needsKey() bool { return r.KeyRequired && r.Rights == nil }
 
 // readBody reads the whole body. Only after that does net/http notice a client that leaves.
 func (r *Request) readBody(w http.ResponseWriter) (body []byte, err error) {
-	limit := int64(r.server.cfg.MaxBodyBytes)
-	timeout, advice := r.server.cfg.ClientTimeout, ""
+	limit := int64(r.server.MaxBodyBytes)
+	timeout, advice := r.server.ClientTimeout, ""
 	if r.needsKey() && timeout > unauthenticatedTimeout && r.ContentLength != 0 {
 		timeout, advice = unauthenticatedTimeout, "; with the API key in its Authorization header, it would have longer"
 		// net/http lifts the deadline at the body's end. If setting it fails, so does the read.
@@ -91,21 +91,21 @@ func (c countingReader) Read(p []byte) (int, error) {
 	return n, cmp.Or(c.request.Hold(n), err)
 }
 
-// Hold counts memory against the budget until a handler of [WithBody] returns. It fails if that is used up.
+// Hold counts memory against the budget until the handler of [WithBody] returns. It fails if the budget is used up.
 func (r *Request) Hold(bytes int) error {
-	if r.bytes == 0 {
+	if r.heldBytes == 0 {
 		r.heldFor = r.Rights.GetName()
 	}
-	before := max(r.bytes-freeBodyBytes, 0)
-	r.bytes += bytes
-	after := max(r.bytes-freeBodyBytes, 0)
+	before := max(r.heldBytes-freeBodyBytes, 0)
+	r.heldBytes += bytes
+	after := max(r.heldBytes-freeBodyBytes, 0)
 	if before != after && !r.budget.resize(r.heldFor, int64(before), int64(after)) {
 		return errOverBudget
 	}
 	return nil
 }
 
-func (r *Request) release() { _ = r.Hold(-r.bytes) }
+func (r *Request) release() { _ = r.Hold(-r.heldBytes) }
 
 // A bodyBudget bounds the memory of the requests that are being handled, in all and for each API key.
 type bodyBudget struct {

@@ -21,7 +21,7 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 
 	start := time.Now()
-	out := &response{ResponseWriter: w, timeout: s.cfg.ClientTimeout, status: http.StatusOK, keyName: zap.Skip()}
+	out := &response{ResponseWriter: w, timeout: s.ClientTimeout, status: http.StatusOK, keyName: zap.Skip()}
 	s.mux.ServeHTTP(out, r)
 
 	// Probes and open pages poll all the time, so a GET matters only if it opens a WebSocket or its key is refused.
@@ -31,7 +31,7 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 		level = zap.InfoLevel
 	}
 	// The pattern is logged in place of the URL, which may hold text or a download's secret.
-	s.cfg.Logger.Log(level, "finished request", zap.String("http.route", r.Pattern), zap.Int("http.status", out.status),
+	s.Logger.Log(level, "finished request", zap.String("http.route", r.Pattern), zap.Int("http.status", out.status),
 		zap.Duration("http.time", time.Since(start)), zap.String("peer.address", r.RemoteAddr), out.keyName)
 }
 

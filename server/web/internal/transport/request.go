@@ -20,10 +20,10 @@ type Request struct {
 	// Rights are those of the API key. They are nil if the server has no keys, or none was checked.
 	Rights *tarryv1.Rights
 
-	server  *Server
-	dialect *Dialect
-	bytes   int    // what Hold has counted
-	heldFor string // the name of the key whose share they are in
+	server    *Server
+	dialect   *Dialect
+	heldBytes int    // what Hold has counted
+	heldFor   string // the name of the key whose share of the budget they count against
 }
 
 // WithBackend wraps a handler that needs the backend but no API key. The backend trusts its calls.

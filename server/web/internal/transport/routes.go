@@ -45,7 +45,7 @@ func (s *Server) Mount(dialect Dialect, routes Routes) {
 		paths[path] = true
 	}
 	origins := cors.New(cors.Options{
-		AllowedOrigins: s.cfg.AllowOrigins,
+		AllowedOrigins: s.AllowOrigins,
 		AllowedMethods: append(methods, http.MethodGet, http.MethodPost),
 		AllowedHeaders: []string{"*"},
 		ExposedHeaders: append([]string{"Content-Disposition", "Retry-After"}, dialect.ExposedHeaders...),

@@ -24,18 +24,15 @@ const (
 	closeGrace     = 2 * time.Second  // bounds the sending of the last replies, in Close
 )
 
-// Config holds the fields of the same names in web.Config, with their defaults applied.
-type Config struct {
+// A Server answers HTTP with the routes that are mounted on it.
+type Server struct {
+	// These are described in web.Config. They have no defaults here.
 	Logger        *zap.Logger
 	AllowOrigins  []string
 	MaxBodyBytes  int
 	ClientTimeout time.Duration
-}
 
-// A Server answers HTTP with the routes that are mounted on it.
-type Server struct {
-	cfg     Config
-	mux     *http.ServeMux
+	mux     http.ServeMux
 	backend atomic.Pointer[Backend] // nil until Attach
 
 	http     *http.Server
@@ -44,27 +41,23 @@ type Server struct {
 	handlers sync.RWMutex // Each handler holds a read lock, since http.Server does not wait for WebSockets.
 }
 
-// NewServer returns a server that has no routes yet.
-func NewServer(cfg Config) *Server {
+// Start answers on the listener in the background. The caller must call Close.
+func (s *Server) Start(listener net.Listener) {
 	ctx, abort := context.WithCancel(context.Background())
-	s := &Server{cfg: cfg, mux: http.NewServeMux(), abort: abort, serveErr: make(chan error, 1)}
+	s.abort = abort
+	s.serveErr = make(chan error, 1)
 	s.http = &http.Server{
 		Handler:           http.HandlerFunc(s.serveHTTP),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		MaxHeaderBytes:    maxHeaderBytes,
-		ReadHeaderTimeout: min(headerTimeout, cfg.ClientTimeout),
-		ReadTimeout:       cfg.ClientTimeout,
-		ErrorLog:          zap.NewStdLog(cfg.Logger),
+		ReadHeaderTimeout: min(headerTimeout, s.ClientTimeout),
+		ReadTimeout:       s.ClientTimeout,
+		ErrorLog:          zap.NewStdLog(s.Logger),
 	}
-	return s
-}
-
-// Start answers on the listener in the background. The caller must call Close.
-func (s *Server) Start(listener net.Listener) {
 	go func() {
 		defer close(s.serveErr)
 		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			s.cfg.Logger.Error("the HTTP port has failed", zap.Error(err))
+			s.Logger.Error("the HTTP port has failed", zap.Error(err))
 			s.serveErr <- err
 		}
 	}()

@@ -59,7 +59,7 @@ func ServeSocket(w http.ResponseWriter, r *Request) error {
 	conn.SetReadLimit(int64(maxEscapeFactor*r.Limits.GetMaxTextBytes() + messageSlackBytes))
 
 	// Ending the context of a read or a write drops the connection, so they do not get the stream's.
-	p := &proxy{ctx: r.Context(), conn: conn, stream: stream, timeout: r.server.cfg.ClientTimeout}
+	p := &proxy{ctx: r.Context(), conn: conn, stream: stream, timeout: r.server.ClientTimeout}
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	wg.Go(func() { end(p.forwardRequests()) })
