@@ -823,7 +823,7 @@ type TranslateTextRequest struct {
 	NoCache bool `protobuf:"varint,8,opt,name=no_cache,json=noCache,proto3" json:"no_cache,omitempty"`
 	// Checked as a submit's is, but a call is a stream of its own, and so overlaps with none.
 	Key string `protobuf:"bytes,9,opt,name=key,proto3" json:"key,omitempty"`
-	// Likewise.
+	// Checked as a submit's is, and has no other effect, like the key.
 	Overlap Overlap `protobuf:"varint,10,opt,name=overlap,proto3,enum=tarry.v1.Overlap" json:"overlap,omitempty"`
 	// What kind of document the text is.
 	Format        Format `protobuf:"varint,11,opt,name=format,proto3,enum=tarry.v1.Format" json:"format,omitempty"`
