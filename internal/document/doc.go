@@ -18,7 +18,8 @@
 //
 //	func readINI(b *builder) error {
 //		for line := range text.Lines(b.doc.source) {
-//			if key, _, ok := strings.Cut(line.Of(b.doc.source), "="); ok {
+//			key, _, ok := strings.Cut(line.Of(b.doc.source), "=")
+//			if ok && !strings.ContainsAny(key, ";#") { // A comment may have an = too.
 //				b.literal(span(line.Start+len(key)+1, line.End)) // The value is prose.
 //				b.flush()                                        // No sentence goes on past it.
 //			}

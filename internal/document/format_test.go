@@ -13,7 +13,8 @@ var toy = register(formatSpec{name: "toy", extensions: []string{".toy", ".ty"}, 
 
 func readToy(b *builder) error {
 	for line := range text.Lines(b.doc.source) {
-		if key, _, ok := strings.Cut(line.Of(b.doc.source), "="); ok {
+		key, _, ok := strings.Cut(line.Of(b.doc.source), "=")
+		if ok && !strings.ContainsAny(key, ";#") {
 			b.literal(span(line.Start+len(key)+1, line.End))
 			b.flush()
 		}
@@ -30,7 +31,7 @@ func TestARegisteredFormatIsFoundAndRead(t *testing.T) {
 	if !slices.Contains(Formats(), toy) || !slices.Contains(Extensions(), ".ty") || !strings.Contains(FormatNames(), "toy") {
 		t.Errorf("it is missing from %q, %q or %q", Formats(), Extensions(), FormatNames())
 	}
-	checkProse(t, toy, "[section]\ngreeting=⟦Good day.⟧\nfarewell=⟦Bye⟧\n")
+	checkProse(t, toy, "[section]\n; old=Hello\n  # older=Hi\ngreeting=⟦Good day.⟧\nfarewell=⟦Bye⟧\n")
 }
 
 func TestEachNameAndExtensionBelongsToOneFormat(t *testing.T) {
