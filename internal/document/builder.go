@@ -62,21 +62,16 @@ func (b *builder) add(s text.Span, flat string) {
 	b.flat.WriteString(flat)
 }
 
-// softBreak adds a line break that means no more than a space.
-func (b *builder) softBreak(s text.Span) {
-	if b.lines {
-		b.flush()
-	} else {
-		b.add(s, " ")
-	}
-}
+// In the flat text, a softBreak means no more than a space. A hardBreak ends a sentence, unless
+// the sentence plainly goes on.
+const softBreak, hardBreak = " ", "\n"
 
-// hardBreak adds a line break that ends a sentence, unless the sentence plainly goes on.
-func (b *builder) hardBreak(s text.Span) {
+// addBreak adds a line break, which is a softBreak or a hardBreak.
+func (b *builder) addBreak(s text.Span, kind string) {
 	if b.lines {
 		b.flush()
 	} else {
-		b.add(s, "\n")
+		b.add(s, kind)
 	}
 }
 
@@ -99,7 +94,7 @@ func (b *builder) prose(s text.Span, special *regexp.Regexp) {
 		case written[0] == '\\':
 			b.add(found, wordTag)
 		case strings.ContainsAny(written, "\r\n"):
-			b.softBreak(found)
+			b.addBreak(found, softBreak)
 		case written[0] != '&':
 			b.add(found, " ")
 		case utf8.RuneCountInString(read) == 1 && !unicode.In([]rune(read)[0], unicode.So, unicode.Sc):
@@ -123,10 +118,9 @@ func (b *builder) flush() {
 	protected := text.ProtectedSpans(flat)
 	spans := text.Split(flat)
 	for i, s := range spans {
-		if i == 0 || b.breaksParagraph(spans[i-1], s) {
-			b.doc.paragraphStarts = append(b.doc.paragraphStarts, b.inSource(s).Start)
-		}
-		b.doc.sentences = append(b.doc.sentences, b.sentence(flat, s, text.Within(protected, s)))
+		next := b.sentence(flat, s, text.Within(protected, s))
+		next.startsParagraph = i == 0 || b.breaksParagraph(spans[i-1], s)
+		b.doc.sentences = append(b.doc.sentences, next)
 	}
 	b.flat.Reset()
 	b.pieces = b.pieces[:0]
@@ -137,7 +131,7 @@ func (b *builder) breaksParagraph(previous, next text.Span) bool {
 	flat := b.flat.String()[previous.End:next.Start]
 	start := b.inSource(previous).End
 	written := b.doc.source[start:max(start, b.inSource(next).Start)]
-	return strings.Contains(flat, "\n") || strings.ContainsAny(written, "\r\n<")
+	return strings.Contains(flat, hardBreak) || strings.ContainsAny(written, "\r\n<")
 }
 
 // inSource returns the span of the source that a span of the flat text came from.

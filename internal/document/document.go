@@ -3,7 +3,6 @@ package document
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tarry/tarry/internal/text"
 )
@@ -12,17 +11,15 @@ import (
 type Document struct {
 	source    string
 	sentences []sentence
-	// paragraphStarts holds the position of each paragraph's first sentence, in order. The first may be left out.
-	paragraphStarts []int
-
-	countLines  sync.Once
-	lineNumbers []int // of each sentence; set by countLines
 }
 
 type sentence struct {
 	text.Span // in the source
 	text      string
 	layout    *layout // nil if the text is the span, and needs no escaping
+
+	line            int32 // the number of the line on which it starts
+	startsParagraph bool
 }
 
 // Options say how to read a source.
@@ -48,7 +45,13 @@ func Parse(source string, options Options) (*Document, error) {
 	b.flush()
 	// Markdown's footnotes are visited out of order.
 	slices.SortFunc(b.doc.sentences, func(a, b sentence) int { return a.Start - b.Start })
-	slices.Sort(b.doc.paragraphStarts)
+
+	line, position := 1, 0
+	for i, s := range b.doc.sentences {
+		line += countLineEnds(source[position:s.Start])
+		position = s.Start
+		b.doc.sentences[i].line = int32(line)
+	}
 	return b.doc, nil
 }
 
@@ -62,24 +65,11 @@ func (d *Document) Len() int { return len(d.sentences) }
 func (d *Document) Span(i int) text.Span { return d.sentences[i].Span }
 
 // Line returns the number of the line on which sentence i starts, counting from 1.
-func (d *Document) Line(i int) int {
-	d.countLines.Do(func() {
-		line, position := 1, 0
-		for _, s := range d.sentences {
-			line += lineAt(d.source[position:], s.Start-position) - 1
-			position = s.Start
-			d.lineNumbers = append(d.lineNumbers, line)
-		}
-	})
-	return d.lineNumbers[i]
-}
+func (d *Document) Line(i int) int { return int(d.sentences[i].line) }
 
 // StartsParagraph reports whether sentence i is the first of a block, such as a list item or
 // a cue, or has a line break or a tag before it. Plain text of one line is one paragraph.
-func (d *Document) StartsParagraph(i int) bool {
-	_, found := slices.BinarySearch(d.paragraphStarts, d.sentences[i].Start)
-	return found || i == 0
-}
+func (d *Document) StartsParagraph(i int) bool { return i == 0 || d.sentences[i].startsParagraph }
 
 // Sentences returns what there is to translate, in order.
 func (d *Document) Sentences() []string {

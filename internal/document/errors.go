@@ -17,7 +17,8 @@ func tooDeep(source string, at int) error {
 }
 
 // lineAt returns the number of the line that holds the byte at a position.
-func lineAt(source string, position int) int {
-	before := source[:position]
-	return 1 + strings.Count(before, "\n") + strings.Count(before, "\r") - strings.Count(before, "\r\n")
+func lineAt(source string, position int) int { return 1 + countLineEnds(source[:position]) }
+
+func countLineEnds(s string) int {
+	return strings.Count(s, "\n") + strings.Count(s, "\r") - strings.Count(s, "\r\n")
 }

@@ -143,7 +143,7 @@ func (h *htmlReader) start(token text.Span, t html.Token) {
 	case isBlock(t.Data):
 		h.b.flush()
 	case t.Data == "br" && !skipped:
-		h.b.hardBreak(token)
+		h.b.addBreak(token, hardBreak)
 	case empty:
 		h.add(token, decorationTag, skipped)
 	default:

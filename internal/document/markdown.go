@@ -84,7 +84,7 @@ func (m *markdownReader) block(n ast.Node, depth int) error {
 		if n.HasClosure() {
 			s.End = n.ClosureLine.Stop
 		}
-		if hasQuoteMarks(s.Of(m.b.doc.source)) {
+		if quoteMark.MatchString(s.Of(m.b.doc.source)) {
 			return nil
 		}
 		return m.html.read(s)
@@ -93,10 +93,8 @@ func (m *markdownReader) block(n ast.Node, depth int) error {
 	}
 }
 
+// quoteMark matches what may be a block quote's mark inside some HTML, where it would end a tag.
 var quoteMark = regexp.MustCompile(`[\r\n][ \t]*>[ \t]*[^\r\n]`)
-
-// hasQuoteMarks reports whether some HTML may have a block quote's marks in it, which would end its tags.
-func hasQuoteMarks(html string) bool { return quoteMark.MatchString(html) }
 
 func (m *markdownReader) inline(n ast.Node, depth int) error {
 	source := m.b.doc.source
@@ -123,7 +121,7 @@ func (m *markdownReader) inline(n ast.Node, depth int) error {
 	case *ast.RawHTML:
 		s := span(m.find("<"), m.ends[n])
 		m.moveTo(s.Start)
-		if m.verbatim || hasQuoteMarks(s.Of(source)) {
+		if m.verbatim || quoteMark.MatchString(s.Of(source)) {
 			m.add(s, decorationTag)
 			return nil
 		}
@@ -189,9 +187,9 @@ func (m *markdownReader) moveTo(position int) {
 	case m.html.skipping():
 		m.b.add(gap, wordTag)
 	case m.hardBreak:
-		m.b.hardBreak(gap)
+		m.b.addBreak(gap, hardBreak)
 	default:
-		m.b.softBreak(gap)
+		m.b.addBreak(gap, softBreak)
 	}
 	m.hardBreak = false
 }

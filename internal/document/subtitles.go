@@ -25,20 +25,16 @@ var (
 
 	vttSpecial = regexp.MustCompile(entity + `;`)
 	// SRT has no escapes, so a sign that a player would act on is replaced with a lookalike.
-	srtEscaper = strings.NewReplacer("-->", "→", "<", "‹", `{\`, "{ \\")
+	// A < before a space opens no tag, so it stays.
+	srtEscaper = strings.NewReplacer("-->", "→", "< ", "< ", "<", "‹", `{\`, "{ \\")
 )
 
-func escapeSRT(_, prose, _ string) string {
-	parts := strings.Split(prose, "< ") // A < before a space opens no tag, so it stays.
-	for i, part := range parts {
-		parts[i] = srtEscaper.Replace(part)
-	}
-	return strings.Join(parts, "< ")
-}
+func escapeSRT(_, prose, _ string) string { return srtEscaper.Replace(prose) }
 
 func readSRT(b *builder) error {
 	b.escape = escapeSRT
-	if anyCue := readCues(b, false); !anyCue && strings.TrimSpace(b.doc.source) != "" {
+	anyCue := readCues(b, false)
+	if !anyCue && strings.TrimSpace(b.doc.source) != "" {
 		return errors.New("no line is an SRT timing, such as 00:00:01,000 --> 00:00:02,500")
 	}
 	return nil
@@ -74,7 +70,7 @@ func readCues(b *builder, webVTT bool) (anyCue bool) {
 				b.flush()
 			}
 			if len(b.pieces) > 0 {
-				b.softBreak(span(lines[i-1].End, s.Start))
+				b.addBreak(span(lines[i-1].End, s.Start), softBreak)
 			}
 			if webVTT { // Only WebVTT has entities. The tags of both stay in the text, where package text finds them.
 				b.prose(s, vttSpecial)
