@@ -23,7 +23,7 @@ func Open(ctx context.Context, in textfile.Input, maxLineBytes int) (File, error
 		r := newLineReader(ctx, in, maxLineBytes)
 		return File{Pieces: r.pieces, sample: r.sample}, nil
 	}
-	doc, err := in.Parse(newLineReader(ctx, in, textfile.MaxDocumentBytes).all)
+	doc, err := readDocument(ctx, in)
 	if err != nil {
 		return File{}, err
 	}
@@ -35,6 +35,23 @@ func Open(ctx context.Context, in textfile.Input, maxLineBytes int) (File, error
 		}
 	}
 	return f, nil
+}
+
+// readDocument reads on a goroutine of its own, because a Read cannot be cancelled.
+func readDocument(ctx context.Context, in textfile.Input) (*document.Document, error) {
+	var doc *document.Document
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		doc, err = in.Document()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return doc, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 // WithSource returns the request with the file's language as its source, where that is left open

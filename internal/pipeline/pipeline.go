@@ -163,7 +163,7 @@ func (r *run) receive() {
 // deliver calls the documents' callbacks until there is nothing left to wait for.
 func (r *run) deliver(onIdle func() error) error {
 	q := &queue{window: r.window, unanswered: make(map[uint64]*entry)}
-	for q.end() == nil {
+	for !q.done() {
 		for _, event := range r.take() {
 			if err := q.handle(event); err != nil {
 				return err
@@ -175,10 +175,7 @@ func (r *run) deliver(onIdle func() error) error {
 			}
 		}
 	}
-	if isEOF(q.end()) {
-		return nil
-	}
-	return q.end()
+	return q.err()
 }
 
 // Fatal returns a request's failure if other text would fail too, and otherwise nil.

@@ -157,6 +157,14 @@ func TestWhatCameBeforeAFaultOfTheInputIsWritten(t *testing.T) {
 	})
 }
 
+func TestAProducersEOFIsNotASuccess(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := startWith(t, io.EOF)
+		f.end(io.EOF)
+		f.expect("returned EOF")
+	})
+}
+
 func TestWhatCameBeforeAFatalReplyIsWritten(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		resume := make(chan struct{})

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"io"
 	"strings"
 	"time"
 
@@ -19,7 +18,10 @@ const (
 	sampleBytes = 4 << 10
 )
 
-var errPaused = errors.New("the input has paused")
+var (
+	errPaused = errors.New("the input has paused")
+	errEnded  = errors.New("the input has ended") // It is not io.EOF, which a failed read may wrap.
+)
 
 // A lineReader reads on a goroutine of its own, because a Read can be neither timed nor cancelled.
 type lineReader struct {
@@ -49,8 +51,13 @@ func newLineReader(ctx context.Context, in textfile.Input, maxBytes int) *lineRe
 	return r
 }
 
-// receive returns the next line, or io.EOF. With mayPause, it returns errPaused if a live input pauses.
-func (r *lineReader) receive(mayPause bool) lineOrError {
+// next returns the next line, or errEnded. With mayPause, it returns errPaused if a live input pauses.
+func (r *lineReader) next(mayPause bool) lineOrError {
+	if len(r.peeked) > 0 {
+		line := r.peeked[0]
+		r.peeked = r.peeked[1:]
+		return line
+	}
 	var paused <-chan time.Time
 	if mayPause && r.in.Live {
 		paused = time.After(maxPause)
@@ -58,7 +65,7 @@ func (r *lineReader) receive(mayPause bool) lineOrError {
 	select {
 	case line, ok := <-r.lines:
 		if !ok {
-			line.err = io.EOF
+			line.err = errEnded
 		}
 		return line
 	case <-paused:
@@ -68,37 +75,17 @@ func (r *lineReader) receive(mayPause bool) lineOrError {
 	}
 }
 
-// next is like receive, but starts with the lines of the sample.
-func (r *lineReader) next(mayPause bool) lineOrError {
-	if len(r.peeked) == 0 {
-		return r.receive(mayPause)
-	}
-	line := r.peeked[0]
-	r.peeked = r.peeked[1:]
-	return line
-}
-
-func isEOF(err error) bool { return err == io.EOF } //nolint:errorlint // A failed read may wrap io.EOF.
-
-// all yields every line that is left.
-func (r *lineReader) all(yield func(textfile.Line, error) bool) {
-	for {
-		line := r.next(false)
-		if isEOF(line.err) || !yield(line.Line, line.err) {
-			return
-		}
-	}
-}
-
 // sample returns prose from the first lines, without using them up.
 func (r *lineReader) sample() (string, bool) {
 	var b strings.Builder
+	var peeked []lineOrError
+	defer func() { r.peeked = peeked }() // Any sooner, next would return them again.
 	for b.Len() < sampleBytes {
-		line := r.receive(len(r.peeked) > 0)
+		line := r.next(len(peeked) > 0)
 		if errors.Is(line.err, errPaused) {
 			return "", false
 		}
-		r.peeked = append(r.peeked, line)
+		peeked = append(peeked, line)
 		if line.err != nil {
 			break
 		}
@@ -116,7 +103,7 @@ func (r *lineReader) pieces(yield func(Piece, error) bool) {
 				return
 			}
 		}
-		if isEOF(err) {
+		if errors.Is(err, errEnded) {
 			return
 		}
 		if err != nil && !errors.Is(err, errPaused) {

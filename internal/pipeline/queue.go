@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"errors"
 	"io"
 
@@ -44,7 +43,7 @@ type queue struct {
 	window     *semaphore.Weighted
 	entries    []*entry          // in the order of the input
 	unanswered map[uint64]*entry // by index
-	inputErr   error             // nil until the producer has returned, and io.EOF if it succeeded
+	input      *inputEnd         // nil until the producer has returned
 	streamErr  error             // nil until the stream has ended
 }
 
@@ -66,7 +65,7 @@ func (q *queue) handle(event event) error {
 			}
 		}
 	case inputEnd:
-		q.inputErr = cmp.Or(event.err, io.EOF)
+		q.input = &event
 	case streamEnd:
 		q.streamErr = event.err
 	}
@@ -82,13 +81,15 @@ func (q *queue) handle(event event) error {
 	return nil
 }
 
-// end returns nil while there is something to wait for, and then why not, which is io.EOF for success.
-func (q *queue) end() error {
+// done reports whether there is nothing left to wait for. It always waits for the stream's end,
+// which keeps the server from logging the stream as cancelled.
+func (q *queue) done() bool { return q.streamErr != nil && (q.input != nil || len(q.entries) > 0) }
+
+// err returns the outcome, once the queue is done.
+func (q *queue) err() error {
 	switch {
-	case q.streamErr == nil:
-		return nil // Waiting for the stream's end keeps the server from logging it as cancelled.
 	case len(q.entries) == 0:
-		return q.inputErr
+		return q.input.err
 	case errors.Is(q.streamErr, io.EOF):
 		return io.ErrUnexpectedEOF
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -58,13 +57,10 @@ func (in Input) DocumentFormat() document.Format {
 }
 
 // Document reads the whole input, and finds its sentences.
-func (in Input) Document() (*document.Document, error) { return in.Parse(in.Read(MaxDocumentBytes)) }
-
-// Parse is like Document, for lines that the caller reads with [Input.Read].
-func (in Input) Parse(lines iter.Seq2[Line, error]) (*document.Document, error) {
+func (in Input) Document() (*document.Document, error) {
 	tooLarge := fmt.Errorf("%s has more than %d MiB, which is the limit for a document; split it", in.Name, MaxDocumentBytes>>20)
 	var b strings.Builder
-	for line, err := range lines {
+	for line, err := range in.Read(MaxDocumentBytes) {
 		if errors.Is(err, errLongLine) || b.Len()+len(line.Text)+len(line.End) > MaxDocumentBytes {
 			return nil, tooLarge
 		}
