@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
+
 	"github.com/tarry/tarry/internal/config"
 	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/overlap"
@@ -37,10 +39,8 @@ func Read(root config.Node) ([]*Job, error) {
 			if err != nil {
 				return err
 			}
-			for _, other := range jobs {
-				if strings.EqualFold(j.Name, other.Name) {
-					return node.Errorf("there are two jobs called %s", j.Name)
-				}
+			if slices.ContainsFunc(jobs, func(other *Job) bool { return strings.EqualFold(j.Name, other.Name) }) {
+				return node.Errorf("there are two jobs called %s", j.Name)
 			}
 			jobs = append(jobs, j)
 			return nil
@@ -53,50 +53,25 @@ func readJob(node config.Node) (*Job, error) {
 	j := &Job{Rule: overlap.Rule{Limit: 1}}
 	patience := DefaultPatience
 	zone := time.Local
-	var schedules []config.Node
-	err := node.Fields(func(key string, value config.Node) (err error) {
-		switch key {
-		case "name":
-			j.Name, err = value.Text()
-		case "input":
-			j.Input, err = readFolder(value)
-		case "output":
-			j.Output, err = readFolder(value)
-		case "include":
-			j.Include, err = readTexts(value)
-		case "exclude":
-			j.Exclude, err = readTexts(value)
-		case "format":
-			err = value.Set(config.Parsed(&j.Read.Format, document.ParseFormat))
-		case "encoding":
-			err = value.Set(config.Parsed(&j.Read.Encoding, textfile.ParseEncoding))
-		case "lines":
-			err = value.Set(config.Bool(&j.Read.Lines))
-		case "source":
-			j.Source, err = value.Text()
-		case "targets":
-			j.Targets, err = readTexts(value)
-		case "model":
-			j.Model, err = value.Text()
-		case "patience":
-			err = value.Set(config.Count(&patience, math.MinInt32))
-		case "overlap":
-			err = value.Set(config.Parsed(&j.Rule.Policy, overlap.ParsePolicy))
-		case "limit":
-			err = value.Set(config.Count(&j.Rule.Limit, 1))
-		case "max-waiting":
-			err = value.Set(config.Count(&j.Rule.MaxWaiting, 1))
-		case "timezone":
-			err = value.Set(config.Parsed(&zone, time.LoadLocation))
-		case "schedules":
-			err = value.Each(maxListed, func(s config.Node) error {
-				schedules = append(schedules, s) // They are read below, once the time zone is known.
-				return nil
-			})
-		default:
-			err = config.ErrUnknownKey
-		}
-		return err
+	var schedules []config.Node // They are read last, once the time zone is known.
+	err := readFields(node, map[string]field{
+		"name":        into(&j.Name, config.Node.Text),
+		"input":       into(&j.Input, readFolder),
+		"output":      into(&j.Output, readFolder),
+		"include":     listOf(&j.Include, config.Node.Text),
+		"exclude":     listOf(&j.Exclude, config.Node.Text),
+		"format":      set(config.Parsed(&j.Read.Format, document.ParseFormat)),
+		"encoding":    set(config.Parsed(&j.Read.Encoding, textfile.ParseEncoding)),
+		"lines":       set(config.Bool(&j.Read.Lines)),
+		"source":      into(&j.Source, config.Node.Text),
+		"targets":     listOf(&j.Targets, config.Node.Text),
+		"model":       into(&j.Model, config.Node.Text),
+		"patience":    set(config.Count(&patience, math.MinInt32)),
+		"overlap":     set(config.Parsed(&j.Rule.Policy, overlap.ParsePolicy)),
+		"limit":       set(config.Count(&j.Rule.Limit, 1)),
+		"max-waiting": set(config.Count(&j.Rule.MaxWaiting, 1)),
+		"timezone":    set(config.Parsed(&zone, time.LoadLocation)),
+		"schedules":   listOf(&schedules, func(s config.Node) (config.Node, error) { return s, nil }),
 	})
 	if err != nil {
 		return nil, err
@@ -119,24 +94,13 @@ func readJob(node config.Node) (*Job, error) {
 func readSchedule(node config.Node, zone *time.Location) (Schedule, error) {
 	var s Schedule
 	var spec string
-	err := node.Fields(func(key string, value config.Node) (err error) {
-		switch key {
-		case "mode":
-			err = value.Set(config.Parsed(&s.Mode, ParseMode))
-		case "cron":
-			spec, err = value.Text()
-		case "every":
-			err = value.Set(config.Duration(&s.Every))
-		case "timezone":
-			err = value.Set(config.Parsed(&zone, time.LoadLocation))
-		case "takes":
-			err = value.Set(config.Duration(&s.Takes))
-		case "model":
-			s.Model, err = value.Text()
-		default:
-			err = config.ErrUnknownKey
-		}
-		return err
+	err := readFields(node, map[string]field{
+		"mode":     set(config.Parsed(&s.Mode, ParseMode)),
+		"cron":     into(&spec, config.Node.Text),
+		"every":    set(config.Duration(&s.Every)),
+		"timezone": set(config.Parsed(&zone, time.LoadLocation)),
+		"takes":    set(config.Duration(&s.Takes)),
+		"model":    into(&s.Model, config.Node.Text),
 	})
 	switch {
 	case err != nil:
@@ -155,13 +119,35 @@ func readSchedule(node config.Node, zone *time.Location) (Schedule, error) {
 	return s, nil
 }
 
-func readTexts(list config.Node) (all []string, err error) {
-	err = list.Each(maxListed, func(item config.Node) error {
-		text, err := item.Text()
-		all = append(all, text)
-		return err
+// A field reads and stores the value of one key.
+type field func(value config.Node) error
+
+func readFields(node config.Node, fields map[string]field) error {
+	return node.Fields(func(key string, value config.Node) error {
+		if read, ok := fields[key]; ok {
+			return read(value)
+		}
+		return config.ErrUnknownKey
 	})
-	return slices.Clip(all), err
+}
+
+func set(v pflag.Value) field { return func(value config.Node) error { return value.Set(v) } }
+
+func into[T any](p *T, read func(config.Node) (T, error)) field {
+	return func(value config.Node) (err error) {
+		*p, err = read(value)
+		return err
+	}
+}
+
+func listOf[T any](p *[]T, read func(config.Node) (T, error)) field {
+	return func(list config.Node) error {
+		return list.Each(maxListed, func(node config.Node) error {
+			item, err := read(node)
+			*p = append(*p, item)
+			return err
+		})
+	}
 }
 
 // readFolder reads a path and makes it absolute. A relative one starts from the file's folder.
