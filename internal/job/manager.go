@@ -144,10 +144,11 @@ func (m *Manager) standBy(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		switch err := m.takeOver(ctx); {
-		case err == nil:
+		err := m.takeOver(ctx)
+		if err == nil {
 			return
-		case !errors.Is(err, ErrHeld):
+		}
+		if !errors.Is(err, ErrHeld) {
 			m.cfg.Logger.Error("taking the jobs over", zap.Error(err))
 		}
 	}
@@ -155,7 +156,7 @@ func (m *Manager) standBy(ctx context.Context) {
 
 // takeOver starts the schedules of each job that has become free. It returns [ErrHeld] if
 // another process still holds any.
-func (m *Manager) takeOver(ctx context.Context) (left error) {
+func (m *Manager) takeOver(ctx context.Context) (held error) {
 	if leading, err := m.leader.TryLock(); !leading {
 		return cmp.Or(err, ErrHeld)
 	}
@@ -163,9 +164,10 @@ func (m *Manager) takeOver(ctx context.Context) (left error) {
 		if m.runner(spec.Name) != nil {
 			continue
 		}
-		switch r, err := m.acquire(spec); {
+		r, err := m.acquire(spec)
+		switch {
 		case errors.Is(err, ErrHeld):
-			left = err
+			held = err
 		case err != nil:
 			return err
 		default:
@@ -174,7 +176,7 @@ func (m *Manager) takeOver(ctx context.Context) (left error) {
 			m.scheduling.Go(func() { r.runSchedules(ctx) })
 		}
 	}
-	return left
+	return held
 }
 
 // Close cancels the runs, which keep the files that they finished, and releases the state.

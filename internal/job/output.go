@@ -49,7 +49,8 @@ func (s *syncer) isStale(key fileKey, input fs.FileInfo) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if output, _ := os.Lstat(s.outputPath(key)); !s.full && !r.Pending && r.Input.matches(input) && r.Output.matches(output) {
+	output, _ := os.Lstat(s.outputPath(key))
+	if !s.full && !r.Pending && r.Input.matches(input) && r.Output.matches(output) {
 		return false, nil
 	}
 	// A file that may not be replaced is not worth translating.
@@ -57,13 +58,16 @@ func (s *syncer) isStale(key fileKey, input fs.FileInfo) (bool, error) {
 	return ok, nil
 }
 
-// publish saves the translations and puts the outputs in place. Each one's hash is recorded
-// before its file is replaced, so that a crash cannot make the file look edited.
-func (s *syncer) publish(entries []memoryEntry, group []*output) error {
+// publish saves the new translations and puts the finished outputs in place. Each one's hash is
+// recorded before its file is replaced, so that a crash cannot make the file look edited.
+func (s *syncer) publish() error {
+	group := s.finished
+	s.finished = nil
+	defer s.addFilesDone(len(group))
 	s.outputMu.Lock()
 	defer s.outputMu.Unlock()
 
-	var pending, finished []*output
+	var pending, written []*output
 	for _, out := range group {
 		ok, err := s.prepare(out)
 		if err != nil {
@@ -73,20 +77,21 @@ func (s *syncer) publish(entries []memoryEntry, group []*output) error {
 			pending = append(pending, out)
 		}
 	}
-	if err := s.store.save(entries, s.full, pending); err != nil {
+	if err := s.store.save(s.memory.unsaved, s.full, pending); err != nil {
 		return err
 	}
+	s.memory.markSaved()
 
 	for _, out := range pending {
-		after, err := s.replace(s.outputPath(out.key), out.before, out.content, out.record.Output.Hash)
+		after, err := s.replace(out)
 		if err != nil {
 			s.reportProblem(s.outputPath(out.key), err)
 			continue
 		}
 		out.record = outputRecord{Run: out.record.Run, Input: out.source.fingerprint, Output: after}
-		finished = append(finished, out)
+		written = append(written, out)
 	}
-	return s.store.save(nil, false, finished)
+	return s.store.save(nil, false, written)
 }
 
 // prepare gives an output its content and its pending record. It returns false if the file
@@ -116,8 +121,9 @@ func (s *syncer) prepare(out *output) (ok bool, err error) {
 	return true, nil
 }
 
-// replace gives the file the content, unless it has that already, and returns its fingerprint.
-func (s *syncer) replace(path string, before fingerprint, content []byte, hash string) (fingerprint, error) {
+// replace gives an output's file its content, unless it has that already, and returns its fingerprint.
+func (s *syncer) replace(out *output) (fingerprint, error) {
+	path, before, hash := s.outputPath(out.key), out.before, out.record.Output.Hash
 	if before.Hash == hash {
 		atomicfile.RemoveLeftover(path)
 		return before, nil
@@ -127,7 +133,7 @@ func (s *syncer) replace(path string, before fingerprint, content []byte, hash s
 		return fingerprint{}, err
 	}
 	defer file.Discard()
-	_, err = file.Write(content)
+	_, err = file.Write(out.content)
 	info, statErr := file.Stat()
 	if err := errors.Join(err, statErr, file.Sync()); err != nil {
 		return fingerprint{}, err

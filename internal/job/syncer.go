@@ -11,6 +11,7 @@ import (
 	"github.com/tarry/tarry/client"
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/jobspec"
+	"github.com/tarry/tarry/internal/pipeline"
 )
 
 // maxReported is how many problems a run describes, and how many warnings.
@@ -29,7 +30,11 @@ type syncer struct {
 	model       string
 	update      func(func(*tarryv1.Run)) // changes the run's figures
 
-	unfinished [][]byte // the sentence keys of the outputs that had a problem
+	detector      pipeline.Detector
+	memory        *memory
+	finished      []*output // not published yet
+	unfinished    [][]byte  // the sentence keys of the outputs that had a problem
+	anyTranslated bool
 }
 
 // run brings the output up to date. What is finished when ctx ends is kept.
@@ -52,10 +57,7 @@ func (s *syncer) run(ctx context.Context, c *client.Client) error {
 	if err := s.translateAll(ctx, c, names); err != nil {
 		return err
 	}
-
-	var anyTranslated bool
-	s.update(func(r *tarryv1.Run) { anyTranslated = r.GetSentencesTranslated() > 0 })
-	if anyTranslated {
+	if s.anyTranslated {
 		return s.store.pruneMemory(s.unfinished)
 	}
 	return nil

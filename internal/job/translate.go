@@ -19,14 +19,6 @@ const (
 	saveEvery = 256
 )
 
-// A translator sends a run's stale files through a pipeline, and publishes their translations.
-type translator struct {
-	*syncer
-	detector pipeline.Detector
-	memory   *memory
-	finished []*output // not published yet
-}
-
 // An output is one output file that is being translated.
 type output struct {
 	key    fileKey
@@ -42,41 +34,40 @@ type output struct {
 }
 
 // translateAll brings the outputs of the named input files up to date.
-func (s *syncer) translateAll(ctx context.Context, c *client.Client, names []string) error {
-	detector, err := pipeline.NewDetector(ctx, c, s.spec.Source)
+func (s *syncer) translateAll(ctx context.Context, c *client.Client, names []string) (err error) {
+	s.detector, err = pipeline.NewDetector(ctx, c, s.spec.Source)
 	if err != nil {
 		return err
 	}
-	t := &translator{syncer: s, detector: detector}
-	t.memory = &memory{store: s.store, run: s.id, ignoreOlder: s.full, requested: make(map[sentenceKey]*translation)}
+	s.memory = &memory{store: s.store, run: s.id, ignoreOlder: s.full, requested: make(map[sentenceKey]*translation)}
 
 	pipe := pipeline.New(c)
 	pipe.OnIdle = func() error {
-		if len(t.finished) == 0 && len(t.memory.unsaved) < saveEvery {
+		if len(s.finished) == 0 && len(s.memory.unsaved) < saveEvery {
 			return nil
 		}
-		return t.flush()
+		return s.publish()
 	}
 	err = pipe.Run(ctx, func(ctx context.Context, send func(*pipeline.Document) error) error {
 		for _, name := range names {
-			err := s.catchPanic(func() error { return t.sendFile(name, send) })
+			err := s.catchPanic(func() error { return s.sendFile(name, send) })
 			if err != nil || ctx.Err() != nil {
 				return cmp.Or(err, ctx.Err())
 			}
 		}
 		return nil
 	})
-	return cmp.Or(t.flush(), err) // A run that has failed or was cancelled also keeps what it has.
+	return cmp.Or(s.publish(), err) // A run that has failed or was cancelled also keeps what it has.
 }
 
 // sendFile sends a document for each of an input file's outputs that may be out of date.
-func (t *translator) sendFile(name string, send func(*pipeline.Document) error) error {
-	path := t.inputPath(name)
+func (s *syncer) sendFile(name string, send func(*pipeline.Document) error) error {
+	path := s.inputPath(name)
 	info, _ := os.Stat(path) // If this fails, so will reading the file.
 	var stale []fileKey
-	for _, target := range t.spec.Targets {
+	for _, target := range s.spec.Targets {
 		key := fileKey{target, name}
-		isStale, err := t.isStale(key, info)
+		isStale, err := s.isStale(key, info)
 		if err != nil {
 			return err
 		}
@@ -84,30 +75,30 @@ func (t *translator) sendFile(name string, send func(*pipeline.Document) error) 
 			stale = append(stale, key)
 		}
 	}
-	t.addFilesDone(len(t.spec.Targets) - len(stale))
+	s.addFilesDone(len(s.spec.Targets) - len(stale))
 	if len(stale) == 0 {
 		return nil
 	}
 
 	var source *source
-	err := t.catchPanic(func() (err error) {
-		source, err = readSource(path, t.spec.Read)
+	err := s.catchPanic(func() (err error) {
+		source, err = readSource(path, s.spec.Read)
 		return err
 	})
 	if err != nil {
-		t.reportProblem(path, err)
-		t.addFilesDone(len(stale))
+		s.reportProblem(path, err)
+		s.addFilesDone(len(stale))
 		return nil
 	}
 	for _, key := range stale {
-		request := client.Request{Source: t.spec.Source, Target: key.target, Patience: t.spec.Patience, Model: t.model, NoCache: t.full}
-		request.Source, _, err = t.detector.Detect(request, source.doc.Sample())
+		request := client.Request{Source: s.spec.Source, Target: key.target, Patience: s.spec.Patience, Model: s.model, NoCache: s.full}
+		request.Source, _, err = s.detector.Detect(request, source.doc.Sample())
 		if err != nil {
-			t.reportProblem(path, err)
-			t.addFilesDone(1)
+			s.reportProblem(path, err)
+			s.addFilesDone(1)
 			continue
 		}
-		if err := send(t.document(&output{key: key, source: source}, request)); err != nil {
+		if err := send(s.document(&output{key: key, source: source}, request)); err != nil {
 			return err
 		}
 	}
@@ -115,7 +106,7 @@ func (t *translator) sendFile(name string, send func(*pipeline.Document) error) 
 }
 
 // document returns the sentences of an output that are neither remembered nor requested already.
-func (t *translator) document(out *output, request client.Request) *pipeline.Document {
+func (s *syncer) document(out *output, request client.Request) *pipeline.Document {
 	out.sentences = make([]*translation, out.source.doc.Len())
 	return &pipeline.Document{
 		Request: request,
@@ -123,7 +114,7 @@ func (t *translator) document(out *output, request client.Request) *pipeline.Doc
 		Pieces: func(yield func(pipeline.Piece, error) bool) {
 			for i, sentence := range out.source.doc.Sentences() {
 				key := keyOf(out.key.target, sentence)
-				translation, isNew, err := t.memory.lookUp(key)
+				translation, isNew, err := s.memory.lookUp(key)
 				out.sentences[i] = translation
 				out.sentenceKeys = append(out.sentenceKeys, key[:]...)
 				if (isNew || err != nil) && !yield(pipeline.Piece{Index: i, Text: sentence, Bytes: len(sentence)}, err) {
@@ -131,24 +122,25 @@ func (t *translator) document(out *output, request client.Request) *pipeline.Doc
 				}
 			}
 		},
-		OnReply: func(piece pipeline.Piece, reply client.Reply) error { return t.onReply(out, piece, reply) },
+		OnReply: func(piece pipeline.Piece, reply client.Reply) error { return s.onReply(out, piece, reply) },
 		OnEnd: func() error {
-			t.finished = append(t.finished, out)
-			if len(t.finished) == maxGroup {
-				return t.flush()
+			s.finished = append(s.finished, out)
+			if len(s.finished) == maxGroup {
+				return s.publish()
 			}
 			return nil
 		},
 	}
 }
 
-func (t *translator) onReply(out *output, piece pipeline.Piece, reply client.Reply) error {
+func (s *syncer) onReply(out *output, piece pipeline.Piece, reply client.Reply) error {
 	if err := pipeline.Fatal(reply.Err); err != nil {
 		return err
 	}
-	t.memory.complete(out.sentences[piece.Index], reply)
-	t.update(func(r *tarryv1.Run) {
+	s.memory.complete(out.sentences[piece.Index], reply)
+	s.update(func(r *tarryv1.Run) {
 		if reply.Err == nil {
+			s.anyTranslated = true
 			r.SentencesTranslated++
 		}
 		for _, warning := range reply.Warnings {
@@ -156,18 +148,6 @@ func (t *translator) onReply(out *output, piece pipeline.Piece, reply client.Rep
 			r.Warnings = appendReport(r.GetWarnings(), out.source.path, out.where(piece.Index)+warning)
 		}
 	})
-	return nil
-}
-
-// flush saves the new translations, and publishes the finished outputs.
-func (t *translator) flush() error {
-	group := t.finished
-	t.finished = nil
-	defer t.addFilesDone(len(group))
-	if err := t.publish(t.memory.unsaved, group); err != nil {
-		return err
-	}
-	t.memory.markSaved()
 	return nil
 }
 
