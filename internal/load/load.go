@@ -146,7 +146,7 @@ func (p Plan) choose() ([][]string, error) {
 }
 
 // sendBulk sends one bulk sentence after another.
-func (r *run) sendBulk(ctx context.Context, target Target, next *atomic.Int64, t *samples) {
+func (r *run) sendBulk(ctx context.Context, target Target, next *atomic.Int64, s *samples) {
 	for r.sending.Err() == nil {
 		i := int(next.Add(1) - 1)
 		if i >= len(r.Sentences) && r.Duration == 0 {
@@ -154,7 +154,7 @@ func (r *run) sendBulk(ctx context.Context, target Target, next *atomic.Int64, t
 			return
 		}
 		i %= len(r.Sentences)
-		translation, _ := r.send(ctx, target, r.Sentences[i], r.BulkPatience, time.Now(), t)
+		translation, _ := r.send(ctx, target, r.Sentences[i], r.BulkPatience, time.Now(), s)
 		r.mu.Lock()
 		r.translations[i] = translation
 		r.mu.Unlock()
@@ -162,7 +162,7 @@ func (r *run) sendBulk(ctx context.Context, target Target, next *atomic.Int64, t
 }
 
 // sendPaced sends a class's sentences at their times, and waits for their replies.
-func (r *run) sendPaced(ctx context.Context, target Target, index int, sentences []string, t *samples) {
+func (r *run) sendPaced(ctx context.Context, target Target, index int, sentences []string, s *samples) {
 	class := r.Classes[index]
 	gap := class.Gaps(index, r.Even)
 	var replies sync.WaitGroup
@@ -180,18 +180,18 @@ func (r *run) sendPaced(ctx context.Context, target Target, index int, sentences
 		underLoad := !r.draining.Load()
 		replies.Go(func() {
 			defer r.unanswered.Add(-1)
-			_, latency := r.send(ctx, target, sentences[i%len(sentences)], class.Patience, due, t)
+			_, latency := r.send(ctx, target, sentences[i%len(sentences)], class.Patience, due, s)
 			if underLoad {
 				r.mu.Lock()
 				defer r.mu.Unlock()
-				t.underLoad = append(t.underLoad, make([]time.Duration, max(i+1-len(t.underLoad), 0))...)
-				t.underLoad[i] = latency
+				s.underLoad = append(s.underLoad, make([]time.Duration, max(i+1-len(s.underLoad), 0))...)
+				s.underLoad[i] = latency
 			}
 		})
 	}
 }
 
-func (r *run) send(ctx context.Context, target Target, text string, patience int32, due time.Time, t *samples) (string, time.Duration) {
+func (r *run) send(ctx context.Context, target Target, text string, patience int32, due time.Time, s *samples) (string, time.Duration) {
 	reply, err := target(ctx, text, patience)
 	latency := time.Since(due)
 
@@ -199,24 +199,24 @@ func (r *run) send(ctx context.Context, target Target, text string, patience int
 	defer r.mu.Unlock()
 	switch {
 	case err == nil:
-		t.latencies = append(t.latencies, latency)
-		t.waits = append(t.waits, reply.Queued)
+		s.latencies = append(s.latencies, latency)
+		s.waits = append(s.waits, reply.Queued)
 	case errors.Is(err, ErrRefused):
-		t.failed++
+		s.failed++
 	default:
 		r.fail(err)
 	}
 	return reply.Text, latency
 }
 
-func (t *samples) traffic(patience int32, seconds float64) Traffic {
+func (s *samples) traffic(patience int32, seconds float64) Traffic {
 	return Traffic{
 		Patience:  patience,
-		PerSecond: float64(len(t.latencies)) / seconds,
-		Failed:    t.failed,
-		Latency:   Summarize(t.latencies),
-		Wait:      Summarize(t.waits),
-		UnderLoad: t.underLoad,
+		PerSecond: float64(len(s.latencies)) / seconds,
+		Failed:    s.failed,
+		Latency:   Summarize(s.latencies),
+		Wait:      Summarize(s.waits),
+		UnderLoad: s.underLoad,
 	}
 }
 

@@ -47,8 +47,11 @@ func PlanOf(job *jobspec.Job, start time.Time, takes func(jobspec.Schedule) (d t
 	}
 	plan.Triggers = func(yield func(time.Duration, int) bool) {
 		table := job.Timetable(start, start.Add(-time.Nanosecond))
-		for next, ok := table.Next(); ok && yield(next.Sub(start), table.Advance(next)); {
-			next, ok = table.Next()
+		for {
+			next, ok := table.Next()
+			if !ok || !yield(next.Sub(start), table.Advance(next)) {
+				return
+			}
 		}
 	}
 	return plan

@@ -56,15 +56,15 @@ func (rec *recorder) backlog(at time.Duration, waiting int) {
 	rec.levels = append(rec.levels, Bar{From: at, To: at, Mark: Waiting, Level: waiting})
 }
 
-func (rec *recorder) stop(p *jobSimulator) {
+func (rec *recorder) stop(s *jobSimulator) {
 	if rec.stopped {
 		return
 	}
-	for _, running := range p.running {
-		rec.ended(running.work, p.now, Unfinished)
+	for _, running := range s.running {
+		rec.ended(running.work, s.now, Unfinished)
 	}
-	rec.backlog(p.now, 0)
-	rec.span = p.now
+	rec.backlog(s.now, 0)
+	rec.span = s.now
 	rec.stopped = true
 }
 

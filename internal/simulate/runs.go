@@ -87,108 +87,109 @@ func Play(plan Plan, span time.Duration) (Outcome, error) {
 	if span > maxSpan {
 		return Outcome{}, fmt.Errorf("a simulation covers at most %.0f hours", maxSpan.Hours())
 	}
-	p, whole := play(plan, span, maxTriggers)
+	s, whole := play(plan, span, maxTriggers)
 	if !whole {
 		return Outcome{}, fmt.Errorf("that is more than %d triggers; simulate a shorter time", maxTriggers)
 	}
-	return p.outcome(), nil
+	return s.outcome(), nil
 }
 
 // play stops early, and reports false, rather than pass the given number of triggers.
-func play(plan Plan, span time.Duration, triggers int) (p *jobSimulator, whole bool) {
+func play(plan Plan, span time.Duration, triggers int) (s *jobSimulator, whole bool) {
 	kinds := len(plan.Kinds)
-	p = &jobSimulator{plan: plan, counts: make([]Counts, kinds), waiting: make([]int, kinds), recorder: new(recorder)}
+	s = &jobSimulator{plan: plan, counts: make([]Counts, kinds), waiting: make([]int, kinds), recorder: new(recorder)}
 	n := 0
 	for at, kind := range plan.Triggers {
 		if at >= span {
 			break
 		}
-		p.advance(at)
+		s.advance(at)
 		if n == drawnTriggers {
-			p.recorder.stop(p)
+			s.recorder.stop(s)
 		}
 		n++
 		if n > triggers {
-			return p, false
+			return s, false
 		}
-		p.waiting[kind]++
-		p.apply(p.state.Arrive(&run{kind: kind, triggered: at}, plan.Rule))
-		p.peakBacklog = max(p.peakBacklog, p.state.Waiting())
-		p.recorder.backlog(at, p.state.Waiting())
+		s.waiting[kind]++
+		s.apply(s.state.Arrive(&run{kind: kind, triggered: at}, plan.Rule))
+		s.peakBacklog = max(s.peakBacklog, s.state.Waiting())
+		s.recorder.backlog(at, s.state.Waiting())
 	}
-	p.advance(span)
-	p.recorder.stop(p)
-	return p, true
+	s.advance(span)
+	s.recorder.stop(s)
+	return s, true
 }
 
 // advance moves the clock, completing the runs that end on the way.
-func (p *jobSimulator) advance(to time.Duration) {
-	for p.running.endsBy(to) {
-		at, r := p.running.pop()
-		p.setClock(at)
-		p.outputTime = max(p.outputTime, r.started)
-		p.counts[r.kind].Completed++
-		p.recorder.ended(r, at, Completed)
-		p.apply(p.state.Leave(r))
-		p.recorder.backlog(at, p.state.Waiting())
+func (s *jobSimulator) advance(to time.Duration) {
+	for s.running.endsBy(to) {
+		at, r := s.running.pop()
+		s.setClock(at)
+		s.outputTime = max(s.outputTime, r.started)
+		s.counts[r.kind].Completed++
+		s.recorder.ended(r, at, Completed)
+		s.apply(s.state.Leave(r))
+		s.recorder.backlog(at, s.state.Waiting())
 	}
-	p.setClock(to)
+	s.setClock(to)
 }
 
-func (p *jobSimulator) setClock(to time.Duration) {
-	p.staleArea += ((p.now - p.outputTime).Hours() + (to - p.outputTime).Hours()) / 2 * (to - p.now).Hours()
-	p.maxStale = max(p.maxStale, to-p.outputTime)
-	p.now = to
-	if p.state.Waiting() == 0 {
-		p.lastEmpty = to
+func (s *jobSimulator) setClock(to time.Duration) {
+	s.staleArea += ((s.now - s.outputTime).Hours() + (to - s.outputTime).Hours()) / 2 * (to - s.now).Hours()
+	s.maxStale = max(s.maxStale, to-s.outputTime)
+	s.now = to
+	if s.state.Waiting() == 0 {
+		s.lastEmpty = to
 	}
 }
 
-func (p *jobSimulator) apply(commands []overlap.Command[*run]) {
+func (s *jobSimulator) apply(commands []overlap.Command[*run]) {
 	for _, command := range commands {
 		r := command.Work
-		switch counts := &p.counts[r.kind]; command.Action {
+		counts := &s.counts[r.kind]
+		switch command.Action {
 		case overlap.Start:
 			counts.Started++
-			p.waiting[r.kind]--
-			r.started = p.now
-			p.running.add(p.now+min(p.plan.Kinds[r.kind].Takes, maxSpan), r)
-			p.recorder.started(r)
+			s.waiting[r.kind]--
+			r.started = s.now
+			s.running.add(s.now+min(s.plan.Kinds[r.kind].Takes, maxSpan), r)
+			s.recorder.started(r)
 		case overlap.Cancel:
 			counts.Cancelled++
-			p.wasted += (p.now - r.started).Hours()
-			p.running.remove(r)
-			p.recorder.ended(r, p.now, Cancelled)
-			p.apply(p.state.Leave(r))
+			s.wasted += (s.now - r.started).Hours()
+			s.running.remove(r)
+			s.recorder.ended(r, s.now, Cancelled)
+			s.apply(s.state.Leave(r))
 		case overlap.Supersede, overlap.Drop:
 			counts.Dropped++
-			p.waiting[r.kind]--
-			p.recorder.dropped(r)
+			s.waiting[r.kind]--
+			s.recorder.dropped(r)
 		}
 	}
 }
 
-func (p *jobSimulator) outcome() Outcome {
+func (s *jobSimulator) outcome() Outcome {
 	o := Outcome{
-		Job: p.plan.Job, Policy: p.plan.Rule.Policy, Limit: p.plan.Rule.Limit,
-		Running: p.state.Running(), Waiting: p.state.Waiting(), PeakBacklog: p.peakBacklog,
-		HoursWasted: rounded(p.wasted), MaxStaleHours: rounded(p.maxStale.Hours()),
-		MeanStaleHours: rounded(p.staleArea / p.now.Hours()), Timeline: p.recorder.timeline(p.plan),
+		Job: s.plan.Job, Policy: s.plan.Rule.Policy, Limit: s.plan.Rule.Limit,
+		Running: s.state.Running(), Waiting: s.state.Waiting(), PeakBacklog: s.peakBacklog,
+		HoursWasted: rounded(s.wasted), MaxStaleHours: rounded(s.maxStale.Hours()),
+		MeanStaleHours: rounded(s.staleArea / s.now.Hours()), Timeline: s.recorder.timeline(s.plan),
 	}
-	for i, kind := range p.plan.Kinds {
-		c := p.counts[i]
+	for i, kind := range s.plan.Kinds {
+		c := s.counts[i]
 		o.Started += c.Started
 		o.Completed += c.Completed
 		o.Cancelled += c.Cancelled
 		o.Dropped += c.Dropped
-		o.HoursLeft += float64(p.waiting[i]) * kind.Takes.Hours()
+		o.HoursLeft += float64(s.waiting[i]) * kind.Takes.Hours()
 		if kind.Mode != "" {
 			takes := rounded(kind.Takes.Hours())
 			o.Schedules = append(o.Schedules, KindOutcome{Mode: kind.Mode, TakesHours: takes, Measured: kind.Measured, Counts: c})
 		}
 	}
-	for _, d := range p.running {
-		o.HoursLeft += (d.at - p.now).Hours()
+	for _, end := range s.running {
+		o.HoursLeft += (end.at - s.now).Hours()
 	}
 	o.HoursLeft = rounded(o.HoursLeft)
 	return o

@@ -21,10 +21,10 @@ const (
 // Warnings says in plain words whether some of the plan's runs never complete, or its backlog
 // only grows.
 func Warnings(plan Plan) []string {
-	p, _ := play(plan, judgedSpan, judgedTriggers)
+	s, _ := play(plan, judgedSpan, judgedTriggers)
 	var warnings []string
 	for i, kind := range plan.Kinds {
-		runs, c := strings.TrimSpace(string(kind.Mode)+" runs"), p.counts[i]
+		runs, c := strings.TrimSpace(string(kind.Mode)+" runs"), s.counts[i]
 		switch {
 		case c.Completed*neverRatio < c.Cancelled:
 			warnings = append(warnings, fmt.Sprintf(
@@ -36,7 +36,7 @@ func Warnings(plan Plan) []string {
 					"Move schedule %d to a time when the job is idle", runs, plan.Rule.Policy, i+1))
 		}
 	}
-	if plan.Rule.Policy == overlap.Wait && p.state.Waiting() > 0 && p.lastEmpty < p.now/2 {
+	if plan.Rule.Policy == overlap.Wait && s.state.Waiting() > 0 && s.lastEmpty < s.now/2 {
 		var takes []string
 		for _, kind := range plan.Kinds {
 			takes = append(takes, kind.describe())
