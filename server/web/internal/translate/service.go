@@ -66,17 +66,19 @@ type Result struct {
 	// Source is the language that was translated from. If it was detected, Confidence is from 0 to 1.
 	Source     string
 	Confidence float64
+
+	prefix func(index int) string // starts a message about a piece
 }
 
-// record stores a piece's reply, or returns its failure. Messages about the piece start with prefix.
-func (r *Result) record(piece pipeline.Piece, reply client.Reply, prefix string) error {
+// record stores a piece's reply, or returns its failure.
+func (r *Result) record(piece pipeline.Piece, reply client.Reply) error {
 	if reply.Err != nil {
-		return fmt.Errorf("%s%w", prefix, reply.Err)
+		return fmt.Errorf("%s%w", r.prefix(piece.Index), reply.Err)
 	}
 	r.Translations[piece.Index] = reply.Text
 	for _, warning := range reply.Warnings {
 		if len(r.Warnings) < MaxWarnings {
-			r.Warnings = append(r.Warnings, prefix+warning)
+			r.Warnings = append(r.Warnings, r.prefix(piece.Index)+warning)
 		}
 	}
 	return nil

@@ -29,12 +29,13 @@ type Texts struct {
 // NewTexts checks a field's values, so that the backend will not refuse one after it has worked on the others.
 func NewTexts(r *transport.Request, field string, values []string) (Texts, error) {
 	t := Texts{field, values}
-	if limit := int(r.Limits.GetStreamWindow()); len(values) > limit {
-		return t, transport.BadRequest("%s has %d texts; the limit is %d", field, len(values), limit)
+	maxTexts, maxBytes := int(r.Limits.GetStreamWindow()), int(r.Limits.GetMaxTextBytes())
+	if len(values) > maxTexts {
+		return t, transport.BadRequest("%s has %d texts; the limit is %d", field, len(values), maxTexts)
 	}
 	for i, text := range values {
-		if limit := int(r.Limits.GetMaxTextBytes()); len(text) > limit {
-			return t, transport.BadRequest("%sthe text has %d bytes; the limit is %d", t.prefix(i), len(text), limit)
+		if len(text) > maxBytes {
+			return t, transport.BadRequest("%sthe text has %d bytes; the limit is %d", t.prefix(i), len(text), maxBytes)
 		}
 	}
 	return t, nil
@@ -103,19 +104,15 @@ func (s *Service) TranslateTexts(r *transport.Request, req client.Request, texts
 		}
 	}
 	result.Source = req.Source
+	result.prefix = texts.prefix
 	result.Translations = make([]string, len(texts.values))
 
 	open := func(ctx context.Context) (pipeline.Stream, error) {
 		stream, err := tarryv1.NewTranslationServiceClient(r.Conn).Translate(ctx)
 		return noRetryStream{stream}, err
 	}
-	err = pipeline.Pipeline{Open: open}.Translate(r.Context(), &pipeline.Document{
-		Request: req,
-		Pieces:  pipeline.Texts(texts.values),
-		OnReply: func(p pipeline.Piece, reply client.Reply) error {
-			return result.record(p, reply, texts.prefix(p.Index))
-		},
-	})
+	doc := &pipeline.Document{Request: req, Pieces: pipeline.Texts(texts.values), OnReply: result.record}
+	err = pipeline.Pipeline{Open: open}.Translate(r.Context(), doc)
 	return result, err
 }
 
@@ -127,7 +124,7 @@ type noRetryStream struct {
 
 func (s noRetryStream) Submit(_ context.Context, req client.Request) error {
 	return s.Send(&tarryv1.TranslateRequest{Action: &tarryv1.TranslateRequest_Submit{Submit: &tarryv1.Submit{
-		Text: req.Text, Source: req.Source, Target: req.Target, Patience: &req.Patience,
+		Text: req.Text, Source: req.Source, Target: req.Target, Patience: new(req.Patience),
 		Format: req.Format, Model: req.Model, NoCache: req.NoCache,
 	}}})
 }

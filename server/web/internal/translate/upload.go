@@ -54,13 +54,13 @@ func (s *Service) NewUpload(r *transport.Request, req client.Request, file *mult
 	if err != nil {
 		return nil, err
 	}
-	for p := range pipeline.Sentences(doc) { //nolint:errcheck // A parsed document yields no error.
-		if limit := int(r.Limits.GetMaxTextBytes()); len(p.Text) > limit {
-			return nil, transport.BadRequest("line %d: a sentence has %d bytes; the limit is %d", p.Line, len(p.Text), limit)
+	limit, rate := int(r.Limits.GetMaxTextBytes()), int(r.Rights.GetRate())
+	for i, sentence := range doc.Sentences() {
+		if len(sentence) > limit {
+			return nil, transport.BadRequest("line %d: a sentence has %d bytes; the limit is %d", doc.Line(i), len(sentence), limit)
 		}
-		if rate, n := int(r.Rights.GetRate()), utf8.RuneCountInString(p.Text); rate > 0 && n > rate {
-			return nil, transport.BadRequest(
-				"line %d: a sentence has %d characters; this API key's rate is %d a minute", p.Line, n, rate)
+		if n := utf8.RuneCountInString(sentence); rate > 0 && n > rate {
+			return nil, transport.BadRequest("line %d: a sentence has %d characters; this API key's rate is %d a minute", doc.Line(i), n, rate)
 		}
 	}
 	extension := path.Ext(file.Filename)
@@ -101,11 +101,9 @@ func (u *Upload) Stream(ctx context.Context, onReply func(pipeline.Piece, client
 
 // Translate is like Stream, but returns the whole translated file, and fails if any sentence does.
 func (u *Upload) Translate(ctx context.Context) (content string, warnings []string, err error) {
-	result := Result{Translations: make([]string, u.Doc.Len()), Warnings: u.Warnings}
-	err = u.Stream(ctx, func(p pipeline.Piece, reply client.Reply) error {
-		return result.record(p, reply, fmt.Sprintf("line %d: ", p.Line))
-	})
-	if err != nil {
+	prefix := func(i int) string { return fmt.Sprintf("line %d: ", u.Doc.Line(i)) }
+	result := Result{Translations: make([]string, u.Doc.Len()), Warnings: u.Warnings, prefix: prefix}
+	if err := u.Stream(ctx, result.record); err != nil {
 		return "", nil, err
 	}
 	return u.Doc.Join(result.Translations), result.Warnings, nil

@@ -1,0 +1,22 @@
+package translate
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/internal/pipeline"
+)
+
+func TestOnlyAReplyWithAMessageCostsAnAllocation(t *testing.T) {
+	texts := Texts{field: "q", values: []string{"one", "two"}}
+	result := Result{Translations: make([]string, 2), prefix: texts.prefix}
+	piece := pipeline.Piece{Index: 1}
+	if n := testing.AllocsPerRun(10, func() { _ = result.record(piece, client.Reply{Text: "zwei"}) }); n != 0 {
+		t.Errorf("%v allocations", n)
+	}
+	err := result.record(piece, client.Reply{Text: "zwei", Warnings: []string{"odd"}})
+	if err != nil || !slices.Equal(result.Warnings, []string{"q[1]: odd"}) {
+		t.Errorf("got %q, %v", result.Warnings, err)
+	}
+}
