@@ -88,9 +88,11 @@ func (f *Form) addMultipart(body []byte, boundary string) error {
 	if err != nil {
 		return transport.BadRequest("the multipart form is broken: %.200v", err)
 	}
-	if files := parts.File["file"]; len(files) > 1 {
+	files := parts.File["file"]
+	if len(files) > 1 {
 		return transport.BadRequest("there are %d files; send one at a time", len(files))
-	} else if len(files) == 1 {
+	}
+	if len(files) == 1 {
 		f.file = files[0]
 	}
 	return f.addValues(parts.Value)
@@ -123,7 +125,8 @@ func (f *Form) addJSON(body []byte) error {
 	var object map[string]json.RawMessage
 	if err := json.Unmarshal(body, &object); err != nil && !json.Valid(body) {
 		return transport.BadRequest("the body is not JSON: %v", err)
-	} else if object == nil {
+	}
+	if object == nil {
 		return transport.BadRequest("the JSON must be an object")
 	}
 

@@ -28,16 +28,10 @@ type servedLanguage struct {
 	Targets []string `json:"targets"`
 }
 
-// tagOf returns the BCP 47 tag for a code. Only two of LibreTranslate's codes are not tags already.
-func tagOf(code string) string {
-	switch strings.ToLower(code) {
-	case "pb":
-		return "pt-BR"
-	case "zt":
-		return "zh-Hant"
-	}
-	return code
-}
+// tagOfCode has the BCP 47 tags for those of LibreTranslate's codes that are not tags already.
+var tagOfCode = map[string]string{"pb": "pt-BR", "zt": "zh-Hant"}
+
+func tagOf(code string) string { return cmp.Or(tagOfCode[strings.ToLower(code)], code) }
 
 // listLanguages includes those that are only targets, since clients look a target up in this list too.
 func listLanguages(r *transport.Request) ([]servedLanguage, error) {
