@@ -31,7 +31,7 @@ func newTranslate() *cobra.Command {
 	var o translateOptions
 	cmd := &cobra.Command{
 		Use:   "translate --to LANGUAGE [FILE...]",
-		Short: "Translate text, Markdown, HTML or subtitles",
+		Short: "Translate " + document.FormatNames(),
 		Long: `Translate files or standard input, in input order. Only prose changes: layout, markup, code,
 addresses and placeholders stay as they are. The output is UTF-8.
 
