@@ -82,10 +82,10 @@ func (o *translateOptions) run(cmd *cobra.Command, files []string) error {
 			return err
 		}
 		o.clampPatience(cmd, status.GetRights())
-		p := newPrinter(out, cmd.ErrOrStderr(), o.jsonl)
-		if isTerminal(cmd.ErrOrStderr()) && (files[0] != "-" || !isTerminal(cmd.InOrStdin())) {
-			p.showProgress(totalBytes)
+		if files[0] == "-" && isTerminal(cmd.InOrStdin()) {
+			totalBytes = 0 // Someone who types wants no progress bar.
 		}
+		p := newPrinter(out, cmd.ErrOrStderr(), o.jsonl, totalBytes)
 		return p.end(o.translate(cmd.Context(), c, inputs, int(status.GetLimits().GetMaxTextBytes()), p))
 	})
 }

@@ -17,8 +17,10 @@ import (
 type printer struct {
 	out    *textfile.Output
 	stderr io.Writer
-	json   *json.Encoder            // nil for plain text
-	bar    *progressbar.ProgressBar // nil for none
+	json   *json.Encoder // nil for plain text
+
+	bar           *progressbar.ProgressBar // may be invisible
+	barOverOutput bool                     // the bar and the output are both on a terminal
 
 	previous string // the latest translation
 
@@ -31,8 +33,12 @@ type printer struct {
 // output with the untranslated source.
 const maxFailedInARow = 10
 
-func newPrinter(out *textfile.Output, stderr io.Writer, jsonl bool) *printer {
-	p := &printer{out: out, stderr: stderr}
+// newPrinter shows a progress bar if stderr is a terminal, unless totalBytes is 0.
+func newPrinter(out *textfile.Output, stderr io.Writer, jsonl bool, totalBytes int64) *printer {
+	showBar := isTerminal(stderr) && totalBytes != 0
+	p := &printer{out: out, stderr: stderr, barOverOutput: showBar && isTerminal(out.Stdout())}
+	p.bar = newBar(stderr, totalBytes,
+		progressbar.OptionSetVisibility(showBar), progressbar.OptionSetDescription("translating"), progressbar.OptionShowBytes(true))
 	if jsonl {
 		p.json = json.NewEncoder(out)
 		p.json.SetEscapeHTML(false)
@@ -40,17 +46,8 @@ func newPrinter(out *textfile.Output, stderr io.Writer, jsonl bool) *printer {
 	return p
 }
 
-func (p *printer) showProgress(totalBytes int64) {
-	if totalBytes == 0 {
-		return
-	}
-	p.bar = newBar(p.stderr, totalBytes, progressbar.OptionSetDescription("translating"), progressbar.OptionShowBytes(true))
-}
-
 func (p *printer) advance(piece pipeline.Piece, _ client.Reply) error {
-	if p.bar != nil {
-		_ = p.bar.Add(piece.Bytes)
-	}
+	_ = p.bar.Add(piece.Bytes)
 	return nil
 }
 
@@ -92,7 +89,7 @@ func (p *printer) write(file string, piece pipeline.Piece, reply client.Reply) e
 		p.report(r, "warning: "+warning)
 	}
 
-	if p.bar != nil && isTerminal(p.out.Stdout()) {
+	if p.barOverOutput {
 		_ = p.bar.Clear()
 		defer p.bar.RenderBlank() //nolint:errcheck // The bar is decoration.
 	}
@@ -107,9 +104,7 @@ func (p *printer) write(file string, piece pipeline.Piece, reply client.Reply) e
 }
 
 func (p *printer) report(r record, message string) {
-	if p.bar != nil {
-		_ = p.bar.Clear()
-	}
+	_ = p.bar.Clear()
 	fmt.Fprintf(p.stderr, "tarry: %s, line %d: %s\n", r.File, r.Line, message)
 }
 
@@ -122,9 +117,7 @@ func (p *printer) finishFile() error {
 
 // end takes the bar away, and returns the command's error.
 func (p *printer) end(err error) error {
-	if p.bar != nil {
-		_ = p.bar.Clear()
-	}
+	_ = p.bar.Clear()
 	if err == nil && p.failed > 0 {
 		return fmt.Errorf("lines left untranslated: %d", p.failed)
 	}
