@@ -52,7 +52,7 @@ func (f FleetConfig) connect(log *zap.Logger, stops *stopList) (conn *nats.Conn,
 		return nil, "", fmt.Errorf("--nats-listen: %w", err)
 	}
 	stops.add(embedded.Close)
-	conn, err = NATSConfig{Token: f.Broker.Token}.connect(log, name, nats.InProcessServer(embedded))
+	conn, err = NATSConfig{Token: f.Broker.Token}.dial(log, name, nats.InProcessServer(embedded))
 	return conn, embedded.ClientURL(), err
 }
 

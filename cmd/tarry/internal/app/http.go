@@ -15,7 +15,7 @@ const Off = "off"
 type httpPort struct {
 	url       string
 	front     *web.Front // nil if the port is off
-	closeConn func()     // nil until attach
+	closeConn func()     // does nothing until attach
 }
 
 // openHTTPPort starts answering at once, so that the port can report that the engines are not up yet.
@@ -33,8 +33,10 @@ func openHTTPPort(cfg ServeConfig, stops *stopList) (*httpPort, error) {
 	}
 	cfg.Web.Logger = cfg.Logger
 	cfg.Web.ClientTimeout = cfg.Server.SendTimeout
-	port := &httpPort{url: scheme + listener.Addr().String(), front: web.Start(cfg.TLS.Listen(listener, "http/1.1"), cfg.Web)}
-	stops.addFallible(port.close)
+	port := &httpPort{url: scheme + listener.Addr().String(), closeConn: func() {}}
+	stops.add(func() { port.closeConn() }) // The connection outlives the front, whose last replies come over it.
+	port.front = web.Start(cfg.TLS.Listen(listener, "http/1.1"), cfg.Web)
+	stops.addFallible(port.front.Close)
 	return port, nil
 }
 
@@ -49,11 +51,4 @@ func (p *httpPort) attach(ctx context.Context, srv *server.Server) error {
 	}
 	p.closeConn = closeConn
 	return p.front.Attach(context.WithoutCancel(ctx), conn)
-}
-
-func (p *httpPort) close() error {
-	if p.closeConn != nil {
-		defer p.closeConn()
-	}
-	return p.front.Close()
 }

@@ -27,32 +27,16 @@ type NATSConfig struct {
 	TLS             *tls.Config // nil leaves it to the broker to ask for TLS
 }
 
-// dial connects to an outside broker. The caller must close the connection.
-func (c NATSConfig) dial(log *zap.Logger, name string) (*nats.Conn, error) {
-	var options []nats.Option
+// dial connects to the broker. The connection reconnects for ever, even if the broker comes to refuse
+// its credentials. The caller must close it.
+func (c NATSConfig) dial(log *zap.Logger, name string, options ...nats.Option) (*nats.Conn, error) {
 	if c.CredentialsFile != "" {
 		options = append(options, nats.UserCredentials(c.CredentialsFile))
 	}
 	if c.TLS != nil {
 		options = append(options, nats.Secure(c.TLS))
 	}
-	conn, err := c.connect(log, name, options...)
-	switch {
-	case err == nil:
-		return conn, nil
-	case errors.As(err, new(*url.Error)): // Its message would quote any password.
-		return nil, errors.New("--nats must be URLs such as nats://host:4222, with commas between")
-	case errors.Is(err, nats.ErrAuthorization):
-		return nil, errors.New("the broker refuses these credentials; see --nats-token and --nats-credentials")
-	case errors.Is(err, nats.ErrNoServers):
-		return nil, errors.New("no broker answers at --nats; tarry serve --nats-listen runs one")
-	}
-	return nil, fmt.Errorf("connecting to the broker: %w", err)
-}
-
-// connect makes a connection that reconnects for ever, even if the broker comes to refuse its credentials.
-func (c NATSConfig) connect(log *zap.Logger, name string, options ...nats.Option) (*nats.Conn, error) {
-	return nats.Connect(c.URLs, append(options,
+	conn, err := nats.Connect(c.URLs, append(options,
 		nats.Name(name),
 		nats.Token(c.Token),
 		nats.MaxReconnects(-1),
@@ -67,4 +51,15 @@ func (c NATSConfig) connect(log *zap.Logger, name string, options ...nats.Option
 			log.Warn("the broker reports an error", zap.Error(err))
 		}),
 	)...)
+	switch {
+	case err == nil:
+		return conn, nil
+	case errors.As(err, new(*url.Error)): // Its message would quote any password.
+		return nil, errors.New("--nats must be URLs such as nats://host:4222, with commas between")
+	case errors.Is(err, nats.ErrAuthorization):
+		return nil, errors.New("the broker refuses these credentials; see --nats-token and --nats-credentials")
+	case errors.Is(err, nats.ErrNoServers):
+		return nil, errors.New("no broker answers at --nats; tarry serve --nats-listen runs one")
+	}
+	return nil, fmt.Errorf("connecting to the broker: %w", err)
 }
