@@ -34,7 +34,7 @@ func newBench() *cobra.Command {
 		Long: `Measure throughput, and latency by patience, under a mixed load.
 
 Bulk work keeps the server busy. Each class sends at its own rate however slow the replies
-are, and its latency counts from when a sentence was due. The cache is passed by.
+are, and its latency counts from when a sentence was due. The cache is bypassed.
 
 The run sends for --duration, going round the sentences if need be, and then waits for
 every reply. With no file it uses made-up sentences. With --once it lasts until the bulk

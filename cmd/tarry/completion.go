@@ -27,25 +27,21 @@ func addCompletions(cmd *cobra.Command) {
 	}
 }
 
+var completionOfFlag = map[string]cobra.CompletionFunc{
+	"backend":      oneOf(backends...),
+	"compute-type": oneOf("int8", "int8_float32", "int8_float16", "int8_bfloat16", "int16", "float16", "bfloat16", "float32"),
+	"device":       oneOf(devices...),
+	"format":       oneOf(document.Formats()...),
+	"log-level":    oneOf("debug", "info", "warn", "error"),
+	"mode":         oneOf(jobspec.Incremental, jobspec.Full),
+	"model":        cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
+	"policy":       oneOf(overlap.Policies()...),
+}
+
 // completionOf chooses a flag's completions by its name, or else by the name of its value in the help.
 func completionOf(f *pflag.Flag) cobra.CompletionFunc {
-	switch f.Name {
-	case "backend":
-		return oneOf(backends()...)
-	case "device":
-		return oneOf(devices()...)
-	case "compute-type":
-		return oneOf("int8", "int8_float32", "int8_float16", "int8_bfloat16", "int16", "float16", "bfloat16", "float32")
-	case "format":
-		return oneOf(document.Formats()...)
-	case "log-level":
-		return oneOf("debug", "info", "warn", "error")
-	case "mode":
-		return oneOf(jobspec.Incremental, jobspec.Full)
-	case "policy":
-		return oneOf(overlap.Policies()...)
-	case "model":
-		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+	if completion, ok := completionOfFlag[f.Name]; ok {
+		return completion
 	}
 	switch kind, _ := pflag.UnquoteUsage(f); kind {
 	case "file", "path", "program", "command":

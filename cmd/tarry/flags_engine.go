@@ -82,17 +82,16 @@ func (f *engineFlags) addModel(node config.Node) error {
 	return nil
 }
 
-func backends() []string {
-	return []string{builtin.BackendAuto, builtin.BackendNative, builtin.BackendCTranslate2}
-}
-
-func devices() []string { return []string{"auto", "cpu", "cuda"} }
+var (
+	backends = []string{builtin.BackendAuto, builtin.BackendNative, builtin.BackendCTranslate2}
+	devices  = []string{"auto", "cpu", "cuda"}
+)
 
 func (f *engineFlags) validate() error {
-	if !slices.Contains(backends(), f.engines.Builtin.Backend) {
+	if !slices.Contains(backends, f.engines.Builtin.Backend) {
 		return fmt.Errorf("--backend must be auto, native or ctranslate2, not %q", f.engines.Builtin.Backend)
 	}
-	if !slices.Contains(devices(), f.engines.Builtin.Device) {
+	if !slices.Contains(devices, f.engines.Builtin.Device) {
 		return fmt.Errorf("--device must be auto, cpu or cuda, not %q", f.engines.Builtin.Device)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strconv"
@@ -80,6 +81,9 @@ func jobsTable(jobs ...*tarryv1.Job) string {
 }
 
 func activityOf(j *tarryv1.Job) string {
+	if j.GetHeldElsewhere() {
+		return "held by another process"
+	}
 	var parts []string
 	if j.GetPaused() {
 		parts = append(parts, "paused")
@@ -91,13 +95,7 @@ func activityOf(j *tarryv1.Job) string {
 		}
 		parts = append(parts, fmt.Sprintf("running (%d of %d files)", run.GetFilesDone(), run.GetFiles()))
 	}
-	switch {
-	case j.GetHeldElsewhere():
-		return "held by another process"
-	case len(parts) == 0:
-		return "idle"
-	}
-	return strings.Join(parts, ", ")
+	return cmp.Or(strings.Join(parts, ", "), "idle")
 }
 
 func problemsOf(run *tarryv1.Run) string {

@@ -26,7 +26,7 @@ exits at once. SIGHUP reads the API keys and the TLS files again.`,
 }
 
 func runServe(cmd *cobra.Command, f *serveFlags) error {
-	reload := app.CatchSIGHUP()
+	f.serve.Reload = app.CatchSIGHUP()
 	cfg, err := f.load(configFileOf(cmd.Flags()), cmd.ErrOrStderr())
 	if err != nil {
 		return err
@@ -38,6 +38,5 @@ func runServe(cmd *cobra.Command, f *serveFlags) error {
 	for _, note := range notes {
 		cfg.Logger.Info(note)
 	}
-	cfg.Reload = reload
 	return app.Serve(cmd.Context(), cfg)
 }

@@ -87,7 +87,8 @@ func (o *simulateOptions) run(cmd *cobra.Command, _ []string) error {
 	var err error
 	oneJob := o.every > 0 || o.takes > 0
 	traffic := len(o.classes) > 0 || o.mix.Bulk > 0
-	switch file := configFileOf(cmd.Flags()); {
+	file := configFileOf(cmd.Flags())
+	switch {
 	case oneJob && (traffic || cmd.Flags().Changed(config.FileFlag)):
 		err = errors.New("--every and --takes describe one job, and go with neither --class nor --config")
 	case oneJob:

@@ -31,15 +31,11 @@ With no model or engine named, it runs the default model.
 SIGTERM or Ctrl-C lets its batches finish and then exits with status 0. A second one
 exits at once, and the batches go to other workers.`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
+		RunE: o.run,
 	}
-	cmd.Flags().SortFlags = false
-	addConfigFlag(cmd.Flags())
-	o.register(cmd.Flags())
-	return cmd
-}
-
-func (o *workerOptions) register(flags *pflag.FlagSet) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	addConfigFlag(flags)
 	o.broker.register(flags)
 	flags.StringVar(&o.name, "name", "", "`name` to show in tarry status (default: the host's, and the process id)")
 	addLogFlag(flags, &o.logLevel)
@@ -50,9 +46,10 @@ func (o *workerOptions) register(flags *pflag.FlagSet) {
 		flags.AddFlag(limits.Lookup(name))
 	}
 	flags.Lookup("engine-wait").Usage = "how long a batch waits for an engine that is down before it is handed back"
+	return cmd
 }
 
-func (o *workerOptions) run(cmd *cobra.Command) error {
+func (o *workerOptions) run(cmd *cobra.Command, _ []string) error {
 	if o.broker.nats.URLs == "" {
 		return errors.New("--nats is required, as in: --nats nats://127.0.0.1:4222")
 	}

@@ -54,11 +54,7 @@ func Fill(flags, known *pflag.FlagSet) (Node, error) {
 	if err != nil {
 		return Node{}, err
 	}
-	return root, fromFile(unset, known, root)
-}
-
-func fromFile(unset map[string]*pflag.Flag, known *pflag.FlagSet, root Node) error {
-	return root.Fields(func(name string, value Node) error {
+	return root, root.Fields(func(name string, value Node) error {
 		switch {
 		case name != JobsKey && known.Lookup(name) == nil:
 			return ErrUnknownKey
