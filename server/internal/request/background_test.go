@@ -2,6 +2,7 @@ package request
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -80,6 +81,20 @@ func TestAPanicInProcessingAnAnswerFailsOnlyItsRequest(t *testing.T) {
 	expectText(t, s, "AFTER.")
 	if restarts := s.service.cfg.Pool.Status()[0].Restarts; restarts != 0 {
 		t.Errorf("the engine was restarted %d times", restarts)
+	}
+}
+
+func TestAnEngineMayReuseItsWarningsOnceItHasAnswered(t *testing.T) {
+	s, engine := submitGated(t, "Text.")
+	defer close(engine)
+	s.isProcessing = true // The answer waits until the test processes it.
+	warnings := []string{"given"}
+	s.onAnswer(s.unfinished["Text."], 0, worker.Outcome{Result: worker.Result{Text: "TEXT.", Warnings: warnings}})
+	warnings[0] = "overwritten"
+	s.processAnswered()
+
+	if reply, err := s.Next(t.Context()); err != nil || !slices.Equal(reply.GetWarnings(), []string{"given"}) {
+		t.Errorf("got %v, %v", reply, err)
 	}
 }
 

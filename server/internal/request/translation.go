@@ -88,6 +88,7 @@ func (t *translation) addAnswer(i int, answer worker.Result, maxBytes int) (isLa
 	if t.answers == nil {
 		t.answers = make([]worker.Result, t.unanswered)
 	}
+	answer.Warnings = slices.Clone(answer.Warnings) // The engine may reuse its slice before they are processed.
 	t.answers[i] = answer
 	t.answerBytes += len(answer.Text)
 	t.unanswered--
