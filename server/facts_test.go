@@ -24,6 +24,7 @@ func TestAFailureSaysWhetherOtherTextMaySucceed(t *testing.T) {
 		textSpecific bool
 	}{
 		{&tarryv1.Submit{Id: "long", Text: letters(101), Target: "de"}, tooLarge, true},
+		{&tarryv1.Submit{Id: "long key", Text: "Hello.", Target: "de", Key: letters(257)}, tooLarge, false},
 		{&tarryv1.Submit{Id: "refused", Text: "refuse", Target: "de"}, engineFailed, true},
 		{&tarryv1.Submit{Id: "detected", Text: "これは日本語です。", Source: "auto", Target: "de"}, unsupported, true},
 		{&tarryv1.Submit{Id: "named", Text: "Hello.", Source: "ru", Target: "de"}, unsupported, false},

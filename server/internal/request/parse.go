@@ -51,11 +51,12 @@ func (s *Session) parse(ctx context.Context, submit *tarryv1.Submit) (*request, 
 }
 
 func validate(submit *tarryv1.Submit, cfg *Config) *tarryv1.Error {
+	const tooLarge = tarryv1.ErrorReason_ERROR_REASON_TOO_LARGE
 	switch {
 	case len(submit.GetId()) > maxIDBytes:
-		return failure.TooLarge("the id has %d bytes; the limit is %d", len(submit.GetId()), maxIDBytes)
+		return failure.New(tooLarge, "the id has %d bytes; the limit is %d", len(submit.GetId()), maxIDBytes)
 	case len(submit.GetKey()) > maxIDBytes:
-		return failure.TooLarge("the key has %d bytes; the limit is %d", len(submit.GetKey()), maxIDBytes)
+		return failure.New(tooLarge, "the key has %d bytes; the limit is %d", len(submit.GetKey()), maxIDBytes)
 	case len(submit.GetText()) > cfg.MaxTextBytes:
 		return failure.TooLarge("the text has %d bytes; the limit is %d", len(submit.GetText()), cfg.MaxTextBytes)
 	case submit.GetTimeout().AsDuration() < 0:
