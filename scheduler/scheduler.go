@@ -45,7 +45,7 @@ func (s *Scheduler[T]) Admit(ctx context.Context, terms Terms, group []Sentence[
 
 func (s *Scheduler[T]) tryAdmit(terms Terms, group []Sentence[T]) (wrapped <-chan struct{}, err error) {
 	s.mu.Lock()
-	defer s.unlock()
+	defer s.dispatchAndUnlock()
 	if err := s.core.admit(terms, group); !errors.Is(err, errWrapping) {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (s *Scheduler[T]) Take(ctx context.Context, slot Slot) (Batch[T], error) {
 	place := s.placeFor(slot)
 	s.free = slices.Insert(s.free, place, slot)
 	s.takers = slices.Insert(s.takers, place, taker)
-	s.unlock()
+	s.dispatchAndUnlock()
 
 	select {
 	case batch := <-taker:
@@ -76,7 +76,7 @@ func (s *Scheduler[T]) Take(ctx context.Context, slot Slot) (Batch[T], error) {
 	}
 
 	s.mu.Lock()
-	defer s.unlock()
+	defer s.dispatchAndUnlock()
 	i := slices.Index(s.takers, taker)
 	if i < 0 {
 		return <-taker, nil // The batch was handed over just as ctx ended.
@@ -106,7 +106,7 @@ func (s *Scheduler[T]) forget(i int) {
 // they are finished, and are not retried.
 func (s *Scheduler[T]) Cancel(group []Sentence[T]) {
 	s.mu.Lock()
-	defer s.unlock()
+	defer s.dispatchAndUnlock()
 	for i := range group {
 		s.core.cancel(&group[i])
 	}
@@ -115,7 +115,7 @@ func (s *Scheduler[T]) Cancel(group []Sentence[T]) {
 // Reprioritize gives the group a new patience.
 func (s *Scheduler[T]) Reprioritize(group []Sentence[T], patience int32) {
 	s.mu.Lock()
-	defer s.unlock()
+	defer s.dispatchAndUnlock()
 	for i := range group {
 		s.core.reprioritize(&group[i], patience)
 	}
@@ -124,7 +124,7 @@ func (s *Scheduler[T]) Reprioritize(group []Sentence[T], patience int32) {
 // Finish releases a sentence that was taken.
 func (s *Scheduler[T]) Finish(sentence *Sentence[T]) {
 	s.mu.Lock()
-	defer s.unlock()
+	defer s.dispatchAndUnlock()
 	s.core.finish(sentence)
 }
 
@@ -132,7 +132,7 @@ func (s *Scheduler[T]) Finish(sentence *Sentence[T]) {
 // that were cancelled meanwhile.
 func (s *Scheduler[T]) Retry(sentences []*Sentence[T]) {
 	s.mu.Lock()
-	defer s.unlock()
+	defer s.dispatchAndUnlock()
 	for _, sentence := range sentences {
 		s.core.retry(sentence)
 	}
@@ -141,7 +141,7 @@ func (s *Scheduler[T]) Retry(sentences []*Sentence[T]) {
 // Evict removes and returns all of a model's waiting sentences, in order.
 func (s *Scheduler[T]) Evict(model string) []*Sentence[T] {
 	s.mu.Lock()
-	defer s.unlock()
+	defer s.dispatchAndUnlock()
 	return s.core.evict(model)
 }
 
@@ -152,8 +152,9 @@ func (s *Scheduler[T]) Stats() Stats {
 	return s.core.stats
 }
 
-// unlock gives batches to the free slots, wakes the admissions that can go on, and releases the lock.
-func (s *Scheduler[T]) unlock() {
+// dispatchAndUnlock gives batches to the free slots, wakes the admissions that can go on, and
+// releases the lock. Every change ends with it, so no slot stays free while it could have work.
+func (s *Scheduler[T]) dispatchAndUnlock() {
 	var served []int
 	s.core.dispatch(s.free, func(i int, batch Batch[T]) {
 		s.takers[i] <- batch

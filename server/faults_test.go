@@ -95,7 +95,7 @@ func TestOnlyCrashesOnASentenceAloneCountAgainstIt(t *testing.T) {
 	ts, fake := serveFakeEngine(t, enginetest.Ready, Config{BatchSentences: 1})
 	s := ts.open()
 	s.submit(0, "a", "b")
-	for range 2 { // on two slots of one process, so neither is to blame
+	for range 2 { // They share a process, so the crashes count against neither.
 		fake.Batch()
 		fake.Batch()
 		fake.Crash()

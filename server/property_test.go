@@ -154,7 +154,7 @@ func (s script) play(st stream) error {
 // The sequence range is so small that concurrent streams wrap it again and again.
 func TestEverySubmitGetsExactlyOneReplyWhateverHappens(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		// Two faults are too few to convict an innocent sentence.
+		// Two faults are too few for a harmless sentence to count as poisoned.
 		engine := &flakyEngine{random: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)), faults: rapid.IntRange(0, 2).Draw(t, "faults")}
 		ts := serve(t, Config{
 			Engines:      []worker.Engine{engine},

@@ -35,7 +35,7 @@ type Batch struct {
 	// negative for an urgent one. An item that several requests share has the least of theirs.
 	Patience []int32
 
-	deliver   func(item int, w waiters, result Result) // called once for each answer, without mu
+	onResult  func(item int, w waiters, result Result) // called once for each answer, without mu
 	deadline  *deadline                                // nil unless a watchdog times the batch
 	cancelled chan int                                 // has room for every item
 
@@ -63,7 +63,7 @@ func NewBatch(
 		Urgent:    len(patience) > 0 && patience[0] < 0,
 		Items:     items,
 		Patience:  patience,
-		deliver:   func(item int, _ waiters, result Result) { onAnswer(item, result) },
+		onResult:  func(item int, _ waiters, result Result) { onAnswer(item, result) },
 		cancelled: make(chan int, len(items)),
 		waiters:   slices.Repeat([]waiters{{wanted: 1}}, len(items)),
 	}
@@ -74,16 +74,16 @@ func NewBatch(
 	}
 }
 
-// newBatch returns the batch for sentences that were taken. It has no item for one that
-// has been cached since its admission, and only one for duplicates.
-func (p *Pool) newBatch(taken scheduler.Batch[task]) *Batch {
+// formBatch returns the engine's batch for sentences that were taken. It has no item for
+// one that has been cached since its admission, and only one for duplicates.
+func (p *Pool) formBatch(taken scheduler.Batch[task]) *Batch {
 	n, started := len(taken.Sentences), time.Now()
 	b := &Batch{
 		Model:     taken.Model,
 		Urgent:    taken.Urgent,
 		Items:     make([]Item, 0, n),
 		Patience:  make([]int32, 0, n),
-		deliver:   func(_ int, w waiters, result Result) { p.deliver(w, Outcome{Result: result, Started: started}) },
+		onResult:  func(_ int, w waiters, result Result) { p.completeItem(w, Outcome{Result: result, Started: started}) },
 		cancelled: make(chan int, n),
 		waiters:   make([]waiters, 0, n),
 	}
@@ -94,7 +94,7 @@ func (p *Pool) newBatch(taken scheduler.Batch[task]) *Batch {
 		item := len(b.Items)
 		if p.cache.serves(work) {
 			if result, ok := p.cache.get(key); ok {
-				p.finish(s, Outcome{Result: result, Started: started})
+				p.completeSentence(s, Outcome{Result: result, Started: started})
 				continue
 			}
 			if shared, ok := itemOf[key]; ok {
@@ -152,24 +152,25 @@ func (b *Batch) Answer(item int, result Result) error {
 	}
 	b.mu.Unlock()
 
-	b.deliver(item, w, result)
+	b.onResult(item, w, result)
 	return nil
 }
 
-// deliver caches an item's outcome, and passes it to the sentences that await it.
-func (p *Pool) deliver(w waiters, outcome Outcome) {
+// completeItem caches an item's outcome, and passes it to the sentences that await it.
+func (p *Pool) completeItem(w waiters, outcome Outcome) {
 	// The answer to a cancelled item may be anything.
 	if outcome.Err == nil && w.wanted > 0 && p.cache.serves(&w.first.Value.ticket.work) {
 		p.cache.put(w.first.Value.key(), outcome.Result)
 	}
 	for s := w.first; s != nil; s = s.Value.duplicate {
-		p.finish(s, outcome)
+		p.completeSentence(s, outcome)
 	}
 }
 
-func (p *Pool) finish(s *sentence, outcome Outcome) {
+// completeSentence releases a running sentence from the scheduler, and reports its outcome.
+func (p *Pool) completeSentence(s *sentence, outcome Outcome) {
 	p.queue.Finish(s)
-	s.Value.ticket.end(s, outcome)
+	s.Value.ticket.reportOutcome(s, outcome)
 }
 
 // Cancelled yields each item that nobody waits for any more. That is advice: the engine

@@ -102,7 +102,7 @@ func (f *fleetSlots) runBatch(ctx context.Context, m Member, taken scheduler.Bat
 
 // send has the fleet answer a batch, and puts what it leaves unanswered back in the queue.
 func (f *fleetSlots) send(ctx context.Context, m Member, taken scheduler.Batch[task], freeSlot func()) {
-	b := f.pool.newBatch(taken)
+	b := f.pool.formBatch(taken)
 	if len(b.Items) == 0 {
 		return
 	}

@@ -33,7 +33,7 @@ func (p *Pool) recordCrash(unanswered []*sentence, noOtherWork bool) (poisoned b
 		s.Value.crashes.alone++
 		if s.Value.crashes.alone == maxCrashesAlone {
 			err := fmt.Errorf("the engine failed %d times on this sentence alone", maxCrashesAlone)
-			p.finish(s, Outcome{Result: Result{Err: err}})
+			p.completeSentence(s, Outcome{Result: Result{Err: err}})
 			return true
 		}
 	}

@@ -123,7 +123,7 @@ func (p *Pool) failIfExpired(model string) {
 	}
 	err := fmt.Errorf("%w has served model %s for %v", ErrNoEngine, model, p.cfg.EngineWait)
 	for _, s := range p.queue.Evict(model) {
-		s.Value.ticket.end(s, Outcome{Result: Result{Err: err}})
+		s.Value.ticket.reportOutcome(s, Outcome{Result: Result{Err: err}})
 	}
 }
 

@@ -41,7 +41,7 @@ func (r *engineRun) translate(ctx context.Context, taken scheduler.Batch[task]) 
 	r.busySlots.Add(1)
 	defer r.busySlots.Add(-1)
 
-	b := r.pool.newBatch(taken)
+	b := r.pool.formBatch(taken)
 	if len(b.Items) == 0 {
 		return
 	}

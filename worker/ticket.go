@@ -23,9 +23,10 @@ type Work struct {
 	Owner string
 	// NoCache has an engine translate every sentence, and keeps them out of the cache.
 	NoCache bool
-	// Done receives the outcome of Texts[i], once for each unless the work is
-	// cancelled. It is called from slots, perhaps at once and perhaps before Submit
-	// has returned, so it must neither block nor call Submit.
+	// Done receives the outcome of Texts[i], once for each unless the work is cancelled. It runs
+	// on the goroutine that has the outcome: mostly the engine's, inside [Batch.Answer], and on a
+	// cache hit the submitter's. Calls may be concurrent, and may come before Submit has returned.
+	// It must neither block nor call Submit.
 	Done func(i int, outcome Outcome)
 }
 
@@ -138,8 +139,8 @@ func (t *Ticket) startIn(b *Batch, item int, s *sentence) {
 	}
 }
 
-// end reports the outcome of s, which the scheduler has released.
-func (t *Ticket) end(s *sentence, outcome Outcome) {
+// reportOutcome calls Work.Done for s, which the scheduler has released.
+func (t *Ticket) reportOutcome(s *sentence, outcome Outcome) {
 	t.mu.Lock()
 	s.Value.batch = nil
 	cancelled := t.cancelled
