@@ -6,25 +6,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 )
 
-var (
-	waitingDesc    = describe("tarry_sentences_waiting", "Sentences in the queue.", "urgency")
-	runningDesc    = describe("tarry_sentences_running", "Sentences in batches.")
-	maxQueuedDesc  = describe("tarry_sentences_limit", "Sentences that may wait or run.")
-	oldestDesc     = describe("tarry_oldest_request_age_seconds", "Age of the oldest request that has not ended, or 0.", "urgency")
-	heldDesc       = describe("tarry_held_bytes", "Text of the requests that await their replies.")
-	streamsDesc    = describe("tarry_streams", "Open streams and calls.")
-	cacheHitsDesc  = describe("tarry_cache_hits_total", "Sentences that needed no translation of their own.")
-	cacheBytesDesc = describe("tarry_cache_bytes", "Memory that the cache holds.")
-	enginesDesc    = describe("tarry_engines", "Live engines, local and remote.")
-	slotsDesc      = describe("tarry_slots", "Slots of the live engines, express and reserved ones included.")
-	busyDesc       = describe("tarry_slots_busy", "Slots that are running a batch.")
-	restartsDesc   = describe("tarry_engine_restarts_total", "Restarts of engines, local and remote.")
-)
-
-func describe(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc(name, help, labels, nil)
-}
-
 // gauges are the metrics that are read from a server's state at each scrape.
 type gauges struct {
 	server *Server
@@ -36,30 +17,32 @@ type gauges struct {
 func (g *gauges) Describe(out chan<- *prometheus.Desc) { prometheus.DescribeByCollect(g, out) }
 
 func (g *gauges) Collect(out chan<- prometheus.Metric) {
-	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
-		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	gauge := func(name, help string, value int) {
+		out <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, nil), prometheus.GaugeValue, float64(value))
 	}
-	counter := func(desc *prometheus.Desc, value float64) {
-		out <- prometheus.MustNewConstMetric(desc, prometheus.CounterValue, value)
+	counter := func(name, help string, value uint64) {
+		out <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, nil), prometheus.CounterValue, float64(value))
+	}
+	byUrgency := func(name, help string, urgent, other float64) {
+		desc := prometheus.NewDesc(name, help, []string{"urgency"}, nil)
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, urgent, urgentLabel)
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, other, otherLabel)
 	}
 	s := g.server
 
 	queue := s.pool.Stats()
-	gauge(waitingDesc, float64(queue.Urgent), urgentLabel)
-	gauge(waitingDesc, float64(queue.Waiting-queue.Urgent), otherLabel)
-	gauge(runningDesc, float64(queue.Running))
-	gauge(maxQueuedDesc, float64(s.cfg.MaxQueued))
+	byUrgency("tarry_sentences_waiting", "Sentences in the queue.", float64(queue.Urgent), float64(queue.Waiting-queue.Urgent))
+	gauge("tarry_sentences_running", "Sentences in batches.", queue.Running)
+	gauge("tarry_sentences_limit", "Sentences that may wait or run.", s.cfg.MaxQueued)
 
 	urgent, other := s.requests.Oldest()
-	gauge(oldestDesc, urgent.Seconds(), urgentLabel)
-	gauge(oldestDesc, other.Seconds(), otherLabel)
-
-	gauge(heldDesc, float64(s.budget.HeldBytes()))
-	gauge(streamsDesc, float64(s.budget.Streams()))
+	byUrgency("tarry_oldest_request_age_seconds", "Age of the oldest request that has not ended, or 0.", urgent.Seconds(), other.Seconds())
+	gauge("tarry_held_bytes", "Text of the requests that await their replies.", int(s.budget.HeldBytes()))
+	gauge("tarry_streams", "Open streams and calls.", s.budget.Streams())
 
 	cache := s.pool.CacheStats()
-	counter(cacheHitsDesc, float64(cache.Hits))
-	gauge(cacheBytesDesc, float64(cache.Bytes))
+	counter("tarry_cache_hits_total", "Sentences that needed no translation of their own.", cache.Hits)
+	gauge("tarry_cache_bytes", "Memory that the cache holds.", cache.Bytes)
 
 	g.mu.Lock()
 	engines := s.pool.Status()
@@ -73,8 +56,8 @@ func (g *gauges) Collect(out chan<- prometheus.Metric) {
 			busy += e.BusySlots
 		}
 	}
-	gauge(enginesDesc, float64(live))
-	gauge(slotsDesc, float64(slots))
-	gauge(busyDesc, float64(busy))
-	counter(restartsDesc, float64(restarts))
+	gauge("tarry_engines", "Live engines, local and remote.", live)
+	gauge("tarry_slots", "Slots of the live engines, express and reserved ones included.", slots)
+	gauge("tarry_slots_busy", "Slots that are running a batch.", busy)
+	counter("tarry_engine_restarts_total", "Restarts of engines, local and remote.", uint64(restarts))
 }

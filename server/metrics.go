@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	grpcprom "github.com/grpc-ecosystem/go-grpc-middleware/providers/prometheus"
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/server/internal/request"
@@ -25,31 +27,39 @@ var secondsBuckets = []float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10,
 // metrics are a server's counters and histograms. Every series is looked up once, which makes
 // it exist from the start and saves a lookup for each request.
 type metrics struct {
+	all           *prometheus.Registry // is registered as one collector, so that either all are or none is
 	calls         *grpcprom.ServerMetrics
 	requests      map[tarryv1.ErrorReason]prometheus.Counter
 	urgent, other urgencyMetrics
-
-	all collectors
 }
 
 type urgencyMetrics struct {
 	wait, run               prometheus.Observer
 	batchSentences          prometheus.Observer
 	textBytes, paddingBytes prometheus.Counter
+
+	// These add up the translated requests, for GetStatus.
+	requests, sentences atomic.Uint64
+	microseconds        atomic.Uint64 // A full queue would overflow a sum of nanoseconds in two days.
+}
+
+func (u *urgencyMetrics) tally() *tarryv1.Tally {
+	return &tarryv1.Tally{Requests: u.requests.Load(), Sentences: u.sentences.Load(), Seconds: float64(u.microseconds.Load()) / 1e6}
 }
 
 func newMetrics() *metrics {
-	m := &metrics{calls: grpcprom.NewServerMetrics(), requests: make(map[tarryv1.ErrorReason]prometheus.Counter)}
-	m.all = collectors{m.calls}
+	m := &metrics{
+		all:      prometheus.NewRegistry(),
+		calls:    grpcprom.NewServerMetrics(),
+		requests: make(map[tarryv1.ErrorReason]prometheus.Counter),
+	}
+	m.all.MustRegister(m.calls)
+	factory := promauto.With(m.all)
 	counter := func(name, help, label string) *prometheus.CounterVec {
-		c := prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
-		m.all = append(m.all, c)
-		return c
+		return factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
 	}
 	histogram := func(name, help string, buckets []float64) *prometheus.HistogramVec {
-		h := prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, []string{"urgency"})
-		m.all = append(m.all, h)
-		return h
+		return factory.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, []string{"urgency"})
 	}
 
 	requests := counter("tarry_requests_total", "Requests that have ended.", "outcome")
@@ -64,13 +74,11 @@ func newMetrics() *metrics {
 	text := counter("tarry_batch_text_bytes_total", "Text in batches.", "urgency")
 	padding := counter("tarry_batch_padding_bytes_total", "What the sentences of batches lacked of the longest in each.", "urgency")
 	for label, u := range map[string]*urgencyMetrics{urgentLabel: &m.urgent, otherLabel: &m.other} {
-		*u = urgencyMetrics{
-			wait:           wait.WithLabelValues(label),
-			run:            run.WithLabelValues(label),
-			batchSentences: sentences.WithLabelValues(label),
-			textBytes:      text.WithLabelValues(label),
-			paddingBytes:   padding.WithLabelValues(label),
-		}
+		u.wait = wait.WithLabelValues(label)
+		u.run = run.WithLabelValues(label)
+		u.batchSentences = sentences.WithLabelValues(label)
+		u.textBytes = text.WithLabelValues(label)
+		u.paddingBytes = padding.WithLabelValues(label)
 	}
 	return m
 }
@@ -97,6 +105,9 @@ func (m *metrics) countRequest(_ context.Context, r request.Report) {
 		u := m.of(r.Patience < 0)
 		u.wait.Observe(r.Queued.Seconds())
 		u.run.Observe(r.Ran.Seconds())
+		u.requests.Add(1)
+		u.sentences.Add(uint64(r.Sentences))
+		u.microseconds.Add(uint64((r.Queued + r.Ran).Microseconds()))
 	}
 }
 
@@ -117,23 +128,9 @@ func (s *Server) registerMetrics() error {
 	if s.cfg.Metrics == nil {
 		return nil
 	}
-	if err := s.cfg.Metrics.Register(append(s.metrics.all, &gauges{server: s, restarts: newRestartCounter()})); err != nil {
+	s.metrics.all.MustRegister(&gauges{server: s, restarts: newRestartCounter()})
+	if err := s.cfg.Metrics.Register(s.metrics.all); err != nil {
 		return fmt.Errorf("registering the server's metrics: %w", err)
 	}
 	return nil
-}
-
-// collectors act as one collector, so that either all are registered or none is.
-type collectors []prometheus.Collector
-
-func (all collectors) Describe(out chan<- *prometheus.Desc) {
-	for _, c := range all {
-		c.Describe(out)
-	}
-}
-
-func (all collectors) Collect(out chan<- prometheus.Metric) {
-	for _, c := range all {
-		c.Collect(out)
-	}
 }

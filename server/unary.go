@@ -76,7 +76,6 @@ func (s translationService) GetStatus(ctx context.Context, _ *tarryv1.GetStatusR
 	defer session.Close()
 
 	queue, cache := s.pool.Stats(), s.pool.CacheStats()
-	urgent, other := s.requests.Translated()
 	out := &tarryv1.GetStatusResponse{
 		Waiting:       uint32(queue.Waiting),
 		WaitingUrgent: uint32(queue.Urgent),
@@ -87,8 +86,8 @@ func (s translationService) GetStatus(ctx context.Context, _ *tarryv1.GetStatusR
 		CacheBytes:    uint64(cache.Bytes),
 		CacheHits:     cache.Hits,
 
-		TranslatedUrgent: urgent,
-		TranslatedOther:  other,
+		TranslatedUrgent: s.metrics.urgent.tally(),
+		TranslatedOther:  s.metrics.other.tally(),
 		ApiKeyRequired:   s.cfg.keys != nil,
 		Rights:           rightsOf(key),
 

@@ -199,7 +199,7 @@ func (s *Session) finish(r *request, failed *tarryv1.Error) {
 	}
 
 	reply := r.reply(failed)
-	s.service.report(s.callContext, r, reply)
+	s.service.cfg.Report(s.callContext, r.report(reply))
 	s.outbox = append(s.outbox, outgoing{reply, r.charge})
 	s.budget.AddReply()
 	s.hasReply.Notify()

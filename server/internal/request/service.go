@@ -43,7 +43,6 @@ type Service struct {
 	cfg           Config
 	maxReplyBytes int
 	parsers       *semaphore.Weighted // for long texts
-	urgent, other totals
 
 	isDraining atomic.Bool
 	drained    chan struct{} // closed once a drain has finished every request

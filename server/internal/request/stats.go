@@ -2,7 +2,6 @@ package request
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
@@ -25,8 +24,7 @@ type Report struct {
 // not block, because the session is locked.
 type Reporter func(context.Context, Report)
 
-// report adds a finished request to the totals, and passes it to the reporter.
-func (v *Service) report(ctx context.Context, r *request, reply *tarryv1.TranslateResponse) {
+func (r *request) report(reply *tarryv1.TranslateResponse) Report {
 	report := Report{
 		Received: r.received,
 		Queued:   reply.GetQueued().AsDuration(),
@@ -40,34 +38,8 @@ func (v *Service) report(ctx context.Context, r *request, reply *tarryv1.Transla
 		report.Sentences = r.doc.Len()
 		report.Model, report.Source, report.Target = r.route.Model, r.route.Source, r.route.Target
 	}
-	switch {
-	case r.doc == nil || reply.GetError() != nil:
-	case r.patience < 0:
-		v.urgent.add(report)
-	default:
-		v.other.add(report)
-	}
-	v.cfg.Report(ctx, report)
+	return report
 }
-
-// totals add up translated requests.
-type totals struct {
-	requests, sentences atomic.Uint64
-	microseconds        atomic.Uint64 // A full queue would overflow a sum of nanoseconds in two days.
-}
-
-func (t *totals) add(r Report) {
-	t.requests.Add(1)
-	t.sentences.Add(uint64(r.Sentences))
-	t.microseconds.Add(uint64((r.Queued + r.Ran).Microseconds()))
-}
-
-func (t *totals) read() *tarryv1.Tally {
-	return &tarryv1.Tally{Requests: t.requests.Load(), Sentences: t.sentences.Load(), Seconds: float64(t.microseconds.Load()) / 1e6}
-}
-
-// Translated adds up the requests that have been translated.
-func (v *Service) Translated() (urgent, other *tarryv1.Tally) { return v.urgent.read(), v.other.read() }
 
 // Oldest returns the ages of the oldest unfinished requests, or zero where there is none. It
 // locks one session at a time, so it holds up neither the others nor the scheduler.
