@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 
 	"google.golang.org/grpc/codes"
@@ -25,30 +26,24 @@ func statusOf(err error) error {
 
 // failureStatus returns the status of a unary call whose request failed.
 func failureStatus(failed *tarryv1.Error) error {
-	st, err := status.New(codeOf(failed.GetReason()), failed.GetMessage()).WithDetails(failed)
+	code := cmp.Or(failureCodes[failed.GetReason()], codes.Internal)
+	st, err := status.New(code, failed.GetMessage()).WithDetails(failed)
 	if err != nil {
 		return err
 	}
 	return st.Err()
 }
 
-func codeOf(reason tarryv1.ErrorReason) codes.Code {
-	switch reason {
-	case tarryv1.ErrorReason_ERROR_REASON_INVALID_REQUEST,
-		tarryv1.ErrorReason_ERROR_REASON_UNSUPPORTED_LANGUAGE,
-		tarryv1.ErrorReason_ERROR_REASON_TOO_LARGE:
-		return codes.InvalidArgument
-	case tarryv1.ErrorReason_ERROR_REASON_CANCELLED:
-		return codes.Canceled
-	case tarryv1.ErrorReason_ERROR_REASON_TIMED_OUT:
-		return codes.DeadlineExceeded
-	case tarryv1.ErrorReason_ERROR_REASON_SUPERSEDED, tarryv1.ErrorReason_ERROR_REASON_DROPPED:
-		return codes.Aborted
-	case tarryv1.ErrorReason_ERROR_REASON_OVERLOADED, tarryv1.ErrorReason_ERROR_REASON_RATE_LIMITED:
-		return codes.ResourceExhausted
-	case tarryv1.ErrorReason_ERROR_REASON_SHUTTING_DOWN:
-		return codes.Unavailable
-	default:
-		return codes.Internal
-	}
+// failureCodes has the gRPC code for each reason that is not an internal error.
+var failureCodes = map[tarryv1.ErrorReason]codes.Code{
+	tarryv1.ErrorReason_ERROR_REASON_INVALID_REQUEST:      codes.InvalidArgument,
+	tarryv1.ErrorReason_ERROR_REASON_UNSUPPORTED_LANGUAGE: codes.InvalidArgument,
+	tarryv1.ErrorReason_ERROR_REASON_TOO_LARGE:            codes.InvalidArgument,
+	tarryv1.ErrorReason_ERROR_REASON_CANCELLED:            codes.Canceled,
+	tarryv1.ErrorReason_ERROR_REASON_TIMED_OUT:            codes.DeadlineExceeded,
+	tarryv1.ErrorReason_ERROR_REASON_SUPERSEDED:           codes.Aborted,
+	tarryv1.ErrorReason_ERROR_REASON_DROPPED:              codes.Aborted,
+	tarryv1.ErrorReason_ERROR_REASON_OVERLOADED:           codes.ResourceExhausted,
+	tarryv1.ErrorReason_ERROR_REASON_RATE_LIMITED:         codes.ResourceExhausted,
+	tarryv1.ErrorReason_ERROR_REASON_SHUTTING_DOWN:        codes.Unavailable,
 }

@@ -10,7 +10,6 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/server/internal/budget"
 	"github.com/tarry/tarry/server/internal/route"
 	"github.com/tarry/tarry/worker"
@@ -60,20 +59,6 @@ func NewService(cfg Config) *Service {
 		drained:       make(chan struct{}),
 		sessions:      make(map[*Session]struct{}),
 	}
-}
-
-// Open starts a session for an API key's account, which is nil if there is no key. It fails as
-// [budget.Server.Open] does. The caller must call Close.
-func (v *Service) Open(account *access.Account) (*Session, error) {
-	b, err := v.cfg.Budget.Open(account)
-	if err != nil {
-		return nil, err
-	}
-	s := newSession(v, b)
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.sessions[s] = struct{}{}
-	return s, nil
 }
 
 func (v *Service) remove(s *Session) {

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/internal/overlap"
 	"github.com/tarry/tarry/internal/wake"
 	"github.com/tarry/tarry/scheduler"
@@ -48,9 +49,15 @@ type outgoing struct {
 	charge budget.Charge
 }
 
-func newSession(v *Service, b *budget.Stream) *Session {
+// Open starts a session for an API key's account, which is nil if there is no key. It fails as
+// [budget.Server.Open] does. The caller must call Close.
+func (v *Service) Open(account *access.Account) (*Session, error) {
+	b, err := v.cfg.Budget.Open(account)
+	if err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Session{
+	s := &Session{
 		service:     v,
 		router:      route.Router{Catalog: v.cfg.Catalog},
 		ctx:         ctx,
@@ -62,6 +69,10 @@ func newSession(v *Service, b *budget.Stream) *Session {
 		unfinished:  make(index),
 		overlaps:    make(map[overlapKey]*overlap.State[*request]),
 	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.sessions[s] = struct{}{}
+	return s, nil
 }
 
 // Cancel fails the unfinished requests that carry the id.
