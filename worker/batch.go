@@ -116,9 +116,6 @@ func (p *Pool) formBatch(taken scheduler.Batch[task]) *Batch {
 			s.Value.ticket.startIn(b, item, s)
 		}
 	}
-	if len(b.Items) > 0 {
-		p.cfg.OnBatch(b)
-	}
 	return b
 }
 

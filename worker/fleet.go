@@ -79,7 +79,7 @@ func (f *fleetSlots) join(ctx context.Context, m Member) (leave func(), err erro
 		pool:     f.pool,
 		offer:    m.Offer,
 		peers:    func() int { return int(f.ordinary.Load()) },
-		runBatch: func(taken scheduler.Batch[task]) { f.runBatch(ctx, m, taken) },
+		runBatch: func(b *Batch, taken scheduler.Batch[task]) { f.runBatch(ctx, m, b, taken) },
 	}
 	membership, stop := context.WithCancel(ctx)
 	f.pool.running.Go(func() { slots.run(membership) })
@@ -90,32 +90,24 @@ func (f *fleetSlots) join(ctx context.Context, m Member) (leave func(), err erro
 	}, nil
 }
 
-// runBatch returns once the batch is over, or the fleet has freed its slot.
-func (f *fleetSlots) runBatch(ctx context.Context, m Member, taken scheduler.Batch[task]) {
+// runBatch has the fleet answer a batch, and puts what it leaves unanswered back in the queue. It
+// returns once that is done, or the fleet has freed the slot.
+func (f *fleetSlots) runBatch(ctx context.Context, m Member, b *Batch, taken scheduler.Batch[task]) {
 	slotHeld, freeSlot := context.WithCancel(ctx)
+	a := Assignment{Batch: b, Alone: taken.Sentences[0].Alone, Reserved: taken.Reserved, FreeSlot: freeSlot}
 	f.pool.running.Go(func() {
 		defer freeSlot()
-		f.send(ctx, m, taken, freeSlot)
+		err := catchPanic(func() error { return m.Send(ctx, a) })
+		unanswered, _ := b.takeBack()
+		if len(unanswered) == 0 {
+			return
+		}
+		if err != nil && ctx.Err() == nil {
+			f.pool.recordCrash(unanswered, a.Alone)
+		} else {
+			f.pool.queue.Retry(unanswered)
+		}
+		f.pool.failIfExpired(b.Model)
 	})
 	<-slotHeld.Done()
-}
-
-// send has the fleet answer a batch, and puts what it leaves unanswered back in the queue.
-func (f *fleetSlots) send(ctx context.Context, m Member, taken scheduler.Batch[task], freeSlot func()) {
-	b := f.pool.formBatch(taken)
-	if len(b.Items) == 0 {
-		return
-	}
-	a := Assignment{Batch: b, Alone: taken.Sentences[0].Alone, Reserved: taken.Reserved, FreeSlot: freeSlot}
-	err := catchPanic(func() error { return m.Send(ctx, a) })
-	unanswered, _ := b.takeBack()
-	if len(unanswered) == 0 {
-		return
-	}
-	if err != nil && ctx.Err() == nil {
-		f.pool.recordCrash(unanswered, a.Alone)
-	} else {
-		f.pool.queue.Retry(unanswered)
-	}
-	f.pool.failIfExpired(taken.Model)
 }

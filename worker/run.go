@@ -8,13 +8,10 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
-
-	"github.com/tarry/tarry/scheduler"
 )
 
 // An engineRun is one run of an engine, from its offer to its failure.
 type engineRun struct {
-	pool     *Pool
 	offer    Offer
 	fail     context.CancelCauseFunc // ends the run; the first cause counts
 	watchdog *watchdog
@@ -26,25 +23,11 @@ type engineRun struct {
 	unanswered []*sentence // what the engine held when it failed
 }
 
-// serve feeds the engine batches until ctx ends.
-func (r *engineRun) serve(ctx context.Context) {
-	slotGroup{
-		pool:     r.pool,
-		offer:    r.offer,
-		peers:    func() int { return r.offer.Slots },
-		runBatch: func(taken scheduler.Batch[task]) { r.translate(ctx, taken) },
-	}.run(ctx)
-}
-
 // translate has the engine translate a batch, and ends the run if it does not.
-func (r *engineRun) translate(ctx context.Context, taken scheduler.Batch[task]) {
+func (r *engineRun) translate(ctx context.Context, b *Batch) {
 	r.busySlots.Add(1)
 	defer r.busySlots.Add(-1)
 
-	b := r.pool.formBatch(taken)
-	if len(b.Items) == 0 {
-		return
-	}
 	b.deadline = r.watchdog.watch(b.Patience)
 	defer b.deadline.stop()
 	err := catchPanic(func() error { return r.offer.Translate(ctx, b) })

@@ -16,8 +16,9 @@ type slotGroup struct {
 	offer Offer
 	// peers returns among how many ordinary slots the patient work is divided.
 	peers func() int
-	// runBatch keeps the slot until it returns.
-	runBatch func(scheduler.Batch[task])
+	// runBatch has the engine answer b, which was formed from taken and has at least one item. It
+	// keeps the slot until it returns.
+	runBatch func(b *Batch, taken scheduler.Batch[task])
 }
 
 // run runs the slots until ctx ends.
@@ -65,7 +66,11 @@ func (g slotGroup) runSlot(ctx context.Context, slot scheduler.Slot, capacity *s
 			g.pool.queue.Retry(taken.Sentences) // The engine never saw them.
 			return
 		}
-		g.runBatch(taken)
+		b := g.pool.formBatch(taken)
+		if len(b.Items) > 0 {
+			g.pool.cfg.OnBatch(b)
+			g.runBatch(b, taken)
+		}
 		capacity.Release(units)
 	}
 }

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"go.uber.org/zap"
+
+	"github.com/tarry/tarry/scheduler"
 )
 
 // The pause before a restart doubles from the first value to the second.
@@ -78,13 +81,11 @@ func (s *supervisor) runOnce(ctx context.Context, onReady func()) (*engineRun, e
 	var running sync.WaitGroup
 	defer running.Wait()
 	running.Go(func() {
-		if err := catchPanic(func() error { return s.engine.Run(ctx, ready) }); err != nil {
-			fail(err)
-		}
-		fail(errStopped)
+		err := catchPanic(func() error { return s.engine.Run(ctx, ready) })
+		fail(cmp.Or(err, errStopped))
 	})
 
-	run := &engineRun{pool: s.pool, fail: fail}
+	run := &engineRun{fail: fail}
 	select {
 	case run.offer = <-offers:
 	case <-ctx.Done():
@@ -105,7 +106,12 @@ func (s *supervisor) runOnce(ctx context.Context, onReady func()) (*engineRun, e
 	s.log.Info("engine ready", zap.Int("slots", run.offer.Slots), zap.Strings("models", modelNames(run.offer.Models)))
 	s.pool.registry.markUp(s.state, run.offer, func(status *Status) { status.BusySlots = int(run.busySlots.Load()) })
 	onReady()
-	run.serve(ctx)
+	slotGroup{
+		pool:     s.pool,
+		offer:    run.offer,
+		peers:    func() int { return run.offer.Slots },
+		runBatch: func(b *Batch, _ scheduler.Batch[task]) { run.translate(ctx, b) },
+	}.run(ctx)
 	s.pool.registry.markDown(s.state)
 	return run, context.Cause(ctx)
 }
