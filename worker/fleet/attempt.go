@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
-	"google.golang.org/protobuf/proto"
 
 	enginev1 "github.com/tarry/tarry/gen/tarry/engine/v1"
 	fleetv1 "github.com/tarry/tarry/gen/tarry/fleet/v1"
@@ -117,16 +116,9 @@ func (a *attempt) report(ctx context.Context) (wanted []uint32, err error) {
 	leftOver := len(results) < len(a.unconfirmed)
 	a.mu.Unlock()
 
-	request, err := proto.Marshal(&fleetv1.Report{Batch: a.batch.GetId(), Engine: a.engineID, Results: results})
-	if err != nil {
-		return nil, err
-	}
-	reply, err := a.engine.worker.request(ctx, a.engine.worker.reportSubject(a.batch.GetDispatcher()), request)
-	if err != nil {
-		return nil, err
-	}
+	report := &fleetv1.Report{Batch: a.batch.GetId(), Engine: a.engineID, Results: results}
 	var receipt fleetv1.Receipt
-	if err := proto.Unmarshal(reply, &receipt); err != nil {
+	if err := a.engine.worker.request(ctx, a.engine.worker.reportSubject(a.batch.GetDispatcher()), report, &receipt); err != nil {
 		return nil, err
 	}
 

@@ -97,14 +97,19 @@ func countFitting[M proto.Message](messages []M, bytes int) int {
 	return len(messages)
 }
 
-func (b *brokerClient) request(ctx context.Context, subject string, data []byte) ([]byte, error) {
+// request sends a message, which may be nil, and decodes the answer into reply.
+func (b *brokerClient) request(ctx context.Context, subject string, message, reply proto.Message) error {
+	data, err := proto.Marshal(message)
+	if err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	reply, err := b.conn.RequestWithContext(ctx, subject, data)
+	answer, err := b.conn.RequestWithContext(ctx, subject, data)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return reply.Data, nil
+	return proto.Unmarshal(answer.Data, reply)
 }
 
 // warnThrottled logs a failure that will be tried again. It logs at most one in each warningInterval,

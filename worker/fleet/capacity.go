@@ -5,13 +5,10 @@ import (
 	"sync"
 )
 
-// slotCounts is how many slots of each sort an engine has.
-type slotCounts struct{ ordinary, express, reserved int }
-
 // A capacity counts the batches that a worker holds for an engine against that engine's slots.
 type capacity struct {
 	mu          sync.Mutex
-	slots       slotCounts
+	slots       map[class]int // how many each class may use; urgent batches may use them all
 	held        map[class]int
 	total       int       // the sum of held
 	urgentPulls int       // how many wait on an empty queue; one may be left from the engine's previous run
@@ -25,7 +22,7 @@ func newCapacity() *capacity {
 	return c
 }
 
-func (c *capacity) resize(slots slotCounts) {
+func (c *capacity) resize(slots map[class]int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.slots = slots
@@ -88,13 +85,5 @@ func (c *capacity) release(cl class) {
 }
 
 func (c *capacity) fits(cl class) bool {
-	switch {
-	case c.exclusive || c.total >= c.slots.ordinary+c.slots.express+c.slots.reserved:
-		return false
-	case cl == classReserved:
-		return c.held[cl] < c.slots.reserved
-	case cl == classOther:
-		return c.held[cl] < c.slots.ordinary
-	}
-	return true
+	return !c.exclusive && c.total < c.slots[classUrgent] && c.held[cl] < c.slots[cl]
 }

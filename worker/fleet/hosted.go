@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -9,7 +10,6 @@ import (
 	"math"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
@@ -36,9 +36,9 @@ type hostedEngine struct {
 
 // An engineRun is one run of a hosted engine, as the fleet sees it.
 type engineRun struct {
-	ctx      context.Context // ends with the run
-	offer    []byte          // an encoded Ready message with no slots, backend or kernel
-	slots    slotCounts
+	ctx      context.Context   // ends with the run
+	offer    []byte            // an encoded Ready message with no slots, backend or kernel
+	slots    map[class]int     // how many each class may use
 	presence *fleetv1.Presence // its heartbeat, whose changing figures announce fills in
 }
 
@@ -61,11 +61,9 @@ func startHostedEngine(ctx context.Context, w *Worker, engine worker.Engine) (e 
 func (e *hostedEngine) Run(ctx context.Context, ready func(worker.Offer)) error {
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	var badOffer atomic.Bool
 	err := e.Engine.Run(ctx, func(offer worker.Offer) {
 		run, err := e.newRun(ctx, offer)
 		if err != nil {
-			badOffer.Store(true)
 			end(err)
 			return
 		}
@@ -73,10 +71,7 @@ func (e *hostedEngine) Run(ctx context.Context, ready func(worker.Offer)) error 
 		e.nextRun.Store(run)
 		e.started.Notify()
 	})
-	if badOffer.Load() {
-		return context.Cause(ctx)
-	}
-	return err
+	return cmp.Or(context.Cause(ctx), err)
 }
 
 func (e *hostedEngine) newRun(ctx context.Context, offer worker.Offer) (*engineRun, error) {
@@ -103,7 +98,11 @@ func (e *hostedEngine) newRun(ctx context.Context, offer worker.Offer) (*engineR
 	digest := sha256.Sum256(encoded)
 	presence.Kind = hex.EncodeToString(digest[:12])
 	presence.Id = e.id + "-" + presence.GetKind()
-	slots := slotCounts{ordinary: offer.Slots, express: offer.ExpressSlots, reserved: offer.ReservedSlots}
+	slots := map[class]int{
+		classUrgent:   offer.Slots + offer.ExpressSlots + offer.ReservedSlots,
+		classReserved: offer.ReservedSlots,
+		classOther:    offer.Slots,
+	}
 	return &engineRun{ctx: ctx, offer: encoded, slots: slots, presence: presence}, nil
 }
 
@@ -139,13 +138,9 @@ func (e *hostedEngine) serveRun(run *engineRun) {
 	for _, c := range []class{classUrgent, classReserved, classOther} {
 		e.worker.busy.Go(func() { e.pull(ctx, run, c) })
 	}
-	ticks := time.Tick(heartbeat)
 	for ctx.Err() == nil {
 		e.announce(run, false)
-		select {
-		case <-ticks:
-		case <-ctx.Done():
-		}
+		sleepHeartbeat(ctx)
 	}
 	e.announce(run, true)
 }

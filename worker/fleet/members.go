@@ -128,12 +128,8 @@ func (ms *members) offerOfKind(ctx context.Context, p *fleetv1.Presence) (worker
 	if m := ms.find(queue{p.GetKind(), classOther}); m != nil {
 		return m.offer, nil
 	}
-	reply, err := ms.d.request(ctx, ms.d.offerSubject(p.GetId()), nil)
-	if err != nil {
-		return worker.Offer{}, err
-	}
 	var ready enginev1.Ready
-	if err := proto.Unmarshal(reply, &ready); err != nil {
+	if err := ms.d.request(ctx, ms.d.offerSubject(p.GetId()), nil, &ready); err != nil {
 		return worker.Offer{}, err
 	}
 	return wire.Offer(&ready)
