@@ -3,6 +3,7 @@ package process
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,24 +48,20 @@ func (c *conn) translate(ctx context.Context, b *worker.Batch) error {
 
 	batch := &enginev1.Batch{Id: id, Model: b.Model, Urgent: b.Urgent, Items: wire.Items(b)}
 	err := c.write(&enginev1.Input{Kind: &enginev1.Input_Batch{Batch: batch}})
-	for err == nil {
+	// A failed write says little, so the wait goes on. The program's exit, or else the batch
+	// timeout, then gives the cause.
+	for {
 		select {
 		case <-call.done:
 			return nil
 		case item := <-b.Cancelled():
-			cancel := &enginev1.Cancel{Batch: id, Item: uint32(item)}
-			err = c.write(&enginev1.Input{Kind: &enginev1.Input_Cancel{Cancel: cancel}})
+			if err == nil {
+				cancel := &enginev1.Cancel{Batch: id, Item: uint32(item)}
+				err = c.write(&enginev1.Input{Kind: &enginev1.Input_Cancel{Cancel: cancel}})
+			}
 		case <-ctx.Done():
-			return ctx.Err()
+			return cmp.Or(err, ctx.Err())
 		}
-	}
-	// The write failed, which says little. Wait for the program's exit, or else the batch
-	// timeout, to give the cause.
-	select {
-	case <-call.done:
-		return nil
-	case <-ctx.Done():
-		return err
 	}
 }
 

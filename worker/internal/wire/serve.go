@@ -3,6 +3,7 @@ package wire
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,10 +32,7 @@ func Serve(ctx context.Context, engine worker.Engine, in io.Reader, out io.Write
 		s.out.send(&enginev1.Output{Kind: &enginev1.Output_Ready{Ready: Ready(offer)}}, true)
 		go func() { stop(s.read(running, in, offer)) }()
 	})
-	if err == nil {
-		err = errors.New("it stopped without being asked to")
-	}
-	stop(err)
+	stop(cmp.Or(err, errors.New("it stopped without being asked to")))
 	s.close()
 	s.out.flush()
 
