@@ -119,8 +119,9 @@ check-release:
 	goreleaser check
 	goreleaser release --snapshot --clean
 
+# grep finds the tests, because "go test -list" would first link every package's.
 fuzz:
-	for p in $$(go list ./...); do for f in $$(go test -list '^Fuzz' $$p | grep '^Fuzz'); do \
+	for p in $$(go list -f '{{.Dir}}' ./...); do for f in $$(grep -hso '^func Fuzz[A-Za-z0-9_]*' $$p/*_test.go | cut -d' ' -f2); do \
 		go test -run '^$$' -fuzz "^$$f$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x $$p || exit; done; done
 
 # This takes Linux on x86-64, and for Bergamot's engine either micromamba or PYTHON310, the path
