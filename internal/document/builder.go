@@ -1,6 +1,7 @@
 package document
 
 import (
+	"fmt"
 	"html"
 	"regexp"
 	"sort"
@@ -19,6 +20,9 @@ type builder struct {
 	doc    *Document
 	lines  bool    // see [Options.Lines]
 	escape escaper // for the block's format; nil for plain text
+
+	maxSentences int   // see [Options.MaxSentences]
+	err          error // Once it is set, the builder keeps no more sentences.
 
 	flat   strings.Builder
 	pieces []piece
@@ -117,13 +121,26 @@ func (b *builder) flush() {
 	flat := b.flat.String()
 	protected := text.ProtectedSpans(flat)
 	spans := text.Split(flat)
-	for i, s := range spans {
+	for i := 0; i < len(spans) && b.err == nil; i++ {
+		s := spans[i]
 		next := b.sentence(flat, s, text.Within(protected, s))
 		next.startsParagraph = i == 0 || b.breaksParagraph(spans[i-1], s)
-		b.doc.sentences = append(b.doc.sentences, next)
+		b.keep(next)
 	}
 	b.flat.Reset()
 	b.pieces = b.pieces[:0]
+}
+
+// keep adds a sentence to the document, unless it is one too many.
+func (b *builder) keep(s sentence) {
+	switch {
+	case b.err != nil:
+	case b.maxSentences > 0 && len(b.doc.sentences) == b.maxSentences:
+		b.err = fmt.Errorf("line %d: %w: the limit is %d", lineAt(b.doc.source, s.Start), ErrTooManySentences, b.maxSentences)
+	default:
+		b.doc.sentences = append(b.doc.sentences, s)
+		b.doc.heapBytes += s.layout.bytes()
+	}
 }
 
 // breaksParagraph reports whether the block has a line break or a tag between two of its sentences.

@@ -11,6 +11,7 @@ import (
 type Document struct {
 	source    string
 	sentences []sentence
+	heapBytes int // what the sentences point to, and the source if it is a copy
 }
 
 type sentence struct {
@@ -30,25 +31,34 @@ type Options struct {
 	// File says that the source is a whole file, whose translation will be saved as UTF-8.
 	// A format whose files declare their encoding then corrects that declaration.
 	File bool
+	// MaxSentences, unless it is zero, makes Parse stop with [ErrTooManySentences] at the sentence after that many.
+	MaxSentences int
 }
 
 // Parse finds the sentences of source. Its errors name a line where they can.
 func Parse(source string, options Options) (*Document, error) {
 	spec := options.Format.spec()
+	doc := &Document{source: source}
 	if options.File && spec.prepareFile != nil {
-		source = spec.prepareFile(source)
+		doc.source = spec.prepareFile(source)
 	}
-	b := &builder{doc: &Document{source: source}, lines: options.Lines}
+	if doc.source != source {
+		doc.heapBytes = len(doc.source)
+	}
+	b := &builder{doc: doc, lines: options.Lines, maxSentences: options.MaxSentences}
 	if err := spec.read(b); err != nil {
 		return nil, err
 	}
 	b.flush()
+	if b.err != nil {
+		return nil, b.err
+	}
 	// Markdown's footnotes are visited out of order.
 	slices.SortFunc(b.doc.sentences, func(a, b sentence) int { return a.Start - b.Start })
 
 	line, position := 1, 0
 	for i, s := range b.doc.sentences {
-		line += countLineEnds(source[position:s.Start])
+		line += countLineEnds(doc.source[position:s.Start])
 		position = s.Start
 		b.doc.sentences[i].line = int32(line)
 	}

@@ -9,6 +9,9 @@ import (
 // ErrTooComplex is among the causes of an error if a document passes a limit on its markup.
 var ErrTooComplex = errors.New("the markup is too complex")
 
+// ErrTooManySentences is among the causes of an error if a document passes [Options.MaxSentences].
+var ErrTooManySentences = errors.New("too many sentences")
+
 // maxDepth is how deep markup may nest. Browsers stop at the same depth.
 const maxDepth = 512
 

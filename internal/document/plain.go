@@ -14,7 +14,7 @@ func readPlain(b *builder) error {
 	switch {
 	case !strings.ContainsAny(source, "\r\n"): // Most requests are one line, which needs none of the builder's work.
 		for _, s := range text.Split(source) {
-			b.doc.sentences = append(b.doc.sentences, sentence{Span: s, text: s.Of(source)})
+			b.keep(sentence{Span: s, text: s.Of(source)})
 		}
 	case b.lines:
 		for line := range text.Lines(source) {

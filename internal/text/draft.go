@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unsafe"
 )
 
 // maxHalvings is how often a segment is split in half and tried again after a quality warning.
@@ -19,6 +20,7 @@ type Draft struct {
 	next      []task // the next round
 	done      []translatedPart
 	warnings  []string
+	heapBytes int // see Bytes
 }
 
 // A task is a segment of one of the sentences, and what has been tried with it.
@@ -50,9 +52,14 @@ func NewDraft(sentences []string, alphabet *Alphabet) *Draft {
 			d.warn(warnUnreadable)
 		}
 		d.plan(task{segment: whole, sentence: int32(i)})
+		d.heapBytes += cap(whole.protected) * int(unsafe.Sizeof(ProtectedSpan{}))
 	}
+	d.heapBytes += cap(sentences)*int(unsafe.Sizeof("")) + cap(d.next)*int(unsafe.Sizeof(task{}))
 	return d
 }
+
+// Bytes returns about how much memory the draft held when it was new, apart from its sentences' text.
+func (d *Draft) Bytes() int { return int(unsafe.Sizeof(*d)) + d.heapBytes }
 
 // plan adds the task to the next round, in clauses if it is too long. It skips a task with no prose.
 func (d *Draft) plan(t task) {

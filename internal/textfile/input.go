@@ -26,6 +26,8 @@ type Input struct {
 	Live bool
 	// EncodingAdvice ends the error for bytes that are not text. It says what the user can do.
 	EncodingAdvice string
+	// MaxSentences bounds a file that is read whole, unless it is zero. See [document.Options].
+	MaxSentences int
 	Options
 }
 
@@ -58,19 +60,33 @@ func (in Input) DocumentFormat() document.Format {
 
 // Document reads the whole input, and finds its sentences.
 func (in Input) Document() (*document.Document, error) {
-	tooLarge := fmt.Errorf("%s has more than %d MiB, which is the limit for a document; split it", in.Name, MaxDocumentBytes>>20)
+	source, err := in.Decode()
+	if err != nil {
+		return nil, err
+	}
+	return in.Parse(source)
+}
+
+// Decode reads the whole input, and returns it as UTF-8.
+func (in Input) Decode() (string, error) {
 	var b strings.Builder
 	for line, err := range in.Read(MaxDocumentBytes) {
 		if errors.Is(err, errLongLine) || b.Len()+len(line.Text)+len(line.End) > MaxDocumentBytes {
-			return nil, tooLarge
+			return "", fmt.Errorf("%s has more than %d MiB, which is the limit for a document; split it", in.Name, MaxDocumentBytes>>20)
 		}
 		if err != nil {
-			return nil, err
+			return "", err
 		}
 		b.WriteString(line.Text)
 		b.WriteString(line.End)
 	}
-	doc, err := document.Parse(b.String(), document.Options{Format: in.DocumentFormat(), Lines: in.Lines, File: true})
+	return b.String(), nil
+}
+
+// Parse finds the sentences of what [Input.Decode] returned.
+func (in Input) Parse(source string) (*document.Document, error) {
+	options := document.Options{Format: in.DocumentFormat(), Lines: in.Lines, File: true, MaxSentences: in.MaxSentences}
+	doc, err := document.Parse(source, options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", in.Name, err)
 	}
