@@ -20,6 +20,11 @@ const (
 	// memoryBytes leaves room for the streams of a few fleets.
 	memoryBytes  = 256 << 20
 	startTimeout = 30 * time.Second
+
+	// These bound what clients can make the broker hold beside the streams.
+	maxConnections   = 4096
+	maxSubscriptions = 4096     // of one connection; a worker has up to four for each engine
+	maxUnreadBytes   = 16 << 20 // of one connection, which is closed if it falls further behind
 )
 
 // Config describes a [Broker].
@@ -84,6 +89,7 @@ func Start(cfg Config) (*Broker, error) {
 	server, err := natsserver.NewServer(&natsserver.Options{
 		Host: host, Port: port, Authorization: cfg.Token, TLSConfig: cfg.TLS,
 		JetStream: true, StoreDir: dir, JetStreamMaxMemory: memoryBytes,
+		MaxConn: maxConnections, MaxSubs: maxSubscriptions, MaxPending: maxUnreadBytes,
 		NoSigs: true,
 	})
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	enginev1 "github.com/tarry/tarry/gen/tarry/engine/v1"
 	fleetv1 "github.com/tarry/tarry/gen/tarry/fleet/v1"
+	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/internal/wake"
 	"github.com/tarry/tarry/scheduler"
 	"github.com/tarry/tarry/worker"
@@ -67,19 +68,27 @@ func (a *attempt) process() {
 	} else {
 		a.waiveAllBut(nil)
 	}
+	w := a.engine.worker
 	switch {
 	case err == nil:
+		w.metrics.completed.Inc()
 		_ = a.msg.Ack()
-	case errors.Is(err, errDispatcherGone):
-		a.engine.worker.warnThrottled(a.engine.worker.running, "a batch is dropped", err)
+	case errors.Is(err, errDispatcherGone), errors.Is(err, panics.ErrInternal):
+		w.warnThrottled(w.running, "a batch is dropped", err)
+		w.metrics.dropped.Inc()
 		_ = a.msg.Term()
 	default:
+		w.metrics.handedBack.Inc()
 		_ = a.msg.Nak()
 	}
 }
 
 // run returns nil once the dispatcher wants nothing more.
-func (a *attempt) run(ctx context.Context) error {
+func (a *attempt) run(ctx context.Context) (err error) {
+	defer panics.Recover(a.engine.worker.log, func() {
+		a.reportFailure(ctx)
+		err = panics.ErrInternal
+	})
 	if a.batch.GetAlone() {
 		a.engine.capacity.waitUntilAlone(ctx)
 	}
@@ -112,13 +121,13 @@ func (a *attempt) run(ctx context.Context) error {
 // report sends the results that fit one message, and returns the items that are still wanted.
 func (a *attempt) report(ctx context.Context) (wanted []uint32, err error) {
 	a.mu.Lock()
-	results := a.unconfirmed[:countFitting(a.unconfirmed, a.engine.worker.payloadBytes())]
-	leftOver := len(results) < len(a.unconfirmed)
+	unconfirmed := a.unconfirmed
 	a.mu.Unlock()
+	results := unconfirmed[:countFitting(unconfirmed, a.engine.worker.payloadBytes())]
+	leftOver := len(results) < len(unconfirmed)
 
-	report := &fleetv1.Report{Batch: a.batch.GetId(), Engine: a.engineID, Results: results}
-	var receipt fleetv1.Receipt
-	if err := a.engine.worker.request(ctx, a.engine.worker.reportSubject(a.batch.GetDispatcher()), report, &receipt); err != nil {
+	wanted, err = a.send(ctx, results)
+	if err != nil {
 		return nil, err
 	}
 
@@ -128,7 +137,23 @@ func (a *attempt) report(ctx context.Context) (wanted []uint32, err error) {
 	if leftOver {
 		a.reportDue.Notify()
 	}
-	return receipt.GetWanted(), nil
+	return wanted, nil
+}
+
+// reportFailure fails all items that have no result yet. If the report is lost, the dispatcher sends them again.
+func (a *attempt) reportFailure(ctx context.Context) {
+	results := make([]*enginev1.Result, len(a.batch.GetItems()))
+	for i := range results {
+		results[i] = wire.Answer(i, worker.Result{Err: panics.ErrInternal})
+	}
+	_, _ = a.send(ctx, results)
+}
+
+func (a *attempt) send(ctx context.Context, results []*enginev1.Result) (wanted []uint32, err error) {
+	report := &fleetv1.Report{Batch: a.batch.GetId(), Engine: a.engineID, Results: results}
+	var receipt fleetv1.Receipt
+	err = a.engine.worker.request(ctx, a.engine.worker.reportSubject(a.batch.GetDispatcher()), report, &receipt)
+	return receipt.GetWanted(), err
 }
 
 // applyReceipt has the engine work on the wanted items, and on no others.
@@ -180,17 +205,14 @@ func (a *attempt) patience(item uint32) int32 {
 
 // onOutcome keeps the outcome of the ticket's i-th text for the next report, and schedules that.
 func (a *attempt) onOutcome(i int, outcome worker.Outcome) {
-	result := wire.Answer(int(a.items[i]), outcome.Result)
-	if countFitting([]*enginev1.Result{result}, a.engine.worker.payloadBytes()) == 0 {
-		err := fmt.Errorf("its translation exceeds the broker's max_payload of %d bytes", a.engine.worker.conn.MaxPayload())
-		result = wire.Answer(int(a.items[i]), worker.Result{Err: err})
-	}
+	result := a.encode(int(a.items[i]), outcome.Result)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if errors.Is(outcome.Err, worker.ErrNoEngine) {
 		a.engineDown = true
 	} else {
 		a.unconfirmed = append(a.unconfirmed, result)
+		a.engine.worker.metrics.sentences.Inc()
 	}
 	a.outcomes++
 	patience := a.patience(a.items[i])
@@ -208,6 +230,18 @@ func (a *attempt) onOutcome(i int, outcome worker.Outcome) {
 	default:
 		a.reportDue.Notify()
 	}
+}
+
+// encode returns the message for an item's result, or for the reason why that cannot be sent.
+func (a *attempt) encode(item int, result worker.Result) (message *enginev1.Result) {
+	w := a.engine.worker
+	defer panics.Recover(w.log, func() { message = wire.Answer(item, worker.Result{Err: panics.ErrInternal}) })
+	message = wire.Answer(item, result)
+	if countFitting([]*enginev1.Result{message}, w.payloadBytes()) == 0 {
+		err := fmt.Errorf("its translation exceeds the broker's max_payload of %d bytes", w.conn.MaxPayload())
+		return wire.Answer(item, worker.Result{Err: err})
+	}
+	return message
 }
 
 // reportWithin asks for a report after the wait, unless one is due sooner. The caller holds a.mu.

@@ -14,6 +14,8 @@ import (
 	"golang.org/x/time/rate"
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/tarry/tarry/internal/panics"
 )
 
 // DefaultName is the name of a fleet that is given none.
@@ -26,6 +28,9 @@ const (
 	requestTimeout = 2 * time.Second
 	// envelopeBytes is the part of the broker's largest message that sentences may not use.
 	envelopeBytes = 1 << 10
+	// These bound what waits for one subscription's handler. The rest is dropped, and its sender repeats it.
+	maxPendingMessages = maxWorkers
+	maxPendingBytes    = 16 << 20
 	// warningInterval keeps a broker's outage from flooding the log.
 	warningInterval = 10 * time.Second
 )
@@ -95,6 +100,19 @@ func countFitting[M proto.Message](messages []M, bytes int) int {
 		}
 	}
 	return len(messages)
+}
+
+// subscribe has handle called with each message of the subject, one at a time. A panic there costs only that message.
+func (b *brokerClient) subscribe(subject string, handle nats.MsgHandler) (*nats.Subscription, error) {
+	s, err := b.conn.Subscribe(subject, func(msg *nats.Msg) {
+		defer panics.Recover(b.log, nil)
+		handle(msg)
+	})
+	if err != nil {
+		return nil, err
+	}
+	// It fails only once the connection has closed.
+	return s, s.SetPendingLimits(maxPendingMessages, max(maxPendingBytes, int(b.conn.MaxPayload())))
 }
 
 // request sends a message, which may be nil, and decodes the answer into reply.

@@ -84,13 +84,14 @@ func (f *fleet) Start(ctx context.Context, join func(worker.Member) (func(), err
 		probe:        brokerProbe{maxGap: f.cfg.Lease / 2},
 		inflight:     make(map[uint64]*inflightBatch),
 	}
-	d.members = &members{d: d, join: join, presences: make(chan *nats.Msg, maxWorkers), byID: make(map[string]*member)}
+	d.members = &members{d: d, join: join, presences: make(chan *nats.Msg), byID: make(map[string]*member)}
 
-	unsubscribe, err := d.subscribe()
+	runCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	unsubscribe, err := d.subscribeAll(runCtx)
 	if err != nil {
+		cancel()
 		return nil, err
 	}
-	runCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	running.Go(func() { d.members.watch(runCtx) })
 	running.Go(func() { s.maintain(runCtx, d.members.kinds) })
@@ -105,10 +106,10 @@ func (f *fleet) Start(ctx context.Context, join func(worker.Member) (func(), err
 	}, nil
 }
 
-func (d *dispatcher) subscribe() (unsubscribe func(), err error) {
-	reports, reportsErr := d.conn.Subscribe(d.reportSubject(d.id), d.onReport)
-	presence, presenceErr := d.conn.ChanSubscribe(d.presenceSubject(), d.members.presences)
-	echo, echoErr := d.conn.Subscribe(d.echoSubject(d.id), func(*nats.Msg) { d.probe.onEcho() })
+func (d *dispatcher) subscribeAll(ctx context.Context) (unsubscribe func(), err error) {
+	reports, reportsErr := d.subscribe(d.reportSubject(d.id), d.onReport)
+	presence, presenceErr := d.subscribe(d.presenceSubject(), func(msg *nats.Msg) { d.members.passToWatch(ctx, msg) })
+	echo, echoErr := d.subscribe(d.echoSubject(d.id), func(*nats.Msg) { d.probe.onEcho() })
 	unsubscribe = func() {
 		for _, s := range []*nats.Subscription{reports, presence, echo} {
 			_ = s.Unsubscribe() // It fails only if there is nothing to end.

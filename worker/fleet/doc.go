@@ -14,6 +14,6 @@
 //   - A batch whose dispatcher has gone is dropped.
 //
 // A dispatcher's side is in dispatcher.go, members.go, probe.go, send.go, inflight.go and stream.go.
-// A worker's is in worker.go, hosted.go, pull.go, capacity.go and attempt.go.
+// A worker's is in worker.go, hosted.go, pull.go, capacity.go, attempt.go and metrics.go.
 // Package fleetv1 defines the messages.
 package fleet

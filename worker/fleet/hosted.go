@@ -127,7 +127,7 @@ func (e *hostedEngine) serveRun(run *engineRun) {
 	defer context.AfterFunc(run.ctx, stop)()
 
 	subject := e.worker.offerSubject(run.presence.GetId())
-	offerRequests, err := e.worker.conn.Subscribe(subject, func(msg *nats.Msg) { _ = msg.Respond(run.offer) })
+	offerRequests, err := e.worker.subscribe(subject, func(msg *nats.Msg) { _ = msg.Respond(run.offer) })
 	if err != nil {
 		e.worker.log.Error("the engine cannot join the fleet", zap.String("engine", e.Name()), zap.Error(err))
 		return

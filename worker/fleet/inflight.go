@@ -8,6 +8,7 @@ import (
 	"time"
 
 	fleetv1 "github.com/tarry/tarry/gen/tarry/fleet/v1"
+	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/worker"
 	"github.com/tarry/tarry/worker/internal/wire"
 )
@@ -69,6 +70,15 @@ func (b *inflightBatch) cancel(item int) {
 	b.answer(uint32(item), worker.Result{Err: context.Canceled})
 }
 
+// fail answers the wanted items with an internal error.
+func (b *inflightBatch) fail() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for len(b.wanted) > 0 {
+		b.answer(b.wanted[0], worker.Result{Err: panics.ErrInternal})
+	}
+}
+
 // onWorkerLost records that an engine has gone, and whether its worker died.
 func (b *inflightBatch) onWorkerLost(engine string, died bool) {
 	b.mu.Lock()
@@ -109,7 +119,7 @@ func (b *inflightBatch) answer(item uint32, result worker.Result) {
 	if !ok {
 		return
 	}
-	_ = b.Answer(int(item), result) // It cannot fail for a wanted item.
+	_ = b.Answer(int(item), result) // It fails only if a panic has interrupted an earlier call.
 	b.wanted = slices.Delete(b.wanted, i, i+1)
 	if len(b.wanted) == 0 {
 		close(b.done)

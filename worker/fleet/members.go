@@ -12,6 +12,7 @@ import (
 
 	enginev1 "github.com/tarry/tarry/gen/tarry/engine/v1"
 	fleetv1 "github.com/tarry/tarry/gen/tarry/fleet/v1"
+	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/worker"
 	"github.com/tarry/tarry/worker/internal/wire"
 )
@@ -20,7 +21,7 @@ import (
 type members struct {
 	d         *dispatcher
 	join      func(worker.Member) (leave func(), err error)
-	presences chan *nats.Msg // one that does not fit is dropped, and comes again with the next heartbeat
+	presences chan *nats.Msg // has no buffer, so that they wait in the subscription, which bounds their bytes
 
 	mu   sync.Mutex
 	byID map[string]*member // only watch changes it, and so watch reads it without mu
@@ -28,7 +29,7 @@ type members struct {
 
 type member struct {
 	kind     string
-	offer    worker.Offer
+	offer    worker.Offer // shares its models with the other members of its kind
 	latest   atomic.Pointer[fleetv1.Presence]
 	lastSeen time.Time
 	leave    func()
@@ -39,6 +40,14 @@ func (m *member) load() (busySlots, restarts int) {
 	return int(p.GetBusySlots()), int(p.GetRestarts())
 }
 
+// passToWatch blocks until watch has taken a heartbeat, or ctx ends.
+func (ms *members) passToWatch(ctx context.Context, msg *nats.Msg) {
+	select {
+	case ms.presences <- msg:
+	case <-ctx.Done():
+	}
+}
+
 // watch adds and removes members until ctx ends. It also sends the broker probe's echoes.
 func (ms *members) watch(ctx context.Context) {
 	swept := time.Now()
@@ -46,7 +55,8 @@ func (ms *members) watch(ctx context.Context) {
 	for ctx.Err() == nil {
 		select {
 		case msg := <-ms.presences:
-			if err := ms.onPresence(ctx, msg); err != nil {
+			err := panics.Catch(func() error { return ms.onPresence(ctx, msg) })
+			if err != nil {
 				ms.d.warnThrottled(ctx, "a worker cannot join", err)
 			}
 		case <-ticks:
@@ -114,9 +124,13 @@ func (ms *members) add(ctx context.Context, p *fleetv1.Presence) error {
 		ms.d.stream.newKind.Notify()
 	}
 	send := func(ctx context.Context, a worker.Assignment) error { return ms.d.send(ctx, m.kind, a) }
+	defer func() {
+		if m.leave == nil { // It was refused, or joining panicked.
+			ms.unlist(p.GetId())
+		}
+	}()
 	m.leave, err = ms.join(worker.Member{Name: p.GetName(), Offer: offer, Send: send, Load: m.load})
 	if err != nil {
-		ms.unlist(p.GetId())
 		return err
 	}
 	ms.d.log.Info("worker joined", zap.String("engine", p.GetName()), zap.Int("slots", offer.Slots))

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/internal/wake"
 )
 
@@ -21,11 +22,14 @@ const pullWait = time.Second
 func (e *hostedEngine) pull(ctx context.Context, run *engineRun, c class) {
 	from := &queueReader{brokerClient: e.worker.brokerClient, queue: queue{run.presence.GetKind(), c}}
 	for e.capacity.waitForSlot(ctx, c) {
-		msg, err := e.fetch(ctx, from)
-		switch {
-		case msg != nil:
-			e.startAttempt(ctx, run, msg, c)
-		case err != nil:
+		err := panics.Catch(func() error {
+			msg, err := e.fetch(ctx, from)
+			if msg != nil {
+				e.startAttempt(ctx, run, msg, c)
+			}
+			return err
+		})
+		if err != nil {
 			e.worker.logPullError(ctx, err)
 			sleepHeartbeat(ctx)
 		}

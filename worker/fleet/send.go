@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	fleetv1 "github.com/tarry/tarry/gen/tarry/fleet/v1"
+	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/worker"
 	"github.com/tarry/tarry/worker/internal/wire"
 )
@@ -119,6 +120,7 @@ func (d *dispatcher) onReport(msg *nats.Msg) {
 
 	var receipt fleetv1.Receipt
 	if b != nil {
+		defer panics.Recover(d.log, b.fail) // Otherwise the worker would repeat the report for ever.
 		receipt.Wanted = b.onReport(&report)
 	}
 	reply, _ := proto.Marshal(&receipt) // Numbers always encode.

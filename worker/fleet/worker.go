@@ -10,12 +10,13 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
 	"github.com/tarry/tarry/worker"
 )
 
-// WorkerConfig describes a [Worker]. All but Fleet and Logger is required.
+// WorkerConfig describes a [Worker]. All but Fleet, Logger and Metrics is required.
 type WorkerConfig struct {
 	// Conn and Fleet are as in [Config].
 	Conn  *nats.Conn
@@ -32,6 +33,8 @@ type WorkerConfig struct {
 	DrainTimeout time.Duration
 	// Logger is told of the engines' health and of the broker's failures.
 	Logger *zap.Logger
+	// Metrics gets the worker's metrics, once its engines have started.
+	Metrics prometheus.Registerer
 }
 
 // A Worker runs engines for all the dispatchers of a fleet.
@@ -39,6 +42,7 @@ type Worker struct {
 	*brokerClient
 	cfg     WorkerConfig
 	engines []*hostedEngine
+	metrics *workerMetrics
 
 	accepting        context.Context // ends when the worker takes no more batches
 	stopAccepting    context.CancelFunc
@@ -58,7 +62,7 @@ func StartWorker(ctx context.Context, cfg WorkerConfig) (*Worker, error) {
 	if cfg.Name == "" || len(cfg.Engines) == 0 || cfg.DrainTimeout <= 0 {
 		return nil, errors.New("fleet: a worker needs a Name, an engine and a positive DrainTimeout")
 	}
-	w := &Worker{brokerClient: b, cfg: cfg}
+	w := &Worker{brokerClient: b, cfg: cfg, metrics: newWorkerMetrics()}
 	w.running, w.abort = context.WithCancel(context.WithoutCancel(ctx))
 	w.accepting, w.stopAccepting = context.WithCancel(w.running)
 	for _, engine := range cfg.Engines {
@@ -68,6 +72,10 @@ func StartWorker(ctx context.Context, cfg WorkerConfig) (*Worker, error) {
 			return nil, err
 		}
 		w.engines = append(w.engines, e)
+	}
+	if err := w.registerMetrics(); err != nil {
+		w.Shutdown()
+		return nil, err
 	}
 	for _, e := range w.engines {
 		w.busy.Go(e.serve)
