@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/scheduler"
 )
 
@@ -49,6 +50,13 @@ type waiters struct {
 	first  *sentence // the others follow through task.duplicate; nil in a batch from [NewBatch]
 	wanted int       // how many of them are not cancelled
 	closed bool      // the item is answered or taken back
+}
+
+func (w waiters) appendTo(sentences []*sentence) []*sentence {
+	for s := w.first; s != nil; s = s.Value.duplicate {
+		sentences = append(sentences, s)
+	}
+	return sentences
 }
 
 // NewBatch returns a batch that belongs to no pool, for calling [Offer.Translate] directly.
@@ -136,25 +144,33 @@ func (b *Batch) addWaiter(item int, content Item, s *sentence, patience int32) {
 // Answer delivers the result of Items[item]. It fails if there is no such item, or if
 // that item needs no answer any more.
 func (b *Batch) Answer(item int, result Result) error {
-	b.mu.Lock()
-	if item < 0 || item >= len(b.waiters) || b.waiters[item].closed {
-		b.mu.Unlock()
-		return fmt.Errorf("item %d of a batch of %d awaits no answer", item, len(b.Items))
+	w, err := b.closeItem(item)
+	if err != nil {
+		return err
 	}
-	w := b.waiters[item]
-	b.waiters[item] = waiters{wanted: w.wanted, closed: true}
-	b.answeredAny = true
-	if b.deadline != nil {
-		b.deadline.answered(b.Patience[item])
-	}
-	b.mu.Unlock()
-
 	b.onResult(item, w, result)
 	return nil
 }
 
+// closeItem marks an item as answered, and returns the sentences that await it.
+func (b *Batch) closeItem(item int) (waiters, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if item < 0 || item >= len(b.waiters) || b.waiters[item].closed {
+		return waiters{}, fmt.Errorf("item %d of a batch of %d awaits no answer", item, len(b.Items))
+	}
+	if b.deadline != nil {
+		b.deadline.answered(b.Patience[item])
+	}
+	w := b.waiters[item]
+	b.waiters[item] = waiters{wanted: w.wanted, closed: true}
+	b.answeredAny = true
+	return w, nil
+}
+
 // completeItem caches an item's outcome, and passes it to the sentences that await it.
 func (p *Pool) completeItem(w waiters, outcome Outcome) {
+	defer panics.Recover(p.cfg.Logger, func() { p.failUnfinished(w.appendTo(nil)) })
 	// The answer to a cancelled item may be anything.
 	if outcome.Err == nil && w.wanted > 0 && p.cache.serves(&w.first.Value.ticket.work) {
 		p.cache.put(w.first.Value.key(), outcome.Result)
@@ -166,8 +182,18 @@ func (p *Pool) completeItem(w waiters, outcome Outcome) {
 
 // completeSentence releases a running sentence from the scheduler, and reports its outcome.
 func (p *Pool) completeSentence(s *sentence, outcome Outcome) {
+	s.Value.finished = true
 	p.queue.Finish(s)
-	s.Value.ticket.reportOutcome(s, outcome)
+	p.reportOutcome(s, outcome)
+}
+
+// failUnfinished fails the running sentences that a panic has left without an outcome.
+func (p *Pool) failUnfinished(sentences []*sentence) {
+	for _, s := range sentences {
+		if !s.Value.finished {
+			p.completeSentence(s, Outcome{Result: Result{Err: panics.ErrInternal}})
+		}
+	}
 }
 
 // Cancelled yields each item that nobody waits for any more. That is advice: the engine
@@ -190,9 +216,7 @@ func (b *Batch) takeBack() (unanswered []*sentence, answeredAny bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for i, w := range b.waiters {
-		for s := w.first; s != nil; s = s.Value.duplicate {
-			unanswered = append(unanswered, s)
-		}
+		unanswered = w.appendTo(unanswered)
 		b.waiters[i] = waiters{wanted: w.wanted, closed: true}
 	}
 	return unanswered, b.answeredAny

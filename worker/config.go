@@ -32,7 +32,7 @@ type Config struct {
 	OnChange func([]Status)
 	// OnBatch, if set, is shown each batch as it starts. It must not block, or answer.
 	OnBatch func(*Batch)
-	// Logger, if set, is told of the engines' starts and failures.
+	// Logger, if set, is told of the engines' starts and failures, and of panics.
 	Logger *zap.Logger
 }
 

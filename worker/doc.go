@@ -7,6 +7,7 @@
 //   - An engine that dies, hangs or breaks its contract is restarted, and its
 //     unanswered sentences return to their old places.
 //   - A sentence that keeps killing its engine fails, and no other does.
+//   - A panic in an engine or a callback costs only the work in hand, and its value is not logged.
 //   - The cache gives only what an engine gave for the same owner, model, pair and text.
 //   - No sentence waits for ever on an engine that stays down.
 package worker

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/scheduler"
 )
 
@@ -28,6 +29,7 @@ type Member struct {
 	// suspected of being the cause only if it returns an error.
 	Send func(context.Context, Assignment) error
 	// Load returns how many batches the engine is running, and how often it has been restarted.
+	// If it is nil, the status shows zero for both.
 	Load func() (busySlots, restarts int)
 }
 
@@ -71,6 +73,9 @@ func (f *fleetSlots) join(ctx context.Context, m Member) (leave func(), err erro
 	if err := m.validate(m.Send != nil); err != nil {
 		return nil, fmt.Errorf("engine %s: %w", m.Name, err)
 	}
+	if m.Load == nil {
+		m.Load = func() (int, int) { return 0, 0 }
+	}
 	f.ordinary.Add(int64(m.Slots))
 	state := &engineState{status: Status{Name: m.Name, Remote: true}}
 	f.pool.registry.markUp(state, m.Offer, func(s *Status) { s.BusySlots, s.Restarts = m.Load() })
@@ -97,7 +102,7 @@ func (f *fleetSlots) runBatch(ctx context.Context, m Member, b *Batch, taken sch
 	a := Assignment{Batch: b, Alone: taken.Sentences[0].Alone, Reserved: taken.Reserved, FreeSlot: freeSlot}
 	f.pool.running.Go(func() {
 		defer freeSlot()
-		err := catchPanic(func() error { return m.Send(ctx, a) })
+		err := f.send(ctx, m, a)
 		unanswered, _ := b.takeBack()
 		if len(unanswered) == 0 {
 			return
@@ -110,4 +115,10 @@ func (f *fleetSlots) runBatch(ctx context.Context, m Member, b *Batch, taken sch
 		f.pool.failIfExpired(b.Model)
 	})
 	<-slotHeld.Done()
+}
+
+// send calls m.Send, and turns a panic into an error.
+func (f *fleetSlots) send(ctx context.Context, m Member, a Assignment) (err error) {
+	defer panics.Recover(f.pool.cfg.Logger, func() { err = panics.ErrInternal })
+	return m.Send(ctx, a)
 }

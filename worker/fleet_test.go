@@ -165,3 +165,21 @@ func TestAPatientBatchLeavesAsMuchForTheWholeFleet(t *testing.T) {
 		}
 	})
 }
+
+func TestAMemberNeedsNoLoad(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := startFleet(t)
+		_, err := f.join(Member{
+			Name:  "a",
+			Offer: Offer{Slots: 1, Models: []Model{{Name: "m", Pairs: []Pair{{"en", "de"}}}}},
+			Send:  func(ctx context.Context, a Assignment) error { return echo(ctx, a.Batch) },
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if o := <-f.submit(Work{Texts: []string{"Hi"}}); o.Text != "Hi" {
+			t.Errorf("outcome = %+v", o)
+		}
+		f.expectStatus("a")
+	})
+}

@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/scheduler"
 )
 
@@ -87,15 +88,21 @@ func newPool(cfg Config) (*Pool, error) {
 		outageLimit: cfg.EngineWait,
 		onExpire:    p.failIfExpired,
 		onRecover:   p.cache.clear, // The same name may mean other weights now.
-		onChange:    cfg.OnChange,
+		onChange:    p.reportChange,
 		served:      make(map[string]int),
 		outages:     make(map[string]*outage),
 	}
 	for _, e := range cfg.Engines {
 		p.registry.engines = append(p.registry.engines, &engineState{status: Status{Name: e.Name()}})
 	}
-	cfg.OnChange(p.registry.status())
+	p.reportChange(p.registry.status())
 	return p, nil
+}
+
+// reportChange calls [Config.OnChange], whose panic must not stop an engine's supervisor or the fleet.
+func (p *Pool) reportChange(engines []Status) {
+	defer panics.Recover(p.cfg.Logger, nil)
+	p.cfg.OnChange(engines)
 }
 
 // Submit admits work for a model that an engine has offered. It blocks and fails as
@@ -110,7 +117,7 @@ func (p *Pool) Submit(ctx context.Context, work Work) (*Ticket, error) {
 	}
 	p.cache.countHits(len(hits))
 	for _, h := range hits {
-		work.Done(h.index, Outcome{Result: h.result})
+		p.callDone(&t.work, h.index, Outcome{Result: h.result})
 	}
 	return t, nil
 }
@@ -123,7 +130,7 @@ func (p *Pool) failIfExpired(model string) {
 	}
 	err := fmt.Errorf("%w has served model %s for %v", ErrNoEngine, model, p.cfg.EngineWait)
 	for _, s := range p.queue.Evict(model) {
-		s.Value.ticket.reportOutcome(s, Outcome{Result: Result{Err: err}})
+		p.reportOutcome(s, Outcome{Result: Result{Err: err}})
 	}
 }
 

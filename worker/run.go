@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
+
+	"github.com/tarry/tarry/internal/panics"
 )
 
 // An engineRun is one run of an engine, from its offer to its failure.
@@ -30,7 +30,7 @@ func (r *engineRun) translate(ctx context.Context, b *Batch) {
 
 	b.deadline = r.watchdog.watch(b.Patience)
 	defer b.deadline.stop()
-	err := catchPanic(func() error { return r.offer.Translate(ctx, b) })
+	err := panics.Catch(func() error { return r.offer.Translate(ctx, b) })
 	unanswered, answeredAny := b.takeBack()
 	if answeredAny {
 		r.answeredAny.Store(true)
@@ -45,13 +45,3 @@ func (r *engineRun) translate(ctx context.Context, b *Batch) {
 }
 
 var errUnanswered = errors.New("it left items of a batch unanswered")
-
-// catchPanic turns a panic in an engine's code into that engine's failure.
-func catchPanic(f func() error) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("it panicked: %v\n%s", p, debug.Stack())
-		}
-	}()
-	return f()
-}

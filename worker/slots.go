@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/scheduler"
 )
 
@@ -66,11 +67,21 @@ func (g slotGroup) runSlot(ctx context.Context, slot scheduler.Slot, capacity *s
 			g.pool.queue.Retry(taken.Sentences) // The engine never saw them.
 			return
 		}
-		b := g.pool.formBatch(taken)
-		if len(b.Items) > 0 {
-			g.pool.cfg.OnBatch(b)
+		if b := g.startBatch(taken); b != nil {
 			g.runBatch(b, taken)
 		}
 		capacity.Release(units)
 	}
+}
+
+// startBatch forms the engine's batch, and shows it to [Config.OnBatch]. It returns nil if nothing is
+// left for the engine, because the sentences were cached or a panic has failed them.
+func (g slotGroup) startBatch(taken scheduler.Batch[task]) *Batch {
+	defer panics.Recover(g.pool.cfg.Logger, func() { g.pool.failUnfinished(taken.Sentences) })
+	b := g.pool.formBatch(taken)
+	if len(b.Items) == 0 {
+		return nil
+	}
+	g.pool.cfg.OnBatch(b)
+	return b
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"go.uber.org/zap"
 
+	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/scheduler"
 )
 
@@ -81,7 +82,7 @@ func (s *supervisor) runOnce(ctx context.Context, onReady func()) (*engineRun, e
 	var running sync.WaitGroup
 	defer running.Wait()
 	running.Go(func() {
-		err := catchPanic(func() error { return s.engine.Run(ctx, ready) })
+		err := panics.Catch(func() error { return s.engine.Run(ctx, ready) })
 		fail(cmp.Or(err, errStopped))
 	})
 

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/scheduler"
 )
 
@@ -26,7 +27,7 @@ type Work struct {
 	// Done receives the outcome of Texts[i], once for each unless the work is cancelled. It runs
 	// on the goroutine that has the outcome: mostly the engine's, inside [Batch.Answer], and on a
 	// cache hit the submitter's. Calls may be concurrent, and may come before Submit has returned.
-	// It must neither block nor call Submit.
+	// It must neither block nor call Submit. If it panics, that is logged, and the call still counts.
 	Done func(i int, outcome Outcome)
 }
 
@@ -60,6 +61,7 @@ type task struct {
 
 	crashes  crashCounts
 	unwanted bool // its engine is advised to drop it
+	finished bool // it ran, and has its outcome; only the goroutine that holds it touches this
 }
 
 func (t *task) key() cacheKey { return t.ticket.work.key(t.index) }
@@ -140,12 +142,19 @@ func (t *Ticket) startIn(b *Batch, item int, s *sentence) {
 }
 
 // reportOutcome calls Work.Done for s, which the scheduler has released.
-func (t *Ticket) reportOutcome(s *sentence, outcome Outcome) {
+func (p *Pool) reportOutcome(s *sentence, outcome Outcome) {
+	t := s.Value.ticket
 	t.mu.Lock()
 	s.Value.batch = nil
 	cancelled := t.cancelled
 	t.mu.Unlock()
 	if !cancelled {
-		t.work.Done(s.Value.index, outcome)
+		p.callDone(&t.work, s.Value.index, outcome)
 	}
+}
+
+// callDone calls Work.Done, and keeps its panic from the other work that shares the goroutine.
+func (p *Pool) callDone(work *Work, i int, outcome Outcome) {
+	defer panics.Recover(p.cfg.Logger, nil)
+	work.Done(i, outcome)
 }

@@ -2,10 +2,10 @@ package native
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
+	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/internal/wake"
 )
 
@@ -40,12 +40,11 @@ func (c *core) submit(rows []*row) {
 }
 
 // run computes until ctx ends or a pass panics, and returns the cause.
-func (c *core) run(ctx context.Context) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the native engine panicked: %v", cause)
-		}
-	}()
+func (c *core) run(ctx context.Context) error {
+	return panics.Catch(func() error { return c.compute(ctx) })
+}
+
+func (c *core) compute(ctx context.Context) error {
 	c.start()
 	defer c.stop()
 	for ctx.Err() == nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tarry/tarry/internal/native/transformer"
+	"github.com/tarry/tarry/internal/panics"
 )
 
 const (
@@ -44,15 +45,27 @@ const noRank = math.MaxInt64
 func newLane(load *load) *lane {
 	l := &lane{load: load, rank: noRank}
 	l.resume, l.stop = iter.Pull(func(yield func(struct{}) bool) {
-		isStopped := false
-		pause := func() { isStopped = isStopped || !yield(struct{}{}) }
-		l.workspace = transformer.NewWorkspace(pause)
-		for !isStopped {
-			l.step()
-			pause()
+		// A panic passes to the core without this coroutine's stack, so the stack is recorded here.
+		err := panics.Catch(func() error {
+			l.run(yield)
+			return nil
+		})
+		if err != nil {
+			panic(err)
 		}
 	})
 	return l
+}
+
+// run is the lane's coroutine.
+func (l *lane) run(yield func(struct{}) bool) {
+	isStopped := false
+	pause := func() { isStopped = isStopped || !yield(struct{}{}) }
+	l.workspace = transformer.NewWorkspace(pause)
+	for !isStopped {
+		l.step()
+		pause()
+	}
 }
 
 func (l *lane) isEmpty() bool { return l.rank == noRank }

@@ -3,6 +3,7 @@ package native
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"sync"
@@ -64,17 +65,17 @@ func TestAModelThatCannotBeLoadedFailsOnlyItsSentences(t *testing.T) {
 	}
 }
 
-func TestAPanicOnACoreEndsTheRun(t *testing.T) {
+func TestAPanicOnACoreEndsTheRunWithItsStackAndNoText(t *testing.T) {
 	translator, died := start(t, Config{Cores: 2, Models: []Model{{Name: "m", Dir: randomDir(t)}}})
 	requests := []Request{{Source: "en", Target: "de", Text: short}}
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() {
 		defer cancel()
-		if err := <-died; err == nil || !strings.Contains(err.Error(), "panicked: a fault") {
-			t.Errorf("Run returned %v", err)
+		if cause := fmt.Sprint(<-died); !strings.Contains(cause, "(*lane).finish") || strings.Contains(cause, short) {
+			t.Errorf("Run returned %s", cause)
 		}
 	}()
-	err := translator.Translate(ctx, "m", requests, nil, func(int, Result) { panic("a fault") })
+	err := translator.Translate(ctx, "m", requests, nil, func(int, Result) { panic(short) })
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("Translate returned %v", err)
 	}

@@ -103,3 +103,13 @@ func FuzzStream(f *testing.F) {
 		}
 	})
 }
+
+func TestAPanicAtTheStartEndsTheRun(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip("there is no shell")
+	}
+	err := runPipeline(t.Context(), "cat", func(*pipeline) { panic("secret") })
+	if !strings.Contains(err.Error(), "panic: a value of type string") {
+		t.Errorf("the run ended with: %v", err)
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tarry/tarry/internal/child"
+	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/worker"
 )
 
@@ -48,9 +49,16 @@ func runPipeline(ctx context.Context, script string, ready func(*pipeline)) erro
 		timer := time.AfterFunc(startTimeout, func() { stop(fmt.Errorf("it gave no answer for %v", startTimeout)) })
 		defer timer.Stop()
 		p := &pipeline{stdin, bufio.NewReaderSize(stdout, maxReplyBytes)}
-		if p.exchange([]string{"1"}, func(int, string) error { return nil }) == nil {
-			started = true
-			ready(p)
+		err := panics.Catch(func() error {
+			// If there is no answer, the pipeline's exit or the timer gives the cause.
+			started = p.exchange([]string{"1"}, func(int, string) error { return nil }) == nil
+			if started {
+				ready(p)
+			}
+			return nil
+		})
+		if err != nil {
+			stop(err)
 		}
 	})
 	// Closing the pipe keeps a reply that nobody reads from blocking child.Run.

@@ -16,6 +16,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/tarry/tarry/internal/child"
+	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/worker"
 )
 
@@ -76,12 +77,13 @@ func (e engine) Run(ctx context.Context, ready func(worker.Offer)) error {
 	stderr := newStderr(e.cfg.Logger, e.cfg.StartTimeout, stop)
 	cmd.Stdout, cmd.Stderr = stdoutSink, stderr
 
+	onReady := func(o worker.Offer) {
+		stderr.started()
+		ready(o)
+	}
 	var wg sync.WaitGroup
 	wg.Go(func() {
-		err := newConn(stdin).read(stdout, func(o worker.Offer) {
-			stderr.started()
-			ready(o)
-		})
+		err := panics.Catch(func() error { return newConn(stdin).read(stdout, onReady) })
 		if err != nil {
 			stop(err)
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -18,7 +19,10 @@ import (
 )
 
 // Package server tests the protocol and its faults with real processes.
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	enginetest.Main()
+	goleak.VerifyTestMain(m)
+}
 
 func TestOutputKeepsAStartingProgramAlive(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
@@ -67,4 +71,20 @@ func FuzzRead(f *testing.F) {
 			t.Errorf("%d offers, and the error %v", offers, err)
 		}
 	})
+}
+
+func TestAPanicOnTheReaderEndsTheRunAndIsNotQuoted(t *testing.T) {
+	e, err := New(Config{Command: enginetest.UppercaseEngine()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var translating sync.WaitGroup
+	defer translating.Wait()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	b, _ := worker.NewBatch("m", []worker.Item{{Text: "secret"}}, []int32{0}, func(_ int, r worker.Result) { panic(r.Text) })
+	err = e.Run(ctx, func(o worker.Offer) { translating.Go(func() { _ = o.Translate(ctx, b) }) })
+	if !strings.Contains(err.Error(), "(*conn).answer") || strings.Contains(err.Error(), "SECRET") {
+		t.Errorf("the run ended with: %v", err)
+	}
 }

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	enginev1 "github.com/tarry/tarry/gen/tarry/engine/v1"
+	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/worker"
 )
 
@@ -23,15 +24,18 @@ var errInputEnded = errors.New("its input ended")
 // Serve runs the engine, and speaks the engine protocol for it on in and out. It returns nil
 // once in or ctx has ended, and else the reason why the engine failed. A read of in that is
 // under way then outlives the call.
+//
+// A panic is such a failure. Left to the runtime, its value would be printed, and so reach the parent's log.
 func Serve(ctx context.Context, engine worker.Engine, in io.Reader, out io.Writer) error {
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	s := &server{stop: stop, out: newOutput(out, stop), cancels: make(map[uint32]func(int))}
 
-	err := engine.Run(running, func(offer worker.Offer) {
+	ready := func(offer worker.Offer) {
 		s.out.send(&enginev1.Output{Kind: &enginev1.Output_Ready{Ready: Ready(offer)}}, true)
-		go func() { stop(s.read(running, in, offer)) }()
-	})
+		go func() { stop(panics.Catch(func() error { return s.read(running, in, offer) })) }()
+	}
+	err := panics.Catch(func() error { return engine.Run(running, ready) })
 	stop(cmp.Or(err, errors.New("it stopped without being asked to")))
 	s.close()
 	s.out.flush()
@@ -102,7 +106,8 @@ func (s *server) start(ctx context.Context, message *enginev1.Batch, offer worke
 	}
 	s.cancels[message.GetId()] = cancel
 	s.batches.Go(func() {
-		if err := offer.Translate(ctx, batch); err != nil {
+		err := panics.Catch(func() error { return offer.Translate(ctx, batch) })
+		if err != nil {
 			s.stop(err)
 		} else if unanswered.Load() > 0 {
 			s.stop(errors.New("it left items of a batch unanswered"))

@@ -97,11 +97,15 @@ func TestServeHoldsBackOnlyPatientResultsAndRelaysCancels(t *testing.T) {
 
 func TestServeEndsWithTheCauseOfAFailure(t *testing.T) {
 	for line, want := range map[string]string{
-		`secret`:                                 "line 1 of its input",
-		`{"batch":{"items":[{}]}}`:               "unanswered",
-		`{"batch":{"urgent":true,"items":[{}]}}`: "broken at patience -1",
+		`secret`:                                  "line 1 of its input",
+		`{"batch":{"items":[{}]}}`:                "unanswered",
+		`{"batch":{"urgent":true,"items":[{}]}}`:  "broken at patience -1",
+		`{"batch":{"items":[{"text":"secret"}]}}`: "panic: a value of type string",
 	} {
 		p := startServe(t, func(_ context.Context, b *worker.Batch) error {
+			if text := b.Items[0].Text; text != "" {
+				panic(text)
+			}
 			if b.Urgent {
 				return fmt.Errorf("broken at patience %d", b.Patience[0])
 			}
