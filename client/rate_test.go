@@ -122,3 +122,35 @@ func TestTheQueueForTheRateKeepsUrgencyCancelsAndTimeouts(t *testing.T) {
 		}
 	})
 }
+
+func TestCancellingADeferredRequestSendsNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stream, sent := rateLimitedStream(t, "60")
+		for _, id := range []string{"fits", "cancelled", "waits", "cancelled"} {
+			must(0, stream.Submit(t.Context(), client.Request{ID: id, Text: strings.Repeat("a", 60), Target: "de"}))
+		}
+		must(0, stream.CloseSend())
+		must(stream.Recv())
+
+		start := time.Now()
+		go func() {
+			synctest.Wait() // Recv is blocked now.
+			must(0, stream.Cancel("cancelled"))
+		}()
+		for _, index := range []uint64{1, 3} {
+			if r := must(stream.Recv()); r.ID != "cancelled" || r.Index != index || reasonOf(r.Err) != "CANCELLED" {
+				t.Errorf("got %+v, want request %d cancelled", r, index)
+			}
+		}
+		if *sent != 4 || time.Since(start) != 0 {
+			t.Errorf("%d messages were sent, and the replies took %v", *sent, time.Since(start))
+		}
+
+		if r := must(stream.Recv()); r.ID != "waits" || r.Err != nil {
+			t.Errorf("the other deferred request got %+v", r)
+		}
+		if _, err := stream.Recv(); !errors.Is(err, io.EOF) {
+			t.Errorf("the stream ended with %v", err)
+		}
+	})
+}

@@ -119,3 +119,15 @@ func (s *Stream) resendDeferred(chosen func(*call) bool) []*tarryv1.TranslateReq
 	})
 	return messages
 }
+
+// cancelDeferred takes the calls that carry the id out of the queue, and has Recv answer them. The
+// server has refused them, so it need not be told. mu is held.
+func (s *Stream) cancelDeferred(id string) {
+	s.deferred = slices.DeleteFunc(s.deferred, func(c *call) bool {
+		if c.ID == id {
+			s.cancelled = append(s.cancelled, c)
+		}
+		return c.ID == id
+	})
+	s.wakeRecv.Notify()
+}

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 	"time"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/wake"
 )
 
 var errSendClosed = errors.New("client: Submit after CloseSend")
@@ -29,9 +29,16 @@ type Stream struct {
 	sent       uint64 // submits on the wire, which counts resends too
 	halfClosed bool
 
+	// received gets the result of a read that runs in the background. It is nil if there is
+	// none. Only Recv touches it.
+	received chan received
+	// wakeRecv tells Recv that cancelled has grown.
+	wakeRecv wake.Signal
+
 	mu           sync.Mutex
 	inFlight     map[uint64]*call // by position on the wire
 	deferred     []*call          // refused for now, and to be sent again; sorted by resendOrder
+	cancelled    []*call          // cancelled while they were deferred, so Recv makes their replies
 	resendTimer  *time.Timer      // nil until a call is deferred
 	resendAt     time.Time        // when resendTimer fires; zero if it will not
 	resendCredit int              // how many rate-limited calls may be sent again, once the first is due
@@ -66,6 +73,7 @@ func (c *Client) Stream(ctx context.Context) (*Stream, error) {
 		end:          end,
 		window:       newWindow(status.GetLimits()),
 		maxTextBytes: int(status.GetLimits().GetMaxTextBytes()),
+		wakeRecv:     wake.NewSignal(),
 		inFlight:     make(map[uint64]*call),
 	}, nil
 }
@@ -128,41 +136,50 @@ func (s *Stream) send(messages ...*tarryv1.TranslateRequest) error {
 // Cancel gives up on the unanswered requests that carry the id. Each still gets its
 // reply, which is CANCELLED unless its translation was already on the way.
 func (s *Stream) Cancel(id string) error {
-	return s.updateCalls(id, cancelMessage(id), func(c *call) { c.cancelled = true })
-}
-
-// Reprioritize changes the patience of the unanswered requests that carry the id.
-func (s *Stream) Reprioritize(id string, patience int32) error {
-	return s.updateCalls(id, reprioritizeMessage(id, patience), func(c *call) {
-		c.Patience, c.ExplicitPatience = patience, true
-	})
-}
-
-// updateCalls changes the calls that carry the id, and tells the server if there are any.
-// Those that were deferred are sent first, so that the server knows them.
-func (s *Stream) updateCalls(id string, message *tarryv1.TranslateRequest, change func(*call)) error {
 	s.sendMu.Lock()
 	defer s.sendMu.Unlock()
 
 	s.mu.Lock()
+	s.cancelDeferred(id)
+	found := s.updateInFlight(id, func(c *call) { c.cancelled = true })
+	s.mu.Unlock()
+	if !found {
+		return nil
+	}
+	return s.send(cancelMessage(id))
+}
+
+// Reprioritize changes the patience of the unanswered requests that carry the id.
+func (s *Stream) Reprioritize(id string, patience int32) error {
+	change := func(c *call) { c.Patience, c.ExplicitPatience = patience, true }
+	s.sendMu.Lock()
+	defer s.sendMu.Unlock()
+
+	// Deferred calls are sent again at once, because the server may have room for their new patience.
+	s.mu.Lock()
+	found := s.updateInFlight(id, change)
 	messages := s.resendDeferred(func(c *call) bool {
 		if c.ID == id {
 			change(c)
 		}
 		return c.ID == id
 	})
-	found := false
+	s.mu.Unlock()
+	if found {
+		messages = append(messages, reprioritizeMessage(id, patience))
+	}
+	return s.send(messages...)
+}
+
+// updateInFlight changes the calls in flight that carry the id, and reports whether there are any. mu is held.
+func (s *Stream) updateInFlight(id string, change func(*call)) (found bool) {
 	for _, c := range s.inFlight {
 		if c.ID == id {
 			change(c)
 			found = true
 		}
 	}
-	s.mu.Unlock()
-	if !found {
-		return nil
-	}
-	return s.send(append(messages, message)...)
+	return found
 }
 
 // CloseSend says that no more requests will come. Recv returns [io.EOF] after the last
@@ -175,7 +192,9 @@ func (s *Stream) CloseSend() error {
 }
 
 // answered reports whether the last reply is in. mu is held.
-func (s *Stream) answered() bool { return s.closing && len(s.inFlight) == 0 && len(s.deferred) == 0 }
+func (s *Stream) answered() bool {
+	return s.closing && len(s.inFlight) == 0 && len(s.deferred) == 0 && len(s.cancelled) == 0
+}
 
 // closeIfAnswered half-closes the stream once no request can need sending again.
 func (s *Stream) closeIfAnswered() error {
@@ -189,65 +208,4 @@ func (s *Stream) closeIfAnswered() error {
 	defer s.sendMu.Unlock()
 	s.halfClosed = true
 	return s.grpc.CloseSend()
-}
-
-// Recv returns the next reply, in completion order. A request's failure is the reply's
-// Err. An error from Recv is the end of the stream, and [io.EOF] its clean end.
-func (s *Stream) Recv() (Reply, error) {
-	for {
-		out, err := s.grpc.Recv()
-		if err != nil {
-			return Reply{}, s.fail(err)
-		}
-		reply, final, err := s.matchReply(out)
-		if err != nil {
-			return Reply{}, s.fail(err)
-		}
-		if final {
-			_ = s.closeIfAnswered() // If the stream has broken, the next Recv says so.
-			return reply, nil
-		}
-	}
-}
-
-// fail ends the stream, and returns why.
-func (s *Stream) fail(err error) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.answered() {
-		err = io.EOF // A draining server may end the stream before the half-close reaches it.
-	}
-	s.end(err)
-	if s.resendTimer != nil {
-		s.resendTimer.Stop()
-	}
-	return err
-}
-
-// matchReply matches a response with its call. It is not final if the call was deferred.
-func (s *Stream) matchReply(out *tarryv1.TranslateResponse) (reply Reply, final bool, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	c := s.inFlight[out.GetIndex()]
-	if c == nil {
-		return Reply{}, false, fmt.Errorf("client: a reply to submit %d, which awaits none", out.GetIndex())
-	}
-	delete(s.inFlight, out.GetIndex())
-
-	reply = replyOf(out)
-	reply.ID, reply.Index = c.ID, c.index
-	if out.GetError() != nil {
-		failed := errorOf(out.GetError())
-		if c.cancelled && failed.RetryAfter > 0 {
-			failed = &Error{Reason: tarryv1.ErrorReason_ERROR_REASON_CANCELLED, Message: "the request was cancelled"}
-		}
-		if c.worthResending(failed, time.Since(c.submitted)) {
-			s.deferCall(c, failed)
-			return Reply{}, false, nil
-		}
-		reply.Err = failed
-	}
-	s.window.release(c.Request)
-	s.grantResends()
-	return reply, true, nil
 }
