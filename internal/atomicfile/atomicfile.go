@@ -11,15 +11,18 @@ import (
 	"path/filepath"
 )
 
-// A File is the next content of a path, kept beside it until [File.Commit].
+// A File is the next content of a path, kept beside it until [File.Commit]. Its Name need not lead to it.
 type File struct {
 	*os.File
-	path string
+	path     string
+	tempPath string
+	unnamed  bool // it gets tempPath only in Commit
 }
 
 // Create starts the next content of path, making its folder if need be. If path exists it
 // must be a regular file or a link to one, and keeps its permissions. The caller must
-// call Discard, also after Commit.
+// call Discard, also after Commit. On most of Linux's file systems, even a process that is
+// killed leaves nothing behind.
 func Create(path string) (*File, error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -50,12 +53,15 @@ func create(path, tempPath string) (*File, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
-	// os.CreateTemp is not used, because its mode 0600 would override the user's umask.
-	temp, err := os.OpenFile(tempPath, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return nil, err
+	f := &File{File: openUnnamed(filepath.Dir(path)), path: path, tempPath: tempPath}
+	f.unnamed = f.File != nil
+	if !f.unnamed {
+		// os.CreateTemp is not used, because its mode 0600 would override the user's umask.
+		f.File, err = os.OpenFile(tempPath, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+		if err != nil {
+			return nil, err
+		}
 	}
-	f := &File{File: temp, path: path}
 	if old != nil {
 		if err := f.Chmod(old.Mode().Perm()); err != nil {
 			f.Discard()
@@ -67,10 +73,14 @@ func create(path, tempPath string) (*File, error) {
 
 // Commit puts the content in place.
 func (f *File) Commit() error {
-	if err := errors.Join(f.Sync(), f.Close()); err != nil {
+	err := f.Sync()
+	if err == nil && f.unnamed {
+		err = link(f.File, f.tempPath) // A link cannot replace a file, so the rename is still needed.
+	}
+	if err := errors.Join(err, f.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(f.Name(), f.path); err != nil {
+	if err := os.Rename(f.tempPath, f.path); err != nil {
 		return err
 	}
 	// Sync the folder, where the system can, so that the rename survives a power cut.
@@ -84,5 +94,5 @@ func (f *File) Commit() error {
 // Discard drops the content, unless it was committed.
 func (f *File) Discard() {
 	_ = f.Close()
-	_ = os.Remove(f.Name())
+	_ = os.Remove(f.tempPath)
 }

@@ -42,13 +42,8 @@ func statedChecksum(response *http.Response) checksum {
 	return want
 }
 
-// verify fails if the file at path is not the one that was stated.
-func (c checksum) verify(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
+// verify fails if the file is not the one that was stated.
+func (c checksum) verify(file *os.File) error {
 	info, err := file.Stat()
 	if err != nil {
 		return err
@@ -67,7 +62,7 @@ func (c checksum) verify(path string) error {
 	default:
 		return nil
 	}
-	if _, err := io.Copy(sum, file); err != nil {
+	if _, err := io.Copy(sum, io.NewSectionReader(file, 0, info.Size())); err != nil {
 		return err
 	}
 	got := hex.EncodeToString(sum.Sum(nil))

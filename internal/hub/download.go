@@ -51,7 +51,7 @@ func (d *download) run(ctx context.Context) error {
 		before := d.done
 		err := d.fetchRest(ctx)
 		if err == nil {
-			return d.want.verify(d.out.Name())
+			return d.want.verify(d.out.File)
 		}
 		_, diskFailed := errors.AsType[*fs.PathError](err)
 		if diskFailed || d.done <= before || resumes == maxResumes || ctx.Err() != nil {
