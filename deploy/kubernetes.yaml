@@ -127,11 +127,14 @@ spec:
           args:
             - worker
             - --nats=nats://tarry-broker:4222
+            - --metrics=:9464
             - --slots=2 # matches the CPU request below
           env:
             - name: TARRY_NATS_TOKEN
               valueFrom:
                 secretKeyRef: {name: tarry, key: nats-token}
+          ports:
+            - {name: metrics, containerPort: 9464}
           resources:
             requests: {cpu: 2, memory: 512Mi}
             limits: {memory: 1Gi}

@@ -25,15 +25,9 @@ func withCertificates(t *testing.T, files map[string]string, names ...string) ma
 func (r *serveProcess) reload(t *testing.T, want string) {
 	t.Helper()
 	_ = r.Process.Signal(syscall.SIGHUP)
-	for line := range r.log {
-		if strings.Contains(line, "hush") {
-			t.Errorf("a key in the log: %s", line)
-		}
-		if strings.Contains(line, want) {
-			return
-		}
+	if log := r.awaitLog(t, want); strings.Contains(log, "hush") {
+		t.Errorf("a key in the log: %s", log)
 	}
-	t.Fatalf("the server ended before it logged %q", want)
 }
 
 func TestCommandsAndJobsWorkWithKeysAndSIGHUPReloadsThem(t *testing.T) {
@@ -152,7 +146,7 @@ func TestCheckValidatesAccessAsServeDoes(t *testing.T) {
 		"--http=[::]:5050":                      "--http [::]:5050 is beyond loopback",
 		"--listen=50051":                        "--listen must be an address",
 		"--api-keys=bad.yaml":                   "bad.yaml, line 3: a second key is called ann",
-		"--api-keys=missing.yaml":               "missing.yaml",
+		"--api-keys=missing.yaml":               "--api-keys: no such file",
 		"--tls-cert=a.pem --tls-key=locked.key": "has a passphrase",
 		"--tls-cert=a.pem":                      "need each other",
 		"--tls-client-ca=a.pem":                 "needs --tls-cert",

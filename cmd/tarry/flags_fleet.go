@@ -41,7 +41,7 @@ func (f *natsFlags) load(listens bool) error {
 	if listens {
 		read = f.tls.files().Server
 	}
-	f.nats.TLS, err = read()
+	f.nats.TLS, err = app.LoadNATSTLS(read)
 	return withPrefix("TLS with the broker", err)
 }
 
@@ -70,8 +70,8 @@ func (f *dispatcherFlags) load() error {
 		return fmt.Errorf("--fleet-lease must be at least %v", fleet.MinLease)
 	}
 	c.Dispatcher.Fleet = f.fleet
+	c.NATS = f.nats
 	if !listens {
-		c.NATS = f.nats
 		return nil
 	}
 
@@ -79,7 +79,7 @@ func (f *dispatcherFlags) load() error {
 		return errors.New("--nats-credentials and --nats-replicas are for an outside broker; that of --nats-listen is one, and takes --nats-token")
 	}
 	c.Broker.Token = f.nats.Token
-	c.Broker.TLS = f.nats.TLS
+	c.Broker.TLS = f.nats.TLS.BrokerConfig()
 	err := c.Broker.Check()
 	if errors.Is(err, broker.ErrExposed) {
 		return fmt.Errorf("--nats-listen %s needs --nats-token: %w", c.Broker.Address, err)

@@ -113,14 +113,21 @@ func (f *serveFlags) loadTLS() (err error) {
 
 func (f *serveFlags) loadTelemetry() (err error) {
 	t := &f.serve.Telemetry
-	if t.Metrics != "" && !isAddress(t.Metrics) {
-		return fmt.Errorf("--metrics must be an address such as 127.0.0.1:9464, not %q", t.Metrics)
+	if err := validateMetrics(t.Metrics); err != nil {
+		return err
 	}
 	if t.Profiles != "" && !isLoopback(t.Profiles) {
 		return fmt.Errorf("--pprof asks for no key, so it must be a loopback address such as 127.0.0.1:6060, not %q", t.Profiles)
 	}
 	t.Collector, err = telemetry.FindCollector(f.otlpEndpoint)
 	return err
+}
+
+func validateMetrics(address string) error {
+	if address != "" && !isAddress(address) {
+		return fmt.Errorf("--metrics must be an address such as 127.0.0.1:9464, not %q", address)
+	}
+	return nil
 }
 
 func (f *serveFlags) validateAddresses() error {

@@ -82,10 +82,9 @@ func expectParts(t *testing.T, text string, parts ...string) {
 	}
 }
 
-// startServe runs tarry serve until the test ends, and returns its address.
-func startServe(t *testing.T, args ...string) (string, *serveProcess) {
+// start runs a command until the test ends.
+func start(t *testing.T, cmd *exec.Cmd) *serveProcess {
 	t.Helper()
-	cmd := command(t, append([]string{"serve", "--listen=127.0.0.1:0"}, args...)...)
 	logs, sink := io.Pipe()
 	cmd.Stderr = sink
 	if err := cmd.Start(); err != nil {
@@ -97,20 +96,22 @@ func startServe(t *testing.T, args ...string) (string, *serveProcess) {
 		_ = cmd.Wait()
 		sink.Close()
 	}()
-	t.Cleanup(func() {
-		_ = cmd.Process.Signal(syscall.SIGTERM)
-		<-exited
-	})
+	p := &serveProcess{Cmd: cmd, exited: exited, log: follow(logs)}
+	t.Cleanup(func() { p.stop() })
+	return p
+}
 
-	var seen strings.Builder
-	for lines := bufio.NewScanner(io.TeeReader(logs, &seen)); lines.Scan(); {
-		var entry struct{ Address, HTTP string }
-		if json.Unmarshal(lines.Bytes(), &entry) == nil && entry.Address != "" {
-			return entry.Address, &serveProcess{Cmd: cmd, exited: exited, startUpLog: seen.String(), url: entry.HTTP, log: follow(logs)}
-		}
+// startServe runs tarry serve until the test ends, and returns its address.
+func startServe(t *testing.T, args ...string) (string, *serveProcess) {
+	t.Helper()
+	p := start(t, command(t, append([]string{"serve", "--listen=127.0.0.1:0"}, args...)...))
+	p.startUpLog = p.awaitLog(t, `"msg":"serving"`)
+	var entry struct{ Address, HTTP string }
+	if err := json.Unmarshal([]byte(p.startUpLog[strings.LastIndex(p.startUpLog, `{"level"`):]), &entry); err != nil {
+		t.Fatal(err)
 	}
-	t.Fatalf("tarry serve did not start:\n%s", &seen)
-	return "", nil
+	p.url = entry.HTTP
+	return entry.Address, p
 }
 
 // follow passes on the lines of a log until it ends, and drops lines while the channel is full.
@@ -137,7 +138,27 @@ type serveProcess struct {
 	exited     <-chan struct{}
 	startUpLog string
 	url        string
-	log        <-chan string // the lines after the one that says it is serving
+	log        <-chan string // the lines that have not been read yet
+}
+
+// awaitLog returns the log's next lines, up to one that has the text.
+func (r *serveProcess) awaitLog(t *testing.T, want string) string {
+	t.Helper()
+	var seen strings.Builder
+	for line := range r.log {
+		seen.WriteString(line)
+		if strings.Contains(line, want) {
+			return seen.String()
+		}
+	}
+	t.Fatalf("tarry ended before it logged %q:\n%s", want, &seen)
+	return ""
+}
+
+// stop sends SIGTERM, and returns the exit status.
+func (r *serveProcess) stop() int {
+	_ = r.Process.Signal(syscall.SIGTERM)
+	return r.exitStatus()
 }
 
 func (r *serveProcess) exitStatus() int {

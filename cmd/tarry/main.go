@@ -5,32 +5,24 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/status"
 )
 
-// exitInterrupted is what a shell reports for a command that Ctrl-C ended.
-const exitInterrupted = 130
-
 func main() { os.Exit(run()) }
 
 func run() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // A second signal then kills the process.
-
-	err := newRoot().ExecuteContext(ctx)
-	switch {
-	case err == nil:
+	root := newRoot()
+	ctx := watchSignals(isService(root, os.Args[1:]))
+	err := root.ExecuteContext(ctx)
+	if err == nil {
 		return 0
-	case ctx.Err() != nil:
-		return exitInterrupted
+	}
+	if signal, ok := signalBehind(ctx, err); ok {
+		return signal.exitStatus()
 	}
 	if st, ok := status.FromError(err); ok {
 		err = fmt.Errorf("%s (%s)", st.Message(), st.Code())

@@ -70,12 +70,12 @@ func TestServeFindsOtherFaultsBeforeItSetsUpAModel(t *testing.T) {
 	inFolder(t, map[string]string{"keys.yaml": "not a list"})
 	taken, _ := startServe(t, uppercaseEngine())
 	for flag, want := range map[string]string{
-		"--log-level=info":                  "tarry models fetch", // With no other fault, the missing model is reported.
-		"--api-keys=keys.yaml":              "expected a list of keys",
-		"--listen=" + taken:                 "address already in use",
-		"--http=" + taken:                   "address already in use",
-		"--metrics=" + taken:                "address already in use",
-		"--nats=nats://" + unusedAddress(t): "no broker answers",
+		"--log-level=info":     "tarry models fetch", // With no other fault, the missing model is reported.
+		"--api-keys=keys.yaml": "expected a list of keys",
+		"--listen=" + taken:    "address already in use",
+		"--http=" + taken:      "address already in use",
+		"--metrics=" + taken:   "address already in use",
+		"--nats=nats://[bad":   "--nats must be URLs",
 	} {
 		args := []string{"serve", "--listen=127.0.0.1:0", "--offline", "--cache-dir=cache", "--model", builtin.DefaultModel, flag}
 		tarry(t, "", args...).expect(t, 1, "", want)

@@ -32,7 +32,7 @@ func TestTranslateAnswersEachLineBeforeTheInputEnds(t *testing.T) {
 	}
 	_ = cmd.Process.Signal(os.Interrupt)
 	_ = cmd.Wait()
-	if cmd.ProcessState.ExitCode() != exitInterrupted {
+	if cmd.ProcessState.ExitCode() != 130 {
 		t.Errorf("after Ctrl-C: %v", cmd.ProcessState)
 	}
 }

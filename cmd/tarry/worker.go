@@ -17,6 +17,7 @@ type workerOptions struct {
 	serverFlags
 	broker   natsFlags
 	name     string
+	metrics  string
 	logLevel zapcore.Level
 }
 
@@ -26,10 +27,10 @@ func newWorker() *cobra.Command {
 		Use:   "worker --nats URL",
 		Short: "Lend this machine's engines to a fleet",
 		Long: `Run engines for every tarry serve that has joined the fleet with --nats or --nats-listen.
-With no model or engine named, it runs the default model.
+With no model or engine named, it runs the default model. If the broker is not up, it waits.
 
 SIGTERM or Ctrl-C lets its batches finish and then exits with status 0. A second one
-exits at once, and the batches go to other workers.`,
+exits at once, and the batches go to other workers. SIGHUP reads the TLS files again.`,
 		Args: cobra.NoArgs,
 		RunE: o.run,
 	}
@@ -39,6 +40,8 @@ exits at once, and the batches go to other workers.`,
 	o.broker.register(flags)
 	flags.StringVar(&o.name, "name", "", "`name` to show in tarry status (default: the host's, and the process id)")
 	addLogFlag(flags, &o.logLevel)
+	flags.StringVar(&o.metrics, "metrics", "",
+		"`address` to serve Prometheus's /metrics on; no variable or file sets it for a worker (default: none)")
 	o.registerEngines(flags)
 	limits := pflag.NewFlagSet("", pflag.ContinueOnError)
 	o.registerLimits(limits)
@@ -50,10 +53,15 @@ exits at once, and the batches go to other workers.`,
 }
 
 func (o *workerOptions) run(cmd *cobra.Command, _ []string) error {
+	reload := app.CatchSIGHUP()
+	// In a variable or a file, --metrics is meant for the server, whose port a worker beside it must not take.
+	if !cmd.Flags().Changed("metrics") {
+		o.metrics = ""
+	}
 	if o.broker.nats.URLs == "" {
 		return errors.New("--nats is required, as in: --nats nats://127.0.0.1:4222")
 	}
-	if err := errors.Join(o.broker.load(false), o.validate()); err != nil {
+	if err := errors.Join(o.broker.load(false), o.validate(), validateMetrics(o.metrics)); err != nil {
 		return err
 	}
 	if o.name == "" {
@@ -61,7 +69,7 @@ func (o *workerOptions) run(cmd *cobra.Command, _ []string) error {
 		o.name = fmt.Sprintf("%s:%d", host, os.Getpid())
 	}
 
-	cfg := app.WorkConfig{Engines: o.engines, NATS: o.broker.nats, Worker: fleet.WorkerConfig{
+	cfg := app.WorkConfig{Engines: o.engines, NATS: o.broker.nats, Metrics: o.metrics, Reload: reload, Worker: fleet.WorkerConfig{
 		Fleet: o.broker.fleet, Name: o.name, Logger: newLogger(cmd.ErrOrStderr(), o.logLevel),
 		BatchTimeout: o.server.BatchTimeout, EngineWait: o.server.EngineWait, DrainTimeout: o.server.DrainTimeout,
 	}}

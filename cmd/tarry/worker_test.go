@@ -1,12 +1,9 @@
 package main
 
 import (
-	"bufio"
 	"encoding/json"
-	"io"
 	"net"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -29,29 +26,12 @@ func startDispatcher(t *testing.T, args ...string) (address, broker string) {
 	return "", ""
 }
 
-// startWorker runs tarry worker. The function that it returns stops the worker and returns its exit status.
-func startWorker(t *testing.T, args ...string) (stop func() int) {
+// startWorker runs tarry worker until the test ends.
+func startWorker(t *testing.T, args ...string) *serveProcess {
 	t.Helper()
-	cmd := command(t, append([]string{"worker"}, args...)...)
-	logs, err := cmd.StderrPipe()
-	if err != nil || cmd.Start() != nil {
-		t.Fatal("tarry worker could not be run: ", err)
-	}
-	stop = func() int {
-		_ = cmd.Process.Signal(syscall.SIGTERM)
-		_, _ = io.Copy(io.Discard, logs)
-		_ = cmd.Wait()
-		return cmd.ProcessState.ExitCode()
-	}
-	t.Cleanup(func() { stop() })
-	var seen strings.Builder
-	for lines := bufio.NewScanner(io.TeeReader(logs, &seen)); lines.Scan(); {
-		if strings.Contains(lines.Text(), `"msg":"working"`) {
-			return stop
-		}
-	}
-	t.Fatalf("tarry worker did not start:\n%s", &seen)
-	return nil
+	p := start(t, command(t, append([]string{"worker"}, args...)...))
+	p.startUpLog = p.awaitLog(t, `"msg":"working"`)
+	return p
 }
 
 // awaitStatus waits until tarry status shows the words, however they are spaced.
@@ -70,7 +50,7 @@ func awaitStatus(t *testing.T, address, want string) {
 
 func expectWorkerServes(t *testing.T, address string, args ...string) (stop func() int) {
 	t.Helper()
-	stop = startWorker(t, append(args, "--name=w1", uppercaseEngine())...)
+	stop = startWorker(t, append(args, "--name=w1", uppercaseEngine())...).stop
 	awaitStatus(t, address, "live 2 0 0 0 0 - - m")
 	tarry(t, "Hello there.\n", "translate", "--server", address, "--to=de").expect(t, 0, "HELLO THERE.\n")
 	return stop
@@ -164,7 +144,7 @@ func TestTheFleetsFlagsAreChecked(t *testing.T) {
 	inFolder(t, map[string]string{"empty.yaml": ""})
 	for want, args := range map[string][]string{
 		"--nats is required":                {"worker"},
-		"no broker answers":                 {"worker", "--nats=nats://" + unusedAddress(t)},
+		"--metrics must be an address":      {"worker", "--nats=x", "--metrics=9464"},
 		"--nats must be URLs":               {"worker", "--nats=nats://ann:sesame@[bad"},
 		"--fleet: a fleet's name":           {"worker", "--nats=x", "--fleet=a.b"},
 		"need each other":                   {"worker", "--nats=x", "--nats-cert=a.pem"},

@@ -30,6 +30,9 @@ func CheckSecret(secret string) error {
 }
 
 func readFile(path string) ([]entry, error) {
+	if err := config.CheckSecretFile(path); err != nil {
+		return nil, err
+	}
 	root, err := config.Open(path)
 	if err != nil {
 		return nil, err

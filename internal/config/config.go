@@ -50,6 +50,9 @@ func Fill(flags, known *pflag.FlagSet) (Node, error) {
 	if len(errs) > 0 || file == nil || file.Value.String() == "" {
 		return Node{}, errors.Join(errs...)
 	}
+	if err := CheckNotContent(file.Value.String()); err != nil {
+		return Node{}, fmt.Errorf("--%s: %w", FileFlag, err)
+	}
 	root, err := Open(file.Value.String())
 	if err != nil {
 		return Node{}, err

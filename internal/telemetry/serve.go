@@ -8,10 +8,13 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+	"golang.org/x/net/netutil"
 )
 
 const (
 	maxHeaderBytes = 64 << 10
+	// maxConnections bounds the memory of a port that asks for no key. Further ones wait to be accepted.
+	maxConnections = 128
 	// readTimeout bounds a client that has not finished its request.
 	readTimeout = 10 * time.Second
 	// writeTimeout bounds a client that does not read. A profile adds its own length to it.
@@ -32,7 +35,7 @@ func Serve(listener net.Listener, handler http.Handler, log *zap.Logger) (stop f
 	}
 	var serving sync.WaitGroup
 	serving.Go(func() {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := server.Serve(netutil.LimitListener(listener, maxConnections)); !errors.Is(err, http.ErrServerClosed) {
 			log.Error("a port has failed", zap.Error(err))
 		}
 	})

@@ -15,20 +15,20 @@ import (
 // there is no fleet.
 type FleetConfig struct {
 	NATS NATSConfig
-	// Broker, if it has an Address, runs inside the process. NATS is then ignored, since a
+	// Broker, if it has an Address, runs inside the process. NATS.URLs is then ignored, since a
 	// configuration that workers share may name this very broker.
 	Broker     broker.Config
 	Dispatcher fleet.Config // Serve sets its Conn and Logger
 }
 
-// joinFleet connects to the broker, if there is one, and sets cfg.Server.Fleet. The field that it returns
+// joinFleet waits for the broker, if there is one, and sets cfg.Server.Fleet. The field that it returns
 // tells the log where workers can join.
-func joinFleet(cfg *ServeConfig, stops *stopList) (zap.Field, error) {
+func joinFleet(ctx context.Context, cfg *ServeConfig, stops *stopList) (zap.Field, error) {
 	f := cfg.Fleet
 	if f.NATS.URLs == "" && f.Broker.Address == "" {
 		return zap.Skip(), nil
 	}
-	conn, brokerURL, err := f.connect(cfg.Logger, stops)
+	conn, brokerURL, err := f.connect(ctx, cfg.Logger, stops)
 	if err != nil {
 		return zap.Skip(), err
 	}
@@ -40,10 +40,10 @@ func joinFleet(cfg *ServeConfig, stops *stopList) (zap.Field, error) {
 }
 
 // connect dials the outside broker, or starts the embedded one and connects to that.
-func (f FleetConfig) connect(log *zap.Logger, stops *stopList) (conn *nats.Conn, brokerURL string, err error) {
+func (f FleetConfig) connect(ctx context.Context, log *zap.Logger, stops *stopList) (conn *nats.Conn, brokerURL string, err error) {
 	const name = "tarry serve"
 	if f.Broker.Address == "" {
-		conn, err = f.NATS.dial(log, name)
+		conn, err = f.NATS.awaitBroker(ctx, log, name)
 		return conn, "nats://" + conn.ConnectedAddr(), err
 	}
 	f.Broker.Logger = log
@@ -53,41 +53,8 @@ func (f FleetConfig) connect(log *zap.Logger, stops *stopList) (conn *nats.Conn,
 	}
 	stops.add(embedded.Close)
 	conn, err = NATSConfig{Token: f.Broker.Token}.dial(log, name, nats.InProcessServer(embedded))
-	return conn, embedded.ClientURL(), err
-}
-
-// WorkConfig describes what [Work] runs.
-type WorkConfig struct {
-	Engines EngineConfig
-	NATS    NATSConfig
-	Worker  fleet.WorkerConfig // Work sets its Conn and Engines, and requires its Name and Logger
-}
-
-// Work runs engines for a fleet until ctx ends, and then lets their batches finish. Being stopped is
-// not an error, even while the engines start.
-func Work(ctx context.Context, cfg WorkConfig) error {
-	log := cfg.Worker.Logger
-
-	// The connection comes first, so that a missing broker is found before a download.
-	conn, err := cfg.NATS.dial(log, "tarry worker "+cfg.Worker.Name)
 	if err != nil {
-		return err
+		return nil, "", fmt.Errorf("--nats-listen: %w", err)
 	}
-	defer conn.Close()
-
-	cfg.Worker.Conn = conn
-	cfg.Worker.Engines, err = NewEngines(ctx, cfg.Engines, log)
-	if err != nil {
-		return unlessStopped(ctx, err)
-	}
-	w, err := fleet.StartWorker(ctx, cfg.Worker)
-	if err != nil {
-		return unlessStopped(ctx, err)
-	}
-	defer w.Shutdown()
-
-	log.Info("working", zap.String("name", cfg.Worker.Name), zap.String("fleet", cfg.Worker.Fleet))
-	<-ctx.Done()
-	log.Info("draining")
-	return nil
+	return conn, embedded.ClientURL(), nil
 }

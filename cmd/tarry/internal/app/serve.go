@@ -46,7 +46,7 @@ func Serve(ctx context.Context, cfg ServeConfig) (err error) {
 	defer func() { err = errors.Join(err, stops.run()) }()
 	limitMemory(cfg.Logger)
 
-	// These come before the engines, so that a taken port or a missing broker is found before a download.
+	// These come before the engines, so that a taken port or wrong credentials are found before a download.
 	listener, err := net.Listen("tcp", cfg.Listen)
 	if err != nil {
 		return err
@@ -59,9 +59,9 @@ func Serve(ctx context.Context, cfg ServeConfig) (err error) {
 	if err != nil {
 		return err
 	}
-	brokerField, err := joinFleet(&cfg, &stops)
+	brokerField, err := joinFleet(ctx, &cfg, &stops)
 	if err != nil {
-		return err
+		return unlessStopped(ctx, err)
 	}
 
 	var srv *server.Server
@@ -76,7 +76,7 @@ func Serve(ctx context.Context, cfg ServeConfig) (err error) {
 	if err := errors.Join(port.attach(ctx, srv), jobs.StartSchedules()); err != nil {
 		return err
 	}
-	stops.add(startReloading(cfg, srv))
+	stops.add(startReloading(cfg.Reload, cfg.Logger, cfg.reloadables(srv)))
 
 	// Runs stop as the drain begins, because they keep what they have finished.
 	defer context.AfterFunc(ctx, func() { _ = closeJobs() })() // The stop list reports the error.

@@ -39,21 +39,23 @@ func startTelemetry(cfg *ServeConfig, stops *stopList) error {
 		cfg.Web.Metrics = metrics
 	}
 
-	openPort := func(flag, address string, handler http.Handler) error {
-		if address == "" {
-			return nil
-		}
-		listener, err := net.Listen("tcp", address)
-		if err != nil {
-			return fmt.Errorf("--%s: %w", flag, err)
-		}
-		log := cfg.Logger.With(zap.String(flag, "http://"+listener.Addr().String()))
-		log.Info("listening")
-		stops.add(telemetry.Serve(listener, handler, log))
+	return errors.Join(
+		openPort("metrics", cfg.Telemetry.Metrics, metrics, cfg.Logger, stops),
+		openPort("pprof", cfg.Telemetry.Profiles, telemetry.Profiles(), cfg.Logger, stops),
+	)
+}
+
+// openPort serves the handler on the address that a flag gives, unless that is empty.
+func openPort(flag, address string, handler http.Handler, log *zap.Logger, stops *stopList) error {
+	if address == "" {
 		return nil
 	}
-	return errors.Join(
-		openPort("metrics", cfg.Telemetry.Metrics, metrics),
-		openPort("pprof", cfg.Telemetry.Profiles, telemetry.Profiles()),
-	)
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return fmt.Errorf("--%s: %w", flag, err)
+	}
+	log = log.With(zap.String(flag, "http://"+listener.Addr().String()))
+	log.Info("listening")
+	stops.add(telemetry.Serve(listener, handler, log))
+	return nil
 }
