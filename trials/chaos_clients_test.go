@@ -33,6 +33,9 @@ type clientStream struct {
 // open starts a stream. The caller must close its connection.
 func (c *chaos) open(ctx context.Context) (*clientStream, error) {
 	stream := &clientStream{chaos: c}
+	if c.native != nil {
+		stream.pending.nativeTranslations = c.native.translations
+	}
 	dial := func(ctx context.Context, address string) (net.Conn, error) {
 		socket, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 		if err == nil {
@@ -64,6 +67,10 @@ func (stream *clientStream) submitRandom(random *rand.Rand) error {
 	s := stream.chaos.uniqueSubmit()
 	if random.IntN(10) == 0 {
 		s.Text += fmt.Sprintf(" It has a second sentence, as %s should. And %[1]s has a third.", s.GetId())
+	}
+	if n := stream.chaos.native; n != nil && random.IntN(nativeShare) == 0 {
+		s.Text = n.texts[random.IntN(len(n.texts))]
+		s.Target = nativeTarget
 	}
 	patiences := [...]int32{-1, 0, 0, 0, 0, 0, 10, 100, 1000, 1000}
 	s.Patience = new(patiences[random.IntN(len(patiences))])
@@ -116,7 +123,10 @@ func (stream *clientStream) receive(onReply func()) error {
 }
 
 func outcome(reply *tarryv1.TranslateResponse) string {
-	if reply.GetError() == nil {
+	switch {
+	case reply.GetError() == nil && reply.GetTarget() == nativeTarget:
+		return "translated natively"
+	case reply.GetError() == nil:
 		return "translated"
 	}
 	return strings.TrimPrefix(reply.GetError().GetReason().String(), "ERROR_REASON_")

@@ -127,7 +127,10 @@ func (c *chaos) replaceWorker(end func(*process) error) func(*rand.Rand) error {
 
 // pauseWorker freezes a worker until it counts as lost, and then thaws it with its old batches.
 func (c *chaos) pauseWorker(random *rand.Rand) error {
-	w := c.workers[random.IntN(len(c.workers))]
+	return c.pauseUntilLost(c.workers[random.IntN(len(c.workers))])
+}
+
+func (c *chaos) pauseUntilLost(w *process) error {
 	if err := errors.Join(c.freezeUntilLost(w), w.thaw()); err != nil {
 		return err
 	}

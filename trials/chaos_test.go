@@ -49,7 +49,8 @@ type chaos struct {
 	server         *server
 	engines        *engineTracker
 	workers        []*process // during the run, they belong to one fault injector
-	workersStarted int
+	workersStarted atomic.Int32
+	native         *nativeWorkers // nil without -native
 
 	submitted       atomic.Int64
 	replies, faults counts
@@ -75,7 +76,7 @@ func TestChaos(t *testing.T) {
 	}
 
 	c.must(c.server.await(checkIdle))
-	c.must(c.server.awaitWorkers(workers))
+	c.must(c.awaitAllWorkers())
 	c.must(c.cluster.await(checkQueuesEmpty))
 	var goroutines float64
 	c.must(eventually(c.ctx, func() (err error) {
@@ -95,6 +96,10 @@ func TestChaos(t *testing.T) {
 		}
 	}
 
+	if c.native != nil {
+		c.must(c.endNativeWorker(c.native.steady, (*process).stop))
+		c.must(c.endNativeWorker(c.native.victim, (*process).stop))
+	}
 	for _, p := range append(c.workers, c.server.process) {
 		c.must(p.stop())
 	}
@@ -113,13 +118,22 @@ func newChaos(t *testing.T) *chaos {
 		c.must(err)
 		c.workers = append(c.workers, w)
 	}
-	c.must(c.server.awaitWorkers(workers))
+	if *withNative {
+		c.startNative()
+	}
+	c.must(c.awaitAllWorkers())
 	return c
 }
 
+func (c *chaos) awaitAllWorkers() error {
+	if c.native != nil {
+		return c.server.awaitWorkers(workers + 2)
+	}
+	return c.server.awaitWorkers(workers)
+}
+
 func (c *chaos) addWorker() (*process, error) {
-	c.workersStarted++
-	name := fmt.Sprintf("worker-%04d", c.workersStarted)
+	name := fmt.Sprintf("worker-%04d", c.workersStarted.Add(1))
 	e := engine{slots: slots, takes: 10 * time.Millisecond, tracker: c.engines.address, name: name}
 	return c.startWorker(c.tarry, c.cluster.urls, e.name, "--engine", e.command(), fmt.Sprint("--batch-timeout=", batchTimeout))
 }
@@ -128,6 +142,11 @@ func (c *chaos) addWorker() (*process, error) {
 // resident memory, over time, of the processes that live through it all.
 func (c *chaos) run() (mebibytes map[string][]float64) {
 	longLived := []*process{c.server.process, c.workers[0]}
+	faultInjectors := c.injectors()
+	if c.native != nil {
+		longLived = append(longLived, c.native.steadyEngine)
+		faultInjectors = append(faultInjectors, c.nativeInjector())
+	}
 	seeds := rand.New(rand.NewPCG(*seed, 0))
 	clients, injectors := c.taskGroup(seeds), c.taskGroup(seeds)
 	defer clients.stop() // The clients stop last, since some faults are detected only under load.
@@ -145,7 +164,7 @@ func (c *chaos) run() (mebibytes map[string][]float64) {
 		})
 	}
 	var unfinished atomic.Int32
-	for _, s := range c.injectors() {
+	for _, s := range faultInjectors {
 		unfinished.Add(1)
 		injectors.add(func(active context.Context, random *rand.Rand) error {
 			return c.injectFaults(active, random, s, sync.OnceFunc(func() { unfinished.Add(-1) }))

@@ -3,6 +3,7 @@
 package trials
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"sync"
@@ -12,6 +13,8 @@ import (
 
 // pendingSubmits holds the submits of one stream that await their replies.
 type pendingSubmits struct {
+	nativeTranslations map[string]string // by text; any other text comes back in upper case
+
 	mu   sync.Mutex
 	next uint64
 	open map[uint64]pendingSubmit // by index
@@ -19,7 +22,8 @@ type pendingSubmits struct {
 
 type pendingSubmit struct {
 	*tarryv1.Submit
-	cancelled bool
+	translation string
+	cancelled   bool
 }
 
 // add records a submit. Call it before the submit is sent.
@@ -29,7 +33,7 @@ func (p *pendingSubmits) add(s *tarryv1.Submit, toBeCancelled bool) {
 	if p.open == nil {
 		p.open = make(map[uint64]pendingSubmit)
 	}
-	p.open[p.next] = pendingSubmit{s, toBeCancelled}
+	p.open[p.next] = pendingSubmit{s, cmp.Or(p.nativeTranslations[s.GetText()], strings.ToUpper(s.GetText())), toBeCancelled}
 	p.next++
 }
 
@@ -52,7 +56,7 @@ func (e pendingSubmit) allows(reply *tarryv1.TranslateResponse) bool {
 	poisoned := strings.Contains(e.GetText(), poison)
 	switch reply.GetError().GetReason() {
 	case tarryv1.ErrorReason_ERROR_REASON_UNSPECIFIED:
-		return reply.GetError() == nil && !poisoned && reply.GetText() == strings.ToUpper(e.GetText())
+		return reply.GetError() == nil && !poisoned && reply.GetText() == e.translation
 	case tarryv1.ErrorReason_ERROR_REASON_CANCELLED:
 		return e.cancelled
 	case tarryv1.ErrorReason_ERROR_REASON_TIMED_OUT:

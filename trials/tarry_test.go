@@ -4,6 +4,7 @@ package trials
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -126,6 +127,6 @@ func (s *server) sendTimeouts() (float64, error) {
 }
 
 func submit(s *tarryv1.Submit) *tarryv1.TranslateRequest {
-	s.Source, s.Target = "en", "de"
+	s.Source, s.Target = "en", cmp.Or(s.GetTarget(), "de")
 	return &tarryv1.TranslateRequest{Action: &tarryv1.TranslateRequest_Submit{Submit: s}}
 }
