@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"regexp"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -21,6 +22,8 @@ type builder struct {
 	lines  bool    // see [Options.Lines]
 	escape escaper // for the block's format; nil for plain text
 
+	endsAtBlankLine bool // A span with a blank line in it ends the block.
+
 	maxSentences int   // see [Options.MaxSentences]
 	err          error // Once it is set, the builder keeps no more sentences.
 
@@ -31,7 +34,7 @@ type builder struct {
 // A piece is a span of the source, and where it starts in the flat text.
 type piece struct {
 	text.Span
-	at      int
+	at      int32
 	literal bool // The flat text is a copy of the span.
 }
 
@@ -50,21 +53,37 @@ func span(start, end int) text.Span { return text.Span{Start: start, End: end} }
 // literal adds prose that reads as it is written.
 func (b *builder) literal(s text.Span) {
 	if s.Start < s.End {
-		b.pieces = append(b.pieces, piece{Span: s, at: b.flat.Len(), literal: true})
+		b.pieces = append(b.pieces, piece{Span: s, at: int32(b.flat.Len()), literal: true})
 		b.flat.WriteString(s.Of(b.doc.source))
 	}
 }
 
 // add adds a span that reads as flat: one tag, or one character. Word tags in a row become one.
 func (b *builder) add(s text.Span, flat string) {
+	if b.endsAtBlankLine && hasBlankLine(s.Of(b.doc.source)) {
+		b.flush()
+		return
+	}
 	n := len(b.pieces) - 1
 	if flat == wordTag && n >= 0 && !b.pieces[n].literal && b.flat.String()[b.pieces[n].at:] == wordTag {
 		b.pieces[n].End = s.End
 		return
 	}
-	b.pieces = append(b.pieces, piece{Span: s, at: b.flat.Len()})
+	b.pieces = append(b.pieces, piece{Span: s, at: int32(b.flat.Len())})
 	b.flat.WriteString(flat)
 }
+
+// hasBlankLine reports whether s has two line ends with only spaces and tabs between them.
+func hasBlankLine(s string) bool {
+	for line := range text.Lines(s) {
+		if line.Start > 0 && line.End < len(s) && isBlank(line.Of(s)) {
+			return true
+		}
+	}
+	return false
+}
+
+func isBlank(line string) bool { return strings.TrimLeft(line, " \t") == "" }
 
 // In the flat text, a softBreak means no more than a space. A hardBreak ends a sentence, unless
 // the sentence plainly goes on.
@@ -88,11 +107,10 @@ const (
 // finds those: entities, backslash escapes, formulas, and white space that reads as one space.
 func (b *builder) prose(s text.Span, special *regexp.Regexp) {
 	end := s.Start
-	for _, m := range special.FindAllStringIndex(s.Of(b.doc.source), -1) {
-		found := span(s.Start+m[0], s.Start+m[1])
+	for found := range s.Matches(b.doc.source, special) {
 		written := found.Of(b.doc.source)
 		b.literal(span(end, found.Start))
-		switch read := html.UnescapeString(written); {
+		switch {
 		case written[0] == '\\' && len(written) == 2:
 			b.add(found, written[1:])
 		case written[0] == '\\':
@@ -101,34 +119,48 @@ func (b *builder) prose(s text.Span, special *regexp.Regexp) {
 			b.addBreak(found, softBreak)
 		case written[0] != '&':
 			b.add(found, " ")
-		case utf8.RuneCountInString(read) == 1 && !unicode.In([]rune(read)[0], unicode.So, unicode.Sc):
-			b.add(found, read)
-		case strings.HasSuffix(written, ";"):
-			b.add(found, wordTag)
 		default:
-			b.literal(found) // AT&T
+			b.addEntity(found)
 		}
 		end = found.End
 	}
 	b.literal(span(end, s.End))
 }
 
+func (b *builder) addEntity(s text.Span) {
+	written := s.Of(b.doc.source)
+	switch read := html.UnescapeString(written); {
+	case utf8.RuneCountInString(read) == 1 && !unicode.In([]rune(read)[0], unicode.So, unicode.Sc):
+		b.add(s, read)
+	case strings.HasSuffix(written, ";"):
+		b.add(s, wordTag)
+	default:
+		b.literal(s) // AT&T
+	}
+}
+
 // flush ends the block, and adds its sentences to the document.
 func (b *builder) flush() {
-	if len(b.pieces) == 0 {
-		return
-	}
-	flat := b.flat.String()
-	protected := text.ProtectedSpans(flat)
-	spans := text.Split(flat)
-	for i := 0; i < len(spans) && b.err == nil; i++ {
-		s := spans[i]
-		next := b.sentence(flat, s, text.Within(protected, s))
-		next.startsParagraph = i == 0 || b.breaksParagraph(spans[i-1], s)
-		b.keep(next)
+	if len(b.pieces) > 0 && b.err == nil {
+		b.keepSentences()
 	}
 	b.flat.Reset()
 	b.pieces = b.pieces[:0]
+}
+
+func (b *builder) keepSentences() {
+	flat := b.flat.String()
+	protected := text.ProtectedSpans(flat)
+	var previous text.Span
+	for s := range text.SplitSeq(flat, protected) {
+		next := b.sentence(flat, s, text.Within(protected, s))
+		next.startsParagraph = previous.End == 0 || b.breaksParagraph(previous, s)
+		b.keep(next)
+		if b.err != nil {
+			return
+		}
+		previous = s
+	}
 }
 
 // keep adds a sentence to the document, unless it is one too many.
@@ -139,7 +171,6 @@ func (b *builder) keep(s sentence) {
 		b.err = fmt.Errorf("line %d: %w: the limit is %d", lineAt(b.doc.source, s.Start), ErrTooManySentences, b.maxSentences)
 	default:
 		b.doc.sentences = append(b.doc.sentences, s)
-		b.doc.heapBytes += s.layout.bytes()
 	}
 }
 
@@ -154,15 +185,15 @@ func (b *builder) breaksParagraph(previous, next text.Span) bool {
 // inSource returns the span of the source that a span of the flat text came from.
 func (b *builder) inSource(s text.Span) text.Span {
 	holding := func(position int) piece {
-		return b.pieces[sort.Search(len(b.pieces), func(i int) bool { return b.pieces[i].at > position })-1]
+		return b.pieces[sort.Search(len(b.pieces), func(i int) bool { return int(b.pieces[i].at) > position })-1]
 	}
 	first, last := holding(s.Start), holding(s.End-1)
 	found := span(first.Start, last.End)
 	if first.literal {
-		found.Start += s.Start - first.at
+		found.Start += s.Start - int(first.at)
 	}
 	if last.literal {
-		found.End = last.Start + s.End - last.at
+		found.End = last.Start + s.End - int(last.at)
 	}
 	return found
 }
@@ -173,8 +204,9 @@ func (b *builder) sentence(flat string, s text.Span, protected []text.ProtectedS
 	if b.escape == nil && !strings.ContainsAny(s.Of(flat), "\r\n") {
 		return sentence{Span: b.inSource(s), text: b.inSource(s).Of(b.doc.source)}
 	}
-	l := &layout{escape: b.escape}
+	l := &layout{escape: b.escape, markup: slices.Grow([]taggedMarkup(nil), len(protected))}
 	var out strings.Builder
+	out.Grow(longestText(s, protected))
 	partners := text.MatchTags(flat, protected)
 	numbers := make([]int, len(protected))
 	end, count := s.Start, 0
@@ -186,13 +218,24 @@ func (b *builder) sentence(flat string, s text.Span, protected []text.ProtectedS
 			count++
 			numbers[i] = count
 		}
-		l.markup = append(l.markup, taggedMarkup{tagOf(p.Kind, numbers[i]), b.inSource(p.Span).Of(b.doc.source)})
-		out.WriteString(l.markup[i].tag)
+		tagStart := out.Len()
+		out.WriteString(tagOf(p.Kind, numbers[i]))
+		l.markup = append(l.markup, taggedMarkup{span(tagStart, out.Len()), b.inSource(p.Span).Of(b.doc.source)})
 		end = p.End
 	}
 	b.unwrap(&out, l, flat, span(end, s.End))
 	l.text = out.String()
+	b.doc.heapBytes += out.Cap() + l.bytes()
 	return sentence{Span: b.inSource(s), text: l.text, layout: l}
+}
+
+// longestText returns the most bytes that a sentence has once tags stand for its protected spans.
+func longestText(s text.Span, protected []text.ProtectedSpan) int {
+	n, tagBytes := s.End-s.Start, len(closeTag(len(protected)))
+	for _, p := range protected {
+		n += tagBytes - (p.End - p.Start)
+	}
+	return n
 }
 
 func tagOf(kind text.Kind, number int) string {

@@ -30,4 +30,7 @@
 // Whatever the reader leaves out stays as it is. If the format has escapes or inline markup,
 // pass each to builder.add, and set builder.escape to escape the translations. subtitles.go
 // is a short example, and format_test.go shows how to test a reader.
+//
+// [Format.ParseBytes] counts the builder's memory for any format. A reader that holds more than
+// a little of its own must set formatSpec.estimate, and have its costliest shapes in shapes_test.go.
 package document

@@ -128,6 +128,9 @@ func checkParse(t *testing.T, source string) {
 		if err != nil {
 			continue
 		}
+		if bound := format.ParseBytes(source); doc.Bytes() > bound {
+			t.Errorf("%s: the document has %d bytes, and the bound on its parsing is %d", format, doc.Bytes(), bound)
+		}
 		if got := doc.Join(doc.Sentences()); got != source {
 			t.Errorf("%s: parse and join gave %q", format, got)
 		}
@@ -135,39 +138,6 @@ func checkParse(t *testing.T, source string) {
 			t.Errorf("%s: a sentence has a line break: %q", format, doc.Sentences())
 		}
 		translated(t, source, Options{Format: format}, uppercase)
-	}
-}
-
-// BenchmarkShapes shows that no markup within the limits costs much more per byte than prose.
-func BenchmarkShapes(b *testing.B) {
-	const size = 1 << 20
-	fill := func(unit string) string { return strings.Repeat(unit, size/len(unit)) }
-	paragraphs := func(unit string) string { return fill(strings.Repeat(unit, maxDelimiters/3) + "\n\n") }
-	for name, c := range map[string]struct {
-		format Format
-		source string
-	}{
-		"prose": {Markdown, fill("The *dog* is asleep.\n\n")}, "one paragraph": {Markdown, fill("The dog is\n")},
-		"links": {Markdown, paragraphs("[a](")}, "stars": {Markdown, paragraphs("*a _")}, "table": {Markdown, "|a|\n|-|\n" + fill("|b|\n")},
-		"quotes": {Markdown, fill(strings.Repeat(">", maxDepth-2) + "a\n")}, "references": {Markdown, fill("[a]: b\n\n")},
-		"page": {HTML, fill("<p>The <b>dog</b> is asleep.</p>")}, "stray ends": {HTML, strings.Repeat("<b>", maxDepth) + fill("</i>")},
-		"inline": {HTML, fill("<b>a</b> ")}, "entities": {HTML, fill("a&amp;")}, "breaks": {HTML, fill("a b<br>")},
-		"cues": {SRT, fill("1\n00:00:01,000 --> 00:00:02,000\nThe dog.\n\n")}, "one cue": {SRT, "0 --> 1\n" + fill("a b\n")},
-	} {
-		b.Run(name, func(b *testing.B) {
-			b.SetBytes(int64(len(c.source)))
-			for b.Loop() {
-				doc, err := Parse(c.source, Options{Format: c.format})
-				if err != nil {
-					b.Fatal(err)
-				}
-				translations := doc.Sentences()
-				for i := range translations {
-					translations[i] += "!"
-				}
-				doc.Join(translations)
-			}
-		})
 	}
 }
 

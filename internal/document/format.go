@@ -23,6 +23,8 @@ type formatSpec struct {
 
 	// read passes the builder's source to it, block by block.
 	read func(*builder) error
+	// estimate, if it is set, adds up what read would hold. The default takes the source for one block of prose.
+	estimate func(e *estimate, source string)
 	// prepareFile, if it is set, corrects the source of a file before it is read. See [Options.File].
 	prepareFile func(source string) string
 }

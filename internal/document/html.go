@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/net/html"
-
 	"github.com/tarry/tarry/internal/text"
 )
 
@@ -15,6 +13,7 @@ var HTML = register(formatSpec{
 	name:        "html",
 	extensions:  []string{".html", ".htm", ".xhtml"},
 	read:        readHTML,
+	estimate:    estimateHTML,
 	prepareFile: declareUTF8,
 })
 
@@ -63,50 +62,27 @@ func (h *htmlReader) nextID() int {
 }
 
 func (h *htmlReader) read(s text.Span) error {
-	source := h.b.doc.source
-	z := html.NewTokenizer(strings.NewReader(s.Of(source)))
-	for token := span(s.Start, s.Start); ; {
-		kind := z.Next()
-		token = span(token.End, token.End+len(z.Raw()))
-		switch kind {
-		case html.ErrorToken: // The source has ended, perhaps in the middle of a tag.
-			if token.Start < s.End {
-				h.b.flush()
-			}
-			return nil
-		case html.TextToken:
-			h.text(token)
-		case html.StartTagToken, html.SelfClosingTagToken:
-			t := z.Token()
-			if kind == html.SelfClosingTagToken || t.Data == "noscript" {
-				z.NextIsNotRawText()
-			}
-			h.start(token, t)
+	for t := range htmlTokens(h.b.doc.source, s) {
+		switch t.kind {
+		case textToken:
+			h.text(t.Span)
+		case startTagToken:
+			h.start(t)
 			if len(h.open) > maxDepth {
-				return tooDeep(source, token.Start)
+				return tooDeep(h.b.doc.source, t.Start)
 			}
-		case html.EndTagToken:
-			h.end(token, z.Token().Data)
-		default:
-			if n := phpOrCDATALength(source[token.Start:s.End]); n > 0 {
-				token.End = token.Start + n
-				z = html.NewTokenizer(strings.NewReader(source[token.End:s.End]))
-			}
-			h.add(token, decorationTag, h.skipping())
+		case endTagToken:
+			h.end(t.Span, t.name)
+		case commentToken:
+			h.add(t.Span, decorationTag, h.skipping())
+		case unfinishedToken:
+			h.b.flush()
+		}
+		if h.b.err != nil {
+			break
 		}
 	}
-}
-
-// phpOrCDATALength returns the length of the PHP or CDATA that s starts with, or 0. To HTML these
-// are comments that end at the first >.
-func phpOrCDATALength(s string) int {
-	for _, ends := range [][2]string{{"<?php", "?>"}, {"<?=", "?>"}, {"<![CDATA[", "]]>"}} {
-		if strings.HasPrefix(s, ends[0]) {
-			_, rest, _ := strings.Cut(s, ends[1])
-			return len(s) - len(rest)
-		}
-	}
-	return 0
+	return h.b.err
 }
 
 func (h *htmlReader) add(token text.Span, tag string, skipped bool) {
@@ -117,7 +93,7 @@ func (h *htmlReader) add(token text.Span, tag string, skipped bool) {
 }
 
 func (h *htmlReader) text(token text.Span) {
-	if strings.Trim(token.Of(h.b.doc.source), " \t\r\n|·•/") != "" {
+	if !mayDivideMenu(token.Of(h.b.doc.source)) {
 		h.closed = ""
 	}
 	if h.skipping() {
@@ -127,27 +103,29 @@ func (h *htmlReader) text(token text.Span) {
 	}
 }
 
-func (h *htmlReader) start(token text.Span, t html.Token) {
-	h.endImplied(t.Data)
-	e := element{name: t.Data, id: h.nextID()}
-	e.code = h.top().code || isCode(t.Data)
-	e.noTranslate = hasNoTranslate(t.Attr, h.top().noTranslate)
-	empty := t.Type == html.SelfClosingTagToken || isVoid(t.Data)
+func mayDivideMenu(s string) bool { return strings.TrimLeft(s, " \t\r\n|·•/") == "" }
+
+func (h *htmlReader) start(t htmlToken) {
+	h.endImplied(t.name)
+	e := element{name: t.name, id: h.nextID()}
+	e.code = h.top().code || isCode(t.name)
+	e.noTranslate = hasNoTranslate(t.attributes, h.top().noTranslate)
+	empty := t.selfClosing || isVoid(t.name)
 	skipped := h.skipping() || e.code || e.noTranslate
 
-	// Adjacent links, or adjacent custom elements, are a menu, so each item is a block.
-	if h.closed == t.Data && (t.Data == "a" || t.DataAtom == 0) && !h.skipping() {
+	// Each item of a menu is a block.
+	if h.closed == t.name && mayBeMenuItem(t.name) && !h.skipping() {
 		h.b.flush()
 	}
 	switch {
-	case isBlock(t.Data):
+	case isBlock(t.name):
 		h.b.flush()
-	case t.Data == "br" && !skipped:
-		h.b.addBreak(token, hardBreak)
+	case t.name == "br" && !skipped:
+		h.b.addBreak(t.Span, hardBreak)
 	case empty:
-		h.add(token, decorationTag, skipped)
+		h.add(t.Span, decorationTag, skipped)
 	default:
-		h.add(token, openTag(e.id), skipped)
+		h.add(t.Span, openTag(e.id), skipped)
 	}
 	h.closed = ""
 	if !empty {
@@ -194,14 +172,21 @@ func (h *htmlReader) endImplied(name string) {
 	}
 }
 
-func hasNoTranslate(attributes []html.Attribute, inherited bool) bool {
-	for _, a := range attributes {
+func hasNoTranslate(attributes string, inherited bool) bool {
+	for {
+		name, value, rest := cutAttribute(attributes)
 		switch {
-		case a.Key == "translate":
-			return strings.EqualFold(a.Val, "no")
-		case a.Key == "class" && slices.Contains(strings.Fields(a.Val), "notranslate"):
-			return true
+		case name == "":
+			return inherited
+		case strings.EqualFold(name, "translate"):
+			return strings.EqualFold(value, "no")
+		case strings.EqualFold(name, "class"):
+			for class := range strings.FieldsSeq(value) {
+				if class == "notranslate" {
+					return true
+				}
+			}
 		}
+		attributes = rest
 	}
-	return inherited
 }

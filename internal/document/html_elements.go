@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/net/html/atom"
 )
 
 // isBlock reports whether no sentence runs across the element's tags.
@@ -28,6 +30,18 @@ func isCode(name string) bool {
 	}
 	return false
 }
+
+// isRawText reports whether the element's content is text even where it looks like tags.
+func isRawText(name string) bool {
+	switch name {
+	case "iframe", "noembed", "noframes", "plaintext", "script", "style", "textarea", "title", "xmp":
+		return true
+	}
+	return false
+}
+
+// mayBeMenuItem reports whether the element is a link or a custom element. Adjacent ones are a menu.
+func mayBeMenuItem(name string) bool { return name == "a" || atom.Lookup([]byte(name)) == 0 }
 
 // isVoid reports whether the element never has an end tag.
 func isVoid(name string) bool {
@@ -59,15 +73,24 @@ func impliedEnds(name string) (names, scope []string) {
 
 var charset = regexp.MustCompile(`(?i)<(?:meta\s[^<>]*charset|\?xml\s[^<>]*encoding)\s*=\s*["']?([\w-]+)`)
 
+// headBytes is how much of a page may declare its encoding. Browsers look at a quarter of it.
+const headBytes = 4 << 10
+
 // declareUTF8 returns the source of an HTML file that is to be saved as UTF-8, with any other
 // encoding that it declares corrected.
 func declareUTF8(source string) string {
-	const head = 4 << 10 // browsers look at a quarter of this
-	matches := charset.FindAllStringSubmatchIndex(source[:min(len(source), head)], -1)
-	for _, m := range slices.Backward(matches) {
-		if !strings.EqualFold(source[m[2]:m[3]], "utf-8") {
-			source = source[:m[2]] + "utf-8" + source[m[3]:]
-		}
+	head := source[:min(len(source), headBytes)]
+	if corrected := correctCharsets(head); corrected != head {
+		return corrected + source[len(head):]
 	}
 	return source
+}
+
+func correctCharsets(head string) string {
+	for _, m := range slices.Backward(charset.FindAllStringSubmatchIndex(head, -1)) {
+		if !strings.EqualFold(head[m[2]:m[3]], "utf-8") {
+			head = head[:m[2]] + "utf-8" + head[m[3]:]
+		}
+	}
+	return head
 }

@@ -19,7 +19,10 @@ type layout struct {
 }
 
 // A taggedMarkup is some markup of the source, and the tag that replaces it in the sentence.
-type taggedMarkup struct{ tag, source string }
+type taggedMarkup struct {
+	tag    text.Span // in the layout's text
+	source string
+}
 
 // A lineBreak is the end of a line and the indentation of the next, at a position of the text.
 type lineBreak struct {
@@ -37,7 +40,7 @@ var tags = regexp.MustCompile(`\{\d+\}|</?g\d+>|<x\d+/>`)
 func (l *layout) render(translation, rest string) string {
 	unused := make(map[string]string, len(l.markup))
 	for _, m := range l.markup {
-		unused[m.tag] = m.source
+		unused[m.tag.Of(l.text)] = m.source
 	}
 
 	var b strings.Builder
@@ -52,7 +55,7 @@ func (l *layout) render(translation, rest string) string {
 
 	// Markup whose tag is missing goes at the end. A Draft loses none, but the translation may come from anywhere.
 	for _, m := range l.markup {
-		b.WriteString(unused[m.tag])
+		b.WriteString(unused[m.tag.Of(l.text)])
 	}
 	// Breaks that found no place are dropped, since a blank line would end the block. A <br> must stay.
 	for _, left := range l.breaks[len(places):] {
@@ -94,11 +97,15 @@ func (l *layout) placeBreaks(translation string) (places []text.Span) {
 		return nil
 	}
 	spaces := breakPoints(translation)
+	tagStarts := make(map[string]int)
+	for tag := range span(0, len(translation)).Matches(translation, tags) {
+		tagStarts[tag.Of(translation)] = tag.Start
+	}
 	for i, br := range l.breaks[:min(len(l.breaks), len(spaces))] {
 		ideal := br.at * len(translation) / len(l.text)
 		if tag := betweenStyledLines.FindString(l.text[max(br.at-1, 0):]); tag != "" {
-			if n := strings.Index(translation[spaces[0].Start:], tag[len("> "):]); n >= 0 {
-				ideal = spaces[0].Start + n
+			if start := tagStarts[tag[len("> "):]]; start >= spaces[0].Start {
+				ideal = start
 			}
 		}
 		spare := len(spaces) - (len(l.breaks) - i)

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -18,6 +19,7 @@ var Markdown = register(formatSpec{
 	aliases:    []string{"mdown", "mkd"},
 	priority:   1,
 	read:       readMarkdown,
+	estimate:   estimateMarkdown,
 })
 
 // formula matches \(x + y\), but not brackets that are merely escaped.
@@ -29,12 +31,12 @@ var (
 	directive = regexp.MustCompile(`^(?::::|!!!|\?\?\?|\[!\w+\]|\$\$|\[TOC\]|\[\[_TOC_\]\])`)
 )
 
-// A markdownReader walks the tree in the order of the source. What lies between two of its
+// A markdownReader walks each block's tree in the order of the source. What lies between two of its
 // leaves is markup, which it finds from the cursor.
 type markdownReader struct {
 	b    *builder
 	html *htmlReader      // for the HTML in the Markdown, whose elements may span blocks
-	ends map[ast.Node]int // see parseMarkdown
+	ends map[ast.Node]int // see visitFunc
 
 	cursor     int
 	hardBreak  bool // The cursor's line ends in a hard break.
@@ -43,12 +45,9 @@ type markdownReader struct {
 }
 
 func readMarkdown(b *builder) error {
-	root, ends, err := parseMarkdown(b.doc.source)
-	if err != nil {
-		return err
-	}
-	m := &markdownReader{b: b, html: &htmlReader{b: b}, ends: ends}
-	return m.block(root, 0)
+	b.endsAtBlankLine = true // Only malformed HTML would go on past one.
+	m := &markdownReader{b: b, html: &htmlReader{b: b}}
+	return parseMarkdown(b.doc.source, m.block)
 }
 
 func (m *markdownReader) children(n ast.Node, depth int, visit func(ast.Node, int) error) error {
@@ -63,34 +62,44 @@ func (m *markdownReader) children(n ast.Node, depth int, visit func(ast.Node, in
 	return nil
 }
 
-func (m *markdownReader) block(n ast.Node, depth int) error {
-	defer m.b.flush()
+// block reads a block's own text, and not that of the blocks inside it.
+func (m *markdownReader) block(n ast.Node, depth int, ends map[ast.Node]int) (err error) {
+	m.ends = ends
 	switch n := n.(type) {
 	case *ast.Paragraph, *ast.TextBlock, *ast.Heading, *east.TableCell:
-		if n.Lines().Len() == 0 {
-			return nil
-		}
-		m.b.escape = escapeMarkdown
-		m.cursor = n.Lines().At(0).Start
-		m.hardBreak = false
-		m.formulaEnd = 0
-		m.startLine()
-		outer := len(m.html.open)
-		defer func() { m.html.open = m.html.open[:min(outer, len(m.html.open))] }()
-		return m.children(n, depth, m.inline)
+		err = m.paragraph(n, depth)
 	case *ast.HTMLBlock:
-		m.b.escape = escapeHTML
-		s := span(n.Lines().At(0).Start, n.Lines().At(n.Lines().Len()-1).Stop)
-		if n.HasClosure() {
-			s.End = n.ClosureLine.Stop
-		}
-		if quoteMark.MatchString(s.Of(m.b.doc.source)) {
-			return nil
-		}
-		return m.html.read(s)
-	default:
-		return m.children(n, depth, m.block)
+		err = m.htmlBlock(n)
 	}
+	m.b.flush()
+	return cmp.Or(err, m.b.err)
+}
+
+func (m *markdownReader) paragraph(n ast.Node, depth int) error {
+	if n.Lines().Len() == 0 {
+		return nil
+	}
+	m.b.escape = escapeMarkdown
+	m.cursor = n.Lines().At(0).Start
+	m.hardBreak = false
+	m.formulaEnd = 0
+	m.startLine()
+	outer := len(m.html.open)
+	err := m.children(n, depth, m.inline)
+	m.html.open = m.html.open[:min(outer, len(m.html.open))]
+	return err
+}
+
+func (m *markdownReader) htmlBlock(n *ast.HTMLBlock) error {
+	m.b.escape = escapeHTML
+	s := span(n.Lines().At(0).Start, n.Lines().At(n.Lines().Len()-1).Stop)
+	if n.HasClosure() {
+		s.End = n.ClosureLine.Stop
+	}
+	if quoteMark.MatchString(s.Of(m.b.doc.source)) {
+		return nil
+	}
+	return m.html.read(s)
 }
 
 // quoteMark matches what may be a block quote's mark inside some HTML, where it would end a tag.

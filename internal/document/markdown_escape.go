@@ -49,7 +49,7 @@ func isMarkup(before string, sign byte, after, next string) bool {
 	case '!':
 		return after == "" && strings.HasPrefix(next, "[")
 	case '#':
-		return left == ' ' && strings.Trim(after, "#") == "" // It would close a heading.
+		return left == ' ' && strings.TrimLeft(after, "#") == "" // It would close a heading.
 	}
 	return false
 }

@@ -1,7 +1,7 @@
 package document
 
 import (
-	"regexp"
+	"bytes"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
@@ -10,45 +10,112 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// parseMarkdown returns the tree of CommonMark with GitHub's extensions, and the position at
-// which each link, image, code span and tag ends.
-func parseMarkdown(source string) (root ast.Node, ends map[ast.Node]int, err error) {
-	if err := checkContainers(source); err != nil {
-		return nil, nil, err
+// A visitFunc reads a block. ends has the position at which each of its links, images, code spans and tags ends.
+type visitFunc func(block ast.Node, depth int, ends map[ast.Node]int) error
+
+// parseMarkdown parses CommonMark with GitHub's extensions, and calls visit with each block, in
+// order, until it fails.
+func parseMarkdown(source string, visit visitFunc) error {
+	if err := checkNesting(source); err != nil {
+		return err
 	}
-	ends = make(map[ast.Node]int)
-	limit := &delimiterLimit{source: source}
+	v := &blockVisitor{source: source, visit: visit, limit: newInlineLimit(source)}
 	inline := append(parser.DefaultInlineParsers(),
 		util.Prioritized(extension.NewTaskCheckBoxParser(), 0), util.Prioritized(extension.NewStrikethroughParser(), 500))
 	for i, p := range inline {
-		inline[i].Value = endRecorder{InlineParser: p.Value.(parser.InlineParser), ends: ends, limit: limit}
+		inline[i].Value = endRecorder{InlineParser: p.Value.(parser.InlineParser), v: v}
 	}
 	p := parser.NewParser(
 		parser.WithBlockParsers(append(parser.DefaultBlockParsers(), util.Prioritized(extension.NewFootnoteBlockParser(), 999))...),
-		parser.WithInlineParsers(inline...),
-		parser.WithParagraphTransformers(append(parser.DefaultParagraphTransformers(),
-			util.Prioritized(limit, 0), util.Prioritized(extension.NewTableParagraphTransformer(), 200))...),
+		parser.WithInlineParsers(append(inline, util.Prioritized(v, 1000))...),
+		parser.WithParagraphTransformers(util.Prioritized(definitionTransformer{}, 100), util.Prioritized(tableTransformer{}, 200)),
 	)
-	root = p.Parse(gmtext.NewReader(maskForParser(source)))
-	return root, ends, limit.err
+	p.Parse(gmtext.NewReader(maskForParser(source)))
+	return v.err
+}
+
+// A blockVisitor visits each block as soon as its inline markup is parsed, and then drops it, since
+// the whole tree would take tens of times the source's size. It is an inline parser that parses
+// nothing, because goldmark tells only those when a block is done.
+type blockVisitor struct {
+	source string
+	ends   map[ast.Node]int
+	visit  visitFunc
+	limit  inlineLimit
+	err    error // Once it is set, no more markup is parsed.
+}
+
+func (*blockVisitor) Trigger() []byte { return nil }
+
+func (*blockVisitor) Parse(ast.Node, gmtext.Reader, parser.Context) ast.Node { return nil }
+
+// CloseBlock is called for each block that is not raw, after the blocks inside it.
+func (v *blockVisitor) CloseBlock(block ast.Node, _ gmtext.Reader, _ parser.Context) {
+	depth := v.dropBefore(block)
+	if depth > maxDepth && v.err == nil {
+		v.err = tooDeep(v.source, startOf(block))
+	}
+	if v.err == nil {
+		v.err = v.visit(block, depth, v.ends)
+	}
+	v.ends = nil
+	v.dropChildren(block, nil, depth+1)
+}
+
+// dropBefore drops all that comes before a block, and returns the block's depth.
+func (v *blockVisitor) dropBefore(block ast.Node) int {
+	parent := block.Parent()
+	if parent == nil {
+		return 0
+	}
+	depth := v.dropBefore(parent) + 1
+	v.dropChildren(parent, block, depth)
+	return depth
+}
+
+// dropChildren drops the children before end. It visits the raw blocks among them, which nothing has visited yet.
+func (v *blockVisitor) dropChildren(parent, end ast.Node, depth int) {
+	for child := parent.FirstChild(); child != end; child = parent.FirstChild() {
+		if child.Type() == ast.TypeBlock && child.IsRaw() && v.err == nil {
+			v.err = v.visit(child, depth, nil)
+		}
+		parent.RemoveChild(parent, child)
+	}
+}
+
+func startOf(block ast.Node) int {
+	if block.Lines().Len() > 0 {
+		return block.Lines().At(0).Start
+	}
+	return max(block.Pos(), 0)
 }
 
 // An endRecorder records where the nodes of an inline parser end, since they know only their start.
+// It also holds the parser to the limit.
 type endRecorder struct {
 	parser.InlineParser
-	ends  map[ast.Node]int
-	limit *delimiterLimit
+	v *blockVisitor
 }
 
 func (e endRecorder) Parse(parent ast.Node, block gmtext.Reader, pc parser.Context) ast.Node {
-	if !e.limit.allows(parent, block) {
+	if e.v.err != nil {
 		return nil
 	}
-	node := e.InlineParser.Parse(parent, block, pc)
-	if node != nil {
-		_, position := block.Position()
-		e.ends[node] = position.Start
+	line, start := block.PeekLine()
+	e.v.err = e.v.limit.count(parent, line, start.Start)
+	if e.v.err != nil {
+		return nil
 	}
+	node := e.InlineParser.Parse(parent, labelReader{block}, pc)
+	_, end := block.Position()
+	e.v.limit.countSearch(parent, line, span(start.Start, end.Start), node)
+	if node == nil {
+		return nil
+	}
+	if e.v.ends == nil {
+		e.v.ends = make(map[ast.Node]int)
+	}
+	e.v.ends[node] = end.Start
 	return node
 }
 
@@ -58,34 +125,15 @@ func (e endRecorder) CloseBlock(parent ast.Node, block gmtext.Reader, pc parser.
 	}
 }
 
-// preamble matches a byte-order mark, and front matter in YAML or TOML.
-var preamble = regexp.MustCompile(`(?s)\A\x{FEFF}?(?:(?:---[ \t]*\r?\n(?:[^\r\n].*?\n)??(?:---|\.\.\.)|\+\+\+[ \t]*\r?\n(?:.*?\n)??\+\+\+)[ \t]*(?:\r?\n|\z))?`)
+// A labelReader gives the link parser a label or a title without a copy. Goldmark's own reader
+// searches the whole paragraph for each line of one.
+type labelReader struct{ gmtext.Reader }
 
-// Site generators remove highlighted code and expressions before they read the Markdown.
-var (
-	highlighted = regexp.MustCompile(`(?ms)^(?:\{%-? *highlight\b.*?\{%-? *endhighlight *-?%\}|\{\{< *highlight\b.*?\{\{< */highlight *>\}\})`)
-	expression  = regexp.MustCompile("\\{\\{[^{}`\r\n]*\\}\\}")
-)
-
-// maskForParser hides what goldmark would misread, and leaves every byte at its position.
-func maskForParser(source string) []byte {
-	data := []byte(source)
-	for i, c := range data {
-		if c == '\r' && (i+1 == len(data) || data[i+1] != '\n') {
-			data[i] = '\n'
-		}
+func (r labelReader) Value(s gmtext.Segment) []byte {
+	const tooLongForALabel = 4 << 10 // CommonMark allows 999 characters.
+	value := r.Source()[s.Start:s.Stop:s.Stop]
+	if len(value) < tooLongForALabel && bytes.IndexByte(value[:max(len(value)-1, 0)], '\n') >= 0 {
+		return r.Reader.Value(s) // It leaves out the marks of quotes.
 	}
-	hide := func(start, end int, with byte) {
-		for i := start; i < end; i++ {
-			data[i] = with
-		}
-	}
-	hide(0, len(preamble.Find(data)), '\n')
-	for _, m := range highlighted.FindAllIndex(data, -1) {
-		hide(m[0], m[1], '\n')
-	}
-	for _, m := range expression.FindAllIndex(data, -1) {
-		hide(m[0]+len("{{"), m[1]-len("}}"), 'x')
-	}
-	return data
+	return value
 }

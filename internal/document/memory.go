@@ -2,32 +2,30 @@ package document
 
 import "unsafe"
 
-// ParseBytes returns an upper bound on the heap that [Parse] holds at once for source, apart from
-// source itself. It takes one pass, and allocates nothing.
+// ParseBytes returns an upper bound on the heap that [Parse] holds at once for source, with any
+// options, apart from source itself. It is many times quicker than Parse, and holds next to nothing.
 func (f Format) ParseBytes(source string) int {
-	total := 4<<10 + 6*len(source)
-	for i := range len(source) {
-		switch source[i] {
-		case '\n', '\r', '.', '!', '?', '\t':
-			total += 128
-		case '<', '&', '*', '_', '[', '`', '|', '{':
-			total += 256
-		}
+	var e estimate
+	if add := f.spec().estimate; add != nil {
+		add(&e, source)
+	} else {
+		e.lines(source)
 	}
-	return total
+	// The estimate takes each byte for all that it could be. In the densest markup it cannot be them all at once.
+	const mostPerByte, mostExtra = 340, 2 << 20
+	return min(e.total(), mostExtra+mostPerByte*len(source))
 }
 
-// Bytes returns about how much memory the document holds, apart from the source that was passed to [Parse].
+// Bytes returns how much memory the document holds, apart from the source that was passed to
+// [Parse]. It errs on the high side.
 func (d *Document) Bytes() int {
-	return int(unsafe.Sizeof(*d)) + sliceBytes(d.sentences) + d.heapBytes
+	total := int(unsafe.Sizeof(*d)) + sliceBytes(d.sentences) + d.heapBytes
+	return total + total/8 // The allocator rounds sizes up.
 }
 
+// bytes returns what the layout holds, apart from its text.
 func (l *layout) bytes() int {
-	if l == nil {
-		return 0
-	}
-	const tagBytes = 8
-	return int(unsafe.Sizeof(*l)) + len(l.text) + sliceBytes(l.markup) + tagBytes*len(l.markup) + sliceBytes(l.breaks)
+	return int(unsafe.Sizeof(*l)) + sliceBytes(l.markup) + sliceBytes(l.breaks)
 }
 
 func sliceBytes[E any](s []E) int {

@@ -34,7 +34,7 @@ func TestOnlyAParagraphsDelimitersCountTowardsTheLimit(t *testing.T) {
 	many := func(line string) string { return strings.Repeat(line, maxDelimiters+1) }
 	for source, refused := range map[string]bool{
 		"```\n" + many("a_b[c]\n") + "```": false, "|a|\n|-|\n" + many("|*b*|\n"): false, strings.Repeat("<a ", maxDelimiters): false,
-		many("*a\n"): true, many("[a]: b\n"): true,
+		many("[a]: b\n"): false, many("*a\n"): true, many("![a"): true,
 	} {
 		if _, err := Parse(source, Options{Format: Markdown}); errors.Is(err, ErrTooComplex) != refused {
 			t.Errorf("%.20q: %v", source, err)

@@ -3,7 +3,6 @@ package document
 import (
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/tarry/tarry/internal/text"
@@ -11,8 +10,16 @@ import (
 
 // SRT and WebVTT are subtitles.
 var (
-	SRT    = register(formatSpec{name: "srt", extensions: []string{".srt"}, read: readSRT})
-	WebVTT = register(formatSpec{name: "vtt", title: "WebVTT", extensions: []string{".vtt"}, aliases: []string{"webvtt"}, read: readWebVTT})
+	SRT = register(formatSpec{name: "srt", extensions: []string{".srt"}, read: readSRT, estimate: estimateParagraphs})
+
+	WebVTT = register(formatSpec{
+		name:       "vtt",
+		title:      "WebVTT",
+		extensions: []string{".vtt"},
+		aliases:    []string{"webvtt"},
+		read:       readWebVTT,
+		estimate:   estimateParagraphs,
+	})
 )
 
 // Subtitle libraries parse into a model and write it out afresh, which rewrites timings and
@@ -53,24 +60,24 @@ func readWebVTT(b *builder) error {
 // readCues makes a block of each speaker's lines in a cue. It reports whether there was any cue.
 func readCues(b *builder, webVTT bool) (anyCue bool) {
 	source := b.doc.source
-	lines := slices.Collect(text.Lines(source))
-	isTiming := func(i int) bool { return i < len(lines) && timing.MatchString(lines[i].Of(source)) }
-	inCue := false
-	for i, s := range lines {
+	isTiming := func(s text.Span) bool { return timing.MatchString(s.Of(source)) }
+	next := func(s text.Span) text.Span { return text.LineAt(source, text.LineEnd(source, s).End) }
+	inCue, previousEnd := false, 0
+	for s := range text.Lines(source) {
 		switch line := s.Of(source); {
-		case isTiming(i):
+		case isTiming(s):
 			b.flush()
 			inCue, anyCue = true, true
-		case strings.TrimSpace(line) == "", cueNumber.MatchString(line) && isTiming(i+1), strings.Contains(line, "-->"):
+		case strings.TrimSpace(line) == "", cueNumber.MatchString(line) && isTiming(next(s)), strings.Contains(line, "-->"):
 			b.flush()
 			// In WebVTT, comments and cues' names follow. In SRT, text may go on after a blank line.
-			inCue = inCue && (!webVTT || line != "" && !isTiming(i+2))
+			inCue = inCue && (!webVTT || line != "" && !isTiming(next(next(s))))
 		case inCue:
 			if speaker.MatchString(line) {
 				b.flush()
 			}
 			if len(b.pieces) > 0 {
-				b.addBreak(span(lines[i-1].End, s.Start), softBreak)
+				b.addBreak(span(previousEnd, s.Start), softBreak)
 			}
 			if webVTT { // Only WebVTT has entities. The tags of both stay in the text, where package text finds them.
 				b.prose(s, vttSpecial)
@@ -78,6 +85,7 @@ func readCues(b *builder, webVTT bool) (anyCue bool) {
 				b.literal(s)
 			}
 		}
+		previousEnd = s.End
 	}
 	return anyCue
 }

@@ -29,6 +29,7 @@ func continues(before, after string) bool {
 		return unicode.IsDigit(next)
 	case isInitials(word):
 		// "the U.S. Senate" or "J. Smith", but not "in the U.S. The next day".
+		after = after[:min(len(after), maxWordBytes)]
 		return !opensSentence(after[:len(after)-len(strings.TrimLeftFunc(after, inAbbreviation))])
 	}
 	return false

@@ -1,6 +1,8 @@
 package text
 
 import (
+	"iter"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -29,24 +31,38 @@ type cut struct {
 	quality  int // from 0, inside a word, to 5, between clauses
 }
 
-// cuts returns every place to divide the segment, followed by its end.
-func (seg segment) cuts() (cuts []cut) {
-	total, groups := 0, seg.groups()
-	for i := seg.Start; i < seg.End; {
-		r, size := utf8.DecodeRuneInString(seg.text[i:seg.End])
-		if before := seg.text[seg.Start:i]; i > seg.Start && !unicode.IsSpace(r) && !unicode.IsMark(r) {
-			cuts = append(cuts, cut{position: i, cost: total, quality: cutQuality(before, seg.text[i:seg.End])})
-		}
-		if len(groups) > 0 && groups[0][0].Start == i {
-			i = groups[0].span().End
-			total += placeholderCost
-			groups = groups[1:]
-		} else {
+// units yields the position and the cost of each character, and of each group, which counts as one.
+func (seg segment) units() iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		groups := seg.groups()
+		for i := seg.Start; i < seg.End; {
+			r, size := utf8.DecodeRuneInString(seg.text[i:seg.End])
+			cost := runeCost(r)
+			if len(groups) > 0 && groups[0][0].Start == i {
+				size, cost = groups[0].span().End-i, placeholderCost
+				groups = groups[1:]
+			}
+			if !yield(i, cost) {
+				return
+			}
 			i += size
-			total += runeCost(r)
 		}
 	}
-	return append(cuts, cut{position: seg.End, cost: total})
+}
+
+// cuts yields every place to divide the segment.
+func (seg segment) cuts() iter.Seq[cut] {
+	return func(yield func(cut) bool) {
+		total := 0
+		for i, cost := range seg.units() {
+			before, after := seg.text[seg.Start:i], seg.text[i:seg.End]
+			mayCut := before != "" && !unicode.IsSpace(first(after)) && !unicode.IsMark(first(after))
+			if mayCut && !yield(cut{position: i, cost: total, quality: cutQuality(before, after)}) {
+				return
+			}
+			total += cost
+		}
+	}
 }
 
 func cutQuality(before, after string) int {
@@ -89,24 +105,41 @@ func (seg segment) cost() (total int) {
 // clauses divides the segment into parts of similar length, each with a cost of at most limit
 // if it can be divided at all.
 func (seg segment) clauses(limit int) (spans []Span) {
-	cuts := seg.cuts()
-	end, from := cuts[len(cuts)-1], cut{position: seg.Start}
-	for len(cuts) > 1 && end.cost-from.cost > limit {
-		left := end.cost - from.cost
-		ideal := from.cost + left/((left+limit-1)/limit)
-		// One step of quality outweighs being a fifth of the limit further from the ideal.
-		score := func(c cut) int { return c.quality*limit/5 - max(c.cost-ideal, ideal-c.cost) }
-		best := 0
-		for i, c := range cuts[:len(cuts)-1] {
-			if c.cost-from.cost > limit {
-				break
-			}
-			if cuts[best].cost-from.cost < limit/8 || score(c) > score(cuts[best]) {
-				best = i
-			}
+	total, from := 0, cut{position: seg.Start}
+	for _, cost := range seg.units() {
+		total += cost
+	}
+	var ahead []cut // the cuts after from, up to the first that is past the limit
+	divide := func() {
+		best := bestCut(ahead, from, total-from.cost, limit)
+		spans = append(spans, Span{from.position, ahead[best].position})
+		from = ahead[best]
+		ahead = slices.Delete(ahead, 0, best+1)
+	}
+	for c := range seg.cuts() {
+		ahead = append(ahead, c)
+		for len(ahead) > 0 && c.cost-from.cost > limit {
+			divide()
 		}
-		spans = append(spans, Span{from.position, cuts[best].position})
-		from, cuts = cuts[best], cuts[best+1:]
+	}
+	for len(ahead) > 0 && total-from.cost > limit {
+		divide()
 	}
 	return append(spans, Span{from.position, seg.End})
+}
+
+// bestCut returns the index of the cut that ends the part after from. left is the cost of all that follows from.
+func bestCut(cuts []cut, from cut, left, limit int) (best int) {
+	ideal := from.cost + left/((left+limit-1)/limit)
+	// One step of quality outweighs being a fifth of the limit further from the ideal.
+	score := func(c cut) int { return c.quality*limit/5 - max(c.cost-ideal, ideal-c.cost) }
+	for i, c := range cuts {
+		if c.cost-from.cost > limit {
+			break
+		}
+		if cuts[best].cost-from.cost < limit/8 || score(c) > score(cuts[best]) {
+			best = i
+		}
+	}
+	return best
 }

@@ -58,8 +58,12 @@ func NewDraft(sentences []string, alphabet *Alphabet) *Draft {
 	return d
 }
 
-// Bytes returns about how much memory the draft held when it was new, apart from its sentences' text.
-func (d *Draft) Bytes() int { return int(unsafe.Sizeof(*d)) + d.heapBytes }
+// Bytes returns how much memory the draft held when it was new, apart from its sentences' text.
+// It errs on the high side.
+func (d *Draft) Bytes() int {
+	total := int(unsafe.Sizeof(*d)) + d.heapBytes
+	return total + total/8 // The allocator rounds sizes up.
+}
 
 // plan adds the task to the next round, in clauses if it is too long. It skips a task with no prose.
 func (d *Draft) plan(t task) {

@@ -1,6 +1,8 @@
 package text
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,8 +21,31 @@ func TestMixturesOfFragmentsComeThroughWhole(t *testing.T) {
 	for mixture := range texttest.Mixtures(fragments, 5000, 8) {
 		checkSplit(t, mixture)
 		checkDraft(t, mixture)
+		checkCounter(t, mixture)
 		if t.Failed() {
 			t.Fatalf("the text was %q", mixture)
+		}
+	}
+}
+
+func checkCounter(t *testing.T, s string) {
+	var c Counter
+	c.Add(s)
+	if sentences, protected := len(Split(s)), len(ProtectedSpans(s)); sentences > c.Sentences || protected > c.Protected+len(s)/maxWordBytes {
+		t.Errorf("it has %d sentences and %d protected spans, and the counter has %+v", sentences, protected, c)
+	}
+}
+
+func TestPatternsMatchAsOneExpressionWould(t *testing.T) {
+	var alternatives []string
+	for _, p := range patterns {
+		alternatives = append(alternatives, p.String())
+	}
+	all := regexp.MustCompile(strings.Join(alternatives, "|"))
+	parts := append(strings.Split(`a Z é 1 . : / \ @ # % $ _ - [ ] & ; ^`, " "), "www.", "mailto:", "localhost", "://", "txt", "PDF", "--", "1.2.3.4")
+	for word := range texttest.Mixtures(parts, 5000, 10) {
+		if got, want := slices.Collect(patternMatches(word)), slices.Collect(Span{0, len(word)}.Matches(word, all)); !slices.Equal(got, want) {
+			t.Fatalf("%q: got %v, want %v", word, got, want)
 		}
 	}
 }

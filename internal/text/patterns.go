@@ -1,6 +1,7 @@
 package text
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,31 +12,92 @@ import (
 // data: URL. It also bounds what the patterns search at once, and so keeps them linear.
 const maxWordBytes = 256
 
-// patterns matches addresses, paths and variables within one word.
-// Here \w stands for the letters of scripts with spaces, with digits and the underscore.
-var patterns = regexp.MustCompile(strings.ReplaceAll(strings.Join([]string{
-	`(?:[a-zA-Z][a-zA-Z\d+.-]*://|www\.|mailto:)[\w@:.\[\]-]*(?:[/?#][^<>"“”«»、-〿！-｠]*)?`, // URL
-	`[\w.+%-]+@[\w-]+(?:\.[\w-]+)+`,                     // address
-	`@[\w.-]+(?:@[\w.-]+)?`,                             // mention
-	`#[\pL\pM\d_]+(?:-[\w]+)*#?`,                        // hashtag
-	`(?:[A-Za-z]:|\\|\.\.?|%[\w]+%)(?:\\[\w.$%~()-]*)+`, // Windows path
-	`[\w.()-]+\\(?:[^nrt]|[nrt][a-z]{2})[\w.$%~\\-]*`,   // its rest, after a space
-	`\\[nrt]`, // escape
-	`(?:~|\.\.?|\$[\w]+)?(?:/[\w.@%+~*-]+)+/?`,                             // Unix path
-	`[\w][\w./\\-]*\.[a-z][a-z\d]{1,5}\b(?:/[\w./?&=%#~+-]*)?`,             // file or domain
-	`(?:localhost|\d+(?:\.\d+){3})(?::\d+)?/[\w./?&=%#~+-]*|localhost:\d+`, // host
-	`(?:[\w.-]+/)+[\w.-]*`, // relative path
-	`[\w-]+\.(?:JPE?G|PNG|GIF|HEIC|PDF|TXT|CSV|DOCX?|XLSX?|EXE|DLL|BAT|ZIP|MOV|MP[34]|HTML?)\b`, // file, as cameras and Windows name it
-	`%#@[\w]+@`,    // Apple's plurals
-	`%[A-Z_]{2,}%`, // Windows variable
-	`%(?:\d+\$|\([\w]+\))?[-+#]*[\d*]*(?:\.[\d*]+)?(?:hh?|ll?|z)?[a-zA-Z@]|%\d+|%%`, // printf, Qt
-	`\$(?:[A-Za-z_][\w]*|\d\b)`,          // shell
-	`\[(?:\^[\w-]+|[A-Z\d_]+)\]`,         // [^note], [1], [X7X]
-	`:[a-z][a-z\d_+-]+:|:[a-z][a-z_]+`,   // :emoji:, Laravel's :name
-	`--[a-z][\w-]+(?:=[\w./:-]+)?`,       // flag
-	`&(?:[a-zA-Z]+|#\d+|#x[\da-fA-F]+);`, // entity
-	`[\w]*_[\w]+`,                        // identifier
-}, "|"), `\w`, `\p{Latin}\p{Greek}\p{Cyrillic}\d_`))
+// A pattern matches one kind of address, path or variable within a word.
+type pattern struct {
+	*regexp.Regexp
+	needs signSet // Every match has all of these, so a word that lacks one is not searched.
+}
+
+// newPattern compiles an expression in which \w stands for the letters of scripts with spaces,
+// with digits and the underscore.
+func newPattern(needs, expression string) pattern {
+	return pattern{regexp.MustCompile(strings.ReplaceAll(expression, `\w`, `\p{Latin}\p{Greek}\p{Cyrillic}\d_`)), signsOf(needs)}
+}
+
+// A signSet has a bit for each ASCII character from the space to the underscore.
+type signSet uint64
+
+func signsOf(s string) (signs signSet) {
+	for i := range len(s) {
+		signs |= 1 << (s[i] - ' ') // Any other byte shifts the bit out.
+	}
+	return signs
+}
+
+const urlRest = `[\w@:.\[\]-]*(?:[/?#][^<>"“”«»、-〿！-｠]*)?`
+
+// patterns are in order of precedence. Each is searched for separately: as one expression
+// they are many times slower, and take quadratic time on a word with many matches.
+var patterns = [...]pattern{
+	newPattern(":/", `[a-zA-Z][a-zA-Z\d+.-]*://`+urlRest),
+	newPattern(".", `www\.`+urlRest),
+	newPattern(":", `mailto:`+urlRest),
+	newPattern("@.", `[\w.+%-]+@[\w-]+(?:\.[\w-]+)+`),                           // address
+	newPattern("@", `@[\w.-]+(?:@[\w.-]+)?`),                                    // mention
+	newPattern("#", `#[\pL\pM\d_]+(?:-[\w]+)*#?`),                               // hashtag
+	newPattern(`\`, `(?:[A-Za-z]:|\\|\.\.?|%[\w]+%)(?:\\[\w.$%~()-]*)+`),        // Windows path
+	newPattern(`\`, `[\w.()-]+\\(?:[^nrt]|[nrt][a-z]{2})[\w.$%~\\-]*`),          // its rest, after a space
+	newPattern(`\`, `\\[nrt]`),                                                  // escape
+	newPattern("/", `(?:~|\.\.?|\$[\w]+)?(?:/[\w.@%+~*-]+)+/?`),                 // Unix path
+	newPattern(".", `[\w][\w./\\-]*\.[a-z][a-z\d]{1,5}\b(?:/[\w./?&=%#~+-]*)?`), // file or domain
+	newPattern("/", `(?:localhost|\d+(?:\.\d+){3})(?::\d+)?/[\w./?&=%#~+-]*`),   // host and path
+	newPattern(":", `localhost:\d+`),
+	newPattern("/", `(?:[\w.-]+/)+[\w.-]*`), // relative path
+	// A file, as cameras and Windows name it.
+	newPattern(".", `[\w-]+\.(?:JPE?G|PNG|GIF|HEIC|PDF|TXT|CSV|DOCX?|XLSX?|EXE|DLL|BAT|ZIP|MOV|MP[34]|HTML?)\b`),
+	newPattern("%#@", `%#@[\w]+@`),  // Apple's plurals
+	newPattern("%", `%[A-Z_]{2,}%`), // Windows variable
+	newPattern("%", `%(?:\d+\$|\([\w]+\))?[-+#]*[\d*]*(?:\.[\d*]+)?(?:hh?|ll?|z)?[a-zA-Z@]|%\d+|%%`), // printf, Qt
+	newPattern("$", `\$(?:[A-Za-z_][\w]*|\d\b)`),                                                     // shell
+	newPattern("[]", `\[(?:\^[\w-]+|[A-Z\d_]+)\]`),                                                   // [^note], [1], [X7X]
+	newPattern(":", `:[a-z][a-z\d_+-]+:|:[a-z][a-z_]+`),                                              // :emoji:, Laravel's :name
+	newPattern("-", `--[a-z][\w-]+(?:=[\w./:-]+)?`),                                                  // flag
+	newPattern("&;", `&(?:[a-zA-Z]+|#\d+|#x[\da-fA-F]+);`),                                           // entity
+	newPattern("_", `[\w]*_[\w]+`),                                                                   // identifier
+}
+
+// patternMatches yields the matches in a word from left to right, with no overlap.
+func patternMatches(word string) iter.Seq[Span] {
+	return func(yield func(Span) bool) {
+		signs, none := signsOf(word), Span{len(word), len(word)}
+		var next [len(patterns)]Span // each pattern's first match, which holds until another overlaps it
+		for from := 0; from < len(word); {
+			best := none
+			for i := range patterns {
+				if from == 0 || next[i].Start < from {
+					next[i] = patterns[i].find(word, from, signs)
+				}
+				if next[i].Start < best.Start {
+					best = next[i]
+				}
+			}
+			if best == none || !yield(best) {
+				return
+			}
+			from = best.End
+		}
+	}
+}
+
+// find returns the first match from a position on, or else the empty span at the word's end.
+func (p pattern) find(word string, from int, signs signSet) Span {
+	if signs&p.needs == p.needs {
+		if m := p.FindStringIndex(word[from:]); m != nil {
+			return Span{from + m[0], from + m[1]}
+		}
+	}
+	return Span{len(word), len(word)}
+}
 
 // findPatterns adds the protected spans that hold no space.
 func findPatterns(s string, protected []ProtectedSpan) []ProtectedSpan {
@@ -73,16 +135,16 @@ func findInWord(s string, span Span, protected []ProtectedSpan) []ProtectedSpan 
 	if len(word) > 16*maxWordBytes || !mayMatchPatterns(word) {
 		return protected
 	}
-	for _, m := range patterns.FindAllStringIndex(word, -1) {
-		match, before := withoutPunctuation(word[m[0]:m[1]]), last(word[:m[0]])
-		found := Span{span.Start + m[0], span.Start + m[0] + len(match)}
+	for m := range patternMatches(word) {
+		match, before := withoutPunctuation(m.Of(word)), last(word[:m.Start])
+		found := Span{span.Start + m.Start, span.Start + m.Start + len(match)}
 		switch {
 		case len(match) < 2:
 		case inWord(before) && strings.IndexByte("@#/-:", match[0]) >= 0: // and/or, C#7
 		case isAlternatives(match):
 		case unicode.IsDigit(before) && match[0] == '%': // 50%off
-		case match[0] == '$' && isAmount(word[m[1]:]) && unicode.IsDigit(rune(match[1])):
-		case match[0] == '[' && (match[1] == '^' || unicode.IsDigit(rune(match[1])) && m[0] > 0): // a footnote
+		case match[0] == '$' && isAmount(word[m.End:]) && unicode.IsDigit(rune(match[1])):
+		case match[0] == '[' && (match[1] == '^' || unicode.IsDigit(rune(match[1])) && m.Start > 0): // a footnote
 			protected = append(protected, ProtectedSpan{found, Decoration})
 		default:
 			protected = append(protected, ProtectedSpan{found, Word})
@@ -144,12 +206,15 @@ func withoutPunctuation(match string) string {
 	if match[0] == '&' || match[0] == ':' {
 		return match
 	}
-	unopened := map[rune]int{
-		')': strings.Count(match, ")") - strings.Count(match, "("),
-		']': strings.Count(match, "]") - strings.Count(match, "["),
+	unopened := [...]int{
+		strings.Count(match, ")") - strings.Count(match, "("),
+		strings.Count(match, "]") - strings.Count(match, "["),
 	}
 	return strings.TrimRightFunc(match, func(r rune) bool {
-		unopened[r]--
-		return unopened[r] >= 0 || strings.ContainsRune(".,;:!?'’…", r)
+		if i := strings.IndexRune(")]", r); i >= 0 {
+			unopened[i]--
+			return unopened[i] >= 0
+		}
+		return strings.ContainsRune(".,;:!?'’…", r)
 	})
 }

@@ -138,26 +138,39 @@ func findEnclosed(s string) (protected []ProtectedSpan) {
 
 // enclosedAt returns the length of the page name, command or formula that s starts with, or 0.
 func enclosedAt(s string) int {
-	if n := strings.IndexAny(s, "\r\n"); n >= 0 {
-		s = s[:n]
-	}
+	n := 0
 	switch {
 	case strings.HasPrefix(s, "[["):
-		if n := 2 + strings.IndexAny(s[2:], "[]"); n > 2 && strings.HasPrefix(s[n:], "]]") {
-			return n + 2
+		if end := 2 + strings.IndexAny(s[2:], "[]"); end > 2 && strings.HasPrefix(s[end:], "]]") {
+			n = end + 2
 		}
 	case strings.HasPrefix(s, "$("):
-		for i, depth := 1, 0; i < len(s); i++ {
-			depth += strings.Count(s[i:i+1], "(") - strings.Count(s[i:i+1], ")")
+		n = commandLength(s)
+	case s[0] == '$' && (unicode.IsLetter(first(s[1:])) || first(s[1:]) == '\\'): // $5 is an amount.
+		end := 1 + strings.IndexByte(s[1:], '$')
+		next := first(s[end+1:])
+		if end > 0 && s[end-1] != ' ' && !inWord(next) && next != '{' && next != '(' {
+			n = end + 1
+		}
+	}
+	if strings.ContainsAny(s[:n], "\r\n") {
+		return 0
+	}
+	return n
+}
+
+// commandLength returns the length of the $(command) that s starts with, or 0 if it has no end.
+func commandLength(s string) int {
+	depth := 0
+	for i := range len(s) {
+		switch s[i] {
+		case '(':
+			depth++
+		case ')':
+			depth--
 			if depth == 0 {
 				return i + 1
 			}
-		}
-	case s[0] == '$' && (unicode.IsLetter(first(s[1:])) || first(s[1:]) == '\\'): // $5 is an amount.
-		n := 1 + strings.IndexByte(s[1:], '$')
-		next := first(s[n+1:])
-		if n > 0 && s[n-1] != ' ' && !inWord(next) && next != '{' && next != '(' {
-			return n + 1
 		}
 	}
 	return 0

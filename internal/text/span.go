@@ -2,6 +2,7 @@ package text
 
 import (
 	"iter"
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -12,24 +13,43 @@ type Span struct{ Start, End int }
 // Of returns the part of s that the span covers.
 func (span Span) Of(s string) string { return s[span.Start:span.End] }
 
-// Lines yields the lines of s, without their LF, CRLF or CR.
-func Lines(s string) iter.Seq[Span] {
+// Matches yields a pattern's matches in the span, as spans of s. It holds only one at a time.
+// The pattern must not match the empty string, or depend on what comes before a match.
+func (span Span) Matches(s string, pattern *regexp.Regexp) iter.Seq[Span] {
 	return func(yield func(Span) bool) {
-		for start := 0; start < len(s); {
-			line := Span{start, len(s)}
-			if n := strings.IndexAny(s[start:], "\r\n"); n >= 0 {
-				line.End = start + n
-			}
-			if !yield(line) {
+		for start := span.Start; ; {
+			m := pattern.FindStringIndex(s[start:span.End])
+			if m == nil || !yield(Span{start + m[0], start + m[1]}) {
 				return
 			}
-			start = lineEnd(s, line).End
+			start += m[1]
 		}
 	}
 }
 
-// lineEnd returns the LF, CRLF or CR after a line, which is empty at the end of s.
-func lineEnd(s string, line Span) Span {
+// Lines yields the lines of s, without their LF, CRLF or CR.
+func Lines(s string) iter.Seq[Span] {
+	return func(yield func(Span) bool) {
+		for start := 0; start < len(s); {
+			line := LineAt(s, start)
+			if !yield(line) {
+				return
+			}
+			start = LineEnd(s, line).End
+		}
+	}
+}
+
+// LineAt returns the line of s that begins at start, without its end.
+func LineAt(s string, start int) Span {
+	if n := strings.IndexAny(s[start:], "\r\n"); n >= 0 {
+		return Span{start, start + n}
+	}
+	return Span{start, len(s)}
+}
+
+// LineEnd returns the LF, CRLF or CR after a line, which is empty at the end of s.
+func LineEnd(s string, line Span) Span {
 	if strings.HasPrefix(s[line.End:], "\r\n") {
 		return Span{line.End, line.End + 2}
 	}

@@ -3,6 +3,7 @@ package text
 import (
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -15,30 +16,30 @@ import (
 // unless [Wraps] finds that the sentence goes on.
 func Split(s string) []Span {
 	if !isPlain(s) || !unicode.IsUpper(first(s)) || last(s) == ' ' || strings.Contains(s, "  ") || strings.Count(s, ",") > 3 {
-		return split(s)
+		return slices.Collect(SplitSeq(s, ProtectedSpans(s)))
 	}
 	return []Span{{0, len(s)}}
 }
 
-func split(s string) []Span {
-	whole := wholeSegment(s)
-	masked := whole.masked()
-
-	var spans []Span
-	for chunk := range chunks(masked) {
-		start := chunk.Start
-		for boundaries := sentences.FromString(chunk.Of(masked)); boundaries.Next(); {
-			end := chunk.Start + boundaries.End()
-			if end < chunk.End && continues(boundaries.Value(), masked[end:chunk.End]) {
-				continue
+// SplitSeq yields what [Split] returns, given the text's [ProtectedSpans].
+func SplitSeq(s string, protected []ProtectedSpan) iter.Seq[Span] {
+	return func(yield func(Span) bool) {
+		whole := segment{text: s, Span: Span{0, len(s)}, protected: protected}
+		masked := whole.masked()
+		for chunk := range chunks(masked) {
+			start := chunk.Start
+			for boundaries := sentences.FromString(chunk.Of(masked)); boundaries.Next(); {
+				end := chunk.Start + boundaries.End()
+				if end < chunk.End && continues(boundaries.Value(), masked[end:chunk.End]) {
+					continue
+				}
+				if sentence := whole.sentence(Span{start, end}); sentence.hasProse() && !yield(sentence.Span) {
+					return
+				}
+				start = end
 			}
-			if sentence := whole.sentence(Span{start, end}); sentence.hasProse() {
-				spans = append(spans, sentence.Span)
-			}
-			start = end
 		}
 	}
-	return spans
 }
 
 // Sentences returns the text of each span that [Split] finds.
@@ -108,8 +109,8 @@ func columnGaps(s string) (gaps []Span) {
 	for line := range Lines(s) {
 		body := withoutMarker(strings.TrimLeft(line.Of(s), " \t"))
 		start := line.End - len(body)
-		for _, m := range columnGap.FindAllStringIndex(strings.TrimRight(body, " \t"), -1) {
-			gaps = append(gaps, Span{start + m[0], start + m[1]})
+		for gap := range (Span{start, start + len(strings.TrimRight(body, " \t"))}).Matches(s, columnGap) {
+			gaps = append(gaps, gap)
 		}
 	}
 	return gaps

@@ -126,7 +126,7 @@ func BenchmarkShapes(b *testing.B) {
 func TestTheShortcutsForPlainSentencesChangeNothing(t *testing.T) {
 	parts := []string{"The", "a", "www", "X", "Mr", " ", " ", " ", ",", ", ", ".", "?", "!", strings.Repeat(", ", 20), strings.Repeat("x", 130)}
 	for s := range texttest.Mixtures(parts, 20_000, 6) {
-		if got, want := Split(s), split(s); !slices.Equal(got, want) {
+		if got, want := Split(s), slices.Collect(SplitSeq(s, findProtected(s))); !slices.Equal(got, want) {
 			t.Fatalf("Split(%q) = %v, want %v", s, got, want)
 		}
 		if got, want := ProtectedSpans(s), findProtected(s); !slices.Equal(got, want) {

@@ -13,7 +13,7 @@ func tagAt(s string, i int) (ProtectedSpan, bool) {
 		return ProtectedSpan{}, false
 	}
 	span, inside := Span{i, i + n + 2}, s[i+1:i+1+n]
-	name := strings.ToLower(tagName(span.Of(s)))
+	name := tagName(span.Of(s))
 	switch start := first(inside); {
 	case start == '/':
 		return ProtectedSpan{span, CloseTag}, name != ""
@@ -22,7 +22,7 @@ func tagAt(s string, i int) (ProtectedSpan, bool) {
 	case start != '!' && !unicode.IsLetter(start) && (!unicode.IsDigit(start) || strings.Contains(inside, " ")):
 		return ProtectedSpan{}, false // x <3 or y> 4
 	case start == '!', unicode.IsDigit(start) && strings.Contains(name, ":"), last(inside) == '/',
-		name == "br", name == "hr", name == "img":
+		strings.EqualFold(name, "br"), strings.EqualFold(name, "hr"), strings.EqualFold(name, "img"):
 		return ProtectedSpan{span, Decoration}, true
 	}
 	return ProtectedSpan{span, OpenTag}, true
@@ -36,6 +36,12 @@ func tagName(tag string) string {
 	return name
 }
 
+// tagStart returns enough of a tag to tell it from others. One tag may be compared with all that
+// follow it, so comparing it whole would take quadratic time.
+func tagStart(s string, tag ProtectedSpan) string {
+	return s[tag.Start:min(tag.End, tag.Start+maxWordBytes)]
+}
+
 // MatchTags returns, for each protected span, the index of the tag that closes or opens it, or -1.
 func MatchTags(s string, protected []ProtectedSpan) []int {
 	partners := make([]int, len(protected))
@@ -45,7 +51,7 @@ func MatchTags(s string, protected []ProtectedSpan) []int {
 		switch n := len(open) - 1; {
 		case p.Kind == OpenTag:
 			open = append(open, i)
-		case p.Kind == CloseTag && n >= 0 && strings.EqualFold(tagName(p.Of(s)), tagName(protected[open[n]].Of(s))):
+		case p.Kind == CloseTag && n >= 0 && strings.EqualFold(tagName(tagStart(s, p)), tagName(tagStart(s, protected[open[n]]))):
 			partners[i], partners[open[n]] = open[n], i
 			open = open[:n]
 		}
@@ -75,9 +81,8 @@ func (seg segment) tagNesting() []tagPosition {
 				next = seg.protected[i+1]
 			}
 			filled := next.Kind == Word || hasContent(seg.text[p.End:next.Start])
-			tag, parent := p.Of(seg.text), parents[len(parents)-1]
-			positions = append(positions, tagPosition{tag: tag, parent: parent, filled: filled && p.Kind == OpenTag})
-			parents = append(parents, tag)
+			positions = append(positions, tagPosition{tag: p.Of(seg.text), parent: parents[len(parents)-1], filled: filled && p.Kind == OpenTag})
+			parents = append(parents, tagStart(seg.text, p))
 		}
 	}
 	slices.SortStableFunc(positions, func(a, b tagPosition) int { return strings.Compare(a.tag, b.tag) })

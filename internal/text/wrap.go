@@ -121,7 +121,7 @@ func wrappedBreaks(s string) (breaks []Span) {
 	var run []string
 	var ends []Span
 	for line := range Lines(s) {
-		end := lineEnd(s, line)
+		end := LineEnd(s, line)
 		if end.End == len(s) && len(run) == 0 {
 			break // A last line that starts a run cannot wrap. Most texts have only that line.
 		}
