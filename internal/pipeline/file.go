@@ -6,6 +6,7 @@ import (
 
 	"github.com/tarry/tarry/client"
 	"github.com/tarry/tarry/internal/document"
+	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/internal/textfile"
 )
 
@@ -42,9 +43,10 @@ func readDocument(ctx context.Context, in textfile.Input) (*document.Document, e
 	var doc *document.Document
 	done := make(chan error, 1)
 	go func() {
-		var err error
-		doc, err = in.Document()
-		done <- err
+		done <- panics.Catch(func() (err error) {
+			doc, err = in.Document()
+			return err
+		})
 	}()
 	select {
 	case err := <-done:

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/internal/wake"
 )
 
@@ -77,12 +78,12 @@ func (p Pipeline) Run(ctx context.Context, produce Producer) error {
 		return err
 	}
 	r := &run{stream: stream, window: semaphore.NewWeighted(windowBytes), posted: wake.NewSignal()}
-	goroutines.Go(func() {
+	goroutines.Go(r.catching(func() {
 		err := produce(ctx, func(doc *Document) error { return r.send(ctx, doc) })
 		_ = stream.CloseSend() // If the stream has broken, Recv returns the cause.
 		r.post(inputEnd{err})
-	})
-	goroutines.Go(r.receive)
+	}))
+	goroutines.Go(r.catching(r.receive))
 	return r.deliver(p.OnIdle)
 }
 
@@ -103,6 +104,19 @@ func (r *run) post(e event) {
 	defer r.mu.Unlock()
 	r.events = append(r.events, e)
 	r.posted.Notify()
+}
+
+// catching returns f with its panic passed on to the goroutine that called Run, where it can be recovered.
+func (r *run) catching(f func()) func() {
+	return func() {
+		err := panics.Catch(func() error {
+			f()
+			return nil
+		})
+		if err != nil {
+			r.post(err)
+		}
+	}
 }
 
 // take waits for a post, and returns the events that are new.

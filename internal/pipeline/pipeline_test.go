@@ -13,6 +13,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/internal/textfile"
 )
 
@@ -246,4 +247,14 @@ func TestASilentInputDoesNotHoldUpACancel(t *testing.T) {
 			f.expect("returned context canceled")
 		})
 	}
+}
+
+func TestAProducersPanicReachesTheCaller(t *testing.T) {
+	p := Pipeline{Open: func(ctx context.Context) (Stream, error) { return &fakeStream{ctx: ctx}, nil }}
+	defer func() {
+		if caught, ok := recover().(*panics.Error); !ok || strings.Contains(caught.Error(), "private") {
+			t.Errorf("recovered %v", caught)
+		}
+	}()
+	_ = p.Run(t.Context(), func(context.Context, func(*Document) error) error { panic("private text") })
 }

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/internal/panics"
 )
 
 // An entry is a piece that is being sent, or the end of a document.
@@ -30,7 +31,7 @@ func (e *entry) callInOrder() error {
 	return nil
 }
 
-// An event is an *entry, a *client.Reply, an inputEnd or a streamEnd.
+// An event is an *entry, a *client.Reply, an inputEnd, a streamEnd or a *panics.Error.
 type (
 	event     any
 	inputEnd  struct{ err error }
@@ -68,6 +69,8 @@ func (q *queue) handle(event event) error {
 		q.input = &event
 	case streamEnd:
 		q.streamErr = event.err
+	case *panics.Error:
+		panic(event)
 	}
 
 	for len(q.entries) > 0 && (q.entries[0].isEnd || q.entries[0].reply != nil) {
