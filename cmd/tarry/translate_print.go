@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 
@@ -24,9 +24,10 @@ type printer struct {
 
 	previous string // the latest translation
 
-	failed       int  // lines, in all
-	failedInARow int  // lines that have failed since the engine last translated one
-	succeeded    bool // the engine has translated a line
+	failed       int    // lines, in all
+	failedInARow int    // lines that have failed since the engine last translated one
+	succeeded    bool   // the engine has translated a line
+	firstFailure string // its file, line and cause
 }
 
 // maxFailedInARow stops a command whose engine refuses everything. Going on would fill the
@@ -64,6 +65,8 @@ type record struct {
 	Error    string   `json:"error,omitempty"`
 }
 
+func (r record) where() string { return textfile.Line{File: r.File, Number: r.Line}.Where() }
+
 func (p *printer) write(file string, piece pipeline.Piece, reply client.Reply) error {
 	if err := pipeline.Fatal(reply.Err); err != nil {
 		return err
@@ -76,10 +79,11 @@ func (p *printer) write(file string, piece pipeline.Piece, reply client.Reply) e
 		reply.Text = piece.Text
 		r.Error = reply.Err.Error()
 		p.report(r, "not translated: "+r.Error)
+		p.firstFailure = cmp.Or(p.firstFailure, r.where()+": "+r.Error)
 		p.failed++
 		p.failedInARow++
 		if p.failedInARow == maxFailedInARow {
-			return fmt.Errorf("stopping, as %d lines in a row have failed", maxFailedInARow)
+			return p.failure("stopping, as %d lines in a row have failed", maxFailedInARow)
 		}
 	} else if reply.Model != "" {
 		p.failedInARow = 0
@@ -105,12 +109,17 @@ func (p *printer) write(file string, piece pipeline.Piece, reply client.Reply) e
 
 func (p *printer) report(r record, message string) {
 	_ = p.bar.Clear()
-	fmt.Fprintf(p.stderr, "tarry: %s, line %d: %s\n", r.File, r.Line, message)
+	fmt.Fprintf(p.stderr, "tarry: %s: %s\n", r.where(), message)
+}
+
+// failure returns an error that ends the command. It repeats the first failure, which may have scrolled away.
+func (p *printer) failure(format string, args ...any) error {
+	return fmt.Errorf("%s; the first failure was at %s", fmt.Sprintf(format, args...), p.firstFailure)
 }
 
 func (p *printer) finishFile() error {
 	if p.failed > 0 && !p.succeeded {
-		return errors.New("stopping, as no line has been translated")
+		return p.failure("stopping, as no line has been translated")
 	}
 	return p.out.Next()
 }
@@ -119,7 +128,7 @@ func (p *printer) finishFile() error {
 func (p *printer) end(err error) error {
 	_ = p.bar.Clear()
 	if err == nil && p.failed > 0 {
-		return fmt.Errorf("lines left untranslated: %d", p.failed)
+		return p.failure("lines left untranslated: %d", p.failed)
 	}
 	return err
 }
