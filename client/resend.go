@@ -129,5 +129,8 @@ func (s *Stream) cancelDeferred(id string) {
 		}
 		return c.ID == id
 	})
-	s.wakeRecv.Notify()
+	select {
+	case s.wakeRecv <- struct{}{}:
+	default:
+	}
 }

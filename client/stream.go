@@ -8,7 +8,6 @@ import (
 	"time"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
-	"github.com/tarry/tarry/internal/wake"
 )
 
 var errSendClosed = errors.New("client: Submit after CloseSend")
@@ -32,8 +31,8 @@ type Stream struct {
 	// received gets the result of a read that runs in the background. It is nil if there is
 	// none. Only Recv touches it.
 	received chan received
-	// wakeRecv tells Recv that cancelled has grown.
-	wakeRecv wake.Signal
+	// wakeRecv tells Recv that cancelled has grown. It has room for one value.
+	wakeRecv chan struct{}
 
 	mu           sync.Mutex
 	inFlight     map[uint64]*call // by position on the wire
@@ -73,7 +72,7 @@ func (c *Client) Stream(ctx context.Context) (*Stream, error) {
 		end:          end,
 		window:       newWindow(status.GetLimits()),
 		maxTextBytes: int(status.GetLimits().GetMaxTextBytes()),
-		wakeRecv:     wake.NewSignal(),
+		wakeRecv:     make(chan struct{}, 1),
 		inFlight:     make(map[uint64]*call),
 	}, nil
 }
