@@ -77,10 +77,18 @@ func jobsTable(jobs ...*tarryv1.Job) string {
 		fmt.Fprintf(&b, "%s\t%s\t%v\t%s\t%s\t%s\n",
 			j.GetName(), strings.Join(j.GetTargets(), " "), rule, activityOf(j), formatTime(j.GetNextTrigger()), last)
 	}
+	for _, j := range jobs {
+		if j.GetStateError() != "" {
+			fmt.Fprintf(&b, "\n%s cannot run: %s\n", j.GetName(), printable(j.GetStateError()))
+		}
+	}
 	return b.String()
 }
 
 func activityOf(j *tarryv1.Job) string {
+	if j.GetStateError() != "" {
+		return "cannot run"
+	}
 	if j.GetHeldElsewhere() {
 		return "held by another process"
 	}

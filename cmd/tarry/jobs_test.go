@@ -152,3 +152,31 @@ func TestCheckAndServeWarnFromEstimatesUntilThereAreRealDurations(t *testing.T) 
 	jobs(t, "run", "docs", "--mode=full", "--server", address).expectOutput(t, 0)
 	tarry(t, "", "check", "--config=tarry.yaml").expect(t, 0, "tarry.yaml is valid, with 1 job.\n")
 }
+
+func TestADamagedStateStopsItsJobAndNotTheServer(t *testing.T) {
+	other := "  - {name: other, input: en, output: other, targets: [de], overlap: prefer-old}\n"
+	inFolder(t, map[string]string{"tarry.yaml": jobYAML("prefer-old", "") + other, "en/a": "One"})
+	jobs(t, "run", "docs", uppercaseEngine()).expectOutput(t, 0)
+	const state, damaged = ".tarry-state/docs.db", "docs.db is damaged"
+	if err := os.Truncate(state, 8<<10); err != nil {
+		t.Fatal(err)
+	}
+	cut, _ := os.ReadFile(state)
+	jobs(t, "run", "docs", "--force", uppercaseEngine()).expectOutput(t, 1, damaged, "restore it from a backup")
+	jobs(t, "list").expectOutput(t, 0, "docs cannot run: ", damaged, "idle")
+
+	address, server := startServe(t, "--config=tarry.yaml", uppercaseEngine())
+	expectParts(t, server.startUpLog, damaged)
+	tarry(t, "Hi", "translate", "--to=de", "--server", address).expect(t, 0, "HI")
+	jobs(t, "run", "other", "--server", address).expectOutput(t, 0)
+	jobs(t, "run", "docs", "--server", address).expectOutput(t, 1, damaged)
+	_ = server.Process.Signal(syscall.SIGTERM)
+	server.exitStatus()
+	expectFile(t, state, string(cut))
+
+	// The remedy works.
+	if err := os.Rename(state, "damaged.db"); err != nil {
+		t.Fatal(err)
+	}
+	jobs(t, "run", "docs", "--force", uppercaseEngine()).expectOutput(t, 0, "Run 1 of docs completed")
+}

@@ -4,7 +4,8 @@
 // a server like any other client. It guarantees that:
 //   - An output file is whole, old or new, however the process ends.
 //   - No file is replaced or deleted unless the job wrote it and it is unchanged since.
-//   - An incremental run translates no sentence that the job remembers.
+//   - An incremental run translates no sentence that the job remembers for the same languages and models.
 //   - A run never replaces a later run's output.
 //   - One process at a time holds a job's state.
+//   - A damaged state is never written to, and stops only its own job.
 package job

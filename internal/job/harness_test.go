@@ -46,19 +46,23 @@ func must[T any](v T, err error) T {
 
 // An engine's model "quick" answers in upper case, and "careful" in lower case. It refuses
 // a sentence with "refuse" in it, warns of one with "doubt", and takes 7 h over one with "slow".
+// An answer starts with its source, unless that is English.
 type engine struct {
 	mu   sync.Mutex
 	seen []string
+
+	models []worker.Model // if nil, quick and careful translate from en into de and fr
 }
 
 func (*engine) Name() string { return "test" }
 
 func (e *engine) Run(ctx context.Context, ready func(worker.Offer)) error {
 	pairs := []worker.Pair{{Source: "en", Target: "de"}, {Source: "en", Target: "fr"}}
-	ready(worker.Offer{
-		Slots: 32, BatchSentences: 1, Translate: e.translate,
-		Models: []worker.Model{{Name: "quick", Pairs: pairs}, {Name: "careful", Pairs: pairs}},
-	})
+	models := e.models
+	if models == nil {
+		models = []worker.Model{{Name: "quick", Pairs: pairs}, {Name: "careful", Pairs: pairs}}
+	}
+	ready(worker.Offer{Slots: 32, BatchSentences: 1, Translate: e.translate, Models: models})
 	<-ctx.Done()
 	return nil
 }
@@ -72,6 +76,9 @@ func (e *engine) translate(ctx context.Context, b *worker.Batch) error {
 	result := worker.Result{Text: strings.ToUpper(text)}
 	if b.Model == "careful" {
 		result.Text = strings.ToLower(text)
+	}
+	if source := b.Items[0].Source; source != "en" {
+		result.Text = source + ": " + result.Text
 	}
 	switch {
 	case strings.Contains(text, "refuse"):
@@ -101,13 +108,35 @@ type harness struct {
 func newHarness(t *testing.T, job string, files map[string]string, cfg ...server.Config) *harness {
 	h := &harness{t: t, dir: t.TempDir()}
 	cfg = append(cfg, server.Config{CacheBytes: -1})
-	cfg[0].Engines, cfg[0].BatchTimeout = []worker.Engine{&h.engine}, 1000*time.Hour
-	h.server = must(server.Start(t.Context(), cfg[0]))
-	t.Cleanup(h.server.Shutdown)
+	h.startServer(cfg[0])
 	h.write(files)
 	h.configure(job)
 	h.Manager = h.newManager()
 	return h
+}
+
+// startServer adds the harness's engine to those of cfg.
+func (h *harness) startServer(cfg server.Config) {
+	cfg.Engines, cfg.BatchTimeout = append(cfg.Engines, &h.engine), 1000*time.Hour
+	h.server = must(server.Start(h.t.Context(), cfg))
+	h.t.Cleanup(h.server.Shutdown)
+}
+
+// serve replaces the server with one that has the given models.
+func (h *harness) serve(models ...worker.Model) {
+	h.server.Shutdown()
+	h.engine.models = models
+	h.startServer(server.Config{CacheBytes: -1})
+}
+
+// model takes pairs such as "en de".
+func model(name string, pairs ...string) worker.Model {
+	m := worker.Model{Name: name}
+	for _, pair := range pairs {
+		source, target, _ := strings.Cut(pair, " ")
+		m.Pairs = append(m.Pairs, worker.Pair{Source: source, Target: target})
+	}
+	return m
 }
 
 const plainJob = "input: en, output: '{target}', targets: [de], overlap: prefer-old"
@@ -125,6 +154,12 @@ func (h *harness) newManager() *Manager {
 	})
 	h.t.Cleanup(func() { must(0, m.Close()) })
 	return m
+}
+
+// reconfigure restarts the manager with another job.
+func (h *harness) reconfigure(job string) {
+	h.configure(job)
+	h.restart()
 }
 
 // restart closes the manager, and makes another that has acquired nothing yet.
@@ -219,6 +254,16 @@ func (h *harness) update(written uint32, problems ...string) *tarryv1.Run {
 	}
 	if !ok {
 		h.t.Errorf("run = %v, want %d written and the problems %q", run, written, problems)
+	}
+	return run
+}
+
+// expectFailure does an incremental run, which must fail with each part in its reason.
+func (h *harness) expectFailure(parts ...string) *tarryv1.Run {
+	h.t.Helper()
+	run := h.run(incremental, false)
+	if run.GetState() != failed || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(run.GetReason(), part) }) {
+		h.t.Errorf("run = %v, want it to fail with %q", run, parts)
 	}
 	return run
 }

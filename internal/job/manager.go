@@ -43,8 +43,9 @@ type Manager struct {
 	stop       context.CancelFunc
 	scheduling sync.WaitGroup
 
-	mu      sync.Mutex
-	runners map[string]*runner
+	mu       sync.Mutex
+	runners  map[string]*runner
+	unusable map[string]error // the [*stateError] of each job whose store could not be opened
 }
 
 // New returns a manager that holds no job yet. The caller must call Close.
@@ -52,7 +53,7 @@ func New(cfg Config) *Manager {
 	cfg.Logger = cmp.Or(cfg.Logger, zap.NewNop())
 	m := &Manager{
 		cfg: cfg, excluded: []string{cfg.StateDir}, leader: leaderLock(cfg.StateDir),
-		runs: newRunCounter(cfg.Jobs), stop: func() {}, runners: make(map[string]*runner),
+		runs: newRunCounter(cfg.Jobs), stop: func() {}, runners: make(map[string]*runner), unusable: make(map[string]error),
 	}
 	for _, spec := range cfg.Jobs {
 		m.excluded = append(m.excluded, spec.Outputs()...)
@@ -73,11 +74,12 @@ func Served(stateDir string) bool {
 }
 
 // Acquire locks the state of the named jobs, or of all if none is named, so that they can be
-// inspected and run by hand. It skips those that another process holds.
+// inspected and run by hand. It skips those that another process holds. A job whose state is
+// damaged is no error here, and reports that when it is used.
 func (m *Manager) Acquire(names ...string) error {
 	for _, spec := range m.cfg.Jobs {
 		if len(names) == 0 || slices.Contains(names, spec.Name) {
-			if _, err := m.acquire(spec); err != nil && !errors.Is(err, ErrHeld) {
+			if _, err := m.acquire(spec); err != nil && !errors.Is(err, ErrHeld) && m.stateErr(spec.Name) == nil {
 				return err
 			}
 		}
@@ -96,25 +98,46 @@ func (m *Manager) acquire(spec *jobspec.Job) (*runner, error) {
 	if err := m.makeStateDir(); err != nil {
 		return nil, err
 	}
+	r, err := m.openRunner(spec)
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if _, ok := errors.AsType[*stateError](err); ok {
+		m.unusable[spec.Name] = err
+	}
+	if err != nil {
+		return nil, fmt.Errorf("job %s: %w", spec.Name, err)
+	}
+	m.runners[spec.Name] = r
+	return r, nil
+}
+
+func (m *Manager) openRunner(spec *jobspec.Job) (*runner, error) {
 	store, err := openStore(filepath.Join(m.cfg.StateDir, spec.Name+".db"))
 	if err != nil {
 		return nil, err
 	}
-	r := &runner{manager: m, spec: spec, store: store, log: m.cfg.Logger.With(zap.String("job", spec.Name))}
-	r.state, err = store.state()
+	state, err := store.state()
 	if err != nil {
-		return nil, errors.Join(err, store.db.Close())
+		return nil, errors.Join(err, store.db.close())
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.runners[spec.Name] = r
-	return r, nil
+	return &runner{manager: m, spec: spec, store: store, state: state, log: m.cfg.Logger.With(zap.String("job", spec.Name))}, nil
 }
 
 func (m *Manager) runner(name string) *runner {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.runners[name]
+}
+
+// stateErr returns why a job's state cannot be used, or nil if nothing is known against it.
+func (m *Manager) stateErr(name string) error {
+	if r := m.runner(name); r != nil {
+		return r.store.db.err()
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.unusable[name]
 }
 
 // StartSchedules acquires the jobs and runs their schedules until Close. It takes over a job
@@ -161,13 +184,15 @@ func (m *Manager) takeOver(ctx context.Context) (held error) {
 		return cmp.Or(err, ErrHeld)
 	}
 	for _, spec := range m.cfg.Jobs {
-		if m.runner(spec.Name) != nil {
+		if m.runner(spec.Name) != nil || m.stateErr(spec.Name) != nil {
 			continue
 		}
 		r, err := m.acquire(spec)
 		switch {
 		case errors.Is(err, ErrHeld):
 			held = err
+		case m.stateErr(spec.Name) != nil:
+			m.cfg.Logger.Error("the job cannot run", zap.String("job", spec.Name), zap.Error(err))
 		case err != nil:
 			return err
 		default:

@@ -8,7 +8,7 @@ import (
 
 // A memory is one run's view of the job's translation memory. It has the run ask the server
 // for a sentence only once, however many files contain it.
-// lookUp may run beside the other methods, which share one goroutine.
+// lookUp, and complete with a failure, may run beside the other calls, which share one goroutine.
 type memory struct {
 	store store
 	run   uint64
@@ -27,18 +27,22 @@ type translation struct {
 	err error
 }
 
-// lookUp returns a sentence's translation. If isNew, the caller must request it from the server.
-func (m *memory) lookUp(key sentenceKey) (t *translation, isNew bool, err error) {
+// lookUp returns a sentence's translation on a route. If isNew, the caller must complete it.
+func (m *memory) lookUp(key sentenceKey, r *route) (t *translation, isNew bool, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if t := m.requested[key]; t != nil {
 		return t, false, nil
 	}
 	stored, found, err := m.store.readMemory(key)
-	if err != nil || found && (!m.ignoreOlder || stored.run == m.run) {
+	usable := found && stored.madeByAnyOf(r.origin.Models)
+	if err != nil || usable && (!m.ignoreOlder || stored.Run == m.run) {
 		return &translation{memoryEntry: stored}, false, err
 	}
-	t = &translation{memoryEntry: memoryEntry{key: key, run: m.run}}
+	t = &translation{memoryEntry: memoryEntry{key: key, Run: m.run, Models: []string{r.model}}}
+	if !usable {
+		t.replaces = stored.Run
+	}
 	m.requested[key] = t
 	return t, true, nil
 }
@@ -47,7 +51,7 @@ func (m *memory) lookUp(key sentenceKey) (t *translation, isNew bool, err error)
 func (m *memory) complete(t *translation, reply client.Reply) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	t.text, t.err = reply.Text, reply.Err
+	t.Text, t.err = reply.Text, reply.Err
 	if reply.Err == nil {
 		m.unsaved = append(m.unsaved, t.memoryEntry)
 	} else {

@@ -28,5 +28,21 @@ func newRunCounter(jobs []*jobspec.Job) *prometheus.CounterVec {
 	return runs
 }
 
-// Metrics counts the runs that this manager has ended.
-func (m *Manager) Metrics() prometheus.Collector { return m.runs }
+// Metrics counts the runs that this manager has ended, and says which jobs' state it cannot use.
+func (m *Manager) Metrics() prometheus.Collector {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(m.runs)
+	for _, spec := range m.cfg.Jobs {
+		registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name:        "tarry_job_state_unusable",
+			Help:        "1 if a job cannot run because its state is damaged or too new.",
+			ConstLabels: prometheus.Labels{"job_name": spec.Name},
+		}, func() float64 {
+			if m.stateErr(spec.Name) != nil {
+				return 1
+			}
+			return 0
+		}))
+	}
+	return registry
+}

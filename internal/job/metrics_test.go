@@ -24,7 +24,7 @@ tarry_job_runs_total{job_name="docs",outcome="completed"} 1
 tarry_job_runs_total{job_name="docs",outcome="dropped"} 2
 tarry_job_runs_total{job_name="docs",outcome="failed"} 0
 `
-		if err := testutil.CollectAndCompare(h.Metrics(), strings.NewReader(want)); err != nil {
+		if err := testutil.CollectAndCompare(h.Metrics(), strings.NewReader(want), "tarry_job_runs_total"); err != nil {
 			t.Error(err)
 		}
 	})

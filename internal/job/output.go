@@ -40,8 +40,8 @@ func (s *syncer) mayReplace(key fileKey, r outputRecord) (current fingerprint, o
 	return current, false
 }
 
-// isStale reports whether an output needs work. If neither it nor its input has changed, it
-// finds that out without reading them.
+// isStale reports whether an output needs work. If it, its input and its origin are unchanged, it
+// finds that out without reading the files.
 func (s *syncer) isStale(key fileKey, input fs.FileInfo) (bool, error) {
 	s.outputMu.Lock()
 	defer s.outputMu.Unlock()
@@ -50,7 +50,7 @@ func (s *syncer) isStale(key fileKey, input fs.FileInfo) (bool, error) {
 		return false, err
 	}
 	output, _ := os.Lstat(s.outputPath(key))
-	if !s.full && !r.Pending && r.Input.matches(input) && r.Output.matches(output) {
+	if !s.full && !r.Pending && r.Input.matches(input) && r.Output.matches(output) && s.router.isCurrent(r.Origin, key.target) {
 		return false, nil
 	}
 	// A file that may not be replaced is not worth translating.
@@ -88,7 +88,7 @@ func (s *syncer) publish() error {
 			s.reportProblem(s.outputPath(out.key), err)
 			continue
 		}
-		out.record = outputRecord{Run: out.record.Run, Input: out.source.fingerprint, Output: after}
+		out.record = outputRecord{Run: out.record.Run, Input: out.source.fingerprint, Output: after, Origin: out.route.origin}
 		written = append(written, out)
 	}
 	return s.store.save(nil, false, written)
@@ -112,7 +112,7 @@ func (s *syncer) prepare(out *output) (ok bool, err error) {
 		return false, nil
 	}
 	hash := hashOf(out.content)
-	out.record = outputRecord{Run: s.id, Input: out.source.fingerprint, Output: fingerprint{Hash: hash}}
+	out.record = outputRecord{Run: s.id, Input: out.source.fingerprint, Output: fingerprint{Hash: hash}, Origin: out.route.origin}
 	out.record.Pending, out.record.Replaces = true, out.before.Hash
 	if !s.full && !old.Pending && old.Output.Hash == hash {
 		// The file still counts as the old run's, so that an earlier full run may yet improve on it.

@@ -199,5 +199,5 @@ func (r *runner) close() error {
 	r.cancel(0, errStopping)
 	r.mu.Unlock()
 	r.working.Wait()
-	return r.store.db.Close()
+	return r.store.db.close()
 }

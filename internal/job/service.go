@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	bolterrors "go.etcd.io/bbolt/errors"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -17,6 +16,7 @@ import (
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/jobspec"
+	"github.com/tarry/tarry/internal/panics"
 )
 
 const (
@@ -40,6 +40,9 @@ func (s service) find(name string) (*runner, error) {
 	if r := s.m.runner(name); r != nil {
 		return r, nil
 	}
+	if err := s.m.stateErr(name); err != nil {
+		return nil, statusOf(err)
+	}
 	var names []string
 	for _, spec := range s.m.cfg.Jobs {
 		names = append(names, spec.Name)
@@ -53,11 +56,14 @@ func (s service) find(name string) (*runner, error) {
 }
 
 func statusOf(err error) error {
+	_, isUnusable := errors.AsType[*stateError](err)
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, errStopping), errors.Is(err, bolterrors.ErrDatabaseNotOpen):
+	case errors.Is(err, errStopping):
 		return status.Error(codes.Unavailable, "the server is shutting down")
+	case isUnusable:
+		return status.Error(codes.FailedPrecondition, validText(err.Error()))
 	}
 	return status.Error(codes.Internal, err.Error())
 }
@@ -65,7 +71,7 @@ func statusOf(err error) error {
 func (s service) ListJobs(context.Context, *tarryv1.ListJobsRequest) (*tarryv1.ListJobsResponse, error) {
 	out := new(tarryv1.ListJobsResponse)
 	for _, spec := range s.m.cfg.Jobs {
-		job, err := describe(spec, s.m.runner(spec.Name))
+		job, err := s.describe(spec)
 		if err != nil {
 			return nil, statusOf(err)
 		}
@@ -74,19 +80,29 @@ func (s service) ListJobs(context.Context, *tarryv1.ListJobsRequest) (*tarryv1.L
 	return out, nil
 }
 
-// describe returns a job's message. Its runner is nil if another process holds it.
-func describe(spec *jobspec.Job, r *runner) (job *tarryv1.Job, err error) {
+// describe returns a job's message.
+func (s service) describe(spec *jobspec.Job) (job *tarryv1.Job, err error) {
 	job = &tarryv1.Job{
-		Name:          spec.Name,
-		Targets:       spec.Targets,
-		Overlap:       tarryv1.Overlap(tarryv1.Overlap_value["OVERLAP_"+enumName(string(spec.Rule.Policy))]),
-		Limit:         uint32(spec.Rule.Limit),
-		MaxWaiting:    uint32(spec.Rule.MaxWaiting),
-		HeldElsewhere: r == nil,
+		Name:       spec.Name,
+		Targets:    spec.Targets,
+		Overlap:    tarryv1.Overlap(tarryv1.Overlap_value["OVERLAP_"+enumName(string(spec.Rule.Policy))]),
+		Limit:      uint32(spec.Rule.Limit),
+		MaxWaiting: uint32(spec.Rule.MaxWaiting),
 	}
-	if r == nil {
+	r := s.m.runner(spec.Name)
+	if r != nil {
+		err = r.describe(job)
+	}
+	if stateErr := s.m.stateErr(spec.Name); stateErr != nil {
+		job.StateError, job.NextTrigger = validText(stateErr.Error()), nil
 		return job, nil
 	}
+	job.HeldElsewhere = r == nil
+	return job, err
+}
+
+// describe adds the job's state to its message.
+func (r *runner) describe(job *tarryv1.Job) (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	job.Paused = r.state.Paused
@@ -97,7 +113,7 @@ func describe(spec *jobspec.Job, r *runner) (job *tarryv1.Job, err error) {
 		}
 	}
 	job.Last, err = r.store.lastRun()
-	return job, err
+	return err
 }
 
 func (r *runner) listActive() []*tarryv1.Run {
@@ -112,12 +128,15 @@ func (s service) ListRuns(_ context.Context, in *tarryv1.ListRunsRequest) (*tarr
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	runs, err := r.store.history()
+	if err != nil {
+		return nil, statusOf(err)
+	}
 	runs = append(runs, r.listActive()...)
 	slices.SortFunc(runs, func(a, b *tarryv1.Run) int { return cmp.Compare(b.GetId(), a.GetId()) })
 	if limit := int(in.GetLimit()); limit > 0 {
 		runs = runs[:min(len(runs), limit)]
 	}
-	return &tarryv1.ListRunsResponse{Runs: runs}, statusOf(err)
+	return &tarryv1.ListRunsResponse{Runs: runs}, nil
 }
 
 func (s service) RunJob(in *tarryv1.RunJobRequest, stream grpc.ServerStreamingServer[tarryv1.RunJobResponse]) error {
@@ -136,6 +155,23 @@ func (s service) RunJob(in *tarryv1.RunJobRequest, stream grpc.ServerStreamingSe
 		return statusOf(err)
 	}
 
+	// Send blocks while the client does not read, and only the handler's return ends that.
+	// So the reports have a goroutine of their own, which ends just after the handler.
+	ctx, reported := stream.Context(), make(chan error, 1)
+	go func() {
+		defer panics.Recover(r.log, func() { reported <- statusOf(panics.ErrInternal) })
+		reported <- r.report(run, stream)
+	}()
+	select {
+	case err := <-reported:
+		return err
+	case <-ctx.Done():
+		return status.FromContextError(ctx.Err()).Err()
+	}
+}
+
+// report sends a run whenever it has changed, until it or the call ends.
+func (r *runner) report(run *run, stream grpc.ServerStreamingServer[tarryv1.RunJobResponse]) error {
 	var sent *tarryv1.Run
 	for tick := time.Tick(progressEvery); ; {
 		r.mu.Lock()
@@ -192,7 +228,7 @@ func (s service) setPaused(name string, paused bool) (*tarryv1.Job, error) {
 	if err := r.setPaused(paused); err != nil {
 		return nil, statusOf(err)
 	}
-	job, err := describe(r.spec, r)
+	job, err := s.describe(r.spec)
 	return job, statusOf(err)
 }
 

@@ -4,25 +4,23 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 )
 
 // formatVersion is that of the stores that this program writes. A change of the format
 // must come with a migration from every version that was released.
-const formatVersion = "1"
+const formatVersion = "2"
 
 // The buckets. Numbers are 8 bytes, big-endian.
 const (
-	metaBucket    = "meta"    // versionKey, stateKey and outputsKey as JSON, and lastKey as a tarry.v1.Run
-	activeBucket  = "active"  // run id → tarry.v1.Run; its sequence is the latest id
-	historyBucket = "history" // order of ending → tarry.v1.Run
-	filesBucket   = "files"   // target, NUL, path below the input → outputRecord as JSON
-	usesBucket    = "uses"    // the same key → the file's sentence keys, end to end
-	memoryBucket  = "memory"  // sentence key → run id, then the translation
+	metaBucket    = "meta"         // versionKey, stateKey and outputsKey as JSON, and lastKey as a tarry.v1.Run
+	activeBucket  = "active"       // run id → tarry.v1.Run; its sequence is the latest id
+	historyBucket = "history"      // order of ending → tarry.v1.Run
+	filesBucket   = "files"        // target, NUL, path below the input → outputRecord as JSON
+	usesBucket    = "uses"         // the same key → the file's sentence keys, end to end
+	memoryBucket  = "translations" // sentence key → CRC-32, then a memoryEntry as JSON
 
 	versionKey = "version"
 	stateKey   = "state"
@@ -30,14 +28,8 @@ const (
 	lastKey    = "last"
 )
 
-// lockWait is how long to wait for the store's lock. It outlasts a command that only reads the store.
-const lockWait = 300 * time.Millisecond
-
-// ErrHeld means that another process holds a job's state.
-var ErrHeld = errors.New("another process holds the job's state")
-
 // A store is what one job keeps on disk. It is safe for concurrent use.
-type store struct{ db *bolt.DB }
+type store struct{ db *database }
 
 // A scheduleState is what a job's schedules need across restarts.
 type scheduleState struct {
@@ -48,34 +40,41 @@ type scheduleState struct {
 	HandledUntil time.Time `json:"followed"`
 }
 
+// openStore checks a store before it writes to it. It returns a [*stateError] for one that is
+// damaged or too new.
 func openStore(path string) (store, error) {
-	db, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: lockWait})
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		return store{}, ErrHeld
-	}
+	db, err := openDatabase(path)
 	if err != nil {
-		return store{}, fmt.Errorf("opening %s: %w", path, err)
+		return store{}, err
 	}
-	if err := db.Update(initBuckets); err != nil {
-		return store{}, errors.Join(fmt.Errorf("opening %s: %w", path, err), db.Close())
+	if err := db.update(initStore); err != nil {
+		return store{}, errors.Join(err, db.close())
 	}
 	return store{db}, nil
 }
 
-// initBuckets sets up a new store. In an existing one it checks the version, and ends abandoned runs.
-func initBuckets(tx *bolt.Tx) error {
-	if meta := bucket(tx, metaBucket); meta != nil {
-		if version := string(meta.Get([]byte(versionKey))); version != formatVersion {
-			return fmt.Errorf("it has format version %q, and this Tarry knows only %s; use the Tarry that wrote it", version, formatVersion)
-		}
-		return endAbandonedRuns(tx)
-	}
+// initStore gives a new or an older store the current format, and ends abandoned runs.
+func initStore(tx *bolt.Tx) error {
 	for _, name := range []string{metaBucket, activeBucket, historyBucket, filesBucket, usesBucket, memoryBucket} {
-		if _, err := tx.CreateBucket([]byte(name)); err != nil {
+		if _, err := tx.CreateBucketIfNotExists([]byte(name)); err != nil {
 			return err
 		}
 	}
-	return bucket(tx, metaBucket).Put([]byte(versionKey), []byte(formatVersion))
+	if err := bucket(tx, metaBucket).Put([]byte(versionKey), []byte(formatVersion)); err != nil {
+		return err
+	}
+	return endAbandonedRuns(tx)
+}
+
+// isNew reports whether nothing has ever been stored. bbolt starts a file at transaction 1.
+func isNew(tx *bolt.Tx) bool { return tx.ID() <= 1 }
+
+// versionOf returns a store's format version, or "" if it has none.
+func versionOf(tx *bolt.Tx) string {
+	if meta := bucket(tx, metaBucket); meta != nil {
+		return string(meta.Get([]byte(versionKey)))
+	}
+	return ""
 }
 
 func bucket(tx *bolt.Tx, name string) *bolt.Bucket { return tx.Bucket([]byte(name)) }
@@ -84,12 +83,19 @@ func encodeUint64(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n
 
 // getJSON leaves value as it is if the key is absent.
 func (s store) getJSON(bucketName string, key []byte, value any) error {
-	return s.db.View(func(tx *bolt.Tx) error {
+	return s.db.view(func(tx *bolt.Tx) error {
 		if data := bucket(tx, bucketName).Get(key); data != nil {
-			return json.Unmarshal(data, value)
+			return decodeJSON(data, value)
 		}
 		return nil
 	})
+}
+
+func decodeJSON(data []byte, value any) error {
+	if json.Unmarshal(data, value) != nil {
+		return errUnreadableRecord
+	}
+	return nil
 }
 
 func putJSON(b *bolt.Bucket, key []byte, value any) error {
@@ -106,5 +112,5 @@ func (s store) state() (st scheduleState, err error) {
 }
 
 func (s store) saveState(st scheduleState) error {
-	return s.db.Update(func(tx *bolt.Tx) error { return putJSON(bucket(tx, metaBucket), []byte(stateKey), st) })
+	return s.db.update(func(tx *bolt.Tx) error { return putJSON(bucket(tx, metaBucket), []byte(stateKey), st) })
 }

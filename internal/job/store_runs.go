@@ -17,7 +17,7 @@ func Ended(run *tarryv1.Run) bool { return run.GetState() > tarryv1.RunState_RUN
 
 // saveRun stores the run as it is now. If it has no id yet, it gets the next.
 func (s store) saveRun(run *tarryv1.Run) error {
-	return s.db.Update(func(tx *bolt.Tx) (err error) {
+	return s.db.update(func(tx *bolt.Tx) (err error) {
 		if run.GetId() == 0 {
 			run.Id, err = bucket(tx, activeBucket).NextSequence()
 			if err != nil {
@@ -48,11 +48,19 @@ func putRun(tx *bolt.Tx, run *tarryv1.Run) error {
 	return errors.Join(err, active.Delete(encodeUint64(run.GetId())), history.Put(encodeUint64(place), data))
 }
 
+func decodeRun(data []byte) (*tarryv1.Run, error) {
+	run := new(tarryv1.Run)
+	if proto.Unmarshal(data, run) != nil {
+		return nil, errUnreadableRecord
+	}
+	return run, nil
+}
+
 func readRuns(b *bolt.Bucket) (runs []*tarryv1.Run, err error) {
 	err = b.ForEach(func(_, data []byte) error {
-		run := new(tarryv1.Run)
+		run, err := decodeRun(data)
 		runs = append(runs, run)
-		return proto.Unmarshal(data, run)
+		return err
 	})
 	return runs, err
 }
@@ -60,6 +68,9 @@ func readRuns(b *bolt.Bucket) (runs []*tarryv1.Run, err error) {
 // endAbandonedRuns moves the runs of a process that was killed into the history.
 func endAbandonedRuns(tx *bolt.Tx) error {
 	runs, err := readRuns(bucket(tx, activeBucket))
+	if err != nil {
+		return err
+	}
 	for _, run := range runs {
 		run.State, run.Reason = tarryv1.RunState_RUN_STATE_CANCELLED, "its process was killed"
 		err = errors.Join(err, putRun(tx, run))
@@ -68,7 +79,7 @@ func endAbandonedRuns(tx *bolt.Tx) error {
 }
 
 func (s store) history() (runs []*tarryv1.Run, err error) {
-	err = s.db.View(func(tx *bolt.Tx) error {
+	err = s.db.view(func(tx *bolt.Tx) error {
 		runs, err = readRuns(bucket(tx, historyBucket))
 		return err
 	})
@@ -77,13 +88,13 @@ func (s store) history() (runs []*tarryv1.Run, err error) {
 
 // lastRun returns the latest run that started and has ended, or nil.
 func (s store) lastRun() (run *tarryv1.Run, err error) {
-	err = s.db.View(func(tx *bolt.Tx) error {
+	err = s.db.view(func(tx *bolt.Tx) error {
 		data := bucket(tx, metaBucket).Get([]byte(lastKey))
 		if data == nil {
 			return nil
 		}
-		run = new(tarryv1.Run)
-		return proto.Unmarshal(data, run)
+		run, err = decodeRun(data)
+		return err
 	})
 	return run, err
 }

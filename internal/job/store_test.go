@@ -4,7 +4,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"os"
-	"strings"
 	"testing"
 	"time"
 
@@ -70,19 +69,6 @@ func TestFormatVersion1Opens(t *testing.T) {
 	}
 }
 
-func TestStateThatCannotBeReadIsRefusedAndLeftAlone(t *testing.T) {
-	h := newHarness(t, plainJob, nil)
-	h.writeRaw(map[string]map[string]string{"meta": {"version": "2"}})
-	for _, want := range []string{`format version "2"`, "docs.db: invalid database"} {
-		before := string(must(os.ReadFile(h.path("state/docs.db"))))
-		if err := h.Acquire(); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
-		h.expectTree("state", files{"docs.db": before})
-		h.write(files{"state/docs.db": strings.Repeat("junk", 10_000)})
-	}
-}
-
 func TestACrashOnEitherSideOfTheRenameLeavesTheFileTheJobs(t *testing.T) {
 	for onDisk, written := range map[string]uint32{"OLD": 1, "NEW": 0} {
 		h := newHarness(t, plainJob, files{"en/a": "Old"})
@@ -94,7 +80,7 @@ func TestACrashOnEitherSideOfTheRenameLeavesTheFileTheJobs(t *testing.T) {
 		pending := &output{key: fileKey{"de", "a"}, sentenceKeys: make([]byte, sentenceKeyBytes), record: outputRecord{
 			Run: 1, Output: fingerprint{Hash: hashOf([]byte("NEW"))}, Pending: true, Replaces: hashOf([]byte("OLD")),
 		}}
-		must(0, h.runner("docs").store.save([]memoryEntry{{keyOf("de", "New"), 1, "NEW"}}, false, []*output{pending}))
+		must(0, h.runner("docs").store.save([]memoryEntry{{key: keyOf("en", "de", "New"), Run: 1, Models: []string{"quick"}, Text: "NEW"}}, false, []*output{pending}))
 
 		h.update(written)
 		h.expectTree("de", files{"a": "NEW"})
@@ -109,7 +95,7 @@ func TestTheHistoryIsBounded(t *testing.T) {
 	h := newHarness(t, plainJob, files{"en/a": "One"})
 	h.update(1)
 	store := h.runner("docs").store
-	store.db.NoSync = true
+	store.db.bolt.NoSync = true
 	for _, oldest := range []uint64{1, 2} {
 		for h.history()[len(h.history())-1].GetId() < maxHistory+oldest-1 {
 			must(0, store.saveRun(&tarryv1.Run{State: tarryv1.RunState_RUN_STATE_DROPPED}))
@@ -126,7 +112,7 @@ func TestTranslationsThatNoFileUsesAreForgottenPastABound(t *testing.T) {
 	store := h.runner("docs").store
 	var unused []memoryEntry
 	for i := range maxUnusedEntries {
-		unused = append(unused, memoryEntry{keyOf("de", fmt.Sprint(i)), 1, "x"})
+		unused = append(unused, memoryEntry{key: keyOf("en", "de", fmt.Sprint(i)), Run: 1})
 	}
 	must(0, store.save(unused, false, nil))
 
@@ -137,7 +123,7 @@ func TestTranslationsThatNoFileUsesAreForgottenPastABound(t *testing.T) {
 		h.write(files{"en/a": step.text})
 		h.update(1)
 		_, kept, _ := store.readMemory(unused[0].key)
-		if _, used, _ := store.readMemory(keyOf("de", "One")); kept != step.kept || !used {
+		if _, used, _ := store.readMemory(keyOf("en", "de", "One")); kept != step.kept || !used {
 			t.Errorf("step %d: the unused one is kept: %v; the used one: %v", i, kept, used)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/tarry/tarry/client"
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/jobspec"
-	"github.com/tarry/tarry/internal/pipeline"
+	"github.com/tarry/tarry/internal/panics"
 )
 
 // maxReported is how many problems a run describes, and how many warnings.
@@ -30,11 +30,11 @@ type syncer struct {
 	model       string
 	update      func(func(*tarryv1.Run)) // changes the run's figures
 
-	detector      pipeline.Detector
-	memory        *memory
-	finished      []*output // not published yet
-	unfinished    [][]byte  // the sentence keys of the outputs that had a problem
-	anyTranslated bool
+	router     *router
+	memory     *memory
+	finished   []*output // not published yet
+	unfinished [][]byte  // the sentence keys of the outputs that had a problem
+	outcome    outcome
 }
 
 // run brings the output up to date. What is finished when ctx ends is kept.
@@ -51,26 +51,30 @@ func (s *syncer) run(ctx context.Context, c *client.Client) error {
 	if len(names) == 0 && len(recorded) > len(s.spec.Targets) && !s.force && s.inputDeleted(recorded[0].name) {
 		return errors.New("all the input's files have gone at once, as if it were not mounted; --force deletes their translations")
 	}
+	s.router, err = newRouter(ctx, c, s.spec, s.model)
+	if err != nil {
+		return err
+	}
+	if err := s.upgradeMemory(ctx); err != nil {
+		return err
+	}
 	if err := s.deleteOrphans(ctx, recorded, names); err != nil {
 		return err
 	}
 	if err := s.translateAll(ctx, c, names); err != nil {
 		return err
 	}
-	if s.anyTranslated {
-		return s.store.pruneMemory(s.unfinished)
+	if s.outcome.translated > 0 {
+		if err := s.store.pruneMemory(s.unfinished); err != nil {
+			return err
+		}
 	}
-	return nil
+	return s.outcome.err(s.spec.Targets)
 }
 
 // catchPanic turns a panic into an error, so that a fault in Tarry costs a file or a run, and not the server.
 func (s *syncer) catchPanic(f func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			s.log.Error("panic in a run", zap.Any("panic", cause), zap.Stack("stack"))
-			err = errors.New("internal error; the log has the details")
-		}
-	}()
+	defer panics.Recover(s.log, func() { err = panics.ErrInternal })
 	return f()
 }
 

@@ -273,6 +273,6 @@ func TestALargeFileWithAFailingSentenceIsNotTranslatedAgain(t *testing.T) {
 	h := newHarness(t, plainJob, files{"en/a": large.String() + "I refuse"})
 	h.update(0, "en/a", "refused")
 	h.work()
-	h.update(0, "en/a", "refused")
+	h.expectFailure("the engine failed on 1 sentence")
 	h.expectWork("I refuse")
 }

@@ -23,6 +23,7 @@ const (
 type output struct {
 	key    fileKey
 	source *source
+	route  *route
 
 	sentences    []*translation
 	sentenceKeys []byte // the keys of those sentences
@@ -34,11 +35,7 @@ type output struct {
 }
 
 // translateAll brings the outputs of the named input files up to date.
-func (s *syncer) translateAll(ctx context.Context, c *client.Client, names []string) (err error) {
-	s.detector, err = pipeline.NewDetector(ctx, c, s.spec.Source)
-	if err != nil {
-		return err
-	}
+func (s *syncer) translateAll(ctx context.Context, c *client.Client, names []string) error {
 	s.memory = &memory{store: s.store, run: s.id, ignoreOlder: s.full, requested: make(map[sentenceKey]*translation)}
 
 	pipe := pipeline.New(c)
@@ -48,7 +45,7 @@ func (s *syncer) translateAll(ctx context.Context, c *client.Client, names []str
 		}
 		return s.publish()
 	}
-	err = pipe.Run(ctx, func(ctx context.Context, send func(*pipeline.Document) error) error {
+	err := pipe.Run(ctx, func(ctx context.Context, send func(*pipeline.Document) error) error {
 		for _, name := range names {
 			err := s.catchPanic(func() error { return s.sendFile(name, send) })
 			if err != nil || ctx.Err() != nil {
@@ -80,43 +77,51 @@ func (s *syncer) sendFile(name string, send func(*pipeline.Document) error) erro
 		return nil
 	}
 
-	var source *source
-	err := s.catchPanic(func() (err error) {
-		source, err = readSource(path, s.spec.Read)
-		return err
-	})
+	source, err := s.read(name)
 	if err != nil {
 		s.reportProblem(path, err)
 		s.addFilesDone(len(stale))
 		return nil
 	}
 	for _, key := range stale {
-		request := client.Request{Source: s.spec.Source, Target: key.target, Patience: s.spec.Patience, Model: s.model, NoCache: s.full}
-		request.Source, _, err = s.detector.Detect(request, source.doc.Sample())
+		route, err := s.router.find(key.target, source.doc.Sample())
 		if err != nil {
 			s.reportProblem(path, err)
 			s.addFilesDone(1)
 			continue
 		}
-		if err := send(s.document(&output{key: key, source: source}, request)); err != nil {
+		if err := send(s.document(&output{key: key, source: source, route: route})); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// read reads and splits an input file.
+func (s *syncer) read(name string) (source *source, err error) {
+	err = s.catchPanic(func() error {
+		source, err = readSource(s.inputPath(name), s.spec.Read)
+		return err
+	})
+	return source, err
+}
+
 // document returns the sentences of an output that are neither remembered nor requested already.
-func (s *syncer) document(out *output, request client.Request) *pipeline.Document {
+func (s *syncer) document(out *output) *pipeline.Document {
 	out.sentences = make([]*translation, out.source.doc.Len())
 	return &pipeline.Document{
-		Request: request,
+		Request: client.Request{Source: out.route.origin.Source, Target: out.key.target, Patience: s.spec.Patience, Model: s.model, NoCache: s.full},
 		Bytes:   len(out.source.doc.Source()),
 		Pieces: func(yield func(pipeline.Piece, error) bool) {
 			for i, sentence := range out.source.doc.Sentences() {
-				key := keyOf(out.key.target, sentence)
-				translation, isNew, err := s.memory.lookUp(key)
+				key := keyOf(out.route.origin.Source, out.key.target, sentence)
+				translation, isNew, err := s.memory.lookUp(key, out.route)
 				out.sentences[i] = translation
 				out.sentenceKeys = append(out.sentenceKeys, key[:]...)
+				if failure := out.route.failure.Load(); isNew && failure != nil {
+					s.memory.complete(translation, client.Reply{Err: failure})
+					continue
+				}
 				if (isNew || err != nil) && !yield(pipeline.Piece{Index: i, Text: sentence, Bytes: len(sentence)}, err) {
 					return
 				}
@@ -134,13 +139,12 @@ func (s *syncer) document(out *output, request client.Request) *pipeline.Documen
 }
 
 func (s *syncer) onReply(out *output, piece pipeline.Piece, reply client.Reply) error {
-	if err := pipeline.Fatal(reply.Err); err != nil {
+	if err := s.outcome.add(out.route, reply); err != nil {
 		return err
 	}
 	s.memory.complete(out.sentences[piece.Index], reply)
 	s.update(func(r *tarryv1.Run) {
 		if reply.Err == nil {
-			s.anyTranslated = true
 			r.SentencesTranslated++
 		}
 		for _, warning := range reply.Warnings {
@@ -158,7 +162,7 @@ func (out *output) render() ([]byte, error) {
 		if t.err != nil {
 			return nil, fmt.Errorf("%s%w", out.where(i), t.err)
 		}
-		texts[i] = t.text
+		texts[i] = t.Text
 	}
 	return []byte(out.source.doc.Join(texts)), nil
 }

@@ -56,6 +56,16 @@ func (j *Job) ModelFor(mode Mode) string {
 	return j.Model
 }
 
+// Models returns the models that the job's runs can ask for, sorted. "" stands for the first that is served.
+func (j *Job) Models() []string {
+	models := []string{j.ModelFor(Incremental), j.ModelFor(Full)}
+	for _, s := range j.Schedules {
+		models = append(models, s.Model)
+	}
+	slices.Sort(models)
+	return slices.Compact(models)
+}
+
 // Includes reports whether the file or folder at a slash-separated path below Input is input.
 // Hidden ones never are.
 func (j *Job) Includes(name string, isFolder bool) bool {

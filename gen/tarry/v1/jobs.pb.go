@@ -28,7 +28,7 @@ type RunMode int32
 const (
 	// In a request, the same as RUN_MODE_INCREMENTAL.
 	RunMode_RUN_MODE_UNSPECIFIED RunMode = 0
-	// Only sentences that the job has not translated before.
+	// Only sentences that the job does not remember for their languages and its models.
 	RunMode_RUN_MODE_INCREMENTAL RunMode = 1
 	// Everything again, past every cache.
 	RunMode_RUN_MODE_FULL RunMode = 2
@@ -144,7 +144,8 @@ const (
 	RunState_RUN_STATE_RUNNING RunState = 2
 	// It has been through every file. It may have had problems with some.
 	RunState_RUN_STATE_COMPLETED RunState = 3
-	// A fault that concerns all files stopped it.
+	// A fault that concerns all files stopped it, it could not translate into one of the targets,
+	// or the engine failed on every sentence. It keeps the files that it finished.
 	RunState_RUN_STATE_FAILED RunState = 4
 	// A newer run, CancelJob or the end of the process stopped it.
 	RunState_RUN_STATE_CANCELLED RunState = 5
@@ -224,7 +225,9 @@ type Job struct {
 	// Its runs that are running or waiting, the oldest first.
 	Active []*Run `protobuf:"bytes,9,rep,name=active,proto3" json:"active,omitempty"`
 	// The latest run that started and has ended, if any.
-	Last          *Run `protobuf:"bytes,10,opt,name=last,proto3" json:"last,omitempty"`
+	Last *Run `protobuf:"bytes,10,opt,name=last,proto3" json:"last,omitempty"`
+	// Why its state cannot be used, and what to do about it. If this is set, the job does not run.
+	StateError    string `protobuf:"bytes,11,opt,name=state_error,json=stateError,proto3" json:"state_error,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -327,6 +330,13 @@ func (x *Job) GetLast() *Run {
 		return x.Last
 	}
 	return nil
+}
+
+func (x *Job) GetStateError() string {
+	if x != nil {
+		return x.StateError
+	}
+	return ""
 }
 
 // Run is one trigger of a job, and what came of it.
@@ -1176,7 +1186,7 @@ var File_tarry_v1_jobs_proto protoreflect.FileDescriptor
 
 const file_tarry_v1_jobs_proto_rawDesc = "" +
 	"\n" +
-	"\x13tarry/v1/jobs.proto\x12\btarry.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1atarry/v1/translation.proto\"\xdf\x02\n" +
+	"\x13tarry/v1/jobs.proto\x12\btarry.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1atarry/v1/translation.proto\"\x80\x03\n" +
 	"\x03Job\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\atargets\x18\x02 \x03(\tR\atargets\x12+\n" +
@@ -1189,7 +1199,9 @@ const file_tarry_v1_jobs_proto_rawDesc = "" +
 	"\fnext_trigger\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\vnextTrigger\x12%\n" +
 	"\x06active\x18\t \x03(\v2\r.tarry.v1.RunR\x06active\x12!\n" +
 	"\x04last\x18\n" +
-	" \x01(\v2\r.tarry.v1.RunR\x04last\"\xda\x05\n" +
+	" \x01(\v2\r.tarry.v1.RunR\x04last\x12\x1f\n" +
+	"\vstate_error\x18\v \x01(\tR\n" +
+	"stateError\"\xda\x05\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x10\n" +
 	"\x03job\x18\x02 \x01(\tR\x03job\x12%\n" +

@@ -34,8 +34,8 @@ const (
 // JobService shows and controls the recurring jobs of the server's configuration. A
 // request names a job, never a path.
 //
-// A name that no job has is NOT_FOUND. While another process holds a job's state, calls
-// about that job are FAILED_PRECONDITION.
+// A name that no job has is NOT_FOUND. While another process holds a job's state, or if
+// that state is damaged, calls about that job are FAILED_PRECONDITION.
 type JobServiceClient interface {
 	// ListJobs lists the jobs, in the order of the configuration.
 	ListJobs(ctx context.Context, in *ListJobsRequest, opts ...grpc.CallOption) (*ListJobsResponse, error)
@@ -139,8 +139,8 @@ func (c *jobServiceClient) ResumeJob(ctx context.Context, in *ResumeJobRequest, 
 // JobService shows and controls the recurring jobs of the server's configuration. A
 // request names a job, never a path.
 //
-// A name that no job has is NOT_FOUND. While another process holds a job's state, calls
-// about that job are FAILED_PRECONDITION.
+// A name that no job has is NOT_FOUND. While another process holds a job's state, or if
+// that state is damaged, calls about that job are FAILED_PRECONDITION.
 type JobServiceServer interface {
 	// ListJobs lists the jobs, in the order of the configuration.
 	ListJobs(context.Context, *ListJobsRequest) (*ListJobsResponse, error)

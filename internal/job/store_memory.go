@@ -1,0 +1,140 @@
+package job
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"hash/crc32"
+	"slices"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// A sentenceKey identifies a sentence with its source and target languages. The format is no
+// part of it, because a sentence is sent as plain text in which its markup has become tags.
+type sentenceKey [sentenceKeyBytes]byte
+
+const sentenceKeyBytes = 16
+
+// keyOf hashes in two steps. The first gives the key of format version 1, which had no source,
+// so that such a key can be converted without its sentence.
+func keyOf(source, target, sentence string) sentenceKey {
+	return hashKey([]byte(target + "\x00" + sentence)).withSource(source)
+}
+
+func (k sentenceKey) withSource(source string) sentenceKey { return hashKey(append(k[:], source...)) }
+
+func hashKey(data []byte) sentenceKey {
+	sum := sha256.Sum256(data)
+	return sentenceKey(sum[:sentenceKeyBytes])
+}
+
+// A memoryEntry is a remembered translation.
+type memoryEntry struct {
+	Run uint64 `json:"run"` // the one that made it
+	// Models has the model that made it. One from format version 1 has all that may have.
+	Models []string `json:"models"`
+	Text   string   `json:"text"`
+
+	key sentenceKey
+	// replaces is the run of a stored translation that this one replaces, because the job no
+	// longer uses its model.
+	replaces uint64
+}
+
+// madeByAnyOf reports whether one of the models made the translation.
+func (m memoryEntry) madeByAnyOf(models []string) bool {
+	return slices.ContainsFunc(m.Models, func(model string) bool { return slices.Contains(models, model) })
+}
+
+// checksum covers an entry's key and JSON. bbolt has none of its own for data, and a damaged
+// translation would otherwise reach the output.
+func checksum(key, data []byte) []byte {
+	return binary.BigEndian.AppendUint32(nil, crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, data))
+}
+
+func hasValidChecksum(key, value []byte) bool {
+	return len(value) >= crc32.Size && bytes.Equal(value[:crc32.Size], checksum(key, value[crc32.Size:]))
+}
+
+func getEntry(tx *bolt.Tx, key sentenceKey) (m memoryEntry, found bool, err error) {
+	value := bucket(tx, memoryBucket).Get(key[:])
+	if value == nil {
+		return m, false, nil
+	}
+	if !hasValidChecksum(key[:], value) {
+		return m, false, errUnreadableRecord
+	}
+	m.key = key
+	return m, true, decodeJSON(value[crc32.Size:], &m)
+}
+
+// putEntries stores translations. Only if overwrite is set does one replace any that an earlier run made.
+func putEntries(tx *bolt.Tx, entries []memoryEntry, overwrite bool) error {
+	// Insert in key order, because in any other a large transaction takes quadratic time.
+	slices.SortFunc(entries, func(a, b memoryEntry) int { return bytes.Compare(a.key[:], b.key[:]) })
+	for _, m := range entries {
+		old, found, err := getEntry(tx, m.key)
+		if err != nil {
+			return err
+		}
+		replaces := old.Run == m.replaces || overwrite && old.Run < m.Run
+		if found && !replaces {
+			continue
+		}
+		data, err := json.Marshal(m)
+		if err != nil {
+			return err
+		}
+		if err := bucket(tx, memoryBucket).Put(m.key[:], append(checksum(m.key[:], data), data...)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s store) readMemory(key sentenceKey) (m memoryEntry, found bool, err error) {
+	err = s.db.view(func(tx *bolt.Tx) error {
+		m, found, err = getEntry(tx, key)
+		return err
+	})
+	return m, found, err
+}
+
+// maxUnusedEntries is how many translations that no file uses are kept in any case.
+const maxUnusedEntries = 10_000
+
+// pruneMemory deletes the translations that no file uses, once they outnumber both maxUnusedEntries and
+// those that are used. Until then, an edit that is undone costs nothing.
+func (s store) pruneMemory(alsoUsed [][]byte) error {
+	return s.db.update(func(tx *bolt.Tx) error {
+		used := make(map[sentenceKey]bool)
+		mark := func(_, keys []byte) error {
+			for key := range slices.Chunk(keys, sentenceKeyBytes) {
+				used[sentenceKey(key)] = true
+			}
+			return nil
+		}
+		err := bucket(tx, usesBucket).ForEach(mark)
+		for _, keys := range alsoUsed {
+			_ = mark(nil, keys)
+		}
+		memory := bucket(tx, memoryBucket)
+		var unused []sentenceKey
+		err = errors.Join(err, memory.ForEach(func(key, _ []byte) error {
+			if !used[sentenceKey(key)] {
+				unused = append(unused, sentenceKey(key))
+			}
+			return nil
+		}))
+		if len(unused) <= max(len(used), maxUnusedEntries) {
+			return err
+		}
+		for _, key := range unused {
+			err = errors.Join(err, memory.Delete(key[:]))
+		}
+		return err
+	})
+}
