@@ -100,11 +100,17 @@ func (c *core[T]) take(l *line[T], slot Slot) Batch[T] {
 		c.stats.Running++
 		batch.Sentences = append(batch.Sentences, s)
 		batch.Patience = append(batch.Patience, s.patience)
+		if s.whole == loose {
+			c.endTurn(s)
+		}
 
 		s = l.head()
 		if len(alike) > 0 {
 			s, alike = alike[0], alike[1:]
 		}
+	}
+	if leader.whole != loose { // A whole group is one turn, so that no other owner's sentence splits it.
+		c.endTurn(leader)
 	}
 	return batch
 }
@@ -113,14 +119,14 @@ func (c *core[T]) take(l *line[T], slot Slot) Batch[T] {
 func (c *core[T]) lineFor(slot Slot) *line[T] {
 	var best *Sentence[T]
 	for _, model := range slot.Models {
-		if l := c.lines[model]; l != nil && l.len() > 0 && (best == nil || l.head().key() < best.key()) {
+		if l := c.lines[model]; l != nil && l.len() > 0 && (best == nil || l.head().before(best)) {
 			best = l.head()
 		}
 	}
 	if best == nil || !slot.accepts(best.patience) {
 		return nil
 	}
-	return best.line
+	return best.lane.line
 }
 
 func mayJoin[T any](s, leader *Sentence[T]) bool {

@@ -29,6 +29,9 @@ type Config struct {
 type Terms struct {
 	Model    string
 	Patience int32
+	// Owner names the client. Owners take turns with their urgent sentences. The scheduler
+	// remembers each name, so the caller must bound how many there are.
+	Owner string
 	// Exempt admits the group even if the queue is full. The caller must bound how
 	// much it exempts.
 	Exempt bool
@@ -53,6 +56,8 @@ type core[T any] struct {
 	next     int64 // the next sequence number; 0 whenever nothing waits or runs
 	wrapping bool  // a group found too few numbers left; only while something waits or runs
 	lines    map[string]*line[T]
+	owners   map[string]*owner
+	turns    uint64 // how many turns the owners have had
 	stats    Stats
 }
 
@@ -64,6 +69,7 @@ func newCore[T any](cfg Config) (*core[T], error) {
 		maxQueued: cfg.MaxQueued,
 		sequences: int64(cmp.Or(cfg.LastSequence, math.MaxInt32)) + 1,
 		lines:     make(map[string]*line[T]),
+		owners:    make(map[string]*owner),
 	}
 	if !cfg.ExactOrder {
 		c.lookAhead = defaultLookAhead
@@ -86,18 +92,14 @@ func (c *core[T]) admit(terms Terms, group []Sentence[T]) error {
 		return ErrFull
 	}
 
-	l := c.lines[terms.Model]
-	if l == nil {
-		l = &line[T]{model: terms.Model, lookAhead: c.lookAhead}
-		c.lines[terms.Model] = l
-	}
+	lane := c.laneFor(terms)
 	whole := int32(loose)
 	if terms.Whole {
 		whole = int32(c.next)
 	}
 	for i := range group {
 		s := &group[i]
-		s.line, s.patience, s.sequence, s.whole = l, terms.Patience, int32(c.next), whole
+		s.lane, s.patience, s.sequence, s.whole = lane, terms.Patience, int32(c.next), whole
 		c.next++
 		c.enqueue(s)
 	}
@@ -152,12 +154,12 @@ func (c *core[T]) evict(model string) []*Sentence[T] {
 
 func (c *core[T]) enqueue(s *Sentence[T]) {
 	s.state = waiting
-	s.line.add(s)
+	s.lane.line.add(s)
 	c.count(s, +1)
 }
 
 func (c *core[T]) dequeue(s *Sentence[T]) {
-	s.line.remove(s)
+	s.lane.line.remove(s)
 	c.count(s, -1)
 }
 

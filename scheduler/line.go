@@ -13,17 +13,23 @@ type line[T any] struct {
 	model     string
 	lookAhead int // the most that front holds
 
-	// front is sorted, and all of it goes before all of rest. It saves taking the same
-	// sentences off the heap and putting them back for every batch that looks ahead.
+	lanes   map[string]*lane[T] // by owner
+	urgent  []*lane[T]          // those that are not empty
+	nUrgent int                 // the sentences in them
+
+	// The other sentences are in front and rest. front is sorted, and all of it goes before all
+	// of rest. It saves taking the same sentences off the heap and putting them back for every batch.
 	front []*Sentence[T]
 	rest  heap[T]
 }
 
-func (l *line[T]) len() int { return len(l.front) + len(l.rest) }
+func (l *line[T]) len() int { return l.nUrgent + len(l.front) + len(l.rest) }
 
 // head returns the first sentence, or nil.
 func (l *line[T]) head() *Sentence[T] {
 	switch {
+	case l.nUrgent > 0:
+		return l.firstUrgent()
 	case len(l.front) > 0:
 		return l.front[0]
 	case len(l.rest) > 0:
@@ -32,8 +38,8 @@ func (l *line[T]) head() *Sentence[T] {
 	return nil
 }
 
-// ahead returns the first lookAhead sentences, in order. The slice is good until the
-// line changes.
+// ahead returns the first lookAhead sentences that are not urgent, in order. The slice is
+// good until the line changes.
 func (l *line[T]) ahead() []*Sentence[T] {
 	for len(l.front) < l.lookAhead && len(l.rest) > 0 {
 		s := l.rest[0].sentence
@@ -45,6 +51,10 @@ func (l *line[T]) ahead() []*Sentence[T] {
 }
 
 func (l *line[T]) add(s *Sentence[T]) {
+	if s.urgent() {
+		l.addUrgent(s)
+		return
+	}
 	last := len(l.front) - 1
 	if last < 0 || l.front[last].key() < s.key() {
 		l.rest.push(s)
@@ -59,6 +69,10 @@ func (l *line[T]) add(s *Sentence[T]) {
 }
 
 func (l *line[T]) remove(s *Sentence[T]) {
+	if s.urgent() {
+		l.removeUrgent(s)
+		return
+	}
 	if s.position != inFront {
 		l.rest.remove(s.position)
 		return

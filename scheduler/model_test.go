@@ -6,6 +6,7 @@ import (
 	"flag"
 	"math"
 	"slices"
+	"strconv"
 	"testing"
 
 	"go.uber.org/goleak"
@@ -24,6 +25,7 @@ func TestMain(m *testing.M) {
 type shadow struct {
 	real               *Sentence[*shadow]
 	model              string
+	lastTurn           *int // its owner's
 	sequence, patience int64
 	cancelled          bool // while it runs
 	handedOut          bool
@@ -34,7 +36,7 @@ type shadow struct {
 func before(a, b *shadow) int {
 	switch {
 	case a.patience < 0 && b.patience < 0:
-		return cmp.Or(cmp.Compare(a.patience, b.patience), cmp.Compare(a.sequence, b.sequence))
+		return cmp.Or(cmp.Compare(*a.lastTurn, *b.lastTurn), cmp.Compare(a.patience, b.patience), cmp.Compare(a.sequence, b.sequence))
 	case a.patience < 0 || b.patience < 0:
 		return cmp.Compare(a.patience, b.patience)
 	}
@@ -48,6 +50,8 @@ type machine struct {
 	next             int64
 	wrapping         bool
 	waiting, running []*shadow
+	lastTurns        [3]int // by owner
+	turns            int
 }
 
 var (
@@ -71,6 +75,8 @@ func without(list []*shadow, s *shadow) []*shadow {
 
 func (m *machine) Admit(t *rapid.T) {
 	terms := Terms{Model: anyModel.Draw(t, "model"), Patience: anyPatience.Draw(t, "patience"), Exempt: rapid.Bool().Draw(t, "exempt")}
+	owner := rapid.IntRange(0, len(m.lastTurns)-1).Draw(t, "owner")
+	terms.Owner = strconv.Itoa(owner)
 	group := make([]Sentence[*shadow], rapid.IntRange(1, 8).Draw(t, "n"))
 	for i := range group {
 		group[i].Bytes = rapid.IntRange(1, 30).Draw(t, "bytes")
@@ -90,6 +96,7 @@ func (m *machine) Admit(t *rapid.T) {
 	}
 	for i := 0; i < len(group) && want == nil; i++ {
 		s := &shadow{real: &group[i], model: terms.Model, sequence: m.next, patience: int64(terms.Patience), passers: map[*shadow]bool{}}
+		s.lastTurn = &m.lastTurns[owner]
 		group[i].Value = s
 		m.waiting = append(m.waiting, s)
 		m.next++
@@ -116,7 +123,7 @@ func (m *machine) Take(t *rapid.T) {
 			t.Fatalf("the batch gives patience %d for %+v", batch.Patience[i], s.Value)
 		}
 	}
-	if len(got) > 0 && !m.cfg.ExactOrder { // Only the leader's place is fixed.
+	if len(got) > 0 && !m.cfg.ExactOrder && !batch.Urgent { // Only the leader's place is fixed.
 		slices.SortFunc(got[1:], before)
 		slices.SortFunc(want[min(1, len(want)):], before)
 	}
@@ -163,6 +170,9 @@ func (m *machine) naiveBatch(slot Slot) []*shadow {
 	}
 	leader := m.waiting[first]
 	line := slices.DeleteFunc(slices.Clone(m.waiting), func(s *shadow) bool { return s.model != leader.model })
+	if leader.patience < 0 {
+		m.takeTurns(line)
+	}
 
 	run := 1
 	for run < min(len(line), m.core.lookAhead) && leader.patience > 0 && line[run].patience == leader.patience &&
@@ -187,8 +197,26 @@ func (m *machine) naiveBatch(slot Slot) []*shadow {
 	return line
 }
 
+// takeTurns sorts a line as it would be handed out.
+func (m *machine) takeTurns(line []*shadow) {
+	turns, lastTurns := m.turns, m.lastTurns
+	for i := range line {
+		slices.SortFunc(line[i:], before)
+		m.endTurn(line[i])
+	}
+	m.turns, m.lastTurns = turns, lastTurns
+}
+
+func (m *machine) endTurn(s *shadow) {
+	if s.patience < 0 {
+		m.turns++
+		*s.lastTurn = m.turns
+	}
+}
+
 func (m *machine) handOut(batch []*shadow) {
 	for _, s := range batch {
+		m.endTurn(s)
 		s.handedOut = true
 		m.waiting, m.running = without(m.waiting, s), append(m.running, s)
 	}

@@ -75,6 +75,26 @@ func TestUrgentGoesFirstAndNeverSharesABatch(t *testing.T) {
 	r.expect(slotFor(9), "plain")
 }
 
+func TestOwnersTakeTurnsWithUrgentSentencesAndAWholeGroupIsOneTurn(t *testing.T) {
+	r := newRig(t, Config{MaxQueued: 100})
+	admit := func(names string, terms Terms) {
+		terms.Model = "m"
+		if err := r.Admit(t.Context(), terms, group(names)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	admit("a1 a2 a3 a4", Terms{Owner: "a", Patience: -9})
+	r.expect(slotFor(1), "a1")
+	admit("b2", Terms{Owner: "b", Patience: -1})
+	admit("b1", Terms{Owner: "b", Patience: -2})
+	r.expect(slotFor(9), "b1 a2 b2 a3 a4")
+
+	admit("a5", Terms{Owner: "a", Patience: -1})
+	admit("b3 b4", Terms{Owner: "b", Patience: -1, Whole: true})
+	r.expect(slotFor(9), "b3 b4")
+	r.expect(slotFor(9), "a5")
+}
+
 func TestRankDoesNotOverflowAtTheEndOfTheRange(t *testing.T) {
 	r := newRig(t, Config{MaxQueued: 100})
 	r.admit("first", math.MaxInt32)

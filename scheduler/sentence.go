@@ -14,8 +14,8 @@ type Sentence[T any] struct {
 	patience int32
 	sequence int32
 	whole    int32    // the first sequence number of its group, if that is whole; else loose
-	line     *line[T] // its model's
-	position int      // in line's heap or inFront, while waiting
+	lane     *lane[T] // of its model and owner
+	position int      // in its heap or inFront, while waiting
 }
 
 const loose = -1
@@ -33,9 +33,18 @@ func (s *Sentence[T]) urgent() bool { return s.patience < 0 }
 
 func (s *Sentence[T]) rank() int64 { return int64(s.sequence) + int64(s.patience) }
 
-// key packs the whole order into one number, the least first. The high part is the
-// patience of an urgent sentence, which is negative, or the rank of any other, which
-// is not and is below 2³². The low 31 bits are the sequence.
+// before reports whether s goes before another sentence, which may be of another model.
+func (s *Sentence[T]) before(other *Sentence[T]) bool {
+	mine, theirs := s.lane.owner.lastTurn, other.lane.owner.lastTurn
+	if s.urgent() && other.urgent() && mine != theirs {
+		return mine < theirs
+	}
+	return s.key() < other.key()
+}
+
+// key packs the order, apart from the owners' turns, into one number, the least first.
+// The high part is the patience of an urgent sentence, which is negative, or the rank of
+// any other, which is not and is below 2³². The low 31 bits are the sequence.
 func (s *Sentence[T]) key() int64 {
 	high := s.rank()
 	if s.urgent() {
