@@ -3,27 +3,21 @@ package server
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/auth"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/logging"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
-	"google.golang.org/grpc/tap"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/access"
+	"github.com/tarry/tarry/server/internal/budget"
 )
 
-const (
-	// apiKeyLogField holds a key's name in the log.
-	apiKeyLogField = "key.name"
-	// unauthenticatedTimeout is how long a call with no valid API key may take to send its message.
-	unauthenticatedTimeout = 5 * time.Second
-)
+// apiKeyLogField holds a key's name in the log.
+const apiKeyLogField = "key.name"
 
 var (
 	errNoKey      = status.Error(codes.Unauthenticated, `this server needs an API key, as "authorization: Bearer KEY"`)
@@ -68,57 +62,57 @@ func (s *Server) authenticate(ctx context.Context) (context.Context, error) {
 		return ctx, err
 	}
 	logging.AddFields(ctx, logging.Fields{apiKeyLogField, key.Name()})
-	method, _ := grpc.Method(ctx)
-	if strings.HasPrefix(method, "/"+tarryv1.JobService_ServiceDesc.ServiceName+"/") && !key.Rights().Admin {
-		return ctx, errNotAdmin
-	}
 	return context.WithValue(ctx, authenticatedKey{}, key), nil
 }
 
+// insideKey is the context key that marks a call from inside the process.
+type insideKey struct{}
+
+func isInside(ctx context.Context) bool { return ctx.Value(insideKey{}) != nil }
+
 // authenticateInside trusts a call from inside the process. If the call has an API key, it gets that key's rights.
 func (s *Server) authenticateInside(ctx context.Context) (context.Context, error) {
+	ctx = context.WithValue(ctx, insideKey{}, true)
 	if metadata.ValueFromIncomingContext(ctx, "authorization") == nil {
 		return context.WithValue(ctx, authenticatedKey{}, (*access.Key)(nil)), nil
 	}
 	return s.authenticate(ctx)
 }
 
-// untilRevoked runs a call's work, and returns early if the caller's key is taken away. The work
-// must then end with the call's context.
-func (s *Server) untilRevoked(key *access.Key, work func() error) error {
+// whileAllowed runs a call's work if the caller's key allows it, and returns early if the key loses
+// that right. The work must then end with the call's context.
+func (s *Server) whileAllowed(ctx context.Context, key *access.Key, work func() error) error {
 	if key == nil {
 		return work()
+	}
+	var demoted <-chan struct{}
+	if method, _ := grpc.Method(ctx); isMethodOf(method, &tarryv1.JobService_ServiceDesc) {
+		var isAdmin bool
+		demoted, isAdmin = key.AsAdmin()
+		if !isAdmin {
+			return errNotAdmin
+		}
 	}
 	select {
 	case err := <-s.spawn(work):
 		return err
 	case <-key.Revoked():
 		return errRevoked
+	case <-demoted:
+		return errNotAdmin
 	}
 }
 
-type unauthenticatedTimer struct{}
-
-// limitUnauthenticated sets a time limit on a call that has no valid API key. gRPC reads a unary call's
-// message before any interceptor runs, so anyone could otherwise hold megabytes by never finishing one.
-func (s *Server) limitUnauthenticated(ctx context.Context, info *tap.Info) (context.Context, error) {
-	if _, err := s.apiKeyOf(metadata.NewIncomingContext(ctx, info.Header)); err != nil {
-		limited, cancel := context.WithCancel(ctx)
-		timer := time.AfterFunc(min(unauthenticatedTimeout, s.cfg.SendTimeout), cancel)
-		context.AfterFunc(limited, func() { timer.Stop() })
-		ctx = context.WithValue(limited, unauthenticatedTimer{}, timer)
-	}
-	return ctx, nil
+func isMethodOf(method string, service *grpc.ServiceDesc) bool {
+	return strings.HasPrefix(method, "/"+service.ServiceName+"/")
 }
 
-// healthService lifts that time limit from a health watch, which needs no API key and may last for ever.
-type healthService struct{ grpc_health_v1.HealthServer }
-
-func (h healthService) Watch(in *grpc_health_v1.HealthCheckRequest, stream grpc_health_v1.Health_WatchServer) error {
-	if timer, ok := stream.Context().Value(unauthenticatedTimer{}).(*time.Timer); ok {
-		timer.Stop()
+// clientOf returns whom a call serves. The key may be nil.
+func clientOf(key *access.Key) budget.Client {
+	if key == nil {
+		return budget.Client{}
 	}
-	return h.HealthServer.Watch(in, stream)
+	return budget.Client{Account: key.Account}
 }
 
 // rightsOf describes an API key. It returns nil for nil.

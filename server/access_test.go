@@ -146,17 +146,17 @@ func TestACallWithNoKeyMustSendItsMessageSoonButMayWatchHealth(t *testing.T) {
 	keyed := ts.as("hush-a").open()
 	keyed.sync()
 
-	var silent []grpc.ClientStream
-	for _, method := range []string{tarryv1.TranslationService_TranslateText_FullMethodName, grpc_health_v1.Health_Watch_FullMethodName} {
+	for method, want := range map[string]codes.Code{
+		tarryv1.TranslationService_TranslateText_FullMethodName: codes.Unauthenticated,
+		grpc_health_v1.Health_Check_FullMethodName:              codes.DeadlineExceeded,
+		grpc_health_v1.Health_Watch_FullMethodName:              codes.DeadlineExceeded,
+	} {
 		call, err := ts.conn.NewStream(ts.ctx, &grpc.StreamDesc{ClientStreams: true}, method)
-		if err != nil {
-			t.Fatal(err)
+		if err == nil {
+			err = call.RecvMsg(new(tarryv1.GetStatusRequest))
 		}
-		silent = append(silent, call)
-	}
-	for _, call := range silent {
-		if err := call.RecvMsg(new(tarryv1.GetStatusRequest)); status.Code(err) != codes.Canceled {
-			t.Errorf("a silent call ended with %v", err)
+		if status.Code(err) != want {
+			t.Errorf("a silent %s ended with %v", method, err)
 		}
 	}
 
@@ -232,13 +232,11 @@ func TestTheRateCountsCharactersOfAdmittedRequests(t *testing.T) {
 
 func TestARequestThatTheQueueRefusesCostsNoRate(t *testing.T) {
 	ts, _ := serveFakeEngine(t, oneSlot, Config{
-		MaxQueued: 40, APIKeysFile: accesstest.Keys(t, "[{name: a, key: a}, {name: b, key: b}, {name: c, key: c, rate: 100}]"),
+		MaxQueued: 40, APIKeysFile: accesstest.Keys(t, "[{name: a, key: a}, {name: c, key: c, rate: 100}]"),
 	})
-	for _, key := range []string{"a", "b"} {
-		s := ts.as(key).open()
-		s.submit(0, strings.Repeat("Hi! ", 20))
-		s.sync()
-	}
+	half := ts.as("a").open()
+	half.submit(0, sentences(20))
+	half.sync()
 	c := ts.as("c")
 	s, text := c.open(), strings.Repeat("Hi! ", 17)
 	for range 3 {
@@ -250,53 +248,113 @@ func TestARequestThatTheQueueRefusesCostsNoRate(t *testing.T) {
 	}
 }
 
-func TestAKeyHoldsHalfOfTheQueueAndThreeQuartersWithReserves(t *testing.T) {
-	for name, cfg := range map[string]Config{"sentences": {MaxQueued: 80}, "bytes": {MaxQueuedBytes: 80 * len("Hi! ")}} {
+func TestAKeyHoldsAsMuchOfTheQueueAsItLeavesFree(t *testing.T) {
+	for name, cfg := range map[string]Config{"sentences": {MaxQueued: 960}, "bytes": {MaxQueuedBytes: 960 * len("Hi! ")}} {
 		t.Run(name, func(t *testing.T) {
-			cfg.APIKeysFile = accesstest.Keys(t, twoKeys)
+			cfg.APIKeysFile = accesstest.Keys(t, "[{name: a, key: a}, {name: b, key: b}, {name: c, key: c, min_patience: -1}]")
 			ts, _ := serveFakeEngine(t, oneSlot, cfg)
-			ann := ts.as("hush-a")
 			// hold sends so many sentences on a new stream.
-			hold := func(holder interface{ open() stream }, n int, want tarryv1.ErrorReason) stream {
+			hold := func(key string, patience int32, n int, want tarryv1.ErrorReason) stream {
 				t.Helper()
-				s, text := holder.open(), strings.Repeat("Hi! ", n)
-				if s.submit(0, text); want != ok {
-					s.expect(text, want)
+				s := ts.as(key).open()
+				if s.submit(patience, sentences(n)); want != ok {
+					s.expect(sentences(n), want)
 				}
 				s.sync()
 				return s
 			}
-			hold(ann, 41, tooLarge)
-			first := hold(ann, 23, ok)
-			hold(ann, 18, overloaded)
-			hold(ann, 17, ok)
-			hold(ann, 16, ok)
-			hold(ann, 5, overloaded)
-			hold(ann, 4, ok)
-			hold(ann, 1, overloaded)
-			hold(ts.as("hush-b"), 20, ok)
+			hold("a", 1, 481, tooLarge)
+			first := hold("a", 1, 480, ok)
+			hold("a", 1, 17, overloaded)
+			hold("b", 1, 241, overloaded)
+			hold("b", 1, 240, ok)
+			hold("c", 1, 120, ok)
+			// Each less patient class has a reserve of 80, which is shared in the same way.
+			hold("a", 0, 40, ok)
+			hold("a", 0, 17, overloaded)
+			hold("b", 0, 20, ok)
+			hold("c", -1, 40, ok)
+			hold("a", 1, 16, ok) // This is the stream's own reserve.
 
-			first.cancel(strings.Repeat("Hi! ", 8))
+			first.cancel(sentences(8))
 			first.recv()
-			hold(ann, 16, ok)
+			hold("a", 1, 300, ok)
 		})
 	}
 }
 
-func TestAKeyHoldsHalfOfTheStreams(t *testing.T) {
-	ts := serve(t, Config{MaxStreams: 4, APIKeysFile: accesstest.Keys(t, twoKeys)})
-	ann := ts.as("hush-a")
-	first := ann.open()
+func TestTwoKeysCannotTakeTheStreamsOfAThird(t *testing.T) {
+	ts := serve(t, Config{MaxStreams: 8, APIKeysFile: accesstest.Keys(t, "[{name: a, key: a}, {name: b, key: b}, {name: c, key: c}]")})
+	a, b := ts.as("a"), ts.as("b")
+	first := a.open()
 	first.sync()
-	if ask, _ := reflect(ts.ctx, ann.conn); ask() != nil {
+	if ask, _ := reflect(ts.ctx, a.conn); ask() != nil {
 		t.Fatal("no reflection")
 	}
-	callAll(ts.ctx, t, ann.conn, tarryv1.TranslationService_ServiceDesc, codes.ResourceExhausted)
-	ts.as("hush-b").open().sync()
+	for _, holder := range []*testServer{a, b} {
+		holder.open().sync()
+		holder.open().sync()
+		holder.open().expectEnd(codes.ResourceExhausted)
+		holder.status()
+	}
+	ts.as("c").open().sync()
 
 	_ = first.CloseSend()
 	first.expectEnd(codes.OK)
-	ann.open().sync()
+	if got := a.status().GetStreams(); got != 7 {
+		t.Errorf("%d streams, want 7 with the call", got)
+	}
+}
+
+// waitingJobs has a call that lasts until its context ends.
+type waitingJobs struct {
+	tarryv1.UnimplementedJobServiceServer
+	began, ended chan struct{}
+}
+
+func (j waitingJobs) ListJobs(ctx context.Context, _ *tarryv1.ListJobsRequest) (*tarryv1.ListJobsResponse, error) {
+	close(j.began)
+	defer close(j.ended)
+	<-ctx.Done()
+	return nil, ctx.Err()
+}
+
+func TestAnAdminsCallEndsWithItsKeyOrItsRights(t *testing.T) {
+	for keys, want := range map[string]codes.Code{"[]": codes.Unauthenticated, "[{name: root, key: r}]": codes.PermissionDenied} {
+		jobs := waitingJobs{began: make(chan struct{}), ended: make(chan struct{})}
+		ts := serve(t, Config{
+			APIKeysFile: accesstest.Keys(t, "[{name: root, key: r, admin: true}]"),
+			Services:    func(r grpc.ServiceRegistrar) { tarryv1.RegisterJobServiceServer(r, jobs) },
+		})
+		called := make(chan error)
+		go func() {
+			_, err := tarryv1.NewJobServiceClient(ts.as("r").conn).ListJobs(ts.ctx, new(tarryv1.ListJobsRequest))
+			called <- err
+		}()
+		<-jobs.began
+		ts.reload(t, keys)
+		if err := <-called; status.Code(err) != want {
+			t.Errorf("with the keys %s, the call ended with %v", keys, err)
+		}
+		<-jobs.ended
+	}
+}
+
+func TestOneKeysUrgentWorkCannotStarveAnothers(t *testing.T) {
+	ts, fake := serveFakeEngine(t, strings.Replace(oneSlot, `"slots":1`, `"slots":1,"batchSentences":1`, 1), Config{
+		APIKeysFile: accesstest.Keys(t, "[{name: a, key: a, min_patience: -9}, {name: b, key: b, min_patience: -1}]"),
+	})
+	a, b := ts.as("a").open(), ts.as("b").open()
+	a.submit(-9, "a1")
+	busy := expectBatch(t, fake, "a1")
+	a.submit(-9, "a2", "a3")
+	a.sync()
+	b.submit(-1, "b1", "b2")
+	b.sync()
+	fake.Answer(busy)
+	for _, want := range []string{"b1", "a2", "b2", "a3"} {
+		fake.Answer(expectBatch(t, fake, want))
+	}
 }
 
 func TestTheCacheIsNotSharedBetweenKeys(t *testing.T) {

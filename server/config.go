@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/tarry/tarry/internal/access"
+	"github.com/tarry/tarry/internal/quota"
 	"github.com/tarry/tarry/worker"
 )
 
@@ -44,15 +45,18 @@ type Config struct {
 	// CacheBytes bounds the cache of translated sentences. Negative turns it off.
 	CacheBytes int
 
+	// MaxMemoryBytes bounds the memory that clients can make the server hold, apart from the cache.
+	// Zero means half of what the process may use.
+	MaxMemoryBytes int
 	// MaxTextBytes bounds one request's text. It may not exceed StreamWindowBytes.
 	MaxTextBytes int
 	// StreamWindow and StreamWindowBytes bound the requests of one stream that await
 	// their replies. A stream that has reached either bound is not read.
 	StreamWindow, StreamWindowBytes int
-	// MaxQueued bounds the sentences that wait or run, and MaxQueuedBytes the text held
-	// over all streams. A stream may always hold 16 sentences, and 16 urgent ones.
+	// MaxQueued bounds the sentences of unfinished requests, and MaxQueuedBytes the text held
+	// over all streams. Less patient work has reserves on top of these and of MaxStreams.
 	MaxQueued, MaxQueuedBytes int
-	// MaxStreams bounds the open streams and calls. Health checks do not count.
+	// MaxStreams bounds the open streams and calls. Calls for health, status and languages do not count.
 	MaxStreams int
 	// KeyParallel is how many requests with one overlap key may run under OVERLAP_PARALLEL, and
 	// KeyWaiting how many may wait under OVERLAP_WAIT.
@@ -109,6 +113,7 @@ func (c *Config) complete() error {
 	c.Logger = cmp.Or(c.Logger, d.Logger)
 	c.CacheBytes = max(cmp.Or(c.CacheBytes, d.CacheBytes), 0)
 	err := errors.Join(
+		fill("MaxMemoryBytes", &c.MaxMemoryBytes, quota.DefaultBytes()),
 		fill("MaxTextBytes", &c.MaxTextBytes, d.MaxTextBytes),
 		fill("StreamWindow", &c.StreamWindow, d.StreamWindow),
 		fill("StreamWindowBytes", &c.StreamWindowBytes, d.StreamWindowBytes),
@@ -122,10 +127,15 @@ func (c *Config) complete() error {
 		fill("EngineWait", &c.EngineWait, d.EngineWait),
 		fill("DrainTimeout", &c.DrainTimeout, d.DrainTimeout),
 	)
-	if err == nil && c.MaxTextBytes > c.StreamWindowBytes {
+	switch {
+	case err != nil:
+		return err
+	case c.MaxMemoryBytes < quota.MinBytes:
+		return fmt.Errorf("MaxMemoryBytes must be at least %d", quota.MinBytes)
+	case c.MaxTextBytes > c.StreamWindowBytes:
 		return fmt.Errorf("the longest text (%d bytes) must fit a stream's window (%d bytes)", c.MaxTextBytes, c.StreamWindowBytes)
 	}
-	return err
+	return nil
 }
 
 func fill[T int | time.Duration](name string, value *T, fallback T) error {

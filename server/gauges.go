@@ -39,6 +39,12 @@ func (g *gauges) Collect(out chan<- prometheus.Metric) {
 	byUrgency("tarry_oldest_request_age_seconds", "Age of the oldest request that has not ended, or 0.", urgent.Seconds(), other.Seconds())
 	gauge("tarry_held_bytes", "Text of the requests that await their replies.", int(s.budget.HeldBytes()))
 	gauge("tarry_streams", "Open streams and calls.", s.budget.Streams())
+	gauge("tarry_memory_held_bytes", "Memory that is charged to clients.", s.resources.Held())
+	gauge("tarry_memory_limit_bytes", "Memory that clients may make the server hold.", s.cfg.MaxMemoryBytes)
+	refusals := prometheus.NewDesc("tarry_refusals_total", "Refusals for lack of a resource.", []string{"resource"}, nil)
+	for resource, count := range s.budget.Refusals() {
+		out <- prometheus.MustNewConstMetric(refusals, prometheus.CounterValue, float64(count), resource)
+	}
 
 	cache := s.pool.CacheStats()
 	counter("tarry_cache_hits_total", "Sentences that needed no translation of their own.", cache.Hits)

@@ -6,7 +6,6 @@ import (
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/auth"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/logging"
-	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/recovery"
 	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/selector"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
@@ -16,12 +15,14 @@ import (
 	"google.golang.org/grpc/status"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
-	"github.com/tarry/tarry/internal/access"
+	"github.com/tarry/tarry/internal/panics"
+	"github.com/tarry/tarry/internal/quota"
+	"github.com/tarry/tarry/server/internal/budget"
 	"github.com/tarry/tarry/server/internal/request"
 )
 
 // interceptors returns the options that install, outermost first: metrics, logging, the check
-// of keys, the stream limit, and recovery.
+// of keys, their rights and the stream limit, and recovery.
 func (s *Server) interceptors(calls *zap.Logger, check auth.AuthFunc) []grpc.ServerOption {
 	logger := zapLogger(calls)
 	// Only the end of a call is logged. Logging its start would race with a stream's two goroutines.
@@ -34,62 +35,77 @@ func (s *Server) interceptors(calls *zap.Logger, check auth.AuthFunc) []grpc.Ser
 	otherServices := selector.MatchFunc(func(ctx context.Context, call interceptors.CallMeta) bool {
 		return notHealth.Match(ctx, call) && call.Service != tarryv1.TranslationService_ServiceDesc.ServiceName
 	})
-	onPanic := recovery.WithRecoveryHandler(s.recovered)
 
 	return []grpc.ServerOption{
 		grpc.ChainUnaryInterceptor(
 			s.metrics.calls.UnaryServerInterceptor(),
 			selector.UnaryServerInterceptor(logging.UnaryServerInterceptor(logger, onFinish), notHealth),
 			selector.UnaryServerInterceptor(auth.UnaryServerInterceptor(check), notHealth),
-			selector.UnaryServerInterceptor(s.countCall, otherServices),
-			recovery.UnaryServerInterceptor(onPanic),
+			selector.UnaryServerInterceptor(s.guardCall, otherServices),
+			s.recoverCall,
 		),
 		grpc.ChainStreamInterceptor(
 			s.metrics.calls.StreamServerInterceptor(),
 			selector.StreamServerInterceptor(logging.StreamServerInterceptor(logger, onFinish), notHealth),
 			selector.StreamServerInterceptor(auth.StreamServerInterceptor(check), notHealth),
-			selector.StreamServerInterceptor(s.countStream, otherServices),
-			recovery.StreamServerInterceptor(onPanic),
+			selector.StreamServerInterceptor(s.guardStream, otherServices),
+			s.recoverStream,
 		),
 	}
 }
 
 // open counts a call as one of MaxStreams, until its session is closed.
-func (s *Server) open(ctx context.Context) (*request.Session, *access.Key, error) {
-	key, err := s.apiKeyOf(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	var account *access.Account
-	if key != nil {
-		account = key.Account
-	}
-	session, err := s.requests.Open(account)
-	return session, key, statusOf(err)
+func (s *Server) open(client budget.Client, class quota.Class) (*request.Session, error) {
+	session, err := s.requests.Open(client, class)
+	return session, statusOf(err)
 }
 
-func (s *Server) countStream(srv any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
-	session, key, err := s.open(stream.Context())
+// guard runs the handler of another service's call, within the stream limit and the rights of its API key.
+func (s *Server) guard(ctx context.Context, class quota.Class, handler func() error) error {
+	key, err := s.apiKeyOf(ctx)
+	if err != nil {
+		return err
+	}
+	session, err := s.open(clientOf(key), class)
 	if err != nil {
 		return err
 	}
 	defer session.Close()
-	return s.untilRevoked(key, func() error { return handler(srv, stream) })
+	return s.whileAllowed(ctx, key, handler)
 }
 
-func (s *Server) countCall(ctx context.Context, in any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
-	session, _, err := s.open(ctx)
+func (s *Server) guardStream(srv any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+	return s.guard(stream.Context(), quota.Stream, func() error { return handler(srv, stream) })
+}
+
+func (s *Server) guardCall(ctx context.Context, in any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+	var reply any
+	err := s.guard(ctx, quota.Call, func() (err error) {
+		reply, err = handler(ctx, in)
+		return err
+	})
 	if err != nil {
-		return nil, err
+		return nil, err // The handler may still be running.
 	}
-	defer session.Close()
-	return handler(ctx, in)
+	return reply, nil
 }
 
-// recovered logs a panic and returns what the client is told of it.
-func (s *Server) recovered(p any) error {
-	s.cfg.Logger.Error("panic in a call", zap.Any("panic", p), zap.Stack("stack"))
-	return status.Error(codes.Internal, "internal error")
+// recovering calls f, and turns a panic into what the client is told of it.
+func (s *Server) recovering(f func() error) (err error) {
+	defer panics.Recover(s.cfg.Logger, func() { err = status.Error(codes.Internal, panics.ErrInternal.Error()) })
+	return f()
+}
+
+func (s *Server) recoverStream(srv any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+	return s.recovering(func() error { return handler(srv, stream) })
+}
+
+func (s *Server) recoverCall(ctx context.Context, in any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (reply any, err error) {
+	err = s.recovering(func() (err error) {
+		reply, err = handler(ctx, in)
+		return err
+	})
+	return reply, err
 }
 
 func zapLogger(log *zap.Logger) logging.Logger {

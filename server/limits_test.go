@@ -73,11 +73,11 @@ func TestMaxQueued(t *testing.T) {
 	bulk.submit(0, sentences(41))
 	bulk.expect(sentences(41), tooLarge)
 
-	bulk.submit(0, sentences(37), sentences(3))
+	bulk.submit(1, sentences(37), sentences(3))
 	if r := bulk.expect(sentences(3), overloaded); r.GetError().GetRetryAfter().AsDuration() <= 0 {
 		t.Errorf("reply = %v", r)
 	}
-	bulk.submit(0, sentences(2), "over")
+	bulk.submit(1, sentences(2), "over")
 	bulk.expect("over", overloaded)
 	if st := ts.status(); st.GetWaiting() != 39 {
 		t.Errorf("status = %v", st)
@@ -85,8 +85,12 @@ func TestMaxQueued(t *testing.T) {
 
 	fake.Answer(busy)
 	bulk.expect("busy", ok)
-	bulk.submit(0, "fits")
+	bulk.submit(1, "fits")
 	bulk.sync()
+
+	// Patient work has left a twelfth for patience 0.
+	bulk.submit(0, sentences(3), "over")
+	bulk.expect("over", overloaded)
 }
 
 func TestMaxQueuedBytes(t *testing.T) {
@@ -95,13 +99,13 @@ func TestMaxQueuedBytes(t *testing.T) {
 	busy := occupy(t, bulk, fake)
 	bulk.submit(0, sentences(26))
 	bulk.expect(sentences(26), tooLarge)
-	bulk.submit(0, sentences(23), "12345", "fits", "a")
+	bulk.submit(1, sentences(23), "12345", "fits", "a")
 	bulk.expect("12345", overloaded)
 	bulk.expect("a", overloaded)
 
 	fake.Answer(busy)
 	bulk.expect("busy", ok)
-	bulk.submit(0, "room")
+	bulk.submit(1, "room")
 	bulk.sync()
 }
 
@@ -110,18 +114,18 @@ func TestAStreamMayAlwaysHoldSixteenSentences(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			ts, _ := serveFakeEngine(t, oneSlot, cfg)
 			bulk, person := ts.open(), ts.open()
-			bulk.submit(0, sentences(20), "over")
+			bulk.submit(1, sentences(20), "over")
 			bulk.expect("over", overloaded)
 
-			person.submit(0, sentences(15), "sixteenth", "seventeenth")
+			person.submit(1, sentences(15), "sixteenth", "seventeenth")
 			person.expect("seventeenth", overloaded)
 			person.cancel("sixteenth")
 			person.expect("sixteenth", cancelled)
 			person.submit(0, "again")
 			person.sync()
 
-			bulk.submit(-1, sentences(15), "sixteenth urgent", "seventeenth urgent")
-			bulk.expect("seventeenth urgent", overloaded)
+			bulk.submit(-1, sentences(15), "sixteenth urgent", "Two more! Urgent ones!")
+			bulk.expect("Two more! Urgent ones!", overloaded)
 		})
 	}
 }
@@ -134,16 +138,17 @@ func TestMaxStreams(t *testing.T) {
 
 	ts.open().expectEnd(codes.ResourceExhausted)
 	_, errText := ts.TranslateText(ts.ctx, &tarryv1.TranslateTextRequest{})
-	_, errStatus := ts.GetStatus(ts.ctx, &tarryv1.GetStatusRequest{})
-	_, errLanguages := ts.ListLanguages(ts.ctx, &tarryv1.ListLanguagesRequest{})
 	reflection, _ := grpc_reflection_v1.NewServerReflectionClient(ts.conn).ServerReflectionInfo(ts.ctx)
 	_, errReflection := reflection.Recv()
-	for _, err := range []error{errText, errStatus, errLanguages, errReflection} {
+	for _, err := range []error{errText, errReflection} {
 		if status.Code(err) != codes.ResourceExhausted {
 			t.Errorf("a third call got %v", err)
 		}
 	}
 	ts.untilHealth(serving)
+	if _, err := ts.ListLanguages(ts.ctx, &tarryv1.ListLanguagesRequest{}); err != nil || ts.status().GetStreams() != 3 {
+		t.Errorf("the languages got %v, and the status is %v", err, ts.status())
+	}
 
 	_ = first.CloseSend()
 	first.expectEnd(codes.OK)
@@ -207,7 +212,7 @@ func TestAReplyIsBoundedBelowWhatEndsAClientsStream(t *testing.T) {
 }
 
 func TestStartRefusesLimitsThatCannotHold(t *testing.T) {
-	for _, cfg := range []Config{{MaxQueued: -1}, {SendTimeout: -1}, {BatchBytes: -1}, {MaxTextBytes: 5 << 20}} {
+	for _, cfg := range []Config{{MaxQueued: -1}, {SendTimeout: -1}, {BatchBytes: -1}, {MaxTextBytes: 5 << 20}, {MaxMemoryBytes: 1 << 20}} {
 		cfg.Engines = engineOf(enginetest.UppercaseEngine())
 		if _, err := Start(t.Context(), cfg); err == nil {
 			t.Errorf("%+v was accepted", cfg)

@@ -16,6 +16,7 @@ import (
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/loopback"
+	"github.com/tarry/tarry/internal/quota"
 	"github.com/tarry/tarry/scheduler"
 	"github.com/tarry/tarry/server/internal/budget"
 	"github.com/tarry/tarry/server/internal/request"
@@ -39,9 +40,6 @@ const (
 	connBufferBytes   = 16 << 20 // gRPC passes these bytes on to the streams at once.
 
 	maxHeaderBytes = 64 << 10
-	// messageSlackBytes is how far a message may exceed the longest text and still get
-	// a TOO_LARGE of its own. Past that, gRPC ends the stream.
-	messageSlackBytes = 4 << 20
 
 	// closeGrace is how long clients have to read their last messages after a drain. Without it,
 	// a health watch or a client that does not read would keep the server from stopping.
@@ -50,14 +48,15 @@ const (
 
 // A Server is a running pool of engines and the services in front of it.
 type Server struct {
-	cfg      Config
-	catalog  *route.Catalog
-	budget   *budget.Server
-	health   *health.Server
-	metrics  *metrics
-	pool     *worker.Pool
-	requests *request.Service
-	closing  sync.Once
+	cfg       Config
+	catalog   *route.Catalog
+	resources *quota.Resources
+	budget    *budget.Server
+	health    *health.Server
+	metrics   *metrics
+	pool      *worker.Pool
+	requests  *request.Service
+	closing   sync.Once
 }
 
 // Start starts the engines and returns once all are ready, or with the error of one
@@ -70,7 +69,7 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 	if err := cfg.LoadAPIKeys(); err != nil {
 		return nil, err
 	}
-	s := &Server{cfg: cfg, health: health.NewServer(), metrics: newMetrics()}
+	s := &Server{cfg: cfg, health: health.NewServer(), metrics: newMetrics(), resources: quota.New(cfg.MaxMemoryBytes)}
 	s.catalog = route.NewCatalog(noWorker(time.Now().Add(cfg.EngineWait)))
 	s.budget = budget.New(budget.Limits{
 		Window:       cfg.StreamWindow,
@@ -78,7 +77,7 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 		MaxHeldBytes: cfg.MaxQueuedBytes,
 		MaxQueued:    cfg.MaxQueued,
 		MaxStreams:   cfg.MaxStreams,
-	})
+	}, s.resources)
 
 	var err error
 	s.pool, err = worker.Start(ctx, worker.Config{
@@ -117,15 +116,16 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 	return s, nil
 }
 
-// Register adds TranslationService, with all its limits and its check of API keys, to a gRPC server of the
-// caller's. Call [Server.Shutdown] before stopping that server.
+// Register adds TranslationService, with its limits and its check of API keys, to a gRPC server of the
+// caller's, whose connections and unread messages are the caller's to bound.
+// Call [Server.Shutdown] before stopping that server.
 func (s *Server) Register(registrar grpc.ServiceRegistrar) {
 	tarryv1.RegisterTranslationServiceServer(registrar, translationService{Server: s})
 }
 
 func (s *Server) registerAll(registrar grpc.ServiceRegistrar) {
 	s.Register(registrar)
-	grpc_health_v1.RegisterHealthServer(registrar, healthService{s.health})
+	grpc_health_v1.RegisterHealthServer(registrar, s.health)
 	if s.cfg.Services != nil {
 		s.cfg.Services(registrar)
 	}
@@ -135,24 +135,36 @@ func (s *Server) registerAll(registrar grpc.ServiceRegistrar) {
 // and the limits of [Server.Serve], but its calls are not logged. A call on it needs no API key, and
 // one that has a key gets that key's rights. The caller must call closeConn.
 func (s *Server) Dial() (conn grpc.ClientConnInterface, closeConn func(), err error) {
-	return loopback.Dial(s.registerAll, s.interceptors(zap.NewNop(), s.authenticateInside)...)
+	conn, closeConn, err = loopback.Dial(s.registerAll, s.interceptors(zap.NewNop(), s.authenticateInside)...)
+	if err != nil {
+		return nil, nil, err
+	}
+	return insideConn{conn, s.resources}, closeConn, nil
 }
+
+// An insideConn lets the HTTP port charge its clients' memory to the server's account.
+type insideConn struct {
+	grpc.ClientConnInterface
+	resources *quota.Resources
+}
+
+func (c insideConn) Resources() *quota.Resources { return c.resources }
 
 // Serve serves gRPC on the listener until ctx ends, and then shuts down. It returns nil
 // unless the listener failed. For TLS, give it a [crypto/tls.NewListener] that offers "h2".
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	g := grpc.NewServer(append(s.interceptors(s.cfg.Logger, s.authenticate),
-		grpc.InTapHandle(s.limitUnauthenticated),
+	gate := s.newGate()
+	options := append(gate.Options(), s.interceptors(s.cfg.Logger, s.authenticate)...)
+	g := grpc.NewServer(append(options,
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: pingAfter, Timeout: pingTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: minClientPing, PermitWithoutStream: true}),
 		grpc.ConnectionTimeout(handshakeTimeout),
 		grpc.StaticStreamWindowSize(streamBufferBytes),
 		grpc.StaticConnWindowSize(connBufferBytes),
 		grpc.MaxHeaderListSize(maxHeaderBytes),
-		grpc.MaxRecvMsgSize(s.cfg.MaxTextBytes+messageSlackBytes),
 		grpc.WaitForHandlers(true),
 	)...)
-	s.registerAll(g)
+	s.registerAll(gate.Registrar(g))
 	reflection.Register(g)
 	s.metrics.calls.InitializeMetrics(g)
 
@@ -161,7 +173,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	ctx, stop := context.WithCancel(ctx)
 	wg.Go(func() {
 		defer stop()
-		err = g.Serve(listener)
+		err = g.Serve(gate.Listener(listener))
 	})
 	<-ctx.Done()
 

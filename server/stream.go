@@ -9,6 +9,9 @@ import (
 	"google.golang.org/grpc/status"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/access"
+	"github.com/tarry/tarry/internal/quota"
+	"github.com/tarry/tarry/server/internal/budget"
 	"github.com/tarry/tarry/server/internal/request"
 )
 
@@ -17,7 +20,11 @@ type translateStream = tarryv1.TranslationService_TranslateServer
 // Translate runs one goroutine that reads requests and one that writes replies. It does not wait
 // for them to end, because only its own return unblocks a Recv or a Send.
 func (s translationService) Translate(stream translateStream) error {
-	session, key, err := s.open(stream.Context())
+	key, err := s.apiKeyOf(stream.Context())
+	if err != nil {
+		return err
+	}
+	session, err := s.openStream(stream, clientOf(key))
 	if err != nil {
 		return err
 	}
@@ -43,18 +50,29 @@ func (s translationService) Translate(stream translateStream) error {
 	}
 }
 
+// openStream opens a stream's session. The HTTP port may say what its stream is for. If it does
+// not, it is told at once that the stream was admitted, so that it can accept a WebSocket.
+func (s *Server) openStream(stream translateStream, client budget.Client) (*request.Session, error) {
+	ctx := stream.Context()
+	if !isInside(ctx) {
+		return s.open(client, quota.Stream)
+	}
+	if intent, ok := access.IntentOf(ctx); ok {
+		client.Prepay = intent.Characters
+		return s.open(client, quota.ClassOf(intent.Patience))
+	}
+	session, err := s.open(client, quota.Stream)
+	if err == nil {
+		_ = stream.SendHeader(nil) // If it fails, so does the first Recv.
+	}
+	return session, err
+}
+
 // spawn runs f on a goroutine, and sends its error on the channel. It turns a panic into an
 // error, because the recovery interceptor cannot catch one on another goroutine.
 func (s *Server) spawn(f func() error) <-chan error {
 	done := make(chan error, 1)
-	go func() {
-		defer func() {
-			if p := recover(); p != nil {
-				done <- s.recovered(p)
-			}
-		}()
-		done <- f()
-	}()
+	go func() { done <- s.recovering(f) }()
 	return done
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/quota"
 	"github.com/tarry/tarry/worker"
 )
 
@@ -14,7 +15,13 @@ type translationService struct {
 }
 
 func (s translationService) TranslateText(ctx context.Context, in *tarryv1.TranslateTextRequest) (*tarryv1.TranslateTextResponse, error) {
-	session, key, err := s.open(ctx)
+	key, err := s.apiKeyOf(ctx)
+	if err != nil {
+		return nil, err
+	}
+	client := clientOf(key)
+	patience, _ := client.Patience(in.Patience)
+	session, err := s.open(client, quota.ClassOf(patience))
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +41,7 @@ func (s translationService) TranslateText(ctx context.Context, in *tarryv1.Trans
 		Format:   in.GetFormat(),
 	}
 	var reply *tarryv1.TranslateResponse
-	err = s.untilRevoked(key, func() (err error) {
+	err = s.whileAllowed(ctx, key, func() (err error) {
 		if err := session.Submit(ctx, submit); err != nil {
 			return statusOf(err)
 		}
@@ -60,28 +67,26 @@ func (s translationService) TranslateText(ctx context.Context, in *tarryv1.Trans
 }
 
 func (s translationService) ListLanguages(ctx context.Context, _ *tarryv1.ListLanguagesRequest) (*tarryv1.ListLanguagesResponse, error) {
-	session, _, err := s.open(ctx)
-	if err != nil {
+	if _, err := s.apiKeyOf(ctx); err != nil {
 		return nil, err
 	}
-	defer session.Close()
 	return &tarryv1.ListLanguagesResponse{Pairs: s.catalog.Pairs()}, nil
 }
 
 func (s translationService) GetStatus(ctx context.Context, _ *tarryv1.GetStatusRequest) (*tarryv1.GetStatusResponse, error) {
-	session, key, err := s.open(ctx)
+	key, err := s.apiKeyOf(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer session.Close()
 
 	queue, cache := s.pool.Stats(), s.pool.CacheStats()
 	out := &tarryv1.GetStatusResponse{
 		Waiting:       uint32(queue.Waiting),
 		WaitingUrgent: uint32(queue.Urgent),
 		Running:       uint32(queue.Running),
-		Streams:       uint32(s.budget.Streams()),
+		Streams:       uint32(s.budget.Streams() + 1), // with this call, which no limit applies to
 		HeldBytes:     uint64(s.budget.HeldBytes()),
+		MemoryBytes:   uint64(s.resources.Held()),
 		Draining:      s.requests.IsDraining(),
 		CacheBytes:    uint64(cache.Bytes),
 		CacheHits:     cache.Hits,
@@ -97,6 +102,7 @@ func (s translationService) GetStatus(ctx context.Context, _ *tarryv1.GetStatusR
 			StreamWindowBytes: uint64(s.cfg.StreamWindowBytes),
 			MaxQueued:         uint32(s.cfg.MaxQueued),
 			MaxQueuedBytes:    uint64(s.cfg.MaxQueuedBytes),
+			MaxMemoryBytes:    uint64(s.cfg.MaxMemoryBytes),
 			MaxStreams:        uint32(s.cfg.MaxStreams),
 			CacheBytes:        uint64(s.cfg.CacheBytes),
 			KeyParallel:       uint32(s.cfg.KeyParallel),

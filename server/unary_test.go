@@ -15,6 +15,7 @@ import (
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/enginetest"
+	"github.com/tarry/tarry/internal/quota"
 	"github.com/tarry/tarry/worker"
 	"github.com/tarry/tarry/worker/process"
 )
@@ -65,7 +66,7 @@ func TestCancellingACallWithdrawsItsSentences(t *testing.T) {
 }
 
 func TestStatusAndLanguages(t *testing.T) {
-	ts, fake := serveFakeEngine(t, enginetest.Ready, Config{MaxQueued: 77})
+	ts, fake := serveFakeEngine(t, enginetest.Ready, Config{MaxQueued: 77, MaxMemoryBytes: 1 << 30})
 	s := ts.open()
 	occupy(t, s, fake)
 	occupy(t, s, fake)
@@ -80,9 +81,12 @@ func TestStatusAndLanguages(t *testing.T) {
 		Limits: &tarryv1.Limits{
 			MaxTextBytes: 128 << 10, StreamWindow: 4096, StreamWindowBytes: 4 << 20,
 			MaxQueued: 77, MaxQueuedBytes: 256 << 20, MaxStreams: 1024, KeyParallel: 4, KeyWaiting: 64,
+			MaxMemoryBytes: 1 << 30,
 		},
 	}
-	if diff := cmp.Diff(want, ts.status(), protocmp.Transform()); diff != "" {
+	got := ts.status()
+	want.MemoryBytes = max(got.GetMemoryBytes(), quota.CallBytes) // It has at least the stream's.
+	if diff := cmp.Diff(want, got, protocmp.Transform()); diff != "" {
 		t.Error(diff)
 	}
 

@@ -14,6 +14,7 @@ import (
 	"github.com/tarry/tarry/client"
 	"github.com/tarry/tarry/cmd/tarry/internal/app"
 	"github.com/tarry/tarry/internal/config"
+	"github.com/tarry/tarry/internal/quota"
 	"github.com/tarry/tarry/server"
 )
 
@@ -32,6 +33,7 @@ func (f *serverFlags) registerLimits(flags *pflag.FlagSet) {
 	flags.Var(config.Size(&c.BatchBytes, 0), "batch-bytes", "largest batch, as sentences times the longest (default: the engine's choice)")
 	flags.BoolVar(&f.groupByLength, "group-by-length", true, "let patient sentences of like length share a batch; false gives the exact order")
 	flags.Var(config.Size(&c.CacheBytes, 0), "cache-size", "memory for translations that may be asked for again; 0 turns the cache off")
+	flags.Var(config.Size(&c.MaxMemoryBytes, 0), "max-memory", "memory that clients may make the server hold (default: half of what it may use)")
 	flags.Var(config.Size(&c.MaxTextBytes, 1), "max-text-bytes", "longest text of one request")
 	flags.Var(config.Count(&c.StreamWindow, 1), "stream-window", "requests of one stream that may await their replies")
 	flags.Var(config.Size(&c.StreamWindowBytes, 1), "stream-window-bytes", "text that those requests may hold")
@@ -62,6 +64,9 @@ func (f *serverFlags) registerInner(flags *pflag.FlagSet) {
 func (f *serverFlags) validate() error {
 	if f.server.MaxTextBytes > f.server.StreamWindowBytes {
 		return fmt.Errorf("--max-text-bytes is %d, so --stream-window-bytes must be at least that", f.server.MaxTextBytes)
+	}
+	if f.server.MaxMemoryBytes != 0 && f.server.MaxMemoryBytes < quota.MinBytes {
+		return fmt.Errorf("--max-memory must be at least %dMiB", quota.MinBytes>>20)
 	}
 	return f.engineFlags.validate()
 }

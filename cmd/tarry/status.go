@@ -54,6 +54,9 @@ func printStatus(out io.Writer, s *tarryv1.GetStatusResponse) error {
 	fmt.Fprintf(w, "sentences\t%d waiting (%d urgent), %d running; at most %d\n",
 		s.GetWaiting(), s.GetWaitingUrgent(), s.GetRunning(), limits.GetMaxQueued())
 	fmt.Fprintf(w, "text held\t%s; at most %s\n", humanize.IBytes(s.GetHeldBytes()), humanize.IBytes(limits.GetMaxQueuedBytes()))
+	if limits.GetMaxMemoryBytes() > 0 { // An older server does not say.
+		fmt.Fprintf(w, "memory\t%s held for clients; at most %s\n", humanize.IBytes(s.GetMemoryBytes()), humanize.IBytes(limits.GetMaxMemoryBytes()))
+	}
 	fmt.Fprintf(w, "cache\t%s, with %d hits; at most %s\n",
 		humanize.IBytes(s.GetCacheBytes()), s.GetCacheHits(), humanize.IBytes(limits.GetCacheBytes()))
 	fmt.Fprintf(w, "streams\t%d, with this call; at most %d\n", s.GetStreams(), limits.GetMaxStreams())

@@ -118,8 +118,6 @@ func TestAReloadRevokesSecretsAndKeepsWhatANameHasUsed(t *testing.T) {
 		keys := load(t, "[{name: kept, key: k, rate: 60}, {name: turned, key: t1}, {name: gone, key: g}]")
 		kept, turned, gone := keys.Find("k"), keys.Find("t1"), keys.Find("g")
 		kept.Spend(50)
-		one := Amount{Streams: 1}
-		turned.Hold(one, one)
 
 		write(t, keys.path, "[{name: kept, key: k, admin: true}, {name: broken}]")
 		if keys.Reload() == nil || kept.Rights().Admin || keys.Find("g") != gone || revoked(gone) {
@@ -133,11 +131,8 @@ func TestAReloadRevokesSecretsAndKeepsWhatANameHasUsed(t *testing.T) {
 		if !revoked(turned) || !revoked(gone) || keys.Find("t1") != nil || keys.Find("g") != nil {
 			t.Error("an old secret still works")
 		}
-		if keys.Find("t2").Hold(one, one) {
-			t.Error("a new secret has made room")
-		}
-		if turned.Release(one); !keys.Find("t2").Hold(one, one) {
-			t.Error("the old secret's stream is still counted")
+		if keys.Find("t2").Account != turned.Account {
+			t.Error("a new secret has a new account")
 		}
 	})
 }

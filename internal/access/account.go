@@ -18,17 +18,15 @@ type Rights struct {
 	Admin bool
 }
 
-// An Amount is a quantity of each resource that a server bounds.
-type Amount struct{ Streams, Sentences, Bytes int }
-
-// An Account is the rights and the usage that belong to a key's name. It is safe for concurrent use.
+// An Account is the rights and the spent rate that belong to a key's name. It is safe for concurrent use.
 type Account struct {
 	name string
 
 	mu     sync.Mutex
 	rights Rights
 	bucket *rate.Limiter // holds a minute's characters; nil without a rate
-	held   Amount
+	// demoted is closed when the account stops being an admin's. It is nil while it is not one.
+	demoted chan struct{}
 }
 
 // Name returns the name, which is not secret.
@@ -41,9 +39,23 @@ func (a *Account) Rights() Rights {
 	return a.rights
 }
 
+// AsAdmin reports whether the account is an admin's, and returns a channel that is closed when that ends.
+func (a *Account) AsAdmin() (demoted <-chan struct{}, isAdmin bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.demoted, a.rights.Admin
+}
+
 func (a *Account) setRights(rights Rights) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	switch {
+	case rights.Admin && !a.rights.Admin:
+		a.demoted = make(chan struct{})
+	case !rights.Admin && a.rights.Admin:
+		close(a.demoted)
+		a.demoted = nil
+	}
 	a.rights = rights
 	switch perSecond := rate.Limit(rights.Rate) / 60; {
 	case rights.Rate == 0:
@@ -86,28 +98,4 @@ func (a *Account) Left() int {
 		return 0
 	}
 	return int(a.bucket.Tokens())
-}
-
-// Hold adds an amount to what the account holds. It refuses if a resource that grows would
-// pass its bound.
-func (a *Account) Hold(more, bound Amount) bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	sum := Amount{
-		Streams:   a.held.Streams + more.Streams,
-		Sentences: a.held.Sentences + more.Sentences,
-		Bytes:     a.held.Bytes + more.Bytes,
-	}
-	if more.Streams > 0 && sum.Streams > bound.Streams ||
-		more.Sentences > 0 && sum.Sentences > bound.Sentences ||
-		more.Bytes > 0 && sum.Bytes > bound.Bytes {
-		return false
-	}
-	a.held = sum
-	return true
-}
-
-// Release undoes a Hold.
-func (a *Account) Release(held Amount) {
-	a.Hold(Amount{Streams: -held.Streams, Sentences: -held.Sentences, Bytes: -held.Bytes}, Amount{})
 }

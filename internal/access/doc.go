@@ -5,5 +5,5 @@
 //   - No error holds a key.
 //   - The time that it takes to find a key tells nothing of any key.
 //   - A reload that fails changes nothing.
-//   - What a key has spent and holds belongs to its name, and outlives a reload.
+//   - What a key has spent belongs to its name, and outlives a reload.
 package access

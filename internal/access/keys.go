@@ -13,7 +13,7 @@ type Keys struct {
 	current atomic.Pointer[[]*Key]
 
 	reloading sync.Mutex
-	accounts  map[string]*Account // by name; kept when a key is removed, since it may still hold work
+	accounts  map[string]*Account // by name; kept when a key is removed, so that its spent rate is not forgotten
 }
 
 // A Key is one API key. It is valid until a reload removes it.

@@ -14,10 +14,11 @@ import (
 
 func TestAnotherDialectHasItsOwnKeySchemeErrorsAndRoutes(t *testing.T) {
 	s := serve(t, Config{}, withKeys(t, "- {name: a, key: a}"))
-	parse := func(_ *http.Request, body []byte) ([]string, string, error) {
-		return strings.Fields(string(body)), "", nil
+	format := transport.BodyFormat[[]string]{
+		FindKey: func(*http.Request, []byte) (string, error) { return "", nil },
+		Parse:   func(_ *transport.Request, body []byte) ([]string, error) { return strings.Fields(string(body)), nil },
 	}
-	handler := transport.WithBody(parse, func(w http.ResponseWriter, r *transport.Request, words []string) error {
+	handler := transport.WithBody(format, func(w http.ResponseWriter, r *transport.Request, words []string) error {
 		texts, err := translate.NewTexts(r, "word", words)
 		if err != nil {
 			return err

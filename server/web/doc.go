@@ -5,7 +5,8 @@
 // any other and meets the same limits. It guarantees that:
 //   - A route that translates, or shows the queue or jobs, acts with the rights of its API key.
 //   - A client that disconnects cancels its work.
-//   - Bodies, headers, downloads and the time that a client may stall are bounded.
+//   - Connections, bodies, messages and downloads are charged to the server's memory, and the
+//     time that a client may stall is bounded.
 //   - Only the routes that translate answer pages of other origins.
 //   - No route shows, and no log holds, another client's text.
 //

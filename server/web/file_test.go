@@ -141,13 +141,14 @@ func TestParagraphsStreamAsTheyAreFinished(t *testing.T) {
 
 func TestAFilesSentencesAreBoundedAndCounted(t *testing.T) {
 	const maxSentences = 100_000
-	s, _ := serveFakeEngine(t, Config{}, server.Config{MaxQueuedBytes: 1 << 20})
-	s.do(s.upload("/translate_file", "a.txt", strings.Repeat("Hi. ", maxSentences+1))).has(400, "100001 sentences")
+	s, _ := serveFakeEngine(t, Config{}, server.Config{MaxMemoryBytes: 1 << 30})
+	s.do(s.upload("/translate_file", "a.txt", strings.Repeat("Hi. ", maxSentences+1))).has(400, "more than 100000 sentences")
 
 	ctx, leave := context.WithCancel(s.ctx)
 	wait := s.doAsync(s.upload("/translate_file", "a.txt", strings.Repeat("Hi. ", maxSentences)).WithContext(ctx))
 	s.waitForStatus(func(status *tarryv1.GetStatusResponse) bool { return status.GetWaiting() > 0 })
-	s.do(s.upload("/translate_file", "a.txt", strings.Repeat("Hi. ", 1000))).has(429, "too many large requests")
+	s.waitForMemory(func(bytes uint64) bool { return bytes > 400*maxSentences })
 	leave()
 	wait()
+	s.waitForMemory(isNone)
 }

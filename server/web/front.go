@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 
@@ -26,6 +28,8 @@ type Config struct {
 	Logger *zap.Logger
 	// Metrics, if set, answers GET /metrics: to any API key, or to anyone if there are none.
 	Metrics http.Handler
+	// Registry, if set, is given the port's own metrics.
+	Registry prometheus.Registerer
 	// Patience is the default for a text, and FilePatience the default for a file.
 	Patience, FilePatience int32
 	// AllowOrigins are the other origins whose pages may translate, such as
@@ -54,6 +58,8 @@ func Start(listener net.Listener, cfg Config) *Front {
 		AllowOrigins:  cfg.AllowOrigins,
 		MaxBodyBytes:  cmp.Or(cfg.MaxBodyBytes, DefaultMaxBodyBytes),
 		ClientTimeout: cmp.Or(cfg.ClientTimeout, time.Minute),
+		Refusals: promauto.With(cfg.Registry).NewCounterVec(
+			prometheus.CounterOpts{Name: "tarry_http_refusals_total", Help: "HTTP requests and WebSockets that were refused."}, []string{"code"}),
 	}
 	server.Mount(libretranslate.Dialect(), libretranslate.Routes(service))
 	server.Mount(libretranslate.Dialect(), tarryapi.Routes(cfg.Metrics))

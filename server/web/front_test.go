@@ -16,6 +16,7 @@ import (
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/enginetest"
+	"github.com/tarry/tarry/internal/quota"
 	"github.com/tarry/tarry/server"
 )
 
@@ -95,10 +96,12 @@ func TestAFullServerAnswers429(t *testing.T) {
 
 	s.waitForStatus(func(status *tarryv1.GetStatusResponse) bool { return status.GetStreams() == 2 })
 	second := s.doAsync(s.text(`"Last.", "patience": -1`))
-	s.waitFor(func() bool { return s.get("/languages").status == http.StatusTooManyRequests })
+	s.waitForStatus(func(status *tarryv1.GetStatusResponse) bool { return status.GetStreams() == 3 })
 	s.do(s.text(`"One too many."`)).has(429, "too many open")
 	s.get("/v1/translate").has(429)
 	s.get("/ready").has(200)
+	s.get("/languages").has(200)
+	s.get("/v1/status").has(200)
 
 	for range 20 {
 		fake.Answer(batch)
@@ -107,19 +110,6 @@ func TestAFullServerAnswers429(t *testing.T) {
 	fake.Answer(batch)
 	first().has(200)
 	second().has(200)
-}
-
-func TestLargeBodiesShareABoundThatSparesSmallOnes(t *testing.T) {
-	s, fake := serveFakeEngine(t, Config{}, server.Config{MaxQueuedBytes: 1000})
-	padded := func(extra int) *http.Request { return s.text(`"1"` + strings.Repeat(" ", freeBodyBytes+extra)) }
-	first := s.doAsync(s.text(`"busy"` + strings.Repeat(" ", 2*freeBodyBytes)))
-	batch := fake.Batch()
-	s.do(padded(0)).has(429, "too many large requests")
-	s.do(padded(-100)).has(200)
-	fake.Answer(batch)
-	first().has(200)
-	// The budget is released just after the reply has been written.
-	s.waitFor(func() bool { return s.do(padded(0)).status == http.StatusOK })
 }
 
 // dial sends the start of a request.
@@ -158,7 +148,7 @@ func TestAClientThatDoesNotReadIsCutOff(t *testing.T) {
 	core, logs := observer.New(zap.DebugLevel)
 	s := startFront(t, Config{ClientTimeout: 200 * time.Millisecond, Logger: zap.New(core)})
 	const size = 64 << 20 // more than sockets buffer
-	secret := s.front.service.Downloads.Add("a.txt", strings.Repeat("a", size))
+	secret := s.front.service.Downloads.Add(quota.NewPool(size).Share(""), "a.txt", strings.Repeat("a", size))
 	conn := s.dial("GET /download_file/" + secret + " HTTP/1.1\r\nHost: a\r\n\r\n")
 	s.waitFor(func() bool { return logs.Len() > 0 })
 	if n, _ := io.Copy(io.Discard, conn); n >= size {

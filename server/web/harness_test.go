@@ -40,7 +40,6 @@ const (
 	formType = "application/x-www-form-urlencoded"
 
 	warningHeader = "Tarry-Warning"
-	freeBodyBytes = 64 << 10 // how much of each body is outside the shared budget
 
 	oneSlot = `{"ready":{"slots":1,"batchSentences":1,"models":[{"name":"m","pairs":[{"source":"en","target":"de"}]}]}}`
 )

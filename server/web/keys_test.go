@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/tarry/tarry/internal/accesstest"
+	"github.com/tarry/tarry/internal/quota"
 	"github.com/tarry/tarry/server"
 )
 
@@ -133,7 +134,7 @@ func TestPastTheRateIs429AndBeyondItIs400(t *testing.T) {
 // stall sends a body's first bytes, and waits until the front has read them. The function that it
 // returns reads the response's status line.
 func (s *fixture) stall(header string, bytes int) (status func() string) {
-	start := fmt.Sprintf("POST /translate HTTP/1.1\r\nHost: a\r\n%sContent-Length: %d\r\n\r\n%*s", header, 1<<20, bytes, "")
+	start := fmt.Sprintf("POST /translate HTTP/1.1\r\nHost: a\r\n%sContent-Length: %d\r\n\r\n%s", header, 1<<20, strings.Repeat(" ", bytes))
 	conn := s.dial(start)
 	s.waitFor(func() bool {
 		n, _ := s.consumed.Load(conn.LocalAddr().String())
@@ -148,21 +149,24 @@ func (s *fixture) stall(header string, bytes int) (status func() string) {
 func TestBodiesWithNoKeyYetHaveOneShareAndLittleTime(t *testing.T) {
 	t.Parallel()
 	limits := withKeys(t, "- {name: a, key: a}")
-	limits.MaxQueuedBytes = 4000
+	limits.MaxMemoryBytes = quota.MinBytes
 	s := serve(t, Config{}, limits)
 	if got := s.stall("Authorization: Bearer wrong\r\n", 0)(); !strings.Contains(got, "403") {
 		t.Errorf("before its body, a wrong key got %q", got)
 	}
 
-	stalled := s.stall("", freeBodyBytes+2000)
-	large := `"hi",` + strings.Repeat(" ", freeBodyBytes) + `"api_key":"a"`
+	var stalled func() string
+	for range 3 { // Each takes just over 1 MiB of a share of 4.
+		stalled = s.stall("", 1<<20-1)
+	}
+	large := `"hi",` + strings.Repeat(" ", 400<<10) + `"api_key":"a"`
 	s.do(s.text(large)).has(429)
 	s.do(bearer(s.text(large), "a")).has(200)
 	s.do(s.text(`"hi","api_key":"a"`)).has(200)
 	if got := stalled(); !strings.Contains(got, "408") {
 		t.Errorf("the stalled body got %q", got)
 	}
-	s.do(s.text(large)).has(200)
+	s.waitFor(func() bool { return s.do(s.text(large)).status == http.StatusOK })
 }
 
 func TestASocketTakesItsKeyAsASubprotocolAndEndsWithIt(t *testing.T) {

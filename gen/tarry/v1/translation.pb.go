@@ -1273,8 +1273,10 @@ type GetStatusResponse struct {
 	Rights *Rights `protobuf:"bytes,13,opt,name=rights,proto3" json:"rights,omitempty"`
 	// Whether the server has API keys, and so needs one from each client.
 	ApiKeyRequired bool `protobuf:"varint,14,opt,name=api_key_required,json=apiKeyRequired,proto3" json:"api_key_required,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Bytes of memory that are charged to clients.
+	MemoryBytes   uint64 `protobuf:"varint,15,opt,name=memory_bytes,json=memoryBytes,proto3" json:"memory_bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetStatusResponse) Reset() {
@@ -1403,6 +1405,13 @@ func (x *GetStatusResponse) GetApiKeyRequired() bool {
 		return x.ApiKeyRequired
 	}
 	return false
+}
+
+func (x *GetStatusResponse) GetMemoryBytes() uint64 {
+	if x != nil {
+		return x.MemoryBytes
+	}
+	return 0
 }
 
 // Rights are what an API key may do.
@@ -1717,9 +1726,11 @@ type Limits struct {
 	// How many requests with one key may run under OVERLAP_PARALLEL.
 	KeyParallel uint32 `protobuf:"varint,8,opt,name=key_parallel,json=keyParallel,proto3" json:"key_parallel,omitempty"`
 	// How many requests with one key may wait under OVERLAP_WAIT.
-	KeyWaiting    uint32 `protobuf:"varint,9,opt,name=key_waiting,json=keyWaiting,proto3" json:"key_waiting,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	KeyWaiting uint32 `protobuf:"varint,9,opt,name=key_waiting,json=keyWaiting,proto3" json:"key_waiting,omitempty"`
+	// How many bytes of memory clients may make the server hold.
+	MaxMemoryBytes uint64 `protobuf:"varint,10,opt,name=max_memory_bytes,json=maxMemoryBytes,proto3" json:"max_memory_bytes,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Limits) Reset() {
@@ -1815,6 +1826,13 @@ func (x *Limits) GetKeyWaiting() uint32 {
 	return 0
 }
 
+func (x *Limits) GetMaxMemoryBytes() uint64 {
+	if x != nil {
+		return x.MaxMemoryBytes
+	}
+	return 0
+}
+
 var File_tarry_v1_translation_proto protoreflect.FileDescriptor
 
 const file_tarry_v1_translation_proto_rawDesc = "" +
@@ -1894,7 +1912,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x16\n" +
 	"\x06models\x18\x03 \x03(\tR\x06models\x12\x10\n" +
 	"\x03via\x18\x04 \x01(\tR\x03via\"\x12\n" +
-	"\x10GetStatusRequest\"\xa7\x04\n" +
+	"\x10GetStatusRequest\"\xca\x04\n" +
 	"\x11GetStatusResponse\x12\x18\n" +
 	"\awaiting\x18\x01 \x01(\rR\awaiting\x12%\n" +
 	"\x0ewaiting_urgent\x18\x02 \x01(\rR\rwaitingUrgent\x12\x18\n" +
@@ -1913,7 +1931,8 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x11translated_urgent\x18\v \x01(\v2\x0f.tarry.v1.TallyR\x10translatedUrgent\x12:\n" +
 	"\x10translated_other\x18\f \x01(\v2\x0f.tarry.v1.TallyR\x0ftranslatedOther\x12(\n" +
 	"\x06rights\x18\r \x01(\v2\x10.tarry.v1.RightsR\x06rights\x12(\n" +
-	"\x10api_key_required\x18\x0e \x01(\bR\x0eapiKeyRequired\"\xcb\x01\n" +
+	"\x10api_key_required\x18\x0e \x01(\bR\x0eapiKeyRequired\x12!\n" +
+	"\fmemory_bytes\x18\x0f \x01(\x04R\vmemoryBytes\"\xcb\x01\n" +
 	"\x06Rights\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12!\n" +
 	"\fmin_patience\x18\x02 \x01(\x11R\vminPatience\x12.\n" +
@@ -1939,7 +1958,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x0ereserved_slots\x18\t \x01(\rR\rreservedSlots\x12\x18\n" +
 	"\abackend\x18\n" +
 	" \x01(\tR\abackend\x12\x16\n" +
-	"\x06kernel\x18\v \x01(\tR\x06kernel\"\xd2\x02\n" +
+	"\x06kernel\x18\v \x01(\tR\x06kernel\"\xfc\x02\n" +
 	"\x06Limits\x12$\n" +
 	"\x0emax_text_bytes\x18\x01 \x01(\x04R\fmaxTextBytes\x12#\n" +
 	"\rstream_window\x18\x02 \x01(\rR\fstreamWindow\x12.\n" +
@@ -1953,7 +1972,9 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"cacheBytes\x12!\n" +
 	"\fkey_parallel\x18\b \x01(\rR\vkeyParallel\x12\x1f\n" +
 	"\vkey_waiting\x18\t \x01(\rR\n" +
-	"keyWaiting*W\n" +
+	"keyWaiting\x12(\n" +
+	"\x10max_memory_bytes\x18\n" +
+	" \x01(\x04R\x0emaxMemoryBytes*W\n" +
 	"\x06Format\x12\x16\n" +
 	"\x12FORMAT_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vFORMAT_TEXT\x10\x01\x12\x0f\n" +

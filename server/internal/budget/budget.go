@@ -1,13 +1,12 @@
-// Package budget bounds what clients can make a server hold: on each stream, for each API key,
+// Package budget bounds what requests can make a server hold: on each stream, for each API key,
 // and in all. It only counts. Package request decides when to ask it.
 package budget
 
 import (
 	"errors"
-	"sync"
 	"sync/atomic"
 
-	"github.com/tarry/tarry/internal/access"
+	"github.com/tarry/tarry/internal/quota"
 )
 
 var (
@@ -23,7 +22,7 @@ type Limits struct {
 	Window, WindowBytes int
 	// MaxHeldBytes bounds the text of those requests over all streams.
 	MaxHeldBytes int
-	// MaxQueued is the scheduler's bound on sentences, of which an API key may hold a share.
+	// MaxQueued bounds the sentences of the unfinished ones.
 	MaxQueued int
 	// MaxStreams bounds the open streams.
 	MaxStreams int
@@ -32,53 +31,58 @@ type Limits struct {
 // A Server counts what all streams hold. It is safe for concurrent use.
 type Server struct {
 	limits    Limits
-	opening   sync.Mutex // held by Open, so that streams never counts one that is then refused
-	streams   atomic.Int64
-	heldBytes atomic.Int64
-	backlog   atomic.Int64 // see MaxBacklog
+	resources *quota.Resources
+
+	streams, sentences, bytes *quota.Pool
+	heldBytes                 atomic.Int64 // includes the streams' reserves, which bytes may not
 }
 
 // New returns a budget of which nothing is used.
-func New(limits Limits) *Server { return &Server{limits: limits} }
+func New(limits Limits, resources *quota.Resources) *Server {
+	return &Server{
+		limits:    limits,
+		resources: resources,
+		streams:   quota.NewPool(limits.MaxStreams),
+		sentences: quota.NewPool(limits.MaxQueued),
+		bytes:     quota.NewPool(limits.MaxHeldBytes),
+	}
+}
 
 // Streams returns how many streams are open.
-func (b *Server) Streams() int { return int(b.streams.Load()) }
+func (b *Server) Streams() int { return b.streams.Used() }
 
 // HeldBytes returns how much text they hold.
 func (b *Server) HeldBytes() int64 { return b.heldBytes.Load() }
 
-// Open counts a stream for an API key's account, which is nil if there is no key. The caller must
-// call Close, once.
-func (b *Server) Open(account *access.Account) (*Stream, error) {
-	b.opening.Lock()
-	defer b.opening.Unlock()
-	if b.Streams() >= b.limits.MaxStreams {
+// Refusals returns how often each resource has been refused.
+func (b *Server) Refusals() map[string]uint64 {
+	return map[string]uint64{
+		"streams":   b.streams.Refusals(),
+		"sentences": b.sentences.Refusals(),
+		"bytes":     b.bytes.Refusals(),
+		"memory":    b.resources.Memory.Refusals(),
+	}
+}
+
+// Open counts a stream, which may use the reserve of the class. The caller must call Close, once.
+func (b *Server) Open(client Client, class quota.Class) (*Stream, error) {
+	owner := client.Owner()
+	streams := b.streams.Share(owner)
+	grant, err := streams.Take(class, 1)
+	switch {
+	case errors.Is(err, quota.ErrShareFull):
+		return nil, ErrTooManyOwnStreams
+	case err != nil:
 		return nil, ErrTooManyStreams
 	}
-	s := &Stream{server: b, account: account}
-	if !s.holdShare(access.Amount{Streams: 1}, b.limits.share(false)) {
-		return nil, ErrTooManyOwnStreams
-	}
-	b.streams.Add(1)
-	return s, nil
+	return &Stream{
+		Client: client, server: b, grant: grant,
+		streams: streams, sentences: b.sentences.Share(owner), bytes: b.bytes.Share(owner), memory: b.resources.Memory.Share(owner),
+	}, nil
 }
 
 // Close undoes Open.
 func (s *Stream) Close() {
-	s.releaseShare(access.Amount{Streams: 1})
-	s.server.streams.Add(-1)
-}
-
-// holdBytes counts text as held, unless that would pass the limit and the text is not in a reserve.
-func (b *Server) holdBytes(c Charge) bool {
-	for {
-		before := b.heldBytes.Load()
-		after := before + int64(c.bytes)
-		if after > int64(b.limits.MaxHeldBytes) && !c.InReserve {
-			return false
-		}
-		if b.heldBytes.CompareAndSwap(before, after) {
-			return true
-		}
-	}
+	s.Unspend(s.prepayment.credit)
+	s.streams.Release(s.grant)
 }

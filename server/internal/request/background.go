@@ -1,15 +1,14 @@
 package request
 
 import (
-	"go.uber.org/zap"
-
+	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/server/internal/failure"
 )
 
 // goStartRound calls startRound on a goroutine of its own, because admission can block.
 func (s *Session) goStartRound(r *request) {
 	s.goroutines.Go(func() {
-		defer s.failOnPanic(r)
+		defer panics.Recover(s.service.cfg.Logger, func() { s.failInternally(r) })
 		s.startRound(s.ctx, r)
 	})
 }
@@ -40,10 +39,7 @@ func (s *Session) processAnswered() {
 	}
 }
 
-// failOnPanic, when it is deferred, turns a panic into r's failure.
-func (s *Session) failOnPanic(r *request) {
-	if cause := recover(); cause != nil {
-		s.service.cfg.Logger.Error("panic in a request", zap.Any("panic", cause), zap.Stack("stack"))
-		s.lockAndFinish(r, failure.TextSpecific(failure.EngineFailed("internal error")))
-	}
+// failInternally fails a request whose processing has panicked.
+func (s *Session) failInternally(r *request) {
+	s.lockAndFinish(r, failure.TextSpecific(failure.EngineFailed("%v", panics.ErrInternal)))
 }

@@ -10,6 +10,8 @@ import (
 	"go.uber.org/goleak"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/panics"
+	"github.com/tarry/tarry/internal/quota"
 	"github.com/tarry/tarry/server/internal/budget"
 	"github.com/tarry/tarry/worker"
 )
@@ -39,8 +41,7 @@ func (e gatedEngine) Run(ctx context.Context, ready func(worker.Offer)) error {
 // submitGated submits each text with itself as its id, and returns before the engine answers.
 func submitGated(t *testing.T, texts ...string) (*Session, gatedEngine) {
 	engine := make(gatedEngine)
-	s, _ := newService(t, budget.Limits{Window: 1000, WindowBytes: 1 << 20, MaxHeldBytes: 1 << 20, MaxStreams: 2}, engine).Open(nil)
-	t.Cleanup(s.Close)
+	s := open(t, newService(t, budget.Limits{Window: 1000, WindowBytes: 1 << 20, MaxHeldBytes: 1 << 20, MaxStreams: 2}, engine))
 	for _, text := range texts {
 		if err := s.Submit(t.Context(), &tarryv1.Submit{Id: text[:min(len(text), 10)], Text: text, Target: "de"}); err != nil {
 			t.Fatal(err)
@@ -75,7 +76,7 @@ func TestAPanicInProcessingAnAnswerFailsOnlyItsRequest(t *testing.T) {
 
 	expectText(t, s, "BEFORE.")
 	reply, err := s.Next(t.Context())
-	if failed := reply.GetError(); err != nil || failed.GetMessage() != "internal error" || !failed.GetTextSpecific() {
+	if failed := reply.GetError(); err != nil || failed.GetMessage() != panics.ErrInternal.Error() || !failed.GetTextSpecific() {
 		t.Errorf("got %v, %v", reply, err)
 	}
 	expectText(t, s, "AFTER.")
@@ -100,17 +101,13 @@ func TestAnEngineMayReuseItsWarningsOnceItHasAnswered(t *testing.T) {
 
 func TestSlowProcessingHoldsUpNeitherTheEngineNorOtherRequests(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		long := strings.Repeat("A long text. ", longTextBytes/10)
+		long := strings.Repeat("A long text. ", quota.LongTextBytes/10)
 		s, engine := submitGated(t, "Stuck.", long)
 		s.isProcessing = true // The goroutine for short requests seems to be busy for ever.
 		close(engine)
 
 		expectText(t, s, strings.ToUpper(long))
-		other, err := s.service.Open(nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer other.Close()
+		other := open(t, s.service)
 		if err := other.Submit(t.Context(), &tarryv1.Submit{Text: "Other.", Target: "de"}); err != nil {
 			t.Fatal(err)
 		}

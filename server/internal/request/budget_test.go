@@ -15,13 +15,19 @@ import (
 	"github.com/tarry/tarry/worker"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/quota"
 )
 
 // newService returns a service for the engines. With none, it answers only text that is already
 // in its target language.
 func newService(t *testing.T, limits budget.Limits, engines ...worker.Engine) *Service {
+	return newServiceWith(t, limits, quota.New(1<<30), engines...)
+}
+
+func newServiceWith(t *testing.T, limits budget.Limits, resources *quota.Resources, engines ...worker.Engine) *Service {
+	limits.MaxQueued = 1 << 20
 	cfg := Config{
-		Catalog: route.NewCatalog(nil), Budget: budget.New(limits), Report: func(context.Context, Report) {}, Logger: zap.NewNop(),
+		Catalog: route.NewCatalog(nil), Budget: budget.New(limits, resources), Report: func(context.Context, Report) {}, Logger: zap.NewNop(),
 		MaxTextBytes: limits.WindowBytes, KeyParallel: 2, KeyWaiting: 1,
 	}
 	if len(engines) > 0 {
@@ -37,13 +43,22 @@ func newService(t *testing.T, limits budget.Limits, engines ...worker.Engine) *S
 	return NewService(cfg)
 }
 
+func open(t *testing.T, v *Service) *Session {
+	t.Helper()
+	s, err := v.Open(budget.Client{}, quota.Stream)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(s.Close)
+	return s
+}
+
 func german(bytes int, patience int32) *tarryv1.Submit {
 	return &tarryv1.Submit{Text: strings.Repeat("a", bytes), Source: "de", Target: "de", Patience: &patience}
 }
 
 func TestTheReserveIsBoundedInBytesToo(t *testing.T) {
-	s, _ := newService(t, budget.Limits{Window: 10, WindowBytes: 1 << 20, MaxHeldBytes: 1, MaxStreams: 1}).Open(nil)
-	defer s.Close()
+	s := open(t, newService(t, budget.Limits{Window: 10, WindowBytes: 1 << 20, MaxHeldBytes: 1, MaxStreams: 1}))
 	cases := []struct {
 		bytes    int
 		patience int32
@@ -51,9 +66,9 @@ func TestTheReserveIsBoundedInBytesToo(t *testing.T) {
 	}{
 		{budget.ReserveBytes + 1, 0, tarryv1.ErrorReason_ERROR_REASON_TOO_LARGE},
 		{budget.ReserveBytes, 0, tarryv1.ErrorReason_ERROR_REASON_UNSPECIFIED},
-		{1, 0, tarryv1.ErrorReason_ERROR_REASON_OVERLOADED},
+		{2, 0, tarryv1.ErrorReason_ERROR_REASON_OVERLOADED},
 		{budget.ReserveBytes, -1, tarryv1.ErrorReason_ERROR_REASON_UNSPECIFIED},
-		{1, -1, tarryv1.ErrorReason_ERROR_REASON_OVERLOADED},
+		{2, -1, tarryv1.ErrorReason_ERROR_REASON_OVERLOADED},
 	}
 	for _, c := range cases {
 		_ = s.Submit(t.Context(), german(c.bytes, c.patience))
@@ -65,16 +80,19 @@ func TestTheReserveIsBoundedInBytesToo(t *testing.T) {
 	}
 }
 
-func TestUnsentRepliesAreBoundedOverAllSessions(t *testing.T) {
+func TestUnsentRefusalsAreChargedAndThenStopTheStream(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		v := newService(t, budget.Limits{Window: 2 * budget.MaxBacklog, WindowBytes: 1, MaxHeldBytes: 1, MaxStreams: 3})
+		const kibibytes = quota.MinBytes >> 10
+		resources := quota.New(quota.MinBytes)
+		v := newServiceWith(t, budget.Limits{Window: kibibytes, WindowBytes: 1, MaxHeldBytes: 1, MaxStreams: 3}, resources)
 		fill := func(want int) *Session {
 			t.Helper()
-			s, _ := v.Open(nil)
+			s := open(t, v)
 			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
 			taken := 0
 			go func() {
-				for s.Submit(ctx, german(0, 0)) == nil {
+				for s.Submit(ctx, german(2, 0)) == nil {
 					taken++
 				}
 			}()
@@ -82,35 +100,54 @@ func TestUnsentRepliesAreBoundedOverAllSessions(t *testing.T) {
 			if taken != want {
 				t.Errorf("%d submits were taken, want %d", taken, want)
 			}
-			_, _ = s.Next(ctx)
-			synctest.Wait()
-			if taken != want+1 {
-				t.Errorf("after a reply was read, %d were taken", taken)
-			}
-			cancel()
 			return s
 		}
-		first := fill(budget.FreeReplies + budget.MaxBacklog)
-		second := fill(budget.FreeReplies + 1)
+		const exempt = 96 // A refusal takes 1 KiB.
+		first, second := fill(kibibytes/2+exempt), fill(exempt)
 		first.Close()
-		second.Close()
-		fill(budget.FreeReplies + budget.MaxBacklog).Close() // The closed sessions have left no backlog.
+		if second.Close(); resources.Held() != 0 {
+			t.Errorf("%d bytes are held after the end", resources.Held())
+		}
 	})
 }
 
 func TestALongReplyCountsUntilItHasBeenSent(t *testing.T) {
-	const long = budget.ReserveBytes + 1
-	v := newService(t, budget.Limits{Window: 10, WindowBytes: 1 << 20, MaxHeldBytes: 1 << 20, MaxStreams: 1})
-	s, _ := v.Open(nil)
-	for _, bytes := range []int{long, budget.ReserveBytes, long} {
-		_ = s.Submit(t.Context(), german(bytes, 0))
-	}
-	for _, want := range []int64{4*long + budget.ReserveBytes, long, 3 * long} {
-		if _, _ = s.Next(t.Context()); v.cfg.Budget.HeldBytes() != want {
-			t.Errorf("%d bytes are held, want %d", v.cfg.Budget.HeldBytes(), want)
+	const long = quota.SmallMessageBytes + 1
+	resources := quota.New(1 << 30)
+	s := open(t, newServiceWith(t, budget.Limits{Window: 10, WindowBytes: 1 << 20, MaxHeldBytes: 1 << 20, MaxStreams: 1}, resources))
+	for _, c := range []struct{ bytes, want int }{{long, 3 * long}, {long - 1, 0}, {long, 3 * long}} {
+		_ = s.Submit(t.Context(), german(c.bytes, 0))
+		if resources.Held() < c.bytes {
+			t.Errorf("%d bytes are held for a reply of %d", resources.Held(), c.bytes)
+		}
+		if _, _ = s.Next(t.Context()); resources.Held() != c.want {
+			t.Errorf("%d bytes are held, want %d", resources.Held(), c.want)
 		}
 	}
-	if s.Close(); v.cfg.Budget.HeldBytes() != 0 {
-		t.Errorf("%d bytes are held after the end", v.cfg.Budget.HeldBytes())
+	if s.Close(); resources.Held() != 0 {
+		t.Errorf("%d bytes are held after the end", resources.Held())
+	}
+}
+
+func TestWhenMemoryIsFullLessPatientWorkAndAFewSentencesAreStillAdmitted(t *testing.T) {
+	resources := quota.New(quota.MinBytes)
+	v := newServiceWith(t, budget.Limits{Window: 10, WindowBytes: 4 << 20, MaxHeldBytes: 1 << 30, MaxStreams: 1}, resources)
+	s := open(t, v)
+	resources.Memory.Share("").Force(quota.MinBytes / 2)
+	for _, c := range []struct {
+		bytes    int
+		patience int32
+		want     tarryv1.ErrorReason
+	}{
+		{100, 1, tarryv1.ErrorReason_ERROR_REASON_UNSPECIFIED},
+		{10_000, 1, tarryv1.ErrorReason_ERROR_REASON_OVERLOADED},
+		{10_000, 0, tarryv1.ErrorReason_ERROR_REASON_UNSPECIFIED},
+		{10_000, -1, tarryv1.ErrorReason_ERROR_REASON_UNSPECIFIED},
+		{1 << 20, -1, tarryv1.ErrorReason_ERROR_REASON_OVERLOADED},
+	} {
+		_ = s.Submit(t.Context(), german(c.bytes, c.patience))
+		if reply, err := s.Next(t.Context()); err != nil || reply.GetError().GetReason() != c.want {
+			t.Errorf("%+v: got %v, %v", c, reply.GetError(), err)
+		}
 	}
 }

@@ -11,8 +11,7 @@ import (
 
 func TestAKeyHoldsNothingOnceItsWorkEnds(t *testing.T) {
 	limits := budget.Limits{Window: 10, WindowBytes: 10, MaxHeldBytes: 10, MaxStreams: 1}
-	s, _ := newService(t, limits).Open(nil)
-	defer s.Close()
+	s := open(t, newService(t, limits))
 	for i := range 60 { // text that is in its target language needs no engine
 		_ = s.Submit(t.Context(), &tarryv1.Submit{Text: "a", Source: "de", Target: "de", Key: strconv.Itoa(i), Overlap: tarryv1.Overlap(i % 6)})
 		if reply, err := s.Next(t.Context()); err != nil || reply.GetText() != "a" || len(s.overlaps) != 0 {

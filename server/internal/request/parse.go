@@ -4,20 +4,21 @@ import (
 	"context"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/document"
+	"github.com/tarry/tarry/internal/quota"
+	"github.com/tarry/tarry/server/internal/budget"
 	"github.com/tarry/tarry/server/internal/failure"
 )
 
-const (
-	// maxIDBytes bounds an id and an overlap key.
-	maxIDBytes = 256
-	// longTextBytes takes about a quarter of a millisecond to parse.
-	longTextBytes = 4 << 10
-)
+// maxIDBytes bounds an id and an overlap key.
+const maxIDBytes = 256
 
-// parse checks a submit, routes it and splits its text. If that fails, the request that it
-// returns holds no text and is good only for a reply. The error is ctx's.
+// parse checks a submit, waits for room in the window, and then routes and splits the text. If that
+// fails, the request that it returns holds no text and is good only for a reply. The error is
+// that of [Session.Submit].
 func (s *Session) parse(ctx context.Context, submit *tarryv1.Submit) (*request, *tarryv1.Error, error) {
 	r := &request{
 		id:       failure.Clip(submit.GetId(), maxIDBytes),
@@ -31,23 +32,49 @@ func (s *Session) parse(ctx context.Context, submit *tarryv1.Submit) (*request, 
 		return r, failed, nil
 	}
 
-	// Long texts take turns. A thousand at once would hold the memory of all, and leave a
-	// short text a thousandth of the processors.
-	if len(submit.GetText()) > longTextBytes {
-		if err := s.service.parsers.Acquire(ctx, 1); err != nil {
-			return nil, nil, err
-		}
-		defer s.service.parsers.Release(1)
-	}
-	if failed := r.plan(submit, &s.router); failed != nil {
+	// The message waits for room unparsed, since only its size is known beforehand.
+	defer s.message.Release()
+	class, text := quota.ClassOf(r.patience), submit.GetText()
+	if failed := s.budget.HoldMessage(&s.message, class, proto.Size(submit)); failed != nil {
 		return r, failed, nil
 	}
-	r.bytes = len(submit.GetText())
-	r.cost = s.budget.Cost(submit.GetText())
+	if err := s.lockWithRoom(ctx, len(text)); err != nil {
+		return nil, nil, err
+	}
+	s.mu.Unlock()
+
+	var failed *tarryv1.Error
+	var err error
+	if len(text) > quota.LongTextBytes {
+		memory := documentFormat(submit.GetFormat()).ParseBytes(text)
+		failed, err = s.budget.Parse(ctx, class, memory, func() *tarryv1.Error { return r.plan(submit, &s.router) })
+	} else {
+		failed = r.plan(submit, &s.router)
+	}
+	if failed != nil || err != nil {
+		return r, failed, err
+	}
+	r.bytes = len(text)
+	r.cost = s.budget.Cost(text)
 	if submit.GetKey() != "" {
 		r.overlap = &overlapOptions{overlapKey{submit.GetKey(), r.route.Target}, overlapRule(submit.GetOverlap(), cfg)}
 	}
 	return r, nil, nil
+}
+
+// size returns what a request that has been parsed holds until it finishes.
+func (r *request) size() budget.Size {
+	const (
+		requestBytes  = 768 // The request, its id and timer, and then its reply.
+		sentenceBytes = 256 // A sentence's place in the queue, and its answer.
+		textCopies    = 4   // The source, the same with placeholders, the answers, and the result.
+	)
+	sentences := max(r.pending(), 1)
+	memory := requestBytes + sentences*sentenceBytes + textCopies*r.bytes
+	if r.draft != nil {
+		memory += r.doc.Bytes() + r.draft.Bytes()
+	}
+	return budget.Size{Sentences: sentences, Bytes: r.bytes, Memory: memory}
 }
 
 func validate(submit *tarryv1.Submit, cfg *Config) *tarryv1.Error {

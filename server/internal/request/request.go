@@ -9,6 +9,8 @@ import (
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/access"
+	"github.com/tarry/tarry/internal/panics"
+	"github.com/tarry/tarry/internal/quota"
 	"github.com/tarry/tarry/scheduler"
 	"github.com/tarry/tarry/server/internal/budget"
 	"github.com/tarry/tarry/server/internal/failure"
@@ -70,9 +72,10 @@ func (s *Session) accept(r *request, failed *tarryv1.Error) bool {
 		failed = shuttingDown()
 	}
 	if failed == nil {
-		r.charge, failed = s.budget.Charge(max(r.pending(), 1), r.bytes, r.patience < 0)
+		r.charge, failed = s.budget.Charge(r.size(), quota.ClassOf(r.patience))
 	}
 	if failed != nil {
+		s.budget.Refuse(failed)
 		s.finish(r, failed)
 		return false
 	}
@@ -93,7 +96,8 @@ func (s *Session) startRound(ctx context.Context, r *request) {
 	}
 	step, texts := r.nextRound()
 	work := worker.Work{
-		Terms:   scheduler.Terms{Model: step.Model},
+		// The budget has admitted the request, so the queue need not ask again.
+		Terms:   scheduler.Terms{Model: step.Model, Owner: s.budget.Owner(), Exempt: true},
 		Pair:    step.Pair,
 		Texts:   texts,
 		NoCache: r.noCache,
@@ -111,7 +115,7 @@ func (s *Session) startRound(ctx context.Context, r *request) {
 	defer s.mu.Unlock()
 	switch {
 	case err != nil:
-		if round == 1 {
+		if round == 1 && s.budget.Prepay == 0 {
 			s.budget.Unspend(r.cost)
 		}
 		s.finish(r, notAdmitted(err, len(texts)))
@@ -138,14 +142,13 @@ func (s *Session) beforeAdmission(r *request, terms *scheduler.Terms) (round int
 		}
 	}
 	terms.Patience = r.patience
-	// A request is admitted whole, so a full queue does not refuse its later rounds.
-	terms.Exempt = r.charge.InReserve || r.round > 1
 	return r.round, !r.isFinished
 }
 
 // onAnswer stores the answer to one of a round's sentences. It does no more than that, because
 // it runs on the goroutine that reads all of an engine's answers.
 func (s *Session) onAnswer(r *request, i int, outcome worker.Outcome) {
+	defer panics.Recover(s.service.cfg.Logger, func() { s.failInternally(r) })
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if r.isFinished {
@@ -159,7 +162,7 @@ func (s *Session) onAnswer(r *request, i int, outcome worker.Outcome) {
 	}
 	// Short requests take turns, which keeps their replies in order. Each long one gets a goroutine,
 	// so that it holds up no other.
-	if max(r.bytes, r.answerBytes) > longTextBytes {
+	if max(r.bytes, r.answerBytes) > quota.LongTextBytes {
 		s.goroutines.Go(func() { s.endRound(r) })
 	} else {
 		s.enqueueAnswered(r)
@@ -168,7 +171,7 @@ func (s *Session) onAnswer(r *request, i int, outcome worker.Outcome) {
 
 // endRound processes a round's answers, and then finishes r or starts its next round.
 func (s *Session) endRound(r *request) {
-	defer s.failOnPanic(r)
+	defer panics.Recover(s.service.cfg.Logger, func() { s.failInternally(r) })
 	failed := r.processAnswers(s.service.maxReplyBytes, s.service.cfg.Catalog)
 	if failed != nil || r.pending() == 0 {
 		s.lockAndFinish(r, failed)
@@ -188,20 +191,16 @@ func (s *Session) finish(r *request, failed *tarryv1.Error) {
 	if r.timer != nil {
 		r.timer.Stop()
 	}
-	if failed != nil {
-		if r.ticket != nil {
-			r.ticket.Cancel()
-		}
-		// The reply holds no text, so it needs no charge.
-		s.budget.Refund(r.charge)
-		r.charge = budget.Charge{}
-		s.hasRoom.Notify()
+	if failed != nil && r.ticket != nil {
+		r.ticket.Cancel()
 	}
 
 	reply := r.reply(failed)
 	s.service.cfg.Report(s.callContext, r.report(reply))
-	s.outbox = append(s.outbox, outgoing{reply, r.charge})
-	s.budget.AddReply()
+	s.outbox = append(s.outbox, outgoing{reply, s.budget.Finish(r.charge, reply)})
+	if failed != nil { // Its text has left the window.
+		s.hasRoom.Notify()
+	}
 	s.hasReply.Notify()
 	s.hasProgress.Notify()
 	if r.overlap != nil {

@@ -2,13 +2,11 @@ package request
 
 import (
 	"maps"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"go.uber.org/zap"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/tarry/tarry/server/internal/budget"
 	"github.com/tarry/tarry/server/internal/route"
@@ -41,7 +39,6 @@ type Config struct {
 type Service struct {
 	cfg           Config
 	maxReplyBytes int
-	parsers       *semaphore.Weighted // for long texts
 
 	isDraining atomic.Bool
 	drained    chan struct{} // closed once a drain has finished every request
@@ -55,7 +52,6 @@ func NewService(cfg Config) *Service {
 	return &Service{
 		cfg:           cfg,
 		maxReplyBytes: max(maxGrowth*cfg.MaxTextBytes, minReplyLimit),
-		parsers:       semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
 		drained:       make(chan struct{}),
 		sessions:      make(map[*Session]struct{}),
 	}

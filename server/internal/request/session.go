@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
-	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/internal/overlap"
+	"github.com/tarry/tarry/internal/quota"
 	"github.com/tarry/tarry/internal/wake"
 	"github.com/tarry/tarry/scheduler"
 	"github.com/tarry/tarry/server/internal/budget"
@@ -20,7 +20,9 @@ import (
 // Reprioritize and CloseSend while another calls Next. Any goroutine may call Close.
 type Session struct {
 	service *Service
-	router  route.Router // used only by the goroutine that submits
+	// These two belong to the goroutine that submits.
+	router  route.Router
+	message quota.Hold // the memory of the submit that is being parsed
 
 	goroutines sync.WaitGroup  // those that end rounds and start later ones
 	ctx        context.Context // ends when the session is closed
@@ -49,10 +51,9 @@ type outgoing struct {
 	charge budget.Charge
 }
 
-// Open starts a session for an API key's account, which is nil if there is no key. It fails as
-// [budget.Server.Open] does. The caller must call Close.
-func (v *Service) Open(account *access.Account) (*Session, error) {
-	b, err := v.cfg.Budget.Open(account)
+// Open starts a session. Its arguments and errors are those of [budget.Server.Open]. The caller must call Close.
+func (v *Service) Open(client budget.Client, class quota.Class) (*Session, error) {
+	b, err := v.cfg.Budget.Open(client, class)
 	if err != nil {
 		return nil, err
 	}
@@ -183,12 +184,8 @@ func cancelled() *tarryv1.Error {
 
 // notAdmitted explains why the scheduler refused a request's sentences.
 func notAdmitted(err error, sentences int) *tarryv1.Error {
-	switch {
-	case errors.Is(err, scheduler.ErrFull):
-		return failure.Overloaded(scheduler.ErrFull.Error())
-	case errors.Is(err, scheduler.ErrTooMany):
+	if errors.Is(err, scheduler.ErrTooMany) {
 		return failure.TooLarge("the text has %d sentences: %v", sentences, err)
-	default: // The client went away while the sequence counter wrapped.
-		return cancelled()
 	}
+	return cancelled() // The client went away while the sequence counter wrapped.
 }

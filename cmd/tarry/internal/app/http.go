@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 
+	"github.com/tarry/tarry/internal/quota"
 	"github.com/tarry/tarry/server"
 	"github.com/tarry/tarry/server/web"
 )
@@ -32,10 +33,11 @@ func openHTTPPort(cfg ServeConfig, stops *stopList) (*httpPort, error) {
 		scheme = "https://"
 	}
 	cfg.Web.Logger = cfg.Logger
+	cfg.Web.Registry = cfg.Server.Metrics
 	cfg.Web.ClientTimeout = cfg.Server.SendTimeout
 	port := &httpPort{url: scheme + listener.Addr().String(), closeConn: func() {}}
 	stops.add(func() { port.closeConn() }) // The connection outlives the front, whose last replies come over it.
-	port.front = web.Start(cfg.TLS.Listen(listener, "http/1.1"), cfg.Web)
+	port.front = web.Start(cfg.TLS.Listen(quota.MeterHeaders(listener), "http/1.1"), cfg.Web)
 	stops.addFallible(port.front.Close)
 	return port, nil
 }

@@ -1,12 +1,12 @@
 package app
 
 import (
-	"math"
-
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"go.uber.org/zap"
 	"google.golang.org/grpc/experimental"
 	"google.golang.org/grpc/mem"
+
+	"github.com/tarry/tarry/internal/quota"
 )
 
 // init adds buffer sizes between 32 KiB and 1 MiB to gRPC's pool, which only an init function may do.
@@ -24,17 +24,7 @@ func init() {
 // unless GOMEMLIMIT is set. Otherwise it would let the heap grow to twice what is in use.
 func limitMemory(log *zap.Logger) {
 	const heapShare = 0.7 // The engine's process shares a container's cap.
-	lowestCap := func() (uint64, error) {
-		limit := dataLimit()
-		if group, err := memlimit.FromCgroup(); err == nil {
-			limit = min(limit, group)
-		}
-		if limit >= math.MaxInt64 {
-			return 0, memlimit.ErrNoLimit
-		}
-		return limit, nil
-	}
-	if _, err := memlimit.Set(memlimit.WithProvider(lowestCap), memlimit.WithRatio(heapShare)); err != nil {
+	if _, err := memlimit.Set(memlimit.WithProvider(quota.MemoryCap), memlimit.WithRatio(heapShare)); err != nil {
 		log.Warn("the cap on memory is not heeded", zap.Error(err))
 	}
 }

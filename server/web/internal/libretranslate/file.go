@@ -4,7 +4,6 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/tarry/tarry/server/web/internal/translate"
@@ -32,7 +31,8 @@ func (a api) serveTranslateFile(w http.ResponseWriter, r *transport.Request, f *
 	if err != nil {
 		return err
 	}
-	link := url.URL{Scheme: "http", Host: r.Host, Path: "/download_file/" + a.service.Downloads.Add(upload.OutputName, content)}
+	secret := a.service.Downloads.Add(r.Resources.Downloads.Share(r.Owner()), upload.OutputName, content)
+	link := url.URL{Scheme: "http", Host: r.Host, Path: "/download_file/" + secret}
 	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
 		link.Scheme = "https"
 	}
@@ -41,13 +41,13 @@ func (a api) serveTranslateFile(w http.ResponseWriter, r *transport.Request, f *
 }
 
 func (a api) serveDownload(w http.ResponseWriter, r *transport.Request) error {
-	file, ok := a.service.Downloads.Get(r.PathValue("name"))
+	name, content, ok := a.service.Downloads.Open(r.PathValue("name"))
 	if !ok {
 		return transport.Errorf(http.StatusNotFound, "there is no such file, or it has expired")
 	}
 	// Whatever the file holds, a browser must not show it as a page of this origin.
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
-	http.ServeContent(w, r.Request, "", time.Time{}, strings.NewReader(file.Content))
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	http.ServeContent(w, r.Request, "", time.Time{}, content)
 	return nil
 }

@@ -1,151 +1,106 @@
 package libretranslate
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"mime"
-	"mime/multipart"
 	"net/http"
-	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/tarry/tarry/client"
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/server/web/internal/translate"
 	"github.com/tarry/tarry/server/web/internal/transport"
 )
+
+// fieldNames are the fields that are read. Others are ignored.
+var fieldNames = []string{"q", "file", "source", "target", "format", "api_key", "alternatives", "patience", "no_cache"}
+
+// maxScalarBytes bounds a field other than q and file, none of which is valid at that length.
+const maxScalarBytes = 1 << 10
 
 // A Form is a request's fields, whether they came as JSON, as a form or in the query.
 type Form struct {
 	q       []string
 	isArray bool // whether q was an array
-	file    *multipart.FileHeader
+	file    *translate.File
 
-	source, target, format, apiKey, alternatives, patience string
+	source, target, format, alternatives, patience string
 	// NoCache is the field no_cache, which only the page's route reads.
 	NoCache string
 }
 
 // WithForm wraps a handler that takes a form. The API key may be one of its fields.
 func WithForm(h func(http.ResponseWriter, *transport.Request, *Form) error) transport.Handler {
-	return transport.WithBody(parseForm, h)
+	parse := func(r *transport.Request, body []byte) (*Form, error) {
+		return parseForm(r.Request, body, r.Limits)
+	}
+	return transport.WithBody(transport.BodyFormat[*Form]{FindKey: findKey, Parse: parse}, h)
 }
 
-// scalars names the fields that hold one short value. Others are ignored.
-func (f *Form) scalars() map[string]*string {
-	return map[string]*string{
-		"source": &f.source, "target": &f.target, "format": &f.format, "api_key": &f.apiKey,
-		"alternatives": &f.alternatives, "patience": &f.patience, "no_cache": &f.NoCache,
+func findKey(r *http.Request, body []byte) (apiKey string, err error) {
+	const name = "api_key"
+	all, err := readFields(r, body, name)
+	for _, f := range all {
+		err = cmp.Or(err, f.scalar(name, &apiKey))
 	}
+	return strings.TrimSpace(apiKey), err
 }
 
 // parseForm takes each field from the body, or else from the query, or else from a header.
-func parseForm(r *http.Request, body []byte) (f *Form, apiKey string, err error) {
-	f = &Form{patience: r.Header.Get("Patience")}
-	if err := f.addEncoded(r.URL.RawQuery); err != nil {
-		return nil, "", err
-	}
-	kind, params, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
-	switch {
-	case len(body) == 0:
-	case kind == "application/json" || strings.HasSuffix(kind, "+json"):
-		err = f.addJSON(body)
-	case kind == "multipart/form-data":
-		err = f.addMultipart(body, params["boundary"])
-	case kind == "application/x-www-form-urlencoded" && body[0] != '{':
-		err = f.addEncoded(string(body))
-	default:
-		err = transport.BadRequest("the body must be a form, or JSON with the header Content-Type: application/json")
-	}
-	return f, strings.TrimSpace(f.apiKey), err
-}
-
-// semicolonOrPercent matches a semicolon, or a percent sign with its escape if it has one. Forms that
-// are typed for curl leave both signs unescaped, and LibreTranslate takes them as text.
-var semicolonOrPercent = regexp.MustCompile(`;|%(?:[[:xdigit:]]{2})?`)
-
-func (f *Form) addEncoded(encoded string) error {
-	values, err := url.ParseQuery(semicolonOrPercent.ReplaceAllStringFunc(encoded, func(match string) string {
-		if len(match) > 1 {
-			return match
-		}
-		return url.QueryEscape(match)
-	}))
-	if err != nil {
-		return transport.BadRequest("the form is broken: %v", err)
-	}
-	return f.addValues(values)
-}
-
-func (f *Form) addMultipart(body []byte, boundary string) error {
-	parts, err := multipart.NewReader(bytes.NewReader(body), boundary).ReadForm(int64(len(body))) // This limit keeps it in memory.
-	if err != nil {
-		return transport.BadRequest("the multipart form is broken: %.200v", err)
-	}
-	files := parts.File["file"]
-	if len(files) > 1 {
-		return transport.BadRequest("there are %d files; send one at a time", len(files))
-	}
-	if len(files) == 1 {
-		f.file = files[0]
-	}
-	return f.addValues(parts.Value)
-}
-
-func (f *Form) addValues(values url.Values) error {
-	for name, field := range f.scalars() {
-		*field = cmp.Or(values.Get(name), *field)
-		if !utf8.ValidString(*field) {
-			return transport.BadRequest("%s is not UTF-8", name)
+func parseForm(r *http.Request, body []byte, limits *tarryv1.Limits) (*Form, error) {
+	all, err := readFields(r, body, fieldNames...)
+	f := &Form{patience: r.Header.Get("Patience")}
+	for _, from := range all {
+		if err == nil {
+			err = f.add(from, limits)
 		}
 	}
-	switch q := values["q"]; {
-	case len(q) == 0:
-	case len(q) > 1:
+	return f, err
+}
+
+func (f *Form) add(from *fields, limits *tarryv1.Limits) error {
+	for name, value := range map[string]*string{
+		"source": &f.source, "target": &f.target, "format": &f.format,
+		"alternatives": &f.alternatives, "patience": &f.patience, "no_cache": &f.NoCache,
+	} {
+		if err := from.scalar(name, value); err != nil {
+			return err
+		}
+		if len(*value) > maxScalarBytes {
+			return transport.BadRequest("%s has more than %d bytes", name, maxScalarBytes)
+		}
+	}
+	f.file = from.file
+	switch q := from.values["q"]; {
+	case from.files > 1:
+		return transport.BadRequest("there are %d files; send one at a time", from.files)
+	case from.json["q"] != nil:
+		return f.setJSONTexts(from.json["q"], limits)
+	case from.counts["q"] > 1:
 		return transport.BadRequest("a form takes one q; send several as an array, in JSON")
-	case !utf8.ValidString(q[0]):
+	case !utf8.ValidString(q):
 		return transport.BadRequest("q is not UTF-8")
-	default: // Browsers turn every line end in a form into CRLF.
-		f.q = []string{strings.ReplaceAll(strings.ReplaceAll(q[0], "\r\n", "\n"), "\r", "\n")}
+	case from.counts["q"] == 1: // Browsers turn every line end in a form into CRLF.
+		f.q = []string{strings.ReplaceAll(strings.ReplaceAll(q, "\r\n", "\n"), "\r", "\n")}
 	}
 	return nil
 }
 
-func (f *Form) addJSON(body []byte) error {
-	body, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), body)
-	if err != nil || !utf8.Valid(body) {
-		return transport.BadRequest("the JSON is not UTF-8")
-	}
-	var object map[string]json.RawMessage
-	if err := json.Unmarshal(body, &object); err != nil && !json.Valid(body) {
-		return transport.BadRequest("the body is not JSON: %v", err)
-	}
-	if object == nil {
-		return transport.BadRequest("the JSON must be an object")
-	}
-
-	for name, field := range f.scalars() {
-		if raw := object[name]; raw != nil && json.Unmarshal(raw, field) != nil {
-			*field = string(raw) // It is a number, or its field's own check will refuse it.
+func (f *Form) setJSONTexts(raw []byte, limits *tarryv1.Limits) error {
+	f.isArray = raw[0] == '['
+	f.q = make([]string, 1)
+	var into any = &f.q[0]
+	if f.isArray {
+		var counted []skippedValue
+		_ = json.Unmarshal(raw, &counted) // It is an array, and any element will do.
+		if err := translate.CheckCount(limits, "q", len(counted)); err != nil {
+			return err
 		}
+		into = &f.q
 	}
-	switch raw := object["q"]; {
-	case raw == nil:
-	case raw[0] == '[':
-		f.q = nil
-		f.isArray = true
-		err = json.Unmarshal(raw, &f.q)
-	default:
-		f.q = make([]string, 1)
-		err = json.Unmarshal(raw, &f.q[0])
-	}
-	if err != nil {
+	if json.Unmarshal(raw, into) != nil {
 		return transport.BadRequest("q must be a string, or an array of strings")
 	}
 	return nil

@@ -1,12 +1,16 @@
 package libretranslate
 
 import (
+	"cmp"
+	"fmt"
 	"net/http"
 	"net/url"
+	"runtime"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/server/web/internal/transport"
 )
 
@@ -16,7 +20,9 @@ func FuzzParseForm(f *testing.F) {
 	f.Add("multipart/form-data; boundary=b", "", "--b\r\nContent-Disposition: form-data; name=q\r\n\r\nHi\r\n--b--\r\n")
 	f.Fuzz(func(t *testing.T, kind, query, body string) {
 		r := &http.Request{Header: http.Header{"Content-Type": {kind}}, URL: &url.URL{RawQuery: query}}
-		form, _, err := parseForm(r, []byte(body))
+		_, keyErr := findKey(r, []byte(body))
+		form, err := parseForm(r, []byte(body), &tarryv1.Limits{StreamWindow: 2})
+		err = cmp.Or(keyErr, err)
 		if err != nil {
 			if status := transport.AsError(err).Status; status != http.StatusBadRequest {
 				t.Fatalf("status %d: %v", status, err)
@@ -24,8 +30,50 @@ func FuzzParseForm(f *testing.F) {
 			return
 		}
 		all := strings.Join(append(form.q, form.source, form.target), " ")
-		if !utf8.ValidString(all) || !form.isArray && len(form.q) > 1 {
+		if !utf8.ValidString(all) || !form.isArray && len(form.q) > 1 || len(form.q) > 2 {
 			t.Fatalf("accepted %+v", form)
 		}
 	})
+}
+
+func FuzzUnescapeAgreesWithTheLibraryWhereThatAccepts(f *testing.F) {
+	f.Add("a+b%20c%e2%82%AC%")
+	f.Add("%41")
+	f.Fuzz(func(t *testing.T, escaped string) {
+		got := unescape([]byte(escaped))
+		if want, err := url.QueryUnescape(escaped); err == nil && got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
+}
+
+func TestABodyOfManyShortFieldsTakesNoMoreMemoryThanIsCharged(t *testing.T) {
+	const n, asJSON, asForm = 200_000, "application/json", "application/x-www-form-urlencoded"
+	numbered := func(format string) string {
+		var all strings.Builder
+		for i := range n {
+			fmt.Fprintf(&all, format, i)
+		}
+		return all.String()
+	}
+	for _, c := range []struct{ kind, body string }{
+		{asJSON, `{"q":[` + strings.Repeat(`"",`, n) + `""]}`},
+		{asJSON, `{` + numbered(`"%d":0,`) + `"q":"a"}`},
+		{asForm, numbered("%d=&")},
+		{asForm, strings.Repeat("q=&", n)},
+		{asForm, "q=" + strings.Repeat("%;", n)},
+	} {
+		r, body := &http.Request{Header: http.Header{"Content-Type": {c.kind}}, URL: new(url.URL)}, []byte(c.body)
+		var before, after runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&before)
+		all, _ := readFields(r, body, fieldNames...)
+		form, _ := parseForm(r, body, &tarryv1.Limits{StreamWindow: 4096})
+		runtime.GC()
+		runtime.ReadMemStats(&after)
+		if held := int(after.HeapAlloc) - int(before.HeapAlloc); held > 3*len(body) {
+			t.Errorf("%.20s: %d bytes are held for a body of %d", c.body, held, len(body))
+		}
+		runtime.KeepAlive([]any{all, form, body})
+	}
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
-	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/lang"
 	"github.com/tarry/tarry/server/web/internal/translate"
 	"github.com/tarry/tarry/server/web/internal/transport"
@@ -88,7 +87,11 @@ func serveDetect(w http.ResponseWriter, r *transport.Request, f *Form) error {
 	for i, l := range served {
 		tags[i], _ = lang.Parse(l.Code) // The server lists only valid tags.
 	}
-	tag, confidence := lang.Guess(texts.Sample(document.Text), tags)
+	sample, err := texts.SampleForDetection(r)
+	if err != nil {
+		return err
+	}
+	tag, confidence := lang.Guess(sample, tags)
 	transport.WriteJSON(w, http.StatusOK, detectionOf(tag.String(), confidence))
 	return nil
 }

@@ -31,21 +31,12 @@ func Routes(metrics http.Handler) transport.Routes {
 		},
 	}
 	if metrics != nil {
-		routes.SameOrigin["GET /metrics"] = withKeyEvenIfFull(metrics)
+		routes.SameOrigin["GET /metrics"] = transport.WithKey(func(w http.ResponseWriter, r *transport.Request) error {
+			metrics.ServeHTTP(w, r.Request)
+			return nil
+		})
 	}
 	return routes
-}
-
-// withKeyEvenIfFull is like WithKey, but serves when the backend has no stream to spare, which is
-// when a scrape matters most. The backend reports that only after it has accepted the key.
-func withKeyEvenIfFull(h http.Handler) transport.Handler {
-	return transport.WithBackend(func(w http.ResponseWriter, r *transport.Request) error {
-		if err := r.Authenticate(); err != nil && status.Code(err) != codes.ResourceExhausted {
-			return err
-		}
-		h.ServeHTTP(w, r.Request)
-		return nil
-	})
 }
 
 func serveHealth(w http.ResponseWriter, _ *transport.Request) error {

@@ -1,70 +1,114 @@
 package translate
 
 import (
+	"container/list"
 	"crypto/rand"
+	"io"
+	"io/fs"
 	"path"
+	"strings"
 	"sync"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"github.com/tarry/tarry/internal/quota"
 )
 
-// Translated files are kept for downloadTTL. Past either bound, the oldest go sooner.
 const (
-	downloadTTL      = 30 * time.Minute
-	maxDownloads     = 4096
-	maxDownloadBytes = 128 << 20
+	downloadTTL = 30 * time.Minute
+	// downloadBytes is the memory of a download, apart from its content.
+	downloadBytes = 1 << 10
 )
 
 // Downloads holds translated files in memory, under secrets that cannot be guessed.
 type Downloads struct {
-	mu    sync.Mutex
-	files *simplelru.LRU[string, Download]
-	bytes int
+	mu       sync.Mutex
+	bySecret map[string]*download
+	byOwner  map[*quota.Share]*list.List // of secrets, the oldest first
 }
 
-// A Download is a translated file.
-type Download struct {
-	Name, Content string
+type download struct {
+	name, content string
 	expiry        *time.Timer
+	share         *quota.Share
+	grant         quota.Grant
+	element       *list.Element // in its owner's list
 }
 
 func newDownloads() *Downloads {
-	d := new(Downloads)
-	d.files, _ = simplelru.NewLRU(maxDownloads, func(_ string, evicted Download) { // Only a size below 1 fails.
-		evicted.expiry.Stop()
-		d.bytes -= len(evicted.Content)
-	})
-	return d
+	return &Downloads{bySecret: make(map[string]*download), byOwner: make(map[*quota.Share]*list.List)}
 }
 
-// Add keeps a file, and returns its secret.
-func (d *Downloads) Add(name, content string) string {
+// Add keeps a file for downloadTTL, and returns its secret. To make room, it removes the oldest
+// files of the same share. The newest is always kept, since its translation has been paid for.
+func (d *Downloads) Add(share *quota.Share, name, content string) string {
 	secret := rand.Text() + path.Ext(name)
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.bytes += len(content)
-	d.files.Add(secret, Download{Name: name, Content: content, expiry: time.AfterFunc(downloadTTL, func() {
+	if d.byOwner[share] == nil {
+		d.byOwner[share] = list.New()
+	}
+	own, bytes := d.byOwner[share], downloadBytes+len(content)
+	grant, err := share.Take(quota.Patient, bytes)
+	for err != nil && own.Len() > 0 {
+		d.remove(own.Front().Value.(string))
+		grant, err = share.Take(quota.Patient, bytes)
+	}
+	if err != nil {
+		grant = share.Force(bytes)
+	}
+	expiry := time.AfterFunc(downloadTTL, func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.files.Remove(secret)
-	})})
-	for d.bytes > maxDownloadBytes && d.files.Len() > 1 {
-		d.files.RemoveOldest()
-	}
+		d.remove(secret)
+	})
+	d.bySecret[secret] = &download{name: name, content: content, expiry: expiry, share: share, grant: grant, element: own.PushBack(secret)}
 	return secret
 }
 
-// Get returns the file that has the secret.
-func (d *Downloads) Get(secret string) (Download, bool) {
+// remove needs the lock.
+func (d *Downloads) remove(secret string) {
+	if file := d.bySecret[secret]; file != nil {
+		file.expiry.Stop()
+		file.share.Release(file.grant)
+		d.byOwner[file.share].Remove(file.element)
+		delete(d.bySecret, secret)
+	}
+}
+
+// Open returns the name and the content of the file that has the secret.
+func (d *Downloads) Open(secret string) (name string, content io.ReadSeeker, ok bool) {
+	file := d.find(secret)
+	if file == nil {
+		return "", nil, false
+	}
+	return file.name, io.NewSectionReader(downloadReader{d, secret}, 0, int64(len(file.content))), true
+}
+
+func (d *Downloads) find(secret string) *download {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.files.Peek(secret)
+	return d.bySecret[secret]
+}
+
+// A downloadReader looks its file up for each read, so that a slow client cannot keep a removed one in memory.
+type downloadReader struct {
+	downloads *Downloads
+	secret    string
+}
+
+func (r downloadReader) ReadAt(p []byte, offset int64) (int, error) {
+	file := r.downloads.find(r.secret)
+	if file == nil {
+		return 0, fs.ErrNotExist
+	}
+	return strings.NewReader(file.content).ReadAt(p, offset)
 }
 
 // Clear drops all files, and stops their timers.
 func (d *Downloads) Clear() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.files.Purge()
+	for secret := range d.bySecret {
+		d.remove(secret)
+	}
 }

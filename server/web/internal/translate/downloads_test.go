@@ -1,42 +1,50 @@
 package translate
 
 import (
-	"fmt"
+	"io"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/tarry/tarry/internal/quota"
 )
 
-func TestDownloadsExpireAndAreBounded(t *testing.T) {
+func TestDownloadsExpireAndAKeyEvictsOnlyItsOwn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := newDownloads()
-		defer d.Clear()
+		const fileBytes = 10_000
+		pool, content := quota.NewPool(8*fileBytes), strings.Repeat("a", fileBytes-downloadBytes)
+		ann, bob := pool.Share("ann"), pool.Share("bob")
 		expect := func(secret string, want bool) {
 			t.Helper()
 			synctest.Wait()
-			if _, kept := d.Get(secret); kept != want {
+			if _, _, kept := d.Open(secret); kept != want {
 				t.Errorf("kept = %v, want %v", kept, want)
 			}
 		}
 
-		secret := d.Add("a.txt", "text")
+		secret := d.Add(ann, "a.txt", "text")
 		time.Sleep(downloadTTL - 1)
 		expect(secret, true)
 		time.Sleep(time.Nanosecond)
 		expect(secret, false)
 
-		secret = d.Add("a.txt", strings.Repeat("a", maxDownloadBytes-1))
-		second := d.Add("a.txt", "a")
-		expect(secret, true)
-		d.Add("a.txt", "a")
-		expect(secret, false)
-
-		for i := range maxDownloads - 2 {
-			d.Add(fmt.Sprint(i), "")
+		bobs, first := d.Add(bob, "b.txt", content), d.Add(ann, "a.txt", content)
+		_, reader, _ := d.Open(first)
+		d.Add(ann, "a.txt", content)
+		d.Add(ann, "a.txt", content)
+		expect(first, true)
+		d.Add(ann, "a.txt", content)
+		expect(first, false)
+		if _, err := io.ReadAll(reader); err == nil {
+			t.Error("a reader has kept a removed file")
 		}
-		expect(second, true)
-		d.Add("last", "")
-		expect(second, false)
+		expect(d.Add(ann, "huge.txt", strings.Repeat(content, 10)), true)
+		expect(bobs, true)
+
+		if d.Clear(); pool.Used() != 0 {
+			t.Errorf("%d bytes are still charged", pool.Used())
+		}
 	})
 }

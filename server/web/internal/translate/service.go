@@ -5,8 +5,6 @@ package translate
 import (
 	"fmt"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/tarry/tarry/client"
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/access"
@@ -22,15 +20,11 @@ type Service struct {
 	Downloads *Downloads
 
 	textPatience, filePatience int32
-	parsing                    *semaphore.Weighted
 }
 
 // NewService returns a service with the given default patiences. The caller must clear its Downloads.
 func NewService(textPatience, filePatience int32) *Service {
-	return &Service{
-		Downloads: newDownloads(), parsing: semaphore.NewWeighted(maxParsing),
-		textPatience: textPatience, filePatience: filePatience,
-	}
+	return &Service{Downloads: newDownloads(), textPatience: textPatience, filePatience: filePatience}
 }
 
 // setPatience gives a request the fallback if it has no patience, and raises one that its API key

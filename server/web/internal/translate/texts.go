@@ -3,9 +3,7 @@ package translate
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/tarry/tarry/client"
@@ -14,6 +12,7 @@ import (
 	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/lang"
 	"github.com/tarry/tarry/internal/pipeline"
+	"github.com/tarry/tarry/internal/quota"
 	"github.com/tarry/tarry/server/web/internal/transport"
 )
 
@@ -26,19 +25,23 @@ type Texts struct {
 	values []string
 }
 
+// CheckCount refuses more texts than fit a stream's window.
+func CheckCount(limits *tarryv1.Limits, field string, count int) error {
+	if most := int(limits.GetStreamWindow()); count > most {
+		return transport.BadRequest("%s has %d texts; the limit is %d", field, count, most)
+	}
+	return nil
+}
+
 // NewTexts checks a field's values, so that the backend will not refuse one after it has worked on the others.
 func NewTexts(r *transport.Request, field string, values []string) (Texts, error) {
-	t := Texts{field, values}
-	maxTexts, maxBytes := int(r.Limits.GetStreamWindow()), int(r.Limits.GetMaxTextBytes())
-	if len(values) > maxTexts {
-		return t, transport.BadRequest("%s has %d texts; the limit is %d", field, len(values), maxTexts)
-	}
+	t, maxBytes := Texts{field, values}, int(r.Limits.GetMaxTextBytes())
 	for i, text := range values {
 		if len(text) > maxBytes {
 			return t, transport.BadRequest("%sthe text has %d bytes; the limit is %d", t.prefix(i), len(text), maxBytes)
 		}
 	}
-	return t, nil
+	return t, CheckCount(r.Limits, field, len(values))
 }
 
 // prefix starts a message about one of several texts.
@@ -49,56 +52,85 @@ func (t Texts) prefix(i int) string {
 	return fmt.Sprintf("%s[%d]: ", t.field, i)
 }
 
-// Sample returns some prose from the first texts. It skips a text that cannot be parsed, which the backend will refuse.
-func (t Texts) Sample(format document.Format) string {
-	var sample strings.Builder
+// admit charges the request for its texts, and for their translations and the reply that will hold those.
+func (t Texts) admit(r *transport.Request, class quota.Class) error {
+	const copies, textBytes = 4, 256
+	bytes := 0
 	for _, text := range t.values {
-		if sample.Len() >= sampleBytes {
-			break
-		}
-		if doc, err := document.Parse(text, document.Options{Format: format}); err == nil {
-			sample.WriteString(doc.Sample())
-		}
+		bytes += textBytes + copies*len(text)
 	}
-	return sample.String()
+	return r.Admit(class, bytes)
 }
 
-// checkRate refuses several texts as a whole. Left to the backend, the first ones would use up
-// the rate at every attempt, and the last would never fit.
-func (t Texts) checkRate(rights *tarryv1.Rights) error {
-	rate := int(rights.GetRate())
-	if rate == 0 || len(t.values) == 1 {
-		return nil
+// SampleForDetection admits a request that translates nothing, and returns some prose from its first texts.
+func (t Texts) SampleForDetection(r *transport.Request) (string, error) {
+	if err := t.admit(r, quota.Normal); err != nil {
+		return "", err
 	}
-	characters := 0
-	for _, text := range t.values {
-		characters += utf8.RuneCountInString(text)
-	}
-	if characters > rate {
-		return transport.BadRequest("%s has %d characters; this API key's rate is %d a minute", t.field, characters, rate)
-	}
-	if missing := characters - int(rights.GetRateLeft()); missing > 0 {
-		return &transport.Error{
-			Status:     http.StatusTooManyRequests,
-			Message:    fmt.Sprintf("this API key is past its rate of %d characters a minute", rate),
-			RetryAfter: time.Duration(missing) * time.Minute / time.Duration(rate),
+	return t.sample(r, quota.Normal, document.Text)
+}
+
+// sample skips a text that cannot be parsed, which the backend will refuse.
+func (t Texts) sample(r *transport.Request, class quota.Class, format document.Format) (string, error) {
+	var sample strings.Builder
+	for i := 0; i < len(t.values) && sample.Len() < sampleBytes; i++ {
+		text := t.values[i]
+		add := func() error {
+			if doc, err := document.Parse(text, document.Options{Format: format}); err == nil {
+				sample.WriteString(doc.Sample())
+			}
+			return nil
+		}
+		if i == 0 && len(text) <= quota.LongTextBytes {
+			_ = add() // It has no error.
+		} else if err := r.Parse(class, format.ParseBytes(text), add); err != nil {
+			return "", err
 		}
 	}
-	return nil
+	return sample.String(), nil
+}
+
+// intent tells the backend of all the texts at once. Charged one by one, the first ones would use up
+// the rate at every attempt, and the last would never fit.
+func (t Texts) intent(patience int32, rights *tarryv1.Rights) (access.Intent, error) {
+	intent, rate := access.Intent{Patience: patience}, int(rights.GetRate())
+	if rate == 0 || len(t.values) == 1 {
+		return intent, nil
+	}
+	for _, text := range t.values {
+		intent.Characters += utf8.RuneCountInString(text)
+	}
+	if intent.Characters > rate {
+		return intent, transport.BadRequest("%s has %d characters; this API key's rate is %d a minute", t.field, intent.Characters, rate)
+	}
+	return intent, nil
+}
+
+// detectSource replaces a request's "auto" with the texts' language, and returns a confidence from 0 to 1.
+func (t Texts) detectSource(r *transport.Request, req *client.Request) (confidence float64, err error) {
+	format := document.Text
+	if req.Format == tarryv1.Format_FORMAT_HTML {
+		format = document.HTML
+	}
+	sample, err := t.sample(r, quota.ClassOf(req.Patience), format)
+	if err != nil {
+		return 0, err
+	}
+	return detectSource(r, req, sample)
 }
 
 // TranslateTexts sends req once for each text. It fails if any text does, and at once if the queue is full.
 func (s *Service) TranslateTexts(r *transport.Request, req client.Request, texts Texts) (result Result, err error) {
-	if err := texts.checkRate(r.Rights); err != nil {
+	result.Warnings = setPatience(&req, access.TextPatience(s.textPatience, r.Rights), r.Rights)
+	intent, err := texts.intent(req.Patience, r.Rights)
+	if err != nil {
 		return result, err
 	}
-	result.Warnings = setPatience(&req, access.TextPatience(s.textPatience, r.Rights), r.Rights)
+	if err := texts.admit(r, quota.ClassOf(req.Patience)); err != nil {
+		return result, err
+	}
 	if lang.IsAuto(req.Source) {
-		format := document.Text
-		if req.Format == tarryv1.Format_FORMAT_HTML {
-			format = document.HTML
-		}
-		result.Confidence, err = detectSource(r, &req, texts.Sample(format))
+		result.Confidence, err = texts.detectSource(r, &req)
 		if err != nil {
 			return result, err
 		}
@@ -108,7 +140,7 @@ func (s *Service) TranslateTexts(r *transport.Request, req client.Request, texts
 	result.Translations = make([]string, len(texts.values))
 
 	open := func(ctx context.Context) (pipeline.Stream, error) {
-		stream, err := tarryv1.NewTranslationServiceClient(r.Conn).Translate(ctx)
+		stream, err := tarryv1.NewTranslationServiceClient(r.Conn).Translate(access.WithIntent(ctx, intent))
 		return noRetryStream{stream}, err
 	}
 	doc := &pipeline.Document{Request: req, Pieces: pipeline.Texts(texts.values), OnReply: result.record}

@@ -1,10 +1,11 @@
 package translate
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"mime/multipart"
 	"path"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/lang"
 	"github.com/tarry/tarry/internal/pipeline"
+	"github.com/tarry/tarry/internal/quota"
 	"github.com/tarry/tarry/internal/textfile"
 	"github.com/tarry/tarry/server/web/internal/transport"
 )
@@ -25,9 +27,17 @@ const (
 	// maxSentences bounds a file, since each sentence takes about sentenceBytes however short it is.
 	maxSentences  = 100_000
 	sentenceBytes = 400
-	// maxParsing bounds the files that are being parsed, whose sentences are not counted yet.
-	maxParsing = 2
+	// decodeCopies is how many times its size a file may take while it is turned into UTF-8.
+	decodeCopies = 4
+	// resultCopies are the translated sentences, the file that they are joined into, and its encoding.
+	resultCopies = 3
 )
+
+// A File is an uploaded file.
+type File struct {
+	Name    string
+	Content []byte
+}
 
 // An Upload is a file that has been parsed and checked.
 type Upload struct {
@@ -38,13 +48,13 @@ type Upload struct {
 	client     *client.Client
 }
 
-// NewUpload parses a file, and returns whatever error would stop its translation.
-func (s *Service) NewUpload(r *transport.Request, req client.Request, file *multipart.FileHeader) (*Upload, error) {
-	doc, err := s.parse(r, file)
+// NewUpload parses a file, and returns whatever error would stop its translation. It drops the file's content.
+func (s *Service) NewUpload(r *transport.Request, req client.Request, file *File) (*Upload, error) {
+	warnings := setPatience(&req, access.BulkPatience(s.filePatience, r.Rights), r.Rights)
+	doc, err := parse(r, quota.ClassOf(req.Patience), file)
 	if err != nil {
 		return nil, err
 	}
-	warnings := setPatience(&req, access.BulkPatience(s.filePatience, r.Rights), r.Rights)
 	if lang.IsAuto(req.Source) {
 		if _, err := detectSource(r, &req, doc.Sample()); err != nil {
 			return nil, err
@@ -63,33 +73,58 @@ func (s *Service) NewUpload(r *transport.Request, req client.Request, file *mult
 			return nil, transport.BadRequest("line %d: a sentence has %d characters; this API key's rate is %d a minute", doc.Line(i), n, rate)
 		}
 	}
-	extension := path.Ext(file.Filename)
-	name := strings.TrimSuffix(file.Filename, extension) + "_" + route.Target + extension
+	extension := path.Ext(file.Name)
+	name := strings.TrimSuffix(file.Name, extension) + "_" + route.Target + extension
 	return &Upload{Doc: doc, Request: req, OutputName: name, Warnings: warnings, client: r.Client}, nil
 }
 
-func (s *Service) parse(r *transport.Request, file *multipart.FileHeader) (*document.Document, error) {
-	if len(file.Filename) > maxNameBytes {
+func parse(r *transport.Request, class quota.Class, file *File) (doc *document.Document, err error) {
+	if len(file.Name) > maxNameBytes {
 		return nil, transport.BadRequest("the file's name has more than %d bytes", maxNameBytes)
 	}
-	if known := document.Extensions(); !slices.Contains(known, strings.ToLower(path.Ext(file.Filename))) {
+	if known := document.Extensions(); !slices.Contains(known, strings.ToLower(path.Ext(file.Name))) {
 		return nil, transport.BadRequest(
-			"%q is not a kind of file that this server translates: %s", file.Filename, strings.Join(known, ", "))
+			"%q is not a kind of file that this server translates: %s", file.Name, strings.Join(known, ", "))
 	}
-	if err := s.parsing.Acquire(r.Context(), 1); err != nil {
+	size := len(file.Content)
+	if err := r.Admit(class, size); err != nil {
 		return nil, err
 	}
-	defer s.parsing.Release(1)
-	open := func() (io.ReadCloser, error) { return file.Open() }
-	doc, err := textfile.Input{Name: file.Filename, Open: open, EncodingAdvice: "save it as UTF-8"}.Document()
+
+	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file.Content)), nil }
+	in := textfile.Input{Name: file.Name, Open: open, EncodingAdvice: "save it as UTF-8", MaxSentences: maxSentences}
+	var source string
+	err = r.Parse(class, decodeCopies*size, func() (err error) {
+		source, err = in.Decode()
+		file.Content = nil
+		return badFile(err)
+	})
 	if err != nil {
-		return nil, transport.BadRequest("%v", err)
+		return nil, err
 	}
-	if doc.Len() > maxSentences {
-		return nil, transport.BadRequest(
-			"the file has %d sentences, and the limit is %d; split it, or use tarry translate", doc.Len(), maxSentences)
+	// The source takes the place of the content, and is longer if that was UTF-16.
+	if err := r.Hold(class, max(len(source)-size, 0)); err != nil {
+		return nil, err
 	}
-	return doc, r.Hold(doc.Len() * sentenceBytes)
+	err = r.Parse(class, in.DocumentFormat().ParseBytes(source), func() (err error) {
+		doc, err = in.Parse(source)
+		return badFile(err)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return doc, r.Hold(class, doc.Bytes()+doc.Len()*sentenceBytes+resultCopies*len(source))
+}
+
+// badFile returns nil for nil.
+func badFile(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, document.ErrTooManySentences):
+		return transport.BadRequest("the file has more than %d sentences, which is the limit; split it, or use tarry translate", maxSentences)
+	}
+	return transport.BadRequest("%v", err)
 }
 
 // Stream calls onReply as each sentence's reply arrives, until it returns an error. While the queue

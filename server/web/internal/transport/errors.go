@@ -17,10 +17,7 @@ import (
 // statusClientGone is nginx's status for a request whose client has left. Only the log sees it.
 const statusClientGone = 499
 
-var (
-	errNoWorker   = Errorf(http.StatusServiceUnavailable, "the server has no language until a worker joins it")
-	errOverBudget = Errorf(http.StatusTooManyRequests, "the server holds too many large requests")
-)
+var errNoWorker = Errorf(http.StatusServiceUnavailable, "the server has no language until a worker joins it")
 
 // An Error is a failure with an HTTP status.
 type Error struct {

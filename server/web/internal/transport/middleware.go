@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+
+	"github.com/tarry/tarry/internal/panics"
 )
 
 // contentPolicy lets the page use its own files and server, and nothing else.
@@ -16,6 +18,7 @@ const contentPolicy = "default-src 'self'; object-src 'none'; base-uri 'none'; f
 func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	s.handlers.RLock()
 	defer s.handlers.RUnlock()
+	connectionOf(r).header.Stop()
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("Content-Security-Policy", contentPolicy)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
@@ -23,6 +26,7 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
 	out := &response{ResponseWriter: w, timeout: s.ClientTimeout, status: http.StatusOK, keyName: zap.Skip()}
 	s.mux.ServeHTTP(out, r)
+	s.countRefusal(out.status)
 
 	// Probes and open pages poll all the time, so a GET matters only if it opens a WebSocket or its key is refused.
 	level := zap.DebugLevel
@@ -35,11 +39,29 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 		zap.Duration("http.time", time.Since(start)), zap.String("peer.address", r.RemoteAddr), out.keyName)
 }
 
+// countRefusal counts a status, if it is that of a refusal.
+func (s *Server) countRefusal(status int) {
+	if status >= http.StatusBadRequest && status != statusClientGone {
+		s.Refusals.WithLabelValues(strconv.Itoa(status)).Inc()
+	}
+}
+
+// run calls a handler, and turns a panic into an error. net/http would log the panic's value, which may quote a text.
+func (r *Request) run(w http.ResponseWriter, h Handler) (err error) {
+	defer panics.Recover(r.server.Logger, func() { err = panics.ErrInternal })
+	if err := r.chargeHeader(); err != nil {
+		return err
+	}
+	return h(w, r)
+}
+
 // adapt runs a handler, and writes its error in the dialect.
 func (s *Server) adapt(dialect *Dialect, h Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, httpRequest *http.Request) {
-		r := &Request{Request: httpRequest, server: s, dialect: dialect}
-		err := h(w, r)
+		r := &Request{Request: httpRequest, Resources: s.resources.Load(), server: s, dialect: dialect}
+		defer r.arriving.Release()
+		defer r.working.Release()
+		err := r.run(w, h)
 		if r.Rights != nil {
 			w.(*response).keyName = zap.String("key.name", r.Rights.GetName())
 		}

@@ -10,6 +10,7 @@ import (
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/access"
+	"github.com/tarry/tarry/internal/quota"
 )
 
 // A Request is an HTTP request, and the backend that serves it. Calls to the backend that are
@@ -20,10 +21,13 @@ type Request struct {
 	// Rights are those of the API key. They are nil if the server has no keys, or none was checked.
 	Rights *tarryv1.Rights
 
-	server    *Server
-	dialect   *Dialect
-	heldBytes int    // what Hold has counted
-	heldFor   string // the name of the key whose share of the budget they count against
+	// Resources are the backend's, or until there is one, the port's own.
+	Resources *quota.Resources
+
+	server   *Server
+	dialect  *Dialect
+	arriving quota.Hold // its header and body, until it is admitted
+	working  quota.Hold // from then on
 }
 
 // WithBackend wraps a handler that needs the backend but no API key. The backend trusts its calls.

@@ -11,11 +11,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 
 	"github.com/tarry/tarry/client"
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/quota"
 )
 
 const (
@@ -31,9 +33,13 @@ type Server struct {
 	AllowOrigins  []string
 	MaxBodyBytes  int
 	ClientTimeout time.Duration
+	// Refusals has one label, for the status.
+	Refusals *prometheus.CounterVec
 
-	mux     http.ServeMux
-	backend atomic.Pointer[Backend] // nil until Attach
+	mux         http.ServeMux
+	backend     atomic.Pointer[Backend] // nil until Attach
+	resources   atomic.Pointer[quota.Resources]
+	connections sync.Map // from net.Conn to *connection
 
 	http     *http.Server
 	abort    context.CancelFunc // ends every request
@@ -45,10 +51,13 @@ type Server struct {
 func (s *Server) Start(listener net.Listener) {
 	ctx, abort := context.WithCancel(context.Background())
 	s.abort = abort
+	s.resources.Store(quota.New(quota.DefaultBytes()))
 	s.serveErr = make(chan error, 1)
 	s.http = &http.Server{
 		Handler:           http.HandlerFunc(s.serveHTTP),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ConnContext:       s.onAccept,
+		ConnState:         s.onStateChange,
 		MaxHeaderBytes:    maxHeaderBytes,
 		ReadHeaderTimeout: min(headerTimeout, s.ClientTimeout),
 		ReadTimeout:       s.ClientTimeout,
@@ -56,7 +65,7 @@ func (s *Server) Start(listener net.Listener) {
 	}
 	go func() {
 		defer close(s.serveErr)
-		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := s.http.Serve(quota.MeterHeaders(listener)); !errors.Is(err, http.ErrServerClosed) {
 			s.Logger.Error("the HTTP port has failed", zap.Error(err))
 			s.serveErr <- err
 		}
@@ -82,7 +91,7 @@ type Backend struct {
 	Client      *client.Client
 	Limits      *tarryv1.Limits
 	KeyRequired bool
-	budget      *bodyBudget
+	isInside    bool // It runs in this process.
 }
 
 // Attach sets the backend. Until then, the routes that need it answer 503.
@@ -93,7 +102,10 @@ func (s *Server) Attach(ctx context.Context, conn grpc.ClientConnInterface) erro
 		return err
 	}
 	b := &Backend{Conn: conn, Client: c, Limits: status.GetLimits(), KeyRequired: status.GetApiKeyRequired()}
-	b.budget = newBodyBudget(int64(b.Limits.GetMaxQueuedBytes()), b.KeyRequired)
+	if inside, ok := conn.(quota.Provider); ok {
+		b.isInside = true
+		s.resources.Store(inside.Resources())
+	}
 	s.backend.Store(b)
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"sync"
@@ -13,9 +12,13 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+	"google.golang.org/grpc"
 	"google.golang.org/protobuf/encoding/protojson"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/panics"
+	"github.com/tarry/tarry/internal/quota"
+	"github.com/tarry/tarry/internal/unsent"
 )
 
 const (
@@ -35,17 +38,9 @@ const (
 
 // ServeSocket joins a WebSocket to a Translate stream, with one message in each frame.
 func ServeSocket(w http.ResponseWriter, r *Request) error {
-	// After the upgrade it is too late for an HTTP status, so first ask whether there is room.
-	status, err := r.Client.Status(r.Context())
-	if err != nil {
-		return err
-	}
-	if status.GetDraining() {
-		return Errorf(http.StatusServiceUnavailable, "the server is shutting down")
-	}
 	ctx, end := context.WithCancelCause(r.Context())
 	defer end(nil)
-	stream, err := tarryv1.NewTranslationServiceClient(r.Conn).Translate(ctx)
+	stream, err := openStream(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -56,45 +51,111 @@ func ServeSocket(w http.ResponseWriter, r *Request) error {
 	if err != nil {
 		return nil // Accept has answered.
 	}
-	conn.SetReadLimit(int64(maxEscapeFactor*r.Limits.GetMaxTextBytes() + messageSlackBytes))
+	maxBytes := int(maxEscapeFactor*r.Limits.GetMaxTextBytes() + messageSlackBytes)
+	conn.SetReadLimit(int64(maxBytes))
 
 	// Ending the context of a read or a write drops the connection, so they do not get the stream's.
-	p := &proxy{ctx: r.Context(), conn: conn, stream: stream, timeout: r.server.ClientTimeout}
+	p := &proxy{ctx: r.Context(), request: r, conn: conn, stream: stream, timeout: r.server.ClientTimeout, maxBytes: maxBytes}
 	var wg sync.WaitGroup
 	defer wg.Wait()
-	wg.Go(func() { end(p.forwardRequests()) })
+	wg.Go(func() { end(p.recovering(p.forwardRequests)) })
 	wg.Go(func() { end(p.pingWhileBlocked(ctx.Done())) })
-	end(p.forwardReplies())
+	end(p.recovering(p.forwardReplies))
 
 	cause := AsError(context.Cause(ctx))
+	if _, isRefusal := closeCodeOfStatus[cause.Status]; isRefusal {
+		r.server.countRefusal(cause.Status)
+	}
 	reason := strings.ToValidUTF8(cause.Message[:min(len(cause.Message), maxReasonBytes)], "")
 	_ = conn.Close(cmp.Or(closeCodeOfStatus[cause.Status], websocket.StatusInternalError), reason) // The client may have gone.
 	return nil
 }
 
+// openStream returns a stream that the backend has admitted. After the upgrade it would be too late for an HTTP status.
+func openStream(ctx context.Context, r *Request) (tarryv1.TranslationService_TranslateClient, error) {
+	status, err := r.Client.Status(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if status.GetDraining() {
+		return nil, Errorf(http.StatusServiceUnavailable, "the server is shutting down")
+	}
+	if err := r.Admit(quota.Stream, 0); err != nil {
+		return nil, err
+	}
+	stream, err := tarryv1.NewTranslationServiceClient(r.Conn).Translate(ctx, grpc.ForceCodecV2(unsent.Codec()))
+	if err != nil || !r.isInside {
+		return stream, err
+	}
+	if header, _ := stream.Header(); header == nil { // The stream has ended, and Recv says why.
+		_, err = stream.Recv()
+	}
+	return stream, err
+}
+
 // A proxy copies messages between a WebSocket and a stream.
 type proxy struct {
-	ctx     context.Context
-	conn    *websocket.Conn
-	stream  tarryv1.TranslationService_TranslateClient
-	timeout time.Duration
-	sending atomic.Bool // is true during a Send, which blocks while the stream's window is full
+	ctx      context.Context
+	request  *Request
+	conn     *websocket.Conn
+	stream   tarryv1.TranslationService_TranslateClient
+	timeout  time.Duration
+	maxBytes int         // of a message
+	sending  atomic.Bool // is true during a Send, which blocks while the stream's window is full
+}
+
+func (p *proxy) recovering(f func() error) (err error) {
+	defer panics.Recover(p.request.server.Logger, func() { err = panics.ErrInternal })
+	return f()
 }
 
 // forwardRequests returns why the stream must end.
 func (p *proxy) forwardRequests() error {
 	for {
-		message, err := p.read()
-		if err != nil {
+		if err := p.forwardRequest(); err != nil {
 			return err
 		}
-		request := new(tarryv1.TranslateRequest)
-		if err := protojson.Unmarshal(message, request); err != nil {
-			return BadRequest("not a TranslateRequest: %v", err)
-		}
-		p.sending.Store(true)
-		_ = p.stream.Send(request) // If the stream has ended, forwardReplies passes on its last replies and the cause.
-		p.sending.Store(false)
+	}
+}
+
+func (p *proxy) forwardRequest() error {
+	charge := new(messageCharge)
+	message, err := p.read(&charge.Hold)
+	request, size := new(tarryv1.TranslateRequest), len(message)
+	if err == nil {
+		err = p.request.parseBytes(size, func() error {
+			if err := protojson.Unmarshal(message, request); err != nil {
+				return BadRequest("not a TranslateRequest: %.200v", err)
+			}
+			return nil
+		})
+	}
+	if err != nil {
+		charge.Release()
+		return err
+	}
+	var out any = request
+	if size >= smallBytes {
+		charge.unwatch = context.AfterFunc(p.stream.Context(), charge.Release)
+		out = unsent.Track(request, charge)
+	}
+	p.sending.Store(true)
+	defer p.sending.Store(false)
+	_ = p.stream.SendMsg(out) // If the stream has ended, forwardReplies passes on its last replies and the cause.
+	return nil
+}
+
+// A messageCharge holds a long message's memory until the backend has read it, or the stream has ended.
+type messageCharge struct {
+	quota.Hold
+	unwatch func() bool
+}
+
+// AddUnsent implements [unsent.Counter].
+func (c *messageCharge) AddUnsent(bytes int) {
+	if bytes < 0 {
+		c.unwatch()
+		c.Release()
 	}
 }
 
@@ -119,7 +180,7 @@ func (p *proxy) pingWhileBlocked(done <-chan struct{}) error {
 }
 
 // read returns the next message. The timeout starts only once the message has begun.
-func (p *proxy) read() ([]byte, error) {
+func (p *proxy) read(h *quota.Hold) ([]byte, error) {
 	ctx, cancel := context.WithCancel(p.ctx)
 	defer cancel()
 	_, message, err := p.conn.Reader(ctx)
@@ -127,7 +188,7 @@ func (p *proxy) read() ([]byte, error) {
 		return nil, err
 	}
 	defer time.AfterFunc(p.timeout, cancel).Stop()
-	return io.ReadAll(message)
+	return p.request.readCharged(h, message, p.maxBytes)
 }
 
 // forwardReplies returns why the stream has ended.
@@ -148,14 +209,19 @@ func (p *proxy) write(reply *tarryv1.TranslateResponse) error {
 	if err != nil {
 		return fmt.Errorf("encoding a reply: %w", err)
 	}
+	if len(message) > smallBytes { // It stays in memory while the client does not read.
+		memory := p.request.memory()
+		defer memory.Release(memory.Force(len(message)))
+	}
 	ctx, cancel := context.WithTimeout(p.ctx, p.timeout)
 	defer cancel()
 	return p.conn.Write(ctx, websocket.MessageText, message)
 }
 
 var closeCodeOfStatus = map[int]websocket.StatusCode{
-	http.StatusBadRequest:         websocket.StatusInvalidFramePayloadData,
-	http.StatusForbidden:          websocket.StatusPolicyViolation,
-	http.StatusTooManyRequests:    websocket.StatusTryAgainLater,
-	http.StatusServiceUnavailable: websocket.StatusGoingAway,
+	http.StatusBadRequest:            websocket.StatusInvalidFramePayloadData,
+	http.StatusForbidden:             websocket.StatusPolicyViolation,
+	http.StatusRequestEntityTooLarge: websocket.StatusMessageTooBig,
+	http.StatusTooManyRequests:       websocket.StatusTryAgainLater,
+	http.StatusServiceUnavailable:    websocket.StatusGoingAway,
 }
