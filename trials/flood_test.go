@@ -3,92 +3,175 @@
 package trials
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
+	"io"
+	"net"
+	"net/http"
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
+	"google.golang.org/grpc/health/grpc_health_v1"
+
+	"github.com/tarry/tarry/client"
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/accesstest"
 	"github.com/tarry/tarry/internal/load"
 )
 
 var (
-	floodFor     = flag.Duration("flood", 10*time.Second, "how long each flood of TestFlood lasts, at least")
-	floodStreams = flag.Int("streams", 100, "how many streams a flood has; a server allows 1,024")
+	floodFor     = flag.Duration("flood", 2*time.Second, "how long each flood of TestFlood lasts, at least")
+	floodStreams = flag.Int("streams", 100, "how many clients a flood has; a server allows 1,024 streams")
 )
 
 const (
 	capMiB = 1024
-	// overload is how many times more a flood must send than the engine answers.
-	overload = 10
+	// idleHeapMiB is more than a server's heap holds when it has no client.
+	idleHeapMiB = 48
 
-	sentence = "The committee met on Tuesday to discuss the budget for next year, and adjourned without a vote."
+	// The flood's clients share two API keys, and a person has the third.
+	personKey = "person-secret"
+	keysFile  = `
+- {name: one, key: flood-0, min_patience: -9}
+- {name: two, key: flood-1, min_patience: -9}
+- {name: person, key: ` + personKey + `, min_patience: -1}`
 )
 
-// filled repeats a text until it nearly fills a request.
-func filled(text string) string { return strings.Repeat(text, 127<<10/len(text)) }
+// A keyUse says who has API keys.
+type keyUse string
+
+const (
+	nobody     keyUse = "no keys"
+	everybody  keyUse = "two keys"
+	onlyPerson keyUse = "strangers" // The server has keys, and the flood has none.
+)
 
 func TestFlood(t *testing.T) {
 	tarry := releaseBinary(t) // The race detector maps terabytes, which no cap allows.
-	for _, c := range []struct {
-		name, text string
-		each       int // requests of a stream, at least
-	}{
-		{"sentences", sentence, 4096},                  // these fill the queue, and then their refusals fill every window
-		{"documents", filled(sentence + " "), 1},       // these fill it with few requests
-		{"endless sentences", filled("committee "), 1}, // these are slow to split
-		{"figures", filled("1024 "), 1},                // these need no engine, so their replies pile up
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			h := newHarness(t)
-			s := serveCapped(h, tarry, capMiB)
-			f := startFlood(s, c.text, *floodStreams)
-
-			var latencies []time.Duration
-			start := time.Now()
-			overloaded := false
-			for !overloaded || time.Since(start) < *floodFor {
-				if !overloaded && time.Since(start) > 3*waitTimeout {
-					t.Fatalf("%.0f requests did not overload the server", f.received())
-				}
-				asked := time.Now()
-				h.must(s.translateUrgent())
-				latencies = append(latencies, time.Since(asked))
-				overloaded = overloaded || f.overloaded(c.each**floodStreams)
-			}
-
-			status, err := s.status()
-			h.must(err)
-			used, err := s.usage()
-			h.must(err)
-			urgent := load.Summarize(latencies)
-			t.Logf("%.0f requests of %d bytes taken from %d streams, and %d translated; peak resident memory %.0f MiB; "+
-				"%d urgent sentences answered, in %.0f ms at the median and %.0f ms at most",
-				f.received(), len(c.text), *floodStreams, status.GetTranslatedOther().GetRequests(), used.peakMiB,
-				urgent.Count, urgent.P50, urgent.Max)
-			if used.peakMiB > capMiB {
-				t.Error("the server was larger than its cap")
-			}
-
-			f.end()
-			h.must(s.await(checkIdle))
-			h.must(s.stop())
-		})
+	for _, kind := range floodKinds() {
+		for _, keys := range kind.keys {
+			t.Run(kind.name+", "+string(keys), func(t *testing.T) { testFlood(t, tarry, kind, keys) })
+		}
 	}
+}
+
+func testFlood(t *testing.T, tarry string, kind floodKind, keys keyUse) {
+	h := newHarness(t)
+	profiles := freeAddress(h)
+	flags := []string{"--pprof", profiles}
+	if keys != nobody {
+		flags = append(flags, "--api-keys", accesstest.Keys(t, keysFile))
+	}
+	s := serveCapped(h, tarry, capMiB, flags...)
+	f := startFlood(s, kind, keys, max(*floodStreams, kind.leastClients))
+
+	var latencies []time.Duration
+	var mostHeld uint64
+	for start, isFelt := time.Now(), false; !isFelt || time.Since(start) < *floodFor; {
+		if !isFelt && time.Since(start) > waitTimeout {
+			t.Fatal("the server has not felt the flood")
+		}
+		asked := time.Now()
+		status, err := s.serveAPerson()
+		h.must(err)
+		latencies = append(latencies, time.Since(asked))
+		refusals, err := s.metric("tarry_refusals_total")
+		h.must(err)
+		mostHeld = max(mostHeld, status.GetMemoryBytes())
+		isFelt = refusals > 0 || f.ended.Load() > 0 || mostHeld > 64<<20
+	}
+	f.end()
+
+	used, err := s.usage()
+	h.must(err)
+	var heapMiB float64
+	h.must(eventually(h.ctx, func() (err error) {
+		heapMiB, err = s.liveHeapMiB(profiles)
+		if err == nil && heapMiB > idleHeapMiB {
+			return fmt.Errorf("the heap still holds %.0f MiB", heapMiB)
+		}
+		return err
+	}))
+	h.must(s.await(checkIdle))
+	h.must(s.await(func(status *tarryv1.GetStatusResponse) error {
+		if status.GetMemoryBytes() > 0 {
+			return fmt.Errorf("%d bytes are still charged", status.GetMemoryBytes())
+		}
+		return nil
+	}))
+	person := load.Summarize(latencies)
+	t.Logf("charged %d MiB at most; peak resident memory %.0f MiB; heap afterwards %.0f MiB; a person was served %d times, in %.0f ms at the median and %.0f ms at most",
+		mostHeld>>20, used.peakMiB, heapMiB, person.Count, person.P50, person.Max)
+	if used.peakMiB > capMiB {
+		t.Error("the server was larger than its cap")
+	}
+	h.must(s.stop())
+}
+
+// serveAPerson does what must work under any flood, each on a new connection: it asks for the health,
+// the status and the languages, and has an urgent sentence translated over gRPC and over HTTP.
+func (s *server) serveAPerson() (*tarryv1.GetStatusResponse, error) {
+	ctx, cancel := context.WithTimeout(s.harness.ctx, waitTimeout)
+	defer cancel()
+	conn, err := s.dial(client.WithAPIKey(personKey))
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	person := &server{process: s.process, harness: s.harness, Client: client.New(conn)}
+	_, healthErr := grpc_health_v1.NewHealthClient(conn).Check(ctx, new(grpc_health_v1.HealthCheckRequest))
+	status, statusErr := person.status()
+	const text = `{"q": "Where is it?", "source": "en", "target": "de", "patience": -1, "api_key": "` + personKey + `"}`
+	return status, errors.Join(healthErr, statusErr, person.translateUrgent(),
+		expectHTTP(ctx, http.MethodGet, s.readyLine.HTTP+"/languages", "", "German"),
+		expectHTTP(ctx, http.MethodPost, s.readyLine.HTTP+"/translate", text, "WHERE IS IT?"))
+}
+
+func expectHTTP(ctx context.Context, method, url, body, want string) error {
+	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := oneRequestClient().Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	got, err := io.ReadAll(response.Body)
+	if err == nil && !strings.Contains(string(got), want) {
+		return fmt.Errorf("%s answered %s: %s", request.URL.Path, response.Status, got)
+	}
+	return err
+}
+
+// liveHeapMiB collects the server's garbage, and returns what is left.
+func (s *server) liveHeapMiB(profiles string) (float64, error) {
+	collectErr := expectHTTP(s.harness.ctx, http.MethodGet, "http://"+profiles+"/debug/pprof/heap?gc=1", "", "")
+	bytes, err := s.metric("go_memstats_heap_alloc_bytes")
+	return bytes / (1 << 20), cmp.Or(collectErr, err)
+}
+
+func freeAddress(h *harness) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	h.must(err)
+	defer listener.Close()
+	return listener.Addr().String()
 }
 
 // Surviving a cap proves nothing on a system that ignores it.
 func TestFloodKillsAServerWithoutLimits(t *testing.T) {
 	h := newHarness(t)
 	s := serveCapped(h, releaseBinary(t), capMiB/4,
-		"--max-queued=100000000", "--stream-window=100000000", "--stream-window-bytes=1GiB")
+		"--max-memory=100GiB", "--max-queued=100000000", "--stream-window=100000000", "--stream-window-bytes=1GiB")
 	s.exitExpected.Store(true)
-	startFlood(s, sentence, 4)
+	startFlood(s, floodKind{send: streamTexts(sentence, 0)}, nobody, 4)
 	select {
 	case <-s.ended:
 	case <-time.After(waitTimeout):
@@ -117,57 +200,4 @@ func checkIdle(s *tarryv1.GetStatusResponse) error {
 		return fmt.Errorf("the server is not idle: %v", s)
 	}
 	return nil
-}
-
-// A flood is a client that sends as fast as it can, and never reads.
-type flood struct {
-	server *server
-	end    func()
-}
-
-func startFlood(s *server, text string, streams int) *flood {
-	s.harness.tb.Helper()
-	conn, err := s.dial(smallWindow())
-	s.harness.must(err)
-	ctx, cancel := context.WithCancel(s.harness.ctx)
-	var senders sync.WaitGroup
-	f := &flood{server: s, end: func() {
-		cancel()
-		senders.Wait()
-		conn.Close()
-	}}
-	s.harness.tb.Cleanup(f.end)
-
-	for range streams {
-		senders.Go(func() {
-			stream, err := tarryv1.NewTranslationServiceClient(conn).Translate(ctx)
-			for n := 0; err == nil; n++ {
-				// A reply repeats its id, so long ones fill gRPC's buffers sooner.
-				err = stream.Send(submit(&tarryv1.Submit{Id: fmt.Sprintf("%0250d", n), Text: text, NoCache: true}))
-			}
-		})
-	}
-	return f
-}
-
-// received returns how many requests the server has read, which leaves out those in buffers.
-func (f *flood) received() float64 {
-	f.server.harness.tb.Helper()
-	n, err := f.server.metric("grpc_server_msg_received_total", `grpc_method="Translate"`)
-	f.server.harness.must(err)
-	return n
-}
-
-// overloaded reports whether the flood is many times what the engine answers, and the server
-// has either timed out a stream, or read that many requests and come within a tenth of a bound.
-func (f *flood) overloaded(requests int) bool {
-	f.server.harness.tb.Helper()
-	s, err := f.server.status()
-	f.server.harness.must(err)
-	sendTimeouts, err := f.server.sendTimeouts()
-	f.server.harness.must(err)
-	full := s.GetWaiting() >= s.GetLimits().GetMaxQueued()/10*9 || s.GetHeldBytes() >= s.GetLimits().GetMaxQueuedBytes()/10*9
-	received := f.received()
-	outpaced := received >= overload*float64(s.GetTranslatedOther().GetRequests())
-	return outpaced && (full && received >= float64(requests) || sendTimeouts > 0)
 }

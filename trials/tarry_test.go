@@ -34,7 +34,7 @@ func (h *harness) serve(launcher []string, flags ...string) *server {
 	p, err := h.start("server", "serving", command...)
 	h.must(err)
 	s := &server{process: p, harness: h}
-	conn, err := s.dial()
+	conn, err := s.dial(client.WithAPIKey(personKey)) // A server without keys ignores it.
 	h.must(err)
 	h.tb.Cleanup(func() { conn.Close() })
 	s.Client = client.New(conn)
@@ -96,9 +96,19 @@ func (s *server) translateUrgent() error {
 	return nil
 }
 
+// oneRequestClient keeps no idle connection, which a flooded server might close just as it is reused.
+func oneRequestClient() *http.Client {
+	return &http.Client{Timeout: waitTimeout, Transport: &http.Transport{DisableKeepAlives: true}}
+}
+
 // metric returns the sum of the series that have the name and the labels, each as key="value".
 func (s *server) metric(name string, labels ...string) (sum float64, err error) {
-	response, err := (&http.Client{Timeout: waitTimeout}).Get(s.readyLine.HTTP + "/metrics")
+	request, err := http.NewRequestWithContext(s.harness.ctx, http.MethodGet, s.readyLine.HTTP+"/metrics", nil)
+	if err != nil {
+		return 0, err
+	}
+	request.Header.Set("Authorization", "Bearer "+personKey)
+	response, err := oneRequestClient().Do(request)
 	if err != nil {
 		return 0, err
 	}

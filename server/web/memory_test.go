@@ -71,7 +71,7 @@ func TestAnUnfinishedSocketMessageIsChargedUntilItEnds(t *testing.T) {
 	}
 
 	other := s.socket()
-	long := strings.Repeat("a", 50_000)
+	long := strings.Repeat("Some words. ", 2000) + "End."
 	other.send(submit("long", long, ""))
 	other.expect("long", strings.ToUpper(long))
 	for _, conn := range append(sockets, other, refused) {
