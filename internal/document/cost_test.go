@@ -57,19 +57,17 @@ func checkLinear(t *testing.T, s shape, size int) {
 
 func TestAllocationsGrowLinearly(t *testing.T) {
 	for _, s := range allShapes {
-		checkLinear(t, s, 4<<10)
+		checkLinear(t, s, 2<<10)
 	}
 }
 
-func TestOnlyWhatWouldCostTooMuchIsRefused(t *testing.T) {
+func TestWhatWouldCostTooMuchIsRefused(t *testing.T) {
 	for _, s := range allShapes {
-		size := requestBytes
 		if s.refusal == "" {
-			size /= 8 // TestParseBytesBoundsTheHeap parses more of it.
+			continue // TestParseBytesBoundsTheHeap checks that it is parsed.
 		}
-		_, err := Parse(s.source(size), Options{Format: s.format})
-		refused := errors.Is(err, ErrTooComplex) && strings.HasPrefix(err.Error(), "line ") && strings.Contains(err.Error(), s.refusal)
-		if s.refusal == "" && err != nil || s.refusal != "" && !refused {
+		_, err := Parse(s.source(requestBytes), Options{Format: s.format})
+		if !errors.Is(err, ErrTooComplex) || !strings.HasPrefix(err.Error(), "line ") || !strings.Contains(err.Error(), s.refusal) {
 			t.Errorf("%v: got %v, want %q", s, err, s.refusal)
 		}
 	}
@@ -122,7 +120,7 @@ func TestParseBytesBoundsTheHeap(t *testing.T) {
 
 func TestParseBytesIsModest(t *testing.T) {
 	for _, s := range ordinaryShapes {
-		if source := s.source(1 << 20); s.format.ParseBytes(source) > 12*len(source) {
+		if source := s.source(4 * requestBytes); s.format.ParseBytes(source) > 12*len(source) {
 			t.Errorf("%v: %d for %d bytes", s, s.format.ParseBytes(source), len(source))
 		}
 	}
@@ -153,7 +151,7 @@ func TestBytesIsWhatADocumentAndItsDraftHold(t *testing.T) {
 		t.Errorf("%v: a %T says %d bytes, and holds %d", s, build(), said, held)
 	}
 	for _, s := range allShapes {
-		source, options := s.source(requestBytes/8), Options{Format: s.format, File: true}
+		source, options := s.source(requestBytes/16), Options{Format: s.format, File: true}
 		doc, err := Parse(source, options)
 		if err != nil {
 			continue

@@ -14,7 +14,8 @@ import (
 // referenceTokens describes the tokens that x/net/html finds.
 func referenceTokens(source string) (tokens []string) {
 	for z := html.NewTokenizer(strings.NewReader(source)); z.Next() != html.ErrorToken; {
-		raw, t := string(z.Raw()), z.Token()
+		raw := string(z.Raw()) // Token changes these bytes.
+		t := z.Token()
 		described := htmlToken{kind: commentToken, selfClosing: t.Type == html.SelfClosingTagToken}
 		switch t.Type {
 		case html.TextToken:
