@@ -1,7 +1,6 @@
 package quota
 
 import (
-	"container/list"
 	"crypto/tls"
 	"net"
 	"sync"
@@ -10,25 +9,22 @@ import (
 // A Conn accounts for a connection. While it carries work, it is charged to the owner of that work.
 // At other times it is idle, and may be closed to make room for a newer one. It is safe for concurrent use.
 type Conn struct {
-	resources *Resources
-	evict     func()
+	idle  *evictor
+	entry *entry // is in none of idle's lists while the connection is in use
 
 	mu          sync.Mutex
 	isForgotten bool
-	idle        *list.Element // nil while it is in use
 	uses        int
 	charge      Hold // empty unless it is in use
 }
 
-// Accept accounts for a new connection. During a flood of connections it blocks for a moment, so
-// that each has time for its first request. The caller must call [Conn.Forget].
+// Accept accounts for a new connection. During a flood of connections it blocks, so that each has
+// time for its first request. The caller must call [Conn.Forget].
 func (r *Resources) Accept(conn net.Conn) *Conn {
 	if secure, ok := conn.(*tls.Conn); ok {
 		conn = secure.NetConn() // Closing TLS writes to the peer, which may block.
 	}
-	c := &Conn{resources: r, evict: func() { _ = conn.Close() }} // Its server then sees it end.
-	c.idle = r.idleConns.add(c.evict)
-	return c
+	return &Conn{idle: r.idleConns, entry: r.idleConns.add(func() { _ = conn.Close() })} // Its server then sees it end.
 }
 
 // Use keeps the connection open until the hold is released. If it was idle, it is charged to the
@@ -48,8 +44,7 @@ func (c *Conn) beginUse(memory *Share, class Class) error {
 		if err := c.charge.Take(memory, class, connBytes); err != nil {
 			return err
 		}
-		c.resources.idleConns.remove(c.idle)
-		c.idle = nil
+		c.idle.move(c.entry, nil)
 	}
 	c.uses++
 	return nil
@@ -64,7 +59,16 @@ func (c *Conn) endUse() {
 	}
 	c.charge.Release()
 	if !c.isForgotten {
-		c.idle = c.resources.idleConns.putBack(c.evict)
+		c.idle.move(c.entry, &c.idle.used)
+	}
+}
+
+// NoteRefusal makes an idle connection the first to be closed, until it is used again.
+func (c *Conn) NoteRefusal() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.uses == 0 && !c.isForgotten {
+		c.idle.move(c.entry, &c.idle.refused)
 	}
 }
 
@@ -73,5 +77,5 @@ func (c *Conn) Forget() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.isForgotten = true
-	c.resources.idleConns.remove(c.idle)
+	c.idle.move(c.entry, nil)
 }

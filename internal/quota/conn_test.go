@@ -18,30 +18,71 @@ func (c *closable) Close() error {
 	return nil
 }
 
-func TestTheOldestIdleConnectionGivesWayAfterItsGrace(t *testing.T) {
+// flood accepts as many connections as may be idle, and calls then for each.
+func flood(r *Resources, then func(*Conn)) {
+	for range r.idleConns.limit {
+		then(r.Accept(new(closable)))
+	}
+}
+
+func doNothing(*Conn) {}
+
+func useOnce(r *Resources) func(*Conn) {
+	return func(c *Conn) {
+		var h Hold
+		_ = c.Use(&h, r.Memory.Share(""), Call)
+		h.Release()
+	}
+}
+
+func TestAConnectionThatSendsNothingGivesWayAfterItsGrace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := New(MinBytes)
-		var busy, idle closable
+		var busy, used, silent closable
 		var h Hold
 		if err := r.Accept(&busy).Use(&h, r.Memory.Share(""), Call); err != nil || r.Held() != connBytes {
 			t.Fatalf("got %v, with %d bytes held", err, r.Held())
 		}
-		flood := func() {
-			for range r.idleConns.limit {
-				r.Accept(new(closable))
-			}
-		}
-		flood()
-		r.Accept(&idle)
+		useOnce(r)(r.Accept(&used))
+		r.Accept(&silent)
 		accepted := time.Now()
-		flood()
-		if lived := time.Since(accepted); busy.isClosed || !idle.isClosed || lived < idleConnGrace*9/10 {
-			t.Errorf("closed: the busy one %v, the idle one %v after %v", busy.isClosed, idle.isClosed, lived)
+		flood(r, doNothing)
+		if lived := time.Since(accepted); busy.isClosed || used.isClosed || !silent.isClosed || lived != idleConnGrace {
+			t.Errorf("closed: the busy one %v, the used one %v, the silent one %v after %v", busy.isClosed, used.isClosed, silent.isClosed, lived)
 		}
 
 		h.Release()
-		if flood(); !busy.isClosed || r.Held() != 0 {
+		flood(r, useOnce(r))
+		if !busy.isClosed || r.Held() != 0 {
 			t.Errorf("after its use, closed: %v, with %d bytes held", busy.isClosed, r.Held())
+		}
+	})
+}
+
+func TestUsedAndRefusedConnectionsNeitherDelayNorEvictAFreshOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, start := New(MinBytes), time.Now()
+		var fresh closable
+		r.Accept(&fresh)
+		for range 3 {
+			flood(r, useOnce(r))
+			flood(r, (*Conn).NoteRefusal)
+		}
+		if fresh.isClosed || time.Since(start) != 0 {
+			t.Errorf("closed: %v, after %v", fresh.isClosed, time.Since(start))
+		}
+	})
+}
+
+func TestAConnectionIsAcceptedAsSoonAsAnotherLeaves(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, start := New(MinBytes), time.Now()
+		var last *Conn
+		flood(r, func(c *Conn) { last = c })
+		time.AfterFunc(idleConnGrace/2, last.Forget)
+		r.Accept(new(closable))
+		if waited := time.Since(start); waited != idleConnGrace/2 {
+			t.Errorf("it waited %v", waited)
 		}
 	})
 }

@@ -1,7 +1,6 @@
 package quota
 
 import (
-	"container/list"
 	"crypto/tls"
 	"net"
 	"sync"
@@ -52,7 +51,7 @@ type HeaderMeter struct {
 	mu          sync.Mutex
 	longHeaders *evictor // nil while the meter is stopped
 	bytes       int
-	entry       *list.Element
+	entry       *entry // nil unless the header is long
 }
 
 // HeaderMeterOf returns a connection's meter. One that [MeterHeaders] has not wrapped gets a meter that counts nothing.
@@ -67,7 +66,7 @@ func HeaderMeterOf(conn net.Conn) *HeaderMeter {
 }
 
 // Start says that what arrives next is a header.
-func (m *HeaderMeter) Start(r *Resources) { m.reset(&r.longHeaders) }
+func (m *HeaderMeter) Start(r *Resources) { m.reset(r.longHeaders) }
 
 // Stop says that the header has ended.
 func (m *HeaderMeter) Stop() { m.reset(nil) }
@@ -75,7 +74,9 @@ func (m *HeaderMeter) Stop() { m.reset(nil) }
 func (m *HeaderMeter) reset(longHeaders *evictor) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.longHeaders.remove(m.entry)
+	if m.entry != nil {
+		m.longHeaders.move(m.entry, nil)
+	}
 	m.longHeaders, m.bytes, m.entry = longHeaders, 0, nil
 }
 

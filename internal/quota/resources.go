@@ -24,7 +24,7 @@ const (
 	// idleConnBytes also covers a request for the status, or the start of one that has not shown its key.
 	idleConnBytes  = 96 << 10
 	maxHeaderBytes = 1 << 20 // the most that an HTTP header takes once it is parsed
-	idleConnGrace  = 500 * time.Millisecond
+	idleConnGrace  = 2 * time.Second
 
 	maxDownloadBytes = 256 << 20
 )
@@ -41,8 +41,8 @@ type Resources struct {
 	Downloads *Pool
 
 	parsers     *Pool // one for each core
-	idleConns   evictor
-	longHeaders evictor
+	idleConns   *evictor
+	longHeaders *evictor
 }
 
 // A Provider is a connection to a server in the same process.
@@ -55,8 +55,8 @@ func New(bytes int) *Resources {
 		Memory:      NewPool(bytes / 2),
 		Downloads:   newPool(min(bytes/8, maxDownloadBytes), 0),
 		parsers:     newPool(runtime.GOMAXPROCS(0), 1),
-		idleConns:   evictor{limit: max(min(bytes/32*3/idleConnBytes, maxOpenFiles()/4), 1), grace: idleConnGrace},
-		longHeaders: evictor{limit: max(bytes/32/maxHeaderBytes, 4)},
+		idleConns:   newEvictor(max(min(bytes/32*3/idleConnBytes, maxOpenFiles()/4), 1), idleConnGrace),
+		longHeaders: newEvictor(max(bytes/32/maxHeaderBytes, 4), 0),
 	}
 }
 

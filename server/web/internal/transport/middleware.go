@@ -27,6 +27,9 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	out := &response{ResponseWriter: w, timeout: s.ClientTimeout, status: http.StatusOK, keyName: zap.Skip()}
 	s.mux.ServeHTTP(out, r)
 	s.countRefusal(out.status)
+	if out.status >= http.StatusBadRequest {
+		connectionOf(r).account.NoteRefusal()
+	}
 
 	// Probes and open pages poll all the time, so a GET matters only if it opens a WebSocket or its key is refused.
 	level := zap.DebugLevel
