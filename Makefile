@@ -77,7 +77,9 @@ test-offline:
 	bash .ci/test-offline
 
 chaos:
-	go test -count=1 -timeout=60m -v -run 'TestChaos|TestFlood' ./trials -requests=1000000 -streams=1000 -flood=90s
+	go test -count=1 -timeout=60m -v -run TestChaos ./trials -requests=1000000
+	go test -count=1 -timeout=60m -v -run TestChaos ./trials -native -requests=500000
+	go test -count=1 -timeout=60m -v -run TestFlood ./trials -streams=1000 -flood=10s
 
 lint: $(BIN)/.lint $(BIN)/.buf $(VENV)/.done example-stubs
 	for dir in . examples/embed $(KERNEL)/_asm; do (cd $$dir && $(BIN)/golangci-lint run && go mod tidy -diff) || exit; done

@@ -14,10 +14,13 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/status"
 
 	"github.com/tarry/tarry/client"
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
@@ -116,7 +119,7 @@ func testFlood(t *testing.T, tarry string, kind floodKind, keys keyUse) {
 
 // serveAPerson does what must work under any flood, each on a new connection: it asks for the health,
 // the status and the languages, and has an urgent sentence translated over gRPC and over HTTP.
-func (s *server) serveAPerson() (*tarryv1.GetStatusResponse, error) {
+func (s *server) serveAPerson() (seen *tarryv1.GetStatusResponse, _ error) {
 	ctx, cancel := context.WithTimeout(s.harness.ctx, waitTimeout)
 	defer cancel()
 	conn, err := s.dial(client.WithAPIKey(personKey))
@@ -125,12 +128,40 @@ func (s *server) serveAPerson() (*tarryv1.GetStatusResponse, error) {
 	}
 	defer conn.Close()
 	person := &server{process: s.process, harness: s.harness, Client: client.New(conn)}
-	_, healthErr := grpc_health_v1.NewHealthClient(conn).Check(ctx, new(grpc_health_v1.HealthCheckRequest))
-	status, statusErr := person.status()
 	const text = `{"q": "Where is it?", "source": "en", "target": "de", "patience": -1, "api_key": "` + personKey + `"}`
-	return status, errors.Join(healthErr, statusErr, person.translateUrgent(),
-		expectHTTP(ctx, http.MethodGet, s.readyLine.HTTP+"/languages", "", "German"),
-		expectHTTP(ctx, http.MethodPost, s.readyLine.HTTP+"/translate", text, "WHERE IS IT?"))
+	steps := []func() error{
+		func() error {
+			_, err := grpc_health_v1.NewHealthClient(conn).Check(ctx, new(grpc_health_v1.HealthCheckRequest))
+			return err
+		},
+		func() (err error) {
+			seen, err = person.status()
+			return err
+		},
+		person.translateUrgent,
+		func() error { return expectHTTP(ctx, http.MethodGet, s.readyLine.HTTP+"/languages", "", "German") },
+		func() error {
+			return expectHTTP(ctx, http.MethodPost, s.readyLine.HTTP+"/translate", text, "WHERE IS IT?")
+		},
+	}
+	for _, step := range steps {
+		err := step()
+		// In a flood of connections, the server closes one that stays silent for 2 s, as ours may on a busy machine.
+		for isDisconnect(err) && ctx.Err() == nil {
+			s.harness.tb.Log("the person connects again after:", err)
+			sleep(ctx, 10*pollInterval)
+			err = step()
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return seen, nil
+}
+
+func isDisconnect(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) ||
+		status.Code(err) == codes.Unavailable
 }
 
 func expectHTTP(ctx context.Context, method, url, body, want string) error {

@@ -165,8 +165,13 @@ func TestADamagedStateStopsItsJobAndNotTheServer(t *testing.T) {
 	jobs(t, "run", "docs", "--force", uppercaseEngine()).expectOutput(t, 1, damaged, "restore it from a backup")
 	jobs(t, "list").expectOutput(t, 0, "docs cannot run: ", damaged, "idle")
 
-	address, server := startServe(t, "--config=tarry.yaml", uppercaseEngine())
+	address, server := startServe(t, "--config=tarry.yaml", "--http=127.0.0.1:0", uppercaseEngine())
 	expectParts(t, server.startUpLog, damaged)
+	for _, path := range []string{"/v1/jobs", "/v1/jobs/docs/runs"} {
+		if reply := fetch("GET", server.url+path, ""); !strings.Contains(reply, "its state cannot be used") || strings.Contains(reply, "docs.db") {
+			t.Errorf("%s must give the cause and name no file: %s", path, reply)
+		}
+	}
 	tarry(t, "Hi", "translate", "--to=de", "--server", address).expect(t, 0, "HI")
 	jobs(t, "run", "other", "--server", address).expectOutput(t, 0)
 	jobs(t, "run", "docs", "--server", address).expectOutput(t, 1, damaged)

@@ -126,7 +126,7 @@ func TestTheDocumentedMetricsAreThoseServed(t *testing.T) {
 		t.Fatal(err)
 	}
 	inFolder(t, map[string]string{"tarry.yaml": jobYAML("prefer-old", ""), "en/a": "One"})
-	_, server := startServe(t, "--config=tarry.yaml", "--metrics=127.0.0.1:0", uppercaseEngine())
+	_, server := startServe(t, "--config=tarry.yaml", "--http=127.0.0.1:0", "--metrics=127.0.0.1:0", uppercaseEngine())
 	names := func(pattern, text string) (found []string) {
 		for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
 			found = append(found, match[1])
@@ -134,7 +134,8 @@ func TestTheDocumentedMetricsAreThoseServed(t *testing.T) {
 		slices.Sort(found)
 		return slices.Compact(found)
 	}
-	documented := names("(?m)(?:^\\||,) `(tarry_\\w+)`", string(page))
+	aboutServe, _, _ := strings.Cut(string(page), "### A worker's metrics")
+	documented := names("(?m)(?:^\\||,) `(tarry_\\w+)`", aboutServe)
 	served := names(`# TYPE (tarry_\w+)`, fetch("GET", server.portOf(t, "metrics")+"/metrics", ""))
 	if diff := cmp.Diff(documented, served); diff != "" {
 		t.Errorf("-documented +served:\n%s", diff)

@@ -77,6 +77,19 @@ func TestARowIsPassedByNoMoreRowsThanItsPatience(t *testing.T) {
 	}
 }
 
+func TestUrgentRowsStartInOrderOfArrival(t *testing.T) {
+	m := tiny(t)
+	r := newRig(t)
+	first := r.submit(m, english(m, short, -1))
+	for range maxRows {
+		r.submit(m, english(m, short, -9))
+	}
+	r.turn()
+	if running := r.core.lanes[0].running; running[0] != first.row {
+		t.Errorf("a row of patience %d has started first", running[0].Patience)
+	}
+}
+
 func TestUnderAFloodOfUrgentWorkALaneGetsHalfOfTheCoreAfterMaxPause(t *testing.T) {
 	m := tiny(t)
 	own := alone(t, m, english(m, long, bulk)).turn

@@ -49,7 +49,7 @@ type row struct {
 	model     *model
 	answer    func(Result)
 	cancelled atomic.Bool
-	// rank orders rows, the lowest first. It is negative if the row is urgent.
+	// rank orders rows, the lowest first.
 	rank int64
 
 	source    codec.Source

@@ -131,6 +131,10 @@ func (t *Translator) Translate(
 	}
 }
 
+// urgentRank is the rank of every urgent row, so those start in the order in which the scheduler
+// sent them. Ranked by patience, one client's urgent rows could keep another's waiting for ever.
+const urgentRank = -1
+
 // place ranks each row that is not nil, and gives it to the core where it has the least
 // work ahead of it.
 func (t *Translator) place(rows []*row) {
@@ -141,9 +145,9 @@ func (t *Translator) place(rows []*row) {
 		if r == nil {
 			continue
 		}
-		r.rank = int64(r.Patience)
+		r.rank = urgentRank
 		if r.Patience >= 0 {
-			r.rank += t.arrivals
+			r.rank = int64(r.Patience) + t.arrivals
 			t.arrivals++
 		}
 		best := 0

@@ -58,14 +58,23 @@ func Start(listener net.Listener, cfg Config) *Front {
 		AllowOrigins:  cfg.AllowOrigins,
 		MaxBodyBytes:  cmp.Or(cfg.MaxBodyBytes, DefaultMaxBodyBytes),
 		ClientTimeout: cmp.Or(cfg.ClientTimeout, time.Minute),
-		Refusals: promauto.With(cfg.Registry).NewCounterVec(
-			prometheus.CounterOpts{Name: "tarry_http_refusals_total", Help: "HTTP requests and WebSockets that were refused."}, []string{"code"}),
+		Refusals:      newRefusalCounter(cfg.Registry),
 	}
 	server.Mount(libretranslate.Dialect(), libretranslate.Routes(service))
 	server.Mount(libretranslate.Dialect(), tarryapi.Routes(cfg.Metrics))
 	server.Mount(libretranslate.Dialect(), page.Routes(service))
 	server.Start(listener)
 	return &Front{server: server, service: service}
+}
+
+// newRefusalCounter starts the usual codes at 0, so that a rate over time sees their first increase.
+func newRefusalCounter(registry prometheus.Registerer) *prometheus.CounterVec {
+	opts := prometheus.CounterOpts{Name: "tarry_http_refusals_total", Help: "HTTP requests and WebSockets that were refused."}
+	counter := promauto.With(registry).NewCounterVec(opts, []string{"code"})
+	for _, code := range []string{"400", "403", "408", "413", "429", "500", "503"} {
+		counter.WithLabelValues(code)
+	}
+	return counter
 }
 
 // Attach puts a Tarry server behind the front. The caller still owns conn. If the server has API

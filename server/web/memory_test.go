@@ -39,16 +39,19 @@ func TestLargeBodiesLeaveRoomForSmallOnesAndRefusalsAreCounted(t *testing.T) {
 	s.do(padded(300<<10)).has(429, "memory is full")
 	s.do(padded(100 << 10)).has(200)
 
-	s.waitFor(func() bool { return testutil.CollectAndCount(registry) == 2 }) // A refusal is counted after its reply.
 	const want = `
 # HELP tarry_http_refusals_total HTTP requests and WebSockets that were refused.
 # TYPE tarry_http_refusals_total counter
+tarry_http_refusals_total{code="400"} 0
+tarry_http_refusals_total{code="403"} 0
+tarry_http_refusals_total{code="408"} 0
 tarry_http_refusals_total{code="413"} 1
 tarry_http_refusals_total{code="429"} 1
+tarry_http_refusals_total{code="500"} 0
+tarry_http_refusals_total{code="503"} 0
 `
-	if err := testutil.CollectAndCompare(registry, strings.NewReader(want)); err != nil {
-		t.Error(err)
-	}
+	// A refusal is counted after its reply.
+	s.waitFor(func() bool { return testutil.CollectAndCompare(registry, strings.NewReader(want)) == nil })
 }
 
 func TestAnUnfinishedSocketMessageIsChargedUntilItEnds(t *testing.T) {

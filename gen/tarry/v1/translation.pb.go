@@ -357,6 +357,7 @@ type Submit struct {
 	Target string `protobuf:"bytes,4,opt,name=target,proto3" json:"target,omitempty"`
 	// How many later sentences each sentence of this text lets in front. The default is 0,
 	// or the API key's. Below 0 is urgent: ahead of all that is not, the lowest value first.
+	// API keys take turns with their urgent sentences.
 	// One below Rights.min_patience is raised to that, with a warning in the reply.
 	Patience *int32 `protobuf:"zigzag32,5,opt,name=patience,proto3,oneof" json:"patience,omitempty"`
 	// How long after its receipt the request fails with TIMED_OUT. Absent or zero means

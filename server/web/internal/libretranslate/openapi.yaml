@@ -277,7 +277,7 @@ components:
       description: >-
         400 for a bad request, a language that is not served or a text that is too long, and for a missing API key;
         403 for a key that is not valid or lacks the right, or an origin that is not allowed; 404 for a name that is
-        unknown; 408 for a slow body and 413 for a large one; 409 for a job that another process holds; 429 if the
+        unknown; 408 for a slow body and 413 for a large one; 409 for a job whose state is held or damaged; 429 if the
         server is full or the key is past its rate; 500 if the engine fails; 503 while it starts or stops.
       headers:
         Retry-After: {description: "With 429 and 503, the seconds to wait.", schema: {type: integer}}

@@ -15,8 +15,12 @@ import (
 	"github.com/tarry/tarry/server/web/internal/transport"
 )
 
-// recentRuns is how many of a job's runs are shown.
-const recentRuns = 10
+const (
+	// recentRuns is how many of a job's runs are shown.
+	recentRuns = 10
+	// stateAdvice replaces an error about a job's state, which names the state's file.
+	stateAdvice = `its state cannot be used; "tarry jobs list" says why, and what to do`
+)
 
 // Routes returns the routes. They include /metrics unless metrics is nil.
 func Routes(metrics http.Handler) transport.Routes {
@@ -74,6 +78,9 @@ func serveJobs(w http.ResponseWriter, r *transport.Request) error {
 	for _, job := range out.GetJobs() {
 		redact(job.GetActive()...)
 		redact(job.GetLast())
+		if job.GetStateError() != "" {
+			job.StateError = stateAdvice
+		}
 	}
 	return writeMessage(w, out)
 }
@@ -81,6 +88,9 @@ func serveJobs(w http.ResponseWriter, r *transport.Request) error {
 func serveRuns(w http.ResponseWriter, r *transport.Request) error {
 	request := &tarryv1.ListRunsRequest{Job: r.PathValue("name"), Limit: recentRuns}
 	out, err := tarryv1.NewJobServiceClient(r.Conn).ListRuns(r.Context(), request)
+	if status.Code(err) == codes.FailedPrecondition { // Its message may name the state's file.
+		return transport.Errorf(http.StatusConflict, "another process holds the job, or %s", stateAdvice)
+	}
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,16 @@ import { get, isAuthError, poll } from "./api.js";
 import { byId, create } from "./dom.js";
 import { count, enumLabel } from "./format.js";
 
-/** @typedef {{name: string, targets: string[], overlap: string, paused: boolean, heldElsewhere: boolean, nextTrigger?: string}} Job */
+/**
+ * @typedef {object} Job
+ * @property {string} name
+ * @property {string[]} targets
+ * @property {string} overlap
+ * @property {boolean} paused
+ * @property {boolean} heldElsewhere
+ * @property {string} stateError
+ * @property {string} [nextTrigger]
+ */
 /**
  * @typedef {object} Run
  * @property {string} mode
@@ -27,7 +36,8 @@ export function watchJobs() {
       const { jobs } = await get("v1/jobs");
       const cards = [];
       for (const job of jobs) {
-        const { runs } = job.heldElsewhere ? { runs: [] } : await get(`v1/jobs/${encodeURIComponent(job.name)}/runs`);
+        const hasRuns = !job.heldElsewhere && !job.stateError;
+        const { runs } = hasRuns ? await get(`v1/jobs/${encodeURIComponent(job.name)}/runs`) : { runs: [] };
         cards.push(jobCard(job, runs.slice(0, RUNS_SHOWN)));
       }
       if (cards.length === 0)
@@ -59,6 +69,7 @@ function scheduleLabel({ heldElsewhere, paused, nextTrigger }) {
 function jobCard(job, runs) {
   const about = [`into ${job.targets.join(", ")}`, enumLabel(job.overlap, "OVERLAP_"), scheduleLabel(job)].join(" · ");
   const card = create("div", "", create("h3", "", job.name), create("p", "hint", about));
+  if (job.stateError) card.append(create("p", "error", `It cannot run: ${job.stateError}.`));
   if (runs.length > 0) {
     const head = create("tr", "", ...["Triggered", "State", "Work"].map((title) => create("th", "", title)));
     card.append(create("table", "", create("thead", "", head), create("tbody", "", ...runs.map(runRow))));
