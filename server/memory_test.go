@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,6 +17,7 @@ import (
 	"google.golang.org/grpc/encoding/gzip"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/accesstest"
@@ -149,6 +151,34 @@ func TestHealthAndStatusAnswerWhenMemoryIsFull(t *testing.T) {
 	if status.Code(err) != codes.ResourceExhausted || !strings.Contains(err.Error(), "memory is full") {
 		t.Errorf("a call got %v", err)
 	}
+}
+
+func TestPatientCallsLeaveRoomForAnUrgentOne(t *testing.T) {
+	ts := serve(t, Config{MaxMemoryBytes: quota.MinBytes})
+	ts.server.resources.Memory.Share("").Force(quota.MinBytes / 2)
+	for patience, want := range map[int32]codes.Code{1: codes.ResourceExhausted, 0: codes.OK, -1: codes.OK} {
+		_, err := ts.TranslateText(ts.ctx, &tarryv1.TranslateTextRequest{Text: "Hi", Target: "de", Patience: &patience})
+		if status.Code(err) != want {
+			t.Errorf("patience %d got %v", patience, err)
+		}
+	}
+}
+
+func TestALongReplyIsChargedWhileItsClientDoesNotRead(t *testing.T) {
+	ts := serve(t, Config{})
+	raw := ts.dialRaw()
+	const textBytes = 60_000 // It fits the stream's window, and gRPC queues its reply at once.
+	message, _ := proto.Marshal(submitMessage(&tarryv1.Submit{Text: strings.Repeat("1 ", textBytes/2), Target: "de"}))
+	id := raw.begin(tarryv1.TranslationService_Translate_FullMethodName, "", uint32(len(message)))
+	for frame := range slices.Chunk(message, 16<<10) {
+		_ = raw.WriteData(id, false, frame)
+	}
+	ts.untilMemory(func(bytes uint64) bool {
+		const overhead = quota.CallBytes + 64<<10
+		return bytes > overhead+textBytes && bytes < overhead+2*textBytes
+	})
+	raw.Close()
+	ts.untilMemory(isNone)
 }
 
 func TestIdleConnectionsGiveWayButOneWithAStreamDoesNot(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/quota"
+	"github.com/tarry/tarry/server/internal/admission"
 	"github.com/tarry/tarry/worker"
 )
 
@@ -21,7 +22,11 @@ func (s translationService) TranslateText(ctx context.Context, in *tarryv1.Trans
 	}
 	client := clientOf(key)
 	patience, _ := client.Patience(in.Patience)
-	session, err := s.open(client, quota.ClassOf(patience))
+	class := quota.ClassOf(patience)
+	if err := admission.Classify(ctx, class); err != nil {
+		return nil, err
+	}
+	session, err := s.open(client, class)
 	if err != nil {
 		return nil, err
 	}

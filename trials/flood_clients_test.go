@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 
 	"github.com/coder/websocket"
+	"golang.org/x/net/http2"
+	"golang.org/x/net/http2/hpack"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
@@ -62,7 +64,8 @@ func floodKinds() []floodKind {
 		{"gRPC messages of 4 MiB", all, 1000, sendFrames(translation, message, true)},
 		{"gRPC unfinished messages", both, 0, sendFrames(translation, message[:len(message)-1], false)},
 		{"gRPC health watches", []keyUse{nobody, onlyPerson}, 3000, sendFrames("/grpc.health.v1.Health/Watch", make([]byte, 5), false)},
-		{"gRPC idle connections", []keyUse{onlyPerson}, 1000, holdConnection(grpcAddress, "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\x00\x00\x00\x04\x00\x00\x00\x00\x00")},
+		{"gRPC idle connections", []keyUse{onlyPerson}, 1000, holdConnection(grpcAddress, http2Start)},
+		{"gRPC calls whose answers are not read", []keyUse{onlyPerson}, 0, sendHeaders},
 		{"WebSockets that idle", both, 1200, holdSocket(nil)},
 		{"WebSockets with unfinished messages", both, 0, holdSocket(make([]byte, 4<<20))},
 		{"HTTP arrays of 8 MiB", all, 0, post("/translate", asJSON, `{"q":[`+strings.Repeat(`"",`, 8<<20/3-10)+`""]}`)},
@@ -71,6 +74,8 @@ func floodKinds() []floodKind {
 		{"HTTP unfinished bodies", all, 0, holdConnection(httpAddress, fmt.Sprintf(
 			"POST /translate HTTP/1.1\r\nHost: a\r\n%sContent-Length: %d\r\n\r\n%s", keyHeader, 8<<20, strings.Repeat(" ", 8<<20-1)))},
 		{"HTTP unfinished headers", []keyUse{onlyPerson}, 1000, holdConnection(httpAddress, "GET / HTTP/1.1\r\n"+headers.String())},
+		{"HTTP long headers without their bodies", []keyUse{onlyPerson}, 1000, holdConnection(httpAddress,
+			"GET /health HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n"+headers.String()+"\r\n")},
 	}
 }
 
@@ -87,15 +92,15 @@ func startFlood(s *server, kind floodKind, keys keyUse, clients int) *flood {
 	s.harness.tb.Helper()
 	conn, err := s.dial(smallWindow())
 	s.harness.must(err)
-	http2 := &http.Transport{Protocols: new(http.Protocols), HTTP2: &http.HTTP2Config{MaxReceiveBufferPerStream: 64 << 10}}
-	http2.Protocols.SetUnencryptedHTTP2(true)
+	transport := &http.Transport{Protocols: new(http.Protocols), HTTP2: &http.HTTP2Config{MaxReceiveBufferPerStream: 64 << 10}}
+	transport.Protocols.SetUnencryptedHTTP2(true)
 	ctx, cancel := context.WithCancel(s.harness.ctx)
 	var senders sync.WaitGroup
-	f := &flood{server: s, conn: conn, http2: &http.Client{Transport: http2}, end: func() {
+	f := &flood{server: s, conn: conn, http2: &http.Client{Transport: transport}, end: func() {
 		cancel()
 		senders.Wait()
 		conn.Close()
-		http2.CloseIdleConnections()
+		transport.CloseIdleConnections()
 	}}
 	s.harness.tb.Cleanup(f.end)
 
@@ -141,6 +146,36 @@ func sendFrames(method string, frames []byte, thenEnd bool) floodFunc {
 			io.Closer
 		}{io.MultiReader(bytes.NewReader(frames), rest), rest}
 		do(ctx, f.http2, "http://"+grpcAddress(f)+method, "application/grpc", key, body)
+	}
+}
+
+// http2Start is a client's preface, and its empty settings.
+const http2Start = http2.ClientPreface + "\x00\x00\x00\x04\x00\x00\x00\x00\x00"
+
+// sendHeaders begins calls with distant deadlines on one connection, and never reads it.
+func sendHeaders(ctx context.Context, f *flood, _ string) {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", grpcAddress(f))
+	if err != nil {
+		return
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	var block, frames bytes.Buffer
+	encoder, framer := hpack.NewEncoder(&block), http2.NewFramer(&frames, nil)
+	frames.WriteString(http2Start)
+	for id := uint32(1); err == nil; id += 2 {
+		block.Reset()
+		for _, field := range [][2]string{
+			{":method", "POST"}, {":scheme", "http"}, {":path", "/grpc.health.v1.Health/Check"}, {":authority", "a"},
+			{"content-type", "application/grpc"}, {"grpc-timeout", "1H"},
+		} {
+			_ = encoder.WriteField(hpack.HeaderField{Name: field[0], Value: field[1]}) // A buffer cannot fail.
+		}
+		_ = framer.WriteHeaders(http2.HeadersFrameParam{StreamID: id, BlockFragment: block.Bytes(), EndHeaders: true})
+		if frames.Len() > 16<<10 {
+			_, err = frames.WriteTo(conn)
+			sleep(ctx, 10*pollInterval)
+		}
 	}
 }
 

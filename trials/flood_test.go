@@ -146,7 +146,7 @@ func (s *server) serveAPerson() (seen *tarryv1.GetStatusResponse, _ error) {
 	}
 	for _, step := range steps {
 		err := step()
-		// In a flood of connections, the server closes one that stays silent for 2 s, as ours may on a busy machine.
+		// In a flood of connections, the server closes one that stays silent for half a second, as ours may on a busy machine.
 		for isDisconnect(err) && ctx.Err() == nil {
 			s.harness.tb.Log("the person connects again after:", err)
 			sleep(ctx, 10*pollInterval)

@@ -12,14 +12,14 @@ type Conn struct {
 	idle  *evictor
 	entry *entry // is in none of idle's lists while the connection is in use
 
-	mu          sync.Mutex
-	isForgotten bool
-	uses        int
-	charge      Hold // empty unless it is in use
+	mu       sync.Mutex
+	isClosed bool
+	uses     int
+	charge   Hold // empty unless it is in use
 }
 
 // Accept accounts for a new connection. During a flood of connections it blocks, so that each has
-// time for its first request. The caller must call [Conn.Forget].
+// time for its first request. The caller must call [Conn.NoteClosed].
 func (r *Resources) Accept(conn net.Conn) *Conn {
 	if secure, ok := conn.(*tls.Conn); ok {
 		conn = secure.NetConn() // Closing TLS writes to the peer, which may block.
@@ -58,24 +58,27 @@ func (c *Conn) endUse() {
 		return
 	}
 	c.charge.Release()
-	if !c.isForgotten {
+	if !c.isClosed {
 		c.idle.move(c.entry, &c.idle.used)
 	}
 }
+
+// Reclassify does to the connection's charge what [Hold.Reclassify] does.
+func (c *Conn) Reclassify(from, to Class) error { return c.charge.Reclassify(from, to) }
 
 // NoteRefusal makes an idle connection the first to be closed, until it is used again.
 func (c *Conn) NoteRefusal() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.uses == 0 && !c.isForgotten {
+	if c.uses == 0 && !c.isClosed {
 		c.idle.move(c.entry, &c.idle.refused)
 	}
 }
 
-// Forget notes that the connection is closed, or will be once it is out of use.
-func (c *Conn) Forget() {
+// NoteClosed notes that the connection is closed, or will be once it is out of use.
+func (c *Conn) NoteClosed() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.isForgotten = true
+	c.isClosed = true
 	c.idle.move(c.entry, nil)
 }

@@ -1,6 +1,7 @@
 package quota
 
 import (
+	"crypto/tls"
 	"io"
 	"net"
 	"testing"
@@ -79,7 +80,7 @@ func TestAConnectionIsAcceptedAsSoonAsAnotherLeaves(t *testing.T) {
 		r, start := New(MinBytes), time.Now()
 		var last *Conn
 		flood(r, func(c *Conn) { last = c })
-		time.AfterFunc(idleConnGrace/2, last.Forget)
+		time.AfterFunc(idleConnGrace/2, last.NoteClosed)
 		r.Accept(new(closable))
 		if waited := time.Since(start); waited != idleConnGrace/2 {
 			t.Errorf("it waited %v", waited)
@@ -94,7 +95,7 @@ func TestOnlySoManyConnectionsReceiveALongHeaderAtOnce(t *testing.T) {
 	}
 	defer raw.Close()
 	r, listener := New(MinBytes), MeterHeaders(raw)
-	receive := func(bytes int) net.Conn {
+	receive := func(bytes int, isTLS bool) net.Conn {
 		client, err := net.Dial("tcp", raw.Addr().String())
 		if err != nil {
 			t.Fatal(err)
@@ -102,18 +103,25 @@ func TestOnlySoManyConnectionsReceiveALongHeaderAtOnce(t *testing.T) {
 		t.Cleanup(func() { client.Close() })
 		conn, _ := listener.Accept()
 		t.Cleanup(func() { conn.Close() })
-		HeaderMeterOf(conn).Start(r)
+		if isTLS {
+			HeaderMeterOf(tls.Server(conn, nil)).Start(r)
+		} else {
+			HeaderMeterOf(conn).Start(r)
+		}
 		_, _ = client.Write(make([]byte, bytes))
 		_, _ = io.ReadFull(conn, make([]byte, bytes))
 		return conn
 	}
-	short, finished := receive(LongHeaderBytes), receive(LongHeaderBytes+1)
+	const long = LongHeaderBytes + 1
+	short, record, finished, resumed := receive(long-1, false), receive(16<<10, true), receive(long, false), receive(long, false)
 	HeaderMeterOf(finished).Stop()
-	oldest, second := receive(LongHeaderBytes+1), receive(LongHeaderBytes+1)
+	HeaderMeterOf(resumed).Stop()
+	HeaderMeterOf(resumed).Resume(r)
+	oldest, second := receive(long+tlsBytes, true), receive(long, false)
 	for range r.longHeaders.limit - 1 {
-		receive(LongHeaderBytes + 1)
+		receive(long, false)
 	}
-	for conn, wantOpen := range map[net.Conn]bool{short: true, finished: true, oldest: false, second: true} {
+	for conn, wantOpen := range map[net.Conn]bool{short: true, record: true, finished: true, resumed: false, oldest: false, second: true} {
 		if _, err := conn.Write([]byte{0}); (err == nil) != wantOpen {
 			t.Errorf("a write got %v; want it open: %v", err, wantOpen)
 		}

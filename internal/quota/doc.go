@@ -4,7 +4,7 @@
 // the process may use. They guarantee that:
 //   - No owner holds more than it leaves free, so no few owners can take it all.
 //   - Work of one [Class] cannot take the reserve of another.
-//   - Of those that wait, the least patient class goes first, and within it the owners take turns.
+//   - The owners that wait take turns, and each one's least patient class goes first.
 //   - A connection that nobody is charged for gives way to a newer one.
 //
 // The package only counts. Its callers take an amount before they allocate it.

@@ -25,7 +25,7 @@ type Pool struct {
 	refusals        atomic.Uint64
 
 	mu      sync.Mutex
-	used    [classes]int      // by part
+	used    [exempt]int       // by part
 	shares  map[string]*Share // never removed, since there is one for each name of an API key
 	waiters []*waiter         // in order of arrival; none of them fits
 	served  uint64            // how many waits have been granted
@@ -51,8 +51,8 @@ func (p *Pool) Used() (total int) {
 // Refusals returns how often [Share.Take] has failed.
 func (p *Pool) Refusals() uint64 { return p.refusals.Load() }
 
-func (p *Pool) limit(part Class) int {
-	if part == common {
+func (p *Pool) limit(of part) int {
+	if of == common {
 		return p.common
 	}
 	return p.reserve
@@ -61,11 +61,11 @@ func (p *Pool) limit(part Class) int {
 // A Share is one owner's use of a pool. Of each part, an owner may hold as much as it leaves free:
 // half if it is alone, a quarter beside one that has half, and so on.
 type Share struct {
-	pool        *Pool
-	isUnlimited bool
+	pool  *Pool
+	owner string
 
-	held       [classes]int // by part
-	lastServed uint64       // the pool's count at the owner's latest wait
+	held       [exempt]int // by part
+	lastServed uint64      // the pool's count at the owner's latest wait
 }
 
 // Share returns an owner's share. The owner "" is everyone on a server without API keys, and may
@@ -74,14 +74,19 @@ func (p *Pool) Share(owner string) *Share {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.shares[owner] == nil {
-		p.shares[owner] = &Share{pool: p, isUnlimited: owner == ""}
+		p.shares[owner] = &Share{pool: p, owner: owner}
 	}
 	return p.shares[owner]
 }
 
-// Most returns the largest amount that the owner can ever take at once.
-func (s *Share) Most() int {
-	if s.isUnlimited {
+// Owner returns whose share it is.
+func (s *Share) Owner() string { return s.owner }
+
+func (s *Share) isUnlimited() bool { return s.owner == "" }
+
+// MaxAmount returns the most that the owner can ever hold of the common part.
+func (s *Share) MaxAmount() int {
+	if s.isUnlimited() {
 		return s.pool.common
 	}
 	return max(s.pool.common/2, 1)
@@ -92,12 +97,12 @@ func (s *Share) Most() int {
 func (s *Share) Take(class Class, amount int) (Grant, error) {
 	s.pool.mu.Lock()
 	defer s.pool.mu.Unlock()
-	if part, ok := s.find(class, amount); ok {
-		return s.add(part, amount), nil
+	if from, ok := s.find(class, amount); ok {
+		return s.add(from, amount), nil
 	}
 	s.pool.refusals.Add(1)
 	switch {
-	case amount > s.Most():
+	case amount > s.MaxAmount():
 		return 0, ErrTooLarge
 	case s.pool.used[common]+amount <= s.pool.common:
 		return 0, ErrShareFull
@@ -115,11 +120,15 @@ func (s *Share) TakeOrExempt(amount int) Grant {
 	return Exempt(amount)
 }
 
-// Force takes an amount from the common part, even beyond its limit. It is for what exists already.
+// Force takes an amount even if there is no room, so it is for what exists already. An owner that
+// goes beyond its share takes no room from the others, and gets less of every part until it is back.
 func (s *Share) Force(amount int) Grant {
 	s.pool.mu.Lock()
 	defer s.pool.mu.Unlock()
-	return s.add(common, amount)
+	if s.isUnlimited() || s.fits(common, amount) {
+		return s.add(common, amount)
+	}
+	return s.add(overdraft, amount)
 }
 
 // Release gives a grant back.
@@ -140,21 +149,24 @@ func (s *Share) Shrink(g Grant, amount int) Grant {
 }
 
 // find returns the part that has room for an amount. Like fits and add, it needs the pool's lock.
-func (s *Share) find(class Class, amount int) (part Class, ok bool) {
-	if s.fits(common, amount) {
+func (s *Share) find(class Class, amount int) (from part, ok bool) {
+	// Anyone may watch the health for ever, which must not use up the share of callers whose key is yet to be read.
+	isReserveOnly := class == Status && s.owner == Anonymous
+	if !isReserveOnly && s.fits(common, amount) {
 		return common, true
 	}
-	return class, s.fits(class, amount)
+	return part(class), s.fits(part(class), amount)
 }
 
-func (s *Share) fits(part Class, amount int) bool {
-	left := s.pool.limit(part) - s.pool.used[part] - amount
+func (s *Share) fits(in part, amount int) bool {
+	left := s.pool.limit(in) - s.pool.used[in] - amount
+	held := s.held[in] + s.held[overdraft] + amount
 	// An owner that holds nothing may take the last unit, which could otherwise never be used.
-	return amount == 0 || left >= 0 && (s.isUnlimited || s.held[part]+amount <= max(left, 1))
+	return amount == 0 || left >= 0 && (s.isUnlimited() || held <= max(left, 1))
 }
 
-func (s *Share) add(part Class, amount int) Grant {
-	s.held[part] += amount
-	s.pool.used[part] += amount
-	return newGrant(part, amount)
+func (s *Share) add(to part, amount int) Grant {
+	s.held[to] += amount
+	s.pool.used[to] += amount
+	return newGrant(to, amount)
 }

@@ -78,7 +78,32 @@ func TestTwoOwnersAlwaysLeaveRoomForAThirdAndAllComesBack(t *testing.T) {
 	})
 }
 
-func TestTheLeastPatientWaiterGoesFirstAndOwnersTakeTurns(t *testing.T) {
+func TestWhatIsForcedBeyondAShareCostsOnlyItsOwner(t *testing.T) {
+	p := NewPool(1200)
+	forced := p.Share("a").Force(2000)
+	if _, err := p.Share("a").Take(Urgent, 1); err == nil {
+		t.Error("the owner could take more")
+	}
+	if _, err := p.Share("b").Take(Patient, 600); err != nil || p.Used() != 2600 {
+		t.Errorf("another owner got %v, with %d used", err, p.Used())
+	}
+	p.Share("a").Release(forced)
+	if _, err := p.Share("a").Take(Patient, 300); err != nil {
+		t.Errorf("after the release, the owner got %v", err)
+	}
+}
+
+func TestStrangersWhoAskForTheStatusTakeOnlyItsReserve(t *testing.T) {
+	strangers := NewPool(1200).Share(Anonymous)
+	for err := error(nil); err == nil; {
+		_, err = strangers.Take(Status, 10)
+	}
+	if _, err := strangers.Take(Patient, 600); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestOwnersTakeTurnsAndEachOnesLeastPatientWaitGoesFirst(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := newPool(1, 0)
 		first, _ := p.Share("a").Wait(t.Context(), Patient, 1)
@@ -104,7 +129,7 @@ func TestTheLeastPatientWaiterGoesFirstAndOwnersTakeTurns(t *testing.T) {
 		synctest.Wait()
 		p.Share("a").Release(first)
 		synctest.Wait()
-		if want := []string{"a, urgent", "b1", "a1", "b2", "a2"}; !slices.Equal(order, want) {
+		if want := []string{"b1", "a, urgent", "b2", "a1", "a2"}; !slices.Equal(order, want) {
 			t.Errorf("the order is %q, want %q", order, want)
 		}
 		if _, err := p.Share("").Wait(t.Context(), Urgent, 2); !errors.Is(err, ErrTooLarge) {

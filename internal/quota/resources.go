@@ -22,9 +22,11 @@ const (
 
 	connBytes = 64 << 10
 	// idleConnBytes also covers a request for the status, or the start of one that has not shown its key.
-	idleConnBytes  = 96 << 10
-	maxHeaderBytes = 1 << 20 // the most that an HTTP header takes once it is parsed
-	idleConnGrace  = 2 * time.Second
+	idleConnBytes = 96 << 10
+	// parsedHeaderBytes is the most that an HTTP header takes once it is parsed.
+	parsedHeaderBytes = 1 << 20
+	// idleConnGrace is time enough for a handshake on most links. More would slow the draining of a flood, which new clients wait behind.
+	idleConnGrace = 500 * time.Millisecond
 
 	maxDownloadBytes = 256 << 20
 )
@@ -51,12 +53,14 @@ type Provider interface{ Resources() *Resources }
 // New divides so many bytes: half for the common part of Memory, a quarter for its reserves, an
 // eighth for downloads, and an eighth for connections that nobody is charged for.
 func New(bytes int) *Resources {
+	connections := bytes / 8
+	headers := connections / 4
 	return &Resources{
 		Memory:      NewPool(bytes / 2),
 		Downloads:   newPool(min(bytes/8, maxDownloadBytes), 0),
 		parsers:     newPool(runtime.GOMAXPROCS(0), 1),
-		idleConns:   newEvictor(max(min(bytes/32*3/idleConnBytes, maxOpenFiles()/4), 1), idleConnGrace),
-		longHeaders: newEvictor(max(bytes/32/maxHeaderBytes, 4), 0),
+		idleConns:   newEvictor(max(min((connections-headers)/idleConnBytes, maxOpenFiles()/4), 1), idleConnGrace),
+		longHeaders: newEvictor(max(headers/parsedHeaderBytes, 4), 0),
 	}
 }
 

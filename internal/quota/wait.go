@@ -14,7 +14,7 @@ type waiter struct {
 
 // Wait is like [Share.Take], but blocks until there is room. It fails with [ErrTooLarge] or ctx's error.
 func (s *Share) Wait(ctx context.Context, class Class, amount int) (Grant, error) {
-	if amount > s.Most() {
+	if amount > s.MaxAmount() {
 		return s.Take(class, amount)
 	}
 	p := s.pool
@@ -44,8 +44,8 @@ func (p *Pool) serveWaiters() {
 	for {
 		best, bestPart := -1, common
 		for i, w := range p.waiters {
-			if part, ok := w.share.find(w.class, w.amount); ok && (best < 0 || w.passes(p.waiters[best])) {
-				best, bestPart = i, part
+			if from, ok := w.share.find(w.class, w.amount); ok && (best < 0 || w.goesBefore(p.waiters[best])) {
+				best, bestPart = i, from
 			}
 		}
 		if best < 0 {
@@ -59,10 +59,11 @@ func (p *Pool) serveWaiters() {
 	}
 }
 
-// passes reports whether w goes before one that has waited longer.
-func (w *waiter) passes(earlier *waiter) bool {
-	if w.class != earlier.class {
-		return w.class > earlier.class
+// goesBefore reports whether w goes before one that has waited longer. The owners' turns come
+// before the class, or else two owners could keep a third's patient work waiting for ever.
+func (w *waiter) goesBefore(earlier *waiter) bool {
+	if w.share.lastServed != earlier.share.lastServed {
+		return w.share.lastServed < earlier.share.lastServed
 	}
-	return w.share.lastServed < earlier.share.lastServed
+	return w.class > earlier.class
 }

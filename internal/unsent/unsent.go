@@ -19,8 +19,11 @@ type Counter interface{ AddUnsent(bytes int) }
 // Track returns what to send in place of a message. The call must use [Codec].
 func Track(message any, counter Counter) any { return &tracked{message: message, counter: counter} }
 
+// protoCodec is looked up early, because a program that embeds Tarry may later replace it with one of the older kind.
+var protoCodec = encoding.GetCodecV2(proto.Name)
+
 // Codec returns gRPC's codec for protocol buffers, extended to what [Track] returns.
-func Codec() encoding.CodecV2 { return codec{encoding.GetCodecV2(proto.Name)} }
+func Codec() encoding.CodecV2 { return codec{protoCodec} }
 
 type codec struct{ encoding.CodecV2 }
 

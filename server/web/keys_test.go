@@ -155,18 +155,17 @@ func TestBodiesWithNoKeyYetHaveOneShareAndLittleTime(t *testing.T) {
 		t.Errorf("before its body, a wrong key got %q", got)
 	}
 
-	var stalled func() string
+	var stalled []func() string
 	for range 3 { // Each takes just over 1 MiB of a share of 4.
-		stalled = s.stall("", 1<<20-1)
+		stalled = append(stalled, s.stall("", 1<<20-1))
 	}
-	large := `"hi",` + strings.Repeat(" ", 400<<10) + `"api_key":"a"`
-	s.do(s.text(large)).has(429)
-	s.do(bearer(s.text(large), "a")).has(200)
-	s.do(s.text(`"hi","api_key":"a"`)).has(200)
-	if got := stalled(); !strings.Contains(got, "408") {
-		t.Errorf("the stalled body got %q", got)
+	s.do(s.text(`"hi",` + strings.Repeat(" ", 400<<10) + `"api_key":"a"`)).has(200)
+	if got := stalled[0](); !strings.Contains(got, "429") {
+		t.Errorf("the oldest body, which had to give way, got %q", got)
 	}
-	s.waitFor(func() bool { return s.do(s.text(large)).status == http.StatusOK })
+	if got := stalled[2](); !strings.Contains(got, "408") {
+		t.Errorf("the newest stalled body got %q", got)
+	}
 }
 
 func TestASocketTakesItsKeyAsASubprotocolAndEndsWithIt(t *testing.T) {

@@ -121,6 +121,28 @@ func TestAnIdleConnectionGivesWayButASocketDoesNot(t *testing.T) {
 	s.get("/languages").has(200)
 }
 
+func TestADownloadDoesNotGiveWayToNewConnections(t *testing.T) {
+	s := serve(t, Config{}, server.Config{MaxMemoryBytes: quota.MinBytes})
+	const size = 64 << 20 // more than sockets buffer
+	secret := s.front.service.Downloads.Add(quota.NewPool(size).Share(""), "a.txt", strings.Repeat("a", size))
+	download := s.dial("GET /download_file/" + secret + " HTTP/1.0\r\n\r\n")
+	_, _ = download.Read(make([]byte, 1)) // If it fails, so does the copy.
+	oldest := s.dial("")
+	for range 16 {
+		s.dial("")
+	}
+	_, _ = io.ReadAll(oldest) // It returns once the server has closed the connection.
+	if n, err := io.Copy(io.Discard, download); n < size {
+		t.Errorf("the download ended after %d bytes: %v", n, err)
+	}
+}
+
+func TestAFileWhoseChargesTogetherCouldNeverFitIsTooLarge(t *testing.T) {
+	s := serve(t, Config{}, server.Config{MaxMemoryBytes: quota.MinBytes})
+	line := strings.Repeat("word ", 200) + "end.\n\n"
+	s.do(s.upload("/translate_file", "a.txt", strings.Repeat(line, 1900))).has(413, "--max-memory")
+}
+
 func TestAPanicInAHandlerIsA500AndLeavesNoTextInTheLog(t *testing.T) {
 	core, logs := observer.New(zap.DebugLevel)
 	s := startFront(t, Config{Logger: zap.New(core)})

@@ -39,10 +39,15 @@ type Gate struct {
 func (g *Gate) Options() []grpc.ServerOption {
 	return []grpc.ServerOption{
 		grpc.InTapHandle(g.admit),
+		grpc.ReadBufferSize(0),
 		grpc.ForceServerCodecV2(unsent.Codec()),
 		grpc.MaxRecvMsgSize(g.MaxMessageBytes),
 		grpc.ChainStreamInterceptor(func(srv any, ss grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
-			return handler(srv, &stream{ServerStream: ss, call: begin(ss.Context()), hasOneMessage: !info.IsClientStream})
+			c := begin(ss.Context())
+			if c.refusal != nil {
+				return c.refusal
+			}
+			return handler(srv, &stream{ServerStream: ss, call: c, hasOneMessage: !info.IsClientStream})
 		}),
 	}
 }
@@ -66,6 +71,9 @@ func (r registrar) RegisterService(original *grpc.ServiceDesc, implementation an
 func wrapUnary(handler grpc.MethodHandler) grpc.MethodHandler {
 	return func(srv any, ctx context.Context, decode func(any) error, interceptor grpc.UnaryServerInterceptor) (any, error) {
 		c := begin(ctx)
+		if c.refusal != nil {
+			return nil, c.refusal
+		}
 		reply, err := handler(srv, ctx, func(m any) error { return c.receiveOnly(ctx, m, decode) }, interceptor)
 		if err != nil {
 			return nil, err

@@ -20,8 +20,6 @@ import (
 // messageCopies is how often a message is in memory while it is decoded: as frames, joined, and as fields.
 const messageCopies = 3
 
-var codec = unsent.Codec()
-
 // A frameReader is gRPC's own stream. RecvMsg would let the client send a whole message before its
 // length is known to us, so messages are read from this.
 type frameReader interface {
@@ -66,7 +64,7 @@ func (c *call) receive(ctx context.Context, m any, recvMsg func(any) error) (byt
 		return 0, readError(ctx, err)
 	}
 	defer data.Free()
-	if err := codec.Unmarshal(data, m); err != nil {
+	if err := unsent.Codec().Unmarshal(data, m); err != nil {
 		return 0, status.Errorf(codes.Internal, "grpc: failed to unmarshal the received message: %v", err)
 	}
 	return data.Len(), nil
@@ -108,7 +106,7 @@ func (r *messageReader) read(ctx context.Context, frames frameReader) (mem.Buffe
 		return nil, err
 	}
 	isCompressed, length := header[0] != 0, int64(binary.BigEndian.Uint32(header[1:]))
-	if err := r.reserve(ctx, length); err != nil {
+	if err := r.waitForMemory(ctx, length); err != nil {
 		return nil, err
 	}
 	data, err := frames.Read(int(length))
@@ -122,8 +120,8 @@ func (r *messageReader) read(ctx context.Context, frames frameReader) (mem.Buffe
 	return r.decompress(ctx, data, encoding.GetCompressor(frames.RecvCompress()))
 }
 
-// reserve waits until there is memory for a message. Meanwhile flow control holds the client back.
-func (r *messageReader) reserve(ctx context.Context, length int64) error {
+// waitForMemory waits until there is memory for a message. Meanwhile flow control holds the client back.
+func (r *messageReader) waitForMemory(ctx context.Context, length int64) error {
 	c := r.call
 	class := quota.Message
 	switch {
@@ -141,7 +139,7 @@ func (r *messageReader) reserve(ctx context.Context, length int64) error {
 	if errors.Is(err, quota.ErrTooLarge) {
 		return status.Errorf(codes.ResourceExhausted, "the server's --max-memory is too small for a message of %d bytes", length)
 	}
-	r.hold.Keep(c.memory, grant)
+	r.hold.Add(c.memory, grant)
 	return err
 }
 
@@ -179,7 +177,7 @@ func (r *messageReader) decompress(ctx context.Context, data mem.BufferSlice, co
 		return err
 	})
 	if err == nil {
-		err = r.reserve(ctx, length)
+		err = r.waitForMemory(ctx, length)
 	}
 	if err != nil {
 		return nil, err

@@ -41,7 +41,7 @@ func TestTextsThatArePaidForTogetherAreChargedOrRefusedButNotBoth(t *testing.T) 
 
 		third := open(40)
 		expect(third.Spend(10), ok, 10)
-		third.Refuse(failure.Overloaded("full"))
+		third.CancelPrepayment(failure.Overloaded("full"))
 		expect(third.Spend(10), tarryv1.ErrorReason_ERROR_REASON_OVERLOADED, 50)
 		third.Close()
 		expect(nil, ok, 50)

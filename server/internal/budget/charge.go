@@ -72,7 +72,7 @@ func (s *Stream) queueRefusal(err error, size Size) *tarryv1.Error {
 	switch {
 	case errors.Is(err, quota.ErrTooLarge) && !size.fitsReserve(Size{}):
 		return failure.TooLarge("the text has %d sentences and %d bytes; %s may hold %d and %d",
-			size.Sentences, size.Bytes, s.describe("the queue"), s.sentences.Most(), s.bytes.Most())
+			size.Sentences, size.Bytes, s.describe("the queue"), s.sentences.MaxAmount(), s.bytes.MaxAmount())
 	case errors.Is(err, quota.ErrShareFull):
 		return failure.Overloaded("this API key's share of the queue is full")
 	}
@@ -88,7 +88,7 @@ func (s *Stream) Finish(c Charge, reply *tarryv1.TranslateResponse) Charge {
 	if c.memory.Amount() > 0 {
 		return s.shrink(c, kept)
 	}
-	// The request was refused. A thousand windows full of refusals would take gigabytes.
+	// The request was refused. Its reply is charged all the same, since a client may leave thousands unread.
 	c = Charge{memory: s.memory.TakeOrExempt(replyBytes)}
 	s.count(c, +1)
 	return c

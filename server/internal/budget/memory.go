@@ -36,7 +36,7 @@ func (s *Stream) memoryRefusal(err error, bytes int) *tarryv1.Error {
 		return nil
 	case errors.Is(err, quota.ErrTooLarge):
 		return failure.TooLarge("the text needs %s of memory; the server's --max-memory lets %s take %s",
-			humanize.IBytes(uint64(bytes)), s.describe("one request"), humanize.IBytes(uint64(s.memory.Most())))
+			humanize.IBytes(uint64(bytes)), s.describe("one request"), humanize.IBytes(uint64(s.memory.MaxAmount())))
 	}
 	return failure.Overloaded(quota.MemoryRefusal(err))
 }

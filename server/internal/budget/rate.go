@@ -56,9 +56,9 @@ func (s *Stream) Unspend(cost int) {
 	}
 }
 
-// Refuse notes that a request was not admitted. Texts that are paid for together are of no use
+// CancelPrepayment is called when a request was not admitted. Texts that are paid for together are of no use
 // without it, so they are refunded, and the rest of them are refused too.
-func (s *Stream) Refuse(failed *tarryv1.Error) {
+func (s *Stream) CancelPrepayment(failed *tarryv1.Error) {
 	if s.Prepay > 0 && s.prepayment.refusal == nil {
 		s.Unspend(s.prepayment.paid)
 		s.prepayment = prepayment{refusal: failed}

@@ -75,7 +75,7 @@ func (s *Session) accept(r *request, failed *tarryv1.Error) bool {
 		r.charge, failed = s.budget.Charge(r.size(), quota.ClassOf(r.patience))
 	}
 	if failed != nil {
-		s.budget.Refuse(failed)
+		s.budget.CancelPrepayment(failed)
 		s.finish(r, failed)
 		return false
 	}

@@ -41,13 +41,16 @@ func (a api) serveTranslateFile(w http.ResponseWriter, r *transport.Request, f *
 }
 
 func (a api) serveDownload(w http.ResponseWriter, r *transport.Request) error {
-	name, content, ok := a.service.Downloads.Open(r.PathValue("name"))
+	file, ok := a.service.Downloads.Open(r.PathValue("name"))
 	if !ok {
 		return transport.Errorf(http.StatusNotFound, "there is no such file, or it has expired")
 	}
+	if err := r.KeepOpen(file.Owner); err != nil {
+		return err
+	}
 	// Whatever the file holds, a browser must not show it as a page of this origin.
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	http.ServeContent(w, r.Request, "", time.Time{}, content)
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
+	http.ServeContent(w, r.Request, "", time.Time{}, file.Content)
 	return nil
 }

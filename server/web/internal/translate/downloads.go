@@ -75,13 +75,20 @@ func (d *Downloads) remove(secret string) {
 	}
 }
 
-// Open returns the name and the content of the file that has the secret.
-func (d *Downloads) Open(secret string) (name string, content io.ReadSeeker, ok bool) {
+// A Download is a file that is being served.
+type Download struct {
+	Name, Owner string
+	Content     io.ReadSeeker
+}
+
+// Open returns the file that has the secret.
+func (d *Downloads) Open(secret string) (_ Download, ok bool) {
 	file := d.find(secret)
 	if file == nil {
-		return "", nil, false
+		return Download{}, false
 	}
-	return file.name, io.NewSectionReader(downloadReader{d, secret}, 0, int64(len(file.content))), true
+	content := io.NewSectionReader(downloadReader{d, secret}, 0, int64(len(file.content)))
+	return Download{Name: file.name, Owner: file.share.Owner(), Content: content}, true
 }
 
 func (d *Downloads) find(secret string) *download {

@@ -19,7 +19,7 @@ func TestDownloadsExpireAndAKeyEvictsOnlyItsOwn(t *testing.T) {
 		expect := func(secret string, want bool) {
 			t.Helper()
 			synctest.Wait()
-			if _, _, kept := d.Open(secret); kept != want {
+			if _, kept := d.Open(secret); kept != want {
 				t.Errorf("kept = %v, want %v", kept, want)
 			}
 		}
@@ -31,13 +31,13 @@ func TestDownloadsExpireAndAKeyEvictsOnlyItsOwn(t *testing.T) {
 		expect(secret, false)
 
 		bobs, first := d.Add(bob, "b.txt", content), d.Add(ann, "a.txt", content)
-		_, reader, _ := d.Open(first)
+		opened, _ := d.Open(first)
 		d.Add(ann, "a.txt", content)
 		d.Add(ann, "a.txt", content)
 		expect(first, true)
 		d.Add(ann, "a.txt", content)
 		expect(first, false)
-		if _, err := io.ReadAll(reader); err == nil {
+		if _, err := io.ReadAll(opened.Content); err == nil {
 			t.Error("a reader has kept a removed file")
 		}
 		expect(d.Add(ann, "huge.txt", strings.Repeat(content, 10)), true)

@@ -103,7 +103,7 @@ func parse(r *transport.Request, class quota.Class, file *File) (doc *document.D
 		return nil, err
 	}
 	// The source takes the place of the content, and is longer if that was UTF-16.
-	if err := r.Hold(class, max(len(source)-size, 0)); err != nil {
+	if err := r.Charge(class, max(len(source)-size, 0)); err != nil {
 		return nil, err
 	}
 	err = r.Parse(class, in.DocumentFormat().ParseBytes(source), func() (err error) {
@@ -113,7 +113,7 @@ func parse(r *transport.Request, class quota.Class, file *File) (doc *document.D
 	if err != nil {
 		return nil, err
 	}
-	return doc, r.Hold(class, doc.Bytes()+doc.Len()*sentenceBytes+resultCopies*len(source))
+	return doc, r.Charge(class, doc.Bytes()+doc.Len()*sentenceBytes+resultCopies*len(source))
 }
 
 // badFile returns nil for nil.

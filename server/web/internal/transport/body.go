@@ -55,11 +55,11 @@ func (r *Request) needsKey() bool { return r.KeyRequired && r.Rights == nil }
 
 func (r *Request) authenticateByBody(body []byte, findKey func(*http.Request, []byte) (string, error)) error {
 	var apiKey string
-	err := r.parseBytes(len(body), func() (err error) {
+	find := func() (err error) {
 		apiKey, err = findKey(r.Request, body)
 		return err
-	})
-	if err != nil {
+	}
+	if err := r.evictUntilAdmitted(func() error { return r.parseBytes(len(body), find) }); err != nil {
 		return err
 	}
 	return r.authenticate(apiKey)
@@ -82,11 +82,17 @@ func (r *Request) readBody(w http.ResponseWriter) (body []byte, err error) {
 		// net/http lifts the deadline at the body's end. If setting it fails, so does the read.
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(timeout))
 	}
+	from, maxBytes := r.Body, r.ContentLength
+	if maxBytes < 0 {
+		from, maxBytes = http.MaxBytesReader(w, r.Body, limit), limit
+	}
+	read := func() ([]byte, error) { return r.readCharged(&r.arriving, from, int(maxBytes)) }
 	switch {
-	case r.ContentLength < 0:
-		body, err = r.readCharged(&r.arriving, http.MaxBytesReader(w, r.Body, limit), int(limit))
-	case r.ContentLength <= limit:
-		body, err = r.readCharged(&r.arriving, r.Body, int(r.ContentLength))
+	case maxBytes > limit:
+	case r.needsKey():
+		body, err = r.readAnonymous(w, read)
+	default:
+		body, err = read()
 	}
 
 	_, isTooLarge := errors.AsType[*http.MaxBytesError](err)

@@ -34,7 +34,7 @@ func (s *Server) onStateChange(conn net.Conn, state http.ConnState) {
 		c.header.Start(s.resources.Load())
 	case http.StateClosed, http.StateHijacked: // A WebSocket stays charged until its handler returns.
 		c.header.Stop()
-		c.account.Forget()
+		c.account.NoteClosed()
 		s.connections.Delete(conn)
 	}
 }

@@ -32,12 +32,17 @@ func (r *Request) memory() *quota.Share { return r.Resources.Memory.Share(r.Owne
 // so many bytes. That replaces the charge for its body, and lasts until the handler returns.
 func (r *Request) Admit(class quota.Class, bytes int) error {
 	defer r.arriving.Release()
-	return r.charge(&r.working, class, quota.CallBytes+r.headerBytes()+bytes)
+	return r.charge(&r.working, class, quota.CallBytes+headerBytes(r.Request)+bytes)
 }
 
-// Hold adds to the charge of a request that has been admitted.
-func (r *Request) Hold(class quota.Class, bytes int) error {
+// Charge adds to the charge of a request that has been admitted.
+func (r *Request) Charge(class quota.Class, bytes int) error {
 	return r.refusal(r.working.Take(r.memory(), class, bytes), bytes)
+}
+
+// KeepOpen charges the connection to an owner until the handler returns, so that it is not closed as idle.
+func (r *Request) KeepOpen(owner string) error {
+	return r.refusal(connectionOf(r.Request).account.Use(&r.working, r.Resources.Memory.Share(owner), quota.Call), 0)
 }
 
 // charge adds the bytes and the connection to a hold.
@@ -49,11 +54,11 @@ func (r *Request) charge(h *quota.Hold, class quota.Class, bytes int) error {
 	return r.refusal(err, bytes)
 }
 
-func (r *Request) headerBytes() int { return quota.HeaderBytes(r.Header) + 2*len(r.RequestURI) }
+func headerBytes(r *http.Request) int { return quota.HeaderBytes(r.Header) + 2*len(r.RequestURI) }
 
 // chargeHeader charges a header that its connection's memory does not cover.
 func (r *Request) chargeHeader() error {
-	if bytes := r.headerBytes(); bytes > smallBytes {
+	if bytes := headerBytes(r.Request); bytes > smallBytes {
 		return r.charge(&r.arriving, quota.Message, bytes)
 	}
 	return nil
@@ -69,12 +74,12 @@ func (r *Request) Parse(class quota.Class, bytes int, parse func() error) (err e
 
 // refusal gives a status to an error of the memory's pool. It returns nil for nil.
 func (r *Request) refusal(err error, bytes int) error {
-	switch {
-	case err == nil, errors.Is(err, context.Canceled):
+	if err == nil || errors.Is(err, context.Canceled) {
 		return err
-	case errors.Is(err, quota.ErrTooLarge):
+	}
+	if total := r.arriving.Amount() + r.working.Amount() + bytes; total > r.memory().MaxAmount() {
 		return Errorf(http.StatusRequestEntityTooLarge, "the request needs %s of memory; the server's --max-memory lets it take %s",
-			humanize.IBytes(uint64(bytes)), humanize.IBytes(uint64(r.memory().Most())))
+			humanize.IBytes(uint64(total)), humanize.IBytes(uint64(r.memory().MaxAmount())))
 	}
 	return Errorf(http.StatusTooManyRequests, "%s", quota.MemoryRefusal(err))
 }
@@ -108,7 +113,7 @@ func (r *Request) readCharged(h *quota.Hold, from io.Reader, maxBytes int) ([]by
 		}
 		size := min(2*len(buffer), max(maxBytes, len(buffer))+1) // The last byte shows that it has ended.
 		if size > smallBytes {
-			if err := r.charge(h, classOfSize(size), size-charged); err != nil {
+			if err := r.chargeBuffer(h, classOfSize(size), size-charged); err != nil {
 				return nil, err
 			}
 			charged = size

@@ -26,6 +26,9 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
 	out := &response{ResponseWriter: w, timeout: s.ClientTimeout, status: http.StatusOK, keyName: zap.Skip()}
 	s.mux.ServeHTTP(out, r)
+	if headerBytes(r) > smallBytes && out.status != http.StatusSwitchingProtocols {
+		connectionOf(r).header.Resume(s.resources.Load())
+	}
 	s.countRefusal(out.status)
 	if out.status >= http.StatusBadRequest {
 		connectionOf(r).account.NoteRefusal()

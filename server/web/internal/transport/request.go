@@ -28,6 +28,8 @@ type Request struct {
 	dialect  *Dialect
 	arriving quota.Hold // its header and body, until it is admitted
 	working  quota.Hold // from then on
+	// anonymous is set if the body is read before its API key is known.
+	anonymous *anonymousBody
 }
 
 // WithBackend wraps a handler that needs the backend but no API key. The backend trusts its calls.

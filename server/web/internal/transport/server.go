@@ -40,6 +40,7 @@ type Server struct {
 	backend     atomic.Pointer[Backend] // nil until Attach
 	resources   atomic.Pointer[quota.Resources]
 	connections sync.Map // from net.Conn to *connection
+	anonymous   anonymousBodies
 
 	http     *http.Server
 	abort    context.CancelFunc // ends every request
