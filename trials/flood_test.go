@@ -84,8 +84,11 @@ func testFlood(t *testing.T, tarry string, kind floodKind, keys keyUse) {
 		status, err := s.serveAPerson()
 		h.must(err)
 		latencies = append(latencies, time.Since(asked))
-		refusals, err := s.metric("tarry_refusals_total")
-		h.must(err)
+		var refusals float64
+		h.must(s.reconnecting(h.ctx, func() (err error) {
+			refusals, err = s.metric("tarry_refusals_total")
+			return err
+		}))
 		mostHeld = max(mostHeld, status.GetMemoryBytes())
 		isFelt = refusals > 0 || f.ended.Load() > 0 || mostHeld > 64<<20
 	}
@@ -109,8 +112,8 @@ func testFlood(t *testing.T, tarry string, kind floodKind, keys keyUse) {
 		return nil
 	}))
 	person := load.Summarize(latencies)
-	t.Logf("charged %d MiB at most; peak resident memory %.0f MiB; heap afterwards %.0f MiB; a person was served %d times, in %.0f ms at the median and %.0f ms at most",
-		mostHeld>>20, used.peakMiB, heapMiB, person.Count, person.P50, person.Max)
+	t.Logf("charged %d MiB at most; peak resident memory %.0f MiB; heap afterwards %.0f MiB; a person was served %d times, in %.0f ms at the median and %.0f ms at most, with %d new attempts",
+		mostHeld>>20, used.peakMiB, heapMiB, person.Count, person.P50, person.Max, s.reconnects)
 	if used.peakMiB > capMiB {
 		t.Error("the server was larger than its cap")
 	}
@@ -145,18 +148,23 @@ func (s *server) serveAPerson() (seen *tarryv1.GetStatusResponse, _ error) {
 		},
 	}
 	for _, step := range steps {
-		err := step()
-		// In a flood of connections, the server closes one that stays silent for half a second, as ours may on a busy machine.
-		for isDisconnect(err) && ctx.Err() == nil {
-			s.harness.tb.Log("the person connects again after:", err)
-			sleep(ctx, 10*pollInterval)
-			err = step()
-		}
-		if err != nil {
+		if err := s.reconnecting(ctx, step); err != nil {
 			return nil, err
 		}
 	}
 	return seen, nil
+}
+
+// reconnecting repeats a step whose connection was closed, as clients do. In a flood of connections,
+// the server closes one that stays silent for half a second, which ours may do on a busy machine.
+func (s *server) reconnecting(ctx context.Context, step func() error) error {
+	err := step()
+	for isDisconnect(err) && ctx.Err() == nil {
+		s.reconnects++
+		sleep(ctx, 10*pollInterval)
+		err = step()
+	}
+	return err
 }
 
 func isDisconnect(err error) bool {

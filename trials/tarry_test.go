@@ -24,6 +24,8 @@ type server struct {
 	*process
 	*client.Client
 	harness *harness
+	// reconnects counts the steps that reconnecting has repeated.
+	reconnects int
 }
 
 // serve starts a server on free ports. The launcher is the path of tarry, after any

@@ -131,6 +131,13 @@ func (s *Share) Force(amount int) Grant {
 	return s.add(overdraft, amount)
 }
 
+// IsOverdrawn reports whether [Share.Force] has taken the owner beyond its share.
+func (s *Share) IsOverdrawn() bool {
+	s.pool.mu.Lock()
+	defer s.pool.mu.Unlock()
+	return s.held[overdraft] > 0 || s.pool.used[common] > s.pool.common
+}
+
 // Release gives a grant back.
 func (s *Share) Release(g Grant) { s.Shrink(g, 0) }
 

@@ -42,6 +42,7 @@ type call struct {
 func (g *Gate) admit(ctx context.Context, info *tap.Info) (context.Context, error) {
 	c := &call{gate: g, caller: g.Identify(ctx, info.FullMethodName), hold: new(quota.Hold)}
 	ctx, c.conn = unwrapPeer(ctx)
+	c.conn.callsThisTurn++
 	c.memory = g.Resources.Memory.Share(c.caller.Owner)
 	if err := c.charge(quota.CallBytes + quota.HeaderBytes(info.Header)); err != nil {
 		c.hold.Release()

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"net"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -16,6 +17,9 @@ import (
 const (
 	// maxRefusals is how many of a connection's refused calls may await their answers. At that, it is not read.
 	maxRefusals = 4
+	// callsPerTurn is how many calls a connection's reader begins before it lets other goroutines run. In a whole
+	// time slice it would begin hundreds, and gRPC would keep them all until its writer had a turn.
+	callsPerTurn = 4
 	// readBufferBytes replaces gRPC's own buffer, so that reading can stop between any two frames.
 	readBufferBytes = 32 << 10
 )
@@ -45,9 +49,10 @@ type conn struct {
 	net.Conn
 	reader  *bufio.Reader
 	account *quota.Conn
-	ctx     context.Context // ends when it is closed
+	ctx     context.Context // ends when it is closed, or a write has failed
 	cancel  context.CancelFunc
 
+	callsThisTurn   int          // Only its reader uses this.
 	freeCalls       atomic.Int32 // see maxFreeCalls
 	refusals        atomic.Int32 // see maxRefusals
 	refusalAnswered wake.Signal
@@ -58,6 +63,10 @@ type conn struct {
 }
 
 func (c *conn) Read(p []byte) (int, error) {
+	if c.callsThisTurn >= callsPerTurn {
+		c.callsThisTurn = 0
+		runtime.Gosched()
+	}
 	for c.refusals.Load() >= maxRefusals {
 		if c.refusalAnswered.Wait(c.ctx) != nil {
 			return 0, net.ErrClosed
@@ -78,7 +87,11 @@ func (c *conn) countRefusal(h *quota.Hold) {
 func (c *conn) Write(p []byte) (int, error) {
 	c.setWriting(true)
 	defer c.setWriting(false)
-	return c.Conn.Write(p)
+	n, err := c.Conn.Write(p)
+	if err != nil {
+		c.cancel() // No refusal can be answered now, and gRPC closes the connection only once Read has returned.
+	}
+	return n, err
 }
 
 func (c *conn) setWriting(isWriting bool) {

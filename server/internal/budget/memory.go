@@ -16,6 +16,9 @@ func (s *Stream) HoldMessage(h *quota.Hold, class quota.Class, bytes int) *tarry
 	if bytes <= quota.SmallMessageBytes {
 		return nil
 	}
+	if s.memory.IsOverdrawn() { // A reserve would admit the text, and then its long reply would add to the overdraft.
+		return s.memoryRefusal(quota.ErrFull, bytes)
+	}
 	return s.memoryRefusal(h.Take(s.memory, class, bytes), bytes)
 }
 

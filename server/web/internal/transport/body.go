@@ -92,7 +92,10 @@ func (r *Request) readBody(w http.ResponseWriter) (body []byte, err error) {
 	case r.needsKey():
 		body, err = r.readAnonymous(w, read)
 	default:
-		body, err = read()
+		err = r.checkRoom(int(r.ContentLength))
+		if err == nil {
+			body, err = read()
+		}
 	}
 
 	_, isTooLarge := errors.AsType[*http.MaxBytesError](err)

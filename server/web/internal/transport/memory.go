@@ -92,6 +92,16 @@ func classOfSize(bytes int) quota.Class {
 	return quota.Message
 }
 
+// checkRoom refuses a body of unusual size that would not fit now, which saves reading the start of it.
+func (r *Request) checkRoom(bytes int) error {
+	if bytes <= usualBytes {
+		return nil
+	}
+	var trial quota.Hold
+	defer trial.Release()
+	return r.refusal(trial.Take(r.memory(), quota.Patient, bytes), bytes)
+}
+
 // readCharged reads to the end, and adds its buffer to the hold before each growth. Charging a
 // declared length would let a client that sends nothing use up the memory. The reader must end
 // or fail within maxBytes.
