@@ -69,6 +69,8 @@ type Reply struct {
 	Source, Target, Model string
 	// Warnings say what may be wrong with the translation, or with the request.
 	Warnings []string
+	// WarningCodes has the code of each of them. It is empty if the server is too old to give codes.
+	WarningCodes []tarryv1.WarningCode
 	// Queued is how long the request waited for an engine, and Ran how long it took then.
 	Queued, Ran time.Duration
 	// Err is an [*Error] if the request failed, else nil.

@@ -80,6 +80,7 @@ type response interface {
 	GetTarget() string
 	GetModel() string
 	GetWarnings() []string
+	GetWarningCodes() []tarryv1.WarningCode
 	GetQueued() *durationpb.Duration
 	GetRan() *durationpb.Duration
 }
@@ -94,6 +95,8 @@ func replyOf(r response) Reply {
 		Warnings: r.GetWarnings(),
 		Queued:   r.GetQueued().AsDuration(),
 		Ran:      r.GetRan().AsDuration(),
+
+		WarningCodes: r.GetWarningCodes(),
 	}
 }
 

@@ -68,6 +68,8 @@ func (s translationService) TranslateText(ctx context.Context, in *tarryv1.Trans
 		Warnings: reply.GetWarnings(),
 		Queued:   reply.GetQueued(),
 		Ran:      reply.GetRan(),
+
+		WarningCodes: reply.GetWarningCodes(),
 	}, nil
 }
 

@@ -14,6 +14,8 @@ import (
 // spelled as in the [Offer].
 type Item struct {
 	Source, Target, Text string
+	// Align asks for [Result.Alignments], which must not change the translation.
+	Align bool
 }
 
 // A Result answers one item.
@@ -25,6 +27,15 @@ type Result struct {
 	// Err, if set, is why there is no translation. It is final, and the client is
 	// shown its text.
 	Err error
+	// WarningCodes may name the code of each warning, as the engine protocol does: "low_confidence".
+	WarningCodes []string
+	// Alignments say where the translation's words or tokens come from, if the item asked.
+	Alignments []Alignment
+}
+
+// An Alignment says that a range of a translation's bytes comes from a range of its source's.
+type Alignment struct {
+	SourceStart, SourceEnd, TargetStart, TargetEnd int
 }
 
 // A Batch is the work of one slot. Its methods are safe for concurrent use.

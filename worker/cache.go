@@ -5,20 +5,21 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
 // entryOverheadBytes is what an entry takes beside its text: a list element, and a map
 // slot at the map's emptiest.
-const entryOverheadBytes = 432
+const entryOverheadBytes = 512
 
 // A cache holds recent translations, and drops the least recently used at its bound.
 type cache struct {
 	maxBytes int
 
 	mu      sync.Mutex
-	entries *simplelru.LRU[cacheKey, translation]
+	entries *simplelru.LRU[cacheKey, Result]
 	stats   CacheStats
 }
 
@@ -26,11 +27,6 @@ type cache struct {
 type cacheKey struct {
 	owner, model string
 	Item
-}
-
-type translation struct {
-	text     string
-	warnings []string
 }
 
 // CacheStats describes a pool's cache.
@@ -44,14 +40,14 @@ type CacheStats struct {
 func newCache(maxBytes int) *cache {
 	c := &cache{maxBytes: maxBytes}
 	// NewLRU fails only for a count below 1.
-	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(key cacheKey, t translation) { c.stats.Bytes -= sizeOf(key, t) })
+	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(key cacheKey, r Result) { c.stats.Bytes -= sizeOf(key, r) })
 	return c
 }
 
-func sizeOf(key cacheKey, t translation) int {
-	size := entryOverheadBytes + len(key.Text) + len(t.text)
-	for _, warning := range t.warnings {
-		size += len(warning)
+func sizeOf(key cacheKey, r Result) int {
+	size := entryOverheadBytes + len(key.Text) + len(r.Text) + len(r.Alignments)*int(unsafe.Sizeof(Alignment{}))
+	for _, s := range slices.Concat(r.Warnings, r.WarningCodes) {
+		size += len(s)
 	}
 	return size
 }
@@ -62,26 +58,34 @@ func (c *cache) serves(work *Work) bool { return c.maxBytes > 0 && !work.NoCache
 func (c *cache) get(key cacheKey) (Result, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	t, ok := c.entries.Get(key)
-	return Result{Text: t.text, Warnings: t.warnings}, ok
+	return c.entries.Get(key)
 }
 
 func (c *cache) put(key cacheKey, result Result) {
 	// The text is copied because it is a slice of its request, all of which it would keep alive.
 	key.Text = strings.Clone(key.Text)
-	t := translation{strings.Clone(result.Text), slices.Clone(result.Warnings)}
-	size := sizeOf(key, t)
+	kept := Result{
+		Text: strings.Clone(result.Text), Alignments: slices.Clone(result.Alignments),
+		Warnings: slices.Clone(result.Warnings), WarningCodes: slices.Clone(result.WarningCodes),
+	}
+	size := sizeOf(key, kept)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if size > c.maxBytes || c.entries.Contains(key) {
 		return
 	}
-	c.entries.Add(key, t)
+	c.entries.Add(key, kept)
 	c.stats.Bytes += size
 	for c.stats.Bytes > c.maxBytes {
 		c.entries.RemoveOldest()
 	}
+}
+
+func (c *cache) remove(key cacheKey) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.entries.Remove(key)
 }
 
 func (c *cache) countHits(n int) {

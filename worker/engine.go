@@ -63,6 +63,8 @@ type Model struct {
 	// Alphabet is every character that the model can read, or empty if it reads all. A word
 	// with any other is replaced with a placeholder, and so comes back as it was.
 	Alphabet string
+	// Aligns says that the model heeds [Item.Align]. It is then sent sentences without their tags.
+	Aligns bool
 }
 
 // A Pair is one direction of translation, as BCP 47 tags.

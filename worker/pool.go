@@ -122,6 +122,11 @@ func (p *Pool) Submit(ctx context.Context, work Work) (*Ticket, error) {
 	return t, nil
 }
 
+// Uncache removes an item's translation from the cache, because it has turned out to be broken.
+func (p *Pool) Uncache(owner, model string, item Item) {
+	p.cache.remove(cacheKey{owner: owner, model: model, Item: item})
+}
+
 // failIfExpired fails the model's waiting sentences if its outage has lasted too long.
 // It is called when the outage expires and after sentences enter the queue, so that it misses none.
 func (p *Pool) failIfExpired(model string) {

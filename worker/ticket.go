@@ -20,6 +20,8 @@ type Work struct {
 	// ItemPatience, unless it is nil, is what the engine is told of each one's patience.
 	// Terms.Patience still gives them their place in the queue.
 	ItemPatience []int32
+	// Align, unless it is nil, says which of them ask for alignments.
+	Align []bool
 	// Owner says whom they belong to. Nothing is shared between owners, in the cache or in a batch.
 	Owner string
 	// NoCache has an engine translate every sentence, and keeps them out of the cache.
@@ -71,7 +73,8 @@ func (w *Work) key(i int) cacheKey {
 	if w.Pairs != nil {
 		pair = w.Pairs[i]
 	}
-	return cacheKey{owner: w.Owner, model: w.Model, Item: Item{Source: pair.Source, Target: pair.Target, Text: w.Texts[i]}}
+	item := Item{Source: pair.Source, Target: pair.Target, Text: w.Texts[i], Align: w.Align != nil && w.Align[i]}
+	return cacheKey{owner: w.Owner, model: w.Model, Item: item}
 }
 
 // A hit is the cached result of Work.Texts[index].

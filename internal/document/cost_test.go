@@ -27,7 +27,7 @@ func roundTrip(source string, format Format) error {
 		return err
 	}
 	doc.Sample()
-	draft := text.NewDraft(doc.Sentences(), nil)
+	draft := text.NewDraft(doc.Sentences(), text.Traits{})
 	for draft.Pending() > 0 {
 		for i, input := range draft.NextRound() {
 			draft.Answer(i, input+"!", nil)
@@ -160,7 +160,7 @@ func TestBytesIsWhatADocumentAndItsDraftHold(t *testing.T) {
 			again, _ := Parse(source, options)
 			return again
 		})
-		check(s, func() interface{ Bytes() int } { return text.NewDraft(doc.Sentences(), nil) })
+		check(s, func() interface{ Bytes() int } { return text.NewDraft(doc.Sentences(), text.Traits{}) })
 		runtime.KeepAlive(doc)
 		runtime.KeepAlive(source)
 	}

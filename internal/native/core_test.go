@@ -188,7 +188,7 @@ func TestATranslationIsTheSameAloneInAnyBatchAndAfterPauses(t *testing.T) {
 	for _, m := range []*model{tiny(t), t5Small(t)} {
 		for _, n := range []int{1, 2, 5, 9, len(words)} {
 			req := english(m, strings.Join(words[:n], " "), 0)
-			req.wantsDetails = true
+			req.Align = true
 			jobs = append(jobs, job{m, req, alone(t, m, req).Result})
 		}
 	}
@@ -197,7 +197,7 @@ func TestATranslationIsTheSameAloneInAnyBatchAndAfterPauses(t *testing.T) {
 		got := make(map[*outcome]job)
 		for range 20 {
 			j := jobs[random.IntN(len(jobs))]
-			j.Patience, j.wantsDetails = []int32{-1, 0, bulk, bulk, bulk}[random.IntN(5)], random.IntN(4) > 0
+			j.Patience, j.Align = []int32{-1, 0, bulk, bulk, bulk}[random.IntN(5)], random.IntN(4) > 0
 			got[r.submit(j.model, j.Request)] = j
 			for range random.IntN(30) {
 				r.turn()
@@ -205,7 +205,7 @@ func TestATranslationIsTheSameAloneInAnyBatchAndAfterPauses(t *testing.T) {
 		}
 		for o, j := range got {
 			r.await(t, o)
-			if !j.wantsDetails {
+			if !j.Align {
 				j.want.details = nil
 			}
 			if !reflect.DeepEqual(o.Result, j.want) {

@@ -9,11 +9,12 @@ import (
 	"github.com/tarry/tarry/internal/native/checkpoint"
 	"github.com/tarry/tarry/internal/native/codec"
 	"github.com/tarry/tarry/internal/native/transformer"
+	"github.com/tarry/tarry/internal/warning"
 )
 
-const (
-	warningCutShort = "the translation ran far longer than its source, and was cut short"
-	warningUnknown  = "the model's vocabulary lacks some characters, which are left out"
+var (
+	warningCutShort = warning.Warning{Code: warning.CutShort, Text: "the translation ran far longer than its source, and was cut short"}
+	warningUnknown  = warning.Warning{Code: warning.MissingCharacters, Text: "the model's vocabulary lacks some characters, which are left out"}
 )
 
 var errCancelled = errors.New("cancelled")
@@ -25,20 +26,24 @@ type Request struct {
 	Text           string
 	// Patience is how many later requests may pass this one. It is negative for an urgent one.
 	Patience int32
-
-	// wantsDetails asks for the result's details, which take time and do not change its text.
-	wantsDetails bool
+	// Align asks for the result's alignments, which take time and do not change its text.
+	Align bool
 }
 
 // A Result answers a [Request].
 type Result struct {
 	Text     string
-	Warnings []string
+	Warnings []warning.Warning
+	// Alignments has an entry for each token of the text, if the request asked.
+	Alignments []Alignment
 	// Err, if set, is why there is no translation.
 	Err error
 
 	details *details // nil unless the request wants them and a model ran
 }
+
+// An Alignment says that a span of a translation comes from a span of its source.
+type Alignment struct{ Source, Target codec.Span }
 
 func failure(err error) Result { return Result{Err: err} }
 
@@ -67,7 +72,7 @@ func newRow(m *model, req Request, answer func(Result)) *row {
 		answer(failure(fmt.Errorf("the model does not translate %s-%s", req.Source, req.Target)))
 		return nil
 	}
-	source := m.codec.Encode(req.Text, req.wantsDetails)
+	source := m.codec.Encode(req.Text, req.Align)
 	if len(source.IDs) == 0 {
 		// Given nothing, a model makes a sentence up.
 		answer(Result{Text: req.Text})
@@ -86,9 +91,9 @@ func newRow(m *model, req Request, answer func(Result)) *row {
 		source:    source,
 		tokens:    len(ids),
 		maxOutput: min(outputLimit(len(source.IDs)), m.maxTokens),
-		sequence:  m.network.NewSequence(ids, req.wantsDetails),
+		sequence:  m.network.NewSequence(ids, req.Align),
 	}
-	if req.wantsDetails {
+	if req.Align {
 		r.details = &details{source: source.Spans}
 	}
 	return r
@@ -131,13 +136,16 @@ func (r *row) advance() (_ Result, isDone bool) {
 	return Result{}, false
 }
 
-func (r *row) result(ids []int32, warnings ...string) Result {
+func (r *row) result(ids []int32, warnings ...warning.Warning) Result {
 	target := r.model.codec.Decode(r.source, r.Target, ids)
 	if r.source.HasUnknown || target.HasUnknown {
 		warnings = append(warnings, warningUnknown)
 	}
+	result := Result{Text: target.Text, Warnings: warnings, details: r.details}
 	for i, span := range target.Spans {
-		r.details.target[i].span = span
+		token := &r.details.target[i]
+		token.span = span
+		result.Alignments = append(result.Alignments, Alignment{Source: r.details.source[token.alignment], Target: span})
 	}
-	return Result{Text: target.Text, Warnings: warnings, details: r.details}
+	return result
 }

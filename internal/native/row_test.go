@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tarry/tarry/internal/warning"
+
 	"github.com/tarry/tarry/internal/native/codec"
 )
 
@@ -58,15 +60,15 @@ func TestATranslationThatRunsOnIsCutShort(t *testing.T) {
 	if whole := alone(t, m, english(m, long, 0)).Text; o.Text == "" || o.Text == whole || !strings.HasPrefix(whole, o.Text) {
 		t.Errorf("got %q, want the start of %q", o.Text, whole)
 	}
-	if !slices.Equal(o.Warnings, []string{warningCutShort}) {
-		t.Errorf("the warnings are %q", o.Warnings)
+	if !slices.Equal(o.Warnings, []warning.Warning{warningCutShort}) {
+		t.Errorf("the warnings are %v", o.Warnings)
 	}
 }
 
 func TestACharacterThatTheVocabularyLacksGivesAWarning(t *testing.T) {
 	m := t5Small(t)
-	if o := alone(t, m, english(m, "The sign says 猫.", 0)); !slices.Equal(o.Warnings, []string{warningUnknown}) {
-		t.Errorf("the warnings are %q", o.Warnings)
+	if o := alone(t, m, english(m, "The sign says 猫.", 0)); !slices.Equal(o.Warnings, []warning.Warning{warningUnknown}) {
+		t.Errorf("the warnings are %v", o.Warnings)
 	}
 }
 
@@ -80,7 +82,7 @@ func TestDetailsAlignWordsThatChangePlaces(t *testing.T) {
 		{t5Small(t), "We have sold the house.", map[string]string{"Haus": "house", "verkauft": "sold"}},
 	} {
 		req := english(c.model, c.text, 0)
-		req.wantsDetails = true
+		req.Align = true
 		o := alone(t, c.model, req)
 		word := func(text string, s codec.Span) string { return strings.TrimSpace(text[s.Start:s.End]) }
 		got := make(map[string]string)
@@ -98,7 +100,7 @@ func TestDetailsAlignWordsThatChangePlaces(t *testing.T) {
 func TestDetailsGiveEachTokensProbability(t *testing.T) {
 	for _, m := range []*model{tiny(t), t5Small(t)} {
 		req := english(m, long, 0)
-		req.wantsDetails = true
+		req.Align = true
 		r := newRig(t)
 		o := r.submit(m, req)
 		var want []float64

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unsafe"
+
+	"github.com/tarry/tarry/internal/warning"
 )
 
 // maxHalvings is how often a segment is split in half and tried again after a quality warning.
@@ -19,7 +21,7 @@ type Draft struct {
 	asked     []task // the current round
 	next      []task // the next round
 	done      []translatedPart
-	warnings  []string
+	warnings  []warning.Warning
 	heapBytes int // see Bytes
 }
 
@@ -41,13 +43,21 @@ type translatedPart struct {
 	translation string
 }
 
-// NewDraft starts a translation by a model that reads the alphabet.
-func NewDraft(sentences []string, alphabet *Alphabet) *Draft {
+// Traits are what a draft must know of its model. The zero value suits any.
+type Traits struct {
+	// Alphabet is what the model can read.
+	Alphabet *Alphabet
+	// Aligns says that it can align a translation with its source.
+	Aligns bool
+}
+
+// NewDraft starts a translation.
+func NewDraft(sentences []string, model Traits) *Draft {
 	d := &Draft{sentences: sentences}
 	for i, s := range sentences {
 		whole := wholeSegment(s)
 		hadProse := whole.hasProse()
-		whole.protected = findLookalikes(s, alphabet.findUnreadable(s, whole.protected))
+		whole.protected = findLookalikes(s, model.Alphabet.findUnreadable(s, whole.protected))
 		if hadProse && !whole.hasProse() && weightedLen(s) > 2*placeholderCost {
 			d.warn(warnUnreadable)
 		}
@@ -107,7 +117,7 @@ func (d *Draft) NextRound() []string {
 }
 
 // Answer takes the model's translation of the round's ith text, with the engine's warnings about it.
-func (d *Draft) Answer(i int, translation string, warnings []string) {
+func (d *Draft) Answer(i int, translation string, warnings []warning.Warning) {
 	t := d.asked[i]
 	restored, ok := t.restore(translation)
 	if !ok {
@@ -118,15 +128,15 @@ func (d *Draft) Answer(i int, translation string, warnings []string) {
 		d.warn(warnEmpty)
 		return
 	}
-	warning := qualityWarning(t.modelInput(), translation)
-	if warning != "" && t.halvings < maxHalvings && t.cost() >= minLenToCompare/2 {
+	fault := qualityWarning(t.modelInput(), translation)
+	if fault.Text != "" && t.halvings < maxHalvings && t.cost() >= minLenToCompare/2 {
 		t.halvings++
 		if d.divide(t, t.clauses(t.cost()*3/4)) {
 			return
 		}
 	}
-	if warning != "" {
-		d.warn(warning)
+	if fault.Text != "" {
+		d.warn(fault)
 	}
 	for _, w := range warnings {
 		d.warn(w)
@@ -172,14 +182,14 @@ func withoutAddedStop(source, translation string) string {
 // maxWarnings bounds the different warnings of a draft.
 const maxWarnings = 16
 
-func (d *Draft) warn(warning string) {
-	if len(d.warnings) < maxWarnings && !slices.Contains(d.warnings, warning) {
-		d.warnings = append(d.warnings, warning)
+func (d *Draft) warn(w warning.Warning) {
+	if len(d.warnings) < maxWarnings && !slices.Contains(d.warnings, w) {
+		d.warnings = append(d.warnings, w)
 	}
 }
 
 // Result returns the translation of each sentence, once no text is pending.
-func (d *Draft) Result() (translations, warnings []string) {
+func (d *Draft) Result() (translations []string, warnings []warning.Warning) {
 	slices.SortFunc(d.done, func(a, b translatedPart) int { return cmp.Or(int(a.sentence-b.sentence), a.Start-b.Start) })
 	translations = make([]string, len(d.sentences))
 	rest := d.done

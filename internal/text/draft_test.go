@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/tarry/tarry/internal/warning"
 )
 
 const ascii = `!"#$%&'()*+,-./0123456789:;=?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[]_abcdefghijklmnopqrstuvwxyz|`
@@ -15,14 +17,16 @@ type outcome struct {
 }
 
 func translate(sentences []string, alphabet *Alphabet, model func(string) string) (o outcome) {
-	d := NewDraft(sentences, alphabet)
+	d := NewDraft(sentences, Traits{Alphabet: alphabet})
 	for ; d.Pending() > 0; o.rounds++ {
 		for i, text := range d.NextRound() {
 			o.asked = append(o.asked, text)
 			d.Answer(i, model(text), nil)
 		}
 	}
-	o.translations, o.warnings = d.Result()
+	translations, warnings := d.Result()
+	o.translations = translations
+	o.warnings, _ = warning.ForEngine(warnings)
 	return o
 }
 
@@ -49,10 +53,10 @@ func TestDraft(t *testing.T) {
 		"a lost one gets another style":        {"Open %s now.", replacing("X1", "it"), "Open %s now.", []string{"Open X1 now.", "Open [1] now."}, ""},
 		"so is a doubled one":                  {"Open %s now.", replacing("X1", "X1 X1"), "Open %s now.", []string{"Open X1 now.", "Open [1] now."}, ""},
 		"and tags that change places":          {"A <b>big</b> dog.", replacing("[1]", "[2]", "[2]", "[1]"), "A <b>big</b> dog.", []string{"A [1] big [2] dog.", "A #1# big #2# dog."}, ""},
-		"at last the pieces are translated":    {"Open %s, then go.", losingPlaceholders, "OPEN %s, THEN GO.", nil, warnPieces},
-		"an empty answer loses nothing":        {"Hello.", replacing("Hello.", " "), "Hello.", nil, warnEmpty},
-		"an unreadable script stays":           {"今日はとても良い天気ですね、散歩に行きましょう。", strings.ToUpper, "今日はとても良い天気ですね、散歩に行きましょう。", []string{}, warnUnreadable},
-		"a loop has a warning":                 {"Go.", func(string) string { return strings.Repeat("la ", 30) + "la" }, strings.Repeat("la ", 30) + "la", nil, warnLoop},
+		"at last the pieces are translated":    {"Open %s, then go.", losingPlaceholders, "OPEN %s, THEN GO.", nil, warnPieces.Text},
+		"an empty answer loses nothing":        {"Hello.", replacing("Hello.", " "), "Hello.", nil, warnEmpty.Text},
+		"an unreadable script stays":           {"今日はとても良い天気ですね、散歩に行きましょう。", strings.ToUpper, "今日はとても良い天気ですね、散歩に行きましょう。", []string{}, warnUnreadable.Text},
+		"a loop has a warning":                 {"Go.", func(string) string { return strings.Repeat("la ", 30) + "la" }, strings.Repeat("la ", 30) + "la", nil, warnLoop.Text},
 	} {
 		o := translate([]string{c.source}, NewAlphabet(ascii), c.model)
 		if o.translations[0] != c.want || c.asked != nil && !slices.Equal(o.asked, c.asked) || strings.Join(o.warnings, "") != c.warning {

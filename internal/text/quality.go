@@ -4,16 +4,18 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/tarry/tarry/internal/warning"
 )
 
 // These warnings tell a client about a translation that could not be put right.
-const (
-	warnEmpty      = "the model gave no translation for some words, which are left as they were"
-	warnLoop       = "the translation repeats itself"
-	warnShort      = "the translation is much shorter than its source, so part may be missing"
-	warnNumber     = "a number in the source is missing from the translation"
-	warnPieces     = "the model lost a placeholder or a tag, so the text around it was translated in pieces"
-	warnUnreadable = "the model cannot read this script, so the text is left as it was"
+var (
+	warnEmpty      = warning.Warning{Code: warning.Untranslated, Text: "the model gave no translation for some words, which are left as they were"}
+	warnLoop       = warning.Warning{Code: warning.LowConfidence, Text: "the translation repeats itself"}
+	warnShort      = warning.Warning{Code: warning.Omission, Text: "the translation is much shorter than its source, so part may be missing"}
+	warnNumber     = warning.Warning{Code: warning.NumberChanged, Text: "a number in the source is missing from the translation"}
+	warnPieces     = warning.Warning{Code: warning.Fragmented, Text: "the model lost a placeholder or a tag, so the text around it was translated in pieces"}
+	warnUnreadable = warning.Warning{Code: warning.Untranslated, Text: "the model cannot read this script, so the text is left as it was"}
 )
 
 // minLenToCompare is the shortest source whose length is compared with its translation's.
@@ -21,19 +23,19 @@ const (
 const minLenToCompare = 80
 
 // qualityWarning returns what looks wrong with a model's answer, or the empty string.
-func qualityWarning(source, translation string) string {
+func qualityWarning(source, translation string) warning.Warning {
 	from, to := weightedLen(source), weightedLen(translation)
 	switch {
 	case to > 3*from+60, to > from+from/3+16 && mostRepeats(translation) > max(mostRepeats(source)+1, 3):
 		return warnLoop
 	case from < minLenToCompare:
-		return ""
+		return warning.Warning{}
 	case to < from*3/5:
 		return warnShort
 	case lacksNumber(source, translation):
 		return warnNumber
 	}
-	return ""
+	return warning.Warning{}
 }
 
 // mostRepeats returns the most times that a phrase comes in a row.

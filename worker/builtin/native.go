@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/tarry/tarry/internal/native"
+	"github.com/tarry/tarry/internal/warning"
 	"github.com/tarry/tarry/worker"
 	"github.com/tarry/tarry/worker/internal/wire"
 	"github.com/tarry/tarry/worker/process"
@@ -92,7 +93,7 @@ func (e inProcessEngine) Run(ctx context.Context, ready func(worker.Offer)) erro
 		Translate:      func(ctx context.Context, b *worker.Batch) error { return translateBatch(ctx, t, b) },
 	}
 	for _, info := range t.Models() {
-		m := worker.Model{Name: info.Name, Alphabet: info.Alphabet}
+		m := worker.Model{Name: info.Name, Alphabet: info.Alphabet, Aligns: true}
 		for _, pair := range info.Pairs {
 			m.Pairs = append(m.Pairs, worker.Pair(pair))
 		}
@@ -105,10 +106,21 @@ func (e inProcessEngine) Run(ctx context.Context, ready func(worker.Offer)) erro
 func translateBatch(ctx context.Context, t *native.Translator, b *worker.Batch) error {
 	requests := make([]native.Request, len(b.Items))
 	for i, item := range b.Items {
-		requests[i] = native.Request{Source: item.Source, Target: item.Target, Text: item.Text, Patience: b.Patience[i]}
+		requests[i] = native.Request{Source: item.Source, Target: item.Target, Text: item.Text, Align: item.Align, Patience: b.Patience[i]}
 	}
 	return t.Translate(ctx, b.Model, requests, b.Cancelled(), func(item int, r native.Result) {
 		// Answer fails only once the pool has taken the batch back.
-		_ = b.Answer(item, worker.Result{Text: r.Text, Warnings: r.Warnings, Err: r.Err})
+		_ = b.Answer(item, resultOf(r))
 	})
+}
+
+func resultOf(r native.Result) worker.Result {
+	result := worker.Result{Text: r.Text, Err: r.Err}
+	result.Warnings, result.WarningCodes = warning.ForEngine(r.Warnings)
+	for _, a := range r.Alignments {
+		result.Alignments = append(result.Alignments, worker.Alignment{
+			SourceStart: a.Source.Start, SourceEnd: a.Source.End, TargetStart: a.Target.Start, TargetEnd: a.Target.End,
+		})
+	}
+	return result
 }

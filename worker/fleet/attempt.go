@@ -188,6 +188,7 @@ func (a *attempt) submit(ctx context.Context, wanted []uint32) (err error) {
 		if _, ok := slices.BinarySearch(wanted, uint32(i)); ok {
 			a.items = append(a.items, uint32(i))
 			work.Texts = append(work.Texts, item.GetText())
+			work.Align = append(work.Align, item.GetAlign())
 			work.Pairs = append(work.Pairs, worker.Pair{Source: item.GetSource(), Target: item.GetTarget()})
 			work.ItemPatience = append(work.ItemPatience, a.patience(uint32(i)))
 			if a.patience(uint32(i)) <= 0 {

@@ -147,6 +147,87 @@ func (Overlap) EnumDescriptor() ([]byte, []int) {
 	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{1}
 }
 
+// WarningCode tells programs what a warning is about. Later versions may add codes.
+type WarningCode int32
+
+const (
+	// A warning from an engine that gave it no code, or one that this server does not know.
+	WarningCode_WARNING_CODE_UNSPECIFIED WarningCode = 0
+	// The patience was raised to the least that the API key may ask for. The translation is not in doubt.
+	WarningCode_WARNING_CODE_PATIENCE_RAISED WarningCode = 1
+	// Some of the text is left in its source language, because the model cannot read it or its answer was broken.
+	WarningCode_WARNING_CODE_UNTRANSLATED WarningCode = 2
+	// The translation lacks one of the source's numbers.
+	WarningCode_WARNING_CODE_NUMBER_CHANGED WarningCode = 3
+	// Part of the source seems to be missing from the translation.
+	WarningCode_WARNING_CODE_OMISSION WarningCode = 4
+	// The model was unsure of its words.
+	WarningCode_WARNING_CODE_LOW_CONFIDENCE WarningCode = 5
+	// The text does not look like the source language.
+	WarningCode_WARNING_CODE_WRONG_LANGUAGE WarningCode = 6
+	// A sentence was translated in pieces, to keep its placeholders and tags.
+	WarningCode_WARNING_CODE_FRAGMENTED WarningCode = 7
+	// Characters that the model's vocabulary lacks are left out.
+	WarningCode_WARNING_CODE_MISSING_CHARACTERS WarningCode = 8
+	// The translation ran on, and was stopped at the engine's limit.
+	WarningCode_WARNING_CODE_CUT_SHORT WarningCode = 9
+)
+
+// Enum value maps for WarningCode.
+var (
+	WarningCode_name = map[int32]string{
+		0: "WARNING_CODE_UNSPECIFIED",
+		1: "WARNING_CODE_PATIENCE_RAISED",
+		2: "WARNING_CODE_UNTRANSLATED",
+		3: "WARNING_CODE_NUMBER_CHANGED",
+		4: "WARNING_CODE_OMISSION",
+		5: "WARNING_CODE_LOW_CONFIDENCE",
+		6: "WARNING_CODE_WRONG_LANGUAGE",
+		7: "WARNING_CODE_FRAGMENTED",
+		8: "WARNING_CODE_MISSING_CHARACTERS",
+		9: "WARNING_CODE_CUT_SHORT",
+	}
+	WarningCode_value = map[string]int32{
+		"WARNING_CODE_UNSPECIFIED":        0,
+		"WARNING_CODE_PATIENCE_RAISED":    1,
+		"WARNING_CODE_UNTRANSLATED":       2,
+		"WARNING_CODE_NUMBER_CHANGED":     3,
+		"WARNING_CODE_OMISSION":           4,
+		"WARNING_CODE_LOW_CONFIDENCE":     5,
+		"WARNING_CODE_WRONG_LANGUAGE":     6,
+		"WARNING_CODE_FRAGMENTED":         7,
+		"WARNING_CODE_MISSING_CHARACTERS": 8,
+		"WARNING_CODE_CUT_SHORT":          9,
+	}
+)
+
+func (x WarningCode) Enum() *WarningCode {
+	p := new(WarningCode)
+	*p = x
+	return p
+}
+
+func (x WarningCode) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (WarningCode) Descriptor() protoreflect.EnumDescriptor {
+	return file_tarry_v1_translation_proto_enumTypes[2].Descriptor()
+}
+
+func (WarningCode) Type() protoreflect.EnumType {
+	return &file_tarry_v1_translation_proto_enumTypes[2]
+}
+
+func (x WarningCode) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use WarningCode.Descriptor instead.
+func (WarningCode) EnumDescriptor() ([]byte, []int) {
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{2}
+}
+
 // ErrorReason says why a request failed. Each names the code that TranslateText uses.
 type ErrorReason int32
 
@@ -220,11 +301,11 @@ func (x ErrorReason) String() string {
 }
 
 func (ErrorReason) Descriptor() protoreflect.EnumDescriptor {
-	return file_tarry_v1_translation_proto_enumTypes[2].Descriptor()
+	return file_tarry_v1_translation_proto_enumTypes[3].Descriptor()
 }
 
 func (ErrorReason) Type() protoreflect.EnumType {
-	return &file_tarry_v1_translation_proto_enumTypes[2]
+	return &file_tarry_v1_translation_proto_enumTypes[3]
 }
 
 func (x ErrorReason) Number() protoreflect.EnumNumber {
@@ -233,7 +314,7 @@ func (x ErrorReason) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use ErrorReason.Descriptor instead.
 func (ErrorReason) EnumDescriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{2}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{3}
 }
 
 // TranslateRequest is one message from a client on a Translate stream.
@@ -615,7 +696,9 @@ type TranslateResponse struct {
 	// The time from the end of queued until the reply was decided.
 	Ran *durationpb.Duration `protobuf:"bytes,9,opt,name=ran,proto3" json:"ran,omitempty"`
 	// Why the request failed. Absent on success.
-	Error         *Error `protobuf:"bytes,10,opt,name=error,proto3" json:"error,omitempty"`
+	Error *Error `protobuf:"bytes,10,opt,name=error,proto3" json:"error,omitempty"`
+	// The code of each of the warnings, in their order.
+	WarningCodes  []WarningCode `protobuf:"varint,11,rep,packed,name=warning_codes,json=warningCodes,proto3,enum=tarry.v1.WarningCode" json:"warning_codes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -716,6 +799,13 @@ func (x *TranslateResponse) GetRan() *durationpb.Duration {
 func (x *TranslateResponse) GetError() *Error {
 	if x != nil {
 		return x.Error
+	}
+	return nil
+}
+
+func (x *TranslateResponse) GetWarningCodes() []WarningCode {
+	if x != nil {
+		return x.WarningCodes
 	}
 	return nil
 }
@@ -958,7 +1048,9 @@ type TranslateTextResponse struct {
 	// The time spent waiting for an engine.
 	Queued *durationpb.Duration `protobuf:"bytes,8,opt,name=queued,proto3" json:"queued,omitempty"`
 	// The time spent after that.
-	Ran           *durationpb.Duration `protobuf:"bytes,9,opt,name=ran,proto3" json:"ran,omitempty"`
+	Ran *durationpb.Duration `protobuf:"bytes,9,opt,name=ran,proto3" json:"ran,omitempty"`
+	// The code of each of the warnings, in their order.
+	WarningCodes  []WarningCode `protobuf:"varint,10,rep,packed,name=warning_codes,json=warningCodes,proto3,enum=tarry.v1.WarningCode" json:"warning_codes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1045,6 +1137,13 @@ func (x *TranslateTextResponse) GetQueued() *durationpb.Duration {
 func (x *TranslateTextResponse) GetRan() *durationpb.Duration {
 	if x != nil {
 		return x.Ran
+	}
+	return nil
+}
+
+func (x *TranslateTextResponse) GetWarningCodes() []WarningCode {
+	if x != nil {
+		return x.WarningCodes
 	}
 	return nil
 }
@@ -1862,7 +1961,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tR\x02id\":\n" +
 	"\fReprioritize\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
-	"\bpatience\x18\x02 \x01(\x11R\bpatience\"\xb6\x02\n" +
+	"\bpatience\x18\x02 \x01(\x11R\bpatience\"\xf2\x02\n" +
 	"\x11TranslateResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\x04R\x05index\x12\x12\n" +
@@ -1874,7 +1973,8 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x06queued\x18\b \x01(\v2\x19.google.protobuf.DurationR\x06queued\x12+\n" +
 	"\x03ran\x18\t \x01(\v2\x19.google.protobuf.DurationR\x03ran\x12%\n" +
 	"\x05error\x18\n" +
-	" \x01(\v2\x0f.tarry.v1.ErrorR\x05error\"\xce\x01\n" +
+	" \x01(\v2\x0f.tarry.v1.ErrorR\x05error\x12:\n" +
+	"\rwarning_codes\x18\v \x03(\x0e2\x15.tarry.v1.WarningCodeR\fwarningCodes\"\xce\x01\n" +
 	"\x05Error\x12-\n" +
 	"\x06reason\x18\x01 \x01(\x0e2\x15.tarry.v1.ErrorReasonR\x06reason\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12:\n" +
@@ -1895,7 +1995,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\aoverlap\x18\n" +
 	" \x01(\x0e2\x11.tarry.v1.OverlapR\aoverlap\x12(\n" +
 	"\x06format\x18\v \x01(\x0e2\x10.tarry.v1.FormatR\x06formatB\v\n" +
-	"\t_patience\"\xfd\x01\n" +
+	"\t_patience\"\xb9\x02\n" +
 	"\x15TranslateTextResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x03 \x01(\tR\x04text\x12\x16\n" +
@@ -1904,7 +2004,9 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x05model\x18\x06 \x01(\tR\x05model\x12\x1a\n" +
 	"\bwarnings\x18\a \x03(\tR\bwarnings\x121\n" +
 	"\x06queued\x18\b \x01(\v2\x19.google.protobuf.DurationR\x06queued\x12+\n" +
-	"\x03ran\x18\t \x01(\v2\x19.google.protobuf.DurationR\x03ran\"\x16\n" +
+	"\x03ran\x18\t \x01(\v2\x19.google.protobuf.DurationR\x03ran\x12:\n" +
+	"\rwarning_codes\x18\n" +
+	" \x03(\x0e2\x15.tarry.v1.WarningCodeR\fwarningCodes\"\x16\n" +
 	"\x14ListLanguagesRequest\"E\n" +
 	"\x15ListLanguagesResponse\x12,\n" +
 	"\x05pairs\x18\x01 \x03(\v2\x16.tarry.v1.LanguagePairR\x05pairs\"h\n" +
@@ -1987,7 +2089,18 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x12OVERLAP_PREFER_NEW\x10\x02\x12\x10\n" +
 	"\fOVERLAP_WAIT\x10\x03\x12\x16\n" +
 	"\x12OVERLAP_PREFER_OLD\x10\x04\x12\x17\n" +
-	"\x13OVERLAP_KEEP_LATEST\x10\x05*\xfb\x02\n" +
+	"\x13OVERLAP_KEEP_LATEST\x10\x05*\xc8\x02\n" +
+	"\vWarningCode\x12\x1c\n" +
+	"\x18WARNING_CODE_UNSPECIFIED\x10\x00\x12 \n" +
+	"\x1cWARNING_CODE_PATIENCE_RAISED\x10\x01\x12\x1d\n" +
+	"\x19WARNING_CODE_UNTRANSLATED\x10\x02\x12\x1f\n" +
+	"\x1bWARNING_CODE_NUMBER_CHANGED\x10\x03\x12\x19\n" +
+	"\x15WARNING_CODE_OMISSION\x10\x04\x12\x1f\n" +
+	"\x1bWARNING_CODE_LOW_CONFIDENCE\x10\x05\x12\x1f\n" +
+	"\x1bWARNING_CODE_WRONG_LANGUAGE\x10\x06\x12\x1b\n" +
+	"\x17WARNING_CODE_FRAGMENTED\x10\a\x12#\n" +
+	"\x1fWARNING_CODE_MISSING_CHARACTERS\x10\b\x12\x1a\n" +
+	"\x16WARNING_CODE_CUT_SHORT\x10\t*\xfb\x02\n" +
 	"\vErrorReason\x12\x1c\n" +
 	"\x18ERROR_REASON_UNSPECIFIED\x10\x00\x12 \n" +
 	"\x1cERROR_REASON_INVALID_REQUEST\x10\x01\x12%\n" +
@@ -2020,67 +2133,70 @@ func file_tarry_v1_translation_proto_rawDescGZIP() []byte {
 	return file_tarry_v1_translation_proto_rawDescData
 }
 
-var file_tarry_v1_translation_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_tarry_v1_translation_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
 var file_tarry_v1_translation_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_tarry_v1_translation_proto_goTypes = []any{
 	(Format)(0),                   // 0: tarry.v1.Format
 	(Overlap)(0),                  // 1: tarry.v1.Overlap
-	(ErrorReason)(0),              // 2: tarry.v1.ErrorReason
-	(*TranslateRequest)(nil),      // 3: tarry.v1.TranslateRequest
-	(*Submit)(nil),                // 4: tarry.v1.Submit
-	(*Cancel)(nil),                // 5: tarry.v1.Cancel
-	(*Reprioritize)(nil),          // 6: tarry.v1.Reprioritize
-	(*TranslateResponse)(nil),     // 7: tarry.v1.TranslateResponse
-	(*Error)(nil),                 // 8: tarry.v1.Error
-	(*TranslateTextRequest)(nil),  // 9: tarry.v1.TranslateTextRequest
-	(*TranslateTextResponse)(nil), // 10: tarry.v1.TranslateTextResponse
-	(*ListLanguagesRequest)(nil),  // 11: tarry.v1.ListLanguagesRequest
-	(*ListLanguagesResponse)(nil), // 12: tarry.v1.ListLanguagesResponse
-	(*LanguagePair)(nil),          // 13: tarry.v1.LanguagePair
-	(*GetStatusRequest)(nil),      // 14: tarry.v1.GetStatusRequest
-	(*GetStatusResponse)(nil),     // 15: tarry.v1.GetStatusResponse
-	(*Rights)(nil),                // 16: tarry.v1.Rights
-	(*Tally)(nil),                 // 17: tarry.v1.Tally
-	(*Worker)(nil),                // 18: tarry.v1.Worker
-	(*Limits)(nil),                // 19: tarry.v1.Limits
-	(*durationpb.Duration)(nil),   // 20: google.protobuf.Duration
+	(WarningCode)(0),              // 2: tarry.v1.WarningCode
+	(ErrorReason)(0),              // 3: tarry.v1.ErrorReason
+	(*TranslateRequest)(nil),      // 4: tarry.v1.TranslateRequest
+	(*Submit)(nil),                // 5: tarry.v1.Submit
+	(*Cancel)(nil),                // 6: tarry.v1.Cancel
+	(*Reprioritize)(nil),          // 7: tarry.v1.Reprioritize
+	(*TranslateResponse)(nil),     // 8: tarry.v1.TranslateResponse
+	(*Error)(nil),                 // 9: tarry.v1.Error
+	(*TranslateTextRequest)(nil),  // 10: tarry.v1.TranslateTextRequest
+	(*TranslateTextResponse)(nil), // 11: tarry.v1.TranslateTextResponse
+	(*ListLanguagesRequest)(nil),  // 12: tarry.v1.ListLanguagesRequest
+	(*ListLanguagesResponse)(nil), // 13: tarry.v1.ListLanguagesResponse
+	(*LanguagePair)(nil),          // 14: tarry.v1.LanguagePair
+	(*GetStatusRequest)(nil),      // 15: tarry.v1.GetStatusRequest
+	(*GetStatusResponse)(nil),     // 16: tarry.v1.GetStatusResponse
+	(*Rights)(nil),                // 17: tarry.v1.Rights
+	(*Tally)(nil),                 // 18: tarry.v1.Tally
+	(*Worker)(nil),                // 19: tarry.v1.Worker
+	(*Limits)(nil),                // 20: tarry.v1.Limits
+	(*durationpb.Duration)(nil),   // 21: google.protobuf.Duration
 }
 var file_tarry_v1_translation_proto_depIdxs = []int32{
-	4,  // 0: tarry.v1.TranslateRequest.submit:type_name -> tarry.v1.Submit
-	5,  // 1: tarry.v1.TranslateRequest.cancel:type_name -> tarry.v1.Cancel
-	6,  // 2: tarry.v1.TranslateRequest.reprioritize:type_name -> tarry.v1.Reprioritize
-	20, // 3: tarry.v1.Submit.timeout:type_name -> google.protobuf.Duration
+	5,  // 0: tarry.v1.TranslateRequest.submit:type_name -> tarry.v1.Submit
+	6,  // 1: tarry.v1.TranslateRequest.cancel:type_name -> tarry.v1.Cancel
+	7,  // 2: tarry.v1.TranslateRequest.reprioritize:type_name -> tarry.v1.Reprioritize
+	21, // 3: tarry.v1.Submit.timeout:type_name -> google.protobuf.Duration
 	1,  // 4: tarry.v1.Submit.overlap:type_name -> tarry.v1.Overlap
 	0,  // 5: tarry.v1.Submit.format:type_name -> tarry.v1.Format
-	20, // 6: tarry.v1.TranslateResponse.queued:type_name -> google.protobuf.Duration
-	20, // 7: tarry.v1.TranslateResponse.ran:type_name -> google.protobuf.Duration
-	8,  // 8: tarry.v1.TranslateResponse.error:type_name -> tarry.v1.Error
-	2,  // 9: tarry.v1.Error.reason:type_name -> tarry.v1.ErrorReason
-	20, // 10: tarry.v1.Error.retry_after:type_name -> google.protobuf.Duration
-	20, // 11: tarry.v1.TranslateTextRequest.timeout:type_name -> google.protobuf.Duration
-	1,  // 12: tarry.v1.TranslateTextRequest.overlap:type_name -> tarry.v1.Overlap
-	0,  // 13: tarry.v1.TranslateTextRequest.format:type_name -> tarry.v1.Format
-	20, // 14: tarry.v1.TranslateTextResponse.queued:type_name -> google.protobuf.Duration
-	20, // 15: tarry.v1.TranslateTextResponse.ran:type_name -> google.protobuf.Duration
-	13, // 16: tarry.v1.ListLanguagesResponse.pairs:type_name -> tarry.v1.LanguagePair
-	18, // 17: tarry.v1.GetStatusResponse.workers:type_name -> tarry.v1.Worker
-	19, // 18: tarry.v1.GetStatusResponse.limits:type_name -> tarry.v1.Limits
-	17, // 19: tarry.v1.GetStatusResponse.translated_urgent:type_name -> tarry.v1.Tally
-	17, // 20: tarry.v1.GetStatusResponse.translated_other:type_name -> tarry.v1.Tally
-	16, // 21: tarry.v1.GetStatusResponse.rights:type_name -> tarry.v1.Rights
-	3,  // 22: tarry.v1.TranslationService.Translate:input_type -> tarry.v1.TranslateRequest
-	9,  // 23: tarry.v1.TranslationService.TranslateText:input_type -> tarry.v1.TranslateTextRequest
-	11, // 24: tarry.v1.TranslationService.ListLanguages:input_type -> tarry.v1.ListLanguagesRequest
-	14, // 25: tarry.v1.TranslationService.GetStatus:input_type -> tarry.v1.GetStatusRequest
-	7,  // 26: tarry.v1.TranslationService.Translate:output_type -> tarry.v1.TranslateResponse
-	10, // 27: tarry.v1.TranslationService.TranslateText:output_type -> tarry.v1.TranslateTextResponse
-	12, // 28: tarry.v1.TranslationService.ListLanguages:output_type -> tarry.v1.ListLanguagesResponse
-	15, // 29: tarry.v1.TranslationService.GetStatus:output_type -> tarry.v1.GetStatusResponse
-	26, // [26:30] is the sub-list for method output_type
-	22, // [22:26] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	21, // 6: tarry.v1.TranslateResponse.queued:type_name -> google.protobuf.Duration
+	21, // 7: tarry.v1.TranslateResponse.ran:type_name -> google.protobuf.Duration
+	9,  // 8: tarry.v1.TranslateResponse.error:type_name -> tarry.v1.Error
+	2,  // 9: tarry.v1.TranslateResponse.warning_codes:type_name -> tarry.v1.WarningCode
+	3,  // 10: tarry.v1.Error.reason:type_name -> tarry.v1.ErrorReason
+	21, // 11: tarry.v1.Error.retry_after:type_name -> google.protobuf.Duration
+	21, // 12: tarry.v1.TranslateTextRequest.timeout:type_name -> google.protobuf.Duration
+	1,  // 13: tarry.v1.TranslateTextRequest.overlap:type_name -> tarry.v1.Overlap
+	0,  // 14: tarry.v1.TranslateTextRequest.format:type_name -> tarry.v1.Format
+	21, // 15: tarry.v1.TranslateTextResponse.queued:type_name -> google.protobuf.Duration
+	21, // 16: tarry.v1.TranslateTextResponse.ran:type_name -> google.protobuf.Duration
+	2,  // 17: tarry.v1.TranslateTextResponse.warning_codes:type_name -> tarry.v1.WarningCode
+	14, // 18: tarry.v1.ListLanguagesResponse.pairs:type_name -> tarry.v1.LanguagePair
+	19, // 19: tarry.v1.GetStatusResponse.workers:type_name -> tarry.v1.Worker
+	20, // 20: tarry.v1.GetStatusResponse.limits:type_name -> tarry.v1.Limits
+	18, // 21: tarry.v1.GetStatusResponse.translated_urgent:type_name -> tarry.v1.Tally
+	18, // 22: tarry.v1.GetStatusResponse.translated_other:type_name -> tarry.v1.Tally
+	17, // 23: tarry.v1.GetStatusResponse.rights:type_name -> tarry.v1.Rights
+	4,  // 24: tarry.v1.TranslationService.Translate:input_type -> tarry.v1.TranslateRequest
+	10, // 25: tarry.v1.TranslationService.TranslateText:input_type -> tarry.v1.TranslateTextRequest
+	12, // 26: tarry.v1.TranslationService.ListLanguages:input_type -> tarry.v1.ListLanguagesRequest
+	15, // 27: tarry.v1.TranslationService.GetStatus:input_type -> tarry.v1.GetStatusRequest
+	8,  // 28: tarry.v1.TranslationService.Translate:output_type -> tarry.v1.TranslateResponse
+	11, // 29: tarry.v1.TranslationService.TranslateText:output_type -> tarry.v1.TranslateTextResponse
+	13, // 30: tarry.v1.TranslationService.ListLanguages:output_type -> tarry.v1.ListLanguagesResponse
+	16, // 31: tarry.v1.TranslationService.GetStatus:output_type -> tarry.v1.GetStatusResponse
+	28, // [28:32] is the sub-list for method output_type
+	24, // [24:28] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_tarry_v1_translation_proto_init() }
@@ -2101,7 +2217,7 @@ func file_tarry_v1_translation_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tarry_v1_translation_proto_rawDesc), len(file_tarry_v1_translation_proto_rawDesc)),
-			NumEnums:      3,
+			NumEnums:      4,
 			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   1,

@@ -11,6 +11,7 @@ import (
 	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/internal/quota"
+	"github.com/tarry/tarry/internal/warning"
 	"github.com/tarry/tarry/scheduler"
 	"github.com/tarry/tarry/server/internal/budget"
 	"github.com/tarry/tarry/server/internal/failure"
@@ -229,10 +230,13 @@ func (r *request) reply(failed *tarryv1.Error) *tarryv1.TranslateResponse {
 		reply.Model = r.route.Model
 	}
 	if failed == nil {
-		reply.Text, reply.Warnings = r.result, r.warnings
+		reply.Text = r.result
+		warnings := r.warnings
 		if r.isPatienceRaised {
-			kept := r.warnings[:min(len(r.warnings), maxWarnings-1)]
-			reply.Warnings = slices.Insert(kept, 0, access.RaisedWarning(r.patience))
+			warnings = slices.Insert(warnings, 0, warning.Warning{Code: warning.PatienceRaised, Text: access.RaisedWarning(r.patience)})
+		}
+		for _, w := range warnings[:min(len(warnings), maxWarnings)] {
+			reply.Warnings, reply.WarningCodes = append(reply.Warnings, w.Text), append(reply.WarningCodes, w.Code)
 		}
 	}
 	return reply

@@ -8,6 +8,7 @@ import (
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/text"
+	"github.com/tarry/tarry/internal/warning"
 	"github.com/tarry/tarry/server/internal/failure"
 	"github.com/tarry/tarry/server/internal/route"
 	"github.com/tarry/tarry/worker"
@@ -32,7 +33,7 @@ type translation struct {
 	answerBytes int             // of this step
 
 	result   string
-	warnings []string
+	warnings []warning.Warning
 }
 
 // plan routes a submit's text, splits it into sentences, and works out the first round.
@@ -59,7 +60,7 @@ func (t *translation) plan(submit *tarryv1.Submit, router *route.Router) (failed
 		return nil
 	}
 	t.doc = doc
-	t.draft = text.NewDraft(doc.Sentences(), t.route.Steps[0].Alphabet)
+	t.draft = text.NewDraft(doc.Sentences(), t.route.Steps[0].Traits)
 	t.advance()
 	return nil
 }
@@ -113,7 +114,7 @@ func (t *translation) processAnswers(maxBytes int, catalog *route.Catalog) *tarr
 	}
 	if t.answerBytes <= maxBytes {
 		for i, answer := range answers {
-			t.draft.Answer(i, oneLine(strings.ToValidUTF8(answer.Text, "\uFFFD")), answer.Warnings)
+			t.draft.Answer(i, oneLine(strings.ToValidUTF8(answer.Text, "\uFFFD")), warning.FromEngine(answer.Warnings, answer.WarningCodes))
 		}
 		t.advance()
 	}
@@ -127,16 +128,16 @@ func (t *translation) processAnswers(maxBytes int, catalog *route.Catalog) *tarr
 func (t *translation) advance() {
 	for t.draft != nil && t.draft.Pending() == 0 {
 		sentences, warnings := t.draft.Result()
-		for _, warning := range warnings {
-			warning = failure.Clip(warning, failure.MaxMessageBytes)
-			if len(t.warnings) < maxWarnings && !slices.Contains(t.warnings, warning) {
-				t.warnings = append(t.warnings, warning)
+		for _, w := range warnings {
+			w.Text = failure.Clip(w.Text, failure.MaxMessageBytes)
+			if len(t.warnings) < maxWarnings && !slices.Contains(t.warnings, w) {
+				t.warnings = append(t.warnings, w)
 			}
 		}
 		t.step++
 		t.answerBytes = 0
 		if int(t.step) < len(t.route.Steps) {
-			t.draft = text.NewDraft(sentences, t.route.Steps[t.step].Alphabet)
+			t.draft = text.NewDraft(sentences, t.route.Steps[t.step].Traits)
 		} else {
 			t.draft = nil
 			t.result = t.doc.Join(sentences)

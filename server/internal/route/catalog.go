@@ -32,8 +32,9 @@ type table struct {
 type Step struct {
 	Model string
 	// Pair has the languages as the engine spells them.
-	Pair     worker.Pair
-	Alphabet *text.Alphabet
+	Pair worker.Pair
+	// Traits say how the model is to be sent its sentences.
+	Traits text.Traits
 
 	source, target lang.Tag
 }
@@ -58,12 +59,12 @@ func (c *Catalog) Update(engines []worker.Status) {
 			}
 			seen[m.Name] = m.Pairs
 			t.models[m.Name] = true
-			alphabet := text.NewAlphabet(m.Alphabet)
+			traits := text.Traits{Alphabet: text.NewAlphabet(m.Alphabet), Aligns: m.Aligns}
 			for _, p := range m.Pairs {
 				// The pool has refused any offer whose tags do not parse.
 				source, _ := tags.Parse(p.Source)
 				target, _ := tags.Parse(p.Target)
-				step := &Step{Model: m.Name, Pair: p, Alphabet: alphabet, source: source, target: target}
+				step := &Step{Model: m.Name, Pair: p, Traits: traits, source: source, target: target}
 				t.into[target.Broad()] = append(t.into[target.Broad()], step)
 			}
 		}

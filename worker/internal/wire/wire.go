@@ -32,7 +32,7 @@ func Offer(ready *enginev1.Ready) (worker.Offer, error) {
 		Kernel:                ready.GetKernel(),
 	}
 	for _, m := range ready.GetModels() {
-		model := worker.Model{Name: m.GetName(), Alphabet: m.GetAlphabet()}
+		model := worker.Model{Name: m.GetName(), Alphabet: m.GetAlphabet(), Aligns: m.GetAligns()}
 		for _, p := range m.GetPairs() {
 			model.Pairs = append(model.Pairs, worker.Pair{Source: p.GetSource(), Target: p.GetTarget()})
 		}
@@ -69,7 +69,7 @@ func Ready(offer worker.Offer) *enginev1.Ready {
 		Kernel:                offer.Kernel,
 	}
 	for _, m := range offer.Models {
-		model := &enginev1.Model{Name: m.Name, Alphabet: m.Alphabet, Languages: languagesOf(m.Pairs)}
+		model := &enginev1.Model{Name: m.Name, Alphabet: m.Alphabet, Aligns: m.Aligns, Languages: languagesOf(m.Pairs)}
 		if model.Languages == nil {
 			for _, p := range m.Pairs {
 				model.Pairs = append(model.Pairs, &enginev1.Pair{Source: p.Source, Target: p.Target})
@@ -97,7 +97,7 @@ func languagesOf(pairs []worker.Pair) (languages []string) {
 func Items(b *worker.Batch) []*enginev1.Item {
 	all := make([]*enginev1.Item, len(b.Items))
 	for i, item := range b.Items {
-		all[i] = &enginev1.Item{Source: item.Source, Target: item.Target, Text: item.Text, Patience: b.Patience[i]}
+		all[i] = &enginev1.Item{Source: item.Source, Target: item.Target, Text: item.Text, Align: item.Align, Patience: b.Patience[i]}
 	}
 	return all
 }
@@ -108,7 +108,7 @@ func Batch(batch *enginev1.Batch, onAnswer func(*enginev1.Result)) (b *worker.Ba
 	items := make([]worker.Item, len(batch.GetItems()))
 	patience := make([]int32, len(items))
 	for i, item := range batch.GetItems() {
-		items[i] = worker.Item{Source: item.GetSource(), Target: item.GetTarget(), Text: item.GetText()}
+		items[i] = worker.Item{Source: item.GetSource(), Target: item.GetTarget(), Text: item.GetText(), Align: item.GetAlign()}
 		patience[i] = Patience(item, batch.GetUrgent())
 	}
 	return worker.NewBatch(batch.GetModel(), items, patience, func(item int, result worker.Result) {
@@ -132,7 +132,14 @@ func Result(result *enginev1.Result) worker.Result {
 	if reason := result.GetError(); reason != "" {
 		return worker.Result{Err: errors.New(reason)}
 	}
-	return worker.Result{Text: result.GetText(), Warnings: result.GetWarnings()}
+	r := worker.Result{Text: result.GetText(), Warnings: result.GetWarnings(), WarningCodes: result.GetWarningCodes()}
+	for _, a := range result.GetAlignments() {
+		r.Alignments = append(r.Alignments, worker.Alignment{
+			SourceStart: int(a.GetSourceStart()), SourceEnd: int(a.GetSourceEnd()),
+			TargetStart: int(a.GetTargetStart()), TargetEnd: int(a.GetTargetEnd()),
+		})
+	}
+	return r
 }
 
 // Answer is the inverse of [Result]. It replaces invalid UTF-8, which no message may hold.
@@ -146,6 +153,15 @@ func Answer(item int, result worker.Result) *enginev1.Result {
 	answer.Text = valid(result.Text)
 	for _, warning := range result.Warnings {
 		answer.Warnings = append(answer.Warnings, valid(warning))
+	}
+	for _, code := range result.WarningCodes {
+		answer.WarningCodes = append(answer.WarningCodes, valid(code))
+	}
+	for _, a := range result.Alignments {
+		answer.Alignments = append(answer.Alignments, &enginev1.Alignment{
+			SourceStart: uint32(a.SourceStart), SourceEnd: uint32(a.SourceEnd),
+			TargetStart: uint32(a.TargetStart), TargetEnd: uint32(a.TargetEnd),
+		})
 	}
 	return answer
 }

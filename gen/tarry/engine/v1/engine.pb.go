@@ -334,7 +334,10 @@ type Model struct {
 	Languages []string `protobuf:"bytes,3,rep,name=languages,proto3" json:"languages,omitempty"`
 	// Every character that it can read, or empty if it reads all. A word with any other is
 	// replaced by a placeholder, and so comes back as it was.
-	Alphabet      string `protobuf:"bytes,4,opt,name=alphabet,proto3" json:"alphabet,omitempty"`
+	Alphabet string `protobuf:"bytes,4,opt,name=alphabet,proto3" json:"alphabet,omitempty"`
+	// Whether it gives alignments for the items that ask. It is then sent sentences without
+	// their tags, which Tarry puts on the translated words.
+	Aligns        bool `protobuf:"varint,5,opt,name=aligns,proto3" json:"aligns,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -395,6 +398,13 @@ func (x *Model) GetAlphabet() string {
 		return x.Alphabet
 	}
 	return ""
+}
+
+func (x *Model) GetAligns() bool {
+	if x != nil {
+		return x.Aligns
+	}
+	return false
 }
 
 // Pair is one direction of translation.
@@ -536,7 +546,9 @@ type Item struct {
 	Text string `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
 	// Its request's patience when the batch was formed, which is negative if it is urgent. An
 	// engine may run less patient items first. The items of one batch may differ in it.
-	Patience      int32 `protobuf:"varint,4,opt,name=patience,proto3" json:"patience,omitempty"`
+	Patience int32 `protobuf:"varint,4,opt,name=patience,proto3" json:"patience,omitempty"`
+	// Whether its Result should have alignments. That must not change the translation.
+	Align         bool `protobuf:"varint,5,opt,name=align,proto3" json:"align,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -597,6 +609,13 @@ func (x *Item) GetPatience() int32 {
 		return x.Patience
 	}
 	return 0
+}
+
+func (x *Item) GetAlign() bool {
+	if x != nil {
+		return x.Align
+	}
+	return false
 }
 
 // Cancel is advice that nobody waits for an item. The engine still answers it, with any
@@ -667,7 +686,12 @@ type Result struct {
 	// If not empty, why there is no translation. This is final: the item is not tried again.
 	Error string `protobuf:"bytes,4,opt,name=error,proto3" json:"error,omitempty"`
 	// Warnings about the translation, which the client is shown.
-	Warnings      []string `protobuf:"bytes,5,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Warnings []string `protobuf:"bytes,5,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// The code of each of the warnings: the name of a tarry.v1.WarningCode, in lower case and
+	// without its prefix, such as "low_confidence". Optional.
+	WarningCodes []string `protobuf:"bytes,6,rep,name=warning_codes,json=warningCodes,proto3" json:"warning_codes,omitempty"`
+	// If the item asked, where the translation's words or tokens come from, in any order.
+	Alignments    []*Alignment `protobuf:"bytes,7,rep,name=alignments,proto3" json:"alignments,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -737,6 +761,94 @@ func (x *Result) GetWarnings() []string {
 	return nil
 }
 
+func (x *Result) GetWarningCodes() []string {
+	if x != nil {
+		return x.WarningCodes
+	}
+	return nil
+}
+
+func (x *Result) GetAlignments() []*Alignment {
+	if x != nil {
+		return x.Alignments
+	}
+	return nil
+}
+
+// Alignment says that a part of a translation comes from a part of its source. The parts
+// are ranges of bytes of UTF-8, from the start up to but not including the end.
+type Alignment struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The start in the item's text.
+	SourceStart uint32 `protobuf:"varint,1,opt,name=source_start,json=sourceStart,proto3" json:"source_start,omitempty"`
+	// The end in the item's text.
+	SourceEnd uint32 `protobuf:"varint,2,opt,name=source_end,json=sourceEnd,proto3" json:"source_end,omitempty"`
+	// The start in the result's text.
+	TargetStart uint32 `protobuf:"varint,3,opt,name=target_start,json=targetStart,proto3" json:"target_start,omitempty"`
+	// The end in the result's text.
+	TargetEnd     uint32 `protobuf:"varint,4,opt,name=target_end,json=targetEnd,proto3" json:"target_end,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Alignment) Reset() {
+	*x = Alignment{}
+	mi := &file_tarry_engine_v1_engine_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Alignment) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Alignment) ProtoMessage() {}
+
+func (x *Alignment) ProtoReflect() protoreflect.Message {
+	mi := &file_tarry_engine_v1_engine_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Alignment.ProtoReflect.Descriptor instead.
+func (*Alignment) Descriptor() ([]byte, []int) {
+	return file_tarry_engine_v1_engine_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Alignment) GetSourceStart() uint32 {
+	if x != nil {
+		return x.SourceStart
+	}
+	return 0
+}
+
+func (x *Alignment) GetSourceEnd() uint32 {
+	if x != nil {
+		return x.SourceEnd
+	}
+	return 0
+}
+
+func (x *Alignment) GetTargetStart() uint32 {
+	if x != nil {
+		return x.TargetStart
+	}
+	return 0
+}
+
+func (x *Alignment) GetTargetEnd() uint32 {
+	if x != nil {
+		return x.TargetEnd
+	}
+	return 0
+}
+
 var File_tarry_engine_v1_engine_proto protoreflect.FileDescriptor
 
 const file_tarry_engine_v1_engine_proto_rawDesc = "" +
@@ -760,12 +872,13 @@ const file_tarry_engine_v1_engine_proto_rawDesc = "" +
 	"\x17patient_batch_sentences\x18\x06 \x01(\rR\x15patientBatchSentences\x12%\n" +
 	"\x0ereserved_slots\x18\a \x01(\rR\rreservedSlots\x12\x18\n" +
 	"\abackend\x18\b \x01(\tR\abackend\x12\x16\n" +
-	"\x06kernel\x18\t \x01(\tR\x06kernel\"\x82\x01\n" +
+	"\x06kernel\x18\t \x01(\tR\x06kernel\"\x9a\x01\n" +
 	"\x05Model\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12+\n" +
 	"\x05pairs\x18\x02 \x03(\v2\x15.tarry.engine.v1.PairR\x05pairs\x12\x1c\n" +
 	"\tlanguages\x18\x03 \x03(\tR\tlanguages\x12\x1a\n" +
-	"\balphabet\x18\x04 \x01(\tR\balphabet\"6\n" +
+	"\balphabet\x18\x04 \x01(\tR\balphabet\x12\x16\n" +
+	"\x06aligns\x18\x05 \x01(\bR\x06aligns\"6\n" +
 	"\x04Pair\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\tR\x06target\"r\n" +
@@ -773,21 +886,33 @@ const file_tarry_engine_v1_engine_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12\x16\n" +
 	"\x06urgent\x18\x03 \x01(\bR\x06urgent\x12+\n" +
-	"\x05items\x18\x04 \x03(\v2\x15.tarry.engine.v1.ItemR\x05items\"f\n" +
+	"\x05items\x18\x04 \x03(\v2\x15.tarry.engine.v1.ItemR\x05items\"|\n" +
 	"\x04Item\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x12\n" +
 	"\x04text\x18\x03 \x01(\tR\x04text\x12\x1a\n" +
-	"\bpatience\x18\x04 \x01(\x05R\bpatience\"2\n" +
+	"\bpatience\x18\x04 \x01(\x05R\bpatience\x12\x14\n" +
+	"\x05align\x18\x05 \x01(\bR\x05align\"2\n" +
 	"\x06Cancel\x12\x14\n" +
 	"\x05batch\x18\x01 \x01(\rR\x05batch\x12\x12\n" +
-	"\x04item\x18\x02 \x01(\rR\x04item\"x\n" +
+	"\x04item\x18\x02 \x01(\rR\x04item\"\xd9\x01\n" +
 	"\x06Result\x12\x14\n" +
 	"\x05batch\x18\x01 \x01(\rR\x05batch\x12\x12\n" +
 	"\x04item\x18\x02 \x01(\rR\x04item\x12\x12\n" +
 	"\x04text\x18\x03 \x01(\tR\x04text\x12\x14\n" +
 	"\x05error\x18\x04 \x01(\tR\x05error\x12\x1a\n" +
-	"\bwarnings\x18\x05 \x03(\tR\bwarningsB=Z;github.com/tarry/tarry/gen/tarry/engine/v1;enginev1b\x06proto3"
+	"\bwarnings\x18\x05 \x03(\tR\bwarnings\x12#\n" +
+	"\rwarning_codes\x18\x06 \x03(\tR\fwarningCodes\x12:\n" +
+	"\n" +
+	"alignments\x18\a \x03(\v2\x1a.tarry.engine.v1.AlignmentR\n" +
+	"alignments\"\x8f\x01\n" +
+	"\tAlignment\x12!\n" +
+	"\fsource_start\x18\x01 \x01(\rR\vsourceStart\x12\x1d\n" +
+	"\n" +
+	"source_end\x18\x02 \x01(\rR\tsourceEnd\x12!\n" +
+	"\ftarget_start\x18\x03 \x01(\rR\vtargetStart\x12\x1d\n" +
+	"\n" +
+	"target_end\x18\x04 \x01(\rR\ttargetEndB=Z;github.com/tarry/tarry/gen/tarry/engine/v1;enginev1b\x06proto3"
 
 var (
 	file_tarry_engine_v1_engine_proto_rawDescOnce sync.Once
@@ -801,17 +926,18 @@ func file_tarry_engine_v1_engine_proto_rawDescGZIP() []byte {
 	return file_tarry_engine_v1_engine_proto_rawDescData
 }
 
-var file_tarry_engine_v1_engine_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_tarry_engine_v1_engine_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_tarry_engine_v1_engine_proto_goTypes = []any{
-	(*Input)(nil),  // 0: tarry.engine.v1.Input
-	(*Output)(nil), // 1: tarry.engine.v1.Output
-	(*Ready)(nil),  // 2: tarry.engine.v1.Ready
-	(*Model)(nil),  // 3: tarry.engine.v1.Model
-	(*Pair)(nil),   // 4: tarry.engine.v1.Pair
-	(*Batch)(nil),  // 5: tarry.engine.v1.Batch
-	(*Item)(nil),   // 6: tarry.engine.v1.Item
-	(*Cancel)(nil), // 7: tarry.engine.v1.Cancel
-	(*Result)(nil), // 8: tarry.engine.v1.Result
+	(*Input)(nil),     // 0: tarry.engine.v1.Input
+	(*Output)(nil),    // 1: tarry.engine.v1.Output
+	(*Ready)(nil),     // 2: tarry.engine.v1.Ready
+	(*Model)(nil),     // 3: tarry.engine.v1.Model
+	(*Pair)(nil),      // 4: tarry.engine.v1.Pair
+	(*Batch)(nil),     // 5: tarry.engine.v1.Batch
+	(*Item)(nil),      // 6: tarry.engine.v1.Item
+	(*Cancel)(nil),    // 7: tarry.engine.v1.Cancel
+	(*Result)(nil),    // 8: tarry.engine.v1.Result
+	(*Alignment)(nil), // 9: tarry.engine.v1.Alignment
 }
 var file_tarry_engine_v1_engine_proto_depIdxs = []int32{
 	5, // 0: tarry.engine.v1.Input.batch:type_name -> tarry.engine.v1.Batch
@@ -821,11 +947,12 @@ var file_tarry_engine_v1_engine_proto_depIdxs = []int32{
 	3, // 4: tarry.engine.v1.Ready.models:type_name -> tarry.engine.v1.Model
 	4, // 5: tarry.engine.v1.Model.pairs:type_name -> tarry.engine.v1.Pair
 	6, // 6: tarry.engine.v1.Batch.items:type_name -> tarry.engine.v1.Item
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	9, // 7: tarry.engine.v1.Result.alignments:type_name -> tarry.engine.v1.Alignment
+	8, // [8:8] is the sub-list for method output_type
+	8, // [8:8] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_tarry_engine_v1_engine_proto_init() }
@@ -847,7 +974,7 @@ func file_tarry_engine_v1_engine_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tarry_engine_v1_engine_proto_rawDesc), len(file_tarry_engine_v1_engine_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
