@@ -14,9 +14,11 @@ bergamot = importlib.import_module("_bergamot")
 
 
 class Bergamot:
-    """A model with its shortlist, greedy, and with no cache, scores or alignments."""
+    """A model with its shortlist, greedy, and with no cache or scores. Only HTML takes alignments."""
 
-    def __init__(self, folder: str, workers: int, mini_batch_words: int, precision: str) -> None:
+    def __init__(
+        self, folder: str, workers: int, mini_batch_words: int, precision: str, html: bool = False
+    ) -> None:
         def find(pattern: str) -> str:
             return str(next(Path(folder).glob(pattern)))
 
@@ -33,14 +35,23 @@ class Bergamot:
             "mini-batch-words": mini_batch_words,
             "gemm-precision": precision,
         }
+        if html:
+            config |= {"alignment": "soft", "ssplit-mode": "paragraph"}
+        self._html = html
         self._service = bergamot.Service(bergamot.ServiceConfig(numWorkers=workers, cacheSize=0))
         self._model = self._service.modelFromConfig(json.dumps(config))
-        self._options = bergamot.ResponseOptions(qualityScores=False, sentenceMappings=False)
+        self._options = bergamot.ResponseOptions(
+            qualityScores=False, sentenceMappings=False, HTML=html, alignment=html
+        )
         # A worker loads the model when it gets its first batch.
         self.translate(["This warms it up."] * (mini_batch_words // 4) * workers)
 
     def translate(self, texts: list[str]) -> list[str]:
         """Translate the sentences as one request, so that Bergamot sorts them all by length."""
+        if self._html:  # It would not keep the line breaks.
+            pages = bergamot.VectorString(texts)
+            responses = self._service.translate(self._model, pages, self._options)
+            return [str(response.target.text) for response in responses]
         document = bergamot.VectorString(["\n".join(texts)])
         [response] = self._service.translate(self._model, document, self._options)
         return str(response.target.text).split("\n")

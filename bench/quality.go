@@ -30,23 +30,43 @@ func (b bench) compareQuality(ctx context.Context, t task, alone, paused, theirs
 }
 
 func (b bench) chrF(ctx context.Context, translations, references []string) (float64, error) {
-	dir, err := os.MkdirTemp("", "tarry-bench")
+	scores, err := b.sacreBLEU(ctx, translations, references)
 	if err != nil {
 		return 0, err
+	}
+	return scores[0], nil
+}
+
+func (b bench) sentenceChrF(ctx context.Context, translations, references []string) ([]float64, error) {
+	return b.sacreBLEU(ctx, translations, references, "--sentence-level")
+}
+
+// sacreBLEU returns the scores that the program prints, of which there is at least one.
+func (b bench) sacreBLEU(ctx context.Context, translations, references []string, flags ...string) (scores []float64, _ error) {
+	dir, err := os.MkdirTemp("", "tarry-bench")
+	if err != nil {
+		return nil, err
 	}
 	defer os.RemoveAll(dir)
 	path := filepath.Join(dir, "references.txt")
 	if err := os.WriteFile(path, []byte(strings.Join(references, "\n")+"\n"), 0o600); err != nil {
-		return 0, err
+		return nil, err
 	}
 
-	cmd := b.pythonCommand(ctx, "-m", "sacrebleu", path, "--metrics=chrf", "--score-only", "--width=2")
+	cmd := b.pythonCommand(ctx, append([]string{"-m", "sacrebleu", path, "--metrics=chrf", "--score-only", "--width=2"}, flags...)...)
 	cmd.Stdin = strings.NewReader(strings.Join(translations, "\n") + "\n")
 	out, err := cmd.Output()
 	if err != nil {
-		return 0, fmt.Errorf("sacrebleu: %w", err)
+		return nil, fmt.Errorf("sacrebleu: %w", err)
 	}
-	return strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
+	for line := range strings.SplitSeq(strings.TrimSpace(string(out)), "\n") {
+		score, err := strconv.ParseFloat(line, 64)
+		if err != nil {
+			return nil, err
+		}
+		scores = append(scores, score)
+	}
+	return scores, nil
 }
 
 func countDifferent(a, b []string) (n int) {

@@ -29,8 +29,9 @@ func roundTrip(source string, format Format) error {
 	doc.Sample()
 	draft := text.NewDraft(doc.Sentences(), text.Traits{})
 	for draft.Pending() > 0 {
-		for i, input := range draft.NextRound() {
-			draft.Answer(i, input+"!", nil)
+		inputs, _ := draft.NextRound()
+		for i, input := range inputs {
+			draft.Answer(i, text.Answer{Text: input + "!"})
 		}
 	}
 	translations, _ := draft.Result()

@@ -18,10 +18,13 @@ const (
 
 // runeCost estimates the size of r in quarters of a token. Digits and signs are often a token each.
 func runeCost(r rune) int {
-	if r < utf8.RuneSelf && r != ' ' && !unicode.IsLetter(r) {
-		return 3
+	switch lower := r | 0x20; {
+	case r >= utf8.RuneSelf:
+		return runeWeight(r)
+	case r == ' ' || lower >= 'a' && lower <= 'z':
+		return 1
 	}
-	return runeWeight(r)
+	return 3
 }
 
 // A cut is a place where a sentence could be divided.

@@ -15,9 +15,11 @@ const maxHalvings = 2
 
 // A Draft is one model's translation of some sentences, which may take it several rounds.
 // Call NextRound, then Answer for each text that it gave, until it gives none. There are
-// at most five rounds.
+// at most six rounds.
 type Draft struct {
 	sentences []string
+	markup    map[int32]*markup // of the sentences whose tags are placed by alignment
+	isEnglish bool
 	asked     []task // the current round
 	next      []task // the next round
 	done      []translatedPart
@@ -31,16 +33,20 @@ type task struct {
 	sentence int32
 	style    uint8 // an index of placeholderStyles
 	halvings uint8
-	partial  bool // It stops short of its sentence's end
+	partial  bool // It stops short of its sentence's end.
+	hasNames bool // Its lost names have been protected.
 }
 
-func (t task) modelInput() string { return t.withPlaceholders(placeholderStyles[t.style]) }
+func (t task) modelInput(back *offsetMap) string {
+	return t.withPlaceholders(placeholderStyles[t.style], back)
+}
 
 // A translatedPart is the final translation of a span of a sentence.
 type translatedPart struct {
 	Span
 	sentence    int32
 	translation string
+	links       []Link // from the sentence to the part's translation; only for a sentence with markup
 }
 
 // Traits are what a draft must know of its model. The zero value suits any.
@@ -49,15 +55,21 @@ type Traits struct {
 	Alphabet *Alphabet
 	// Aligns says that it can align a translation with its source.
 	Aligns bool
+	// IsFromEnglish says that the sentences are in English.
+	IsFromEnglish bool
 }
 
 // NewDraft starts a translation.
 func NewDraft(sentences []string, model Traits) *Draft {
-	d := &Draft{sentences: sentences}
+	d := &Draft{sentences: sentences, isEnglish: model.IsFromEnglish}
 	for i, s := range sentences {
 		whole := wholeSegment(s)
+		if model.Aligns {
+			whole = d.withoutMarkup(int32(i), whole)
+			s = whole.text
+		}
 		hadProse := whole.hasProse()
-		whole.protected = findLookalikes(s, model.Alphabet.findUnreadable(s, whole.protected))
+		whole.protected = whole.withLookalikes(model.Alphabet.findUnreadable(s, whole.protected))
 		if hadProse && !whole.hasProse() && weightedLen(s) > 2*placeholderCost {
 			d.warn(warnUnreadable)
 		}
@@ -67,6 +79,23 @@ func NewDraft(sentences []string, model Traits) *Draft {
 	d.heapBytes += cap(sentences)*int(unsafe.Sizeof("")) + cap(d.next)*int(unsafe.Sizeof(task{}))
 	return d
 }
+
+// withoutMarkup returns the sentence as it would be with no tags, and keeps those for [Draft.Result].
+func (d *Draft) withoutMarkup(sentence int32, whole segment) segment {
+	m, plain := stripMarkup(whole)
+	if m == nil {
+		return whole
+	}
+	if d.markup == nil {
+		d.markup = make(map[int32]*markup)
+		d.heapBytes += emptyMapBytes
+	}
+	d.markup[sentence] = m
+	d.heapBytes += mapEntryBytes + m.bytes()
+	return plain
+}
+
+const emptyMapBytes, mapEntryBytes = 256, 48
 
 // Bytes returns how much memory the draft held when it was new, apart from its sentences' text.
 // It errs on the high side.
@@ -106,45 +135,99 @@ func (d *Draft) Pending() int { return len(d.next) }
 // Sentence returns the index of the sentence that the round's ith text comes from.
 func (d *Draft) Sentence(i int) int { return int(d.asked[i].sentence) }
 
-// NextRound starts a round, and returns the texts that the model must translate in it.
-func (d *Draft) NextRound() []string {
+// NextRound starts a round, and returns the texts that the model must translate in it. It also
+// says which of them need links in their answers, or returns nil if none do.
+func (d *Draft) NextRound() (texts []string, align []bool) {
 	d.asked, d.next = d.next, nil
-	texts := make([]string, len(d.asked))
+	texts = make([]string, len(d.asked))
 	for i, t := range d.asked {
-		texts[i] = t.modelInput()
-	}
-	return texts
-}
-
-// Answer takes the model's translation of the round's ith text, with the engine's warnings about it.
-func (d *Draft) Answer(i int, translation string, warnings []warning.Warning) {
-	t := d.asked[i]
-	restored, ok := t.restore(translation)
-	if !ok {
-		d.retryLostPlaceholder(t)
-		return
-	}
-	if isBlank(translation) {
-		d.warn(warnEmpty)
-		return
-	}
-	fault := qualityWarning(t.modelInput(), translation)
-	if fault.Text != "" && t.halvings < maxHalvings && t.cost() >= minLenToCompare/2 {
-		t.halvings++
-		if d.divide(t, t.clauses(t.cost()*3/4)) {
-			return
+		texts[i] = t.modelInput(nil)
+		if d.markup != nil {
+			align = append(align, d.markup[t.sentence] != nil)
 		}
 	}
-	if fault.Text != "" {
-		d.warn(fault)
+	return texts, align
+}
+
+// An Answer is what a model made of a text.
+type Answer struct {
+	Text     string
+	Warnings []warning.Warning
+	// Links may be any spans at all. Those that lie outside the texts are ignored.
+	Links []Link
+}
+
+// Answer takes the answer to the round's ith text. If that is plainly broken, it returns the text
+// that was asked, and otherwise the empty string.
+func (d *Draft) Answer(i int, answer Answer) (broken string) {
+	t := d.asked[i]
+	var back, repaired, restored *offsetMap
+	if d.markup[t.sentence] != nil {
+		back, repaired, restored = new(offsetMap), new(offsetMap), new(offsetMap)
 	}
-	for _, w := range warnings {
+	input := t.modelInput(back)
+
+	// Placeholders have digits too, so they are blanked out before the numbers are compared.
+	numbers := checkNumbers(t.withoutPlaceholders(input), t.withoutPlaceholders(answer.Text), d.isEnglish)
+	if mended, ok := numbers.repair(answer.Text, repaired); ok {
+		answer.Text, numbers = mended, numberCheck{}
+	}
+	fault := findFault(input, answer, numbers)
+	if fault.Code == warning.Untranslated {
+		broken = input
+	}
+	translation, ok := t.restore(answer.Text, restored)
+	switch {
+	case !ok:
+		d.retryLostPlaceholder(t)
+		return broken
+	case d.retryInHalves(t, fault):
+		return broken
+	case broken != "":
+		d.warn(fault)
+		return broken
+	case d.retryLostNames(t, translation):
+		return ""
+	}
+
+	d.warn(fault)
+	for _, w := range answer.Warnings {
 		d.warn(w)
 	}
+	part := translatedPart{Span: t.Span, sentence: t.sentence, translation: translation}
 	if t.partial {
-		restored = withoutAddedStop(t.String(), restored)
+		part.translation = withoutAddedStop(t.String(), translation)
 	}
-	d.done = append(d.done, translatedPart{Span: t.Span, sentence: t.sentence, translation: restored})
+	if back != nil {
+		part.links = followLinks(followLinks(answer.Links, *back, *repaired), nil, *restored)
+	}
+	d.done = append(d.done, part)
+	return ""
+}
+
+// retryInHalves plans smaller parts of a task whose answer has a fault, and reports whether it could.
+func (d *Draft) retryInHalves(t task, fault warning.Warning) bool {
+	if fault.Text == "" || t.halvings == maxHalvings || t.cost() < minLenToCompare/2 {
+		return false
+	}
+	t.halvings++
+	return d.divide(t, t.clauses(t.cost()*3/4))
+}
+
+// retryLostNames plans the task again with placeholders for the names that its translation lacks,
+// and reports whether there were any.
+func (d *Draft) retryLostNames(t task, translation string) bool {
+	if t.hasNames {
+		return false
+	}
+	lost := t.lostNames(translation, d.isEnglish)
+	if lost == nil {
+		return false
+	}
+	t.hasNames = true
+	t.protected = t.withLookalikes(mergeOverlapping(slices.Concat(t.protected, lost)))
+	d.plan(t)
+	return true
 }
 
 // retryLostPlaceholder tries the next style of placeholder. After the last, it translates the
@@ -183,7 +266,7 @@ func withoutAddedStop(source, translation string) string {
 const maxWarnings = 16
 
 func (d *Draft) warn(w warning.Warning) {
-	if len(d.warnings) < maxWarnings && !slices.Contains(d.warnings, w) {
+	if w.Text != "" && len(d.warnings) < maxWarnings && !slices.Contains(d.warnings, w) {
 		d.warnings = append(d.warnings, w)
 	}
 }
@@ -198,26 +281,45 @@ func (d *Draft) Result() (translations []string, warnings []warning.Warning) {
 		for n < len(rest) && int(rest[n].sentence) == i {
 			n++
 		}
-		translations[i] = join(s, rest[:n])
+		if m := d.markup[int32(i)]; m == nil {
+			translations[i], _ = join(s, rest[:n], false)
+		} else if plain, links := join(m.plain, rest[:n], true); plain == m.plain {
+			translations[i] = s
+		} else {
+			translations[i] = m.project(plain, links)
+		}
 		rest = rest[n:]
 	}
 	return translations, d.warnings
 }
 
-func join(s string, parts []translatedPart) string {
+// join puts the parts' translations in their places in a sentence. If it is to link, it also returns
+// their links, and links each word that stays as it was to itself.
+func join(s string, parts []translatedPart, link bool) (_ string, links []Link) {
 	if len(parts) == 1 && parts[0].Span == (Span{0, len(s)}) {
-		return parts[0].translation
+		return parts[0].translation, parts[0].links
 	}
 	var b strings.Builder
+	keep := func(span Span) {
+		if link {
+			for _, t := range tokenize(span.Of(s)) {
+				links = append(links, Link{t.shifted(span.Start), t.shifted(b.Len())})
+			}
+		}
+		b.WriteString(span.Of(s))
+	}
 	end := 0
 	for _, part := range parts {
 		if end > 0 && end == part.Start {
 			b.WriteString(SpaceBetween(s[:end], b.String(), part.translation))
 		}
-		b.WriteString(s[end:part.Start])
+		keep(Span{end, part.Start})
+		for _, l := range part.links {
+			links = append(links, Link{l.Source, l.Target.shifted(b.Len())})
+		}
 		b.WriteString(part.translation)
 		end = part.End
 	}
-	b.WriteString(s[end:])
-	return b.String()
+	keep(Span{end, len(s)})
+	return b.String(), links
 }

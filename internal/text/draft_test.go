@@ -12,16 +12,24 @@ import (
 const ascii = `!"#$%&'()*+,-./0123456789:;=?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[]_abcdefghijklmnopqrstuvwxyz|`
 
 type outcome struct {
-	translations, warnings, asked []string
-	rounds                        int
+	translations, warnings, asked, broken []string
+	rounds                                int
 }
 
-func translate(sentences []string, alphabet *Alphabet, model func(string) string) (o outcome) {
-	d := NewDraft(sentences, Traits{Alphabet: alphabet})
+func translate(sentences []string, alphabet *Alphabet, model func(string) string) outcome {
+	traits := Traits{Alphabet: alphabet, IsFromEnglish: true}
+	return translateWith(sentences, traits, func(s string) Answer { return Answer{Text: model(s)} })
+}
+
+func translateWith(sentences []string, traits Traits, model func(string) Answer) (o outcome) {
+	d := NewDraft(sentences, traits)
 	for ; d.Pending() > 0; o.rounds++ {
-		for i, text := range d.NextRound() {
+		texts, _ := d.NextRound()
+		for i, text := range texts {
 			o.asked = append(o.asked, text)
-			d.Answer(i, model(text), nil)
+			if broken := d.Answer(i, model(text)); broken != "" {
+				o.broken = append(o.broken, broken)
+			}
 		}
 	}
 	translations, warnings := d.Result()
@@ -56,7 +64,11 @@ func TestDraft(t *testing.T) {
 		"at last the pieces are translated":    {"Open %s, then go.", losingPlaceholders, "OPEN %s, THEN GO.", nil, warnPieces.Text},
 		"an empty answer loses nothing":        {"Hello.", replacing("Hello.", " "), "Hello.", nil, warnEmpty.Text},
 		"an unreadable script stays":           {"今日はとても良い天気ですね、散歩に行きましょう。", strings.ToUpper, "今日はとても良い天気ですね、散歩に行きましょう。", []string{}, warnUnreadable.Text},
-		"a loop has a warning":                 {"Go.", func(string) string { return strings.Repeat("la ", 30) + "la" }, strings.Repeat("la ", 30) + "la", nil, warnLoop.Text},
+		"a lost identifier gets a placeholder": {"Catch StreamClosed here.", replacing("StreamClosed", "Streamende"), "Catch StreamClosed here.", []string{"Catch StreamClosed here.", "Catch X1 here."}, ""},
+		"so does a lost acronym":               {"Use a SOCKS proxy.", replacing("SOCKS", "SOCKEN"), "Use a SOCKS proxy.", []string{"Use a SOCKS proxy.", "Use a X1 proxy."}, ""},
+		"but not one that is translated":       {"Ask NATO and McDonald.", replacing("NATO", "OTAN", "McD", "Macd"), "Ask OTAN and Macdonald.", nil, ""},
+		"nor a shouted phrase":                 {"It said KEEP OUT there.", replacing("KEEP OUT", "HALT"), "It said HALT there.", nil, ""},
+		"a word after an escape is prose":      {`Stop now.\n\nGo on, or see:\nthis.`, strings.ToUpper, `STOP NOW.\n\nGO ON, OR SEE:\nTHIS.`, nil, ""},
 	} {
 		o := translate([]string{c.source}, NewAlphabet(ascii), c.model)
 		if o.translations[0] != c.want || c.asked != nil && !slices.Equal(o.asked, c.asked) || strings.Join(o.warnings, "") != c.warning {
@@ -118,7 +130,7 @@ func checkDraft(t *testing.T, s string) {
 			t.Fatalf("%q is not in %q", p.Of(s), careless.translations[0])
 		}
 	}
-	if careless.rounds > 5 {
+	if careless.rounds > 6 {
 		t.Errorf("it took %d rounds", careless.rounds)
 	}
 }

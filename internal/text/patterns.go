@@ -16,12 +16,19 @@ const maxWordBytes = 256
 type pattern struct {
 	*regexp.Regexp
 	needs signSet // Every match has all of these, so a word that lacks one is not searched.
+	// startsWord rejects a match that follows a letter or a digit.
+	startsWord bool
+}
+
+func (p pattern) atWordStart() pattern {
+	p.startsWord = true
+	return p
 }
 
 // newPattern compiles an expression in which \w stands for the letters of scripts with spaces,
 // with digits and the underscore.
 func newPattern(needs, expression string) pattern {
-	return pattern{regexp.MustCompile(strings.ReplaceAll(expression, `\w`, `\p{Latin}\p{Greek}\p{Cyrillic}\d_`)), signsOf(needs)}
+	return pattern{Regexp: regexp.MustCompile(strings.ReplaceAll(expression, `\w`, `\p{Latin}\p{Greek}\p{Cyrillic}\d_`)), needs: signsOf(needs)}
 }
 
 // A signSet has a bit for each ASCII character from the space to the underscore.
@@ -42,11 +49,12 @@ var patterns = [...]pattern{
 	newPattern(":/", `[a-zA-Z][a-zA-Z\d+.-]*://`+urlRest),
 	newPattern(".", `www\.`+urlRest),
 	newPattern(":", `mailto:`+urlRest),
-	newPattern("@.", `[\w.+%-]+@[\w-]+(?:\.[\w-]+)+`),                           // address
-	newPattern("@", `@[\w.-]+(?:@[\w.-]+)?`),                                    // mention
-	newPattern("#", `#[\pL\pM\d_]+(?:-[\w]+)*#?`),                               // hashtag
-	newPattern(`\`, `(?:[A-Za-z]:|\\|\.\.?|%[\w]+%)(?:\\[\w.$%~()-]*)+`),        // Windows path
-	newPattern(`\`, `[\w.()-]+\\(?:[^nrt]|[nrt][a-z]{2})[\w.$%~\\-]*`),          // its rest, after a space
+	newPattern("@.", `[\w.+%-]+@[\w-]+(?:\.[\w-]+)+`), // address
+	newPattern("@", `@[\w.-]+(?:@[\w.-]+)?`),          // mention
+	newPattern("#", `#[\pL\pM\d_]+(?:-[\w]+)*#?`),     // hashtag
+	// A Windows path. Inside a word it would be an escape after a sentence, as in "Stop.\nGo" or "Note:\tgo".
+	newPattern(`\`, `(?:[A-Za-z]:|\\|\.\.?|%[\w]+%)(?:\\[\w.$%~()-]*)+`).atWordStart(),
+	newPattern(`\`, `[\w.()-]+\\(?:[^nrt]|[nrt][a-z]{2})[\w.$%~\\-]*`), // its rest, after a space
 	newPattern(`\`, `\\[nrt]`),                                                  // escape
 	newPattern("/", `(?:~|\.\.?|\$[\w]+)?(?:/[\w.@%+~*-]+)+/?`),                 // Unix path
 	newPattern(".", `[\w][\w./\\-]*\.[a-z][a-z\d]{1,5}\b(?:/[\w./?&=%#~+-]*)?`), // file or domain
@@ -92,8 +100,10 @@ func patternMatches(word string) iter.Seq[Span] {
 // find returns the first match from a position on, or else the empty span at the word's end.
 func (p pattern) find(word string, from int, signs signSet) Span {
 	if signs&p.needs == p.needs {
-		if m := p.FindStringIndex(word[from:]); m != nil {
-			return Span{from + m[0], from + m[1]}
+		for m := range (Span{from, len(word)}).Matches(word, p.Regexp) {
+			if before := last(word[:m.Start]); !p.startsWord || !inWord(before) && before != '.' {
+				return m
+			}
 		}
 	}
 	return Span{len(word), len(word)}

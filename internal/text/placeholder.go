@@ -41,12 +41,13 @@ func (seg segment) groups() (groups []group) {
 	return groups
 }
 
-// findLookalikes protects text that would be mistaken for a placeholder, if the sentence will have any.
-func findLookalikes(s string, protected []ProtectedSpan) []ProtectedSpan {
+// withLookalikes adds to the protected spans the text that would be mistaken for a placeholder, if there will be any.
+func (seg segment) withLookalikes(protected []ProtectedSpan) []ProtectedSpan {
 	if len(protected) == 0 {
 		return nil
 	}
-	for prose := range between(Span{0, len(s)}, protected) {
+	s := seg.text
+	for prose := range between(seg.Span, protected) {
 		for _, m := range placeholderPattern.FindAllStringIndex(prose.Of(s), -1) {
 			protected = append(protected, ProtectedSpan{Span{prose.Start + m[0], prose.Start + m[1]}, Word})
 		}
@@ -54,39 +55,55 @@ func findLookalikes(s string, protected []ProtectedSpan) []ProtectedSpan {
 	return mergeOverlapping(protected)
 }
 
+// withoutPlaceholders overwrites the placeholders in the segment's input or answer, and keeps its length.
+func (seg segment) withoutPlaceholders(s string) string {
+	if len(seg.protected) == 0 {
+		return s
+	}
+	return placeholderPattern.ReplaceAllStringFunc(s, func(m string) string { return strings.Repeat("_", len(m)) })
+}
+
 // mergesWithPlaceholder reports whether a placeholder needs a space to keep it apart from r.
 func mergesWithPlaceholder(r rune) bool { return inWord(r) || r == '_' || r == '#' }
 
 // withPlaceholders returns the segment as a model will see it, with placeholders for its protected spans.
-func (seg segment) withPlaceholders(style placeholderStyle) string {
+// It records in back, unless that is nil, where each part of the result came from.
+func (seg segment) withPlaceholders(style placeholderStyle, back *offsetMap) string {
 	if len(seg.protected) == 0 {
+		back.add(Span{0, seg.len()}, seg.Span)
 		return seg.String()
 	}
 	var b strings.Builder
+	write := func(s string, from Span) {
+		back.add(Span{b.Len(), b.Len() + len(s)}, from)
+		b.WriteString(s)
+	}
 	end := seg.Start
 	for i, g := range seg.groups() {
 		span, affixes := g.span(), style.other
 		if g.isWord() {
 			affixes = style.word
 		}
-		b.WriteString(seg.text[end:span.Start])
+		write(seg.text[end:span.Start], Span{end, span.Start})
 		if mergesWithPlaceholder(last(seg.text[seg.Start:span.Start])) {
 			b.WriteByte(' ')
 		}
-		b.WriteString(affixes[0] + strconv.Itoa(i+1) + affixes[1])
+		write(affixes[0]+strconv.Itoa(i+1)+affixes[1], span)
 		if mergesWithPlaceholder(first(seg.text[span.End:seg.End])) {
 			b.WriteByte(' ')
 		}
 		end = span.End
 	}
-	b.WriteString(seg.text[end:seg.End])
+	write(seg.text[end:seg.End], Span{end, seg.End})
 	return b.String()
 }
 
 // restore puts the protected spans back into a translation that has placeholders. It fails unless
-// each placeholder is there once, and the tags still nest as they did.
-func (seg segment) restore(translation string) (_ string, ok bool) {
+// each placeholder is there once, and the tags still nest as they did. It records in moved, unless
+// that is nil, where each part of the translation went.
+func (seg segment) restore(translation string, moved *offsetMap) (_ string, ok bool) {
 	if len(seg.protected) == 0 {
+		moved.add(Span{0, len(translation)}, Span{0, len(translation)})
 		return translation, true
 	}
 	groups := seg.groups()
@@ -96,6 +113,12 @@ func (seg segment) restore(translation string) (_ string, ok bool) {
 	}
 
 	var b strings.Builder
+	writeProse := func(prose Span, after, before spacing) {
+		spaced := respace(prose.Of(translation), after, before)
+		isSpace := func(r rune) bool { return r == ' ' }
+		moved.add(prose.trimmed(translation, isSpace), Span{0, len(spaced)}.trimmed(spaced, isSpace).shifted(b.Len()))
+		b.WriteString(spaced)
+	}
 	var protected []ProtectedSpan
 	seen := make([]bool, len(groups))
 	end, before := 0, spacing{}
@@ -108,15 +131,15 @@ func (seg segment) restore(translation string) (_ string, ok bool) {
 		g := groups[n-1]
 		span := g.span()
 		left, right := seg.spacingAround(g)
-		b.WriteString(respace(translation[end:m[0]], before, left))
+		writeProse(Span{end, m[0]}, before, left)
+		moved.add(Span{m[0], m[1]}, span.shifted(b.Len()-span.Start))
 		for _, p := range g {
-			shift := b.Len() - span.Start
-			protected = append(protected, ProtectedSpan{Span{p.Start + shift, p.End + shift}, p.Kind})
+			protected = append(protected, ProtectedSpan{p.shifted(b.Len() - span.Start), p.Kind})
 		}
 		b.WriteString(span.Of(seg.text))
 		end, before = m[1], right
 	}
-	b.WriteString(respace(translation[end:], before, spacing{}))
+	writeProse(Span{end, len(translation)}, before, spacing{})
 	result := segment{text: b.String(), Span: Span{0, b.Len()}, protected: protected}
 	return result.text, slices.Equal(result.tagNesting(), seg.tagNesting())
 }

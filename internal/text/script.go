@@ -53,7 +53,11 @@ func runeWeight(r rune) int {
 
 func weightedLen(s string) (total int) {
 	for _, r := range s {
-		total += runeWeight(r)
+		if r < utf8.RuneSelf { // The call would take longer than all the rest.
+			total++
+		} else {
+			total += runeWeight(r)
+		}
 	}
 	return total
 }

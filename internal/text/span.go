@@ -13,6 +13,15 @@ type Span struct{ Start, End int }
 // Of returns the part of s that the span covers.
 func (span Span) Of(s string) string { return s[span.Start:span.End] }
 
+func (span Span) len() int { return span.End - span.Start }
+
+func (span Span) shifted(by int) Span { return Span{span.Start + by, span.End + by} }
+
+// overlap returns how many bytes two spans share.
+func (span Span) overlap(other Span) int {
+	return max(min(span.End, other.End)-max(span.Start, other.Start), 0)
+}
+
 // Matches yields a pattern's matches in the span, as spans of s. It holds only one at a time.
 // The pattern must not match the empty string, or depend on what comes before a match.
 func (span Span) Matches(s string, pattern *regexp.Regexp) iter.Seq[Span] {

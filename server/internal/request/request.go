@@ -15,6 +15,7 @@ import (
 	"github.com/tarry/tarry/scheduler"
 	"github.com/tarry/tarry/server/internal/budget"
 	"github.com/tarry/tarry/server/internal/failure"
+	"github.com/tarry/tarry/server/internal/route"
 	"github.com/tarry/tarry/worker"
 )
 
@@ -95,12 +96,13 @@ func (s *Session) startRound(ctx context.Context, r *request) {
 		s.lockAndFinish(r, nil)
 		return
 	}
-	step, texts := r.nextRound()
+	step, texts, align := r.nextRound()
 	work := worker.Work{
 		// The budget has admitted the request, so the queue need not ask again.
 		Terms:   scheduler.Terms{Model: step.Model, Owner: s.budget.Owner(), Exempt: true},
 		Pair:    step.Pair,
 		Texts:   texts,
+		Align:   align,
 		NoCache: r.noCache,
 		Owner:   s.budget.Owner(),
 		Done:    func(i int, outcome worker.Outcome) { s.onAnswer(r, i, outcome) },
@@ -173,12 +175,20 @@ func (s *Session) onAnswer(r *request, i int, outcome worker.Outcome) {
 // endRound processes a round's answers, and then finishes r or starts its next round.
 func (s *Session) endRound(r *request) {
 	defer panics.Recover(s.service.cfg.Logger, func() { s.failInternally(r) })
-	failed := r.processAnswers(s.service.maxReplyBytes, s.service.cfg.Catalog)
+	failed := r.processAnswers(s.service.maxReplyBytes, s.service.cfg.Catalog, s.uncache)
 	if failed != nil || r.pending() == 0 {
 		s.lockAndFinish(r, failed)
 		return
 	}
 	s.goStartRound(r)
+}
+
+// uncache keeps a broken answer from being given again, with or without its alignments.
+func (s *Session) uncache(step *route.Step, text string) {
+	for _, align := range []bool{false, true} {
+		item := worker.Item{Source: step.Pair.Source, Target: step.Pair.Target, Text: text, Align: align}
+		s.service.cfg.Pool.Uncache(s.budget.Owner(), step.Model, item)
+	}
 }
 
 // finish makes r's reply, for [Session.Next] to return. Every request ends here, whether it is

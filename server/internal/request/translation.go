@@ -74,10 +74,10 @@ func (t *translation) pending() int {
 }
 
 // nextRound starts a round, and returns its sentences with placeholders for what must not be translated.
-func (t *translation) nextRound() (*route.Step, []string) {
-	texts := t.draft.NextRound()
+func (t *translation) nextRound() (_ *route.Step, texts []string, align []bool) {
+	texts, align = t.draft.NextRound()
 	t.unanswered = int32(len(texts))
-	return t.route.Steps[t.step], texts
+	return t.route.Steps[t.step], texts, align
 }
 
 // addAnswer stores the answer to the round's ith sentence, and reports whether that ends the
@@ -89,7 +89,9 @@ func (t *translation) addAnswer(i int, answer worker.Result, maxBytes int) (isLa
 	if t.answers == nil {
 		t.answers = make([]worker.Result, t.unanswered)
 	}
-	answer.Warnings = slices.Clone(answer.Warnings) // The engine may reuse its slice before they are processed.
+	// The engine may reuse its slices before they are processed.
+	answer.Warnings, answer.WarningCodes = slices.Clone(answer.Warnings), slices.Clone(answer.WarningCodes)
+	answer.Alignments = slices.Clone(answer.Alignments[:min(len(answer.Alignments), len(answer.Text))])
 	t.answers[i] = answer
 	t.answerBytes += len(answer.Text)
 	t.unanswered--
@@ -100,8 +102,8 @@ func (t *translation) addAnswer(i int, answer worker.Result, maxBytes int) (isLa
 }
 
 // processAnswers checks a round's answers and restores their placeholders. After the last round,
-// it joins them into the result.
-func (t *translation) processAnswers(maxBytes int, catalog *route.Catalog) *tarryv1.Error {
+// it joins them into the result. It calls onBroken for each text whose answer is of no use.
+func (t *translation) processAnswers(maxBytes int, catalog *route.Catalog, onBroken func(*route.Step, string)) *tarryv1.Error {
 	answers := t.answers
 	t.answers = nil
 	for i, answer := range answers {
@@ -114,7 +116,9 @@ func (t *translation) processAnswers(maxBytes int, catalog *route.Catalog) *tarr
 	}
 	if t.answerBytes <= maxBytes {
 		for i, answer := range answers {
-			t.draft.Answer(i, oneLine(strings.ToValidUTF8(answer.Text, "\uFFFD")), warning.FromEngine(answer.Warnings, answer.WarningCodes))
+			if broken := t.draft.Answer(i, draftAnswer(answer)); broken != "" {
+				onBroken(t.route.Steps[t.step], broken)
+			}
 		}
 		t.advance()
 	}
@@ -143,6 +147,20 @@ func (t *translation) advance() {
 			t.result = t.doc.Join(sentences)
 		}
 	}
+}
+
+func draftAnswer(result worker.Result) text.Answer {
+	answer := text.Answer{
+		Text:     oneLine(strings.ToValidUTF8(result.Text, "\uFFFD")),
+		Warnings: warning.FromEngine(result.Warnings, result.WarningCodes),
+	}
+	for _, a := range result.Alignments {
+		answer.Links = append(answer.Links, text.Link{
+			Source: text.Span{Start: a.SourceStart, End: a.SourceEnd},
+			Target: text.Span{Start: a.TargetStart, End: a.TargetEnd},
+		})
+	}
+	return answer
 }
 
 // oneLine removes the line breaks from an answer. An engine is sent none, so it may add none.
