@@ -106,7 +106,7 @@ func TestNeitherAnErrorNorAnEarlierEnginesAnswerIsCached(t *testing.T) {
 }
 
 func TestAFullCacheDropsTheLeastRecentlyUsed(t *testing.T) {
-	const size = 1800
+	const size = 2000
 	ts, fake := serveFakeEngine(t, oneSlot, Config{CacheBytes: size})
 	s := ts.open()
 	a, b, c := strings.Repeat("a", 200), strings.Repeat("b", 200), strings.Repeat("c", 200) // two fit
