@@ -44,7 +44,8 @@ func crash() {
 }
 
 // UppercaseEngine returns the command of an engine that translates into upper case. A sentence
-// with the word "crash", "hang" or "babble" makes it do that, and "refuse" gets an error.
+// with the word "crash", "hang" or "babble" makes it do that, and "refuse" gets an error. One with
+// "hesitate" gets the warning "unsure" with the code low_confidence, and "mumble" an empty answer.
 func UppercaseEngine() []string { return []string{os.Args[0], uppercaseArg} }
 
 // runUppercaseEngine shares no code with Tarry, so that it tests the protocol as documented.
@@ -57,7 +58,7 @@ func runUppercaseEngine() {
 			return
 		}
 		for i, item := range message.Batch.Items {
-			key, value := "text", strings.ToUpper(item.Text)
+			r := result{Batch: message.Batch.ID, Item: i, Text: strings.ToUpper(item.Text)}
 			switch {
 			case strings.Contains(item.Text, "crash"):
 				crash()
@@ -66,9 +67,13 @@ func runUppercaseEngine() {
 			case strings.Contains(item.Text, "babble"):
 				fmt.Fprintln(out, item.Text)
 			case strings.Contains(item.Text, "refuse"):
-				key, value = "error", "will not say "+item.Text
+				r.Text, r.Error = "", "will not say "+item.Text
+			case strings.Contains(item.Text, "hesitate"):
+				r.Warnings, r.WarningCodes = []string{"unsure"}, []string{"low_confidence"}
+			case strings.Contains(item.Text, "mumble"):
+				r.Text = ""
 			}
-			fmt.Fprintln(out, resultLine(message.Batch.ID, i, key, value))
+			fmt.Fprintln(out, r.line())
 		}
 		if out.Flush() != nil {
 			return
@@ -76,9 +81,19 @@ func runUppercaseEngine() {
 	}
 }
 
-func resultLine(batch, item int, key, value string) string {
-	quoted, _ := json.Marshal(value) // A string always encodes.
-	return fmt.Sprintf(`{"result":{"batch":%d,"item":%d,%q:%s}}`, batch, item, key, quoted)
+// A result is an engine's answer to one item.
+type result struct {
+	Batch        int      `json:"batch"`
+	Item         int      `json:"item"`
+	Text         string   `json:"text,omitempty"`
+	Error        string   `json:"error,omitempty"`
+	Warnings     []string `json:"warnings,omitempty"`
+	WarningCodes []string `json:"warningCodes,omitempty"`
+}
+
+func (r result) line() string {
+	line, _ := json.Marshal(map[string]result{"result": r}) // Numbers and strings always encode.
+	return string(line)
 }
 
 // runFakeEngine joins standard input and output to the test at the address. It crashes when the

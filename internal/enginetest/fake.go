@@ -25,7 +25,13 @@ type Batch struct {
 	ID     int
 	Model  string
 	Urgent bool
-	Items  []struct{ Source, Target, Text string }
+	Items  []Item
+}
+
+// An Item is one sentence of a batch.
+type Item struct {
+	Source, Target, Text string
+	Align                bool
 }
 
 // Texts returns the batch's sentences.
@@ -144,7 +150,7 @@ func (f *FakeEngine) Say(line string) {
 // AnswerItem answers one item, in upper case.
 func (f *FakeEngine) AnswerItem(b Batch, item int) {
 	f.t.Helper()
-	f.Say(resultLine(b.ID, item, "text", strings.ToUpper(b.Items[item].Text)))
+	f.Say(result{Batch: b.ID, Item: item, Text: strings.ToUpper(b.Items[item].Text)}.line())
 }
 
 // Answer answers a whole batch, in upper case.

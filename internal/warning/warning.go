@@ -32,22 +32,49 @@ type Warning struct {
 	Text string
 }
 
-// Name returns a code as engines and commands spell it, such as "low_confidence".
+// IsAboutTranslation reports whether the warning puts the translation in doubt, as against saying
+// how the request was adjusted. A warning with no code, or with an unknown one, does.
+func (w Warning) IsAboutTranslation() bool { return w.Code != PatienceRaised }
+
+// Name returns a code as engines and commands spell it, such as "low_confidence". A code that
+// only a later release knows is spelled as its number.
 func Name(code Code) string { return strings.ToLower(strings.TrimPrefix(code.String(), prefix)) }
 
-// FromEngine pairs an engine's warnings with the names of their codes, of which it may give fewer.
-func FromEngine(texts, names []string) (warnings []Warning) {
+// FromReply pairs a reply's warnings with their codes, which an older server does not give.
+func FromReply(texts []string, codes []Code) (warnings []Warning) {
 	for i, text := range texts {
 		w := Warning{Text: text}
-		if i < len(names) {
-			w.Code = Code(tarryv1.WarningCode_value[prefix+strings.ToUpper(names[i])])
+		if i < len(codes) {
+			w.Code = codes[i]
 		}
 		warnings = append(warnings, w)
 	}
 	return warnings
 }
 
-// ForEngine is the inverse of [FromEngine].
+// FromEngine pairs an engine's warnings with the names of their codes, of which it may give fewer.
+func FromEngine(texts, names []string) (warnings []Warning) {
+	for i, text := range texts {
+		w := Warning{Text: text}
+		if i < len(names) {
+			w.Code = engineCode(names[i])
+		}
+		warnings = append(warnings, w)
+	}
+	return warnings
+}
+
+// engineCode returns the code that an engine names, or Unspecified. Only the server raises a
+// patience, so an engine's warning always counts as one about the translation.
+func engineCode(name string) Code {
+	code := Code(tarryv1.WarningCode_value[prefix+strings.ToUpper(name)])
+	if code == PatienceRaised {
+		return Unspecified
+	}
+	return code
+}
+
+// ForEngine is the inverse of [FromEngine]. Tarry's own JSON has the same two lists.
 func ForEngine(warnings []Warning) (texts, names []string) {
 	for _, w := range warnings {
 		texts, names = append(texts, w.Text), append(names, Name(w.Code))
