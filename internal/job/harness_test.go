@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -46,10 +47,12 @@ func must[T any](v T, err error) T {
 
 // An engine's model "quick" answers in upper case, and "careful" in lower case. It refuses
 // a sentence with "refuse" in it, warns of one with "doubt", and takes 7 h over one with "slow".
-// An answer starts with its source, unless that is English.
+// An answer starts with its source, unless that is English. One with "mumble" is empty until the engine recovers.
 type engine struct {
 	mu   sync.Mutex
 	seen []string
+
+	hasRecovered atomic.Bool
 
 	models []worker.Model // if nil, quick and careful translate from en into de and fr
 }
@@ -84,7 +87,9 @@ func (e *engine) translate(ctx context.Context, b *worker.Batch) error {
 	case strings.Contains(text, "refuse"):
 		result.Err = errors.New("refused")
 	case strings.Contains(text, "doubt"):
-		result.Warnings = []string{"doubtful"}
+		result.Warnings, result.WarningCodes = []string{"doubtful"}, []string{"low_confidence"}
+	case strings.Contains(text, "mumble") && !e.hasRecovered.Load():
+		result.Text = ""
 	case strings.Contains(text, "slow"):
 		select {
 		case <-time.After(7 * time.Hour):

@@ -35,7 +35,8 @@ func (m *memory) lookUp(key sentenceKey, r *route) (t *translation, isNew bool, 
 		return t, false, nil
 	}
 	stored, found, err := m.store.readMemory(key)
-	usable := found && stored.madeByAnyOf(r.origin.Models)
+	// An untranslated sentence serves only the run that stored it, so each run asks for it once.
+	usable := found && stored.madeByAnyOf(r.origin.Models) && (!stored.isUntranslated() || stored.Run == m.run)
 	if err != nil || usable && (!m.ignoreOlder || stored.Run == m.run) {
 		return &translation{memoryEntry: stored}, false, err
 	}
@@ -51,7 +52,7 @@ func (m *memory) lookUp(key sentenceKey, r *route) (t *translation, isNew bool, 
 func (m *memory) complete(t *translation, reply client.Reply) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	t.Text, t.err = reply.Text, reply.Err
+	t.Text, t.Warnings, t.err = reply.Text, warningsOf(reply), reply.Err
 	if reply.Err == nil {
 		m.unsaved = append(m.unsaved, t.memoryEntry)
 	} else {

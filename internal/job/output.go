@@ -41,7 +41,7 @@ func (s *syncer) mayReplace(key fileKey, r outputRecord) (current fingerprint, o
 }
 
 // isStale reports whether an output needs work. If it, its input and its origin are unchanged, it
-// finds that out without reading the files.
+// finds that out without reading the files, and notes the warnings that the output still has.
 func (s *syncer) isStale(key fileKey, input fs.FileInfo) (bool, error) {
 	s.outputMu.Lock()
 	defer s.outputMu.Unlock()
@@ -50,7 +50,9 @@ func (s *syncer) isStale(key fileKey, input fs.FileInfo) (bool, error) {
 		return false, err
 	}
 	output, _ := os.Lstat(s.outputPath(key))
-	if !s.full && !r.Pending && r.Input.matches(input) && r.Output.matches(output) && s.router.isCurrent(r.Origin, key.target) {
+	isFinished := !r.Pending && !r.Warnings.Untranslated
+	if !s.full && isFinished && r.Input.matches(input) && r.Output.matches(output) && s.router.isCurrent(r.Origin, key.target) {
+		s.oldWarnings.add(s.inputPath(key.name), r.Warnings)
 		return false, nil
 	}
 	// A file that may not be replaced is not worth translating.
@@ -82,15 +84,18 @@ func (s *syncer) publish() error {
 	}
 	s.memory.markSaved()
 
+	var report warningReport
 	for _, out := range pending {
 		after, err := s.replace(out)
 		if err != nil {
 			s.reportProblem(s.outputPath(out.key), err)
 			continue
 		}
-		out.record = outputRecord{Run: out.record.Run, Input: out.source.fingerprint, Output: after, Origin: out.route.origin}
+		out.record = outputRecord{Run: out.record.Run, Input: out.source.fingerprint, Output: after, Origin: out.route.origin, Warnings: out.warnings()}
+		report.add(out.source.path, out.record.Warnings)
 		written = append(written, out)
 	}
+	s.reportWarnings(report)
 	return s.store.save(nil, false, written)
 }
 

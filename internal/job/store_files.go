@@ -27,7 +27,8 @@ type outputRecord struct {
 	Input  fingerprint `json:"input"`
 	Output fingerprint `json:"output"`
 	// Origin is zero in a record of format version 1 that has not been upgraded yet.
-	Origin origin `json:"origin,omitzero"`
+	Origin   origin       `json:"origin,omitzero"`
+	Warnings fileWarnings `json:"warnings,omitzero"`
 	// Pending is set from just before the file is replaced until just after. Meanwhile the
 	// file is the job's if its hash is either Output's or Replaces.
 	Pending  bool   `json:"pending,omitempty"`

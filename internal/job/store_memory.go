@@ -37,10 +37,12 @@ type memoryEntry struct {
 	// Models has the model that made it. One from format version 1 has all that may have.
 	Models []string `json:"models"`
 	Text   string   `json:"text"`
+	// Warnings are those that came with it. Format version 1 kept none.
+	Warnings []storedWarning `json:"warnings,omitempty"`
 
 	key sentenceKey
 	// replaces is the run of a stored translation that this one replaces, because the job no
-	// longer uses its model.
+	// longer uses its model, or because it was left untranslated.
 	replaces uint64
 }
 

@@ -35,6 +35,9 @@ type syncer struct {
 	finished   []*output // not published yet
 	unfinished [][]byte  // the sentence keys of the outputs that had a problem
 	outcome    outcome
+	// oldWarnings are those of the outputs that are up to date. They are reported last, so that they
+	// do not crowd out new ones. Only the pipeline's producer adds to them.
+	oldWarnings warningReport
 }
 
 // run brings the output up to date. What is finished when ctx ends is kept.
@@ -86,15 +89,13 @@ func (s *syncer) addFilesDone(files int) {
 func (s *syncer) reportProblem(path string, err error) {
 	s.update(func(r *tarryv1.Run) {
 		r.ProblemCount++
-		r.Problems = appendReport(r.GetProblems(), path, err.Error())
+		r.Problems = appendReport(r.GetProblems(), &tarryv1.FileProblem{Path: validText(path), Message: validText(err.Error())})
 	})
 }
 
-func appendReport(list []*tarryv1.FileProblem, path, message string) []*tarryv1.FileProblem {
-	if len(list) == maxReported {
-		return list
-	}
-	return append(list, &tarryv1.FileProblem{Path: validText(path), Message: validText(message)})
+// appendReport appends as many of more as keep the list within maxReported.
+func appendReport(list []*tarryv1.FileProblem, more ...*tarryv1.FileProblem) []*tarryv1.FileProblem {
+	return append(list, more[:min(len(more), maxReported-len(list))]...)
 }
 
 // validText makes a path, or a message that holds one, fit for a protobuf string.

@@ -54,7 +54,9 @@ func (s *syncer) translateAll(ctx context.Context, c *client.Client, names []str
 		}
 		return nil
 	})
-	return cmp.Or(s.publish(), err) // A run that has failed or was cancelled also keeps what it has.
+	err = cmp.Or(s.publish(), err) // A run that has failed or was cancelled also keeps what it has.
+	s.reportWarnings(s.oldWarnings)
+	return err
 }
 
 // sendFile sends a document for each of an input file's outputs that may be out of date.
@@ -143,15 +145,9 @@ func (s *syncer) onReply(out *output, piece pipeline.Piece, reply client.Reply) 
 		return err
 	}
 	s.memory.complete(out.sentences[piece.Index], reply)
-	s.update(func(r *tarryv1.Run) {
-		if reply.Err == nil {
-			r.SentencesTranslated++
-		}
-		for _, warning := range reply.Warnings {
-			r.WarningCount++
-			r.Warnings = appendReport(r.GetWarnings(), out.source.path, out.where(piece.Index)+warning)
-		}
-	})
+	if reply.Err == nil {
+		s.update(func(r *tarryv1.Run) { r.SentencesTranslated++ })
+	}
 	return nil
 }
 

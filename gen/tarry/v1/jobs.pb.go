@@ -376,9 +376,10 @@ type Run struct {
 	ProblemCount uint32 `protobuf:"varint,16,opt,name=problem_count,json=problemCount,proto3" json:"problem_count,omitempty"`
 	// The first 100 of those.
 	Problems []*FileProblem `protobuf:"bytes,17,rep,name=problems,proto3" json:"problems,omitempty"`
-	// How many warnings there were about translations that were written anyway.
+	// How many warnings there are about translations that were written anyway. That includes
+	// remembered translations, and those in files that were up to date.
 	WarningCount uint32 `protobuf:"varint,18,opt,name=warning_count,json=warningCount,proto3" json:"warning_count,omitempty"`
-	// The first 100 of those.
+	// The first 100 of those. The warnings of files that were up to date come last.
 	Warnings      []*FileProblem `protobuf:"bytes,19,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -553,7 +554,9 @@ type FileProblem struct {
 	// The file, on the server.
 	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
 	// The cause, in words for people.
-	Message       string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
+	// For a warning, its code.
+	WarningCode   WarningCode `protobuf:"varint,3,opt,name=warning_code,json=warningCode,proto3,enum=tarry.v1.WarningCode" json:"warning_code,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -600,6 +603,13 @@ func (x *FileProblem) GetMessage() string {
 		return x.Message
 	}
 	return ""
+}
+
+func (x *FileProblem) GetWarningCode() WarningCode {
+	if x != nil {
+		return x.WarningCode
+	}
+	return WarningCode_WARNING_CODE_UNSPECIFIED
 }
 
 // ListJobsRequest has no options.
@@ -1223,10 +1233,11 @@ const file_tarry_v1_jobs_proto_rawDesc = "" +
 	"\rproblem_count\x18\x10 \x01(\rR\fproblemCount\x121\n" +
 	"\bproblems\x18\x11 \x03(\v2\x15.tarry.v1.FileProblemR\bproblems\x12#\n" +
 	"\rwarning_count\x18\x12 \x01(\rR\fwarningCount\x121\n" +
-	"\bwarnings\x18\x13 \x03(\v2\x15.tarry.v1.FileProblemR\bwarnings\";\n" +
+	"\bwarnings\x18\x13 \x03(\v2\x15.tarry.v1.FileProblemR\bwarnings\"u\n" +
 	"\vFileProblem\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x18\n" +
-	"\amessage\x18\x02 \x01(\tR\amessage\"\x11\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\x128\n" +
+	"\fwarning_code\x18\x03 \x01(\x0e2\x15.tarry.v1.WarningCodeR\vwarningCode\"\x11\n" +
 	"\x0fListJobsRequest\"5\n" +
 	"\x10ListJobsResponse\x12!\n" +
 	"\x04jobs\x18\x01 \x03(\v2\r.tarry.v1.JobR\x04jobs\"9\n" +
@@ -1316,6 +1327,7 @@ var file_tarry_v1_jobs_proto_goTypes = []any{
 	(*ResumeJobResponse)(nil),     // 17: tarry.v1.ResumeJobResponse
 	(Overlap)(0),                  // 18: tarry.v1.Overlap
 	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
+	(WarningCode)(0),              // 20: tarry.v1.WarningCode
 }
 var file_tarry_v1_jobs_proto_depIdxs = []int32{
 	18, // 0: tarry.v1.Job.overlap:type_name -> tarry.v1.Overlap
@@ -1330,30 +1342,31 @@ var file_tarry_v1_jobs_proto_depIdxs = []int32{
 	19, // 9: tarry.v1.Run.ended:type_name -> google.protobuf.Timestamp
 	5,  // 10: tarry.v1.Run.problems:type_name -> tarry.v1.FileProblem
 	5,  // 11: tarry.v1.Run.warnings:type_name -> tarry.v1.FileProblem
-	3,  // 12: tarry.v1.ListJobsResponse.jobs:type_name -> tarry.v1.Job
-	4,  // 13: tarry.v1.ListRunsResponse.runs:type_name -> tarry.v1.Run
-	0,  // 14: tarry.v1.RunJobRequest.mode:type_name -> tarry.v1.RunMode
-	4,  // 15: tarry.v1.RunJobResponse.run:type_name -> tarry.v1.Run
-	4,  // 16: tarry.v1.CancelJobResponse.runs:type_name -> tarry.v1.Run
-	3,  // 17: tarry.v1.PauseJobResponse.job:type_name -> tarry.v1.Job
-	3,  // 18: tarry.v1.ResumeJobResponse.job:type_name -> tarry.v1.Job
-	6,  // 19: tarry.v1.JobService.ListJobs:input_type -> tarry.v1.ListJobsRequest
-	8,  // 20: tarry.v1.JobService.ListRuns:input_type -> tarry.v1.ListRunsRequest
-	10, // 21: tarry.v1.JobService.RunJob:input_type -> tarry.v1.RunJobRequest
-	12, // 22: tarry.v1.JobService.CancelJob:input_type -> tarry.v1.CancelJobRequest
-	14, // 23: tarry.v1.JobService.PauseJob:input_type -> tarry.v1.PauseJobRequest
-	16, // 24: tarry.v1.JobService.ResumeJob:input_type -> tarry.v1.ResumeJobRequest
-	7,  // 25: tarry.v1.JobService.ListJobs:output_type -> tarry.v1.ListJobsResponse
-	9,  // 26: tarry.v1.JobService.ListRuns:output_type -> tarry.v1.ListRunsResponse
-	11, // 27: tarry.v1.JobService.RunJob:output_type -> tarry.v1.RunJobResponse
-	13, // 28: tarry.v1.JobService.CancelJob:output_type -> tarry.v1.CancelJobResponse
-	15, // 29: tarry.v1.JobService.PauseJob:output_type -> tarry.v1.PauseJobResponse
-	17, // 30: tarry.v1.JobService.ResumeJob:output_type -> tarry.v1.ResumeJobResponse
-	25, // [25:31] is the sub-list for method output_type
-	19, // [19:25] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	20, // 12: tarry.v1.FileProblem.warning_code:type_name -> tarry.v1.WarningCode
+	3,  // 13: tarry.v1.ListJobsResponse.jobs:type_name -> tarry.v1.Job
+	4,  // 14: tarry.v1.ListRunsResponse.runs:type_name -> tarry.v1.Run
+	0,  // 15: tarry.v1.RunJobRequest.mode:type_name -> tarry.v1.RunMode
+	4,  // 16: tarry.v1.RunJobResponse.run:type_name -> tarry.v1.Run
+	4,  // 17: tarry.v1.CancelJobResponse.runs:type_name -> tarry.v1.Run
+	3,  // 18: tarry.v1.PauseJobResponse.job:type_name -> tarry.v1.Job
+	3,  // 19: tarry.v1.ResumeJobResponse.job:type_name -> tarry.v1.Job
+	6,  // 20: tarry.v1.JobService.ListJobs:input_type -> tarry.v1.ListJobsRequest
+	8,  // 21: tarry.v1.JobService.ListRuns:input_type -> tarry.v1.ListRunsRequest
+	10, // 22: tarry.v1.JobService.RunJob:input_type -> tarry.v1.RunJobRequest
+	12, // 23: tarry.v1.JobService.CancelJob:input_type -> tarry.v1.CancelJobRequest
+	14, // 24: tarry.v1.JobService.PauseJob:input_type -> tarry.v1.PauseJobRequest
+	16, // 25: tarry.v1.JobService.ResumeJob:input_type -> tarry.v1.ResumeJobRequest
+	7,  // 26: tarry.v1.JobService.ListJobs:output_type -> tarry.v1.ListJobsResponse
+	9,  // 27: tarry.v1.JobService.ListRuns:output_type -> tarry.v1.ListRunsResponse
+	11, // 28: tarry.v1.JobService.RunJob:output_type -> tarry.v1.RunJobResponse
+	13, // 29: tarry.v1.JobService.CancelJob:output_type -> tarry.v1.CancelJobResponse
+	15, // 30: tarry.v1.JobService.PauseJob:output_type -> tarry.v1.PauseJobResponse
+	17, // 31: tarry.v1.JobService.ResumeJob:output_type -> tarry.v1.ResumeJobResponse
+	26, // [26:32] is the sub-list for method output_type
+	20, // [20:26] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_tarry_v1_jobs_proto_init() }
