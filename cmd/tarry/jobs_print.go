@@ -118,16 +118,16 @@ func historyTable(runs []*tarryv1.Run) string {
 		return "The job has not been triggered yet.\n"
 	}
 	var b strings.Builder
-	b.WriteString("RUN\tMODE\tTRIGGER\tAT\tSTATE\tTOOK\tWRITTEN\tSENTENCES\tREASON\n")
+	b.WriteString("RUN\tMODE\tTRIGGER\tAT\tSTATE\tTOOK\tWRITTEN\tSENTENCES\tWARNINGS\tREASON\n")
 	for _, run := range runs {
 		reason := run.GetReason()
 		if problems := run.GetProblems(); reason == "" && len(problems) > 0 {
 			reason = fmt.Sprintf("%s, the first with %s: %s", problemsOf(run), problems[0].GetPath(), problems[0].GetMessage())
 		}
-		fmt.Fprintf(&b, "%d\t%s\t%s\t%s\t%s\t%s\t%d\t%d\t%s\n",
+		fmt.Fprintf(&b, "%d\t%s\t%s\t%s\t%s\t%s\t%d\t%d\t%d\t%s\n",
 			run.GetId(), enumName(run.GetMode(), "RUN_MODE_"), enumName(run.GetTrigger(), "RUN_TRIGGER_"),
 			formatTime(run.GetTriggered()), stateOf(run), durationOf(run),
-			run.GetFilesWritten(), run.GetSentencesTranslated(), printable(reason))
+			run.GetFilesWritten(), run.GetSentencesTranslated(), run.GetWarningCount(), printable(reason))
 	}
 	return b.String()
 }
@@ -138,6 +138,9 @@ func runSummary(run *tarryv1.Run) string {
 		s += fmt.Sprintf(" after %s, with %d of %s written, %d deleted and %s translated", durationOf(run), run.GetFilesWritten(),
 			english.Plural(int(run.GetFiles()), "file", ""), run.GetFilesDeleted(),
 			english.Plural(int(run.GetSentencesTranslated()), "sentence", ""))
+	}
+	if run.GetWarningCount() > 0 {
+		s += fmt.Sprintf(" (%s)", english.Plural(int(run.GetWarningCount()), "warning", ""))
 	}
 	if run.GetReason() != "" {
 		s += ": " + run.GetReason()
@@ -159,7 +162,7 @@ func cancelSummary(name string, runs []*tarryv1.Run) string {
 func printFileProblems(w io.Writer, run *tarryv1.Run) {
 	list := func(kind string, found []*tarryv1.FileProblem, count uint32) {
 		for _, f := range found {
-			fmt.Fprintf(w, "tarry: %s: %s: %s\n", kind, printable(f.GetPath()), printable(f.GetMessage()))
+			fmt.Fprintf(w, "tarry: %s: %s: %s\n", kind, printable(f.GetPath()), withCode(f.GetMessage(), f.GetWarningCode()))
 		}
 		if more := int(count) - len(found); more > 0 {
 			fmt.Fprintf(w, "tarry: and %s\n", english.Plural(more, "more "+kind, ""))

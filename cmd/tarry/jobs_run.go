@@ -20,7 +20,7 @@ const progressInterval = 10 * time.Second
 
 func (o *jobsOptions) newRun() *cobra.Command {
 	mode := jobspec.Incremental
-	var force bool
+	var force, strict bool
 	cmd := o.command("run JOB", "Run a job now, and wait for it", func(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
 		stream, err := jobs.RunJob(cmd.Context(), &tarryv1.RunJobRequest{Job: name, Mode: job.ModeMessage(mode), Force: force})
 		if err != nil {
@@ -40,14 +40,18 @@ func (o *jobsOptions) newRun() *cobra.Command {
 			return errors.New("the run did not complete")
 		case run.GetProblemCount() > 0:
 			return fmt.Errorf("files left as they were: %d", run.GetProblemCount())
+		case strict:
+			return strictError(int(run.GetWarningCount()))
 		}
 		return nil
 	})
 	cmd.Long = `Run a job now, under its overlap policy, and wait for it.
 
-The exit status is 1 unless the run completes and has no problem with any file.`
+The exit status is 1 unless the run completes and has no problem with any file.
+With --strict it is also 1 if any output file has a warning, even one that was up to date.`
 	cmd.Flags().Var(config.Parsed(&mode, jobspec.ParseMode), "mode", "incremental or full")
 	cmd.Flags().BoolVar(&force, "force", false, "also replace output files that the job did not write, or that have been edited")
+	addStrictFlag(cmd.Flags(), &strict)
 	return cmd
 }
 

@@ -25,6 +25,7 @@ type translateOptions struct {
 	read   textfile.Options
 	output string
 	jsonl  bool
+	strict bool
 }
 
 func newTranslate() *cobra.Command {
@@ -36,6 +37,7 @@ func newTranslate() *cobra.Command {
 addresses and placeholders stay as they are. The output is UTF-8.
 
 What the engine fails on is reported and kept as it is, and the exit status is 1.
+A doubtful translation is written with a warning, which --strict makes a failure too.
 A line that is too long or is not text stops the command.
 Without --server, a server runs inside the command, and takes the limits of tarry serve.`,
 		Example: `  echo "Where is the railway station?" | tarry translate --to de
@@ -47,6 +49,7 @@ Without --server, a server runs inside the command, and takes the limits of tarr
 	flags.Int32Var(&o.request.Patience, "patience", bulkPatience, "how many later sentences each lets in front; below 0 is urgent")
 	flags.StringVarP(&o.output, "output", "o", "", "`path` to write: a file, or a folder that gets a file for each input")
 	flags.BoolVar(&o.jsonl, "jsonl", false, "write a JSON object for each line, or each sentence of a document")
+	addStrictFlag(flags, &o.strict)
 	flags.Var(config.Parsed(&o.read.Format, document.ParseFormat), "format",
 		"`kind` of input: "+document.FormatNames()+" (default: by extension, or else text)")
 	flags.Func("encoding", "`name` of the input's encoding, such as windows-1252 (default: utf-8, or what a byte-order mark says)",
@@ -86,7 +89,11 @@ func (o *translateOptions) run(cmd *cobra.Command, files []string) error {
 			totalBytes = 0 // Someone who types wants no progress bar.
 		}
 		p := newPrinter(out, cmd.ErrOrStderr(), o.jsonl, totalBytes)
-		return p.end(o.translate(cmd.Context(), c, inputs, int(status.GetLimits().GetMaxTextBytes()), p))
+		err = p.end(o.translate(cmd.Context(), c, inputs, int(status.GetLimits().GetMaxTextBytes()), p))
+		if err == nil && o.strict {
+			return strictError(p.warnings.aboutTranslations)
+		}
+		return err
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/tarry/tarry/client"
 	"github.com/tarry/tarry/internal/pipeline"
 	"github.com/tarry/tarry/internal/textfile"
+	"github.com/tarry/tarry/internal/warning"
 )
 
 // A printer writes translations to the output, and remarks and progress to stderr.
@@ -23,6 +24,7 @@ type printer struct {
 	barOverOutput bool                     // the bar and the output are both on a terminal
 
 	previous string // the latest translation
+	warnings warningTally
 
 	failed       int    // lines, in all
 	failedInARow int    // lines that have failed since the engine last translated one
@@ -54,15 +56,16 @@ func (p *printer) advance(piece pipeline.Piece, _ client.Reply) error {
 
 // A record is one line of --jsonl output.
 type record struct {
-	File     string   `json:"file"`
-	Line     int      `json:"line"`
-	Input    string   `json:"input"`
-	Text     string   `json:"text"`
-	Source   string   `json:"source"`
-	Target   string   `json:"target"`
-	Model    string   `json:"model"`
-	Warnings []string `json:"warnings,omitempty"`
-	Error    string   `json:"error,omitempty"`
+	File         string   `json:"file"`
+	Line         int      `json:"line"`
+	Input        string   `json:"input"`
+	Text         string   `json:"text"`
+	Source       string   `json:"source"`
+	Target       string   `json:"target"`
+	Model        string   `json:"model"`
+	Warnings     []string `json:"warnings,omitempty"`
+	WarningCodes []string `json:"warning_codes,omitempty"`
+	Error        string   `json:"error,omitempty"`
 }
 
 func (r record) where() string { return textfile.Line{File: r.File, Number: r.Line}.Where() }
@@ -73,7 +76,7 @@ func (p *printer) write(file string, piece pipeline.Piece, reply client.Reply) e
 	}
 	r := record{
 		File: file, Line: piece.Line, Input: piece.Original,
-		Source: reply.Source, Target: reply.Target, Model: reply.Model, Warnings: reply.Warnings,
+		Source: reply.Source, Target: reply.Target, Model: reply.Model,
 	}
 	if reply.Err != nil {
 		reply.Text = piece.Text
@@ -89,8 +92,11 @@ func (p *printer) write(file string, piece pipeline.Piece, reply client.Reply) e
 		p.failedInARow = 0
 		p.succeeded = true
 	}
-	for _, warning := range reply.Warnings {
-		p.report(r, "warning: "+warning)
+	warnings := warning.FromReply(reply.Warnings, reply.WarningCodes)
+	r.Warnings, r.WarningCodes = warning.ForEngine(warnings)
+	for _, w := range warnings {
+		p.report(r, "warning: "+withCode(w.Text, w.Code))
+		p.warnings.add(w)
 	}
 
 	if p.barOverOutput {
@@ -124,9 +130,12 @@ func (p *printer) finishFile() error {
 	return p.out.Next()
 }
 
-// end takes the bar away, and returns the command's error.
+// end takes the bar away, counts the warnings, and returns the command's error.
 func (p *printer) end(err error) error {
 	_ = p.bar.Clear()
+	if p.warnings.total > 0 {
+		fmt.Fprintln(p.stderr, "tarry:", p.warnings.summary())
+	}
 	if err == nil && p.failed > 0 {
 		return p.failure("lines left untranslated: %d", p.failed)
 	}
