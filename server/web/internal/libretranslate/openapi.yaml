@@ -27,6 +27,7 @@ paths:
           description: The translation. If q was an array, each field has one item for each text.
           headers:
             Tarry-Warning: {$ref: "#/components/headers/Warning"}
+            Tarry-Warning-Code: {$ref: "#/components/headers/WarningCode"}
           content:
             application/json:
               schema:
@@ -95,6 +96,7 @@ paths:
           description: Where the translation can be downloaded, for up to 30 minutes.
           headers:
             Tarry-Warning: {$ref: "#/components/headers/Warning"}
+            Tarry-Warning-Code: {$ref: "#/components/headers/WarningCode"}
           content:
             application/json:
               schema:
@@ -213,8 +215,9 @@ paths:
         "200":
           description: >-
             Lines of JSON. The first is {"outline": {name, source, paragraphs: [{before, text}], after}}.
-            Then comes {"paragraph": {index, text, warnings, error}} for each, in completion order, unless
+            Then comes {"paragraph": {index, text, warnings, warning_codes, error}} for each, in completion order, unless
             {"error": "why"} ends them early. The file is each paragraph's before and text, and then after.
+            warning_codes has the code of each of the warnings, as the header Tarry-Warning-Code spells it.
           content:
             application/x-ndjson: {schema: {type: string}}
         default: {$ref: "#/components/responses/Error"}
@@ -259,6 +262,11 @@ components:
     Warning:
       description: A warning about the translation, as a quoted string. There may be up to 8.
       schema: {type: string}
+    WarningCode:
+      description: >-
+        The code of a Tarry-Warning. There is one for each, in the same order. It is the name of a tarry.v1.WarningCode,
+        in lower case and without its prefix. Later versions may add codes.
+      schema: {type: string, example: low_confidence}
   responses:
     Ok:
       description: The check has passed.

@@ -8,12 +8,17 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/tarry/tarry/internal/warning"
 	"github.com/tarry/tarry/server/web/internal/translate"
 	"github.com/tarry/tarry/server/web/internal/transport"
 )
 
-// warningHeader carries warnings, for which LibreTranslate's replies have no field.
-const warningHeader = "Tarry-Warning"
+// These headers carry warnings, for which LibreTranslate's replies have no field. A reply has one
+// of each for every warning, in the same order.
+const (
+	warningHeader     = "Tarry-Warning"
+	warningCodeHeader = "Tarry-Warning-Code"
+)
 
 //go:embed openapi.yaml
 var openAPI []byte
@@ -27,7 +32,7 @@ func Dialect() transport.Dialect {
 		WriteError: func(w http.ResponseWriter, e *transport.Error) {
 			transport.WriteJSON(w, e.Status, map[string]string{"error": e.Message})
 		},
-		ExposedHeaders: []string{warningHeader},
+		ExposedHeaders: []string{warningHeader, warningCodeHeader},
 	}
 }
 
@@ -64,9 +69,10 @@ func serveSpec(w http.ResponseWriter, _ *transport.Request) error {
 }
 
 // writeReply answers 200. It quotes each warning in ASCII, since an engine's may hold anything.
-func writeReply(w http.ResponseWriter, body any, warnings []string) {
-	for _, warning := range warnings {
-		w.Header().Add(warningHeader, fmt.Sprintf("%+.160q", warning))
+func writeReply(w http.ResponseWriter, body any, warnings []warning.Warning) {
+	for _, each := range warnings {
+		w.Header().Add(warningHeader, fmt.Sprintf("%+.160q", each.Text))
+		w.Header().Add(warningCodeHeader, warning.Name(each.Code))
 	}
 	transport.WriteJSON(w, http.StatusOK, body)
 }

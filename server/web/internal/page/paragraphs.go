@@ -9,6 +9,7 @@ import (
 	"github.com/tarry/tarry/client"
 	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/pipeline"
+	"github.com/tarry/tarry/internal/warning"
 	"github.com/tarry/tarry/server/web/internal/libretranslate"
 	"github.com/tarry/tarry/server/web/internal/translate"
 	"github.com/tarry/tarry/server/web/internal/transport"
@@ -33,16 +34,17 @@ type paragraph struct {
 
 	first, end int // the range of its sentences
 	unanswered int
-	warnings   []string
+	warnings   []warning.Warning
 	failure    string
 }
 
 // A finishedParagraph takes the place of a paragraph's text.
 type finishedParagraph struct {
-	Index    int      `json:"index"`
-	Text     string   `json:"text"`
-	Warnings []string `json:"warnings,omitempty"`
-	Error    string   `json:"error,omitempty"` // why one of its sentences is left untranslated
+	Index        int      `json:"index"`
+	Text         string   `json:"text"`
+	Warnings     []string `json:"warnings,omitempty"`
+	WarningCodes []string `json:"warning_codes,omitempty"`
+	Error        string   `json:"error,omitempty"` // why one of its sentences is left untranslated
 }
 
 // serveDocument answers with lines of JSON: the outline, and then each paragraph as it is finished.
@@ -109,9 +111,9 @@ func (o *outline) record(i int, reply client.Reply) *finishedParagraph {
 	} else {
 		p.failure = reply.Err.Error()
 	}
-	for _, warning := range reply.Warnings {
-		if len(p.warnings) < translate.MaxWarnings && !slices.Contains(p.warnings, warning) {
-			p.warnings = append(p.warnings, warning)
+	for _, w := range warning.FromReply(reply.Warnings, reply.WarningCodes) {
+		if len(p.warnings) < translate.MaxWarnings && !slices.Contains(p.warnings, w) {
+			p.warnings = append(p.warnings, w)
 		}
 	}
 	p.unanswered--
@@ -126,5 +128,7 @@ func (o *outline) record(i int, reply client.Reply) *finishedParagraph {
 		}
 		translation.WriteString(o.doc.Render(i, o.translations[i]))
 	}
-	return &finishedParagraph{Index: o.paragraphOf[i], Text: translation.String(), Warnings: p.warnings, Error: p.failure}
+	finished := &finishedParagraph{Index: o.paragraphOf[i], Text: translation.String(), Error: p.failure}
+	finished.Warnings, finished.WarningCodes = warning.ForEngine(p.warnings)
+	return finished
 }

@@ -9,6 +9,7 @@ import (
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/internal/pipeline"
+	"github.com/tarry/tarry/internal/warning"
 	"github.com/tarry/tarry/server/web/internal/transport"
 )
 
@@ -29,7 +30,7 @@ func NewService(textPatience, filePatience int32) *Service {
 
 // setPatience gives a request the fallback if it has no patience, and raises one that its API key
 // may not ask for. The backend would raise it too, but would warn once for each text.
-func setPatience(req *client.Request, fallback int32, rights *tarryv1.Rights) (warnings []string) {
+func setPatience(req *client.Request, fallback int32, rights *tarryv1.Rights) (warnings []warning.Warning) {
 	if !req.ExplicitPatience {
 		req.Patience = fallback
 		req.ExplicitPatience = true
@@ -38,7 +39,7 @@ func setPatience(req *client.Request, fallback int32, rights *tarryv1.Rights) (w
 		return nil
 	}
 	req.Patience = rights.GetMinPatience()
-	return []string{access.RaisedWarning(req.Patience)}
+	return []warning.Warning{{Code: warning.PatienceRaised, Text: access.RaisedWarning(req.Patience)}}
 }
 
 // detectSource replaces a request's "auto" with the sample's language, and returns a confidence from 0 to 1.
@@ -56,7 +57,8 @@ func detectSource(r *transport.Request, req *client.Request, sample string) (con
 
 // A Result holds translations in the order of their pieces, and the first warnings about them.
 type Result struct {
-	Translations, Warnings []string
+	Translations []string
+	Warnings     []warning.Warning
 	// Source is the language that was translated from. If it was detected, Confidence is from 0 to 1.
 	Source     string
 	Confidence float64
@@ -70,9 +72,10 @@ func (r *Result) record(piece pipeline.Piece, reply client.Reply) error {
 		return fmt.Errorf("%s%w", r.prefix(piece.Index), reply.Err)
 	}
 	r.Translations[piece.Index] = reply.Text
-	for _, warning := range reply.Warnings {
+	for _, w := range warning.FromReply(reply.Warnings, reply.WarningCodes) {
 		if len(r.Warnings) < MaxWarnings {
-			r.Warnings = append(r.Warnings, r.prefix(piece.Index)+warning)
+			w.Text = r.prefix(piece.Index) + w.Text
+			r.Warnings = append(r.Warnings, w)
 		}
 	}
 	return nil

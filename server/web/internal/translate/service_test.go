@@ -6,6 +6,7 @@ import (
 
 	"github.com/tarry/tarry/client"
 	"github.com/tarry/tarry/internal/pipeline"
+	"github.com/tarry/tarry/internal/warning"
 )
 
 func TestOnlyAReplyWithAMessageCostsAnAllocation(t *testing.T) {
@@ -15,8 +16,8 @@ func TestOnlyAReplyWithAMessageCostsAnAllocation(t *testing.T) {
 	if n := testing.AllocsPerRun(10, func() { _ = result.record(piece, client.Reply{Text: "zwei"}) }); n != 0 {
 		t.Errorf("%v allocations", n)
 	}
-	err := result.record(piece, client.Reply{Text: "zwei", Warnings: []string{"odd"}})
-	if err != nil || !slices.Equal(result.Warnings, []string{"q[1]: odd"}) {
-		t.Errorf("got %q, %v", result.Warnings, err)
+	err := result.record(piece, client.Reply{Text: "zwei", Warnings: []string{"odd"}, WarningCodes: []warning.Code{warning.Omission}})
+	if err != nil || !slices.Equal(result.Warnings, []warning.Warning{{Code: warning.Omission, Text: "q[1]: odd"}}) {
+		t.Errorf("got %v, %v", result.Warnings, err)
 	}
 }

@@ -163,7 +163,7 @@ func (s noRetryStream) Submit(_ context.Context, req client.Request) error {
 
 func (s noRetryStream) Recv() (client.Reply, error) {
 	out, err := s.TranslationService_TranslateClient.Recv()
-	reply := client.Reply{Index: out.GetIndex(), Text: out.GetText(), Warnings: out.GetWarnings()}
+	reply := client.Reply{Index: out.GetIndex(), Text: out.GetText(), Warnings: out.GetWarnings(), WarningCodes: out.GetWarningCodes()}
 	if e := out.GetError(); e != nil {
 		reply.Err = &client.Error{
 			Reason: e.GetReason(), Message: e.GetMessage(), RetryAfter: e.GetRetryAfter().AsDuration(),

@@ -18,6 +18,7 @@ import (
 	"github.com/tarry/tarry/internal/pipeline"
 	"github.com/tarry/tarry/internal/quota"
 	"github.com/tarry/tarry/internal/textfile"
+	"github.com/tarry/tarry/internal/warning"
 	"github.com/tarry/tarry/server/web/internal/transport"
 )
 
@@ -44,7 +45,7 @@ type Upload struct {
 	Doc        *document.Document
 	Request    client.Request // is sent for each sentence
 	OutputName string
-	Warnings   []string // about the request, not about any one sentence
+	Warnings   []warning.Warning // about the request, not about any one sentence
 	client     *client.Client
 }
 
@@ -135,7 +136,7 @@ func (u *Upload) Stream(ctx context.Context, onReply func(pipeline.Piece, client
 }
 
 // Translate is like Stream, but returns the whole translated file, and fails if any sentence does.
-func (u *Upload) Translate(ctx context.Context) (content string, warnings []string, err error) {
+func (u *Upload) Translate(ctx context.Context) (content string, warnings []warning.Warning, err error) {
 	prefix := func(i int) string { return fmt.Sprintf("line %d: ", u.Doc.Line(i)) }
 	result := Result{Translations: make([]string, u.Doc.Len()), Warnings: u.Warnings, prefix: prefix}
 	if err := u.Stream(ctx, result.record); err != nil {
