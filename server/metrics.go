@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/warning"
 	"github.com/tarry/tarry/server/internal/request"
 	"github.com/tarry/tarry/worker"
 )
@@ -30,6 +31,7 @@ type metrics struct {
 	all           *prometheus.Registry // is registered as one collector, so that either all are or none is
 	calls         *grpcprom.ServerMetrics
 	requests      map[tarryv1.ErrorReason]prometheus.Counter
+	warnings      map[warning.Code]prometheus.Counter
 	urgent, other urgencyMetrics
 }
 
@@ -52,6 +54,7 @@ func newMetrics() *metrics {
 		all:      prometheus.NewRegistry(),
 		calls:    grpcprom.NewServerMetrics(),
 		requests: make(map[tarryv1.ErrorReason]prometheus.Counter),
+		warnings: make(map[warning.Code]prometheus.Counter),
 	}
 	m.all.MustRegister(m.calls)
 	factory := promauto.With(m.all)
@@ -66,6 +69,12 @@ func newMetrics() *metrics {
 	for number := range tarryv1.ErrorReason_name {
 		reason := tarryv1.ErrorReason(number)
 		m.requests[reason] = requests.WithLabelValues(outcomeOf(reason))
+	}
+
+	warnings := counter("tarry_warnings_total", "Warnings in replies.", "code")
+	for number := range tarryv1.WarningCode_name {
+		code := warning.Code(number)
+		m.warnings[code] = warnings.WithLabelValues(warning.Name(code))
 	}
 
 	wait := histogram("tarry_request_wait_seconds", "Time from a translated request's receipt to its first batch.", secondsBuckets)
@@ -101,6 +110,9 @@ func (m *metrics) of(urgent bool) *urgencyMetrics {
 // countRequest times only the requests that were translated. Otherwise a flood of refusals would look like speed.
 func (m *metrics) countRequest(_ context.Context, r request.Report) {
 	m.requests[r.Reason].Inc()
+	for _, code := range r.WarningCodes {
+		m.warnings[code].Inc()
+	}
 	if r.Reason == tarryv1.ErrorReason_ERROR_REASON_UNSPECIFIED && r.Sentences > 0 {
 		u := m.of(r.Patience < 0)
 		u.wait.Observe(r.Queued.Seconds())

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -102,6 +103,28 @@ func TestEverySeriesIsThereFromTheStartAndNoClientAddsOne(t *testing.T) {
 		`grpc_server_msg_received_total{grpc_method="Translate",` + service + `,grpc_type="bidi_stream"}`:                      4,
 		`grpc_server_handled_total{grpc_code="InvalidArgument",grpc_method="TranslateText",` + service + `,grpc_type="unary"}`: 1,
 	})
+}
+
+func TestWarningsAreCountedByCodeAndNoEngineAddsOne(t *testing.T) {
+	registry := prometheus.NewPedanticRegistry()
+	ts, fake := serveFakeEngine(t, oneSlot, Config{Metrics: registry, CacheBytes: 1 << 20})
+	s := ts.open()
+	s.submit(0, "one")
+	fake.Say(fmt.Sprintf(`{"result":{"batch":%d,"text":"eins","warnings":["a","b"],"warningCodes":["omission","secret"]}}`, fake.Batch().ID))
+	s.expect("one", ok)
+	s.submit(0, "one") // The cache answers it.
+	s.expect("one", ok)
+	s.sync()
+
+	got := scrape(t, registry)
+	got.expect(t, series{
+		`tarry_warnings_total{code="omission"}`:     2,
+		`tarry_warnings_total{code="unspecified"}`:  2,
+		`tarry_warnings_total{code="untranslated"}`: 0,
+	})
+	if _, found := got[`tarry_warnings_total{code="secret"}`]; found {
+		t.Error("an engine's text is in a label")
+	}
 }
 
 func TestMetricsFollowWorkThroughTheQueue(t *testing.T) {

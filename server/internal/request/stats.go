@@ -15,6 +15,8 @@ type Report struct {
 	Reason   tarryv1.ErrorReason
 	Patience int32
 	Bytes    int
+	// WarningCodes are those of its reply.
+	WarningCodes []tarryv1.WarningCode
 	// Sentences is zero, and the fields below are empty, unless the text needed a model.
 	Sentences             int
 	Model, Source, Target string
@@ -32,6 +34,8 @@ func (r *request) report(reply *tarryv1.TranslateResponse) Report {
 		Reason:   reply.GetError().GetReason(),
 		Patience: r.patience,
 		Bytes:    r.bytes,
+
+		WarningCodes: reply.GetWarningCodes(),
 	}
 	// A route that needs no model has the languages as the client spelled them, so it is left out.
 	if r.doc != nil {
