@@ -176,7 +176,6 @@ func TestEveryPatienceHasALane(t *testing.T) {
 	}
 }
 
-// The details hold each token's probability, so the comparison sees the last bit of a logit.
 func TestATranslationIsTheSameAloneInAnyBatchAndAfterPauses(t *testing.T) {
 	type job struct {
 		model *model
@@ -206,7 +205,7 @@ func TestATranslationIsTheSameAloneInAnyBatchAndAfterPauses(t *testing.T) {
 		for o, j := range got {
 			r.await(t, o)
 			if !j.Align {
-				j.want.details = nil
+				j.want.Alignments = nil
 			}
 			if !reflect.DeepEqual(o.Result, j.want) {
 				t.Errorf("seed %d: %q became %+v, and alone %+v", seed, j.Text, o.Result, j.want)

@@ -16,6 +16,8 @@ type model struct {
 	codec     *codec.Codec
 	prefixes  map[checkpoint.Pair][]int32
 	maxTokens int
+	// alignsInput is [transformer.Spec.AlignsInput].
+	alignsInput bool
 }
 
 func loadModel(dir string) (*model, error) {
@@ -30,10 +32,11 @@ func loadModel(dir string) (*model, error) {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
 	return &model{
-		Info:      c.Info,
-		network:   network,
-		codec:     c.Codec,
-		prefixes:  c.Prefixes,
-		maxTokens: min(c.MaxTokens, transformer.MaxTokens),
+		Info:        c.Info,
+		network:     network,
+		codec:       c.Codec,
+		prefixes:    c.Prefixes,
+		maxTokens:   min(c.MaxTokens, transformer.MaxTokens),
+		alignsInput: c.Spec.AlignsInput,
 	}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/tarry/tarry/internal/native/align"
 	"github.com/tarry/tarry/internal/native/checkpoint"
 	"github.com/tarry/tarry/internal/native/codec"
 	"github.com/tarry/tarry/internal/native/transformer"
@@ -26,7 +27,7 @@ type Request struct {
 	Text           string
 	// Patience is how many later requests may pass this one. It is negative for an urgent one.
 	Patience int32
-	// Align asks for the result's alignments, which take time and do not change its text.
+	// Align asks for the result's alignments. That never changes its text or its warnings.
 	Align bool
 }
 
@@ -34,16 +35,15 @@ type Request struct {
 type Result struct {
 	Text     string
 	Warnings []warning.Warning
-	// Alignments has an entry for each token of the text, if the request asked.
+	// Alignments has an entry for each token of the text that aligns to something, in order, if
+	// the request asked and the model aligns.
 	Alignments []Alignment
 	// Err, if set, is why there is no translation.
 	Err error
-
-	details *details // nil unless the request wants them and a model ran
 }
 
 // An Alignment says that a span of a translation comes from a span of its source.
-type Alignment struct{ Source, Target codec.Span }
+type Alignment = align.Link
 
 func failure(err error) Result { return Result{Err: err} }
 
@@ -61,7 +61,7 @@ type row struct {
 	tokens    int // of the source, with its prefix and end
 	maxOutput int
 	sequence  *transformer.Sequence
-	details   *details
+	aligner   *align.Aligner // nil if the model does not align
 }
 
 // newRow returns the row for a request. If that needs no translating or cannot be
@@ -72,7 +72,7 @@ func newRow(m *model, req Request, answer func(Result)) *row {
 		answer(failure(fmt.Errorf("the model does not translate %s-%s", req.Source, req.Target)))
 		return nil
 	}
-	source := m.codec.Encode(req.Text, req.Align)
+	source := m.codec.Encode(req.Text, m.Aligns)
 	if len(source.IDs) == 0 {
 		// Given nothing, a model makes a sentence up.
 		answer(Result{Text: req.Text})
@@ -91,10 +91,10 @@ func newRow(m *model, req Request, answer func(Result)) *row {
 		source:    source,
 		tokens:    len(ids),
 		maxOutput: min(outputLimit(len(source.IDs)), m.maxTokens),
-		sequence:  m.network.NewSequence(ids, req.Align),
+		sequence:  m.network.NewSequence(ids, false),
 	}
-	if req.Align {
-		r.details = &details{source: source.Spans}
+	if m.Aligns {
+		r.aligner = align.New(req.Text, source.Spans)
 	}
 	return r
 }
@@ -123,12 +123,10 @@ func (r *row) level() int {
 
 // advance takes note of the token that was just decoded. If that was the last, it returns the result.
 func (r *row) advance() (_ Result, isDone bool) {
+	r.followAttention()
 	ids := r.sequence.Output
 	if ids[len(ids)-1] == r.model.network.End() {
 		return r.result(ids[:len(ids)-1]), true
-	}
-	if r.details != nil {
-		r.details.add(r.sequence)
 	}
 	if len(ids) == r.maxOutput {
 		return r.result(ids, warningCutShort), true
@@ -141,11 +139,9 @@ func (r *row) result(ids []int32, warnings ...warning.Warning) Result {
 	if r.source.HasUnknown || target.HasUnknown {
 		warnings = append(warnings, warningUnknown)
 	}
-	result := Result{Text: target.Text, Warnings: warnings, details: r.details}
-	for i, span := range target.Spans {
-		token := &r.details.target[i]
-		token.span = span
-		result.Alignments = append(result.Alignments, Alignment{Source: r.details.source[token.alignment], Target: span})
+	result := Result{Text: target.Text, Warnings: warnings}
+	if r.Align && r.aligner != nil {
+		result.Alignments = r.aligner.Links(target)
 	}
 	return result
 }

@@ -2,14 +2,11 @@ package native
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tarry/tarry/internal/warning"
-
-	"github.com/tarry/tarry/internal/native/codec"
 )
 
 func TestThePublishedModelsTranslate(t *testing.T) {
@@ -23,7 +20,7 @@ func TestThePublishedModelsTranslate(t *testing.T) {
 		{t5Small(t), "fr", "La maison est petite."},
 	} {
 		got := alone(t, c.model, Request{Source: "en", Target: c.target, Text: "The house is small."})
-		if got.Text != c.want || got.Err != nil || got.Warnings != nil || got.details != nil {
+		if got.Text != c.want || got.Err != nil || got.Warnings != nil || got.Alignments != nil {
 			t.Errorf("got %+v, want just %q", got.Result, c.want)
 		}
 	}
@@ -69,57 +66,5 @@ func TestACharacterThatTheVocabularyLacksGivesAWarning(t *testing.T) {
 	m := t5Small(t)
 	if o := alone(t, m, english(m, "The sign says 猫.", 0)); !slices.Equal(o.Warnings, []warning.Warning{warningUnknown}) {
 		t.Errorf("the warnings are %v", o.Warnings)
-	}
-}
-
-func TestDetailsAlignWordsThatChangePlaces(t *testing.T) {
-	for _, c := range []struct {
-		model *model
-		text  string
-		want  map[string]string
-	}{
-		{tiny(t), "I bought a red car.", map[string]string{"carro": "car", "vermelho": "red"}},
-		{t5Small(t), "We have sold the house.", map[string]string{"Haus": "house", "verkauft": "sold"}},
-	} {
-		req := english(c.model, c.text, 0)
-		req.Align = true
-		o := alone(t, c.model, req)
-		word := func(text string, s codec.Span) string { return strings.TrimSpace(text[s.Start:s.End]) }
-		got := make(map[string]string)
-		for _, token := range o.details.target {
-			got[word(o.Text, token.span)] = word(c.text, o.details.source[token.alignment])
-		}
-		for target, source := range c.want {
-			if got[target] != source {
-				t.Errorf("%q aligns to %q, want %q; all: %v", target, got[target], source, got)
-			}
-		}
-	}
-}
-
-func TestDetailsGiveEachTokensProbability(t *testing.T) {
-	for _, m := range []*model{tiny(t), t5Small(t)} {
-		req := english(m, long, 0)
-		req.Align = true
-		r := newRig(t)
-		o := r.submit(m, req)
-		var want []float64
-		for s := o.row.sequence; r.turn() && !o.isDone; {
-			if len(s.Output) > len(want) {
-				var sum float64
-				for _, logit := range s.Logits {
-					sum += math.Exp(float64(logit))
-				}
-				want = append(want, math.Exp(float64(slices.Max(s.Logits)))/sum)
-			}
-		}
-		if len(o.details.target) != len(want) || slices.Min(want) > 0.8 || slices.Max(want) < 0.9 {
-			t.Fatalf("%d tokens have details, and the probabilities are %v", len(o.details.target), want)
-		}
-		for i, token := range o.details.target {
-			if math.Abs(float64(token.probability)-want[i]) > 1e-4 {
-				t.Errorf("token %d has the probability %v, want %v", i, token.probability, want[i])
-			}
-		}
 	}
 }

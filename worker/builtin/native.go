@@ -93,7 +93,7 @@ func (e inProcessEngine) Run(ctx context.Context, ready func(worker.Offer)) erro
 		Translate:      func(ctx context.Context, b *worker.Batch) error { return translateBatch(ctx, t, b) },
 	}
 	for _, info := range t.Models() {
-		m := worker.Model{Name: info.Name, Alphabet: info.Alphabet, Aligns: true}
+		m := worker.Model{Name: info.Name, Alphabet: info.Alphabet, Aligns: info.Aligns}
 		for _, pair := range info.Pairs {
 			m.Pairs = append(m.Pairs, worker.Pair(pair))
 		}

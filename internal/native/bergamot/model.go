@@ -55,7 +55,8 @@ func (b *builder) spec() *transformer.Spec {
 		Sinusoids:      true,
 		Start:          transformer.NoToken,
 		End:            endID,
-		AlignmentLayer: b.alignmentLayer(),
+		// Marian trains only the first head of that layer to align.
+		AlignmentHeads: []transformer.Head{{Layer: b.alignmentLayer(), Index: 0}},
 	}
 	if b.sharesEmbedding() {
 		spec.Encoder.Embedding = b.embedding("Wemb", b.Vocabularies[0], b.Dim)

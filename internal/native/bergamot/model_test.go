@@ -90,8 +90,8 @@ func TestAlignmentLayer(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if spec.AlignmentLayer != want {
-			t.Errorf("%v gave layer %d, want %d", value, spec.AlignmentLayer, want)
+		if heads := spec.AlignmentHeads; len(heads) != 1 || heads[0].Layer != want || heads[0].Index != 0 {
+			t.Errorf("%v gave the heads %v, want the first of layer %d", value, heads, want)
 		}
 	}
 }

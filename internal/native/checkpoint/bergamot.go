@@ -41,7 +41,7 @@ func openBergamot(dir string) (*Model, weightsReader, error) {
 
 	c := &codec.Codec{Source: source.Model, Target: target.Model}
 	model := &Model{
-		Info:      Info{Family: Bergamot, Alphabet: c.Alphabet()},
+		Info:      Info{Family: Bergamot, Alphabet: c.Alphabet(), Aligns: true},
 		Codec:     c,
 		MaxTokens: bergamotMaxTokens,
 	}

@@ -37,6 +37,8 @@ type Info struct {
 	Pairs  []Pair
 	// Alphabet has the characters that the model can be given. It is empty if that is all of them.
 	Alphabet string
+	// Aligns says that the model has heads which are known to align words.
+	Aligns bool
 }
 
 // A Model is everything that translating needs. Nothing else in it points into Spec, so

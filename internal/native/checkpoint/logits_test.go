@@ -110,7 +110,13 @@ func compareRandomIDs(t *testing.T, model *checkpoint.Model, want reference) {
 // compare feeds the engine a target, checks each step, and returns the ids that it chose.
 func compare(t *testing.T, model *checkpoint.Model, want reference, source, target []int32, limit tolerance) (chosen []int32) {
 	t.Helper()
-	engine, err := transformer.New(model.Spec)
+	// The reference gives the mean of the last layer's heads.
+	spec := *model.Spec
+	spec.AlignmentHeads = nil
+	for i := range spec.Heads {
+		spec.AlignmentHeads = append(spec.AlignmentHeads, transformer.Head{Layer: len(spec.Decoder.Layers) - 1, Index: i})
+	}
+	engine, err := transformer.New(&spec)
 	check(t, err)
 	workspace := transformer.NewWorkspace(nil)
 	sequence := engine.NewSequence(source, true)
@@ -123,6 +129,7 @@ func compare(t *testing.T, model *checkpoint.Model, want reference, source, targ
 		engine.Decode(workspace, []*transformer.Sequence{sequence})
 		chosen = append(chosen, sequence.Output[step])
 		sequence.Output[step] = id
+		checkChoices(t, sequence)
 
 		var got, wanted vector
 		for i := 0; i < len(sequence.Logits); i += len(sequence.Logits)/comparedLogits + 1 {
@@ -139,7 +146,11 @@ func compare(t *testing.T, model *checkpoint.Model, want reference, source, targ
 
 		var moved float64
 		for i, weight := range alignment[step] {
-			moved += math.Abs(float64(sequence.Attention[i])-weight) / 2
+			var mean float64
+			for head := range spec.Heads {
+				mean += float64(sequence.Attention[head*len(source)+i]) / float64(spec.Heads)
+			}
+			moved += math.Abs(mean-weight) / 2
 		}
 		worstAttention = max(worstAttention, moved)
 	}
@@ -151,6 +162,27 @@ func compare(t *testing.T, model *checkpoint.Model, want reference, source, targ
 		t.Errorf("want errors of at most %g and %g", limit.logits, limit.attention)
 	}
 	return chosen
+}
+
+// checkChoices checks that a step's choices are the softmax of its largest logits.
+func checkChoices(t *testing.T, s *transformer.Sequence) {
+	t.Helper()
+	largest := slices.Sorted(slices.Values(s.Logits))[len(s.Logits)-transformer.MaxChoices:]
+	slices.Reverse(largest)
+	var scores vector
+	for _, logit := range largest {
+		scores = append(scores, float64(logit))
+	}
+	for i, want := range softmax(scores) {
+		choice := s.Choices[i]
+		index := int(choice.ID)
+		if s.Candidates != nil {
+			index = slices.Index(s.Candidates, choice.ID)
+		}
+		if s.Logits[index] != largest[i] || math.Abs(float64(choice.Probability)-want) > 1e-5 {
+			t.Errorf("choice %d is %+v with the logit %g, want the probability %g and the logit %g", i, choice, s.Logits[index], want, largest[i])
+		}
+	}
 }
 
 // relativeError returns the standard deviation of the errors over that of want. An error that

@@ -21,7 +21,7 @@ func openT5(dir string) (*Model, weightsReader, error) {
 
 	c := &codec.Codec{Source: pieces, Target: pieces, FillLetters: true}
 	model := &Model{
-		Info:      Info{Family: T5, Alphabet: c.Alphabet()},
+		Info:      Info{Family: T5, Alphabet: c.Alphabet(), Aligns: config.AlignmentHeads() != nil},
 		Codec:     c,
 		Prefixes:  map[Pair][]int32{},
 		MaxTokens: min(config.MaxTokens, transformer.MaxTokens),

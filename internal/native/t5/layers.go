@@ -40,7 +40,8 @@ func (b builder) spec() *transformer.Spec {
 		Output:         b.output(embedding),
 		Start:          int32(b.Start),
 		End:            int32(b.End),
-		AlignmentLayer: b.DecoderLayers - 1,
+		AlignmentHeads: b.AlignmentHeads(),
+		AlignsInput:    true,
 	}
 }
 

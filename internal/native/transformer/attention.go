@@ -53,7 +53,7 @@ type query struct {
 	// bias, if set, is the stack's relative bias, and position is the query's.
 	bias     [][]float32
 	position int
-	// weights, if set, has each token's weight added to it, averaged over the heads.
+	// weights, if set, receives the weights of the layer's alignment heads, as [Sequence.Attention] has them.
 	weights []float32
 }
 
@@ -77,10 +77,21 @@ func (m *Model) attend(w *Workspace, dst []float32, q query) {
 			to := min(from+pageTokens, tokens)
 			k.Mix(h.group(dst, g), scores[from*kernel.Heads:to*kernel.Heads], q.cache.words(h.valueSeries(q.layer, g), from, to))
 		}
-		for t := range q.weights {
-			for _, weight := range scores[t*kernel.Heads:][:min(kernel.Heads, h.count-g*kernel.Heads)] {
-				q.weights[t] += weight / float32(h.count)
-			}
+		if len(q.weights) > 0 {
+			m.reportWeights(q, g, scores)
+		}
+	}
+}
+
+// reportWeights copies the weights of a group's alignment heads to the query's.
+func (m *Model) reportWeights(q query, group int, weights []float32) {
+	for i, head := range m.alignmentHeads {
+		if head.Layer != q.layer || head.Index/kernel.Heads != group {
+			continue
+		}
+		dst := q.weights[i*q.cache.tokens:][:q.cache.tokens]
+		for t := range dst {
+			dst[t] = weights[t*kernel.Heads+head.Index%kernel.Heads]
 		}
 	}
 }

@@ -108,11 +108,7 @@ func (m *Model) crossAttend(w *Workspace, l sublayer, layer int) {
 	mixed := resize(&w.mixed, len(projected))
 	for i, t := range w.tokens {
 		s := t.sequence
-		q := query{vector: w.row(projected, i), cache: &s.cross, layer: layer}
-		if s.details && layer == m.alignmentLayer {
-			q.weights = resize(&s.Attention, len(s.source))
-			clear(q.weights)
-		}
+		q := query{vector: w.row(projected, i), cache: &s.cross, layer: layer, weights: s.Attention}
 		m.attend(w, w.row(mixed, i), q)
 	}
 	m.finish(w, l, mixed)

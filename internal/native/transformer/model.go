@@ -24,7 +24,7 @@ type Model struct {
 	output    outputLayer
 
 	start, end     int32
-	alignmentLayer int
+	alignmentHeads []Head
 	pages          *pagePool
 }
 
@@ -75,7 +75,7 @@ func New(spec *Spec) (*Model, error) {
 		output:         p.output(),
 		start:          spec.Start,
 		end:            spec.End,
-		alignmentLayer: spec.AlignmentLayer,
+		alignmentHeads: spec.AlignmentHeads,
 		pages:          newPagePool(len(spec.Decoder.Layers), p.heads),
 	}
 	if spec.Sinusoids {

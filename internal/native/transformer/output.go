@@ -1,14 +1,9 @@
 package transformer
 
-import (
-	"math"
-	"slices"
-
-	"github.com/tarry/tarry/internal/native/kernel"
-)
+import "github.com/tarry/tarry/internal/native/kernel"
 
 // outputPart is how many logits of each row are computed at once, so that they are still in
-// the cache when the largest is looked for.
+// the cache when they are ranked.
 const outputPart = 1024
 
 // An outputLayer has either parts, or a shortlist with its table.
@@ -21,12 +16,6 @@ type outputLayer struct {
 	scales, bias []float32 // by id
 }
 
-// A choice is the best id so far.
-type choice struct {
-	id    int32
-	logit float32
-}
-
 // prepare gives a sequence its shortlist.
 func (o *outputLayer) prepare(s *Sequence) {
 	if o.shortlist != nil {
@@ -35,46 +24,45 @@ func (o *outputLayer) prepare(s *Sequence) {
 	}
 }
 
-// choose adds the id with the largest logit to each token's sequence.
+// choose sets the choices of each token's sequence, and adds the likeliest to its output.
 func (m *Model) choose(w *Workspace) {
-	best := resize(&w.best, len(w.tokens))
+	rankings := resize(&w.rankings, len(w.tokens))
 	for i, t := range w.tokens {
-		// The translation ends if weights overflow, and no logit is a number.
-		best[i] = choice{id: m.end, logit: -math.MaxFloat32}
+		rankings[i].reset()
 		t.sequence.Logits = t.sequence.Logits[:0]
 	}
 	if m.output.shortlist != nil {
-		m.searchShortlists(w, best)
+		m.searchShortlists(w, rankings)
 	} else {
-		m.searchVocabulary(w, best)
+		m.searchVocabulary(w, rankings)
 	}
 	for i, t := range w.tokens {
 		s := t.sequence
-		s.Output = append(s.Output, best[i].id)
-		if s.details {
-			s.Probability = probability(best[i].logit, s.Logits)
+		s.Choices = rankings[i].appendChoices(s.Choices[:0])
+		if len(s.Choices) == 0 {
+			// The translation ends if weights overflow, and no logit is a number.
+			s.Choices = append(s.Choices, Choice{ID: m.end})
 		}
+		s.Output = append(s.Output, s.Choices[0].ID)
 	}
 }
 
-func (m *Model) searchShortlists(w *Workspace, best []choice) {
+func (m *Model) searchShortlists(w *Workspace, rankings []ranking) {
 	shortlists := resize(&w.shortlists, len(w.tokens))
 	for i, t := range w.tokens {
 		shortlists[i] = t.sequence.shortlist
 	}
 	m.kernels.MultiplySelections(shortlists, w.state, &w.quantized)
 	for i, t := range w.tokens {
-		s, logits := t.sequence, shortlists[i].Results
-		if largest := m.kernels.Max(logits); largest > best[i].logit {
-			best[i] = choice{id: s.Candidates[slices.Index(logits, largest)], logit: largest}
-		}
-		if s.details {
-			s.Logits = append(s.Logits, logits[:len(s.Candidates)]...)
+		s, r := t.sequence, &rankings[i]
+		m.rank(r, s, shortlists[i].Results, 0, len(s.Candidates))
+		for place, index := range r.ids {
+			r.ids[place] = s.Candidates[index]
 		}
 	}
 }
 
-func (m *Model) searchVocabulary(w *Workspace, best []choice) {
+func (m *Model) searchVocabulary(w *Workspace, rankings []ranking) {
 	m.kernels.Quantize(&w.quantized, w.state, m.output.parts[0])
 	for p, part := range m.output.parts {
 		all := resize(&w.projected, len(w.tokens)*part.Outputs())
@@ -82,29 +70,20 @@ func (m *Model) searchVocabulary(w *Workspace, best []choice) {
 		first := p * outputPart
 		size := min(part.Outputs(), m.output.size-first)
 		for i, t := range w.tokens {
-			logits := w.row(all, i)
-			for pad := size; pad < len(logits); pad++ {
-				logits[pad] = -math.MaxFloat32
-			}
-			if largest := m.kernels.Max(logits); largest > best[i].logit {
-				best[i] = choice{id: int32(first + slices.Index(logits, largest)), logit: largest}
-			}
-			if s := t.sequence; s.details {
-				s.Logits = append(s.Logits, logits[:size]...)
-			}
+			m.rank(&rankings[i], t.sequence, w.row(all, i), first, size)
 		}
 		w.pause()
 	}
 }
 
-// probability returns the softmax of the largest of the logits.
-func probability(largest float32, logits []float32) float32 {
-	const negligible = -20 // Such a term is lost in float32.
-	var sum float64
-	for _, logit := range logits {
-		if difference := logit - largest; difference > negligible {
-			sum += math.Exp(float64(difference))
-		}
+// rank adds a sequence's logits for size candidates, from the first, to its ranking. The rest
+// of logits is padding, which it overwrites.
+func (m *Model) rank(r *ranking, s *Sequence, logits []float32, first, size int) {
+	for pad := size; pad < len(logits); pad++ {
+		logits[pad] = noLogit
 	}
-	return float32(1 / max(sum, 1))
+	r.scan(m.kernels, logits, first)
+	if s.keepsLogits {
+		s.Logits = append(s.Logits, logits[:size]...)
+	}
 }

@@ -28,10 +28,16 @@ type Spec struct {
 	Shortlist func(source []int32) []int32
 	// Start is the decoder's first input, or NoToken for zeros. End ends a source and a translation.
 	Start, End int32
-	// AlignmentLayer is the decoder layer whose cross-attention, averaged over its heads,
-	// aligns the translation with its source.
-	AlignmentLayer int
+	// AlignmentHeads are the heads whose attention aligns a translation with its source. It is
+	// empty if none are known to.
+	AlignmentHeads []Head
+	// AlignsInput says that those heads look at the source of the token that a step reads.
+	// Otherwise they look at the source of the token that it writes.
+	AlignsInput bool
 }
+
+// A Head names one head of the decoder's cross-attention. Both numbers count from 0.
+type Head struct{ Layer, Index int }
 
 // NoToken is the id of a token whose embedding is all zeros.
 const NoToken = -1

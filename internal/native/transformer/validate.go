@@ -24,18 +24,26 @@ func (s *Spec) validate() error {
 		return errors.New("the decoder has no cross-attention")
 	case s.Heads < 1 || s.attentionWidth()%s.Heads != 0:
 		return fmt.Errorf("an attention layer of %d values cannot have %d heads", s.attentionWidth(), s.Heads)
-	case s.AlignmentLayer < 0 || s.AlignmentLayer >= len(s.Decoder.Layers):
-		return fmt.Errorf("the decoder has no layer %d to align by", s.AlignmentLayer+1)
 	case s.End < 0 || int(s.End) >= min(s.Encoder.Embedding.Rows, s.Output.Rows):
 		return fmt.Errorf("the end's id, %d, is not in the vocabulary", s.End)
 	case s.Start < NoToken || int(s.Start) >= s.Output.Rows:
 		return fmt.Errorf("the start's id, %d, is not in the vocabulary", s.Start)
 	}
 	return cmp.Or(
+		s.validateAlignmentHeads(),
 		within("the encoder", s.validateStack(s.Encoder, false)),
 		within("the decoder", s.validateStack(s.Decoder, true)),
 		within("the output layer", s.Output.validate(s.Decoder.Embedding.Rows, s.width())),
 	)
+}
+
+func (s *Spec) validateAlignmentHeads() error {
+	for _, h := range s.AlignmentHeads {
+		if h.Layer < 0 || h.Layer >= len(s.Decoder.Layers) || h.Index < 0 || h.Index >= s.Heads {
+			return fmt.Errorf("the decoder has no head %d in layer %d to align by", h.Index+1, h.Layer+1)
+		}
+	}
+	return nil
 }
 
 func (s *Spec) validateStack(stack Stack, isDecoder bool) error {

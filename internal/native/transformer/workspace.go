@@ -18,7 +18,7 @@ type Workspace struct {
 	mixed      []float32 // the input of its second product
 	scores     []float32
 	shortlists []*kernel.Selection
-	best       []choice
+	rankings   []ranking
 	quantized  kernel.Quantized
 	sparse     kernel.Sparse
 }
