@@ -9,6 +9,8 @@ import (
 	"github.com/tarry/tarry/internal/native/align"
 	"github.com/tarry/tarry/internal/native/checkpoint"
 	"github.com/tarry/tarry/internal/native/codec"
+	"github.com/tarry/tarry/internal/native/guard"
+	"github.com/tarry/tarry/internal/native/numeral"
 	"github.com/tarry/tarry/internal/native/transformer"
 	"github.com/tarry/tarry/internal/warning"
 )
@@ -57,11 +59,11 @@ type row struct {
 	// rank orders rows, the lowest first.
 	rank int64
 
-	source    codec.Source
-	tokens    int // of the source, with its prefix and end
-	maxOutput int
-	sequence  *transformer.Sequence
-	aligner   *align.Aligner // nil if the model does not align
+	source   codec.Source
+	tokens   int // of the source, with its prefix and end
+	sequence *transformer.Sequence
+	guard    *guard.Guard
+	aligner  *align.Aligner // nil if the model does not align
 }
 
 // newRow returns the row for a request. If that needs no translating or cannot be
@@ -85,22 +87,33 @@ func newRow(m *model, req Request, answer func(Result)) *row {
 		return nil
 	}
 	r := &row{
-		Request:   req,
-		model:     m,
-		answer:    answer,
-		source:    source,
-		tokens:    len(ids),
-		maxOutput: min(outputLimit(len(source.IDs)), m.maxTokens),
-		sequence:  m.network.NewSequence(ids, false),
+		Request:  req,
+		model:    m,
+		answer:   answer,
+		source:   source,
+		tokens:   len(ids),
+		sequence: m.network.NewSequence(ids, false),
 	}
+	r.guard = r.newGuard(min(outputLimit(len(source.IDs)), m.maxTokens))
 	if m.Aligns {
 		r.aligner = align.New(req.Text, source.Spans)
 	}
 	return r
 }
 
+func (r *row) newGuard(maxTokens int) *guard.Guard {
+	return guard.New(guard.Config{
+		Source:         numeral.Text{Text: r.Text, Language: r.Source},
+		SourceIDs:      r.source.IDs,
+		TargetLanguage: r.Target,
+		Vocabulary:     r.model.codec.Target,
+		End:            r.model.network.End(),
+		MaxTokens:      maxTokens,
+	})
+}
+
 // outputLimit returns how many tokens a translation may have, which stops a model that
-// repeats itself. No German or French reference in the NTREX test set exceeds three times
+// rambles. No German or French reference in the NTREX test set exceeds three times
 // its source's tokens by more than 8.
 func outputLimit(sourceTokens int) int { return 3*sourceTokens + 16 }
 
@@ -121,17 +134,30 @@ func (r *row) level() int {
 	return level
 }
 
-// advance takes note of the token that was just decoded. If that was the last, it returns the result.
+// advance lets the guard choose the token of the step that was just decoded. If that was the
+// last, it returns the result.
 func (r *row) advance() (_ Result, isDone bool) {
-	r.followAttention()
+	id, action := r.guard.Next(r.sequence.Choices)
 	ids := r.sequence.Output
-	if ids[len(ids)-1] == r.model.network.End() {
+	ids[len(ids)-1] = id
+	r.followAttention()
+	switch action {
+	case guard.Finish:
 		return r.result(ids[:len(ids)-1]), true
-	}
-	if len(ids) == r.maxOutput {
+	case guard.CutShort:
 		return r.result(ids, warningCutShort), true
+	case guard.Restart:
+		r.restart()
 	}
 	return Result{}, false
+}
+
+// restart drops the translation so far. The source stays encoded.
+func (r *row) restart() {
+	r.sequence.Restart()
+	if r.aligner != nil {
+		r.aligner.Reset()
+	}
 }
 
 func (r *row) result(ids []int32, warnings ...warning.Warning) Result {
@@ -139,7 +165,7 @@ func (r *row) result(ids []int32, warnings ...warning.Warning) Result {
 	if r.source.HasUnknown || target.HasUnknown {
 		warnings = append(warnings, warningUnknown)
 	}
-	result := Result{Text: target.Text, Warnings: warnings}
+	result := Result{Text: target.Text, Warnings: append(warnings, r.qualityWarnings()...)}
 	if r.Align && r.aligner != nil {
 		result.Alignments = r.aligner.Links(target)
 	}

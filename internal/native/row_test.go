@@ -52,12 +52,12 @@ func TestATranslationThatRunsOnIsCutShort(t *testing.T) {
 	m := tiny(t)
 	r := newRig(t)
 	o := r.submit(m, english(m, long, 0))
-	o.row.maxOutput = 2
+	o.row.guard = o.row.newGuard(2)
 	r.await(t, o)
 	if whole := alone(t, m, english(m, long, 0)).Text; o.Text == "" || o.Text == whole || !strings.HasPrefix(whole, o.Text) {
 		t.Errorf("got %q, want the start of %q", o.Text, whole)
 	}
-	if !slices.Equal(o.Warnings, []warning.Warning{warningCutShort}) {
+	if !slices.Contains(o.Warnings, warningCutShort) {
 		t.Errorf("the warnings are %v", o.Warnings)
 	}
 }

@@ -44,3 +44,10 @@ func (s *Sequence) Release() {
 	s.cross.release()
 	s.self.release()
 }
+
+// Restart drops the output, so that the next step decodes the first token again.
+func (s *Sequence) Restart() {
+	s.Output = s.Output[:0]
+	s.self.release()
+	clear(s.cells)
+}
