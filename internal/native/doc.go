@@ -12,5 +12,6 @@
 //   - A cancelled row leaves before its next token.
 //
 // Below this package, checkpoint reads a model's files, codec turns text into ids and back,
-// transformer has the layers, and kernel has the arithmetic.
+// transformer has the layers, and kernel has the arithmetic. Package guard chooses each row's
+// tokens, with numeral to check its numbers, and align follows its attention.
 package native

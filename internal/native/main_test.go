@@ -18,8 +18,9 @@ func TestMain(m *testing.M) {
 }
 
 var (
-	tiny    = published(func(ctx context.Context) (string, error) { return testmodel.Bergamot(ctx, "enpt") })
-	t5Small = published(testmodel.T5)
+	tiny          = published(func(ctx context.Context) (string, error) { return testmodel.Bergamot(ctx, "enpt") })
+	tinyToEnglish = published(func(ctx context.Context) (string, error) { return testmodel.Bergamot(ctx, "pten") })
+	t5Small       = published(testmodel.T5)
 )
 
 // published returns a function that loads a real model, once for all tests.

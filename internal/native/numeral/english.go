@@ -13,10 +13,10 @@ import (
 const English = "en"
 
 // englishWords has the words that a translation may give as digits.
-var englishWords = func() map[string]int {
-	words := map[string]int{"zero": 0, "once": 1, "twice": 2, "dozen": 12, "noon": 12, "midday": 12, "midnight": 24, "sept": 9}
+var englishWords = func() map[string]int64 {
+	words := map[string]int64{"zero": 0, "once": 1, "twice": 2, "dozen": 12, "noon": 12, "midday": 12, "midnight": 24, "sept": 9}
 	for _, series := range []struct {
-		first, step int
+		first, step int64
 		words       string
 	}{
 		{1, 1, "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"},
@@ -29,7 +29,7 @@ var englishWords = func() map[string]int {
 		{1, 1, "jan feb mar apr may jun jul aug sep oct nov dec"},
 	} {
 		for i, word := range strings.Fields(series.words) {
-			words[word] = series.first + i*series.step
+			words[word] = series.first + int64(i)*series.step
 		}
 	}
 	return words
@@ -56,29 +56,52 @@ const maxSpelled = 1e4
 // value of each, and the total so far, since "twenty five" may also be two numbers.
 func englishValues(text string) (values []value) {
 	add := func(n int64) { values = append(values, value{whole: strconv.FormatInt(n, 10)}) }
-	var total, group int64 // group is the part since the last scale above a hundred
+	var s spelledNumber
 	for _, word := range strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }) {
 		n, isNumber := englishWords[word]
 		scale := englishScales[word]
 		switch {
-		case word == "and":
-			continue
+		case word == "and" || word == "a":
+		case word == "half":
+			s.hasHalf = true
+			values = append(values, value{whole: strconv.FormatInt(s.group, 10), fraction: "5"})
 		case isNumber:
-			add(int64(n))
-			// A word that cannot go on from the last starts a number, as in "first twenty-five".
-			if group%100 != 0 && (n >= 10 || group%10 != 0) {
-				total, group = 0, 0
-			}
-			group += int64(n)
-		case scale == 0 || group > maxSpelled:
-			total, group = 0, 0
-			continue
-		case word == "hundred":
-			group = max(group, 1) * scale
+			s.add(n)
+			add(n)
+			add(s.total + s.group)
+		case scale > 0 && s.group <= maxSpelled:
+			s.multiply(scale)
+			add(s.total + s.group)
 		default:
-			total, group = total+max(group, 1)*scale, 0
+			s = spelledNumber{}
 		}
-		add(total + group)
 	}
 	return values
+}
+
+// A spelledNumber is the words of a number that have been read so far.
+type spelledNumber struct {
+	// total is the part up to the last scale above a hundred, and group is the rest.
+	total, group int64
+	hasHalf      bool
+}
+
+// add reads a word below a hundred. One that cannot go on from the last starts a new number, as
+// in "the first twenty".
+func (s *spelledNumber) add(n int64) {
+	if s.group%100 != 0 && (n >= 10 || s.group%10 != 0) {
+		*s = spelledNumber{}
+	}
+	s.group += n
+}
+
+func (s *spelledNumber) multiply(scale int64) {
+	product := max(s.group, 1) * scale
+	if s.hasHalf {
+		product = s.group*scale + scale/2
+	}
+	s.group, s.hasHalf = product, false
+	if scale > 100 {
+		s.total, s.group = s.total+product, 0
+	}
 }

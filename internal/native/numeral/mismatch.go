@@ -2,6 +2,7 @@ package numeral
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -23,7 +24,7 @@ var myriadPattern = regexp.MustCompile(`\pN ?[百千万萬億亿兆백천만억�
 // follow from one. It looks only at ASCII digits in the target, and passes a sentence that
 // counts in myriads.
 func Mismatches(source, target Text) []Mismatch {
-	if !strings.ContainsFunc(target.Text, isDigit) || myriadPattern.MatchString(source.Text) || myriadPattern.MatchString(target.Text) {
+	if hasOnlyCopies(source.Text, target.Text) || myriadPattern.MatchString(source.Text) || myriadPattern.MatchString(target.Text) {
 		return nil
 	}
 	origins := findOrigins(source, tellsTime(source.Text) || tellsTime(target.Text))
@@ -44,6 +45,18 @@ func Mismatches(source, target Text) []Mismatch {
 		mismatches = append(mismatches, m)
 	}
 	return mismatches
+}
+
+// hasOnlyCopies reports whether the source spells each of the target's numerals the same way.
+// That is the usual case, and is much cheaper to tell than what the numerals mean.
+func hasOnlyCopies(source, target string) bool {
+	if !strings.ContainsFunc(target, isDigit) {
+		return true
+	}
+	originals := numeralPattern.FindAllString(source, -1)
+	return !slices.ContainsFunc(numeralPattern.FindAllString(target, -1), func(text string) bool {
+		return !slices.Contains(originals, text)
+	})
 }
 
 // closestUnused returns the unused origin that n most likely stands for, or nil.

@@ -47,6 +47,8 @@ func TestANumberMayBeWrittenAnotherWay(t *testing.T) {
 		{"twelve", "12"},
 		{"the first twenty-five", "die ersten 25"},
 		{"two hundred and five thousand", "205.000 oder 205 Tausend"},
+		{"half a million", "500.000"},
+		{"two and a half million", "2,5 Millionen"},
 		{"30 m²", "30 m2"},
 		{"١٢ and ３４", "12 und 34"},
 	} {
