@@ -6,8 +6,11 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/tarry/tarry/internal/native/align"
 	"github.com/tarry/tarry/internal/native/checkpoint"
 	"github.com/tarry/tarry/internal/native/codec"
+	"github.com/tarry/tarry/internal/native/guard"
+	"github.com/tarry/tarry/internal/native/numeral"
 	"github.com/tarry/tarry/internal/native/transformer"
 	"github.com/tarry/tarry/internal/warning"
 )
@@ -26,7 +29,7 @@ type Request struct {
 	Text           string
 	// Patience is how many later requests may pass this one. It is negative for an urgent one.
 	Patience int32
-	// Align asks for the result's alignments, which take time and do not change its text.
+	// Align asks for the result's alignments. That never changes its text or its warnings.
 	Align bool
 }
 
@@ -34,16 +37,15 @@ type Request struct {
 type Result struct {
 	Text     string
 	Warnings []warning.Warning
-	// Alignments has an entry for each token of the text, if the request asked.
+	// Alignments has an entry for each token of the text that aligns to something, in order, if
+	// the request asked and the model aligns.
 	Alignments []Alignment
 	// Err, if set, is why there is no translation.
 	Err error
-
-	details *details // nil unless the request wants them and a model ran
 }
 
 // An Alignment says that a span of a translation comes from a span of its source.
-type Alignment struct{ Source, Target codec.Span }
+type Alignment = align.Link
 
 func failure(err error) Result { return Result{Err: err} }
 
@@ -57,11 +59,11 @@ type row struct {
 	// rank orders rows, the lowest first.
 	rank int64
 
-	source    codec.Source
-	tokens    int // of the source, with its prefix and end
-	maxOutput int
-	sequence  *transformer.Sequence
-	details   *details
+	source   codec.Source
+	tokens   int // of the source, with its prefix and end
+	sequence *transformer.Sequence
+	guard    *guard.Guard
+	aligner  *align.Aligner // nil if the model does not align
 }
 
 // newRow returns the row for a request. If that needs no translating or cannot be
@@ -72,7 +74,7 @@ func newRow(m *model, req Request, answer func(Result)) *row {
 		answer(failure(fmt.Errorf("the model does not translate %s-%s", req.Source, req.Target)))
 		return nil
 	}
-	source := m.codec.Encode(req.Text, req.Align)
+	source := m.codec.Encode(req.Text, m.Aligns)
 	if len(source.IDs) == 0 {
 		// Given nothing, a model makes a sentence up.
 		answer(Result{Text: req.Text})
@@ -85,22 +87,33 @@ func newRow(m *model, req Request, answer func(Result)) *row {
 		return nil
 	}
 	r := &row{
-		Request:   req,
-		model:     m,
-		answer:    answer,
-		source:    source,
-		tokens:    len(ids),
-		maxOutput: min(outputLimit(len(source.IDs)), m.maxTokens),
-		sequence:  m.network.NewSequence(ids, req.Align),
+		Request:  req,
+		model:    m,
+		answer:   answer,
+		source:   source,
+		tokens:   len(ids),
+		sequence: m.network.NewSequence(ids, false),
 	}
-	if req.Align {
-		r.details = &details{source: source.Spans}
+	r.guard = r.newGuard(min(outputLimit(len(source.IDs)), m.maxTokens))
+	if m.Aligns {
+		r.aligner = align.New(req.Text, source.Spans)
 	}
 	return r
 }
 
+func (r *row) newGuard(maxTokens int) *guard.Guard {
+	return guard.New(guard.Config{
+		Source:         numeral.Text{Text: r.Text, Language: r.Source},
+		SourceIDs:      r.source.IDs,
+		TargetLanguage: r.Target,
+		Vocabulary:     r.model.codec.Target,
+		End:            r.model.network.End(),
+		MaxTokens:      maxTokens,
+	})
+}
+
 // outputLimit returns how many tokens a translation may have, which stops a model that
-// repeats itself. No German or French reference in the NTREX test set exceeds three times
+// rambles. No German or French reference in the NTREX test set exceeds three times
 // its source's tokens by more than 8.
 func outputLimit(sourceTokens int) int { return 3*sourceTokens + 16 }
 
@@ -121,19 +134,30 @@ func (r *row) level() int {
 	return level
 }
 
-// advance takes note of the token that was just decoded. If that was the last, it returns the result.
+// advance lets the guard choose the token of the step that was just decoded. If that was the
+// last, it returns the result.
 func (r *row) advance() (_ Result, isDone bool) {
+	id, action := r.guard.Next(r.sequence.Choices)
 	ids := r.sequence.Output
-	if ids[len(ids)-1] == r.model.network.End() {
+	ids[len(ids)-1] = id
+	r.followAttention()
+	switch action {
+	case guard.Finish:
 		return r.result(ids[:len(ids)-1]), true
-	}
-	if r.details != nil {
-		r.details.add(r.sequence)
-	}
-	if len(ids) == r.maxOutput {
+	case guard.CutShort:
 		return r.result(ids, warningCutShort), true
+	case guard.Restart:
+		r.restart()
 	}
 	return Result{}, false
+}
+
+// restart drops the translation so far. The source stays encoded.
+func (r *row) restart() {
+	r.sequence.Restart()
+	if r.aligner != nil {
+		r.aligner.Reset()
+	}
 }
 
 func (r *row) result(ids []int32, warnings ...warning.Warning) Result {
@@ -141,11 +165,9 @@ func (r *row) result(ids []int32, warnings ...warning.Warning) Result {
 	if r.source.HasUnknown || target.HasUnknown {
 		warnings = append(warnings, warningUnknown)
 	}
-	result := Result{Text: target.Text, Warnings: warnings, details: r.details}
-	for i, span := range target.Spans {
-		token := &r.details.target[i]
-		token.span = span
-		result.Alignments = append(result.Alignments, Alignment{Source: r.details.source[token.alignment], Target: span})
+	result := Result{Text: target.Text, Warnings: append(warnings, r.qualityWarnings()...)}
+	if r.Align && r.aligner != nil {
+		result.Alignments = r.aligner.Links(target)
 	}
 	return result
 }
