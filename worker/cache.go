@@ -47,7 +47,7 @@ func newCache(maxBytes int) *cache {
 func sizeOf(key cacheKey, r Result) int {
 	size := entryOverheadBytes + len(key.Text) + len(r.Text) + len(r.Alignments)*int(unsafe.Sizeof(Alignment{}))
 	for _, s := range slices.Concat(r.Warnings, r.WarningCodes) {
-		size += len(s)
+		size += int(unsafe.Sizeof(s)) + len(s)
 	}
 	return size
 }

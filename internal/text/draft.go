@@ -19,7 +19,7 @@ const maxHalvings = 2
 type Draft struct {
 	sentences []string
 	markup    map[int32]*markup // of the sentences whose tags are placed by alignment
-	isEnglish bool
+	direction direction
 	asked     []task // the current round
 	next      []task // the next round
 	done      []translatedPart
@@ -55,13 +55,13 @@ type Traits struct {
 	Alphabet *Alphabet
 	// Aligns says that it can align a translation with its source.
 	Aligns bool
-	// IsFromEnglish says that the sentences are in English.
-	IsFromEnglish bool
+	// IsFromEnglish and IsIntoEnglish say which side of it is English, if any.
+	IsFromEnglish, IsIntoEnglish bool
 }
 
 // NewDraft starts a translation.
 func NewDraft(sentences []string, model Traits) *Draft {
-	d := &Draft{sentences: sentences, isEnglish: model.IsFromEnglish}
+	d := &Draft{sentences: sentences, direction: direction{model.IsFromEnglish, model.IsIntoEnglish}}
 	for i, s := range sentences {
 		whole := wholeSegment(s)
 		if model.Aligns {
@@ -167,12 +167,13 @@ func (d *Draft) Answer(i int, answer Answer) (broken string) {
 	}
 	input := t.modelInput(back)
 
-	// Placeholders have digits too, so they are blanked out before the numbers are compared.
-	numbers := checkNumbers(t.withoutPlaceholders(input), t.withoutPlaceholders(answer.Text), d.isEnglish)
-	if mended, ok := numbers.repair(answer.Text, repaired); ok {
-		answer.Text, numbers = mended, numberCheck{}
+	fault := findJunk(input, answer)
+	if fault.Text == "" {
+		answer.Text, fault = t.checkNumbers(input, answer.Text, d.direction, repaired)
 	}
-	fault := findFault(input, answer, numbers)
+	if fault.Text == "" && isFarShorter(input, answer.Text) {
+		fault = warnShort
+	}
 	if fault.Code == warning.Untranslated {
 		broken = input
 	}
@@ -220,7 +221,7 @@ func (d *Draft) retryLostNames(t task, translation string) bool {
 	if t.hasNames {
 		return false
 	}
-	lost := t.lostNames(translation, d.isEnglish)
+	lost := t.lostNames(translation, d.direction.isFromEnglish)
 	if lost == nil {
 		return false
 	}

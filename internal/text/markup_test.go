@@ -37,8 +37,9 @@ func TestTagsGoOnTheWordsThatComeFromTheirs(t *testing.T) {
 		"inside a parent":  {"A <a><b>red</b> car</a> now.", "A red car now.", "Um:1 carro:3 vermelho:2 já:4.", "Um <a>carro <b>vermelho</b></a> já."},
 		"with punctuation": {"<b>Note:</b> go (<i>now</i>).", "Note: go (now).", "Nota:1 : vá:3 (já:5).", "<b>Nota :</b> vá (<i>já</i>)."},
 		"a copy outweighs its link": {
-			"Ask <b>Anna</b> about <i>1,250</i>.", "Ask Anna about 1,250.", "Frag:1 Anna:3 nach:2 1.250.", "Frag <b>Anna</b> nach <i>1.250</i>.",
+			"Ask <b>Anna</b> about <i>1,250</i>.", "Ask Anna about 1,250.", "Frag:1 Anna:3 nach:3 1.250.", "Frag <b>Anna</b> nach <i>1.250</i>.",
 		},
+		"a name at the end":        {"Os <b>sinos</b> <i>do</i> <u>Harlem</u>", "Os sinos do Harlem", "The:1 bells:2 of:3 Harlem", "The <b>bells</b> <i>of</i> <u>Harlem</u>"},
 		"around a placeholder":     {"Open <a>{file}</a> now.", "Open X1 now.", "Jetzt:3 X1 öffnen:1.", "Jetzt <a>{file}</a> öffnen."},
 		"two words become one":     {"<b>Railway</b> <i>station</i>", "Railway station", "Bahnhofs:2", "<b>Bahn</b><i>hofs</i>"},
 		"part of a word":           {"<b>H</b>ello there.", "Hello there.", "Hallo:1 du:2.", "<b>Hallo</b> du."},
@@ -54,6 +55,19 @@ func TestTagsGoOnTheWordsThatComeFromTheirs(t *testing.T) {
 		o := translateWith([]string{c.source}, Traits{Aligns: true}, aligned(c.answer))
 		if o.translations[0] != c.want || !slices.Equal(o.asked, []string{c.asked}) || len(o.warnings) > 0 {
 			t.Errorf("%s: %q", name, [][]string{o.translations, o.asked, o.warnings})
+		}
+	}
+}
+
+func TestTagsDoNotMoveTheEndsOfSentences(t *testing.T) {
+	for source, want := range map[string][]string{
+		`<b>"Why?"</b> she asked.`:           {`<b>"Why?"</b> she asked.`},
+		`Ask <b>Dr.</b> <i>Lee</i> first.`:   {`Ask <b>Dr.</b> <i>Lee</i> first.`},
+		`It is <b>done.</b> Go <i>on.</i>`:   {`It is <b>done.</b>`, `Go <i>on.</i>`},
+		"It is <b>done.</b>\nnext comes tea": {`It is <b>done.</b>`, "next comes tea"},
+	} {
+		if got := Sentences(source); !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

@@ -43,7 +43,11 @@ func TestPatternsMatchAsOneExpressionWould(t *testing.T) {
 	}
 	all := regexp.MustCompile(strings.Join(alternatives, "|"))
 	parts := append(strings.Split(`a Z é 1 . : / \ @ # % $ _ - [ ] & ; ^`, " "), "www.", "mailto:", "localhost", "://", "txt", "PDF", "--", "1.2.3.4")
+	insideWord := regexp.MustCompile(`[\pL\d.](?:[A-Za-z]:|\\|\.|%[\pL\d_]+%)\\`) // No expression can say "at a word's start".
 	for word := range texttest.Mixtures(parts, 5000, 10) {
+		if insideWord.MatchString(word) {
+			continue
+		}
 		if got, want := slices.Collect(patternMatches(word)), slices.Collect(Span{0, len(word)}.Matches(word, all)); !slices.Equal(got, want) {
 			t.Fatalf("%q: got %v, want %v", word, got, want)
 		}

@@ -55,7 +55,7 @@ func (seg segment) withLookalikes(protected []ProtectedSpan) []ProtectedSpan {
 	return mergeOverlapping(protected)
 }
 
-// withoutPlaceholders overwrites the placeholders in the segment's input or answer, and keeps its length.
+// withoutPlaceholders overwrites the placeholders in the segment's input or answer, whose digits are no numbers. It keeps the length.
 func (seg segment) withoutPlaceholders(s string) string {
 	if len(seg.protected) == 0 {
 		return s

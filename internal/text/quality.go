@@ -23,22 +23,19 @@ var (
 // Below it, a good translation is too often much shorter.
 const minLenToCompare = 80
 
-// findFault returns the worst that is wrong with an answer, or the zero value. If the code is
-// [warning.Untranslated], the answer is of no use.
-func findFault(source string, answer Answer, numbers numberCheck) warning.Warning {
-	from, to := weightedLen(source), weightedLen(answer.Text)
+func isFarShorter(source, translation string) bool {
+	from := weightedLen(source)
+	return from >= minLenToCompare && weightedLen(translation) < from*3/5
+}
+
+// findJunk returns why an answer is of no use, or the zero value.
+func findJunk(source string, answer Answer) warning.Warning {
 	isCutShort := slices.ContainsFunc(answer.Warnings, func(w warning.Warning) bool { return w.Code == warning.CutShort })
 	switch {
 	case !hasContent(answer.Text):
 		return warnEmpty
-	case isCutShort, to > 3*from+60, isLoop(source, answer.Text):
+	case isCutShort, weightedLen(answer.Text) > 3*weightedLen(source)+60, isLoop(source, answer.Text):
 		return warnLoop
-	case len(numbers.extra) > 0:
-		return warnInvented
-	case len(numbers.missing) > 0:
-		return warnNumber
-	case from >= minLenToCompare && to < from*3/5:
-		return warnShort
 	}
 	return warning.Warning{}
 }

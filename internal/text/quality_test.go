@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/tarry/tarry/internal/warning"
 )
@@ -49,7 +50,7 @@ func TestGoodAnswersPassAsTheyAre(t *testing.T) {
 		"Pay 1,000,000,000 now.":   "Zahle 1 000 000 000 jetzt.",
 		"In 2018 500 came.":        "2018 kamen 500.",
 		"Buy twelve eggs.":         "Kauf 12 Eier.",
-		"Buy 2 eggs.":              "Kauf zwei Eier.",
+		"In the 19th century.":     "Au XIXe siècle.",
 		"Come at 3 p.m. today.":    "Komm heute um 15 Uhr.",
 		"Come at 7:30 pm.":         "Viens à 19h30.",
 		"Come at 7.30pm.":          "Komm um 19:30 Uhr.",
@@ -96,12 +97,28 @@ func TestANumberThatCannotBePutBackIsNeverSilent(t *testing.T) {
 	}
 }
 
-func FuzzNumbers(f *testing.F) {
-	f.Add("1,250.50 at 7:30pm, 12 500", "1.250,50 um 19h30, 12.500")
-	f.Fuzz(func(t *testing.T, source, translation string) {
-		if c := checkNumbers(source, source, true); len(c.missing)+len(c.extra) > 0 {
-			t.Errorf("a text's numbers differ from its own: %v", c)
+func TestOnlyALongerSourceMayHaveSpelledANumberInALanguageThatWeCannotRead(t *testing.T) {
+	for _, c := range [][3]string{
+		{"Compre doze ovos.", "Buy 12 eggs.", "Buy 12 eggs."},
+		{"Compre 2 ovos.", "Buy two eggs.", "Buy two eggs."},
+		{"三百六十五天", "365 days", "365 days"},
+		{"Capítulo", "Chapter 1", "Capítulo"},
+		{"Compre doze ovos.", "Buy 1987 eggs.", "Compre doze ovos."},
+	} {
+		o := translateWith([]string{c[0]}, Traits{IsIntoEnglish: true}, func(string) Answer { return Answer{Text: c[1]} })
+		if o.translations[0] != c[2] || (len(o.warnings) == 0) != (c[1] == c[2]) {
+			t.Errorf("%q: %+v", c[1], o)
 		}
-		checkNumbers(source, translation, false).repair(translation, nil)
+	}
+}
+
+func FuzzNumbers(f *testing.F) {
+	f.Add("It is 1,250.50 at 7:30pm, 12 500 {a}", "1.250,05 um 19h30, 12.500 X1")
+	f.Fuzz(func(t *testing.T, source, answer string) {
+		if utf8.ValidString(source) && utf8.ValidString(answer) {
+			if o := translate([]string{source}, nil, always(answer)); !utf8.ValidString(o.translations[0]) || o.rounds > 6 {
+				t.Errorf("%+v", o)
+			}
+		}
 	})
 }

@@ -30,9 +30,11 @@ func SplitSeq(s string, protected []ProtectedSpan) iter.Seq[Span] {
 			start := chunk.Start
 			for boundaries := sentences.FromString(chunk.Of(masked)); boundaries.Next(); {
 				end := chunk.Start + boundaries.End()
-				if end < chunk.End && continues(boundaries.Value(), masked[end:chunk.End]) {
+				next := whole.afterTags(end)
+				if end <= start || next < chunk.End && continues(boundaries.Value(), masked[next:chunk.End]) {
 					continue
 				}
+				end = min(whole.afterClosingTags(end), chunk.End)
 				if sentence := whole.sentence(Span{start, end}); sentence.hasProse() && !yield(sentence.Span) {
 					return
 				}
@@ -40,6 +42,36 @@ func SplitSeq(s string, protected []ProtectedSpan) iter.Seq[Span] {
 			}
 		}
 	}
+}
+
+// maxTagsSkipped keeps the search for a sentence's end linear.
+const maxTagsSkipped = 16
+
+func (seg segment) protectedFrom(position int) []ProtectedSpan {
+	rest := Within(seg.protected, Span{position, seg.End})
+	return rest[:min(len(rest), maxTagsSkipped)]
+}
+
+// afterTags skips the tags at a position, and a space after each, so that tags do not decide where sentences end.
+func (seg segment) afterTags(position int) int {
+	for _, p := range seg.protectedFrom(position) {
+		if p.Start != position || p.Kind != OpenTag && p.Kind != CloseTag {
+			break
+		}
+		position = seg.End - len(strings.TrimPrefix(seg.text[p.End:seg.End], " "))
+	}
+	return position
+}
+
+// afterClosingTags skips the closing tags at a position, which belong to the sentence before them.
+func (seg segment) afterClosingTags(position int) int {
+	for _, p := range seg.protectedFrom(position) {
+		if p.Start != position || p.Kind != CloseTag {
+			break
+		}
+		position = p.End
+	}
+	return position
 }
 
 // Sentences returns the text of each span that [Split] finds.

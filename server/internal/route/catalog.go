@@ -64,7 +64,7 @@ func (c *Catalog) Update(engines []worker.Status) {
 				// The pool has refused any offer whose tags do not parse.
 				source, _ := tags.Parse(p.Source)
 				target, _ := tags.Parse(p.Target)
-				traits.IsFromEnglish = source.Broad() == lang.English
+				traits.IsFromEnglish, traits.IsIntoEnglish = source.Broad() == lang.English, target.Broad() == lang.English
 				step := &Step{Model: m.Name, Pair: p, Traits: traits, source: source, target: target}
 				t.into[target.Broad()] = append(t.into[target.Broad()], step)
 			}
