@@ -56,6 +56,7 @@ func TestDraft(t *testing.T) {
 		"they may move":                        {"Give %s to {b}.", replacing("X1", "X2", "X2", "X1"), "Give {b} to %s.", nil, ""},
 		"tags hug their words":                 {"A <b>big</b> dog.", strings.ToUpper, "A <b>BIG</b> DOG.", []string{"A [1] big [2] dog."}, ""},
 		"outer tags and emoji are not shown":   {"<i>Good day</i> 🎂", strings.ToUpper, "<i>GOOD DAY</i> 🎂", []string{"Good day"}, ""},
+		"an emoji between words is one":        {"I do not ❤️ it.", strings.ToUpper, "I DO NOT ❤️ IT.", []string{"I do not X1 it."}, ""},
 		"unreadable words are kept":            {"Mr. Dvořák met 東京 ~5.", strings.ToUpper, "MR. Dvořák MET 東京 ~5.", []string{"Mr. X1 met X2 5."}, ""},
 		"what looks like a placeholder is one": {"Use X2 or [1] in {a}.", strings.ToUpper, "USE X2 OR [1] IN {a}.", []string{"Use X1 or X2 in X3."}, ""},
 		"a lost one gets another style":        {"Open %s now.", replacing("X1", "it"), "Open %s now.", []string{"Open X1 now.", "Open [1] now."}, ""},

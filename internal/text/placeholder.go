@@ -30,6 +30,14 @@ func (g group) isWord() bool {
 	return slices.ContainsFunc(g, func(p ProtectedSpan) bool { return p.Kind == Word })
 }
 
+// isBetweenWords reports whether a group is one decoration that stands as a word does, like the
+// heart in "I do not ❤️ it". A model that takes it for a footnote garbles the grammar around it.
+func (seg segment) isBetweenWords(g group) bool {
+	before, hasSpaceBefore := strings.CutSuffix(seg.text[seg.Start:g[0].Start], " ")
+	after, hasSpaceAfter := strings.CutPrefix(seg.text[g[0].End:seg.End], " ")
+	return len(g) == 1 && g[0].Kind == Decoration && hasSpaceBefore && hasSpaceAfter && inWord(last(before)) && inWord(first(after))
+}
+
 func (seg segment) groups() (groups []group) {
 	start := 0
 	for i, p := range seg.protected {
@@ -81,7 +89,7 @@ func (seg segment) withPlaceholders(style placeholderStyle, back *offsetMap) str
 	end := seg.Start
 	for i, g := range seg.groups() {
 		span, affixes := g.span(), style.other
-		if g.isWord() {
+		if g.isWord() || seg.isBetweenWords(g) {
 			affixes = style.word
 		}
 		write(seg.text[end:span.Start], Span{end, span.Start})
