@@ -166,8 +166,12 @@ func sendHeaders(ctx context.Context, f *flood, _ string) {
 	for id := uint32(1); err == nil; id += 2 {
 		block.Reset()
 		for _, field := range [][2]string{
-			{":method", "POST"}, {":scheme", "http"}, {":path", "/grpc.health.v1.Health/Check"}, {":authority", "a"},
-			{"content-type", "application/grpc"}, {"grpc-timeout", "1H"},
+			{":method", "POST"},
+			{":scheme", "http"},
+			{":path", "/grpc.health.v1.Health/Check"},
+			{":authority", "a"},
+			{"content-type", "application/grpc"},
+			{"grpc-timeout", "1H"},
 		} {
 			_ = encoder.WriteField(hpack.HeaderField{Name: field[0], Value: field[1]}) // A buffer cannot fail.
 		}

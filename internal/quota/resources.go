@@ -14,7 +14,8 @@ const Anonymous = "(anonymous)"
 const (
 	// CallBytes is the charge for an open call or stream. It covers goroutines, what gRPC buffers in
 	// each direction, and a message of up to SmallMessageBytes.
-	CallBytes         = 128 << 10
+	CallBytes = 128 << 10
+	// SmallMessageBytes is the size beyond which a message needs a charge of its own.
 	SmallMessageBytes = 32 << 10
 	// LongTextBytes is the length beyond which a text is parsed through [Resources.Parse]. So much
 	// takes about a quarter of a millisecond.

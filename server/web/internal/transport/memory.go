@@ -112,7 +112,7 @@ func (r *Request) readCharged(h *quota.Hold, from io.Reader, maxBytes int) ([]by
 	for {
 		n, err := from.Read(buffer[len(buffer):cap(buffer)])
 		buffer = buffer[:len(buffer)+n]
-		if err == io.EOF { //nolint:errorlint // A WebSocket wraps the EOF of a connection that breaks within a message.
+		if err == io.EOF { // A WebSocket wraps the EOF of a connection that breaks within a message.
 			return buffer, nil
 		}
 		if err != nil {
