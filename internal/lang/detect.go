@@ -1,22 +1,23 @@
 package lang
 
 import (
+	"math"
 	"slices"
 	"strings"
-	"sync"
-
-	"github.com/RadhiFadlillah/whatlanggo"
+	"unicode"
 )
 
 // IsAuto reports whether a source asks for detection.
 func IsAuto(source string) bool { return strings.EqualFold(source, "auto") }
 
-// minConfidence is the confidence below which the detector is wrong more often than taking
-// the text for English is.
-const minConfidence = 0.1
-
-// shortTextBytes is the length of a text so short that the detector may be sure of nonsense, such as that "Sí." is Yoruba.
-const shortTextBytes = 24
+const (
+	// servedOdds is how much likelier a served language is than another, before the text is read.
+	servedOdds = 20
+	// englishOdds is how much likelier again English is. It settles the texts that say next to nothing.
+	englishOdds = 2
+	// sureProbability is what a language that is not served needs, since the request then fails.
+	sureProbability = 0.8
+)
 
 // Detect returns the language of some prose. If the detector is sure, that may be any
 // language. Otherwise it is the likeliest of served, which must not be empty.
@@ -25,57 +26,66 @@ func Detect(prose string, served []Tag) Tag {
 	return tag
 }
 
-// Guess is [Detect], and also returns the detector's confidence, from 0 to 1.
+// Guess is [Detect], and also returns the probability that the language is right.
 func Guess(prose string, served []Tag) (Tag, float64) {
-	best := whatlanggo.Detect(prose)
-	if best.IsReliable() {
-		if tag, ok := findDetected(served, best.Lang); ok {
-			return tag, best.Confidence
-		}
-		tag, ok := detectable()[best.Lang]
-		if ok && (len(prose) > shortTextBytes || !slices.ContainsFunc(served, func(t Tag) bool { return t.script == tag.script })) {
-			return tag, best.Confidence
+	prose = normalize(prose)
+	if !strings.ContainsFunc(prose, unicode.IsLetter) {
+		return fallback(served), 0
+	}
+	candidates := score(prose)
+	for i, c := range candidates {
+		if _, ok := findServed(served, c.tag); ok {
+			candidates[i].score += math.Log(servedOdds)
+			if c.tag == English {
+				candidates[i].score += math.Log(englishOdds)
+			}
 		}
 	}
 
-	options := whatlanggo.Options{Whitelist: make(map[whatlanggo.Lang]bool)}
-	for l := range detectable() {
-		if _, ok := findDetected(served, l); ok {
-			options.Whitelist[l] = true
+	var best, bestServed Tag
+	var pBest, pBestServed, pServedScript float64
+	for detected, p := range probabilities(candidates) {
+		if p > pBest && detected != notLanguage {
+			best, pBest = detected, p
+		}
+		if tag, ok := findServed(served, detected); ok && p > pBestServed {
+			bestServed, pBestServed = tag, p
+		}
+		if detected == notLanguage || slices.ContainsFunc(served, detected.sharesScript) {
+			pServedScript += p
 		}
 	}
-	info := whatlanggo.DetectWithOptions(prose, options)
-	tag, ok := findDetected(served, info.Lang)
-	usual := served[max(slices.IndexFunc(served, func(t Tag) bool { return t.Broad() == English }), 0)]
-	if !ok || info.Confidence < minConfidence && tag.script == usual.script {
-		return usual, 0
+
+	// A few letters cannot prove a language, but they do prove a script.
+	isSure := pBest >= sureProbability || 1-pServedScript >= sureProbability
+	if _, ok := findServed(served, best); !ok && isSure {
+		return best, pBest
 	}
-	if info.Lang != best.Lang {
-		return tag, 0 // Being the best of the few served languages proves nothing.
+	if pBestServed == 0 {
+		return fallback(served), 0 // The detector knows none of them.
 	}
-	return tag, best.Confidence
+	return bestServed, pBestServed
 }
 
-// findDetected finds a detected language in tags. The detector cannot tell a language's scripts apart.
-func findDetected(tags []Tag, l whatlanggo.Lang) (Tag, bool) {
-	detected, known := detectable()[l]
-	i := slices.IndexFunc(tags, func(t Tag) bool { return t.Broad() == detected })
+// findServed returns the served tag for a detected language. Failing one in the same script it takes
+// one in another, as a model of Chinese or Serbian mostly reads both of the language's scripts.
+func findServed(served []Tag, detected Tag) (Tag, bool) {
+	i := slices.IndexFunc(served, func(t Tag) bool { return t.Broad() == detected })
 	if i < 0 {
-		i = slices.IndexFunc(tags, func(t Tag) bool { return t.base == detected.base })
+		i = slices.IndexFunc(served, func(t Tag) bool { return t.base == detected.base })
 	}
-	if !known || i < 0 {
+	if i < 0 {
 		return Tag{}, false
 	}
-	return tags[i], true
+	return served[i], true
 }
 
-// detectable returns the tag of each language that the detector knows.
-var detectable = sync.OnceValue(func() map[whatlanggo.Lang]Tag {
-	tags := make(map[whatlanggo.Lang]Tag)
-	for l := range whatlanggo.Langs {
-		if tag, err := Parse(l.Iso6393()); err == nil {
-			tags[l] = tag
-		}
+func (t Tag) sharesScript(other Tag) bool { return t.script == other.script }
+
+// fallback returns the language to assume when the text gives no evidence.
+func fallback(served []Tag) Tag {
+	if english, ok := findServed(served, English); ok {
+		return english
 	}
-	return tags
-})
+	return served[0]
+}

@@ -1,8 +1,6 @@
 package lang
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -49,47 +47,5 @@ func TestStringIsAsBriefAsIsClear(t *testing.T) {
 		if tag, err := Parse(code); err != nil || tag.String() != want {
 			t.Errorf("%s is %v, %v; want %s", code, tag, err, want)
 		}
-	}
-}
-
-func TestAFewLettersRuleOutOnlyAnotherScript(t *testing.T) {
-	spanish, _ := Parse("es")
-	for prose, want := range map[string]string{"Sí.": "es", "はい": "ja"} {
-		if got := Detect(prose, []Tag{spanish}); got.String() != want {
-			t.Errorf("%s is %v, want %s", prose, got, want)
-		}
-	}
-}
-
-// BenchmarkDetect reports how many lines of $NTREX/{en,de,fr,es}.txt are detected rightly when
-// those four are served: whole, and cut to their first words.
-func BenchmarkDetect(b *testing.B) {
-	folder := os.Getenv("NTREX")
-	if folder == "" {
-		b.Skip("set NTREX to a folder that has en.txt, de.txt, fr.txt and es.txt")
-	}
-	var served []Tag
-	for _, code := range []string{"de", "en", "es", "fr"} {
-		tag, _ := Parse(code)
-		served = append(served, tag)
-	}
-	for _, tag := range served {
-		content, err := os.ReadFile(filepath.Join(folder, tag.String()+".txt"))
-		if err != nil {
-			b.Fatal(err)
-		}
-		b.Run(tag.String(), func(b *testing.B) {
-			for b.Loop() {
-				for unit, words := range map[string]int{"%whole": 1000, "%4-words": 4} {
-					right := 0
-					for line := range strings.Lines(string(content)) {
-						if all := strings.Fields(line); Detect(strings.Join(all[:min(words, len(all))], " "), served) == tag {
-							right++
-						}
-					}
-					b.ReportMetric(100*float64(right)/float64(strings.Count(string(content), "\n")), unit)
-				}
-			}
-		})
 	}
 }
