@@ -16,6 +16,8 @@ type Tag struct {
 	base   language.Base
 	script language.Script // the likely one, if the code named none
 	region language.Region // zero, if the code named none
+	// isTwi keeps Twi apart from the rest of Akan, as a region would. NLLB has a token for each.
+	isTwi bool
 }
 
 // Parse reads a BCP 47 tag leniently: "DE", "de_DE" and "deu" are all German.
@@ -23,14 +25,15 @@ func Parse(code string) (Tag, error) {
 	if len(code) > maxCodeBytes {
 		return Tag{}, fmt.Errorf("a language tag has at most %d bytes", maxCodeBytes)
 	}
-	tag, err := language.All.Parse(code)
+	spelled := respell(code)
+	tag, err := language.All.Parse(spelled)
 	base, confidence := tag.Base()
 	if err != nil || confidence != language.Exact {
 		return Tag{}, fmt.Errorf("%q is not a language tag, such as \"de\" or \"pt-BR\"", code)
 	}
-	script, _ := tag.Script()
 	_, _, region := tag.Raw()
-	return Tag{base: base, script: script, region: region}, nil
+	written, _, _ := language.Raw.Make(spelled).Raw()
+	return Tag{base: base, script: scriptOf(tag), region: region, isTwi: written == twi}, nil
 }
 
 // A Cache parses each code once.
@@ -57,7 +60,10 @@ func (t Tag) Broad() Tag { return Tag{base: t.base, script: t.script} }
 // String spells the tag as briefly as is clear: "de" for "deu_Latn", but "zh-Hans" for "zh".
 func (t Tag) String() string {
 	s := t.base.String()
-	if usual, _ := language.Make(s).Script(); t.script != usual || s == "zh" {
+	if t.isTwi {
+		s = twi.String()
+	}
+	if t.script != scriptOf(language.Make(t.base.String())) || s == "zh" {
 		s += "-" + t.script.String()
 	}
 	if t.region != (language.Region{}) {
@@ -82,7 +88,9 @@ func (t Tag) Fit(wanted Tag) Fit {
 	switch {
 	case t.base != wanted.base || t.script != wanted.script:
 		return NoFit
-	case t.region == wanted.region:
+	case t.isTwi && !wanted.isTwi:
+		return OtherRegion
+	case t.region == wanted.region && t.isTwi == wanted.isTwi:
 		return Exact
 	case t.region == language.Region{}:
 		return AnyRegion

@@ -25,6 +25,23 @@ func TestFit(t *testing.T) {
 		{"zh-Hans", "zh-TW", NoFit},
 		{"zh", "zh-Hant", NoFit},
 		{"sr-Latn", "sr", NoFit},
+
+		// As NLLB and OPUS-MT spell them.
+		{"kor-Hang", "ko", Exact},
+		{"pbt-Arab", "ps", Exact},
+		{"quy-Latn", "qu", Exact},
+		{"fuv-Latn", "ff", Exact},
+		{"fuv-Latn", "fuv", Exact},
+		{"prs-Arab", "prs", Exact},
+		{"dik-Latn", "din", Exact},
+		{"arb-Latn", "ar", NoFit},
+		{"twi-Latn", "tw", Exact},
+		{"aka-Latn", "tw", AnyRegion},
+		{"aka-Latn", "ak", Exact},
+		{"twi-Latn", "ak", OtherRegion},
+		{"pob", "pt-BR", Exact},
+		{"por", "pt-BR", AnyRegion},
+		{"jap", "ja", Exact},
 	} {
 		served, err1 := Parse(c.served)
 		wanted, err2 := Parse(c.wanted)
@@ -43,7 +60,10 @@ func TestParseRefusesWhatNamesNoLanguage(t *testing.T) {
 }
 
 func TestStringIsAsBriefAsIsClear(t *testing.T) {
-	for code, want := range map[string]string{"deu_Latn": "de", "arb_Arab": "ar", "zh": "zh-Hans", "zho_Hant": "zh-Hant", "sr-Latn": "sr-Latn", "pt_br": "pt-BR"} {
+	for code, want := range map[string]string{
+		"deu_Latn": "de", "arb_Arab": "ar", "zh": "zh-Hans", "zho_Hant": "zh-Hant", "sr-Latn": "sr-Latn", "pt_br": "pt-BR",
+		"kor_Hang": "ko", "twi_Latn": "tw", "pbt_Arab": "ps", "acm_Arab": "acm",
+	} {
 		if tag, err := Parse(code); err != nil || tag.String() != want {
 			t.Errorf("%s is %v, %v; want %s", code, tag, err, want)
 		}

@@ -47,6 +47,18 @@ func TestLanguagesAreWholeOrUnavailable(t *testing.T) {
 	s.get("/languages").is(all)
 }
 
+func TestLanguagesHaveLibreTranslatesCodes(t *testing.T) {
+	s := startFront(t, Config{})
+	fake := enginetest.NewFakeEngine(t, `{"ready":{"slots":1,"models":[{"name":"m","pairs":[{"source":"no","target":"fil"}]}]}}`)
+	s.attach(fake.Command(), server.Config{})
+	s.get("/languages").has(200, `"code":"nb"`, `"targets":["tl"]`, `"code":"tl"`)
+	s.get("/frontend/settings").has(200, `"target":{"code":"tl"`)
+	s.post("/detect", formType, "q=Jeg+vet+ikke+hvor+han+bor.").has(200, `"language":"nb"`)
+	for _, pair := range []string{"source=nb&target=tl", "source=no&target=fil"} {
+		s.post("/translate", formType, "q=1&"+pair).is(`{"translatedText": "1"}`)
+	}
+}
+
 func TestAClientThatLeavesCancelsItsWork(t *testing.T) {
 	s, fake := serveFakeEngine(t, Config{}, server.Config{})
 	busy := s.doAsync(s.text(`"busy"`))

@@ -67,7 +67,8 @@ func TestAutoJudgesAllTextsTogether(t *testing.T) {
 	auto(english).is(fmt.Sprintf(`{"translatedText": %q, "detectedLanguage": %s}`, strings.ToUpper(english), sure))
 	auto([]string{"Да", english}).has(200, `"ДА"`, `"language":"en"},{"confidence"`)
 	auto("🙂").is(`{"translatedText": "🙂", "detectedLanguage": {"confidence": 0, "language": "en"}}`)
-	auto("Je ne sais pas où est la gare.").has(200, `{"confidence":0,"language":"en"}`) // English is only a fallback.
+	auto("Non.").has(200, `"language":"en"}`) // So few letters prove no other language.
+	auto("Je ne sais pas où est la gare.").has(400, "seems to be in fr")
 	auto(russian).has(400, "seems to be in ru")
 	s.post("/translate", formType, "q=Hi&source=auto&target=ja").has(400, "served: en to de")
 

@@ -33,14 +33,20 @@ var tagOfCode = map[string]string{"pb": "pt-BR", "zt": "zh-Hant"}
 
 func tagOf(code string) string { return cmp.Or(tagOfCode[strings.ToLower(code)], code) }
 
+// codeOfTag has LibreTranslate's codes for the languages that Tarry spells otherwise. Requests may have either.
+var codeOfTag = map[string]string{"no": "nb", "fil": "tl"}
+
+func codeOf(tag string) string { return cmp.Or(codeOfTag[tag], tag) }
+
 // listLanguages includes those that are only targets, since clients look a target up in this list too.
 func listLanguages(r *transport.Request) ([]servedLanguage, error) {
 	pairs, err := r.Pairs(r.Context())
 	targets := make(map[string][]string)
 	for _, p := range pairs {
-		targets[p.GetSource()] = append(targets[p.GetSource()], p.GetTarget())
-		if targets[p.GetTarget()] == nil {
-			targets[p.GetTarget()] = []string{}
+		source, target := codeOf(p.GetSource()), codeOf(p.GetTarget())
+		targets[source] = append(targets[source], target)
+		if targets[target] == nil {
+			targets[target] = []string{}
 		}
 	}
 	var all []servedLanguage
@@ -71,7 +77,7 @@ func serveSettings(w http.ResponseWriter, r *transport.Request) error {
 		"suggestions":          false,
 		"filesTranslation":     true,
 		"supportedFilesFormat": document.Extensions(),
-		"language":             map[string]languageName{"source": {"auto", "Auto Detect"}, "target": nameOf(pairs[0].GetTarget())},
+		"language":             map[string]languageName{"source": {"auto", "Auto Detect"}, "target": nameOf(codeOf(pairs[0].GetTarget()))},
 	})
 	return nil
 }

@@ -27,7 +27,7 @@ type detection struct {
 }
 
 func detectionOf(language string, confidence float64) []detection {
-	return []detection{{math.Round(100 * confidence), language}}
+	return []detection{{math.Round(100 * confidence), codeOf(language)}}
 }
 
 func (a api) serveTranslate(w http.ResponseWriter, r *transport.Request, f *Form) error {

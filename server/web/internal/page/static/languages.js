@@ -3,6 +3,15 @@ import { byId, setText } from "./dom.js";
 
 /** @typedef {{code: string, name: string, targets: string[]}} Language */
 
+/** The list of languages has LibreTranslate's codes for these, where replies have Tarry's. */
+const LISTED_CODES = new Map([
+  ["no", "nb"],
+  ["fil", "tl"],
+]);
+
+/** @param {string} code */
+const listed = (code) => LISTED_CODES.get(code) ?? code;
+
 /** The two pickers, and the button that swaps them. */
 export class Languages {
   #source = byId("source", HTMLSelectElement);
@@ -36,7 +45,7 @@ export class Languages {
 
   /** @param {string} code */
   name(code) {
-    return this.#all.find((l) => l.code === code)?.name ?? code;
+    return this.#all.find((l) => l.code === listed(code))?.name ?? code;
   }
 
   /** Fills the pickers, once the server has a language. What is chosen stays, if it is still served. */
@@ -53,7 +62,7 @@ export class Languages {
     const sources = all.filter((l) => l.targets.length > 0);
     this.#source.replaceChildren(new Option("Detect language", "auto"), ...sources.map((l) => new Option(l.name, l.code)));
     this.#source.disabled = this.#target.disabled = this.#swap.disabled = false;
-    const preferred = navigator.languages.flatMap((tag) => [tag, tag.replace(/-.*/, "")]);
+    const preferred = navigator.languages.flatMap((tag) => [tag, listed(tag.replace(/-.*/, ""))]);
     const kept = source === "auto" || sources.some((l) => l.code === source);
     this.#choose(kept ? source : sources.length === 1 ? sources[0].code : "auto", [target, ...preferred]);
   }
@@ -85,7 +94,7 @@ export class Languages {
   }
 
   #swapSides() {
-    const source = this.source === "auto" ? this.detected : this.source;
+    const source = this.source === "auto" ? listed(this.detected) : this.source;
     if (!source) {
       setText(this.#note, "Choose a language to translate from, or type a phrase, before you swap.");
     } else if (!this.#targetsOf(this.target).some((l) => l.code === source)) {
