@@ -9,8 +9,9 @@ import (
 // asciiPunctuation has the ASCII forms of typographic punctuation. A model whose vocabulary
 // lacks one of these marks was trained on text that had the ASCII form.
 var asciiPunctuation = map[rune]string{
-	'‘': "'", '’': "'", '‚': "'",
-	'“': `"`, '”': `"`, '„': `"`, '«': `"`, '»': `"`,
+	'‘': "'", '’': "'", '‚': "'", '‛': "'", '‹': "'", '›': "'",
+	'“': `"`, '”': `"`, '„': `"`, '«': `"`, '»': `"`, '‟': `"`,
+	'「': `"`, '」': `"`, '『': `"`, '』': `"`,
 	'‐': "-", '‑': "-", '‒': "-", '–': "-", '—': " - ", '―': " - ",
 	'。': ".", '、': ",",
 }

@@ -3,16 +3,15 @@
 import zipfile
 from pathlib import Path, PurePosixPath
 
-from tarry_engine import disk, family, tokenizer
+from tarry_engine import disk, family
 from tarry_engine.errors import UnsupportedModelError
 from tarry_engine.files import Files
-from tarry_engine.manifest import Manifest, Prompt
+from tarry_engine.manifest import ARGOS_TOKENIZERS, Manifest, Prompt
 from tarry_engine.protocol import Pair
 
 METADATA = "metadata.json"
 WEIGHTS = "model"
 
-_TOKENIZERS = ("sentencepiece.model", tokenizer.BPE_FILE)
 _TAGS = {"pb": "pt-BR", "zt": "zh-Hant"}
 
 
@@ -33,7 +32,7 @@ def unpack(package: Path, output: Path) -> None:
 
 def _is_needed(member: zipfile.ZipInfo) -> bool:
     parts = PurePosixPath(member.filename).parts
-    return len(parts) > 1 and parts[1] in (METADATA, WEIGHTS, *_TOKENIZERS)
+    return len(parts) > 1 and parts[1] in (METADATA, WEIGHTS, *ARGOS_TOKENIZERS)
 
 
 def describe(files: Files) -> Manifest:
@@ -45,7 +44,7 @@ def describe(files: Files) -> Manifest:
     pair = Pair(*(_TAGS.get(str(code), str(code)) for code in codes))
 
     files.get(f"{WEIGHTS}/{family.WEIGHTS}")
-    name = files.first(*_TOKENIZERS) or _TOKENIZERS[0]
+    name = files.first(*ARGOS_TOKENIZERS) or ARGOS_TOKENIZERS[0]
     pieces = family.load_tokenizer(files.get(name), pair)
     prefix = metadata.get("target_prefix")
     return Manifest(

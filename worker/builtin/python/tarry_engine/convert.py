@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from tarry_engine import family
+from tarry_engine import family, marian
 from tarry_engine.errors import ConverterNeededError, UnsupportedModelError
 from tarry_engine.files import Files
 
@@ -20,7 +20,7 @@ _WEIGHTS = [
 ]
 # What Transformers reads to make a tokenizer, if it is there.
 _TOKENIZER_FILES = (
-    family.TOKENIZER_CONFIG,
+    marian.TOKENIZER_CONFIG,
     "tokenizer.json",
     "special_tokens_map.json",
     "added_tokens.json",
@@ -52,8 +52,8 @@ def convert(checkpoint: Files, output: Path) -> None:
         for file in converted.iterdir():
             file.rename(output / file.name)
     shutil.copyfile(pieces, output / pieces.name)
-    if checkpoint.has(family.TOKENIZER_CONFIG):
-        shutil.copyfile(checkpoint.get(family.TOKENIZER_CONFIG), output / family.TOKENIZER_CONFIG)
+    for name in filter(checkpoint.has, (marian.TOKENIZER_CONFIG, marian.MODEL_CARD)):
+        shutil.copyfile(checkpoint.get(name), output / name)
 
 
 def _run_converter(checkpoint: Path, output: Path) -> None:

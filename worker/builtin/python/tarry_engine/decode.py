@@ -7,15 +7,18 @@ from typing import Any
 
 import ctranslate2
 
-from tarry_engine.codec import Source
+from tarry_engine.codec import END, UNKNOWN, Source
 from tarry_engine.model import Model
 from tarry_engine.process import keep_thread_state
-from tarry_engine.protocol import Item, Result
+from tarry_engine.protocol import Item, Notice, Result
 
 CANCELLED = Result(error="cancelled")
 
-CUT_SHORT = "the translation ran far longer than its source, and was cut short"
-UNKNOWN_TOKEN = "the model's vocabulary lacks some characters, which are left out"
+CUT_SHORT = Notice("cut_short", "the translation ran far longer than its source, and was cut short")
+UNKNOWN_TOKEN = Notice(
+    "missing_characters", "the model's vocabulary lacks some characters, which are left out"
+)
+COPIED = Notice("untranslated", "the model could not write a word, which is copied from the source")
 
 # A beam search cannot be paused or stopped, so it takes a batch in parts of this many
 # hypotheses. That is about the work of a greedy batch.
@@ -88,6 +91,7 @@ class Run:
         permanent = self.model.permanent
         yield_to_urgent = self.yield_to_urgent
         cancelled = self.cancelled
+        to_copy: list[_Sentence] = []
 
         def on_token(step: ctranslate2.GenerationStepResult) -> bool:
             # This holds the GIL for every token of every replica, so it does little until a
@@ -102,13 +106,18 @@ class Run:
             if step.step >= len(sentence.source.prefix):
                 sentence.output.append(step.token)
             if step.is_last or len(sentence.output) == sentence.cap:
-                self._finish(sentence)
+                if self._needs_copy(sentence):
+                    to_copy.append(sentence)  # That takes a replica, and this call holds one.
+                else:
+                    self._finish(sentence)
                 return True
             return False
 
         # A replica's thread lets go of the callback only after the call has returned. Holding
         # the last reference to an evicted model, it would join itself and abort the process.
         self._run(sentences, beam_size=1, callback=weakref.proxy(on_token))
+        for sentence in to_copy:
+            self._finish(sentence)
 
     def _search(self, sentences: list[_Sentence], beam: int) -> None:
         sentences.sort(key=lambda sentence: sentence.source.text_tokens)
@@ -137,9 +146,37 @@ class Run:
         )
         return results
 
+    def _needs_copy(self, sentence: _Sentence) -> bool:
+        return UNKNOWN in sentence.output and self.model.manifest.is_argos
+
+    def _copy_unknowns(self, sentence: _Sentence) -> list[str]:
+        """Replace each unknown token with the source's token that it attends to, as Argos does.
+
+        The output is forced through the model again, since attention would slow every batch.
+        """
+        source = sentence.source
+        forced = [*source.prefix, *(token for token in sentence.output if token != END)]
+        (result,) = self.model.translator.translate_batch(
+            [source.tokens],
+            target_prefix=[forced],
+            beam_size=1,
+            max_input_length=0,
+            max_decoding_length=len(forced) + 1,
+            return_attention=True,
+        )
+        output = list(sentence.output)
+        own = range(source.text_tokens)  # No prompt comes before them in an Argos model.
+        for i, weights in enumerate(result.attention[0][len(source.prefix) : len(forced)]):
+            if output[i] == UNKNOWN:
+                output[i] = source.tokens[max(own, key=weights.__getitem__)]
+        return output
+
     def _finish(self, sentence: _Sentence) -> None:
-        target = self.model.codec.decode(sentence.source, sentence.output)
+        output = self._copy_unknowns(sentence) if self._needs_copy(sentence) else sentence.output
+        target = self.model.codec.decode(sentence.source, output)
         warnings = []
+        if output != sentence.output:
+            warnings.append(COPIED)
         if not target.complete:
             warnings.append(CUT_SHORT)
         if sentence.source.has_unknown or target.has_unknown:

@@ -1,9 +1,12 @@
 """Downloads a checkpoint's files from the Hugging Face Hub."""
 
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http import HTTPStatus
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +52,23 @@ class Repository(Files):
         return hf_hub_download(
             self.name, name, revision=self.revision, local_dir=self.folder, **options
         )
+
+
+def set_up_proxies() -> None:
+    """Make the environment's SOCKS proxies fit for the hub's client. Call it before any download.
+
+    The client sets up every proxy that is named, and fails on one that it would never use.
+    """
+    for variable, value in os.environ.items():
+        if variable.lower() not in ("all_proxy", "http_proxy", "https_proxy"):
+            continue
+        if value.startswith("socks://"):  # GNOME's settings write that.
+            os.environ[variable] = value.replace("socks", "socks5", 1)
+        if value.startswith("socks") and not find_spec("socksio"):
+            raise DownloadError(
+                f"{variable} names a SOCKS proxy, which these Python packages cannot use: "
+                f"remove {sys.prefix}, so that they are installed anew"
+            )
 
 
 @contextmanager

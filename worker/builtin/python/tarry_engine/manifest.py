@@ -11,6 +11,10 @@ FILE = "tarry.json"
 # Raise this, here and in manifest.go, when folders that exist must be converted again.
 FORMAT = 1
 
+# The names of tokenizers that only one family has.
+T5_TOKENIZER = "spiece.model"
+ARGOS_TOKENIZERS = ("sentencepiece.model", "bpe.model")
+
 
 @dataclass(frozen=True)
 class Prompt:
@@ -34,6 +38,16 @@ class Manifest:
     alphabet: str = ""
     name: str = ""
     revision: str = ""
+
+    @property
+    def is_t5(self) -> bool:
+        """Whether the model is a T5."""
+        return Path(self.tokenizer).name == T5_TOKENIZER
+
+    @property
+    def is_argos(self) -> bool:
+        """Whether the model is from an Argos package."""
+        return Path(self.tokenizer).name in ARGOS_TOKENIZERS
 
     def prompt(self, pair: Pair) -> Prompt | None:
         """Return how to ask for the pair, if the model translates it."""

@@ -4,7 +4,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from tarry_engine import argos, convert, disk, family, hub, t5_config, t5_convert
+from tarry_engine import argos, convert, disk, family, hub, marian, t5_config, t5_convert
 from tarry_engine.errors import UnsupportedModelError
 from tarry_engine.files import Files
 from tarry_engine.manifest import Manifest
@@ -33,6 +33,7 @@ def _with_paths_in(folder: Path, manifest: Manifest) -> Manifest:
 
 def from_hub(name: str, revision: str, output: Path) -> None:
     """Download a model, and convert it if it needs that. Only the result is kept."""
+    hub.set_up_proxies()
     # Inside output, it is on the disk that was checked and is swept up if this is killed.
     with disk.reporting_full(), tempfile.TemporaryDirectory(dir=output) as download:
         files = hub.Repository(Path(download), name, revision)
@@ -56,6 +57,8 @@ def _convert(checkpoint: Files, name: str, output: Path) -> Manifest:
     if (kind := config.get("model_type")) not in convert.MODEL_TYPES:
         raise UnsupportedModelError(f"the model_type in its {family.CONFIG} is {kind!r}")
 
+    if kind == "marian":
+        marian.sources(checkpoint, name)  # It may refuse, which should come before the weights.
     prefixes = t5_config.prefixes(config) if kind == "t5" else None
     if kind == "t5" and checkpoint.has(t5_convert.WEIGHTS_FILE):
         t5_convert.convert(checkpoint, t5_config.parse(config), output)

@@ -52,13 +52,20 @@ class Cancel:
     item: int
 
 
+class Notice(NamedTuple):
+    """A warning about a translation."""
+
+    code: str  # The name of a tarry.v1.WarningCode, in lower case and without its prefix.
+    text: str
+
+
 @dataclass(frozen=True)
 class Result:
     """The answer to one item: a translation, or why there is none."""
 
     text: str = ""
     error: str = ""
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
 
 
 def read(lines: Iterable[bytes]) -> Iterator[Batch | Cancel]:
@@ -108,8 +115,14 @@ class Writer:
 
     def result(self, batch: int, item: int, result: Result) -> None:
         """Answer one item."""
-        fields = {key: value for key, value in vars(result).items() if value}
-        self._send({"result": {"batch": batch, "item": item, **fields}})
+        fields = {
+            "text": result.text,
+            "error": result.error,
+            "warnings": [warning.text for warning in result.warnings],
+            "warningCodes": [warning.code for warning in result.warnings],
+        }
+        present = {key: value for key, value in fields.items() if value}
+        self._send({"result": {"batch": batch, "item": item, **present}})
 
     def _send(self, message: Mapping[str, Any]) -> None:
         line = json.dumps(message, ensure_ascii=False).encode() + b"\n"

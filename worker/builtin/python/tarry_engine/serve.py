@@ -9,7 +9,7 @@ from queue import SimpleQueue
 from typing import BinaryIO
 from weakref import WeakValueDictionary
 
-from tarry_engine import decode, protocol
+from tarry_engine import decode, protocol, punctuation
 from tarry_engine.cores import Cores
 from tarry_engine.device import EXPRESS_SLOTS, Device
 from tarry_engine.manifest import Manifest
@@ -68,7 +68,8 @@ def run(
 
 def _offer(entry: Entry) -> protocol.Offer:
     manifest = Manifest.read(Path(entry.folder))
-    return protocol.Offer(entry.name, manifest.prompts, manifest.languages, manifest.alphabet)
+    alphabet = punctuation.widen(manifest.alphabet)
+    return protocol.Offer(entry.name, manifest.prompts, manifest.languages, alphabet)
 
 
 def _slot(queue: SimpleQueue[_Work], run_batch: Callable[[_Work], None]) -> None:

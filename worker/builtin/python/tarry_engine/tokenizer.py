@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sentencepiece import SentencePieceProcessor
 
+from tarry_engine import tokenizer_json
 from tarry_engine.protocol import Pair
 
 BPE_FILE = "bpe.model"
@@ -16,7 +17,9 @@ class Pieces:
     """SentencePiece, which nearly all models use."""
 
     def __init__(self, path: Path) -> None:
-        self.processor = SentencePieceProcessor(model_proto=path.read_bytes())
+        is_json = path.name == tokenizer_json.FILE
+        proto = tokenizer_json.model_proto(path) if is_json else path.read_bytes()
+        self.processor = SentencePieceProcessor(model_proto=proto)
 
     def encode(self, text: str) -> list[str]:
         """Return the tokens of text."""

@@ -1,6 +1,7 @@
 """Downloads, against a hub on the loopback interface."""
 
 import hashlib
+import os
 import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -9,8 +10,13 @@ from types import SimpleNamespace
 import pytest
 from huggingface_hub import constants
 
-from tarry_engine import prepare
-from tarry_engine.errors import ConverterNeededError, DiskFullError, UnsupportedModelError
+from tarry_engine import hub, prepare
+from tarry_engine.errors import (
+    ConverterNeededError,
+    DiskFullError,
+    DownloadError,
+    UnsupportedModelError,
+)
 from tarry_engine.manifest import Manifest
 
 
@@ -109,3 +115,30 @@ def test_the_need_for_the_converter_is_known_before_the_weights(downloaded, loop
     with pytest.raises(ConverterNeededError):
         prepare.from_hub("someone/looping_model", "main", output)
     assert "pytorch_model.bin" not in downloaded
+
+
+def test_madlad_is_refused_before_its_weights_are_downloaded(downloaded, looping_model, output):
+    (looping_model / "model.bin").write_bytes(b"weights")
+    (looping_model / "shared_vocabulary.json").write_text('["<unk>", "<2de>", "<2fr>"]')
+    with pytest.raises(UnsupportedModelError, match="MADLAD"):
+        prepare.from_hub("someone/looping_model", "main", output)
+    assert "model.bin" not in downloaded
+
+
+def test_a_group_of_sources_is_refused_before_the_converter(downloaded, looping_model, output):
+    (looping_model / "config.json").write_text('{"model_type": "marian"}')
+    (looping_model / "tokenizer_config.json").write_text('{"source_lang": "gem"}')
+    with pytest.raises(UnsupportedModelError, match="gem is a group"):
+        prepare.from_hub("someone/looping_model", "main", output)
+    assert downloaded == ["config.json", "tokenizer_config.json"]
+
+
+def test_a_socks_proxy_is_respelled_or_refused_with_a_remedy(monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", "socks://127.0.0.1:1080")
+    monkeypatch.setattr(hub, "find_spec", lambda _: object())
+    hub.set_up_proxies()
+    assert os.environ["ALL_PROXY"] == "socks5://127.0.0.1:1080"
+
+    monkeypatch.setattr(hub, "find_spec", lambda _: None)
+    with pytest.raises(DownloadError, match=r"ALL_PROXY names a SOCKS proxy.* remove"):
+        hub.set_up_proxies()

@@ -6,10 +6,10 @@ import zipfile
 
 import pytest
 
-from tarry_engine import tokenizer
+from tarry_engine import decode, tokenizer
 from tarry_engine.errors import UnsupportedModelError
 from tarry_engine.manifest import Prompt
-from tarry_engine.protocol import Pair
+from tarry_engine.protocol import Item, Pair
 
 # With no prompt of Tarry's, the text has to carry T5's.
 ASKED = "translate English to German: The house is wonderful."
@@ -96,6 +96,20 @@ def test_a_target_prefix_is_forced_and_not_shown(argos, prepared, translate_text
     for count in (1, 2):
         texts = translate_texts(prepared(folder), ("en", "de"), [ASKED] * count, beam)
         assert texts == ["Haus ist wunderbar."] * count
+
+
+@pytest.mark.parametrize("beam", [1, 2])
+def test_argos_copies_from_the_source_what_it_cannot_write(argos, prepared, beam):
+    # T5 has no token for the Ä of Ärzte.
+    texts = ["translate English to German: Doctors are here.", ASKED]
+    results = {}
+    run = decode.Run(prepared(argos[0]), (), results.__setitem__)
+    run.translate([Item(Pair("en", "pt-BR"), text) for text in texts], beam)
+
+    copied = results[0].text.partition("rzte")[0].strip()
+    assert copied
+    assert copied in texts[0]
+    assert (results[0].warnings, results[1].warnings) == ((decode.COPIED,), ())
 
 
 def test_moses_and_bpe_split_and_join(tmp_path):

@@ -2,7 +2,7 @@ import io
 import json
 
 from tarry_engine import protocol
-from tarry_engine.protocol import Batch, Cancel, Item, Pair, Result
+from tarry_engine.protocol import Batch, Cancel, Item, Notice, Pair, Result
 
 
 def test_absent_fields_are_zero():
@@ -18,9 +18,15 @@ def test_unknown_keys_and_messages_are_ignored():
 
 def test_a_result_is_one_line_of_utf8():
     output = io.BytesIO()
-    protocol.Writer(output).result(7, 0, Result(text="Grüße\n", warnings=("w",)))
+    protocol.Writer(output).result(7, 0, Result(text="Grüße\n", warnings=(Notice("c", "w"),)))
     line = output.getvalue()
     assert line.count(b"\n") == 1
     assert json.loads(line.decode("utf-8")) == {
-        "result": {"batch": 7, "item": 0, "text": "Grüße\n", "warnings": ["w"]}
+        "result": {
+            "batch": 7,
+            "item": 0,
+            "text": "Grüße\n",
+            "warnings": ["w"],
+            "warningCodes": ["c"],
+        }
     }
