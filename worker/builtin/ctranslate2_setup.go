@@ -4,13 +4,49 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/tarry/tarry/internal/lang"
+	"github.com/tarry/tarry/worker"
 )
 
 // ensureCTranslate2 makes what is missing, and returns the environment to run the engine in.
 func (s *setup) ensureCTranslate2(ctx context.Context, models []model) (environment, error) {
+	env, err := s.findOrMake(ctx, models)
+	if err != nil {
+		return "", err
+	}
+	for _, m := range models {
+		converted, err := readManifest(m.ctranslate2Dir)
+		if err != nil {
+			continue // The engine reports a damaged model when it loads it.
+		}
+		if err := checkPairs(converted.Pairs); err != nil {
+			return "", fmt.Errorf("the model %s cannot be used: %w: in a folder with its files, "+
+				"correct the codes in tokenizer_config.json, metadata.json or config.json", m.from, err)
+		}
+	}
+	return env, nil
+}
+
+// checkPairs fails if there are pairs and none has valid tags. The pool would refuse the engine's
+// whole offer for such a model, and restart it for ever.
+func checkPairs(pairs []worker.Pair) (err error) {
+	for _, p := range pairs {
+		_, errSource := lang.Parse(p.Source)
+		_, errTarget := lang.Parse(p.Target)
+		err = cmp.Or(errSource, errTarget)
+		if err == nil {
+			break
+		}
+	}
+	return err
+}
+
+func (s *setup) findOrMake(ctx context.Context, models []model) (environment, error) {
 	if s.pythonErr != nil {
 		return "", s.pythonErr
 	}

@@ -3,6 +3,7 @@ package builtin
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +17,8 @@ var (
 	engineRequirements string
 	//go:embed python/requirements-convert.txt
 	converterRequirements string
+	//go:embed python/requirements-socks.txt
+	socksRequirements string
 )
 
 // A packageSet is a list of pinned Python packages.
@@ -23,6 +26,8 @@ type packageSet struct {
 	requirements string
 	bytes        uint64 // the disk space for the installed packages and their downloads together
 	announcement string // a format string that takes the folder
+	// unavailable has the error for each [interpreter.Platform] that some package has no wheel for.
+	unavailable map[string]string
 }
 
 var (
@@ -36,6 +41,10 @@ var (
 		bytes:        10e9,
 		announcement: "This model needs CTranslate2's converter, with PyTorch and Transformers. On Linux that is a\n" +
 			"download of about 3 GB, and takes 6 GB in %s.\nThis happens once, and that folder may be removed afterwards.",
+		unavailable: map[string]string{
+			"darwin-x86_64": "converting this model needs PyTorch, which is no longer built for Intel Macs or an Intel Python: " +
+				"give --model a copy that is converted for CTranslate2 already, or on Apple silicon give --python an arm64 Python",
+		},
 	}
 )
 
@@ -88,6 +97,9 @@ func (s *setup) ensureEnvironment(ctx context.Context, set packageSet) (environm
 	base, err := s.findPython(ctx, uv == "")
 	if err != nil {
 		return "", err
+	}
+	if reason, ok := set.unavailable[base.Platform]; ok {
+		return "", errors.New(reason)
 	}
 	if base.FreeBytes < set.bytes {
 		return "", s.diskFull(fmt.Sprintf("the packages need %s and %s is free",

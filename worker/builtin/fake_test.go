@@ -30,6 +30,9 @@ const (
 	envFree   = "FAKE_FREE"   // The free bytes: one number, or two for before and after "venv".
 )
 
+// envPlatform is the variable with the platform that a fake Python reports.
+const envPlatform = "FAKE_PLATFORM"
+
 // needsConverter ends the name of a model that only the converter's environment can prepare.
 const needsConverter = "heavy"
 
@@ -116,7 +119,7 @@ func doStep(name string, args []string) (step string, err error) {
 
 // fakeProbe is Python 3.12, unless the file NAME.minor beside it says otherwise.
 func fakeProbe(name string) error {
-	p := interpreter{Path: os.Args[0], Version: [2]int{3, 12}, CanAddPip: os.Getenv(envNoPip) == ""}
+	p := interpreter{Path: os.Args[0], Version: [2]int{3, 12}, Platform: os.Getenv(envPlatform), CanAddPip: os.Getenv(envNoPip) == ""}
 	if minor, err := os.ReadFile(filepath.Join(filepath.Dir(p.Path), name+".minor")); err == nil {
 		p.Version[1], _ = strconv.Atoi(string(minor))
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tarry/tarry/internal/child"
+	"github.com/tarry/tarry/internal/hub"
 )
 
 // heartbeat is how often a long installation shows that it is alive.
@@ -23,7 +24,7 @@ func (s *setup) installPackages(
 	defer stop()
 
 	list := filepath.Join(scratch, "requirements.txt")
-	if err := os.WriteFile(list, []byte(set.requirements), 0o644); err != nil {
+	if err := os.WriteFile(list, []byte(set.requirements+socksRequirements), 0o644); err != nil {
 		return err
 	}
 	for _, argv := range installCommands(uv, base, env, list) {
@@ -32,7 +33,7 @@ func (s *setup) installPackages(
 		cmd.Dir = scratch
 		cmd.Env = append(cmd.Environ(), "TMPDIR="+scratch, "TMP="+scratch, "PYTHONHOME=", "PYTHONPATH=")
 		if err := run(cmd); err != nil {
-			return s.explainInstall(ctx, base, err)
+			return s.explainInstall(ctx, uv, base, err)
 		}
 	}
 	return nil
@@ -62,9 +63,13 @@ func installCommands(uv string, base interpreter, env environment, list string) 
 
 // explainInstall adds advice to an installer's failure. Its exit status is the same for
 // every cause, so the disk is measured again to tell which it was.
-func (s *setup) explainInstall(ctx context.Context, base interpreter, cause error) error {
+func (s *setup) explainInstall(ctx context.Context, uv string, base interpreter, cause error) error {
 	if now, err := s.probe(ctx, base.Path); err == nil && now.FreeBytes < enginePackages.bytes/4 {
 		return s.diskFull("it filled up while packages were being installed")
+	}
+	if uv == "" && hub.UsesSOCKS() {
+		return fmt.Errorf("CTranslate2's packages could not be installed: %w\n"+
+			"pip cannot use a SOCKS proxy: install uv, which can, or set HTTPS_PROXY to an HTTP proxy", cause)
 	}
 	return fmt.Errorf("CTranslate2's packages could not be installed: %w\n"+
 		"Check the network and try again. For a proxy set HTTPS_PROXY, and for a mirror set "+

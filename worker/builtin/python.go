@@ -29,8 +29,10 @@ var probeScript string
 type interpreter struct {
 	// Path is the program itself, behind any link or shim. An environment made from it
 	// breaks visibly when it is removed, and does not drift to another version.
-	Path      string `json:"path"`
-	Version   [2]int `json:"version"`
+	Path    string `json:"path"`
+	Version [2]int `json:"version"`
+	// Platform is the system and the CPU that it was built for, such as "darwin-arm64".
+	Platform  string `json:"platform"`
 	CanAddPip bool   `json:"can_add_pip"`
 	// FreeBytes is the free space on the cache's disk. Python has a portable way to ask for
 	// it, and Go has none.
