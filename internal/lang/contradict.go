@@ -1,7 +1,6 @@
 package lang
 
 import (
-	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -28,11 +27,10 @@ func Contradicts(prose string, stated Tag) bool {
 	if hasFunctionWord(prose, stated) {
 		return false
 	}
-	isStated := func(t Tag) bool { return t.base == stated.base }
-	if !slices.ContainsFunc(detectable(), func(t Tag) bool { return t.base == stated.base && knowsScript(t, stated) }) {
+	if !slices.ContainsFunc(detectable(), stated.isCoveredBy) {
 		return false
 	}
-	if len(prose) > 2*openingBytes && isStated(likeliest(score(normalize(prefix(prose, openingBytes)))).tag) {
+	if len(prose) > 2*openingBytes && likeliest(score(normalize(prefix(prose, openingBytes)))).tag.base == stated.base {
 		return false
 	}
 
@@ -41,21 +39,25 @@ func Contradicts(prose string, stated Tag) bool {
 	return words >= minWords && isForeign(plain, stated) && isForeign(prose, stated)
 }
 
-// knowsScript reports whether a detectable language covers the script of a tag of that language.
-func knowsScript(detected, t Tag) bool {
-	return detected.script == t.script || t.Broad() == traditionalChinese
+// isCoveredBy reports whether a detectable language was learned from text in t's language and script.
+func (t Tag) isCoveredBy(detected Tag) bool {
+	return detected == t.Broad() || detected == simplifiedChinese && t.Broad() == traditionalChinese
 }
 
 // isForeign reports whether some one language fits the text well, and far better than the stated one.
 func isForeign(text string, stated Tag) bool {
+	candidates := score(normalize(text))
+	if likeliest(candidates).tag.base == stated.base {
+		return false
+	}
 	var best Tag
 	var pBest, pStated float64
-	for tag, p := range probabilities(score(normalize(text))) {
+	for tag, p := range probabilities(candidates) {
 		if p > pBest {
 			best, pBest = tag, p
 		}
 		if tag.base == stated.base {
-			pStated = math.Max(pStated, p)
+			pStated = max(pStated, p)
 		}
 	}
 	return best != notLanguage && pBest >= minProbability && pBest >= minOdds*pStated

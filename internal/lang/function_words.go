@@ -9,7 +9,8 @@ import (
 // functionWords has frequent words of the most used languages. Each is rare in other languages, so
 // one is enough to show that a text is at least partly in its own.
 var functionWords = map[language.Base]map[string]bool{
-	language.MustParseBase("en"): setOf("the and that with this you your are from have not they which would been were his she it what"),
+	language.MustParseBase("en"): setOf("the and that with this you your are from have not they which would been were his she it what " +
+		"could should about there their when where how before after into cannot"),
 	language.MustParseBase("de"): setOf("und ist nicht ich sie ein eine einen auf für sich auch wird dass von zu wir wurde nach sind"),
 	language.MustParseBase("fr"): setOf("une pour dans qui pas sur avec vous nous sont été cette aux au ont elle être"),
 	language.MustParseBase("es"): setOf("los las pero muy fue sus hay también cuando después según él años"),

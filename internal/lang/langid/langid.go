@@ -1,4 +1,4 @@
-// Package langid scores a text against some 120 languages, with a naive Bayes model of byte n-grams.
+// Package langid scores a text against 118 languages, with a naive Bayes model of byte n-grams.
 //
 // The model is py3langid's, under the licence in this folder. convert.py makes it sparse and
 // rounds its weights to a byte, so that it is read where it lies in the binary.
