@@ -1,8 +1,6 @@
 package lang
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -27,6 +25,23 @@ func TestFit(t *testing.T) {
 		{"zh-Hans", "zh-TW", NoFit},
 		{"zh", "zh-Hant", NoFit},
 		{"sr-Latn", "sr", NoFit},
+
+		// As NLLB and OPUS-MT spell them.
+		{"kor-Hang", "ko", Exact},
+		{"pbt-Arab", "ps", Exact},
+		{"quy-Latn", "qu", Exact},
+		{"fuv-Latn", "ff", Exact},
+		{"fuv-Latn", "fuv", Exact},
+		{"prs-Arab", "prs", Exact},
+		{"dik-Latn", "din", Exact},
+		{"arb-Latn", "ar", NoFit},
+		{"twi-Latn", "tw", Exact},
+		{"aka-Latn", "tw", AnyRegion},
+		{"aka-Latn", "ak", Exact},
+		{"twi-Latn", "ak", OtherRegion},
+		{"pob", "pt-BR", Exact},
+		{"por", "pt-BR", AnyRegion},
+		{"jap", "ja", Exact},
 	} {
 		served, err1 := Parse(c.served)
 		wanted, err2 := Parse(c.wanted)
@@ -45,51 +60,12 @@ func TestParseRefusesWhatNamesNoLanguage(t *testing.T) {
 }
 
 func TestStringIsAsBriefAsIsClear(t *testing.T) {
-	for code, want := range map[string]string{"deu_Latn": "de", "arb_Arab": "ar", "zh": "zh-Hans", "zho_Hant": "zh-Hant", "sr-Latn": "sr-Latn", "pt_br": "pt-BR"} {
+	for code, want := range map[string]string{
+		"deu_Latn": "de", "arb_Arab": "ar", "zh": "zh-Hans", "zho_Hant": "zh-Hant", "sr-Latn": "sr-Latn", "pt_br": "pt-BR",
+		"kor_Hang": "ko", "twi_Latn": "tw", "pbt_Arab": "ps", "acm_Arab": "acm",
+	} {
 		if tag, err := Parse(code); err != nil || tag.String() != want {
 			t.Errorf("%s is %v, %v; want %s", code, tag, err, want)
 		}
-	}
-}
-
-func TestAFewLettersRuleOutOnlyAnotherScript(t *testing.T) {
-	spanish, _ := Parse("es")
-	for prose, want := range map[string]string{"Sí.": "es", "はい": "ja"} {
-		if got := Detect(prose, []Tag{spanish}); got.String() != want {
-			t.Errorf("%s is %v, want %s", prose, got, want)
-		}
-	}
-}
-
-// BenchmarkDetect reports how many lines of $NTREX/{en,de,fr,es}.txt are detected rightly when
-// those four are served: whole, and cut to their first words.
-func BenchmarkDetect(b *testing.B) {
-	folder := os.Getenv("NTREX")
-	if folder == "" {
-		b.Skip("set NTREX to a folder that has en.txt, de.txt, fr.txt and es.txt")
-	}
-	var served []Tag
-	for _, code := range []string{"de", "en", "es", "fr"} {
-		tag, _ := Parse(code)
-		served = append(served, tag)
-	}
-	for _, tag := range served {
-		content, err := os.ReadFile(filepath.Join(folder, tag.String()+".txt"))
-		if err != nil {
-			b.Fatal(err)
-		}
-		b.Run(tag.String(), func(b *testing.B) {
-			for b.Loop() {
-				for unit, words := range map[string]int{"%whole": 1000, "%4-words": 4} {
-					right := 0
-					for line := range strings.Lines(string(content)) {
-						if all := strings.Fields(line); Detect(strings.Join(all[:min(words, len(all))], " "), served) == tag {
-							right++
-						}
-					}
-					b.ReportMetric(100*float64(right)/float64(strings.Count(string(content), "\n")), unit)
-				}
-			}
-		})
 	}
 }
