@@ -145,6 +145,16 @@ func (s *Scheduler[T]) Evict(model string) []*Sentence[T] {
 	return s.core.evict(model)
 }
 
+// Waiting returns how many of a model's sentences wait.
+func (s *Scheduler[T]) Waiting(model string) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if l := s.core.lines[model]; l != nil {
+		return l.len()
+	}
+	return 0
+}
+
 // Stats returns the current counts.
 func (s *Scheduler[T]) Stats() Stats {
 	s.mu.Lock()

@@ -10,4 +10,5 @@
 //   - A panic in an engine or a callback costs only the work in hand, and its value is not logged.
 //   - The cache gives only what an engine gave for the same owner, model, pair and text.
 //   - No sentence waits for ever on an engine that stays down.
+//   - Sentences wait in the queue while their model is fetched, and so hold no slot.
 package worker

@@ -54,6 +54,15 @@ type Offer struct {
 	// is restarted, and what it had not answered goes back to the queue. To refuse
 	// one sentence, answer it with [Result.Err].
 	Translate func(ctx context.Context, batch *Batch) error
+
+	// Fetch gets a model that is [Model.Missing], and returns it as it is offered from then on.
+	// It is required if there is such a model, and is called once a sentence waits for it. It
+	// holds no slot and has no time limit, but must return promptly when ctx ends. Calls for
+	// different models may overlap.
+	//
+	// An error does not mean that the engine is broken. The model's sentences fail with its
+	// text, unless another engine has the model or is still fetching it.
+	Fetch func(ctx context.Context, model string) (Model, error)
 }
 
 // A Model is one translation model. Engines that give the same name share its work.
@@ -65,6 +74,9 @@ type Model struct {
 	Alphabet string
 	// Aligns says that the model heeds [Item.Align]. It is then sent sentences without their tags.
 	Aligns bool
+	// Missing says that the model must be fetched first. The engine gets no batch for it
+	// until [Offer.Fetch] has succeeded.
+	Missing bool
 }
 
 // A Pair is one direction of translation, as BCP 47 tags.
@@ -97,6 +109,9 @@ func (o Offer) validate(hasTranslate bool) error {
 	for _, m := range o.Models {
 		if err := m.validate(); err != nil {
 			return err
+		}
+		if m.Missing && o.Fetch == nil {
+			return fmt.Errorf("its model %q is missing, and it offers no Fetch function", m.Name)
 		}
 	}
 	return nil

@@ -78,20 +78,23 @@ func (f *fleetSlots) join(ctx context.Context, m Member) (leave func(), err erro
 	}
 	f.ordinary.Add(int64(m.Slots))
 	state := &engineState{status: Status{Name: m.Name, Remote: true}}
-	f.pool.registry.markUp(state, m.Offer, func(s *Status) { s.BusySlots, s.Restarts = m.Load() })
+	membership, stop := context.WithCancel(ctx)
+	fetcher := newFetcher(membership, f.pool, state, m.Offer)
+	f.pool.registry.markUp(state, m.Offer, fetcher, func(s *Status) { s.BusySlots, s.Restarts = m.Load() })
 
 	slots := slotGroup{
 		pool:     f.pool,
 		offer:    m.Offer,
+		fetcher:  fetcher,
 		peers:    func() int { return int(f.ordinary.Load()) },
 		runBatch: func(b *Batch, taken scheduler.Batch[task]) { f.runBatch(ctx, m, b, taken) },
 	}
-	membership, stop := context.WithCancel(ctx)
 	f.pool.running.Go(func() { slots.run(membership) })
 	return func() {
 		stop()
 		f.ordinary.Add(-int64(m.Slots))
 		f.pool.registry.remove(state)
+		f.pool.checkModels(m.Models)
 	}, nil
 }
 
@@ -112,7 +115,7 @@ func (f *fleetSlots) runBatch(ctx context.Context, m Member, b *Batch, taken sch
 		} else {
 			f.pool.queue.Retry(unanswered)
 		}
-		f.pool.failIfExpired(b.Model)
+		f.pool.checkModel(b.Model)
 	})
 	<-slotHeld.Done()
 }

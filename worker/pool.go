@@ -16,6 +16,9 @@ import (
 // ErrNoEngine is in the outcome of a sentence that has waited out [Config.EngineWait].
 var ErrNoEngine = errors.New("no engine")
 
+// ErrNotFetched is in the outcome of a sentence whose model could not be fetched, beside [ErrNoEngine].
+var ErrNotFetched = errors.New("the model could not be fetched")
+
 // A Pool is a queue of sentences and the engines that translate them.
 type Pool struct {
 	cfg      Config
@@ -86,11 +89,12 @@ func newPool(cfg Config) (*Pool, error) {
 	p := &Pool{cfg: cfg, queue: queue, cache: newCache(cfg.CacheBytes)}
 	p.registry = &registry{
 		outageLimit: cfg.EngineWait,
-		onExpire:    p.failIfExpired,
+		onExpire:    p.checkModel,
 		onRecover:   p.cache.clear, // The same name may mean other weights now.
 		onChange:    p.reportChange,
 		served:      make(map[string]int),
 		outages:     make(map[string]*outage),
+		fetchers:    make(map[string][]*fetcher),
 	}
 	for _, e := range cfg.Engines {
 		p.registry.engines = append(p.registry.engines, &engineState{status: Status{Name: e.Name()}})
@@ -113,7 +117,7 @@ func (p *Pool) Submit(ctx context.Context, work Work) (*Ticket, error) {
 		if err := p.queue.Admit(ctx, work.Terms, t.sentences); err != nil {
 			return nil, err
 		}
-		p.failIfExpired(work.Model)
+		p.checkModel(work.Model)
 	}
 	p.cache.countHits(len(hits))
 	for _, h := range hits {
@@ -127,13 +131,38 @@ func (p *Pool) Uncache(owner, model string, item Item) {
 	p.cache.remove(cacheKey{owner: owner, model: model, Item: item})
 }
 
-// failIfExpired fails the model's waiting sentences if its outage has lasted too long.
-// It is called when the outage expires and after sentences enter the queue, so that it misses none.
-func (p *Pool) failIfExpired(model string) {
-	if !p.registry.expired(model) {
-		return
+// Fetch has each engine for which a model is [Model.Missing] fetch it, as a waiting sentence
+// would, and returns at once. It returns an error if no engine has the model, and the latest
+// attempt of each has failed.
+func (p *Pool) Fetch(model string) error {
+	for _, f := range p.registry.fetchersOf(model) {
+		f.start(model)
 	}
-	err := fmt.Errorf("%w has served model %s for %v", ErrNoEngine, model, p.cfg.EngineWait)
+	return p.registry.fetchFailure(model)
+}
+
+// checkModel sees to it that a model's waiting sentences do not wait in vain: it has the model
+// fetched if it is missing, and fails them if no engine will take them. It is called after sentences
+// enter the queue, when an engine comes or goes, and when an outage expires, so that it misses none.
+func (p *Pool) checkModel(model string) {
+	switch {
+	case p.registry.expired(model):
+		p.failWaiting(model, fmt.Errorf("%w has served model %s for %v", ErrNoEngine, model, p.cfg.EngineWait))
+	case len(p.registry.fetchersOf(model)) > 0 && p.queue.Waiting(model) > 0:
+		if err := p.Fetch(model); err != nil {
+			p.failWaiting(model, err)
+		}
+	}
+}
+
+func (p *Pool) checkModels(models []Model) {
+	for _, m := range models {
+		p.checkModel(m.Name)
+	}
+}
+
+// failWaiting fails all of a model's waiting sentences.
+func (p *Pool) failWaiting(model string, err error) {
 	for _, s := range p.queue.Evict(model) {
 		p.reportOutcome(s, Outcome{Result: Result{Err: err}})
 	}

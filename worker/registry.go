@@ -17,6 +17,9 @@ type registry struct {
 	engines []*engineState     // in the order in which they came, but with the removed ones last
 	served  map[string]int     // by model: how many live engines it has
 	outages map[string]*outage // by model: those that were served and no longer are
+	// fetchers has, by model, those of the live engines for which it is missing. The slices
+	// are replaced and never changed.
+	fetchers map[string][]*fetcher
 }
 
 // An engineState is one engine's entry in the registry, whose lock guards it.
@@ -41,7 +44,7 @@ type outage struct {
 }
 
 // markUp records that an engine is ready, and lists it if it is new.
-func (r *registry) markUp(e *engineState, offer Offer, load func(*Status)) {
+func (r *registry) markUp(e *engineState, offer Offer, f *fetcher, load func(*Status)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !slices.Contains(r.engines, e) {
@@ -57,6 +60,9 @@ func (r *registry) markUp(e *engineState, offer Offer, load func(*Status)) {
 	e.status.Kernel = offer.Kernel
 	for _, m := range offer.Models {
 		r.served[m.Name]++
+		if m.Missing {
+			r.fetchers[m.Name] = append(slices.Clone(r.fetchers[m.Name]), f)
+		}
 		if o := r.outages[m.Name]; o != nil {
 			o.timer.Stop()
 			delete(r.outages, m.Name)
@@ -64,6 +70,47 @@ func (r *registry) markUp(e *engineState, offer Offer, load func(*Status)) {
 		}
 	}
 	r.changed()
+}
+
+// markFetched records that a fetcher's engine has got a model, unless its run has ended.
+func (r *registry) markFetched(f *fetcher, model Model) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !slices.Contains(r.fetchers[model.Name], f) {
+		return
+	}
+	r.dropFetcher(f.engine, model.Name)
+	models := slices.Clone(f.engine.status.Models) // Earlier statuses share the old slice.
+	models[slices.IndexFunc(models, func(m Model) bool { return m.Name == model.Name })] = model
+	f.engine.status.Models = models
+	r.changed()
+}
+
+func (r *registry) dropFetcher(e *engineState, model string) {
+	r.fetchers[model] = slices.DeleteFunc(slices.Clone(r.fetchers[model]), func(f *fetcher) bool { return f.engine == e })
+}
+
+// fetchersOf returns the fetchers of the live engines for which a model is missing.
+func (r *registry) fetchersOf(model string) []*fetcher {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.fetchers[model]
+}
+
+// fetchFailure returns why a model is missing, if each of its live engines has failed to fetch it.
+func (r *registry) fetchFailure(model string) (err error) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if len(r.fetchers[model]) < r.served[model] {
+		return nil
+	}
+	for _, f := range r.fetchers[model] {
+		err = f.failure(model)
+		if err == nil {
+			return nil
+		}
+	}
+	return err
 }
 
 // markDown records that an engine has stopped, and will be restarted.
@@ -92,6 +139,9 @@ func (r *registry) stopServing(e *engineState) {
 	e.status.BusySlots = 0
 	e.load = nil
 	for _, m := range e.status.Models {
+		if m.Missing {
+			r.dropFetcher(e, m.Name)
+		}
 		r.served[m.Name]--
 		if r.served[m.Name] == 0 {
 			r.outages[m.Name] = r.beginOutage(m.Name)

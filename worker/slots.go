@@ -15,6 +15,8 @@ import (
 type slotGroup struct {
 	pool  *Pool
 	offer Offer
+	// fetcher knows which of the offer's models the engine has.
+	fetcher *fetcher
 	// peers returns among how many ordinary slots the patient work is divided.
 	peers func() int
 	// runBatch has the engine answer b, which was formed from taken and has at least one item. It
@@ -24,8 +26,10 @@ type slotGroup struct {
 
 // run runs the slots until ctx ends.
 func (g slotGroup) run(ctx context.Context) {
+	defer g.fetcher.wait()
+	g.pool.checkModels(g.offer.Models) // Their sentences may have been waiting for an engine.
+
 	ordinary := scheduler.Slot{
-		Models:         modelNames(g.offer.Models),
 		BatchSentences: cmp.Or(g.pool.cfg.BatchSentences, g.offer.BatchSentences, defaultBatchSentences),
 		BatchBytes:     cmp.Or(g.pool.cfg.BatchBytes, g.offer.BatchBytes, defaultBatchBytes),
 	}
@@ -53,11 +57,13 @@ func (g slotGroup) run(ctx context.Context) {
 // runSlot runs batch after batch until ctx ends. capacity has a unit for each slot. A batch holds
 // one while it runs, or all of them if it must be the engine's only work.
 func (g slotGroup) runSlot(ctx context.Context, slot scheduler.Slot, capacity *semaphore.Weighted) {
-	for {
+	for ctx.Err() == nil {
+		models := g.fetcher.present.Load()
+		slot.Models = models.names
 		slot.Peers = g.peers()
-		taken, err := g.pool.queue.Take(ctx, slot)
+		taken, err := g.pool.queue.Take(models.current, slot)
 		if err != nil {
-			return
+			continue // The engine has fetched a model, or its run has ended.
 		}
 		units := int64(1)
 		if taken.Sentences[0].Alone {

@@ -61,9 +61,7 @@ func (s *supervisor) supervise(ctx context.Context, started chan<- error) {
 // To find a poisoned sentence is progress too, because the work behind it can now succeed.
 func (s *supervisor) recoverFrom(run *engineRun) (progressed bool) {
 	poisoned := s.pool.recordCrash(run.unanswered, true)
-	for _, m := range run.offer.Models {
-		s.pool.failIfExpired(m.Name)
-	}
+	s.pool.checkModels(run.offer.Models)
 	return poisoned || run.answeredAny.Load()
 }
 
@@ -105,11 +103,13 @@ func (s *supervisor) runOnce(ctx context.Context, onReady func()) (*engineRun, e
 	run.watchdog = &watchdog{timeout: timeout, preempts: run.offer.ReservedSlots > 0, onTimeout: onTimeout}
 
 	s.log.Info("engine ready", zap.Int("slots", run.offer.Slots), zap.Strings("models", modelNames(run.offer.Models)))
-	s.pool.registry.markUp(s.state, run.offer, func(status *Status) { status.BusySlots = int(run.busySlots.Load()) })
+	fetcher := newFetcher(ctx, s.pool, s.state, run.offer)
+	s.pool.registry.markUp(s.state, run.offer, fetcher, func(status *Status) { status.BusySlots = int(run.busySlots.Load()) })
 	onReady()
 	slotGroup{
 		pool:     s.pool,
 		offer:    run.offer,
+		fetcher:  fetcher,
 		peers:    func() int { return run.offer.Slots },
 		runBatch: func(b *Batch, _ scheduler.Batch[task]) { run.translate(ctx, b) },
 	}.run(ctx)

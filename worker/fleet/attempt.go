@@ -209,7 +209,7 @@ func (a *attempt) onOutcome(i int, outcome worker.Outcome) {
 	result := a.encode(int(a.items[i]), outcome.Result)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if errors.Is(outcome.Err, worker.ErrNoEngine) {
+	if errors.Is(outcome.Err, worker.ErrNoEngine) && !errors.Is(outcome.Err, worker.ErrNotFetched) {
 		a.engineDown = true
 	} else {
 		a.unconfirmed = append(a.unconfirmed, result)

@@ -78,6 +78,8 @@ func (b *brokerClient) presenceSubject() string { return b.subject("presence") }
 
 func (b *brokerClient) offerSubject(id string) string { return b.subject("offer." + id) }
 
+func (b *brokerClient) fetchSubject(id string) string { return b.subject("fetch." + id) }
+
 func (b *brokerClient) reportSubject(dispatcher string) string {
 	return b.subject("report." + dispatcher)
 }

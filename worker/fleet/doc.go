@@ -12,8 +12,9 @@
 //   - A batch whose worker falls silent goes to another. One that the broker loses, or that
 //     has outlived two, returns to the queue.
 //   - A batch whose dispatcher has gone is dropped.
+//   - Sentences whose model no worker has fetched yet wait in the dispatcher's queue.
 //
 // A dispatcher's side is in dispatcher.go, members.go, probe.go, send.go, inflight.go and stream.go.
 // A worker's is in worker.go, hosted.go, pull.go, capacity.go, attempt.go and metrics.go.
-// Package fleetv1 defines the messages.
+// fetch.go has both sides of fetching a model. Package fleetv1 defines the messages.
 package fleet

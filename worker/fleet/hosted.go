@@ -34,7 +34,8 @@ type hostedEngine struct {
 	started wake.Signal
 }
 
-// An engineRun is one run of a hosted engine, as the fleet sees it.
+// An engineRun is one run of a hosted engine with one offer, as the fleet sees it. Each model that
+// the engine fetches changes its offer, and so starts another.
 type engineRun struct {
 	ctx      context.Context   // ends with the run
 	offer    []byte            // an encoded Ready message with no slots, backend or kernel
@@ -67,11 +68,17 @@ func (e *hostedEngine) Run(ctx context.Context, ready func(worker.Offer)) error 
 			end(err)
 			return
 		}
+		offer.Fetch = e.announceFetches(ctx, offer)
+		// This comes first, so that it cannot replace the offer that follows a quick fetch.
+		e.setNextRun(run)
 		ready(offer)
-		e.nextRun.Store(run)
-		e.started.Notify()
 	})
 	return cmp.Or(context.Cause(ctx), err)
+}
+
+func (e *hostedEngine) setNextRun(run *engineRun) {
+	e.nextRun.Store(run)
+	e.started.Notify()
 }
 
 func (e *hostedEngine) newRun(ctx context.Context, offer worker.Offer) (*engineRun, error) {
@@ -111,8 +118,12 @@ func (e *hostedEngine) serve() {
 	for {
 		select {
 		case <-e.started:
-			if run := e.nextRun.Swap(nil); run != nil {
-				e.serveRun(run)
+			var previous *engineRun
+			for run := e.nextRun.Swap(nil); run != nil; {
+				previous, run = run, e.serveRun(run, previous)
+			}
+			if previous != nil {
+				e.announce(previous, true)
 			}
 		case <-e.worker.accepting.Done():
 			return
@@ -120,29 +131,56 @@ func (e *hostedEngine) serve() {
 	}
 }
 
-// serveRun sends the engine's heartbeats, and pulls its batches, until the run ends.
-func (e *hostedEngine) serveRun(run *engineRun) {
+// serveRun sends the engine's heartbeats, and pulls its batches, until the run ends or a fetch
+// replaces it. It returns that replacement, or nil. The run that this one replaces, if any, leaves
+// only once this one has joined, so that the dispatchers see no outage.
+func (e *hostedEngine) serveRun(run, replaced *engineRun) *engineRun {
 	ctx, stop := context.WithCancel(e.worker.accepting)
 	defer stop()
 	defer context.AfterFunc(run.ctx, stop)()
 
-	subject := e.worker.offerSubject(run.presence.GetId())
-	offerRequests, err := e.worker.subscribe(subject, func(msg *nats.Msg) { _ = msg.Respond(run.offer) })
+	unsubscribe, err := e.subscribe(run)
+	if err == nil {
+		defer unsubscribe()
+		e.announce(run, false)
+	}
+	if replaced != nil {
+		e.announce(replaced, true)
+	}
 	if err != nil {
 		e.worker.log.Error("the engine cannot join the fleet", zap.String("engine", e.Name()), zap.Error(err))
-		return
+		return nil
 	}
-	defer offerRequests.Unsubscribe() //nolint:errcheck // It fails only if the connection has closed.
 
 	e.capacity.resize(run.slots)
 	for _, c := range []class{classUrgent, classReserved, classOther} {
 		e.worker.busy.Go(func() { e.pull(ctx, run, c) })
 	}
-	for ctx.Err() == nil {
+	for sleepHeartbeat(ctx) {
+		next := e.nextRun.Load()
+		if next != nil && next.ctx == run.ctx && e.nextRun.CompareAndSwap(next, nil) {
+			return next
+		}
 		e.announce(run, false)
-		sleepHeartbeat(ctx)
 	}
-	e.announce(run, true)
+	return nil
+}
+
+// subscribe answers the dispatchers' requests to a run.
+func (e *hostedEngine) subscribe(run *engineRun) (unsubscribe func(), err error) {
+	id := run.presence.GetId()
+	offers, offersErr := e.worker.subscribe(e.worker.offerSubject(id), func(msg *nats.Msg) { _ = msg.Respond(run.offer) })
+	fetches, fetchesErr := e.worker.subscribe(e.worker.fetchSubject(id), e.onFetch)
+	unsubscribe = func() {
+		// These fail only if there is nothing to end.
+		_ = offers.Unsubscribe()
+		_ = fetches.Unsubscribe()
+	}
+	err = cmp.Or(offersErr, fetchesErr)
+	if err != nil {
+		unsubscribe()
+	}
+	return unsubscribe, err
 }
 
 func (e *hostedEngine) announce(run *engineRun, leaving bool) {

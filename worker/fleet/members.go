@@ -112,6 +112,9 @@ func (ms *members) add(ctx context.Context, p *fleetv1.Presence) error {
 	offer.ReservedSlots = int(p.GetReservedSlots())
 	offer.Backend = p.GetBackend()
 	offer.Kernel = p.GetKernel()
+	offer.Fetch = func(ctx context.Context, model string) (worker.Model, error) {
+		return ms.d.fetch(ctx, p.GetId(), model)
+	}
 	m := &member{kind: p.GetKind(), offer: offer, lastSeen: time.Now()}
 	m.latest.Store(p)
 

@@ -52,8 +52,12 @@ func (c *Catalog) Update(engines []worker.Status) {
 	t.pairs = sync.OnceValue(t.listPairs)
 	tags := make(lang.Cache)
 	seen := make(map[string][]worker.Pair) // Many engines may offer the same model.
+	alphabets := knownAlphabets(engines)
 	for _, e := range engines {
 		for _, m := range e.Models {
+			if m.Missing {
+				m.Alphabet = alphabets[m.Name]
+			}
 			if slices.Equal(seen[m.Name], m.Pairs) {
 				continue
 			}
@@ -70,6 +74,19 @@ func (c *Catalog) Update(engines []worker.Status) {
 		}
 	}
 	c.current.Store(t)
+}
+
+// knownAlphabets returns the models' alphabets by name. Only an engine that has fetched a model knows its alphabet.
+func knownAlphabets(engines []worker.Status) map[string]string {
+	alphabets := make(map[string]string)
+	for _, e := range engines {
+		for _, m := range e.Models {
+			if !m.Missing {
+				alphabets[m.Name] = m.Alphabet
+			}
+		}
+	}
+	return alphabets
 }
 
 // IsEmpty reports whether the catalog has no model.

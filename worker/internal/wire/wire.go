@@ -32,7 +32,7 @@ func Offer(ready *enginev1.Ready) (worker.Offer, error) {
 		Kernel:                ready.GetKernel(),
 	}
 	for _, m := range ready.GetModels() {
-		model := worker.Model{Name: m.GetName(), Alphabet: m.GetAlphabet(), Aligns: m.GetAligns()}
+		model := worker.Model{Name: m.GetName(), Alphabet: m.GetAlphabet(), Aligns: m.GetAligns(), Missing: m.GetMissing()}
 		for _, p := range m.GetPairs() {
 			model.Pairs = append(model.Pairs, worker.Pair{Source: p.GetSource(), Target: p.GetTarget()})
 		}
@@ -69,7 +69,7 @@ func Ready(offer worker.Offer) *enginev1.Ready {
 		Kernel:                offer.Kernel,
 	}
 	for _, m := range offer.Models {
-		model := &enginev1.Model{Name: m.Name, Alphabet: m.Alphabet, Aligns: m.Aligns, Languages: languagesOf(m.Pairs)}
+		model := &enginev1.Model{Name: m.Name, Alphabet: m.Alphabet, Aligns: m.Aligns, Missing: m.Missing, Languages: languagesOf(m.Pairs)}
 		if model.Languages == nil {
 			for _, p := range m.Pairs {
 				model.Pairs = append(model.Pairs, &enginev1.Pair{Source: p.Source, Target: p.Target})

@@ -337,7 +337,10 @@ type Model struct {
 	Alphabet string `protobuf:"bytes,4,opt,name=alphabet,proto3" json:"alphabet,omitempty"`
 	// Whether it gives alignments for the items that ask. It is then sent sentences without
 	// their tags, which Tarry puts on the translated words.
-	Aligns        bool `protobuf:"varint,5,opt,name=aligns,proto3" json:"aligns,omitempty"`
+	Aligns bool `protobuf:"varint,5,opt,name=aligns,proto3" json:"aligns,omitempty"`
+	// Whether it must be fetched before it takes a batch. Only a fleet's worker may set this: see
+	// tarry.fleet.v1.Fetch.
+	Missing       bool `protobuf:"varint,6,opt,name=missing,proto3" json:"missing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -403,6 +406,13 @@ func (x *Model) GetAlphabet() string {
 func (x *Model) GetAligns() bool {
 	if x != nil {
 		return x.Aligns
+	}
+	return false
+}
+
+func (x *Model) GetMissing() bool {
+	if x != nil {
+		return x.Missing
 	}
 	return false
 }
@@ -872,13 +882,14 @@ const file_tarry_engine_v1_engine_proto_rawDesc = "" +
 	"\x17patient_batch_sentences\x18\x06 \x01(\rR\x15patientBatchSentences\x12%\n" +
 	"\x0ereserved_slots\x18\a \x01(\rR\rreservedSlots\x12\x18\n" +
 	"\abackend\x18\b \x01(\tR\abackend\x12\x16\n" +
-	"\x06kernel\x18\t \x01(\tR\x06kernel\"\x9a\x01\n" +
+	"\x06kernel\x18\t \x01(\tR\x06kernel\"\xb4\x01\n" +
 	"\x05Model\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12+\n" +
 	"\x05pairs\x18\x02 \x03(\v2\x15.tarry.engine.v1.PairR\x05pairs\x12\x1c\n" +
 	"\tlanguages\x18\x03 \x03(\tR\tlanguages\x12\x1a\n" +
 	"\balphabet\x18\x04 \x01(\tR\balphabet\x12\x16\n" +
-	"\x06aligns\x18\x05 \x01(\bR\x06aligns\"6\n" +
+	"\x06aligns\x18\x05 \x01(\bR\x06aligns\x12\x18\n" +
+	"\amissing\x18\x06 \x01(\bR\amissing\"6\n" +
 	"\x04Pair\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\tR\x06target\"r\n" +

@@ -372,6 +372,101 @@ func (x *Receipt) GetWanted() []uint32 {
 	return nil
 }
 
+// Fetch asks an engine to fetch a model that its offer lists as missing. A dispatcher sends it to
+// "fetch.ID" four times a second, from when a sentence waits for the model, and the worker answers
+// at once with a FetchStatus. When the engine has the model, it joins again with a new offer, and
+// then its old id leaves.
+type Fetch struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The model's name.
+	Model         string `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Fetch) Reset() {
+	*x = Fetch{}
+	mi := &file_tarry_fleet_v1_fleet_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Fetch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Fetch) ProtoMessage() {}
+
+func (x *Fetch) ProtoReflect() protoreflect.Message {
+	mi := &file_tarry_fleet_v1_fleet_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Fetch.ProtoReflect.Descriptor instead.
+func (*Fetch) Descriptor() ([]byte, []int) {
+	return file_tarry_fleet_v1_fleet_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Fetch) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+// FetchStatus answers a Fetch.
+type FetchStatus struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// If not empty, why the latest attempt failed.
+	Error         string `protobuf:"bytes,1,opt,name=error,proto3" json:"error,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FetchStatus) Reset() {
+	*x = FetchStatus{}
+	mi := &file_tarry_fleet_v1_fleet_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FetchStatus) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FetchStatus) ProtoMessage() {}
+
+func (x *FetchStatus) ProtoReflect() protoreflect.Message {
+	mi := &file_tarry_fleet_v1_fleet_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FetchStatus.ProtoReflect.Descriptor instead.
+func (*FetchStatus) Descriptor() ([]byte, []int) {
+	return file_tarry_fleet_v1_fleet_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *FetchStatus) GetError() string {
+	if x != nil {
+		return x.Error
+	}
+	return ""
+}
+
 var File_tarry_fleet_v1_fleet_proto protoreflect.FileDescriptor
 
 const file_tarry_fleet_v1_fleet_proto_rawDesc = "" +
@@ -405,7 +500,11 @@ const file_tarry_fleet_v1_fleet_proto_rawDesc = "" +
 	"\x06engine\x18\x02 \x01(\tR\x06engine\x121\n" +
 	"\aresults\x18\x03 \x03(\v2\x17.tarry.engine.v1.ResultR\aresults\"!\n" +
 	"\aReceipt\x12\x16\n" +
-	"\x06wanted\x18\x01 \x03(\rR\x06wantedB;Z9github.com/tarry/tarry/gen/tarry/fleet/v1;fleetv1b\x06proto3"
+	"\x06wanted\x18\x01 \x03(\rR\x06wanted\"\x1d\n" +
+	"\x05Fetch\x12\x14\n" +
+	"\x05model\x18\x01 \x01(\tR\x05model\"#\n" +
+	"\vFetchStatus\x12\x14\n" +
+	"\x05error\x18\x01 \x01(\tR\x05errorB;Z9github.com/tarry/tarry/gen/tarry/fleet/v1;fleetv1b\x06proto3"
 
 var (
 	file_tarry_fleet_v1_fleet_proto_rawDescOnce sync.Once
@@ -419,20 +518,22 @@ func file_tarry_fleet_v1_fleet_proto_rawDescGZIP() []byte {
 	return file_tarry_fleet_v1_fleet_proto_rawDescData
 }
 
-var file_tarry_fleet_v1_fleet_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_tarry_fleet_v1_fleet_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_tarry_fleet_v1_fleet_proto_goTypes = []any{
 	(*Presence)(nil),            // 0: tarry.fleet.v1.Presence
 	(*Batch)(nil),               // 1: tarry.fleet.v1.Batch
 	(*Report)(nil),              // 2: tarry.fleet.v1.Report
 	(*Receipt)(nil),             // 3: tarry.fleet.v1.Receipt
-	(*v1.Item)(nil),             // 4: tarry.engine.v1.Item
-	(*durationpb.Duration)(nil), // 5: google.protobuf.Duration
-	(*v1.Result)(nil),           // 6: tarry.engine.v1.Result
+	(*Fetch)(nil),               // 4: tarry.fleet.v1.Fetch
+	(*FetchStatus)(nil),         // 5: tarry.fleet.v1.FetchStatus
+	(*v1.Item)(nil),             // 6: tarry.engine.v1.Item
+	(*durationpb.Duration)(nil), // 7: google.protobuf.Duration
+	(*v1.Result)(nil),           // 8: tarry.engine.v1.Result
 }
 var file_tarry_fleet_v1_fleet_proto_depIdxs = []int32{
-	4, // 0: tarry.fleet.v1.Batch.items:type_name -> tarry.engine.v1.Item
-	5, // 1: tarry.fleet.v1.Batch.lease:type_name -> google.protobuf.Duration
-	6, // 2: tarry.fleet.v1.Report.results:type_name -> tarry.engine.v1.Result
+	6, // 0: tarry.fleet.v1.Batch.items:type_name -> tarry.engine.v1.Item
+	7, // 1: tarry.fleet.v1.Batch.lease:type_name -> google.protobuf.Duration
+	8, // 2: tarry.fleet.v1.Report.results:type_name -> tarry.engine.v1.Result
 	3, // [3:3] is the sub-list for method output_type
 	3, // [3:3] is the sub-list for method input_type
 	3, // [3:3] is the sub-list for extension type_name
@@ -451,7 +552,7 @@ func file_tarry_fleet_v1_fleet_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tarry_fleet_v1_fleet_proto_rawDesc), len(file_tarry_fleet_v1_fleet_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
