@@ -15,13 +15,18 @@ type Config struct {
 	Cores int
 	// MaxLoaded is how many on-demand models may be in memory. Zero means any number.
 	MaxLoaded int
+	// MaxUnlistedBytes bounds the memory of the unlisted models. Zero means no bound.
+	MaxUnlistedBytes int64
 }
 
 // A Model names a folder that package checkpoint reads. Models of one folder share its weights.
 type Model struct {
 	Name, Dir string
 	// OnDemand loads the model when it is first used, and lets it be unloaded.
-	OnDemand bool
+	OnDemand bool `json:",omitempty"`
+	// Unlisted is like OnDemand, for a model whose folder need not exist until it is first used.
+	// [Translator.Models] leaves it out, so the caller must know its languages.
+	Unlisted bool `json:",omitempty"`
 }
 
 // maxCores keeps the slots within what a pool accepts.
@@ -36,6 +41,8 @@ func (c Config) Complete() (Config, error) {
 		return c, fmt.Errorf("the native engine runs on 1 to %d cores, not %d", maxCores, c.Cores)
 	case c.MaxLoaded < 0:
 		return c, fmt.Errorf("the native engine cannot keep %d models loaded", c.MaxLoaded)
+	case c.MaxUnlistedBytes < 0:
+		return c, fmt.Errorf("the native engine cannot keep %d bytes of models loaded", c.MaxUnlistedBytes)
 	case c.Cores == 0:
 		c.Cores = min(runtime.GOMAXPROCS(0), maxCores)
 	}

@@ -3,8 +3,12 @@ package native
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
+	"testing/fstest"
 	"testing/synctest"
 )
 
@@ -80,6 +84,35 @@ func TestAnUrgentBatchUsesALoadedModelWhileOthersWaitForRoom(t *testing.T) {
 		}
 		release()
 	})
+}
+
+func TestUnlistedModelsStayWithinTheirBytes(t *testing.T) {
+	cfg := Config{MaxLoaded: 1, MaxUnlistedBytes: 360} // Room for 300 bytes of files.
+	root := t.TempDir()
+	sizes := map[string]int{"a": 100, "b": 100, "c": 100, "big": 200, "huge": 1000}
+	for name := range sizes {
+		cfg.Models = append(cfg.Models, Model{Name: name, Dir: filepath.Join(root, name), Unlisted: true})
+	}
+	var loaded []string
+	c, err := newModelCache(cfg, func(dir string) (*model, error) {
+		loaded = append(loaded, filepath.Base(dir))
+		return new(model), nil
+	})
+	if err != nil || len(c.infos) > 0 {
+		t.Fatalf("before the folders exist: %v, %v", c, err)
+	}
+	for name, size := range sizes {
+		if err := os.CopyFS(filepath.Join(root, name), fstest.MapFS{"weights": {Data: make([]byte, size)}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	for name := range strings.FieldsSeq("a b c a big a big b huge huge a") {
+		hold(t, c, name)()
+	}
+	if got, want := strings.Join(loaded, " "), "a b c big b huge a"; got != want {
+		t.Errorf("loaded %s, want %s", got, want)
+	}
 }
 
 func TestAFailedLoadIsTriedAgain(t *testing.T) {

@@ -51,7 +51,7 @@ func NewTranslator(cfg Config) (*Translator, error) {
 	return t, nil
 }
 
-// Models describes the models, in the order of [Config.Models].
+// Models describes the models that are not unlisted, in the order of [Config.Models].
 func (t *Translator) Models() []ModelInfo { return t.models.infos }
 
 // Cores returns how many cores compute.
@@ -109,7 +109,11 @@ func (t *Translator) Translate(
 	done := make(chan struct{})
 	rows := make([]*row, len(requests))
 	for i, req := range requests {
+		isUnreadable := t.models.byName[name].Unlisted && !m.canRead(req.Text)
 		rows[i] = newRow(m, req, func(r Result) {
+			if isUnreadable && r.Err == nil {
+				r.Warnings = append(r.Warnings, unreadableWarning)
+			}
 			answer(i, r)
 			if answered.Add(1) == int64(len(requests)) {
 				close(done)

@@ -29,7 +29,7 @@ func TestACancelReachesItsRowAlone(t *testing.T) {
 	m := tiny(t)
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
-		r.models = &modelCache{dirs: map[string]string{"tiny": "dir"}, permanent: map[string]*model{"dir": m}}
+		r.models = &modelCache{byName: map[string]Model{"tiny": {Dir: "dir"}}, permanent: map[string]*model{"dir": m}}
 		requests := []Request{english(m, "", 0), english(m, long, 0), english(m, "The house is small.", 0)}
 		got := make([]Result, len(requests))
 		cancelled := make(chan int)
