@@ -9,6 +9,7 @@ import (
 	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/jobspec"
 	"github.com/tarry/tarry/internal/overlap"
+	"github.com/tarry/tarry/worker/builtin"
 )
 
 // addCompletions tells shells what cmd and its subcommands take. Left alone, they would
@@ -34,7 +35,7 @@ var completionOfFlag = map[string]cobra.CompletionFunc{
 	"format":       oneOf(document.Formats()...),
 	"log-level":    oneOf("debug", "info", "warn", "error"),
 	"mode":         oneOf(jobspec.Incremental, jobspec.Full),
-	"model":        cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
+	"model":        completeModel,
 	"policy":       oneOf(overlap.Policies()...),
 }
 
@@ -50,6 +51,14 @@ func completionOf(f *pflag.Flag) cobra.CompletionFunc {
 		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	}
 	return cobra.NoFileCompletions
+}
+
+// completeModel offers "firefox" once it is begun. A shell offers files only if it is given nothing else.
+func completeModel(_ *cobra.Command, _ []string, begun string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if begun != "" && strings.HasPrefix(builtin.Firefox, begun) {
+		return []cobra.Completion{builtin.Firefox}, cobra.ShellCompDirectiveDefault
+	}
+	return nil, cobra.ShellCompDirectiveDefault
 }
 
 func oneOf[T ~string](values ...T) cobra.CompletionFunc {

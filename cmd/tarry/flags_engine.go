@@ -9,6 +9,7 @@ import (
 
 	"github.com/tarry/tarry/cmd/tarry/internal/app"
 	"github.com/tarry/tarry/internal/config"
+	"github.com/tarry/tarry/internal/firefox"
 	"github.com/tarry/tarry/worker/apertium"
 	"github.com/tarry/tarry/worker/builtin"
 )
@@ -20,6 +21,8 @@ func (f *engineFlags) registerEngines(flags *pflag.FlagSet) {
 	f.registerModels(flags)
 	f.engines.Builtin.MaxLoaded = builtin.DefaultMaxLoaded
 	flags.Var(config.Count(&f.engines.Builtin.MaxLoaded, 1), "max-loaded-models", "models of --model-dir that may be in memory at once")
+	f.engines.Builtin.MaxFirefoxBytes = builtin.DefaultMaxFirefoxBytes
+	flags.Var(config.Size(&f.engines.Builtin.MaxFirefoxBytes, 1), "max-model-memory", "memory that the models of --model firefox may take at once")
 	flags.StringArrayVar(&f.engines.Commands, "engine", nil, "`command` that speaks the engine protocol; repeatable")
 	config.MarkCommand(flags.Lookup("engine"))
 	flags.Var(config.Count(&f.engines.Builtin.Slots, 0), "slots",
@@ -33,11 +36,13 @@ func (f *engineFlags) registerCache(flags *pflag.FlagSet) {
 		"`folder` for the built-in engine and its models (default: tarry in the user's cache)")
 	flags.StringVar(&f.engines.Builtin.Python, "python", "", "Python `program` that CTranslate2 is set up with (default: python3)")
 	flags.BoolVar(&f.engines.Builtin.Offline, "offline", false, "download nothing, and fail if something is missing")
+	flags.StringVar(&f.engines.Builtin.Registry, "model-registry", "", "`URL` of a mirror of Firefox's models (default: Mozilla's registry)")
 }
 
 func (f *engineFlags) registerModels(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.engines.Models, "model", nil,
-		"Hugging Face `name`, folder or Argos package, or apertium:MODE; repeatable (default, with no other: "+builtin.DefaultModel+")")
+		"Hugging Face `name`, firefox, firefox:en-pt, folder, Argos package or apertium:MODE; repeatable (default, with no other: "+
+			builtin.DefaultModel+")")
 	flags.StringVar(&f.engines.Builtin.ModelDir, "model-dir", "", "`folder` of models, each loaded when it is needed")
 	flags.StringVar(&f.engines.Builtin.Backend, "backend", builtin.BackendAuto,
 		"`name` of what runs the models: native, ctranslate2, or auto for native wherever it can")
@@ -93,6 +98,9 @@ func (f *engineFlags) validate() error {
 	}
 	if !slices.Contains(devices, f.engines.Builtin.Device) {
 		return fmt.Errorf("--device must be auto, cpu or cuda, not %q", f.engines.Builtin.Device)
+	}
+	if _, err := firefox.NewRegistry(f.engines.Builtin.Registry); err != nil {
+		return fmt.Errorf("--model-registry: %w", err)
 	}
 	return nil
 }

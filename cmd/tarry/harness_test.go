@@ -33,6 +33,8 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == app.NativeEngineCommand {
 		main()
 	}
+	// No test may reach for Mozilla's registry. Those that need one start their own.
+	os.Setenv("TARRY_MODEL_REGISTRY", "http://127.0.0.1:1")
 	goleak.VerifyTestMain(m)
 }
 

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -12,6 +14,7 @@ import (
 	"github.com/tarry/tarry/client"
 	"github.com/tarry/tarry/cmd/tarry/internal/app"
 	"github.com/tarry/tarry/internal/native"
+	"github.com/tarry/tarry/worker"
 	"github.com/tarry/tarry/worker/builtin"
 )
 
@@ -20,14 +23,13 @@ func newModels() *cobra.Command {
 	var remote remoteFlags
 	cmd := &cobra.Command{
 		Use:   "models",
-		Short: "List the models on this machine, or those that a server has",
+		Short: "List the models on this machine and those that it can fetch, or those that a server has",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if remote.address != "" {
 				return listServed(cmd, &remote)
 			}
-			return listInstalled(cmd, o.engines.Builtin.CacheDir,
-				`No model is installed yet. "tarry models fetch" gets `+builtin.DefaultModel+", and so does its first use.")
+			return listLocal(cmd, o.engines.Builtin)
 		},
 	}
 	remote.register(cmd.Flags(), "", "list what the server at this `address` translates")
@@ -38,14 +40,21 @@ func newModels() *cobra.Command {
 		Use:   "fetch [MODEL...]",
 		Short: "Set up the built-in engine and models ahead of time",
 		Long: `Set up the built-in engine and the models, so that serving them needs no network.
-A model is a Hugging Face name, a folder or an Argos package. The default is ` + builtin.DefaultModel + ".",
+A model is a Hugging Face name, a folder, an Argos package, one of Firefox's such as firefox:en-pt,
+or firefox for all of those, which take several gigabytes. The default is ` + builtin.DefaultModel + ".",
+		ValidArgsFunction: completeModel,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			o.engines.Models = append(o.engines.Models, args...)
 			o.engines.Builtin.Progress = cmd.ErrOrStderr()
+			o.engines.Builtin.FetchAll = true
 			if _, err := app.NewEngines(cmd.Context(), o.engines, zap.NewNop()); err != nil {
 				return err
 			}
-			return listInstalled(cmd, o.engines.Builtin.CacheDir, "These models are used where they are, and need no set-up.")
+			installed, err := builtin.List(o.engines.Builtin.CacheDir)
+			if err != nil {
+				return err
+			}
+			return printInstalled(cmd, installed, "These models are used where they are, and need no set-up.")
 		},
 	}
 	o.registerModels(fetch.Flags())
@@ -53,11 +62,43 @@ A model is a Hugging Face name, a folder or an Argos package. The default is ` +
 	return cmd
 }
 
-func listInstalled(cmd *cobra.Command, cacheDir, ifNone string) error {
-	models, err := builtin.List(cacheDir)
+// listLocal lists the models in the cache, and then those that the registry has besides.
+func listLocal(cmd *cobra.Command, cfg builtin.Config) error {
+	installed, err := builtin.List(cfg.CacheDir)
 	if err != nil {
 		return err
 	}
+	err = printInstalled(cmd, installed,
+		`No model is installed yet. "tarry models fetch" gets `+builtin.DefaultModel+", and so does its first use.")
+	if err != nil || cfg.Offline {
+		return err
+	}
+
+	released, err := builtin.ListReleased(cmd.Context(), cfg.Registry)
+	if err != nil {
+		// What is installed has been listed, and that needs no network.
+		fmt.Fprintf(cmd.ErrOrStderr(), "tarry: warning: Firefox's other models are not listed, since %v\n", err)
+		return nil
+	}
+	released = slices.DeleteFunc(released, func(r builtin.Released) bool {
+		return slices.ContainsFunc(installed, func(m builtin.Installed) bool { return m.Name == r.Name })
+	})
+	if len(released) == 0 {
+		return nil
+	}
+	if len(installed) > 0 {
+		fmt.Fprintln(cmd.OutOrStdout())
+	}
+	w := newTable(cmd.OutOrStdout())
+	fmt.Fprintln(w, "NOT FETCHED\tPAIRS\tARCHITECTURE\tWEIGHTS\tLICENCE")
+	for _, m := range released {
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\n",
+			m.Name, summarizePairs(m.Pairs, nil), cmp.Or(m.Architecture, "-"), humanize.IBytes(uint64(m.WeightsBytes)), m.Licence)
+	}
+	return w.Flush()
+}
+
+func printInstalled(cmd *cobra.Command, models []builtin.Installed, ifNone string) error {
 	if len(models) == 0 {
 		fmt.Fprintln(cmd.ErrOrStderr(), ifNone)
 		return nil
@@ -68,25 +109,25 @@ func listInstalled(cmd *cobra.Command, cacheDir, ifNone string) error {
 	}
 	kernels := map[string]string{builtin.BackendNative: kernel, builtin.BackendCTranslate2: "-"}
 	w := newTable(cmd.OutOrStdout())
-	fmt.Fprintln(w, "MODEL\tPAIRS\tBACKEND\tKERNEL\tSIZE\tFOLDER")
+	fmt.Fprintln(w, "MODEL\tPAIRS\tBACKEND\tKERNEL\tSIZE\tLICENCE\tFOLDER")
 	for _, m := range models {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n",
-			m.Name, summarizePairs(m), m.Backend, kernels[m.Backend], humanize.IBytes(uint64(m.Bytes)), m.Dir)
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", m.Name, summarizePairs(m.Pairs, m.Languages),
+			m.Backend, kernels[m.Backend], humanize.IBytes(uint64(m.Bytes)), cmp.Or(m.Licence, "-"), m.Dir)
 	}
 	return w.Flush()
 }
 
-func summarizePairs(m builtin.Installed) string {
+func summarizePairs(all []worker.Pair, languages []string) string {
 	const maxShown = 6
 	var pairs []string
-	for _, p := range m.Pairs[:min(len(m.Pairs), maxShown)] {
+	for _, p := range all[:min(len(all), maxShown)] {
 		pairs = append(pairs, p.Source+">"+p.Target)
 	}
-	if len(m.Pairs) > maxShown {
-		pairs = append(pairs, fmt.Sprintf("and %d more", len(m.Pairs)-maxShown))
+	if len(all) > maxShown {
+		pairs = append(pairs, fmt.Sprintf("and %d more", len(all)-maxShown))
 	}
-	if len(m.Languages) > 0 {
-		pairs = append(pairs, fmt.Sprintf("among %d languages", len(m.Languages)))
+	if len(languages) > 0 {
+		pairs = append(pairs, fmt.Sprintf("among %d languages", len(languages)))
 	}
 	return strings.Join(pairs, " ")
 }

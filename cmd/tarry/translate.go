@@ -76,6 +76,7 @@ func (o *translateOptions) run(cmd *cobra.Command, files []string) error {
 	}
 	defer out.Discard()
 
+	o.fallBackOnFirefox(cmd.ErrOrStderr())
 	return o.connect(cmd, func(c *client.Client) error {
 		status, err := c.Status(cmd.Context())
 		if err != nil {

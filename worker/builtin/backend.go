@@ -26,7 +26,7 @@ func (s *setup) chooseBackends(ctx context.Context) error {
 		}
 		s.models[i].backend = backend
 	}
-	return nil
+	return s.expandFirefox(ctx)
 }
 
 func (s *setup) chooseBackend(ctx context.Context, m model) (string, error) {

@@ -5,7 +5,8 @@
 // It sets itself up in a cache directory on first use, with these guarantees:
 //   - Each part of the cache is whole or absent, however a set-up ends.
 //   - Processes that share a cache take turns, and none repeats another's work.
-//   - Once all is there, starting needs no network, no lock and no write to the cache.
+//   - Once all is there, starting needs no network, no lock and no write to the cache. Only
+//     [Firefox] asks for its list of models, once a day, and goes on without an answer.
 package builtin
 
 import (
@@ -28,6 +29,9 @@ const DefaultModel = "google-t5/t5-small"
 // DefaultMaxLoaded is enough for two pivots at once.
 const DefaultMaxLoaded = 4
 
+// DefaultMaxFirefoxBytes holds about 19 of Firefox's smallest models, or 9 of its largest.
+const DefaultMaxFirefoxBytes = 512 << 20
+
 // MaxBeam is the widest beam.
 const MaxBeam = 16
 
@@ -37,8 +41,8 @@ const engineName = "builtin"
 type Model struct {
 	// Name is what clients choose it by.
 	Name string
-	// From is a name on the Hugging Face Hub, or the path of a folder or an Argos package.
-	// Empty means Name.
+	// From is a name on the Hugging Face Hub, the path of a folder or an Argos package, or as
+	// [Firefox] describes. Empty means Name.
 	From string
 	// Beam is how many candidate translations the search keeps. Zero means 1, which is the fastest.
 	Beam int
@@ -54,6 +58,13 @@ type Config struct {
 	ModelDir string
 	// MaxLoaded is how many of ModelDir's each backend may have in memory. Zero means [DefaultMaxLoaded].
 	MaxLoaded int
+	// MaxFirefoxBytes bounds the memory of the models that [Firefox] stands for. Zero means
+	// [DefaultMaxFirefoxBytes].
+	MaxFirefoxBytes int
+	// Registry is the URL of a mirror of Mozilla's list of Firefox's models. Empty means Mozilla's own.
+	Registry string
+	// FetchAll has set-up fetch every model that [Firefox] stands for.
+	FetchAll bool
 	// Backend is [BackendNative], [BackendCTranslate2] or [BackendAuto], which takes the
 	// native one for each model that it can run as asked. Empty means BackendAuto.
 	Backend string
@@ -79,6 +90,9 @@ type Config struct {
 	ComputeType string
 	// Progress gets set-up messages for people. Nil discards them.
 	Progress io.Writer
+	// FetchProgress gets a line for each download that the running engine starts, perhaps from
+	// several goroutines at once. Nil discards them.
+	FetchProgress io.Writer
 	// StartTimeout is how long a starting child process may be silent. It does not bound set-up.
 	StartTimeout time.Duration
 	// Logger gets the running engine's standard error. Nil discards it.
@@ -137,7 +151,11 @@ func NewEngines(ctx context.Context, cfg Config) ([]worker.Engine, error) {
 // engine returns an engine for models that all have the same backend.
 func (s *setup) engine(ctx context.Context, name string, models []model) (worker.Engine, error) {
 	if models[0].backend == BackendNative {
-		return s.nativeEngine(name, models)
+		engine, err := s.nativeEngine(name, models)
+		if err != nil {
+			return nil, err
+		}
+		return s.withFetching(engine, models), nil
 	}
 	return s.ctranslate2Engine(ctx, name, models)
 }
@@ -148,12 +166,15 @@ func (c *Config) complete() error {
 	c.Device = cmp.Or(c.Device, "auto")
 	c.ComputeType = cmp.Or(c.ComputeType, "int8")
 	c.MaxLoaded = cmp.Or(c.MaxLoaded, DefaultMaxLoaded)
+	c.MaxFirefoxBytes = cmp.Or(c.MaxFirefoxBytes, DefaultMaxFirefoxBytes)
 	if c.Progress == nil {
 		c.Progress = io.Discard
 	}
 	switch {
 	case c.Slots < 0 || c.MaxLoaded < 0:
 		return fmt.Errorf("the built-in engine cannot have %d slots and %d loaded models", c.Slots, c.MaxLoaded)
+	case c.MaxFirefoxBytes < 0:
+		return fmt.Errorf("the built-in engine cannot keep %d bytes of Firefox's models loaded", c.MaxFirefoxBytes)
 	case !slices.Contains([]string{BackendAuto, BackendNative, BackendCTranslate2}, c.Backend):
 		return fmt.Errorf("the backend must be auto, native or ctranslate2, not %q", c.Backend)
 	case !slices.Contains([]string{"auto", "cpu", "cuda"}, c.Device):

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/tarry/tarry/internal/firefox"
 	"github.com/tarry/tarry/internal/native/t5"
 )
 
@@ -49,6 +50,9 @@ func (c cache) models() string       { return filepath.Join(string(c), "models")
 
 // nativeModels is named after its format, so that versions of Tarry can share a cache.
 func (c cache) nativeModels() string { return filepath.Join(string(c), "native-v"+t5.FormatVersion) }
+
+// firefox has locks of its own, so that a running engine's download waits for no conversion.
+func (c cache) firefox() firefox.Cache { return firefox.NewCache(string(c)) }
 
 // lock blocks until this caller alone may change the cache. The system releases the lock
 // of a process that dies, so it is never stale.

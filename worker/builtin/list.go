@@ -10,11 +10,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tarry/tarry/internal/firefox"
 	"github.com/tarry/tarry/internal/native/checkpoint"
 	"github.com/tarry/tarry/worker"
 )
 
-// Installed is a converted model in the cache. One that came from a folder is named by
+// Installed is a converted or fetched model in the cache. One that came from a folder is named by
 // that folder's absolute path.
 type Installed struct {
 	Name  string
@@ -28,6 +29,8 @@ type Installed struct {
 	Bytes int64
 	// Backend is the one that reads this copy: [BackendNative] or [BackendCTranslate2].
 	Backend string
+	// Licence is an SPDX identifier, or empty if it is not known.
+	Licence string
 }
 
 // List returns the models in a cache, sorted by name. One that was converted for both backends
@@ -45,7 +48,11 @@ func List(cacheDir string) ([]Installed, error) {
 	if err != nil {
 		return nil, err
 	}
-	models := slices.Concat(native, others)
+	fetched, err := listFirefox(c.firefox())
+	if err != nil {
+		return nil, err
+	}
+	models := slices.Concat(native, others, fetched)
 	slices.SortStableFunc(models, func(a, b Installed) int { return cmp.Compare(a.Name, b.Name) })
 	return models, nil
 }
@@ -68,12 +75,34 @@ func listIn(parent string, describe func(dir string) (Installed, error)) ([]Inst
 		if err != nil {
 			continue // New would not use it either.
 		}
+		if m.Name == DefaultModel {
+			m.Licence = defaultLicence
+		}
 		m.Dir = dir
 		m.Bytes, err = dirBytes(dir)
 		if err != nil {
 			return nil, err
 		}
 		models = append(models, m)
+	}
+	return models, nil
+}
+
+func listFirefox(c firefox.Cache) ([]Installed, error) {
+	cached, err := c.Models()
+	if err != nil {
+		return nil, err
+	}
+	var models []Installed
+	for _, m := range cached {
+		dir := c.Dir(m.Name)
+		size, err := dirBytes(dir)
+		if err != nil {
+			return nil, err
+		}
+		models = append(models, Installed{
+			Name: firefoxPrefix + m.Name, Pairs: pairsOf(m), Dir: dir, Bytes: size, Backend: BackendNative, Licence: firefox.Licence,
+		})
 	}
 	return models, nil
 }

@@ -11,11 +11,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tarry/tarry/internal/firefox"
 	"github.com/tarry/tarry/internal/native/checkpoint"
 )
 
 // defaultRevision pins DefaultModel, so that everyone gets the weights that were tested.
 const defaultRevision = "df1b051c49625cf57a3d0d8d3863ed4d13564fe4"
+
+const defaultLicence = "Apache-2.0"
 
 const argosExtension = ".argosmodel"
 
@@ -30,6 +33,10 @@ type model struct {
 	from   string // As given.
 	origin string // Its name on the hub, or its absolute path.
 	onHub  bool
+	// fromRegistry is true of a name for some of Firefox's models, until set-up replaces it with them.
+	fromRegistry bool
+	// lazy is set for one of Firefox's models that is fetched and loaded on first use.
+	lazy *firefox.Model
 	// revision is the hub's, or a digest that changes when the files do.
 	revision string
 
@@ -85,8 +92,7 @@ func modelsIn(dir string) (models []Model, err error) {
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		name, isPackage := strings.CutSuffix(entry.Name(), argosExtension)
-		isNative, _ := hasNativeFiles(path) // setDirs reports any damage.
-		isModel := isPackage || exists(filepath.Join(path, "config.json")) || exists(filepath.Join(path, "metadata.json")) || isNative
+		isModel := isPackage || looksLikeModel(path)
 		unpacked := isPackage && exists(filepath.Join(dir, name))
 		if isModel && !unpacked && name != "" && name[0] != '.' {
 			models = append(models, Model{Name: name, From: path})
@@ -98,10 +104,22 @@ func modelsIn(dir string) (models []Model, err error) {
 	return models, nil
 }
 
+// looksLikeModel reports whether path is a folder with one of the files that mark a model.
+func looksLikeModel(path string) bool {
+	isNative, _ := hasNativeFiles(path) // setDirs reports any damage.
+	return isNative || exists(filepath.Join(path, "config.json")) || exists(filepath.Join(path, "metadata.json"))
+}
+
 // locate sets m's origin and revision. It prefers a path to a hub model of the same name.
 func (m *model) locate() (err error) {
 	m.origin = m.from
 	switch {
+	case isFirefox(m.from):
+		m.fromRegistry = true
+		m.nativeOnly = true
+		if m.from != Firefox {
+			_, err = parseFirefoxPair(m.from)
+		}
 	case exists(m.from):
 		m.origin, err = filepath.Abs(m.from)
 		if err == nil {
@@ -121,6 +139,9 @@ func (m *model) locate() (err error) {
 
 // setDirs sets where each backend finds m.
 func (m *model) setDirs(c cache) error {
+	if m.fromRegistry {
+		return nil
+	}
 	folder := filepath.Base(m.origin) + "-" + digest(m.origin)
 	m.ctranslate2Dir = filepath.Join(c.models(), folder)
 	m.nativeDir = filepath.Join(c.nativeModels(), folder)

@@ -18,9 +18,9 @@ import (
 
 // nativeEngine returns an engine for models that have been prepared for the native backend.
 func (s *setup) nativeEngine(name string, models []model) (worker.Engine, error) {
-	cfg := native.Config{Cores: s.Slots, MaxLoaded: s.MaxLoaded}
+	cfg := native.Config{Cores: s.Slots, MaxLoaded: s.MaxLoaded, MaxUnlistedBytes: int64(s.MaxFirefoxBytes)}
 	for _, m := range models {
-		cfg.Models = append(cfg.Models, native.Model{Name: m.name, Dir: m.nativeDir, OnDemand: m.onDemand})
+		cfg.Models = append(cfg.Models, native.Model{Name: m.name, Dir: m.nativeDir, OnDemand: m.onDemand, Unlisted: m.lazy != nil})
 	}
 	if len(s.NativeCommand) == 0 {
 		return inProcessEngine{name: name, cfg: cfg}, nil

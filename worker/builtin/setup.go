@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"syscall"
+
+	"github.com/tarry/tarry/internal/firefox"
 )
 
 // A setup is one completed Config, and what it needs in the cache.
@@ -13,6 +15,7 @@ type setup struct {
 	Config
 	cache     cache
 	models    []model
+	registry  *firefox.Registry
 	gpuDriver bool
 
 	// These matter only to CTranslate2.
@@ -30,6 +33,10 @@ func newSetup(cfg Config) (*setup, error) {
 		return nil, err
 	}
 	s := &setup{Config: cfg, cache: c, gpuDriver: hasGPUDriver()}
+	s.registry, err = firefox.NewRegistry(cfg.Registry)
+	if err != nil {
+		return nil, err
+	}
 	s.sourceDir, err = sourceDir(c)
 	if err != nil {
 		return nil, err
@@ -53,7 +60,8 @@ func unreadable(path string) error {
 	return fmt.Errorf("this user may not read %s: make it readable, or choose another place with --cache-dir", path)
 }
 
-// explainFailure turns a failure to fill the cache into what the user should be told.
+// explainFailure turns a failure to fill the cache into what the user should be told. It returns nil
+// for nil, unless ctx has ended.
 func (s *setup) explainFailure(ctx context.Context, err error) error {
 	switch {
 	case ctx.Err() != nil:

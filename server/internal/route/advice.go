@@ -22,8 +22,8 @@ func (t *table) notServed(direction string, source, target lang.Tag, model strin
 		return failure.Unsupported("the model %.100s does not translate %s; %s", model, direction, t.describePairs(model))
 	}
 	advice := ""
-	if model := suggestModel(source.Broad().String(), target.Broad().String()); model != "" {
-		advice = fmt.Sprintf(" (a server with --model %s would)", model)
+	if models := suggestModels(source.Broad().String(), target.Broad().String()); len(models) > 0 {
+		advice = fmt.Sprintf(" (a server with --model %s would)", strings.Join(models, " or --model "))
 	}
 	return failure.Unsupported("nothing translates %s%s; %s", direction, advice, t.describePairs(""))
 }
@@ -49,6 +49,9 @@ func (t *table) describePairs(model string) string {
 
 // The languages of some public models.
 const (
+	// Firefox has had models to and from English for these. Its registry is the authority, and gains more.
+	withEnglishFirefox = "ar az bg bn bs ca cs da de el en es et fa fi fr gu he hi hr hu id is it ja kn ko lt lv ml ms nb nl no pl pt " +
+		"ro ru sk sl sq sr sv ta te th tr uk vi zh-Hans zh-Hant"
 	fromEnglishT5      = "de fr ro"
 	withEnglishOPUS    = "ar bg ca cs da de es et fi fr hi hu id it nl ru sk sv uk vi"
 	amongThemselvesM2M = "af am ar ast az ba be bg bn br bs ca ceb cs cy da de el en es et fa ff fi fil fr fy ga gd gl gu ha he hi " +
@@ -57,11 +60,25 @@ const (
 	alsoNLLB = "as ay bm bo ckb dz ee eo eu fj fo gn ki ky li mai mi mt nn ny om qu rn rw sa sc sg sm sn st te tg ti tk ts tt ug yue zh-Hant"
 )
 
-// suggestModel returns the smallest public model that is known to translate a pair, if any is.
-func suggestModel(source, target string) string {
-	has := func(list string, codes ...string) bool {
-		return !slices.ContainsFunc(codes, func(code string) bool { return !slices.Contains(strings.Fields(list), code) })
+// has reports whether a list has all of the codes.
+func has(list string, codes ...string) bool {
+	return !slices.ContainsFunc(codes, func(code string) bool { return !slices.Contains(strings.Fields(list), code) })
+}
+
+// suggestModels returns public models that are known to translate a pair. Firefox's come first,
+// because they need no Python.
+func suggestModels(source, target string) (models []string) {
+	if has(withEnglishFirefox, source, target) {
+		models = append(models, "firefox")
 	}
+	if other := suggestOther(source, target); other != "" {
+		models = append(models, other)
+	}
+	return models
+}
+
+// suggestOther returns the smallest of the other public models that translate a pair, if there is one.
+func suggestOther(source, target string) string {
 	switch {
 	case source == target:
 		return "facebook/m2m100_418M" // The source was left open, so any other will do.

@@ -35,6 +35,11 @@ type EngineConfig struct {
 	noDefault bool // set for a server whose engines may all be on other machines
 }
 
+// IsDefault reports whether the configuration names no engine and no model.
+func (c EngineConfig) IsDefault() bool {
+	return len(c.Models) == 0 && len(c.Commands) == 0 && len(c.Builtin.Models) == 0 && c.Builtin.ModelDir == ""
+}
+
 // NewEngines downloads whatever the engines lack, and returns them unstarted.
 func NewEngines(ctx context.Context, cfg EngineConfig, log *zap.Logger) ([]worker.Engine, error) {
 	models, modes := cfg.splitModels()
@@ -47,7 +52,7 @@ func NewEngines(ctx context.Context, cfg EngineConfig, log *zap.Logger) ([]worke
 		engines = append(engines, engine)
 	}
 
-	useDefault := len(modes) == 0 && len(cfg.Commands) == 0 && !cfg.noDefault
+	useDefault := cfg.IsDefault() && !cfg.noDefault
 	if len(models) > 0 || cfg.Builtin.ModelDir != "" || useDefault {
 		builtins, err := cfg.newBuiltin(ctx, models, log)
 		if err != nil {

@@ -22,6 +22,8 @@ type ServerConfig struct {
 // It ignores API keys, which a configuration that is shared with tarry serve may name.
 func WithServer(ctx context.Context, cfg ServerConfig, use func(*client.Client) error) error {
 	cfg.Server.APIKeysFile = ""
+	// The command's user waits for a download, and does not see the log that tells of it.
+	cfg.Engines.Builtin.FetchProgress = cfg.Engines.Builtin.Progress
 	srv, err := startServer(ctx, cfg)
 	if err != nil {
 		return err
