@@ -29,7 +29,7 @@ const DefaultModel = "google-t5/t5-small"
 // DefaultMaxLoaded is enough for two pivots at once.
 const DefaultMaxLoaded = 4
 
-// DefaultMaxFirefoxBytes holds about 19 of Firefox's smallest models, or 9 of its largest.
+// DefaultMaxFirefoxBytes holds about 19 of Firefox's smallest models, or 8 of its largest.
 const DefaultMaxFirefoxBytes = 512 << 20
 
 // MaxBeam is the widest beam.
