@@ -55,7 +55,7 @@ func completionOf(f *pflag.Flag) cobra.CompletionFunc {
 
 // completeModel offers "firefox" once it is begun. A shell offers files only if it is given nothing else.
 func completeModel(_ *cobra.Command, _ []string, begun string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	if begun != "" && strings.HasPrefix(builtin.Firefox, begun) {
+	if begun != "" && strings.HasPrefix(builtin.Firefox, begun) { //nolint:gocritic // What was typed is the prefix.
 		return []cobra.Completion{builtin.Firefox}, cobra.ShellCompDirectiveDefault
 	}
 	return nil, cobra.ShellCompDirectiveDefault

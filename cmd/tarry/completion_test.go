@@ -45,6 +45,7 @@ func TestCompletionOffersWhatFits(t *testing.T) {
 		{"translate --to de ", files, ""},
 		{"check ", files, ""},
 		{"models fetch ", files, ""},
+		{"serve --model fire", files, "firefox"},
 		{"serve ", words, ""},
 	} {
 		t.Run(c.line, func(t *testing.T) { expectCompletion(t, c.line, c.directive, strings.Fields(c.choices)...) })

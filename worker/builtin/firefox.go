@@ -12,7 +12,7 @@ import (
 	"github.com/tarry/tarry/internal/firefox"
 )
 
-// Firefox, as a [Model]'s name, stands for every model that Firefox translates with. Each is
+// Firefox is the name of a [Model] that stands for every model that Firefox translates with. Each is
 // fetched when a sentence first needs it, and offered under a name such as "firefox:en-pt".
 // Such a name stands for that model alone, or for the two that translate its pair through English.
 // Those are fetched during set-up, and stay in memory.
