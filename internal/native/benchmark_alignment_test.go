@@ -77,8 +77,7 @@ func BenchmarkAlignmentHeads(b *testing.B) {
 	}
 	slices.SortFunc(candidates, func(x, y candidate) int { return cmp.Compare(y.translated.right, x.translated.right) })
 	for _, c := range candidates[:listed] {
-		b.Logf("%+v as it %s: %.1f%% of names and numbers, %.1f%% of other words",
-			c.head, []string{"writes", "reads"}[c.lag], c.copied.percent(), c.translated.percent())
+		b.Logf("%+v as it %s: %.1f%% of translated words", c.head, []string{"writes", "reads"}[c.lag], c.translated.percent())
 	}
 }
 

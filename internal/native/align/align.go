@@ -20,6 +20,7 @@ type Link struct{ Source, Target codec.Span }
 
 // An Aligner follows the attention of one translation, token by token.
 type Aligner struct {
+	source string
 	tokens []codec.Span // the source's
 	words  []word
 	// coverage has the attention that each word has got so far.
@@ -37,6 +38,7 @@ const none = -1
 func New(source string, tokens []codec.Span) *Aligner {
 	words := splitWords(source, tokens)
 	return &Aligner{
+		source:   source,
 		tokens:   tokens,
 		words:    words,
 		coverage: make([]float32, len(words)),
@@ -87,16 +89,17 @@ func (a *Aligner) heaviest(w word, weights []float32) int {
 // nothing to look at rests on a comma or a full stop.
 func (a *Aligner) Links(target codec.Target) []Link {
 	var links []Link
+	copies := a.copies(target)
 	for i, span := range target.Spans[:min(len(target.Spans), len(a.matches))] {
-		source := none
-		switch kindOf(target.Text[span.Start:span.End]) {
-		case wordToken:
-			source = a.matches[i].word
-		case punctuationToken:
-			source = a.matches[i].punctuation
-		}
-		if source != none {
-			links = append(links, Link{Source: a.tokens[source], Target: span})
+		kind, m := kindOf(target.Text[span.Start:span.End]), a.matches[i]
+		original, isCopy := copies[i]
+		switch {
+		case kind == wordToken && isCopy:
+			links = append(links, Link{Source: original, Target: span})
+		case kind == wordToken && m.word != none:
+			links = append(links, Link{Source: a.tokens[m.word], Target: span})
+		case kind == punctuationToken && m.punctuation != none:
+			links = append(links, Link{Source: a.tokens[m.punctuation], Target: span})
 		}
 	}
 	return links

@@ -23,15 +23,18 @@ func TestLinks(t *testing.T) {
 		attention      [][]float32
 		want           []string
 	}{
-		"words change places":            {"red| car", "carro| vermelho", [][]float32{{0.1, 0.9}, {0.8, 0.2}}, []string{"carro=car", "vermelho=red"}},
-		"a word passes over punctuation": {"Go|!", "Los|!", [][]float32{{0.3, 0.7}, {0.6, 0.4}}, []string{"Los=Go", "!=!"}},
-		"a weak link is left out":        {"cats", "die| Katzen", [][]float32{{0.1}, {0.9}}, []string{"Katzen=cats"}},
-		"a word's tokens count together": {"a| sun|flower", "girassol", [][]float32{{0.4, 0.25, 0.35}}, []string{"girassol=flower"}},
-		"a space gives way to its word":  {"see| |X", "X", [][]float32{{0.3, 0.6, 0.1}}, []string{"X=X"}},
-		"so do a character's bytes":      {"a|,|||猫", "cat", [][]float32{{0.3, 0, 0.6, 0, 0.1}}, []string{"cat=猫"}},
-		"a blank token has no link":      {"X", "|X", [][]float32{{1}, {1}}, []string{"X=X"}},
-		"a sign is a word":               {"5| %", "Prozent", [][]float32{{0.3, 0.7}}, []string{"Prozent=%"}},
-		"the last token was never read":  {"a| b", "x| y", [][]float32{{1, 0}}, []string{"x=a"}},
+		"words change places":              {"red| car", "carro| vermelho", [][]float32{{0.1, 0.9}, {0.8, 0.2}}, []string{"carro=car", "vermelho=red"}},
+		"a word passes over punctuation":   {"Go|!", "Los|!", [][]float32{{0.3, 0.7}, {0.6, 0.4}}, []string{"Los=Go", "!=!"}},
+		"a weak link is left out":          {"cats", "die| Katzen", [][]float32{{0.1}, {0.9}}, []string{"Katzen=cats"}},
+		"a word's tokens count together":   {"a| sun|flower", "girassol", [][]float32{{0.4, 0.25, 0.35}}, []string{"girassol=flower"}},
+		"a space gives way to its word":    {"see| |X", "X", [][]float32{{0.3, 0.6, 0.1}}, []string{"X=X"}},
+		"so do a character's bytes":        {"a|,|||猫", "cat", [][]float32{{0.3, 0, 0.6, 0, 0.1}}, []string{"cat=猫"}},
+		"a blank token has no link":        {"X", "|X", [][]float32{{1}, {1}}, []string{"X=X"}},
+		"a copied name needs no attention": {"a| Re|uters| poll", "enquete| Reuters", [][]float32{{0, 0, 0, 1}, {1, 0, 0, 0}}, []string{"enquete=poll", "Reuters=Reuters"}},
+		"unless it is there twice":         {"a| 5| 5", "5", [][]float32{{1, 0, 0}}, []string{"5=a"}},
+		"or first on both sides":           {"Die| now", "Die", [][]float32{{0, 1}}, []string{"Die=now"}},
+		"a sign is a word":                 {"5| %", "Prozent", [][]float32{{0.3, 0.7}}, []string{"Prozent=%"}},
+		"the last token was never read":    {"a| b", "x| y", [][]float32{{1, 0}}, []string{"x=a"}},
 	} {
 		source, tokens := tokenize(c.source)
 		a := New(source, tokens)

@@ -8,7 +8,7 @@ import (
 	"github.com/tarry/tarry/internal/native/codec"
 )
 
-// A word is a run of source tokens between spaces and punctuation, or one punctuation token.
+// A word is a run of tokens between spaces and punctuation, or one punctuation token.
 // In a script without spaces it is thus a clause.
 type word struct {
 	from, to int // its tokens
@@ -19,17 +19,21 @@ type word struct {
 	isPunctuation bool
 }
 
-// splitWords groups a source's tokens into words. Blank tokens at the end belong to none.
-func splitWords(source string, tokens []codec.Span) []word {
+func (w word) span(tokens []codec.Span) codec.Span {
+	return codec.Span{Start: tokens[w.from].Start, End: tokens[w.to-1].End}
+}
+
+// splitWords groups a text's tokens into words. Blank tokens at the end belong to none.
+func splitWords(sentence string, tokens []codec.Span) []word {
 	words := make([]word, 0, len(tokens))
 	from := 0
 	for i, span := range tokens {
-		text := source[span.Start:span.End]
+		text := sentence[span.Start:span.End]
 		kind := kindOf(text)
 		if kind == blankToken {
 			continue
 		}
-		first, _ := utf8.DecodeRuneInString(source[tokens[from].Start:])
+		first, _ := utf8.DecodeRuneInString(sentence[tokens[from].Start:])
 		continuesWord := kind == wordToken && !unicode.IsSpace(first) && len(words) > 0 && !words[len(words)-1].isPunctuation
 		if !continuesWord {
 			words = append(words, word{from: from, firstText: i, isPunctuation: kind == punctuationToken})
