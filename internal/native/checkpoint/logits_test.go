@@ -171,7 +171,12 @@ func checkChoices(t *testing.T, s *transformer.Sequence) {
 	slices.Reverse(largest)
 	var scores vector
 	for _, logit := range largest {
-		scores = append(scores, float64(logit))
+		if logit > largest[0]-transformer.MaxLogitGap {
+			scores = append(scores, float64(logit))
+		}
+	}
+	if len(s.Choices) != len(scores) {
+		t.Fatalf("there are %d choices, want %d", len(s.Choices), len(scores))
 	}
 	for i, want := range softmax(scores) {
 		choice := s.Choices[i]

@@ -68,8 +68,6 @@ type step struct {
 	transformer.Choice
 	// alternatives has the choices that are yet to be tried, the best first, and then zeros.
 	alternatives [transformer.MaxChoices - 1]transformer.Choice
-	// endsNumber marks the last token of a dictated number, which the next must not extend.
-	endsNumber bool
 }
 
 // New returns a guard for a translation that has not begun.
@@ -85,7 +83,7 @@ func New(cfg Config) *Guard {
 // Next takes a step's choices, the best first. It returns the id to output, and what to do then.
 func (g *Guard) Next(choices []transformer.Choice) (int32, Action) {
 	if g.next == len(g.steps) {
-		g.steps = append(g.steps, g.newStep(choices))
+		g.steps = append(g.steps, newStep(choices...))
 	}
 	id := g.steps[g.next].ID
 	g.next++
@@ -121,11 +119,8 @@ func (g *Guard) Surprisal() (sum float64, tokens int) {
 	return sum, g.next
 }
 
-func (g *Guard) newStep(choices []transformer.Choice) step {
-	if g.next > 0 && g.steps[g.next-1].endsNumber {
-		endsNumber := func(c transformer.Choice) bool { return !numeral.Extends(g.textAt(g.next, c.ID)) }
-		choices = choices[max(slices.IndexFunc(choices, endsNumber), 0):]
-	}
+// newStep returns a step that takes the first of the choices.
+func newStep(choices ...transformer.Choice) step {
 	s := step{Choice: choices[0]}
 	copy(s.alternatives[:], choices[1:])
 	return s
@@ -155,10 +150,9 @@ func (g *Guard) divert(position int, isAllowed func(text string) bool) bool {
 		var s step
 		switch {
 		case i >= 0:
-			s.Choice = alternatives[i]
-			copy(s.alternatives[:], alternatives[i+1:])
+			s = newStep(alternatives[i:]...)
 		case g.looksComplete(before):
-			s.Choice = transformer.Choice{ID: g.cfg.End, Probability: minProbability}
+			s = newStep(transformer.Choice{ID: g.cfg.End, Probability: minProbability})
 		default:
 			continue
 		}

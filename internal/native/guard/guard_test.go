@@ -126,9 +126,9 @@ func TestDamageIsUndone(t *testing.T) {
 		"another token is tried":   {"in May", []string{"im 9. Mai", "im 8. Mai", "im Mai"}, "im Mai"},
 		"or an earlier one":        {"in May", []string{"am 9. Mai", "im Mai"}, "im Mai"},
 		"or the end":               {"No.", []string{"Nr. 2001"}, "Nr."},
-		"a number is dictated":     {"(1127) left", []string{"(1120) gingen", "(1127) blieben"}, "(1127) blieben"},
-		"and is not extended":      {"1100 left", []string{"11000 gingen", "1100 blieben"}, "1100 blieben"},
-		"each number is corrected": {"123 or 456", []string{"124 oder 456", "123 oder 457"}, "123 oder 456"},
+		"a number is dictated":     {"(1127) left", []string{"(1120) gingen"}, "(1127) gingen"},
+		"and is not extended":      {"1100 left", []string{"11000 gingen", "1100 blieben"}, "1100 gingen"},
+		"each number is corrected": {"123 or 456", []string{"124 oder 457"}, "123 oder 456"},
 	} {
 		if r := decode(c.source, "en", prefers(0.6, c.model...)); r.text != c.want || r.action != Finish {
 			t.Errorf("%s: got %+v, want %q", name, r, c.want)

@@ -19,7 +19,7 @@ const (
 	maxEnglishWordDigits = 2
 )
 
-// repairNumber rewrites the steps from the first wrong number that it can mend, and reports
+// repairNumber rewrites the steps of the first wrong number that it can mend, and reports
 // whether there was one. It needs a whole translation, to tell which of the source's numbers are missing.
 func (g *Guard) repairNumber() bool {
 	texts := g.texts(g.steps[:g.next])
@@ -30,7 +30,7 @@ func (g *Guard) repairNumber() bool {
 		switch {
 		case !m.Garbled && g.mayTranslateWord(g.steps[first:last+1], target.Text[m.Start:m.End]):
 		case m.Correction != "":
-			isRepaired = g.dictate(texts, m)
+			isRepaired = g.correct(texts, m)
 		default:
 			isRepaired = g.divert(first, func(text string) bool { return !strings.ContainsFunc(text, unicode.IsDigit) })
 		}
@@ -53,23 +53,23 @@ func (g *Guard) mayTranslateWord(steps []step, number string) bool {
 	return probability >= sureOfOtherWord
 }
 
-// dictate replaces a number by its correction, and drops the steps after it. It reports false
-// if the vocabulary cannot spell that.
-func (g *Guard) dictate(texts []string, m numeral.Mismatch) bool {
-	// The tokenizer puts a space before a text, so it is given the number's whole word, such as "($5".
-	first := tokenAt(texts, m.Start)
+// correct replaces a number's steps by those of its correction. It reports false if the
+// vocabulary cannot spell that. The later steps stay, or else the model might add digits again.
+func (g *Guard) correct(texts []string, m numeral.Mismatch) bool {
+	// The tokenizer puts a space before a text, so it is given the number's word from its start, as in "($5".
+	first, last := tokenAt(texts, m.Start), tokenAt(texts, m.End-1)
 	for first > 0 && !strings.HasPrefix(texts[first], " ") {
 		first--
 	}
-	wordStart := len(strings.Join(texts[:first], ""))
-	ids := g.cfg.Vocabulary.Encode(strings.Join(texts, "")[wordStart:m.Start] + m.Correction)
-	if slices.Contains(ids, g.cfg.Vocabulary.Unknown()) {
-		return false
+	start, text := len(strings.Join(texts[:first], "")), strings.Join(texts[:last+1], "")
+	var steps []step
+	for _, id := range g.cfg.Vocabulary.Encode(text[start:m.Start] + m.Correction + text[m.End:]) {
+		if id == g.cfg.Vocabulary.Unknown() {
+			return false
+		}
+		steps = append(steps, newStep(transformer.Choice{ID: id, Probability: 1}))
 	}
-	g.steps = g.steps[:first]
-	for i, id := range ids {
-		g.steps = append(g.steps, step{Choice: transformer.Choice{ID: id, Probability: 1}, endsNumber: i == len(ids)-1})
-	}
+	g.steps = slices.Replace(g.steps, first, last+1, steps...)
 	return true
 }
 

@@ -38,14 +38,6 @@ var (
 	nextPattern    = regexp.MustCompile(`^[` + spaces + `-]?(\pL*)`)
 )
 
-// Extends reports whether text would become part of a numeral that it follows.
-func Extends(text string) bool {
-	if strings.HasPrefix(text, ".") || strings.HasPrefix(text, ",") {
-		text = text[1:]
-	}
-	return text != "" && isDigit(rune(text[0]))
-}
-
 func findNumerals(text string) []numeral {
 	var numerals []numeral
 	for _, match := range numeralPattern.FindAllStringIndex(text, -1) {
