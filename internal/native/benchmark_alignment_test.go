@@ -20,6 +20,7 @@ import (
 // are known to belong together.
 func BenchmarkAlignment(b *testing.B) {
 	forEachModel(b, func(b *testing.B, m *model) {
+		b.Helper()
 		sources := ntrex(b, m.Pairs[0].Source)
 		var all []*outcome
 		for b.Loop() {

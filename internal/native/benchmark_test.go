@@ -44,6 +44,7 @@ func translateAll(b *testing.B, m *model, lines []string, align bool) (all []*ou
 // BenchmarkCore runs one core with no server, for profiles.
 func BenchmarkCore(b *testing.B) {
 	forEachModel(b, func(b *testing.B, m *model) {
+		b.Helper()
 		text := ntrex(b, m.Pairs[0].Source)
 		var all []*outcome
 		for b.Loop() {

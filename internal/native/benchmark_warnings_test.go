@@ -10,6 +10,7 @@ import (
 // they rank by sentence chrF. With -v it lists them.
 func BenchmarkWarnings(b *testing.B) {
 	forEachModel(b, func(b *testing.B, m *model) {
+		b.Helper()
 		sources, references := ntrex(b, m.Pairs[0].Source), ntrex(b, m.Pairs[0].Target)
 		var all []*outcome
 		for b.Loop() {

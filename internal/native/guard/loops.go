@@ -28,7 +28,7 @@ func (g *Guard) findLoop() (position int, isLoop bool) {
 		for start > 0 && g.steps[start-1].ID == g.steps[start-1+period].ID {
 			start--
 		}
-		if n-start < length || g.isLongNumber(g.steps[start:]) {
+		if n-start < length || g.isCopy(g.steps[start:]) {
 			continue
 		}
 		if start == 0 && g.sourceRepeats == 1 {
@@ -49,12 +49,13 @@ func (g *Guard) leaveLoop(position int) bool {
 	})
 }
 
-// isLongNumber reports whether repeating steps may be part of one of the source's numbers. The
-// source's tokens need not repeat then, since ",000,000" can be one.
-func (g *Guard) isLongNumber(steps []step) bool {
-	text := strings.Join(g.texts(steps), "")
+// isCopy reports whether repeating steps may copy the source, or write one of its numbers. The
+// source's tokens need not repeat then, since "-----" or ",000,000" can be one.
+func (g *Guard) isCopy(steps []step) bool {
+	text, source := strings.TrimSpace(strings.Join(g.texts(steps), "")), g.cfg.Source.Text
 	digits := countDigits(text)
-	return digits > 0 && digits <= countDigits(g.cfg.Source.Text) && !strings.ContainsFunc(text, unicode.IsLetter)
+	isNumber := digits > 0 && digits <= countDigits(source) && !strings.ContainsFunc(text, unicode.IsLetter)
+	return isNumber || text != "" && strings.Contains(source, text)
 }
 
 func countDigits(text string) (n int) {

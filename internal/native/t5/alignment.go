@@ -3,7 +3,8 @@ package t5
 import "github.com/tarry/tarry/internal/native/transformer"
 
 // AlignmentHeads returns the heads that align a translation with its source, or nil if this
-// architecture has not been measured. BenchmarkAlignmentHeads in package native finds them.
+// architecture has not been measured. In package native, BenchmarkAlignmentHeads ranks single
+// heads, and BenchmarkAlignment measures the mean of those that are listed here.
 //
 // T5 was not trained to align. But as it reads a token that it has written, a few heads of its
 // first layers look up where that came from. A checkpoint is known by its sizes, which a
