@@ -20,6 +20,7 @@ import (
 // are known to belong together.
 func BenchmarkAlignment(b *testing.B) {
 	forEachModel(b, func(b *testing.B, m *model) {
+		b.Helper()
 		sources := ntrex(b, m.Pairs[0].Source)
 		var all []*outcome
 		for b.Loop() {
@@ -77,8 +78,7 @@ func BenchmarkAlignmentHeads(b *testing.B) {
 	}
 	slices.SortFunc(candidates, func(x, y candidate) int { return cmp.Compare(y.translated.right, x.translated.right) })
 	for _, c := range candidates[:listed] {
-		b.Logf("%+v as it %s: %.1f%% of names and numbers, %.1f%% of other words",
-			c.head, []string{"writes", "reads"}[c.lag], c.copied.percent(), c.translated.percent())
+		b.Logf("%+v as it %s: %.1f%% of translated words", c.head, []string{"writes", "reads"}[c.lag], c.translated.percent())
 	}
 }
 
