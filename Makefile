@@ -86,7 +86,7 @@ lint: $(BIN)/.lint $(BIN)/.buf $(VENV)/.done example-stubs
 	GOARCH=arm64 $(BIN)/golangci-lint run ./$(KERNEL)
 	$(BIN)/buf lint
 	$(BIN)/buf format --diff --exit-code
-	for dir in $(ENGINE) bench examples/python internal/sentencepiece/testdata; do (cd $$dir && $(VENV)/bin/ruff check && $(VENV)/bin/ruff format --check) || exit; done
+	for dir in $(ENGINE) bench examples/python internal/sentencepiece/testdata internal/lang/langid; do (cd $$dir && $(VENV)/bin/ruff check && $(VENV)/bin/ruff format --check) || exit; done
 	for dir in $(ENGINE) bench; do (cd $$dir && $(VENV)/bin/mypy) || exit; done
 	$(VENV)/bin/mypy --strict --cache-dir .tools/mypy internal/sentencepiece/testdata/reference.py
 	cd examples/python && $(VENV)/bin/mypy --python-executable $(E2E_VENV)/bin/python

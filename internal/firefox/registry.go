@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/tarry/tarry/internal/hub"
 )
 
 const (
@@ -43,7 +45,9 @@ func NewRegistry(address string) (*Registry, error) {
 	if !strings.HasSuffix(u.Path, ".json") {
 		u = u.JoinPath(indexPath)
 	}
-	return &Registry{url: u, client: http.DefaultClient}, nil
+	transport := hub.Transport()
+	transport.DisableKeepAlives = true // Downloads are far apart, and nothing would close an idle connection.
+	return &Registry{url: u, client: &http.Client{Transport: transport}}, nil
 }
 
 func isHTTP(u *url.URL) bool { return (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" }

@@ -63,7 +63,7 @@ func (s settings) request(ctx context.Context, method, fileURL string, offset in
 		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
 	}
 
-	client := http.Client{Transport: transport(), CheckRedirect: checkRedirect}
+	client := http.Client{Transport: Transport(), CheckRedirect: checkRedirect}
 	response, err := client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		// The address is left out, because a redirect's holds a signature.

@@ -25,8 +25,8 @@ func readProxies() *httpproxy.Config {
 	return config
 }
 
-// transport returns a transport for one download, through the environment's proxy.
-func transport() *http.Transport {
+// Transport returns a transport for downloads, through the environment's proxy.
+func Transport() *http.Transport {
 	proxyFor := readProxies().ProxyFunc()
 	return &http.Transport{Proxy: func(r *http.Request) (*url.URL, error) { return proxyFor(r.URL) }}
 }

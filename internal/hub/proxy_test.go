@@ -24,7 +24,7 @@ func TestAllProxyAppliesWhereNoOtherDoes(t *testing.T) {
 		t.Setenv("ALL_PROXY", c.all)
 		t.Setenv("HTTPS_PROXY", c.https)
 		t.Setenv("NO_PROXY", c.no)
-		proxy, err := transport().Proxy(httptest.NewRequestWithContext(t.Context(), http.MethodGet, "https://hub.test/", nil))
+		proxy, err := Transport().Proxy(httptest.NewRequestWithContext(t.Context(), http.MethodGet, "https://hub.test/", nil))
 		if err != nil || fmt.Sprint(proxy) != c.want || UsesSOCKS() != c.usesSOCKS {
 			t.Errorf("with %+v the proxy is %v, %v, and UsesSOCKS is %v", c, proxy, err, UsesSOCKS())
 		}

@@ -80,6 +80,9 @@ func NewDraft(sentences []string, model Traits) *Draft {
 	return d
 }
 
+// Restart returns a new draft of the same sentences.
+func (d *Draft) Restart(model Traits) *Draft { return NewDraft(d.sentences, model) }
+
 // withoutMarkup returns the sentence as it would be with no tags, and keeps those for [Draft.Result].
 func (d *Draft) withoutMarkup(sentence int32, whole segment) segment {
 	m, plain := stripMarkup(whole)

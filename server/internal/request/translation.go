@@ -27,10 +27,11 @@ type translation struct {
 	doc   *document.Document // nil if the text needs no model
 	draft *text.Draft        // of the current step; nil once there is a result
 
-	step        int8
-	unanswered  int32           // the sentences of this round that are awaited
-	answers     []worker.Result // of this round; nil before the first
-	answerBytes int             // of this step
+	step         int8
+	hasRestarted bool            // this step
+	unanswered   int32           // the sentences of this round that are awaited
+	answers      []worker.Result // of this round; nil before the first
+	answerBytes  int             // of this step
 
 	result   string
 	warnings []warning.Warning
@@ -49,7 +50,8 @@ func (t *translation) plan(submit *tarryv1.Submit, router *route.Router) (failed
 	if err != nil {
 		return failure.Invalid("%v", err)
 	}
-	if t.route.NeedsDetection() {
+	isDetected := t.route.NeedsDetection()
+	if isDetected {
 		t.route, failed = router.Detect(doc.Sample())
 		if failed != nil {
 			return failed
@@ -58,6 +60,10 @@ func (t *translation) plan(submit *tarryv1.Submit, router *route.Router) (failed
 	if doc.Len() == 0 || len(t.route.Steps) == 0 {
 		t.result = submit.GetText()
 		return nil
+	}
+	if !isDetected && t.route.IsContradictedBy(doc.Sample()) {
+		message := "the text does not look like its source language, " + t.route.Source
+		t.warnings = append(t.warnings, warning.Warning{Code: warning.WrongLanguage, Text: message})
 	}
 	t.doc = doc
 	t.draft = text.NewDraft(doc.Sentences(), t.route.Steps[0].Traits)
@@ -114,6 +120,9 @@ func (t *translation) processAnswers(maxBytes int, catalog *route.Catalog, onBro
 			return failed
 		}
 	}
+	if t.restartWithAlphabet(answers, catalog) {
+		return nil
+	}
 	if t.answerBytes <= maxBytes {
 		for i, answer := range answers {
 			if broken := t.draft.Answer(i, draftAnswer(answer)); broken != "" {
@@ -128,6 +137,23 @@ func (t *translation) processAnswers(maxBytes int, catalog *route.Catalog, onBro
 	return nil
 }
 
+// restartWithAlphabet begins the step again if its model has lost characters that are known only
+// now, because the request came before the model was fetched. It reports whether it did.
+func (t *translation) restartWithAlphabet(answers []worker.Result, catalog *route.Catalog) bool {
+	fetched := catalog.Fetched(t.route.Steps[t.step])
+	hasLostSome := func(r worker.Result) bool {
+		return slices.Contains(r.WarningCodes, warning.Name(warning.MissingCharacters))
+	}
+	if fetched == nil || t.hasRestarted || !slices.ContainsFunc(answers, hasLostSome) {
+		return false
+	}
+	t.hasRestarted = true
+	t.answerBytes = 0
+	t.draft = t.draft.Restart(fetched.Traits)
+	t.advance()
+	return true
+}
+
 // advance moves on to the next step, or to the result, for as long as the current step is complete.
 func (t *translation) advance() {
 	for t.draft != nil && t.draft.Pending() == 0 {
@@ -139,6 +165,7 @@ func (t *translation) advance() {
 			}
 		}
 		t.step++
+		t.hasRestarted = false
 		t.answerBytes = 0
 		if int(t.step) < len(t.route.Steps) {
 			t.draft = text.NewDraft(sentences, t.route.Steps[t.step].Traits)

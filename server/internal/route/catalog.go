@@ -37,6 +37,8 @@ type Step struct {
 	Traits text.Traits
 
 	source, target lang.Tag
+	// isProvisional says that no engine has fetched the model yet, so its alphabet is not known.
+	isProvisional bool
 }
 
 // NewCatalog returns an empty catalog. While it has no model, whenEmpty explains that to requests.
@@ -52,24 +54,22 @@ func (c *Catalog) Update(engines []worker.Status) {
 	t.pairs = sync.OnceValue(t.listPairs)
 	tags := make(lang.Cache)
 	seen := make(map[string][]worker.Pair) // Many engines may offer the same model.
-	alphabets := knownAlphabets(engines)
+	known := mergeOffers(engines)
 	for _, e := range engines {
 		for _, m := range e.Models {
-			if m.Missing {
-				m.Alphabet = alphabets[m.Name]
-			}
 			if slices.Equal(seen[m.Name], m.Pairs) {
 				continue
 			}
 			seen[m.Name] = m.Pairs
 			t.models[m.Name] = true
-			traits := text.Traits{Alphabet: text.NewAlphabet(m.Alphabet), Aligns: m.Aligns}
+			merged := known[m.Name]
+			traits := text.Traits{Alphabet: text.NewAlphabet(merged.Alphabet), Aligns: merged.Aligns}
 			for _, p := range m.Pairs {
 				// The pool has refused any offer whose tags do not parse.
 				source, _ := tags.Parse(p.Source)
 				target, _ := tags.Parse(p.Target)
 				traits.IsFromEnglish, traits.IsIntoEnglish = source.Broad() == lang.English, target.Broad() == lang.English
-				step := &Step{Model: m.Name, Pair: p, Traits: traits, source: source, target: target}
+				step := &Step{Model: m.Name, Pair: p, Traits: traits, source: source, target: target, isProvisional: merged.Missing}
 				t.into[target.Broad()] = append(t.into[target.Broad()], step)
 			}
 		}
@@ -77,17 +77,35 @@ func (c *Catalog) Update(engines []worker.Status) {
 	c.current.Store(t)
 }
 
-// knownAlphabets returns the models' alphabets by name. Only an engine that has fetched a model knows its alphabet.
-func knownAlphabets(engines []worker.Status) map[string]string {
-	alphabets := make(map[string]string)
+// mergeOffers returns what holds of each model, by name, whichever engine takes a sentence.
+// Only an engine that has fetched a model knows its alphabet.
+func mergeOffers(engines []worker.Status) map[string]worker.Model {
+	models := make(map[string]worker.Model)
 	for _, e := range engines {
 		for _, m := range e.Models {
-			if !m.Missing {
-				alphabets[m.Name] = m.Alphabet
+			merged, isKnown := models[m.Name]
+			aligns := m.Aligns && (!isKnown || merged.Aligns)
+			if !isKnown || merged.Missing {
+				merged = m
 			}
+			merged.Aligns = aligns
+			models[m.Name] = merged
 		}
 	}
-	return alphabets
+	return models
+}
+
+// Fetched returns a step as it is now, if its model has been fetched since the step was found. Otherwise it returns nil.
+func (c *Catalog) Fetched(old *Step) *Step {
+	if !old.isProvisional {
+		return nil
+	}
+	for _, s := range c.current.Load().into[old.target.Broad()] {
+		if s.Model == old.Model && s.Pair == old.Pair && !s.isProvisional {
+			return s
+		}
+	}
+	return nil
 }
 
 // IsEmpty reports whether the catalog has no model.

@@ -28,6 +28,11 @@ type Route struct {
 // NeedsDetection reports whether the route must be completed by [Router.Detect].
 func (r *Route) NeedsDetection() bool { return r.candidates != nil }
 
+// IsContradictedBy reports whether some prose is plainly not in the route's source language. The route must have a step.
+func (r *Route) IsContradictedBy(prose string) bool {
+	return lang.Contradicts(prose, r.Steps[0].source)
+}
+
 // A Router finds routes for one stream. It remembers its last answer, since a stream's requests
 // mostly share a route. It is not safe for concurrent use.
 type Router struct {
