@@ -10,8 +10,8 @@ import (
 	"github.com/tarry/tarry/internal/native/checkpoint"
 	"github.com/tarry/tarry/internal/native/codec"
 	"github.com/tarry/tarry/internal/native/guard"
-	"github.com/tarry/tarry/internal/native/numeral"
 	"github.com/tarry/tarry/internal/native/transformer"
+	"github.com/tarry/tarry/internal/numeral"
 	"github.com/tarry/tarry/internal/warning"
 )
 

@@ -39,7 +39,7 @@ func TestTagsGoOnTheWordsThatComeFromTheirs(t *testing.T) {
 		"a copy outweighs its link": {
 			"Ask <b>Anna</b> about <i>1,250</i>.", "Ask Anna about 1,250.", "Frag:1 Anna:3 nach:3 1.250.", "Frag <b>Anna</b> nach <i>1.250</i>.",
 		},
-		"a name at the end":        {"Os <b>sinos</b> <i>do</i> <u>Harlem</u>", "Os sinos do Harlem", "The:1 bells:2 of:3 Harlem", "The <b>bells</b> <i>of</i> <u>Harlem</u>"},
+		"a copy decides the order": {"Os sinos <i>do</i> <u>Harlem</u>", "Os sinos do Harlem", "The:4 bells:4 of:3 Harlem", "The bells <i>of</i> <u>Harlem</u>"},
 		"around a placeholder":     {"Open <a>{file}</a> now.", "Open X1 now.", "Jetzt:3 X1 öffnen:1.", "Jetzt <a>{file}</a> öffnen."},
 		"two words become one":     {"<b>Railway</b> <i>station</i>", "Railway station", "Bahnhofs:2", "<b>Bahn</b><i>hofs</i>"},
 		"part of a word":           {"<b>H</b>ello there.", "Hello there.", "Hallo:1 du:2.", "<b>Hallo</b> du."},

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/tarry/tarry/internal/native/numeral"
+	"github.com/tarry/tarry/internal/numeral"
 	"github.com/tarry/tarry/internal/warning"
 )
 

@@ -118,7 +118,7 @@ func (p *projection) placeSpans(parent *element, within interval) (placed []plac
 
 	// Each has its best place now, which decides the order. Then they are placed together, so that none overlap.
 	slices.SortStableFunc(placed, func(a, b placement) int {
-		return cmp.Or(a.edge()-b.edge(), a.lo+a.hi-b.lo-b.hi)
+		return cmp.Or(a.edge()-b.edge(), cmp.Compare(p.centre(a), p.centre(b)))
 	})
 	order := make([]*element, len(placed))
 	for i := range placed {
@@ -138,6 +138,18 @@ func (p *projection) placeSpans(parent *element, within interval) (placed []plac
 		placed[i].interval = p.withPunctuation(placed[i], free)
 	}
 	return placed
+}
+
+// centre returns the mean position of a placement's tokens, in which those that fit it best count the most.
+func (p *projection) centre(placed placement) float64 {
+	const leastScore = 0.01
+	sum, total := 0.0, 0.0
+	for i := placed.lo; i < placed.hi; i++ {
+		score := max(p.score(placed.Span, i), leastScore)
+		sum += float64(i) * score * score
+		total += score * score
+	}
+	return sum / total
 }
 
 // edge returns -1 for an element that must begin its parent, 1 for one that must end it, and otherwise 0.

@@ -7,8 +7,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/tarry/tarry/internal/native/numeral"
 	"github.com/tarry/tarry/internal/native/transformer"
+	"github.com/tarry/tarry/internal/numeral"
 )
 
 // A Vocabulary is the target's tokenizer, as package sentencepiece has it.

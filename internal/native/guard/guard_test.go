@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/tarry/tarry/internal/native/numeral"
 	"github.com/tarry/tarry/internal/native/transformer"
+	"github.com/tarry/tarry/internal/numeral"
 )
 
 // A vocabulary gives an id to each word, digit or mark that it meets. The id 0 is the end.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/tarry/tarry/internal/native/numeral"
 	"github.com/tarry/tarry/internal/native/transformer"
+	"github.com/tarry/tarry/internal/numeral"
 )
 
 // A number that has no counterpart in the source may still translate a word, as "2ª feira" does

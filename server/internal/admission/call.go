@@ -29,6 +29,9 @@ type call struct {
 	cancel context.CancelCauseFunc
 	// refusal is the status of a call that found no memory.
 	refusal error
+	// frames is nil if a program that embeds Tarry has a version of gRPC whose streams lack the methods.
+	frames frameReader
+	header [5]byte // of the message that is being read; it is here to save an allocation
 
 	mu          sync.Mutex
 	unsentBytes int

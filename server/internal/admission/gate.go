@@ -102,5 +102,7 @@ func (s *stream) SendMsg(m any) error { return s.ServerStream.SendMsg(unsent.Tra
 func begin(ctx context.Context) *call {
 	// A compressed reply is a copy, which could not be tracked. This fails only if the call has ended.
 	_ = grpc.SetSendCompressor(ctx, encoding.Identity)
-	return ctx.Value(callKey{}).(*call)
+	c := ctx.Value(callKey{}).(*call)
+	c.frames, _ = grpc.ServerTransportStreamFromContext(ctx).(frameReader)
+	return c
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"time"
 
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/encoding"
 	"google.golang.org/grpc/mem"
@@ -53,13 +52,12 @@ func (c *call) startTimer() *time.Timer {
 
 // receive reads a message into m, and returns its size. It returns [io.EOF] after the last.
 func (c *call) receive(ctx context.Context, m any, recvMsg func(any) error) (bytes int, err error) {
-	frames, ok := grpc.ServerTransportStreamFromContext(ctx).(frameReader)
-	if !ok { // A program that embeds Tarry may have a version of gRPC that lacks the methods.
+	if c.frames == nil {
 		return 0, recvMsg(m)
 	}
 	r := messageReader{call: c}
 	defer r.close()
-	data, err := r.read(ctx, frames)
+	data, err := r.read(ctx, c.frames)
 	if err != nil {
 		return 0, readError(ctx, err)
 	}
@@ -89,8 +87,8 @@ func readError(ctx context.Context, err error) error {
 // A messageReader reads one message, and holds its memory until it is closed.
 type messageReader struct {
 	call  *call
-	hold  quota.Hold
-	timer *time.Timer // nil for a small message
+	hold  *quota.Hold // nil for a small message
+	timer *time.Timer // likewise
 }
 
 func (r *messageReader) close() {
@@ -101,8 +99,8 @@ func (r *messageReader) close() {
 }
 
 func (r *messageReader) read(ctx context.Context, frames frameReader) (mem.BufferSlice, error) {
-	var header [5]byte
-	if err := frames.ReadMessageHeader(header[:]); err != nil {
+	header := r.call.header[:]
+	if err := frames.ReadMessageHeader(header); err != nil {
 		return nil, err
 	}
 	isCompressed, length := header[0] != 0, int64(binary.BigEndian.Uint32(header[1:]))
@@ -133,7 +131,7 @@ func (r *messageReader) waitForMemory(ctx context.Context, length int64) error {
 		class = quota.Patient
 	}
 	if r.timer == nil {
-		r.timer = c.startTimer()
+		r.hold, r.timer = new(quota.Hold), c.startTimer()
 	}
 	grant, err := c.memory.Wait(ctx, class, messageCopies*int(length))
 	if errors.Is(err, quota.ErrTooLarge) {

@@ -109,3 +109,21 @@ func TestACopyAndACorrectionAreNeverMismatches(t *testing.T) {
 		}
 	})
 }
+
+func TestLacks(t *testing.T) {
+	for _, c := range []struct {
+		source, target string
+		want           bool
+	}{
+		{"Ligue 911 agora.", "Call now.", true},
+		{"Às 7:30.", "At 7.", true},
+		{"٣ أيام", "days", true},
+		{"Compre 2 ovos.", "Buy two eggs.", false},
+		{"Na 2ª Guerra.", "In War II.", false},
+		{"Às 19:00.", "At 7 p.m.", false},
+	} {
+		if got := Lacks(Text{c.source, "xx"}, Text{c.target, English}); got != c.want {
+			t.Errorf("%q as %q: got %v", c.source, c.target, got)
+		}
+	}
+}
