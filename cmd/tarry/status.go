@@ -78,9 +78,18 @@ func printStatus(out io.Writer, s *tarryv1.GetStatusResponse) error {
 		}
 		fmt.Fprintf(w, "%s\t%s\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\n", e.GetName(), state,
 			e.GetSlots(), e.GetExpressSlots(), e.GetReservedSlots(), e.GetBusySlots(), e.GetRestarts(),
-			cmp.Or(e.GetBackend(), "-"), cmp.Or(e.GetKernel(), "-"), strings.Join(e.GetModels(), ", "))
+			cmp.Or(e.GetBackend(), "-"), cmp.Or(e.GetKernel(), "-"), summarizeModels(e.GetModels()))
 	}
 	return w.Flush()
+}
+
+// summarizeModels keeps an engine's row short, since --model firefox gives it about a hundred models.
+func summarizeModels(names []string) string {
+	const maxShown = 3
+	if len(names) <= maxShown+1 { // One more name is hardly longer than "and 1 more".
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:maxShown], ", "), len(names)-maxShown)
 }
 
 func describeRights(r *tarryv1.Rights) string {

@@ -18,3 +18,13 @@ func TestStatusShowsEachEnginesBackendAndKernel(t *testing.T) {
 	}
 	expectParts(t, strings.Join(strings.Fields(out.String()), " "), "ours live 8 4 3 0 0 native avx2 m", "theirs live 1 0 0 0 0 - - n")
 }
+
+func TestStatusShortensALongListOfModels(t *testing.T) {
+	var out strings.Builder
+	err := printStatus(&out, &tarryv1.GetStatusResponse{Workers: []*tarryv1.Worker{
+		{Name: "few", Models: strings.Fields("a b c d")},
+		{Name: "many", Models: strings.Fields("e f g h i")},
+	}})
+	noError(t, err)
+	expectParts(t, out.String(), " a, b, c, d\n", " e, f, g and 2 more\n")
+}
