@@ -73,6 +73,8 @@ func TestOnlyAPairThatTheDefaultModelLacksLeadsToFirefox(t *testing.T) {
 		{"", "pt", "firefox:en-pt"},
 		{"pt-BR", "de", "firefox:pt_BR-de"},
 		{"de", "zh-Hant", "firefox:de-zh_Hant"},
+		{"", "nb", "firefox:en-nb"},
+		{"", "zh-TW", "firefox:en-zh_TW"},
 		{"", "en", "firefox"},
 		{"auto", "pt", "firefox"},
 	} {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -44,15 +45,14 @@ func firefoxModelFor(from, to string) (model, direction string) {
 	}
 
 	// Without --from the input is English, as it is for the default model.
-	source := lang.English
-	if from != "" {
-		source, err = lang.Parse(from)
-	}
+	from = cmp.Or(from, "en")
+	source, err := lang.Parse(from)
 	if err != nil || source.Fit(target) != lang.NoFit || source.Broad() == lang.English && isDefaultTarget {
 		return "", ""
 	}
-	return fmt.Sprintf("%s:%s-%s", builtin.Firefox, pairCode(source), pairCode(target)), fmt.Sprintf("%v to %v", source, target)
+	return fmt.Sprintf("%s:%s-%s", builtin.Firefox, pairCode(from), pairCode(to)), from + " to " + to
 }
 
-// pairCode spells a language without a hyphen, which in a pair divides the two languages.
-func pairCode(tag lang.Tag) string { return strings.ReplaceAll(tag.String(), "-", "_") }
+// pairCode spells a language without a hyphen, which in a pair divides the two languages. It keeps
+// the user's code, because "nb" and "no" parse to the same tag, and the registry may have a model for each.
+func pairCode(code string) string { return strings.ReplaceAll(code, "-", "_") }
