@@ -120,7 +120,7 @@ func (s *setup) firefoxPair(ctx context.Context, given model) ([]model, error) {
 }
 
 // routeFirefox returns the models for a name such as "firefox:de-pt". It asks the registry only
-// if the cache lacks them.
+// if the cache lacks them, or if the registry's last list has models that fit the pair better.
 func (s *setup) routeFirefox(ctx context.Context, from string) ([]firefox.Model, error) {
 	pair, err := parseFirefoxPair(from)
 	if err != nil {
@@ -130,8 +130,11 @@ func (s *setup) routeFirefox(ctx context.Context, from string) ([]firefox.Model,
 	if err != nil {
 		return nil, s.explainFailure(ctx, err)
 	}
-	if route := pair.Route(cached); route != nil {
-		return route, nil
+	cachedRoute := pair.Route(cached)
+	bestRoute := pair.Route(firefox.Union(cached, s.cache.firefox().LastReleased(s.registry)))
+	isBest := slices.EqualFunc(cachedRoute, bestRoute, func(a, b firefox.Model) bool { return a.Name == b.Name })
+	if cachedRoute != nil && (isBest || s.Offline) {
+		return cachedRoute, nil
 	}
 	if s.Offline {
 		return nil, s.refuseOffline("the model " + from + " has not been fetched")
@@ -141,6 +144,8 @@ func (s *setup) routeFirefox(ctx context.Context, from string) ([]firefox.Model,
 	switch {
 	case err != nil:
 		return nil, err
+	case registryErr != nil && cachedRoute != nil:
+		return cachedRoute, nil
 	case registryErr != nil:
 		return nil, explainRegistry(registryErr)
 	case route != nil:

@@ -16,8 +16,12 @@ import (
 // startRegistry serves small models for de-en, en-de and en-fr. It returns a configuration with
 // an empty cache that leads there.
 func startRegistry(t *testing.T) (Config, *httptest.Server) {
+	return startRegistryOf(t, [][2]string{{"de", "en"}, {"en", "de"}, {"en", "fr"}})
+}
+
+func startRegistryOf(t *testing.T, pairs [][2]string) (Config, *httptest.Server) {
 	registry := new(testmodel.Registry)
-	for _, pair := range [][2]string{{"de", "en"}, {"en", "de"}, {"en", "fr"}} {
+	for _, pair := range pairs {
 		_, err := registry.Add(pair[0], pair[1], smallBergamot(t))
 		check(t, err)
 	}
@@ -89,6 +93,18 @@ func TestAFirefoxPairIsFetchedAheadAndKeepsItsPlace(t *testing.T) {
 	wantOffer(t, startPool(t, cfg, named("firefox:en-fr", "firefox")...), "firefox:en-fr firefox:de-en? firefox:en-de?")
 	wantOffer(t, startPool(t, cfg, named("firefox:deu-fr_CA")...), "firefox:de-en firefox:en-fr")
 	wantOffer(t, startPool(t, cfg, Model{Name: "german", From: "firefox:en-de"}), "german")
+}
+
+func TestACachedModelStandsInForABetterOneOnlyWithoutTheRegistry(t *testing.T) {
+	cfg, registry := startRegistryOf(t, [][2]string{{"hbs", "en"}, {"hr", "en"}, {"bs", "en"}})
+	wantOffer(t, startPool(t, cfg, named("firefox:sr-en")...), "firefox:hbs-en")
+	wantOffer(t, startPool(t, cfg, named("firefox:hr-en")...), "firefox:hr-en")
+
+	offline := cfg
+	offline.Offline = true
+	wantOffer(t, startPool(t, offline, named("firefox:bs-en")...), "firefox:hbs-en")
+	registry.Close()
+	wantOffer(t, startPool(t, cfg, named("firefox:bs-en")...), "firefox:hbs-en")
 }
 
 func TestWhatIsCachedServesOfflineAndWithTheRegistryDown(t *testing.T) {
