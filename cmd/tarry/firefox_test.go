@@ -53,6 +53,7 @@ func useRegistry(t *testing.T, held string) *localRegistry {
 
 func TestTranslateFetchesTheFirefoxPairThatTheDefaultModelLacks(t *testing.T) {
 	registry := useRegistry(t, "")
+	tarry(t, smallHouse, "translate", "--to=pt", "--offline").expect(t, 1, "", "run `tarry models fetch firefox:en-pt`")
 	tarry(t, smallHouse, "translate", "--to=pt").expect(t, 0, casaPequena,
 		"does not translate en to pt, so this uses --model firefox:en-pt", "Downloading firefox:en-pt (17 MB of weights, MPL-2.0)")
 	tarry(t, casaPequena, "translate", "--to=en").expect(t, 0, smallHouse, "uses --model firefox\n", "Downloading firefox:pt-en")

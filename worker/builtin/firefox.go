@@ -82,7 +82,7 @@ func (s *setup) allFirefox(ctx context.Context, given model) ([]model, error) {
 	case registryErr != nil:
 		s.report("Going on with the %d Firefox models that the cache knows of, since %v", len(known), registryErr)
 	case len(known) == 0:
-		return nil, s.refuseOffline("no Firefox model has been fetched")
+		return nil, s.refuseFirefoxOffline("no Firefox model has been fetched", Firefox)
 	}
 	if s.FetchAll {
 		if err := s.fetchAllFirefox(ctx, known); err != nil {
@@ -137,7 +137,7 @@ func (s *setup) routeFirefox(ctx context.Context, from string) ([]firefox.Model,
 		return cachedRoute, nil
 	}
 	if s.Offline {
-		return nil, s.refuseOffline("the model " + from + " has not been fetched")
+		return nil, s.refuseFirefoxOffline("the model "+from+" has not been fetched", from)
 	}
 	known, registryErr, err := s.knownFirefox(ctx, 0)
 	route := pair.Route(known)
@@ -174,6 +174,12 @@ func (s *setup) knownFirefox(ctx context.Context, maxAge time.Duration) (known [
 	}
 	released, registryErr := cache.Released(ctx, s.registry, maxAge)
 	return firefox.Union(cached, released), registryErr, s.explainFailure(ctx, nil)
+}
+
+// refuseFirefoxOffline names the model in its advice, because tarry translate may have chosen it with no --model.
+func (s *setup) refuseFirefoxOffline(missing, model string) error {
+	return fmt.Errorf("%s, and --offline forbids downloads: with a network, run `tarry models fetch %s` with the same --cache-dir (%s)",
+		missing, model, s.cache)
 }
 
 func explainRegistry(err error) error {
@@ -224,7 +230,7 @@ func downloadNotice(m firefox.Model) string {
 // fetchFirefox takes the name that a model has in the registry.
 func (s *setup) fetchFirefox(ctx context.Context, name string, progress func(done, total int64)) (firefox.Cached, error) {
 	if s.Offline {
-		return firefox.Cached{}, s.refuseOffline("the model " + firefoxPrefix + name + " has not been fetched")
+		return firefox.Cached{}, s.refuseFirefoxOffline("the model "+firefoxPrefix+name+" has not been fetched", firefoxPrefix+name)
 	}
 	m, err := s.cache.firefox().Fetch(ctx, s.registry, name, progress)
 	if err != nil {
