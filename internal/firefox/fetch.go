@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -13,8 +14,13 @@ import (
 	"github.com/tarry/tarry/internal/native/checkpoint"
 )
 
-// lockRetry is how often a waiter tries a lock. A blocking wait could not be cancelled.
-const lockRetry = 100 * time.Millisecond
+const (
+	// lockRetry is how often a waiter tries a lock. A blocking wait could not be cancelled.
+	lockRetry = 100 * time.Millisecond
+	locksDir  = ".locks"
+	// partialPrefix starts the name of a model's folder while it is being filled.
+	partialPrefix = ".partial-"
+)
 
 // Fetch returns a model from the cache, and first downloads it if it is not there. It waits
 // while another process fetches the same model. progress, which may be nil, is told how much
@@ -44,6 +50,7 @@ func (c Cache) Fetch(ctx context.Context, r *Registry, name string, progress fun
 	if found || err != nil {
 		return m, err
 	}
+	c.removeAbandoned()
 	err = c.install(name, func(dir string) error {
 		m, err = r.downloadModel(ctx, x, wanted, dir, progress)
 		return err
@@ -54,7 +61,7 @@ func (c Cache) Fetch(ctx context.Context, r *Registry, name string, progress fun
 // lock blocks until this caller alone may change a model. The system releases the lock of a
 // process that dies, so it is never stale.
 func (c Cache) lock(ctx context.Context, name string) (unlock func(), err error) {
-	dir := filepath.Join(c.dir, ".locks")
+	dir := filepath.Join(c.dir, locksDir)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
@@ -65,9 +72,27 @@ func (c Cache) lock(ctx context.Context, name string) (unlock func(), err error)
 	return func() { file.Close() }, nil
 }
 
+// removeAbandoned removes what killed processes left of other models, which may never be fetched
+// again. A failure only wastes disk space, so it is not reported.
+func (c Cache) removeAbandoned() {
+	entries, _ := os.ReadDir(c.dir)
+	for _, entry := range entries {
+		name, isPartial := strings.CutPrefix(entry.Name(), partialPrefix)
+		if !isPartial {
+			continue
+		}
+		// A download that is under way holds its model's lock.
+		lock := flock.New(filepath.Join(c.dir, locksDir, name))
+		if locked, _ := lock.TryLock(); locked {
+			_ = os.RemoveAll(filepath.Join(c.dir, entry.Name()))
+		}
+		lock.Close()
+	}
+}
+
 // install makes a model's folder appear whole, in place of any damaged one. The caller holds its lock.
 func (c Cache) install(name string, fill func(dir string) error) error {
-	partial := filepath.Join(c.dir, ".partial-"+name)
+	partial := filepath.Join(c.dir, partialPrefix+name)
 	// A process that was killed may have left this behind.
 	if err := os.RemoveAll(partial); err != nil {
 		return err

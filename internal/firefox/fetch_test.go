@@ -255,6 +255,23 @@ func TestADamagedModelAndAKilledFetchAreReplaced(t *testing.T) {
 	}
 }
 
+func TestAFetchRemovesOtherModelsAbandonedDownloads(t *testing.T) {
+	f := newFixture(t)
+	abandoned, underWay := f.cache.Dir(partialPrefix+"en-fr"), f.cache.Dir(partialPrefix+"en-it")
+	check(t, os.MkdirAll(abandoned, 0o755))
+	check(t, os.MkdirAll(underWay, 0o755))
+	unlock, err := f.cache.lock(t.Context(), "en-it")
+	check(t, err)
+	defer unlock()
+
+	check(t, f.fetch("en-de"))
+	if _, err := os.Stat(abandoned); err == nil {
+		t.Error("the abandoned download is still there")
+	}
+	_, err = os.Stat(underWay)
+	check(t, err)
+}
+
 func TestTheListIsSavedForAWhileAndOutlastsTheRegistry(t *testing.T) {
 	f := newFixture(t)
 	for range 2 {
