@@ -78,6 +78,9 @@ func decompress(w io.Writer, response *http.Response, maxBytes int64) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
 		return errors.New("the download was cut short")
 	}
+	if errors.Is(err, gzip.ErrHeader) {
+		return errors.New("the server sent something other than a gzip file, such as a login page or a copy that was unpacked")
+	}
 	return err
 }
 

@@ -151,7 +151,7 @@ func TestAFailedFetchSaysWhyAndLeavesNothing(t *testing.T) {
 			f.change("model", func([]byte) []byte { return bytes.Repeat(testmodel.Gzip(nil), 1<<17) })
 		}, "alphas.bin.gz"},
 		"flipped bit":       {func(f *fixture) { f.change("lexicalShortlist", func(b []byte) []byte { b[len(b)/2] ^= 1; return b }) }, "invalid checksum"},
-		"not gzip":          {func(f *fixture) { f.change("vocab", func([]byte) []byte { return []byte("<html>Log in</html>") }) }, "invalid header"},
+		"not gzip":          {func(f *fixture) { f.change("vocab", func([]byte) []byte { return []byte("<html>Log in</html>") }) }, "other than a gzip file"},
 		"not a vocabulary":  {func(f *fixture) { f.change("vocab", zeros(10)) }, "vocabulary cannot be used"},
 		"no vocabulary":     {setPath(""), "no path for its vocab"},
 		"missing file":      {setPath("gone.gz"), "404"},
