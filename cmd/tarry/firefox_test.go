@@ -101,6 +101,13 @@ func TestModelsListsAndFetchesFirefoxsModels(t *testing.T) {
 	expectParts(t, down.stdout, "firefox:en-pt", "firefox:pt-en")
 }
 
+func TestModelsSoonGivesUpOnASilentRegistry(t *testing.T) {
+	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	defer silent.Close()
+	useEmptyMachine(t)
+	tarry(t, "", "models", "--model-registry", silent.URL).expect(t, 0, "", "more than "+listTimeout.String(), "--offline skips them")
+}
+
 func TestFetchingAllGoesOnAfterAWrongHash(t *testing.T) {
 	useRegistry(t, "").entries["en-pt"].Files["model"].UncompressedHash = strings.Repeat("0", 64)
 	tarry(t, "", "models", "fetch", "firefox").expect(t, 1, "", "firefox:en-pt could not be fetched", "its hash is d968", "1 of Firefox's 2")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -17,6 +18,10 @@ import (
 	"github.com/tarry/tarry/worker"
 	"github.com/tarry/tarry/worker/builtin"
 )
+
+// listTimeout bounds the wait of tarry models for the registry. It is short because the command is
+// of use without an answer, and a firewall may never give one.
+const listTimeout = 5 * time.Second
 
 func newModels() *cobra.Command {
 	var o engineFlags
@@ -74,10 +79,15 @@ func listLocal(cmd *cobra.Command, cfg builtin.Config) error {
 		return err
 	}
 
-	released, err := builtin.ListReleased(cmd.Context(), cfg.Registry)
+	ctx, cancel := context.WithTimeoutCause(cmd.Context(), listTimeout, fmt.Errorf("it took more than %v", listTimeout))
+	defer cancel()
+	released, err := builtin.ListReleased(ctx, cfg.Registry)
+	if cmd.Context().Err() != nil {
+		return context.Cause(cmd.Context())
+	}
 	if err != nil {
 		// What is installed has been listed, and that needs no network.
-		fmt.Fprintf(cmd.ErrOrStderr(), "tarry: warning: Firefox's other models are not listed, since %v\n", err)
+		fmt.Fprintf(cmd.ErrOrStderr(), "tarry: warning: Firefox's other models are not listed, since %v (--offline skips them)\n", err)
 		return nil
 	}
 	released = slices.DeleteFunc(released, func(r builtin.Released) bool {
