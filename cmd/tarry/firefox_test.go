@@ -53,6 +53,7 @@ func useRegistry(t *testing.T, held string) *localRegistry {
 
 func TestTranslateFetchesTheFirefoxPairThatTheDefaultModelLacks(t *testing.T) {
 	registry := useRegistry(t, "")
+	tarry(t, smallHouse, "translate", "--to=pt", "--offline").expect(t, 1, "", "run `tarry models fetch firefox:en-pt`")
 	tarry(t, smallHouse, "translate", "--to=pt").expect(t, 0, casaPequena,
 		"does not translate en to pt, so this uses --model firefox:en-pt", "Downloading firefox:en-pt (17 MB of weights, MPL-2.0)")
 	tarry(t, casaPequena, "translate", "--to=en").expect(t, 0, smallHouse, "uses --model firefox\n", "Downloading firefox:pt-en")
@@ -73,6 +74,8 @@ func TestOnlyAPairThatTheDefaultModelLacksLeadsToFirefox(t *testing.T) {
 		{"", "pt", "firefox:en-pt"},
 		{"pt-BR", "de", "firefox:pt_BR-de"},
 		{"de", "zh-Hant", "firefox:de-zh_Hant"},
+		{"", "nb", "firefox:en-nb"},
+		{"", "zh-TW", "firefox:en-zh_TW"},
 		{"", "en", "firefox"},
 		{"auto", "pt", "firefox"},
 	} {
@@ -96,6 +99,13 @@ func TestModelsListsAndFetchesFirefoxsModels(t *testing.T) {
 	down := tarry(t, "", "models")
 	down.expect(t, 0, tarry(t, "", "models", "--offline").stdout, "other models are not listed")
 	expectParts(t, down.stdout, "firefox:en-pt", "firefox:pt-en")
+}
+
+func TestModelsSoonGivesUpOnASilentRegistry(t *testing.T) {
+	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	defer silent.Close()
+	useEmptyMachine(t)
+	tarry(t, "", "models", "--model-registry", silent.URL).expect(t, 0, "", "more than "+listTimeout.String(), "--offline skips them")
 }
 
 func TestFetchingAllGoesOnAfterAWrongHash(t *testing.T) {

@@ -151,7 +151,7 @@ func TestAFailedFetchSaysWhyAndLeavesNothing(t *testing.T) {
 			f.change("model", func([]byte) []byte { return bytes.Repeat(testmodel.Gzip(nil), 1<<17) })
 		}, "alphas.bin.gz"},
 		"flipped bit":       {func(f *fixture) { f.change("lexicalShortlist", func(b []byte) []byte { b[len(b)/2] ^= 1; return b }) }, "invalid checksum"},
-		"not gzip":          {func(f *fixture) { f.change("vocab", func([]byte) []byte { return []byte("<html>Log in</html>") }) }, "invalid header"},
+		"not gzip":          {func(f *fixture) { f.change("vocab", func([]byte) []byte { return []byte("<html>Log in</html>") }) }, "other than a gzip file"},
 		"not a vocabulary":  {func(f *fixture) { f.change("vocab", zeros(10)) }, "vocabulary cannot be used"},
 		"no vocabulary":     {setPath(""), "no path for its vocab"},
 		"missing file":      {setPath("gone.gz"), "404"},
@@ -253,6 +253,23 @@ func TestADamagedModelAndAKilledFetchAreReplaced(t *testing.T) {
 	if _, err := os.Stat(partial); err == nil {
 		t.Errorf("%s is still there", partial)
 	}
+}
+
+func TestAFetchRemovesOtherModelsAbandonedDownloads(t *testing.T) {
+	f := newFixture(t)
+	abandoned, underWay := f.cache.Dir(partialPrefix+"en-fr"), f.cache.Dir(partialPrefix+"en-it")
+	check(t, os.MkdirAll(abandoned, 0o755))
+	check(t, os.MkdirAll(underWay, 0o755))
+	unlock, err := f.cache.lock(t.Context(), "en-it")
+	check(t, err)
+	defer unlock()
+
+	check(t, f.fetch("en-de"))
+	if _, err := os.Stat(abandoned); err == nil {
+		t.Error("the abandoned download is still there")
+	}
+	_, err = os.Stat(underWay)
+	check(t, err)
 }
 
 func TestTheListIsSavedForAWhileAndOutlastsTheRegistry(t *testing.T) {
