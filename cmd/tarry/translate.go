@@ -106,6 +106,7 @@ func (o *translateOptions) translate(ctx context.Context, c *client.Client, inpu
 	}
 	return pipeline.New(c).Run(ctx, func(ctx context.Context, send func(*pipeline.Document) error) error {
 		for _, input := range inputs {
+			input.Source, input.Target = o.request.Source, o.request.Target
 			file, err := pipeline.Open(ctx, input, maxBytes)
 			if err != nil {
 				return err

@@ -18,14 +18,17 @@ import (
 // which tags stand for the markup. A format's reader gives it the block's pieces in order,
 // with no gap between them.
 type builder struct {
-	doc    *Document
-	lines  bool    // see [Options.Lines]
+	doc     *Document
+	options Options
+	shifts  []lineShift // see rewrite
+
 	escape escaper // for the block's format; nil for plain text
+	// unescape reads prose as the block's format writes it. Nil leaves it as it is.
+	unescape func(string) string
 
 	endsAtBlankLine bool // A span with a blank line in it ends the block.
 
-	maxSentences int   // see [Options.MaxSentences]
-	err          error // Once it is set, the builder keeps no more sentences.
+	err error // Once it is set, the builder keeps no more sentences.
 
 	flat   strings.Builder
 	pieces []piece
@@ -91,7 +94,7 @@ const softBreak, hardBreak = " ", "\n"
 
 // addBreak adds a line break, which is a softBreak or a hardBreak.
 func (b *builder) addBreak(s text.Span, kind string) {
-	if b.lines {
+	if b.options.Lines {
 		b.flush()
 	} else {
 		b.add(s, kind)
@@ -167,8 +170,8 @@ func (b *builder) keepSentences() {
 func (b *builder) keep(s sentence) {
 	switch {
 	case b.err != nil:
-	case b.maxSentences > 0 && len(b.doc.sentences) == b.maxSentences:
-		b.err = fmt.Errorf("line %d: %w: the limit is %d", lineAt(b.doc.source, s.Start), ErrTooManySentences, b.maxSentences)
+	case b.options.MaxSentences > 0 && len(b.doc.sentences) == b.options.MaxSentences:
+		b.err = fmt.Errorf("line %d: %w: the limit is %d", lineAt(b.doc.source, s.Start), ErrTooManySentences, b.options.MaxSentences)
 	default:
 		b.doc.sentences = append(b.doc.sentences, s)
 	}
@@ -204,7 +207,7 @@ func (b *builder) sentence(flat string, s text.Span, protected []text.ProtectedS
 	if b.escape == nil && !strings.ContainsAny(s.Of(flat), "\r\n") {
 		return sentence{Span: b.inSource(s), text: b.inSource(s).Of(b.doc.source)}
 	}
-	l := &layout{escape: b.escape, markup: slices.Grow([]taggedMarkup(nil), len(protected))}
+	l := &layout{escape: b.escape, unescape: b.unescape, markup: slices.Grow([]taggedMarkup(nil), len(protected))}
 	var out strings.Builder
 	out.Grow(longestText(s, protected))
 	partners := text.MatchTags(flat, protected)

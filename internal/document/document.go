@@ -31,6 +31,9 @@ type Options struct {
 	// File says that the source is a whole file, whose translation will be saved as UTF-8.
 	// A format whose files declare their encoding then corrects that declaration.
 	File bool
+	// Source and Target are the languages of the translation, as BCP 47 tags. A file's language
+	// marks and plural forms become the target's. Either may be empty, and Source may be "auto".
+	Source, Target string
 	// MaxSentences, unless it is zero, makes Parse stop with [ErrTooManySentences] at the sentence after that many.
 	MaxSentences int
 }
@@ -45,7 +48,7 @@ func Parse(source string, options Options) (*Document, error) {
 	if doc.source != source {
 		doc.heapBytes = len(doc.source)
 	}
-	b := &builder{doc: doc, lines: options.Lines, maxSentences: options.MaxSentences}
+	b := &builder{doc: doc, options: options}
 	if err := spec.read(b); err != nil {
 		return nil, err
 	}
@@ -55,17 +58,11 @@ func Parse(source string, options Options) (*Document, error) {
 	}
 	// Markdown's footnotes are visited out of order.
 	slices.SortFunc(b.doc.sentences, func(a, b sentence) int { return a.Start - b.Start })
-
-	line, position := 1, 0
-	for i, s := range b.doc.sentences {
-		line += countLineEnds(doc.source[position:s.Start])
-		position = s.Start
-		b.doc.sentences[i].line = int32(line)
-	}
+	b.numberLines()
 	return b.doc, nil
 }
 
-// Source returns what was parsed.
+// Source returns what was parsed, with the changes that the format needs apart from its sentences.
 func (d *Document) Source() string { return d.source }
 
 // Len returns how many sentences there are.

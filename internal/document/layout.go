@@ -12,10 +12,11 @@ import (
 // A layout is the markup and line breaks that were taken out of a sentence. They are put back
 // into its translation.
 type layout struct {
-	escape escaper
-	markup []taggedMarkup
-	breaks []lineBreak
-	text   string // the sentence
+	escape   escaper
+	unescape func(string) string
+	markup   []taggedMarkup
+	breaks   []lineBreak
+	text     string // the sentence
 }
 
 // A taggedMarkup is some markup of the source, and the tag that replaces it in the sentence.

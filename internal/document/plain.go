@@ -26,7 +26,7 @@ func readPlain(b *builder) error {
 	}
 	start := 0
 	for line := range text.Lines(source) {
-		if b.lines || isBlank(line.Of(source)) {
+		if b.options.Lines || isBlank(line.Of(source)) {
 			b.literal(span(start, line.End))
 			b.flush()
 			start = text.LineEnd(source, line).End

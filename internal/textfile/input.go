@@ -28,6 +28,8 @@ type Input struct {
 	EncodingAdvice string
 	// MaxSentences bounds a file that is read whole, unless it is zero. See [document.Options].
 	MaxSentences int
+	// Source and Target are the languages of the translation. See [document.Options].
+	Source, Target string
 	Options
 }
 
@@ -86,6 +88,7 @@ func (in Input) Decode() (string, error) {
 // Parse finds the sentences of what [Input.Decode] returned.
 func (in Input) Parse(source string) (*document.Document, error) {
 	options := document.Options{Format: in.DocumentFormat(), Lines: in.Lines, File: true, MaxSentences: in.MaxSentences}
+	options.Source, options.Target = in.Source, in.Target
 	doc, err := document.Parse(source, options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", in.Name, err)

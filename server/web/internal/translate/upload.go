@@ -52,7 +52,7 @@ type Upload struct {
 // NewUpload parses a file, and returns whatever error would stop its translation. It drops the file's content.
 func (s *Service) NewUpload(r *transport.Request, req client.Request, file *File) (*Upload, error) {
 	warnings := setPatience(&req, access.BulkPatience(s.filePatience, r.Rights), r.Rights)
-	doc, err := parse(r, quota.ClassOf(req.Patience), file)
+	doc, err := parse(r, req, file)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func (s *Service) NewUpload(r *transport.Request, req client.Request, file *File
 	return &Upload{Doc: doc, Request: req, OutputName: name, Warnings: warnings, client: r.Client}, nil
 }
 
-func parse(r *transport.Request, class quota.Class, file *File) (doc *document.Document, err error) {
+func parse(r *transport.Request, req client.Request, file *File) (doc *document.Document, err error) {
 	if len(file.Name) > maxNameBytes {
 		return nil, transport.BadRequest("the file's name has more than %d bytes", maxNameBytes)
 	}
@@ -87,13 +87,14 @@ func parse(r *transport.Request, class quota.Class, file *File) (doc *document.D
 		return nil, transport.BadRequest(
 			"%q is not a kind of file that this server translates: %s", file.Name, strings.Join(known, ", "))
 	}
-	size := len(file.Content)
+	class, size := quota.ClassOf(req.Patience), len(file.Content)
 	if err := r.Admit(class, size); err != nil {
 		return nil, err
 	}
 
 	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file.Content)), nil }
 	in := textfile.Input{Name: file.Name, Open: open, EncodingAdvice: "save it as UTF-8", MaxSentences: maxSentences}
+	in.Source, in.Target = req.Source, req.Target
 	var source string
 	err = r.Parse(class, decodeCopies*size, func() (err error) {
 		source, err = in.Decode()
