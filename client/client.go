@@ -55,6 +55,9 @@ type Request struct {
 	// place of a newer one. Its reply has the failure, with its RetryAfter.
 	Key     string
 	Overlap tarryv1.Overlap
+	// Glossary, unless nil, has terms that the translation must use. They win over the server's.
+	// The request fails if the server is too old to know of terms.
+	Glossary Glossary
 }
 
 // A Reply answers one request.
@@ -98,9 +101,16 @@ func (c *Client) Translate(ctx context.Context, req Request) (Reply, error) {
 	if err := req.check(); err != nil {
 		return Reply{}, err
 	}
+	terms, err := req.terms()
+	if err != nil {
+		return Reply{}, err
+	}
 	for start := time.Now(); ; {
-		out, err := c.stub.TranslateText(ctx, req.unary(time.Since(start)), anyReplySize())
+		out, err := c.stub.TranslateText(ctx, req.unary(time.Since(start), terms), anyReplySize())
 		if err == nil {
+			if err := checkTermsRead(terms, out); err != nil {
+				return Reply{}, err
+			}
 			return replyOf(out), nil
 		}
 		failed := failureIn(err)

@@ -46,19 +46,19 @@ func (r Request) patience() *int32 {
 	return new(r.Patience)
 }
 
-func (r Request) unary(age time.Duration) *tarryv1.TranslateTextRequest {
+func (r Request) unary(age time.Duration, terms []*tarryv1.Term) *tarryv1.TranslateTextRequest {
 	return &tarryv1.TranslateTextRequest{
 		Id: r.ID, Text: r.Text, Source: r.Source, Target: r.Target,
 		Patience: r.patience(), Timeout: r.timeoutAt(age), Model: r.Model, NoCache: r.NoCache,
-		Key: r.Key, Overlap: r.Overlap, Format: r.Format,
+		Key: r.Key, Overlap: r.Overlap, Format: r.Format, Terms: terms,
 	}
 }
 
-func (r Request) submit(age time.Duration) *tarryv1.TranslateRequest {
+func (r Request) submit(age time.Duration, terms []*tarryv1.Term) *tarryv1.TranslateRequest {
 	return &tarryv1.TranslateRequest{Action: &tarryv1.TranslateRequest_Submit{Submit: &tarryv1.Submit{
 		Id: r.ID, Text: r.Text, Source: r.Source, Target: r.Target,
 		Patience: r.patience(), Timeout: r.timeoutAt(age), Model: r.Model, NoCache: r.NoCache,
-		Key: r.Key, Overlap: r.Overlap, Format: r.Format,
+		Key: r.Key, Overlap: r.Overlap, Format: r.Format, Terms: terms,
 	}}}
 }
 
@@ -81,6 +81,7 @@ type response interface {
 	GetModel() string
 	GetWarnings() []string
 	GetWarningCodes() []tarryv1.WarningCode
+	GetTermsRead() uint32
 	GetQueued() *durationpb.Duration
 	GetRan() *durationpb.Duration
 }

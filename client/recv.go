@@ -119,6 +119,8 @@ func (s *Stream) matchReply(r received) (reply Reply, final bool, err error) {
 			return Reply{}, false, nil
 		}
 		reply.Err = failed
+	} else if err := checkTermsRead(c.terms, out); err != nil {
+		reply.Text, reply.Err = "", err
 	}
 	s.window.release(c.Request)
 	s.grantResends()

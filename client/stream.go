@@ -15,11 +15,11 @@ var errSendClosed = errors.New("client: Submit after CloseSend")
 // A Stream carries many requests at once. One goroutine calls Recv until it fails, while
 // any others call the rest. Recv must run concurrently with Submit, since only Recv makes room.
 type Stream struct {
-	grpc         tarryv1.TranslationService_TranslateClient
-	ctx          context.Context
-	end          context.CancelCauseFunc
-	window       *window
-	maxTextBytes int
+	grpc   tarryv1.TranslationService_TranslateClient
+	ctx    context.Context
+	end    context.CancelCauseFunc
+	window *window
+	limits *tarryv1.Limits
 
 	// sendMu orders what is sent, and is taken before mu. A send may block until the
 	// server reads, so Recv waits for it only when nothing is unanswered.
@@ -47,6 +47,7 @@ type Stream struct {
 // A call is a request that has not had its final reply.
 type call struct {
 	Request
+	terms       []*tarryv1.Term
 	index       uint64
 	submitted   time.Time
 	due         time.Time // when to send it again, while it is deferred
@@ -67,13 +68,13 @@ func (c *Client) Stream(ctx context.Context) (*Stream, error) {
 		return nil, err
 	}
 	return &Stream{
-		grpc:         stream,
-		ctx:          ctx,
-		end:          end,
-		window:       newWindow(status.GetLimits()),
-		maxTextBytes: int(status.GetLimits().GetMaxTextBytes()),
-		wakeRecv:     make(chan struct{}, 1),
-		inFlight:     make(map[uint64]*call),
+		grpc:     stream,
+		ctx:      ctx,
+		end:      end,
+		window:   newWindow(status.GetLimits()),
+		limits:   status.GetLimits(),
+		wakeRecv: make(chan struct{}, 1),
+		inFlight: make(map[uint64]*call),
 	}, nil
 }
 
@@ -86,12 +87,12 @@ func (s *Stream) Submit(ctx context.Context, req Request) error {
 	if err := req.check(); err != nil {
 		return err
 	}
-	if len(req.Text) > s.maxTextBytes {
-		return &Error{
-			Reason:       tarryv1.ErrorReason_ERROR_REASON_TOO_LARGE,
-			Message:      fmt.Sprintf("the text has %d bytes; the limit is %d", len(req.Text), s.maxTextBytes),
-			TextSpecific: true,
-		}
+	terms, err := req.terms()
+	if err != nil {
+		return err
+	}
+	if err := s.checkSize(req.Text, terms); err != nil {
+		return err
 	}
 	if err := s.window.acquire(ctx, s.ctx, req); err != nil {
 		return err
@@ -105,10 +106,31 @@ func (s *Stream) Submit(ctx context.Context, req Request) error {
 		s.window.release(req)
 		return errSendClosed
 	}
-	message := s.markInFlight(&call{Request: req, index: s.accepted, submitted: time.Now()})
+	message := s.markInFlight(&call{Request: req, terms: terms, index: s.accepted, submitted: time.Now()})
 	s.accepted++
 	s.mu.Unlock()
 	return s.send(message)
+}
+
+// checkSize refuses what is past the server's limits, since too large a message would end the whole stream.
+func (s *Stream) checkSize(text string, terms []*tarryv1.Term) error {
+	termsBytes := 0
+	for _, t := range terms {
+		termsBytes += len(t.GetSource()) + len(t.GetTarget()) + len(t.GetLanguage())
+	}
+	tooLarge := &Error{Reason: tarryv1.ErrorReason_ERROR_REASON_TOO_LARGE, TextSpecific: true}
+	maxTerms, maxTermsBytes := int(s.limits.GetMaxTerms()), int(s.limits.GetMaxTermsBytes())
+	switch {
+	case len(text) > int(s.limits.GetMaxTextBytes()):
+		tooLarge.Message = fmt.Sprintf("the text has %d bytes; the limit is %d", len(text), s.limits.GetMaxTextBytes())
+	case len(terms) > 0 && maxTerms == 0:
+		return termsIgnoredError()
+	case len(terms) > maxTerms || termsBytes > maxTermsBytes:
+		tooLarge.Message = fmt.Sprintf("the text has %d terms of %d bytes in all; the limits are %d and %d", len(terms), termsBytes, maxTerms, maxTermsBytes)
+	default:
+		return nil
+	}
+	return tooLarge
 }
 
 // markInFlight records c as in flight, and returns its message, which the caller must send next.
@@ -116,7 +138,7 @@ func (s *Stream) Submit(ctx context.Context, req Request) error {
 func (s *Stream) markInFlight(c *call) *tarryv1.TranslateRequest {
 	s.inFlight[s.sent] = c
 	s.sent++
-	return c.submit(time.Since(c.submitted))
+	return c.submit(time.Since(c.submitted), c.terms)
 }
 
 // send writes messages to the stream. sendMu is held.

@@ -456,7 +456,10 @@ type Submit struct {
 	// What happens if earlier requests with the key are still unanswered.
 	Overlap Overlap `protobuf:"varint,10,opt,name=overlap,proto3,enum=tarry.v1.Overlap" json:"overlap,omitempty"`
 	// What kind of document the text is.
-	Format        Format `protobuf:"varint,11,opt,name=format,proto3,enum=tarry.v1.Format" json:"format,omitempty"`
+	Format Format `protobuf:"varint,11,opt,name=format,proto3,enum=tarry.v1.Format" json:"format,omitempty"`
+	// A glossary for this request, within Limits.max_terms and max_terms_bytes. It wins over the
+	// server's own. A server from before glossaries ignores it: see TranslateResponse.terms_read.
+	Terms         []*Term `protobuf:"bytes,12,rep,name=terms,proto3" json:"terms,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -568,6 +571,79 @@ func (x *Submit) GetFormat() Format {
 	return Format_FORMAT_UNSPECIFIED
 }
 
+func (x *Submit) GetTerms() []*Term {
+	if x != nil {
+		return x.Terms
+	}
+	return nil
+}
+
+// Term says how a word or phrase must be translated. Whole words match, the longest first, in
+// the case given, or with a capital at a sentence's start or in a title.
+type Term struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The words in the text, in at most 256 bytes.
+	Source string `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	// What they come out as, in at most 256 bytes. Empty means that they stay as they are.
+	Target string `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
+	// If not empty, a BCP 47 tag, and the term holds only for text in that language. It is for
+	// a request whose source is detected.
+	Language      string `protobuf:"bytes,3,opt,name=language,proto3" json:"language,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Term) Reset() {
+	*x = Term{}
+	mi := &file_tarry_v1_translation_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Term) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Term) ProtoMessage() {}
+
+func (x *Term) ProtoReflect() protoreflect.Message {
+	mi := &file_tarry_v1_translation_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Term.ProtoReflect.Descriptor instead.
+func (*Term) Descriptor() ([]byte, []int) {
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Term) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *Term) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
+func (x *Term) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
+}
+
 // Cancel ends every unanswered request of this stream that carries the id. Each gets a
 // CANCELLED reply; the cancel itself gets none.
 type Cancel struct {
@@ -580,7 +656,7 @@ type Cancel struct {
 
 func (x *Cancel) Reset() {
 	*x = Cancel{}
-	mi := &file_tarry_v1_translation_proto_msgTypes[2]
+	mi := &file_tarry_v1_translation_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -592,7 +668,7 @@ func (x *Cancel) String() string {
 func (*Cancel) ProtoMessage() {}
 
 func (x *Cancel) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_translation_proto_msgTypes[2]
+	mi := &file_tarry_v1_translation_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -605,7 +681,7 @@ func (x *Cancel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cancel.ProtoReflect.Descriptor instead.
 func (*Cancel) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{2}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Cancel) GetId() string {
@@ -629,7 +705,7 @@ type Reprioritize struct {
 
 func (x *Reprioritize) Reset() {
 	*x = Reprioritize{}
-	mi := &file_tarry_v1_translation_proto_msgTypes[3]
+	mi := &file_tarry_v1_translation_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -641,7 +717,7 @@ func (x *Reprioritize) String() string {
 func (*Reprioritize) ProtoMessage() {}
 
 func (x *Reprioritize) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_translation_proto_msgTypes[3]
+	mi := &file_tarry_v1_translation_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -654,7 +730,7 @@ func (x *Reprioritize) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reprioritize.ProtoReflect.Descriptor instead.
 func (*Reprioritize) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{3}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Reprioritize) GetId() string {
@@ -698,14 +774,17 @@ type TranslateResponse struct {
 	// Why the request failed. Absent on success.
 	Error *Error `protobuf:"bytes,10,opt,name=error,proto3" json:"error,omitempty"`
 	// The code of each of the warnings, in their order.
-	WarningCodes  []WarningCode `protobuf:"varint,11,rep,packed,name=warning_codes,json=warningCodes,proto3,enum=tarry.v1.WarningCode" json:"warning_codes,omitempty"`
+	WarningCodes []WarningCode `protobuf:"varint,11,rep,packed,name=warning_codes,json=warningCodes,proto3,enum=tarry.v1.WarningCode" json:"warning_codes,omitempty"`
+	// How many terms the submit had. A client that sent some and gets a translation with 0 here
+	// has a server that ignored them.
+	TermsRead     uint32 `protobuf:"varint,12,opt,name=terms_read,json=termsRead,proto3" json:"terms_read,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TranslateResponse) Reset() {
 	*x = TranslateResponse{}
-	mi := &file_tarry_v1_translation_proto_msgTypes[4]
+	mi := &file_tarry_v1_translation_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -717,7 +796,7 @@ func (x *TranslateResponse) String() string {
 func (*TranslateResponse) ProtoMessage() {}
 
 func (x *TranslateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_translation_proto_msgTypes[4]
+	mi := &file_tarry_v1_translation_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -730,7 +809,7 @@ func (x *TranslateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TranslateResponse.ProtoReflect.Descriptor instead.
 func (*TranslateResponse) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{4}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *TranslateResponse) GetId() string {
@@ -810,6 +889,13 @@ func (x *TranslateResponse) GetWarningCodes() []WarningCode {
 	return nil
 }
 
+func (x *TranslateResponse) GetTermsRead() uint32 {
+	if x != nil {
+		return x.TermsRead
+	}
+	return 0
+}
+
 // Error is the failure of one request.
 type Error struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -830,7 +916,7 @@ type Error struct {
 
 func (x *Error) Reset() {
 	*x = Error{}
-	mi := &file_tarry_v1_translation_proto_msgTypes[5]
+	mi := &file_tarry_v1_translation_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -842,7 +928,7 @@ func (x *Error) String() string {
 func (*Error) ProtoMessage() {}
 
 func (x *Error) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_translation_proto_msgTypes[5]
+	mi := &file_tarry_v1_translation_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -855,7 +941,7 @@ func (x *Error) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Error.ProtoReflect.Descriptor instead.
 func (*Error) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{5}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Error) GetReason() ErrorReason {
@@ -917,14 +1003,16 @@ type TranslateTextRequest struct {
 	// Checked as a submit's is, and has no other effect, like the key.
 	Overlap Overlap `protobuf:"varint,10,opt,name=overlap,proto3,enum=tarry.v1.Overlap" json:"overlap,omitempty"`
 	// What kind of document the text is.
-	Format        Format `protobuf:"varint,11,opt,name=format,proto3,enum=tarry.v1.Format" json:"format,omitempty"`
+	Format Format `protobuf:"varint,11,opt,name=format,proto3,enum=tarry.v1.Format" json:"format,omitempty"`
+	// A glossary for this request, which wins over the server's own.
+	Terms         []*Term `protobuf:"bytes,12,rep,name=terms,proto3" json:"terms,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TranslateTextRequest) Reset() {
 	*x = TranslateTextRequest{}
-	mi := &file_tarry_v1_translation_proto_msgTypes[6]
+	mi := &file_tarry_v1_translation_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -936,7 +1024,7 @@ func (x *TranslateTextRequest) String() string {
 func (*TranslateTextRequest) ProtoMessage() {}
 
 func (x *TranslateTextRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_translation_proto_msgTypes[6]
+	mi := &file_tarry_v1_translation_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -949,7 +1037,7 @@ func (x *TranslateTextRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TranslateTextRequest.ProtoReflect.Descriptor instead.
 func (*TranslateTextRequest) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{6}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *TranslateTextRequest) GetId() string {
@@ -1029,6 +1117,13 @@ func (x *TranslateTextRequest) GetFormat() Format {
 	return Format_FORMAT_UNSPECIFIED
 }
 
+func (x *TranslateTextRequest) GetTerms() []*Term {
+	if x != nil {
+		return x.Terms
+	}
+	return nil
+}
+
 // TranslateTextResponse is a successful translation. TranslateResponse describes its
 // fields in full.
 type TranslateTextResponse struct {
@@ -1050,14 +1145,16 @@ type TranslateTextResponse struct {
 	// The time spent after that.
 	Ran *durationpb.Duration `protobuf:"bytes,9,opt,name=ran,proto3" json:"ran,omitempty"`
 	// The code of each of the warnings, in their order.
-	WarningCodes  []WarningCode `protobuf:"varint,10,rep,packed,name=warning_codes,json=warningCodes,proto3,enum=tarry.v1.WarningCode" json:"warning_codes,omitempty"`
+	WarningCodes []WarningCode `protobuf:"varint,10,rep,packed,name=warning_codes,json=warningCodes,proto3,enum=tarry.v1.WarningCode" json:"warning_codes,omitempty"`
+	// How many terms the request had, or 0 from a server that ignored them.
+	TermsRead     uint32 `protobuf:"varint,11,opt,name=terms_read,json=termsRead,proto3" json:"terms_read,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TranslateTextResponse) Reset() {
 	*x = TranslateTextResponse{}
-	mi := &file_tarry_v1_translation_proto_msgTypes[7]
+	mi := &file_tarry_v1_translation_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1069,7 +1166,7 @@ func (x *TranslateTextResponse) String() string {
 func (*TranslateTextResponse) ProtoMessage() {}
 
 func (x *TranslateTextResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_translation_proto_msgTypes[7]
+	mi := &file_tarry_v1_translation_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1082,7 +1179,7 @@ func (x *TranslateTextResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TranslateTextResponse.ProtoReflect.Descriptor instead.
 func (*TranslateTextResponse) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{7}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *TranslateTextResponse) GetId() string {
@@ -1148,6 +1245,13 @@ func (x *TranslateTextResponse) GetWarningCodes() []WarningCode {
 	return nil
 }
 
+func (x *TranslateTextResponse) GetTermsRead() uint32 {
+	if x != nil {
+		return x.TermsRead
+	}
+	return 0
+}
+
 // ListLanguagesRequest has no options.
 type ListLanguagesRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1157,7 +1261,7 @@ type ListLanguagesRequest struct {
 
 func (x *ListLanguagesRequest) Reset() {
 	*x = ListLanguagesRequest{}
-	mi := &file_tarry_v1_translation_proto_msgTypes[8]
+	mi := &file_tarry_v1_translation_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1169,7 +1273,7 @@ func (x *ListLanguagesRequest) String() string {
 func (*ListLanguagesRequest) ProtoMessage() {}
 
 func (x *ListLanguagesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_translation_proto_msgTypes[8]
+	mi := &file_tarry_v1_translation_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1182,7 +1286,7 @@ func (x *ListLanguagesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListLanguagesRequest.ProtoReflect.Descriptor instead.
 func (*ListLanguagesRequest) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{8}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{9}
 }
 
 // ListLanguagesResponse lists what is served. It does not shrink while an engine restarts.
@@ -1196,7 +1300,7 @@ type ListLanguagesResponse struct {
 
 func (x *ListLanguagesResponse) Reset() {
 	*x = ListLanguagesResponse{}
-	mi := &file_tarry_v1_translation_proto_msgTypes[9]
+	mi := &file_tarry_v1_translation_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1208,7 +1312,7 @@ func (x *ListLanguagesResponse) String() string {
 func (*ListLanguagesResponse) ProtoMessage() {}
 
 func (x *ListLanguagesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_translation_proto_msgTypes[9]
+	mi := &file_tarry_v1_translation_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1221,7 +1325,7 @@ func (x *ListLanguagesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListLanguagesResponse.ProtoReflect.Descriptor instead.
 func (*ListLanguagesResponse) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{9}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListLanguagesResponse) GetPairs() []*LanguagePair {
@@ -1249,7 +1353,7 @@ type LanguagePair struct {
 
 func (x *LanguagePair) Reset() {
 	*x = LanguagePair{}
-	mi := &file_tarry_v1_translation_proto_msgTypes[10]
+	mi := &file_tarry_v1_translation_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1261,7 +1365,7 @@ func (x *LanguagePair) String() string {
 func (*LanguagePair) ProtoMessage() {}
 
 func (x *LanguagePair) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_translation_proto_msgTypes[10]
+	mi := &file_tarry_v1_translation_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1274,7 +1378,7 @@ func (x *LanguagePair) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LanguagePair.ProtoReflect.Descriptor instead.
 func (*LanguagePair) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{10}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *LanguagePair) GetSource() string {
@@ -1314,7 +1418,7 @@ type GetStatusRequest struct {
 
 func (x *GetStatusRequest) Reset() {
 	*x = GetStatusRequest{}
-	mi := &file_tarry_v1_translation_proto_msgTypes[11]
+	mi := &file_tarry_v1_translation_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1326,7 +1430,7 @@ func (x *GetStatusRequest) String() string {
 func (*GetStatusRequest) ProtoMessage() {}
 
 func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_translation_proto_msgTypes[11]
+	mi := &file_tarry_v1_translation_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1339,7 +1443,7 @@ func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusRequest.ProtoReflect.Descriptor instead.
 func (*GetStatusRequest) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{11}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{12}
 }
 
 // GetStatusResponse is the server's state at one moment. It holds no client's text.
@@ -1374,14 +1478,17 @@ type GetStatusResponse struct {
 	// Whether the server has API keys, and so needs one from each client.
 	ApiKeyRequired bool `protobuf:"varint,14,opt,name=api_key_required,json=apiKeyRequired,proto3" json:"api_key_required,omitempty"`
 	// Bytes of memory that are charged to clients.
-	MemoryBytes   uint64 `protobuf:"varint,15,opt,name=memory_bytes,json=memoryBytes,proto3" json:"memory_bytes,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	MemoryBytes uint64 `protobuf:"varint,15,opt,name=memory_bytes,json=memoryBytes,proto3" json:"memory_bytes,omitempty"`
+	// A hash of the server's own glossary, or empty if it has none. A client that stores
+	// translations can tell from it when they are out of date.
+	GlossaryDigest string `protobuf:"bytes,16,opt,name=glossary_digest,json=glossaryDigest,proto3" json:"glossary_digest,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *GetStatusResponse) Reset() {
 	*x = GetStatusResponse{}
-	mi := &file_tarry_v1_translation_proto_msgTypes[12]
+	mi := &file_tarry_v1_translation_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1393,7 +1500,7 @@ func (x *GetStatusResponse) String() string {
 func (*GetStatusResponse) ProtoMessage() {}
 
 func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_translation_proto_msgTypes[12]
+	mi := &file_tarry_v1_translation_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1406,7 +1513,7 @@ func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusResponse.ProtoReflect.Descriptor instead.
 func (*GetStatusResponse) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{12}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *GetStatusResponse) GetWaiting() uint32 {
@@ -1514,6 +1621,13 @@ func (x *GetStatusResponse) GetMemoryBytes() uint64 {
 	return 0
 }
 
+func (x *GetStatusResponse) GetGlossaryDigest() string {
+	if x != nil {
+		return x.GlossaryDigest
+	}
+	return ""
+}
+
 // Rights are what an API key may do.
 type Rights struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1536,7 +1650,7 @@ type Rights struct {
 
 func (x *Rights) Reset() {
 	*x = Rights{}
-	mi := &file_tarry_v1_translation_proto_msgTypes[13]
+	mi := &file_tarry_v1_translation_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1548,7 +1662,7 @@ func (x *Rights) String() string {
 func (*Rights) ProtoMessage() {}
 
 func (x *Rights) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_translation_proto_msgTypes[13]
+	mi := &file_tarry_v1_translation_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1561,7 +1675,7 @@ func (x *Rights) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rights.ProtoReflect.Descriptor instead.
 func (*Rights) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{13}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Rights) GetName() string {
@@ -1621,7 +1735,7 @@ type Tally struct {
 
 func (x *Tally) Reset() {
 	*x = Tally{}
-	mi := &file_tarry_v1_translation_proto_msgTypes[14]
+	mi := &file_tarry_v1_translation_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1633,7 +1747,7 @@ func (x *Tally) String() string {
 func (*Tally) ProtoMessage() {}
 
 func (x *Tally) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_translation_proto_msgTypes[14]
+	mi := &file_tarry_v1_translation_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1646,7 +1760,7 @@ func (x *Tally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tally.ProtoReflect.Descriptor instead.
 func (*Tally) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{14}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Tally) GetRequests() uint64 {
@@ -1701,7 +1815,7 @@ type Worker struct {
 
 func (x *Worker) Reset() {
 	*x = Worker{}
-	mi := &file_tarry_v1_translation_proto_msgTypes[15]
+	mi := &file_tarry_v1_translation_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1713,7 +1827,7 @@ func (x *Worker) String() string {
 func (*Worker) ProtoMessage() {}
 
 func (x *Worker) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_translation_proto_msgTypes[15]
+	mi := &file_tarry_v1_translation_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1726,7 +1840,7 @@ func (x *Worker) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Worker.ProtoReflect.Descriptor instead.
 func (*Worker) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{15}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Worker) GetName() string {
@@ -1829,13 +1943,17 @@ type Limits struct {
 	KeyWaiting uint32 `protobuf:"varint,9,opt,name=key_waiting,json=keyWaiting,proto3" json:"key_waiting,omitempty"`
 	// How many bytes of memory clients may make the server hold.
 	MaxMemoryBytes uint64 `protobuf:"varint,10,opt,name=max_memory_bytes,json=maxMemoryBytes,proto3" json:"max_memory_bytes,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// How many terms one request may bring.
+	MaxTerms uint32 `protobuf:"varint,11,opt,name=max_terms,json=maxTerms,proto3" json:"max_terms,omitempty"`
+	// How many bytes the strings of those terms may have in all.
+	MaxTermsBytes uint64 `protobuf:"varint,12,opt,name=max_terms_bytes,json=maxTermsBytes,proto3" json:"max_terms_bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Limits) Reset() {
 	*x = Limits{}
-	mi := &file_tarry_v1_translation_proto_msgTypes[16]
+	mi := &file_tarry_v1_translation_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1847,7 +1965,7 @@ func (x *Limits) String() string {
 func (*Limits) ProtoMessage() {}
 
 func (x *Limits) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_translation_proto_msgTypes[16]
+	mi := &file_tarry_v1_translation_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1860,7 +1978,7 @@ func (x *Limits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limits.ProtoReflect.Descriptor instead.
 func (*Limits) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{16}
+	return file_tarry_v1_translation_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Limits) GetMaxTextBytes() uint64 {
@@ -1933,6 +2051,20 @@ func (x *Limits) GetMaxMemoryBytes() uint64 {
 	return 0
 }
 
+func (x *Limits) GetMaxTerms() uint32 {
+	if x != nil {
+		return x.MaxTerms
+	}
+	return 0
+}
+
+func (x *Limits) GetMaxTermsBytes() uint64 {
+	if x != nil {
+		return x.MaxTermsBytes
+	}
+	return 0
+}
+
 var File_tarry_v1_translation_proto protoreflect.FileDescriptor
 
 const file_tarry_v1_translation_proto_rawDesc = "" +
@@ -1942,7 +2074,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x06submit\x18\x01 \x01(\v2\x10.tarry.v1.SubmitH\x00R\x06submit\x12*\n" +
 	"\x06cancel\x18\x02 \x01(\v2\x10.tarry.v1.CancelH\x00R\x06cancel\x12<\n" +
 	"\freprioritize\x18\x03 \x01(\v2\x16.tarry.v1.ReprioritizeH\x00R\freprioritizeB\b\n" +
-	"\x06action\"\xd9\x02\n" +
+	"\x06action\"\xff\x02\n" +
 	"\x06Submit\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n" +
@@ -1955,13 +2087,18 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x03key\x18\t \x01(\tR\x03key\x12+\n" +
 	"\aoverlap\x18\n" +
 	" \x01(\x0e2\x11.tarry.v1.OverlapR\aoverlap\x12(\n" +
-	"\x06format\x18\v \x01(\x0e2\x10.tarry.v1.FormatR\x06formatB\v\n" +
-	"\t_patience\"\x18\n" +
+	"\x06format\x18\v \x01(\x0e2\x10.tarry.v1.FormatR\x06format\x12$\n" +
+	"\x05terms\x18\f \x03(\v2\x0e.tarry.v1.TermR\x05termsB\v\n" +
+	"\t_patience\"R\n" +
+	"\x04Term\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x12\x16\n" +
+	"\x06target\x18\x02 \x01(\tR\x06target\x12\x1a\n" +
+	"\blanguage\x18\x03 \x01(\tR\blanguage\"\x18\n" +
 	"\x06Cancel\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\":\n" +
 	"\fReprioritize\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
-	"\bpatience\x18\x02 \x01(\x11R\bpatience\"\xf2\x02\n" +
+	"\bpatience\x18\x02 \x01(\x11R\bpatience\"\x91\x03\n" +
 	"\x11TranslateResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\x04R\x05index\x12\x12\n" +
@@ -1974,14 +2111,16 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x03ran\x18\t \x01(\v2\x19.google.protobuf.DurationR\x03ran\x12%\n" +
 	"\x05error\x18\n" +
 	" \x01(\v2\x0f.tarry.v1.ErrorR\x05error\x12:\n" +
-	"\rwarning_codes\x18\v \x03(\x0e2\x15.tarry.v1.WarningCodeR\fwarningCodes\"\xce\x01\n" +
+	"\rwarning_codes\x18\v \x03(\x0e2\x15.tarry.v1.WarningCodeR\fwarningCodes\x12\x1d\n" +
+	"\n" +
+	"terms_read\x18\f \x01(\rR\ttermsRead\"\xce\x01\n" +
 	"\x05Error\x12-\n" +
 	"\x06reason\x18\x01 \x01(\x0e2\x15.tarry.v1.ErrorReasonR\x06reason\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12:\n" +
 	"\vretry_after\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\n" +
 	"retryAfter\x12#\n" +
 	"\rtext_specific\x18\x04 \x01(\bR\ftextSpecific\x12\x1b\n" +
-	"\tno_worker\x18\x05 \x01(\bR\bnoWorker\"\xe7\x02\n" +
+	"\tno_worker\x18\x05 \x01(\bR\bnoWorker\"\x8d\x03\n" +
 	"\x14TranslateTextRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n" +
@@ -1994,8 +2133,9 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x03key\x18\t \x01(\tR\x03key\x12+\n" +
 	"\aoverlap\x18\n" +
 	" \x01(\x0e2\x11.tarry.v1.OverlapR\aoverlap\x12(\n" +
-	"\x06format\x18\v \x01(\x0e2\x10.tarry.v1.FormatR\x06formatB\v\n" +
-	"\t_patience\"\xb9\x02\n" +
+	"\x06format\x18\v \x01(\x0e2\x10.tarry.v1.FormatR\x06format\x12$\n" +
+	"\x05terms\x18\f \x03(\v2\x0e.tarry.v1.TermR\x05termsB\v\n" +
+	"\t_patience\"\xd8\x02\n" +
 	"\x15TranslateTextResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x03 \x01(\tR\x04text\x12\x16\n" +
@@ -2006,7 +2146,9 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x06queued\x18\b \x01(\v2\x19.google.protobuf.DurationR\x06queued\x12+\n" +
 	"\x03ran\x18\t \x01(\v2\x19.google.protobuf.DurationR\x03ran\x12:\n" +
 	"\rwarning_codes\x18\n" +
-	" \x03(\x0e2\x15.tarry.v1.WarningCodeR\fwarningCodes\"\x16\n" +
+	" \x03(\x0e2\x15.tarry.v1.WarningCodeR\fwarningCodes\x12\x1d\n" +
+	"\n" +
+	"terms_read\x18\v \x01(\rR\ttermsRead\"\x16\n" +
 	"\x14ListLanguagesRequest\"E\n" +
 	"\x15ListLanguagesResponse\x12,\n" +
 	"\x05pairs\x18\x01 \x03(\v2\x16.tarry.v1.LanguagePairR\x05pairs\"h\n" +
@@ -2015,7 +2157,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x16\n" +
 	"\x06models\x18\x03 \x03(\tR\x06models\x12\x10\n" +
 	"\x03via\x18\x04 \x01(\tR\x03via\"\x12\n" +
-	"\x10GetStatusRequest\"\xca\x04\n" +
+	"\x10GetStatusRequest\"\xf3\x04\n" +
 	"\x11GetStatusResponse\x12\x18\n" +
 	"\awaiting\x18\x01 \x01(\rR\awaiting\x12%\n" +
 	"\x0ewaiting_urgent\x18\x02 \x01(\rR\rwaitingUrgent\x12\x18\n" +
@@ -2035,7 +2177,8 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x10translated_other\x18\f \x01(\v2\x0f.tarry.v1.TallyR\x0ftranslatedOther\x12(\n" +
 	"\x06rights\x18\r \x01(\v2\x10.tarry.v1.RightsR\x06rights\x12(\n" +
 	"\x10api_key_required\x18\x0e \x01(\bR\x0eapiKeyRequired\x12!\n" +
-	"\fmemory_bytes\x18\x0f \x01(\x04R\vmemoryBytes\"\xcb\x01\n" +
+	"\fmemory_bytes\x18\x0f \x01(\x04R\vmemoryBytes\x12'\n" +
+	"\x0fglossary_digest\x18\x10 \x01(\tR\x0eglossaryDigest\"\xcb\x01\n" +
 	"\x06Rights\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12!\n" +
 	"\fmin_patience\x18\x02 \x01(\x11R\vminPatience\x12.\n" +
@@ -2061,7 +2204,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x0ereserved_slots\x18\t \x01(\rR\rreservedSlots\x12\x18\n" +
 	"\abackend\x18\n" +
 	" \x01(\tR\abackend\x12\x16\n" +
-	"\x06kernel\x18\v \x01(\tR\x06kernel\"\xfc\x02\n" +
+	"\x06kernel\x18\v \x01(\tR\x06kernel\"\xc1\x03\n" +
 	"\x06Limits\x12$\n" +
 	"\x0emax_text_bytes\x18\x01 \x01(\x04R\fmaxTextBytes\x12#\n" +
 	"\rstream_window\x18\x02 \x01(\rR\fstreamWindow\x12.\n" +
@@ -2077,7 +2220,9 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\vkey_waiting\x18\t \x01(\rR\n" +
 	"keyWaiting\x12(\n" +
 	"\x10max_memory_bytes\x18\n" +
-	" \x01(\x04R\x0emaxMemoryBytes*W\n" +
+	" \x01(\x04R\x0emaxMemoryBytes\x12\x1b\n" +
+	"\tmax_terms\x18\v \x01(\rR\bmaxTerms\x12&\n" +
+	"\x0fmax_terms_bytes\x18\f \x01(\x04R\rmaxTermsBytes*W\n" +
 	"\x06Format\x12\x16\n" +
 	"\x12FORMAT_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vFORMAT_TEXT\x10\x01\x12\x0f\n" +
@@ -2134,7 +2279,7 @@ func file_tarry_v1_translation_proto_rawDescGZIP() []byte {
 }
 
 var file_tarry_v1_translation_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_tarry_v1_translation_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_tarry_v1_translation_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_tarry_v1_translation_proto_goTypes = []any{
 	(Format)(0),                   // 0: tarry.v1.Format
 	(Overlap)(0),                  // 1: tarry.v1.Overlap
@@ -2142,61 +2287,64 @@ var file_tarry_v1_translation_proto_goTypes = []any{
 	(ErrorReason)(0),              // 3: tarry.v1.ErrorReason
 	(*TranslateRequest)(nil),      // 4: tarry.v1.TranslateRequest
 	(*Submit)(nil),                // 5: tarry.v1.Submit
-	(*Cancel)(nil),                // 6: tarry.v1.Cancel
-	(*Reprioritize)(nil),          // 7: tarry.v1.Reprioritize
-	(*TranslateResponse)(nil),     // 8: tarry.v1.TranslateResponse
-	(*Error)(nil),                 // 9: tarry.v1.Error
-	(*TranslateTextRequest)(nil),  // 10: tarry.v1.TranslateTextRequest
-	(*TranslateTextResponse)(nil), // 11: tarry.v1.TranslateTextResponse
-	(*ListLanguagesRequest)(nil),  // 12: tarry.v1.ListLanguagesRequest
-	(*ListLanguagesResponse)(nil), // 13: tarry.v1.ListLanguagesResponse
-	(*LanguagePair)(nil),          // 14: tarry.v1.LanguagePair
-	(*GetStatusRequest)(nil),      // 15: tarry.v1.GetStatusRequest
-	(*GetStatusResponse)(nil),     // 16: tarry.v1.GetStatusResponse
-	(*Rights)(nil),                // 17: tarry.v1.Rights
-	(*Tally)(nil),                 // 18: tarry.v1.Tally
-	(*Worker)(nil),                // 19: tarry.v1.Worker
-	(*Limits)(nil),                // 20: tarry.v1.Limits
-	(*durationpb.Duration)(nil),   // 21: google.protobuf.Duration
+	(*Term)(nil),                  // 6: tarry.v1.Term
+	(*Cancel)(nil),                // 7: tarry.v1.Cancel
+	(*Reprioritize)(nil),          // 8: tarry.v1.Reprioritize
+	(*TranslateResponse)(nil),     // 9: tarry.v1.TranslateResponse
+	(*Error)(nil),                 // 10: tarry.v1.Error
+	(*TranslateTextRequest)(nil),  // 11: tarry.v1.TranslateTextRequest
+	(*TranslateTextResponse)(nil), // 12: tarry.v1.TranslateTextResponse
+	(*ListLanguagesRequest)(nil),  // 13: tarry.v1.ListLanguagesRequest
+	(*ListLanguagesResponse)(nil), // 14: tarry.v1.ListLanguagesResponse
+	(*LanguagePair)(nil),          // 15: tarry.v1.LanguagePair
+	(*GetStatusRequest)(nil),      // 16: tarry.v1.GetStatusRequest
+	(*GetStatusResponse)(nil),     // 17: tarry.v1.GetStatusResponse
+	(*Rights)(nil),                // 18: tarry.v1.Rights
+	(*Tally)(nil),                 // 19: tarry.v1.Tally
+	(*Worker)(nil),                // 20: tarry.v1.Worker
+	(*Limits)(nil),                // 21: tarry.v1.Limits
+	(*durationpb.Duration)(nil),   // 22: google.protobuf.Duration
 }
 var file_tarry_v1_translation_proto_depIdxs = []int32{
 	5,  // 0: tarry.v1.TranslateRequest.submit:type_name -> tarry.v1.Submit
-	6,  // 1: tarry.v1.TranslateRequest.cancel:type_name -> tarry.v1.Cancel
-	7,  // 2: tarry.v1.TranslateRequest.reprioritize:type_name -> tarry.v1.Reprioritize
-	21, // 3: tarry.v1.Submit.timeout:type_name -> google.protobuf.Duration
+	7,  // 1: tarry.v1.TranslateRequest.cancel:type_name -> tarry.v1.Cancel
+	8,  // 2: tarry.v1.TranslateRequest.reprioritize:type_name -> tarry.v1.Reprioritize
+	22, // 3: tarry.v1.Submit.timeout:type_name -> google.protobuf.Duration
 	1,  // 4: tarry.v1.Submit.overlap:type_name -> tarry.v1.Overlap
 	0,  // 5: tarry.v1.Submit.format:type_name -> tarry.v1.Format
-	21, // 6: tarry.v1.TranslateResponse.queued:type_name -> google.protobuf.Duration
-	21, // 7: tarry.v1.TranslateResponse.ran:type_name -> google.protobuf.Duration
-	9,  // 8: tarry.v1.TranslateResponse.error:type_name -> tarry.v1.Error
-	2,  // 9: tarry.v1.TranslateResponse.warning_codes:type_name -> tarry.v1.WarningCode
-	3,  // 10: tarry.v1.Error.reason:type_name -> tarry.v1.ErrorReason
-	21, // 11: tarry.v1.Error.retry_after:type_name -> google.protobuf.Duration
-	21, // 12: tarry.v1.TranslateTextRequest.timeout:type_name -> google.protobuf.Duration
-	1,  // 13: tarry.v1.TranslateTextRequest.overlap:type_name -> tarry.v1.Overlap
-	0,  // 14: tarry.v1.TranslateTextRequest.format:type_name -> tarry.v1.Format
-	21, // 15: tarry.v1.TranslateTextResponse.queued:type_name -> google.protobuf.Duration
-	21, // 16: tarry.v1.TranslateTextResponse.ran:type_name -> google.protobuf.Duration
-	2,  // 17: tarry.v1.TranslateTextResponse.warning_codes:type_name -> tarry.v1.WarningCode
-	14, // 18: tarry.v1.ListLanguagesResponse.pairs:type_name -> tarry.v1.LanguagePair
-	19, // 19: tarry.v1.GetStatusResponse.workers:type_name -> tarry.v1.Worker
-	20, // 20: tarry.v1.GetStatusResponse.limits:type_name -> tarry.v1.Limits
-	18, // 21: tarry.v1.GetStatusResponse.translated_urgent:type_name -> tarry.v1.Tally
-	18, // 22: tarry.v1.GetStatusResponse.translated_other:type_name -> tarry.v1.Tally
-	17, // 23: tarry.v1.GetStatusResponse.rights:type_name -> tarry.v1.Rights
-	4,  // 24: tarry.v1.TranslationService.Translate:input_type -> tarry.v1.TranslateRequest
-	10, // 25: tarry.v1.TranslationService.TranslateText:input_type -> tarry.v1.TranslateTextRequest
-	12, // 26: tarry.v1.TranslationService.ListLanguages:input_type -> tarry.v1.ListLanguagesRequest
-	15, // 27: tarry.v1.TranslationService.GetStatus:input_type -> tarry.v1.GetStatusRequest
-	8,  // 28: tarry.v1.TranslationService.Translate:output_type -> tarry.v1.TranslateResponse
-	11, // 29: tarry.v1.TranslationService.TranslateText:output_type -> tarry.v1.TranslateTextResponse
-	13, // 30: tarry.v1.TranslationService.ListLanguages:output_type -> tarry.v1.ListLanguagesResponse
-	16, // 31: tarry.v1.TranslationService.GetStatus:output_type -> tarry.v1.GetStatusResponse
-	28, // [28:32] is the sub-list for method output_type
-	24, // [24:28] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	6,  // 6: tarry.v1.Submit.terms:type_name -> tarry.v1.Term
+	22, // 7: tarry.v1.TranslateResponse.queued:type_name -> google.protobuf.Duration
+	22, // 8: tarry.v1.TranslateResponse.ran:type_name -> google.protobuf.Duration
+	10, // 9: tarry.v1.TranslateResponse.error:type_name -> tarry.v1.Error
+	2,  // 10: tarry.v1.TranslateResponse.warning_codes:type_name -> tarry.v1.WarningCode
+	3,  // 11: tarry.v1.Error.reason:type_name -> tarry.v1.ErrorReason
+	22, // 12: tarry.v1.Error.retry_after:type_name -> google.protobuf.Duration
+	22, // 13: tarry.v1.TranslateTextRequest.timeout:type_name -> google.protobuf.Duration
+	1,  // 14: tarry.v1.TranslateTextRequest.overlap:type_name -> tarry.v1.Overlap
+	0,  // 15: tarry.v1.TranslateTextRequest.format:type_name -> tarry.v1.Format
+	6,  // 16: tarry.v1.TranslateTextRequest.terms:type_name -> tarry.v1.Term
+	22, // 17: tarry.v1.TranslateTextResponse.queued:type_name -> google.protobuf.Duration
+	22, // 18: tarry.v1.TranslateTextResponse.ran:type_name -> google.protobuf.Duration
+	2,  // 19: tarry.v1.TranslateTextResponse.warning_codes:type_name -> tarry.v1.WarningCode
+	15, // 20: tarry.v1.ListLanguagesResponse.pairs:type_name -> tarry.v1.LanguagePair
+	20, // 21: tarry.v1.GetStatusResponse.workers:type_name -> tarry.v1.Worker
+	21, // 22: tarry.v1.GetStatusResponse.limits:type_name -> tarry.v1.Limits
+	19, // 23: tarry.v1.GetStatusResponse.translated_urgent:type_name -> tarry.v1.Tally
+	19, // 24: tarry.v1.GetStatusResponse.translated_other:type_name -> tarry.v1.Tally
+	18, // 25: tarry.v1.GetStatusResponse.rights:type_name -> tarry.v1.Rights
+	4,  // 26: tarry.v1.TranslationService.Translate:input_type -> tarry.v1.TranslateRequest
+	11, // 27: tarry.v1.TranslationService.TranslateText:input_type -> tarry.v1.TranslateTextRequest
+	13, // 28: tarry.v1.TranslationService.ListLanguages:input_type -> tarry.v1.ListLanguagesRequest
+	16, // 29: tarry.v1.TranslationService.GetStatus:input_type -> tarry.v1.GetStatusRequest
+	9,  // 30: tarry.v1.TranslationService.Translate:output_type -> tarry.v1.TranslateResponse
+	12, // 31: tarry.v1.TranslationService.TranslateText:output_type -> tarry.v1.TranslateTextResponse
+	14, // 32: tarry.v1.TranslationService.ListLanguages:output_type -> tarry.v1.ListLanguagesResponse
+	17, // 33: tarry.v1.TranslationService.GetStatus:output_type -> tarry.v1.GetStatusResponse
+	30, // [30:34] is the sub-list for method output_type
+	26, // [26:30] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_tarry_v1_translation_proto_init() }
@@ -2210,15 +2358,15 @@ func file_tarry_v1_translation_proto_init() {
 		(*TranslateRequest_Reprioritize)(nil),
 	}
 	file_tarry_v1_translation_proto_msgTypes[1].OneofWrappers = []any{}
-	file_tarry_v1_translation_proto_msgTypes[6].OneofWrappers = []any{}
-	file_tarry_v1_translation_proto_msgTypes[13].OneofWrappers = []any{}
+	file_tarry_v1_translation_proto_msgTypes[7].OneofWrappers = []any{}
+	file_tarry_v1_translation_proto_msgTypes[14].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tarry_v1_translation_proto_rawDesc), len(file_tarry_v1_translation_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   17,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
