@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -52,7 +54,7 @@ Without --server, a server runs inside the command, and takes the limits of tarr
 	addStrictFlag(flags, &o.strict)
 	flags.Var(config.Parsed(&o.read.Format, document.ParseFormat), "format",
 		"`kind` of input: "+document.FormatNames()+" (default: by extension, or else text)")
-	flags.Func("encoding", "`name` of the input's encoding, such as windows-1252 (default: utf-8, or what a byte-order mark says)",
+	flags.Func("encoding", "`name` of the input's encoding, such as windows-1252 (default: utf-8, or what the file declares)",
 		func(name string) (err error) {
 			o.read.Encoding, err = textfile.ParseEncoding(name)
 			return err
@@ -78,6 +80,9 @@ func (o *translateOptions) run(cmd *cobra.Command, files []string) error {
 		return err
 	}
 	defer out.Discard()
+	if err := o.checkFormats(files, inputs, out); err != nil {
+		return err
+	}
 
 	o.fallBackOnFirefox(cmd.ErrOrStderr())
 	return o.connect(cmd, func(c *client.Client) error {
@@ -98,6 +103,33 @@ func (o *translateOptions) run(cmd *cobra.Command, files []string) error {
 	})
 }
 
+// checkFormats refuses what cannot be translated or written, before any work is done on the first input.
+func (o *translateOptions) checkFormats(files []string, inputs []textfile.Input, out *textfile.Output) (err error) {
+	for i, input := range inputs {
+		format := cmp.Or(input.Format, document.FormatOf(input.Name))
+		if !input.Live && files[i] != "-" { // The others can be read only once.
+			format, err = input.DetectFormat()
+		}
+		switch {
+		case err != nil:
+			return withFormatAdvice(err)
+		case !format.IsArchive() || o.jsonl:
+		case isTerminal(out.Stdout()):
+			return fmt.Errorf("%s is binary, so its translation is not written to a terminal; name a file with --output", input.Name)
+		case out.IsShared():
+			return fmt.Errorf("%s is binary, so its translation cannot share a file with others; name a folder with --output", input.Name)
+		}
+	}
+	return nil
+}
+
+func withFormatAdvice(err error) error {
+	if errors.Is(err, document.ErrUnsupported) {
+		return fmt.Errorf("%w. To translate it as plain text all the same, pass --format text", err)
+	}
+	return err
+}
+
 // translate sends the inputs through one pipeline, and has the printer write their translations.
 func (o *translateOptions) translate(ctx context.Context, c *client.Client, inputs []textfile.Input, maxBytes int, p *printer) error {
 	detector, err := pipeline.NewDetector(ctx, c, o.request.Source)
@@ -109,14 +141,15 @@ func (o *translateOptions) translate(ctx context.Context, c *client.Client, inpu
 			input.Source, input.Target = o.request.Source, o.request.Target
 			file, err := pipeline.Open(ctx, input, maxBytes)
 			if err != nil {
-				return err
+				return withFormatAdvice(err)
 			}
 			err = send(&pipeline.Document{
 				Request: file.WithSource(o.request, detector),
 				Pieces:  file.Pieces,
+				Bytes:   file.Bytes,
 				OnReply: p.advance,
-				InOrder: func(piece pipeline.Piece, reply client.Reply) error { return p.write(input.Name, piece, reply) },
-				OnEnd:   p.finishFile,
+				InOrder: func(piece pipeline.Piece, reply client.Reply) error { return p.write(input.Name, file, piece, reply) },
+				OnEnd:   func() error { return p.finishFile(input.Name, file) },
 			})
 			if err != nil {
 				return err

@@ -23,8 +23,8 @@ type printer struct {
 	bar           *progressbar.ProgressBar // may be invisible
 	barOverOutput bool                     // the bar and the output are both on a terminal
 
-	previous string // the latest translation
-	warnings warningTally
+	translations []string // of the current file, if it is written whole
+	warnings     warningTally
 
 	failed       int    // lines, in all
 	failedInARow int    // lines that have failed since the engine last translated one
@@ -68,21 +68,20 @@ type record struct {
 	Error        string   `json:"error,omitempty"`
 }
 
-func (r record) where() string { return textfile.Line{File: r.File, Number: r.Line}.Where() }
-
-func (p *printer) write(file string, piece pipeline.Piece, reply client.Reply) error {
+func (p *printer) write(name string, file pipeline.File, piece pipeline.Piece, reply client.Reply) error {
 	if err := pipeline.Fatal(reply.Err); err != nil {
 		return err
 	}
+	where := name + ", " + piece.Where()
 	r := record{
-		File: file, Line: piece.Line, Input: piece.Original,
+		File: name, Line: piece.Line, Input: piece.Original,
 		Source: reply.Source, Target: reply.Target, Model: reply.Model,
 	}
 	if reply.Err != nil {
 		reply.Text = piece.Text
 		r.Error = reply.Err.Error()
-		p.report(r, "not translated: "+r.Error)
-		p.firstFailure = cmp.Or(p.firstFailure, r.where()+": "+r.Error)
+		p.report(where, "not translated: "+r.Error)
+		p.firstFailure = cmp.Or(p.firstFailure, where+": "+r.Error)
 		p.failed++
 		p.failedInARow++
 		if p.failedInARow == maxFailedInARow {
@@ -95,27 +94,36 @@ func (p *printer) write(file string, piece pipeline.Piece, reply client.Reply) e
 	warnings := warning.FromReply(reply.Warnings, reply.WarningCodes)
 	r.Warnings, r.WarningCodes = warning.ForEngine(warnings)
 	for _, w := range warnings {
-		p.report(r, "warning: "+withCode(w.Text, w.Code))
+		p.report(where, "warning: "+withCode(w.Text, w.Code))
 		p.warnings.add(w)
 	}
 
-	if p.barOverOutput {
-		_ = p.bar.Clear()
-		defer p.bar.RenderBlank() //nolint:errcheck // The bar is decoration.
-	}
-	before, body, after := piece.Render(p.previous, reply.Text)
-	p.previous = reply.Text
-	if p.json != nil {
-		r.Text = body
+	switch {
+	case p.json != nil:
+		r.Text = piece.Render(reply.Text)
+		defer p.hideBar()()
 		return p.json.Encode(r)
+	case file.Join != nil:
+		p.translations = append(p.translations, reply.Text)
+		return nil
 	}
-	_, err := io.WriteString(p.out, before+body+after)
+	defer p.hideBar()()
+	_, err := io.WriteString(p.out, reply.Text+piece.End)
 	return err
 }
 
-func (p *printer) report(r record, message string) {
+// hideBar takes the bar out of the output's way, and returns a function that shows it again.
+func (p *printer) hideBar() (show func()) {
+	if !p.barOverOutput {
+		return func() {}
+	}
 	_ = p.bar.Clear()
-	fmt.Fprintf(p.stderr, "tarry: %s: %s\n", r.where(), message)
+	return func() { _ = p.bar.RenderBlank() }
+}
+
+func (p *printer) report(where, message string) {
+	_ = p.bar.Clear()
+	fmt.Fprintf(p.stderr, "tarry: %s: %s\n", where, message)
 }
 
 // failure returns an error that ends the command. It repeats the first failure, which may have scrolled away.
@@ -123,9 +131,21 @@ func (p *printer) failure(format string, args ...any) error {
 	return fmt.Errorf("%s; the first failure was at %s", fmt.Sprintf(format, args...), p.firstFailure)
 }
 
-func (p *printer) finishFile() error {
+// finishFile ends a file's output. One that was not streamed is written now.
+func (p *printer) finishFile(name string, file pipeline.File) error {
 	if p.failed > 0 && !p.succeeded {
 		return p.failure("stopping, as no line has been translated")
+	}
+	if file.Join != nil && p.json == nil {
+		output, err := file.Join(p.translations)
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		p.translations = nil
+		defer p.hideBar()()
+		if _, err := p.out.Write(output); err != nil {
+			return err
+		}
 	}
 	return p.out.Next()
 }

@@ -74,7 +74,7 @@ func TestWhichWarningsCountAgainstATranslation(t *testing.T) {
 			t.Fatal(err)
 		}
 		p := newPrinter(out, &stderr, false, 0)
-		err = p.end(p.write("a", pipeline.Piece{Line: 7}, c.reply))
+		err = p.end(p.write("a", pipeline.File{}, pipeline.Piece{Line: 7}, c.reply))
 		if err != nil || stderr.String() != c.stderr || p.warnings.aboutTranslations != c.count {
 			t.Errorf("%s: error %v, count %d, stderr %q", name, err, p.warnings.aboutTranslations, &stderr)
 		}

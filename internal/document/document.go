@@ -2,6 +2,7 @@ package document
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tarry/tarry/internal/text"
@@ -73,6 +74,9 @@ func (d *Document) Span(i int) text.Span { return d.sentences[i].Span }
 
 // Line returns the number of the line on which sentence i starts, counting from 1.
 func (d *Document) Line(i int) int { return int(d.sentences[i].line) }
+
+// Where names the place of sentence i for a message, as in "line 3". In an archive, it names the part too.
+func (d *Document) Where(i int) string { return "line " + strconv.Itoa(d.Line(i)) }
 
 // StartsParagraph reports whether sentence i is the first of a block, such as a list item or
 // a cue, or has a line break or a tag before it. Plain text of one line is one paragraph.

@@ -27,6 +27,17 @@ type formatSpec struct {
 	estimate func(e *estimate, source string)
 	// prepareFile, if it is set, corrects the source of a file before it is read. See [Options.File].
 	prepareFile func(source string) string
+
+	// recognize, if it is set, says from a file's start whether it is in the format. It is for an
+	// extension that other kinds of file share, such as .xml. The start may end anywhere.
+	recognize func(head string) bool
+	// charset, if it is set, returns the encoding that a file's start declares, or "". See xmlCharset.
+	// The format must then make its translation declare UTF-8.
+	charset func(head string) string
+	// findParts makes the format an archive. It returns the members that have prose, in the order of reading.
+	findParts func(*archive) ([]string, error)
+	// mediaType is that of an archive.
+	mediaType string
 }
 
 // registry holds every format, in the order of lists. It changes only during initialization.
@@ -53,6 +64,9 @@ func (f Format) Title() string { return cmp.Or(f.spec().title, strings.ToUpper(s
 
 // Extensions returns the usual extensions of the format's files, with their dots.
 func (f Format) Extensions() []string { return slices.Clone(f.spec().extensions) }
+
+// MediaType returns the content type for a download. All text is plain, so that no browser runs it.
+func (f Format) MediaType() string { return cmp.Or(f.spec().mediaType, "text/plain; charset=utf-8") }
 
 // Formats returns every format in a stable order, with [Text] first.
 func Formats() (formats []Format) {

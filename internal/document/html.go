@@ -15,6 +15,7 @@ var HTML = register(formatSpec{
 	read:        readHTML,
 	estimate:    estimateHTML,
 	prepareFile: declareUTF8,
+	charset:     htmlCharset,
 })
 
 var (

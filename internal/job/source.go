@@ -2,7 +2,6 @@ package job
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -39,14 +38,18 @@ func readSource(path string, options textfile.Options) (*source, error) {
 		return nil, err
 	}
 
-	options.Format = cmp.Or(options.Format, document.FormatOf(path))
 	input := textfile.Input{
 		Name:           "the file",
+		Path:           path,
 		Open:           func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(raw)), nil },
 		EncodingAdvice: "give the job an encoding, such as windows-1252 or utf-16le, or exclude the file",
 		Options:        options,
 	}
-	doc, err := input.Document()
+	content, err := input.Decode()
+	if err != nil {
+		return nil, err
+	}
+	doc, err := input.Parse(content)
 	if err != nil {
 		return nil, err
 	}

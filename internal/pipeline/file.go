@@ -10,9 +10,15 @@ import (
 	"github.com/tarry/tarry/internal/textfile"
 )
 
-// A File is an input whose pieces, once rendered, make up the whole output.
+// A File is an input, cut into pieces.
 type File struct {
 	Pieces iter.Seq2[Piece, error]
+	// Join returns the whole output, given a translation of each piece. It is nil for plain text,
+	// whose output is each translation and its piece's End.
+	Join func(translations []string) ([]byte, error)
+	// Bytes is the memory that the file holds, apart from its pieces.
+	Bytes int
+
 	// sample returns some prose. It reports false if a live input pauses first, as when someone types.
 	sample func() (string, bool)
 }
@@ -20,40 +26,45 @@ type File struct {
 // Open starts reading a file, until ctx ends. Plain text is streamed, in lines of at most
 // maxLineBytes. Any other format is read whole.
 func Open(ctx context.Context, in textfile.Input, maxLineBytes int) (File, error) {
-	if in.DocumentFormat() == document.Text {
-		r := newLineReader(ctx, in, maxLineBytes)
-		return File{Pieces: r.pieces, sample: r.sample}, nil
-	}
-	doc, err := readDocument(ctx, in)
-	if err != nil {
-		return File{}, err
-	}
-	f := File{Pieces: Sentences(doc), sample: func() (string, bool) { return doc.Sample(), true }}
-	if doc.Len() == 0 {
-		// An empty piece carries the layout.
-		f.Pieces = func(yield func(Piece, error) bool) {
-			yield(Piece{Line: 1, Bytes: len(doc.Source()), after: doc.Source()}, nil)
-		}
-	}
-	return f, nil
-}
-
-// readDocument reads on a goroutine of its own, because a Read cannot be cancelled.
-func readDocument(ctx context.Context, in textfile.Input) (*document.Document, error) {
-	var doc *document.Document
+	var file File
 	done := make(chan error, 1)
-	go func() {
+	go func() { // A Read cannot be cancelled.
 		done <- panics.Catch(func() (err error) {
-			doc, err = in.Document()
+			file, err = open(ctx, in, maxLineBytes)
 			return err
 		})
 	}()
 	select {
 	case err := <-done:
-		return doc, err
+		return file, err
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return File{}, ctx.Err()
 	}
+}
+
+func open(ctx context.Context, in textfile.Input, maxLineBytes int) (File, error) {
+	in, err := in.Detect()
+	if err != nil {
+		return File{}, err
+	}
+	if in.Format == document.Text {
+		r := newLineReader(ctx, in, maxLineBytes)
+		return File{Pieces: r.pieces, sample: r.sample}, nil
+	}
+	content, err := in.Decode()
+	if err != nil {
+		return File{}, err
+	}
+	doc, err := in.Parse(content)
+	if err != nil {
+		return File{}, err
+	}
+	return File{
+		Pieces: Sentences(doc),
+		Join:   func(translations []string) ([]byte, error) { return content.Encode(doc.Join(translations)) },
+		Bytes:  content.Bytes(),
+		sample: func() (string, bool) { return doc.Sample(), true },
+	}, nil
 }
 
 // WithSource returns the request with the file's language as its source, where that is left open

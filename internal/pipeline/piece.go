@@ -2,9 +2,9 @@ package pipeline
 
 import (
 	"iter"
+	"strconv"
 
 	"github.com/tarry/tarry/internal/document"
-	"github.com/tarry/tarry/internal/text"
 )
 
 // A Piece is what one request translates: a sentence of a parsed document, or a line of
@@ -18,18 +18,26 @@ type Piece struct {
 	Line int
 	// Bytes is its share of the input, with the layout around it.
 	Bytes int
+	// End is the line end that follows a piece of plain text.
+	End string
 
-	doc   *document.Document // nil unless it is a sentence
-	after string             // the layout that follows it, unless the next piece begins with that
+	doc *document.Document // nil unless it is a sentence
 }
 
-// Render returns what replaces the piece in the output: its translation in the input's format,
-// and the layout around that. previous is the translation of the piece before it.
-func (p Piece) Render(previous, translation string) (before, body, after string) {
+// Where names the piece's place in its file, for a message.
+func (p Piece) Where() string {
 	if p.doc == nil {
-		return "", translation, p.after
+		return "line " + strconv.Itoa(p.Line)
 	}
-	return p.doc.Between(p.Index, previous, translation), p.doc.Render(p.Index, translation), p.after
+	return p.doc.Where(p.Index)
+}
+
+// Render returns a translation of the piece in its input's format.
+func (p Piece) Render(translation string) string {
+	if p.doc == nil {
+		return translation
+	}
+	return p.doc.Render(p.Index, translation)
 }
 
 // Texts yields a piece for each text.
@@ -47,15 +55,15 @@ func Texts(texts []string) iter.Seq2[Piece, error] {
 func Sentences(doc *document.Document) iter.Seq2[Piece, error] {
 	return func(yield func(Piece, error) bool) {
 		source := doc.Source()
-		var previous text.Span
+		counted := 0 // the bytes of the source that earlier pieces have
 		for i, sentence := range doc.Sentences() {
 			span := doc.Span(i)
 			p := Piece{Index: i, Text: sentence, Original: span.Of(source), Line: doc.Line(i), doc: doc}
 			if i == doc.Len()-1 {
-				p.after = source[span.End:]
+				span.End = len(source)
 			}
-			p.Bytes = span.End - previous.End + len(p.after)
-			previous = span
+			p.Bytes = max(span.End-counted, 0)
+			counted += p.Bytes
 			if !yield(p, nil) {
 				return
 			}

@@ -139,10 +139,10 @@ func joinWrapped(lines []textfile.Line) (pieces []Piece) {
 			pieces = append(pieces, Piece{Line: line.Number})
 		}
 		p := &pieces[len(pieces)-1]
-		p.Text += p.after + line.Text
+		p.Text += p.End + line.Text
 		p.Original = p.Text
-		p.after = line.End
-		p.Bytes = len(p.Text) + len(p.after)
+		p.End = line.End
+		p.Bytes = len(p.Text) + len(p.End)
 	}
 	return pieces
 }

@@ -81,6 +81,9 @@ func (o *Output) Stdout() io.Writer {
 	return o.stdout
 }
 
+// IsShared reports whether several inputs are written to one place. It must be called before [Output.Next].
+func (o *Output) IsShared() bool { return len(o.paths) > 1 && o.paths[0] == o.paths[1] }
+
 // Write adds to the current input's translation. It keeps that from running into the
 // last line of an earlier input.
 func (o *Output) Write(p []byte) (int, error) {

@@ -68,10 +68,12 @@ func (in Input) Read(maxBytes int) iter.Seq2[Line, error] {
 
 func (in Input) check(line string, maxBytes int) error {
 	switch {
-	case in.Encoding != nil && strings.ContainsAny(line, "\x00\uFFFD"): // A decoder writes U+FFFD for what it cannot read.
+	case in.Encoding != nil && strings.ContainsRune(line, '\uFFFD'): // A decoder writes that for what it cannot read.
 		return fmt.Errorf("not text in %v; %s", in.Encoding, in.EncodingAdvice)
-	case !utf8.ValidString(line) || strings.ContainsRune(line, 0):
+	case !utf8.ValidString(line):
 		return fmt.Errorf("not UTF-8 text; %s", in.EncodingAdvice)
+	case strings.ContainsRune(line, 0):
+		return fmt.Errorf("it has a NUL character, which is not text; remove it, or if the file is in UTF-16, %s", in.EncodingAdvice)
 	case len(line) > maxBytes:
 		return bufio.ErrTooLong
 	}

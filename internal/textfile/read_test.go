@@ -43,7 +43,7 @@ func TestReadTakesFilesAsEditorsSaveThem(t *testing.T) {
 func TestReadStopsAtTheFaultyLine(t *testing.T) {
 	for input, want := range map[string]string{
 		"a\ncaf\xe9\n":                  "f, line 2: not UTF-8",
-		"a\nb\x00c\x00":                 "f, line 2: not UTF-8",
+		"a\nb\x00c\x00":                 "f, line 2: it has a NUL",
 		"a\n123456\n":                   "f, line 2: longer than the limit of 5",
 		"a\n" + strings.Repeat("b", 99): "f, line 2: longer than the limit of 5",
 	} {

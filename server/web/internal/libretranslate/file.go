@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/server/web/internal/translate"
 	"github.com/tarry/tarry/server/web/internal/transport"
 )
@@ -49,7 +50,7 @@ func (a api) serveDownload(w http.ResponseWriter, r *transport.Request) error {
 		return err
 	}
 	// Whatever the file holds, a browser must not show it as a page of this origin.
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.Header().Set("Content-Type", document.FormatOf(file.Name).MediaType())
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
 	http.ServeContent(w, r.Request, "", time.Time{}, file.Content)
 	return nil
