@@ -35,6 +35,12 @@ var englishWords = func() map[string]int64 {
 	return words
 }()
 
+// englishImplied has the words that a translation may give with digits although they are no numerals, as in "24h" for "around the clock".
+var englishImplied = map[string][]int64{
+	"a": {1}, "an": {1}, "single": {1}, "both": {2}, "couple": {2}, "pair": {2}, "double": {2}, "triple": {3},
+	"half": {30, 50}, "quarter": {15, 25}, "clock": {24}, "fortnight": {2, 14, 15}, "decade": {10}, "century": {100},
+}
+
 // englishScales has the words that multiply a number.
 var englishScales = map[string]int64{"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 
@@ -58,6 +64,9 @@ func englishValues(text string) (values []value) {
 	add := func(n int64) { values = append(values, value{whole: strconv.FormatInt(n, 10)}) }
 	var s spelledNumber
 	for _, word := range strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }) {
+		for _, n := range englishImplied[word] {
+			add(n)
+		}
 		n, isNumber := englishWords[word]
 		scale := englishScales[word]
 		switch {

@@ -15,6 +15,9 @@ type Mismatch struct {
 	Correction string
 	// Garbled says that the two are so alike that it surely does.
 	Garbled bool
+	// Converted says that it may be a number of the source in another unit, scale or calendar.
+	// It then has no correction, since the source's digits would be wrong beside the new unit.
+	Converted bool
 }
 
 // myriadPattern matches a number such as 1億2000万, whose digits differ from its translation's.
@@ -38,7 +41,10 @@ func Mismatches(source, target Text) []Mismatch {
 	var mismatches []Mismatch
 	for _, n := range unexplained {
 		m := Mismatch{Start: n.start, End: n.end}
-		if o := origins.closestUnused(n); o != nil {
+		converted := origins.find(func(o *origin) bool { return !o.isUsed && o.mayBeConvertedTo(n, target.Language) })
+		if converted != nil {
+			converted.isUsed, m.Converted = true, true
+		} else if o := origins.closestUnused(n); o != nil {
 			o.isUsed = true
 			m.Correction, m.Garbled = o.correct(n, target.Language), isGarbled(o.numeral, n)
 		}
@@ -53,9 +59,9 @@ func hasOnlyCopies(source, target string) bool {
 	if !strings.ContainsFunc(target, isDigit) {
 		return true
 	}
-	originals := numeralPattern.FindAllString(source, -1)
-	return !slices.ContainsFunc(numeralPattern.FindAllString(target, -1), func(text string) bool {
-		return !slices.Contains(originals, text)
+	originals := findSpans(source)
+	return !slices.ContainsFunc(findSpans(target), func(t []int) bool {
+		return !slices.ContainsFunc(originals, func(s []int) bool { return source[s[0]:s[1]] == target[t[0]:t[1]] })
 	})
 }
 

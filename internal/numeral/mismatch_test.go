@@ -9,13 +9,15 @@ import (
 )
 
 // describe returns each mismatch as its text, and then = and its correction if it is garbled,
-// or ? and its correction if it only may be.
+// or ? and its correction if it only may be, or ~ if it may be converted.
 func describe(source, target Text) (got []string) {
 	for _, m := range Mismatches(source, target) {
 		text := target.Text[m.Start:m.End]
 		switch {
 		case m.Garbled:
 			text += "=" + m.Correction
+		case m.Converted:
+			text += "~"
 		case m.Correction != "":
 			text += "?" + m.Correction
 		}
@@ -50,6 +52,12 @@ func TestANumberMayBeWrittenAnotherWay(t *testing.T) {
 		{"half a million", "500.000"},
 		{"two and a half million", "2,5 Millionen"},
 		{"30 m²", "30 m2"},
+		{"$.25 or .5", "0,25 $ oder .5"},
+		{"See No.5", "Siehe Nr. 5"},
+		{"12,000 people", "12 тыс. человек"},
+		{"WWII and World War I", "der 2. und der 1. Weltkrieg"},
+		{"a week, around the clock", "1 semaine, 24h/24"},
+		{"half an hour", "30 Minuten"},
 		{"١٢ and ３４", "12 und 34"},
 	} {
 		if got := describe(Text{c[0], English}, Text{c[1], "xx"}); got != nil {
@@ -74,6 +82,13 @@ func TestAWrongNumberIsFoundAndCorrected(t *testing.T) {
 		{"No.", "No. 2001/108 (I)", "2001 108"},
 		{"in November", "am 9. November", "9"},
 		{"twelve", "13", "13"},
+		{"I came", "1 kam", "1"},
+		{"Use .25 of it", "Nimm 25 davon", "25=.25"},
+		{"100 mph", "160 km/h", "160~"},
+		{"100 mph", "1000 mph", "1000=100"},
+		{"50 cents", "0,50 Dollar", "0,50~"},
+		{"in 2019", "در 1398", "1398~"},
+		{"5,000 dollars", "5 Dollar", "5~"},
 		{"3 items", "15 Punkte", "15"},
 	} {
 		if got := describe(Text{c.source, English}, Text{c.target, "xx"}); !slices.Equal(got, strings.Fields(c.want)) {
@@ -85,6 +100,7 @@ func TestAWrongNumberIsFoundAndCorrected(t *testing.T) {
 func TestATranslationIntoEnglishKeepsItsScale(t *testing.T) {
 	for _, c := range []struct{ source, target, want string }{
 		{"380 mil pessoas", "380,000 people", ""},
+		{"Século XXI", "21st century", ""},
 		{"380 mil pessoas", "390,000 people", "390,000=380,000"},
 		{"2.000.000 de pessoas", "2 million people", ""},
 		{"2.000.000 de pessoas", "2 people", "2"},

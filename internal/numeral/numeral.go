@@ -6,6 +6,7 @@
 package numeral
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,12 +36,25 @@ var (
 	numeralPattern = regexp.MustCompile(`\d{1,3}(?:[` + spaces + `]\d{3})+(?:[.,]\d+|\b)|\d+(?:[.,'’]\d+)*`)
 	// groupedPattern allows groups of two before the last, as in India's 1,50,000.
 	groupedPattern = regexp.MustCompile(`^[1-9]\d{0,2}(?:(?:\D\d{3})+|(?:,\d\d)+,\d{3})$`)
-	nextPattern    = regexp.MustCompile(`^[` + spaces + `-]?(\pL*)`)
+	nextPattern    = regexp.MustCompile(`^[` + spaces + `-]?°?(\pL*)`)
 )
+
+// findSpans returns where the numerals are. That of a fraction such as .25 includes its point.
+func findSpans(text string) [][]int {
+	spans := numeralPattern.FindAllStringIndex(text, -1)
+	for _, span := range spans {
+		before, hasPoint := strings.CutSuffix(text[:span[0]], ".")
+		r, _ := utf8.DecodeLastRuneInString(before)
+		if hasPoint && (before == "" || unicode.IsSpace(r) || unicode.In(r, unicode.Sc, unicode.Ps)) {
+			span[0]--
+		}
+	}
+	return spans
+}
 
 func findNumerals(text string) []numeral {
 	var numerals []numeral
-	for _, match := range numeralPattern.FindAllStringIndex(text, -1) {
+	for _, match := range findSpans(text) {
 		n := numeral{text: text[match[0]:match[1]], start: match[0], end: match[1]}
 		n.values = valuesOf(n.text)
 		n.next = strings.ToLower(nextPattern.FindStringSubmatch(text[n.end:])[1])
@@ -57,7 +71,7 @@ func valuesOf(text string) (values []value) {
 	if point := strings.LastIndexAny(text, ".,"); point >= 0 {
 		whole := text[:point]
 		if isWhole(whole) && !strings.Contains(whole, text[point:point+1]) {
-			values = append(values, value{whole: digitsOf(whole), fraction: text[point+1:]})
+			values = append(values, value{whole: cmp.Or(digitsOf(whole), "0"), fraction: text[point+1:]})
 		}
 	}
 	return values

@@ -26,7 +26,7 @@ func findOrigins(source Text, tellsTime bool) (all origins) {
 		all = append(all, &origin{numeral: n, language: source.Language, mayBeHour: tellsTime})
 	}
 
-	var implied []value
+	implied := romanValues(source)
 	for _, r := range source.Text {
 		if unicode.Is(unicode.No, r) {
 			// A tokenizer turns m² into m2, and ½ into 1⁄2.
@@ -52,7 +52,7 @@ func (all origins) explain(n numeral, language string) bool {
 		return true
 	}
 	parts := n.parts()
-	if len(parts) > 1 && !n.mayBeSeveral() && !all.haveEach(parts) {
+	if n.text[0] == '.' || len(parts) > 1 && !n.mayBeSeveral() && !all.haveEach(parts) {
 		return false
 	}
 	var used origins
@@ -89,52 +89,8 @@ func (all origins) find(matches func(*origin) bool) (found *origin) {
 
 // isWrittenAs reports whether a numeral of the translation is this whole number.
 func (o *origin) isWrittenAs(n numeral, language string) bool {
-	if o.text == n.text {
-		return true
-	}
-	for _, ours := range o.values {
-		for _, theirs := range n.values {
-			if ours == theirs || o.isRescaled(ours, theirs, n, language) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// isRescaled reports whether two values differ only by a word for their zeros, as "380,000" and "380 mil" do.
-func (o *origin) isRescaled(ours, theirs value, n numeral, language string) bool {
-	ourDigits, ourExponent := ours.significand()
-	theirDigits, theirExponent := theirs.significand()
-	switch {
-	case ourDigits != theirDigits || ourExponent == theirExponent:
-		return false
-	case (ourExponent-theirExponent)%3 != 0 && !countsInLakhs(o.next) && !countsInLakhs(n.next):
-		return false
-	case ourExponent < theirExponent:
-		return mayPrecedeScale(ours, o.next, o.language)
-	default:
-		return mayPrecedeScale(theirs, n.next, language)
-	}
-}
-
-// mayPrecedeScale reports whether the word after a value may be one such as "million". Outside
-// English, any word after a short number may.
-func mayPrecedeScale(v value, next, language string) bool {
-	if language == English {
-		return isEnglishScale(next)
-	}
-	isShort := len(v.whole) <= 3 && !strings.HasSuffix(v.fraction, "00")
-	// Spanish has "2.800 millones".
-	return isShort && next != "" || strings.HasPrefix(next, "mil")
-}
-
-// countsInLakhs reports whether a word may be a South Asian scale, which is no power of 1,000.
-func countsInLakhs(word string) bool {
-	return strings.HasPrefix(word, "lakh") || strings.HasPrefix(word, "crore") || strings.ContainsFunc(word, func(r rune) bool {
-		return unicode.In(r, unicode.Devanagari, unicode.Bengali, unicode.Gujarati, unicode.Gurmukhi,
-			unicode.Kannada, unicode.Malayalam, unicode.Tamil, unicode.Telugu, unicode.Arabic, unicode.Thai)
-	})
+	isSame := func(v value) bool { return slices.Contains(n.values, v) }
+	return o.text == n.text || slices.ContainsFunc(o.values, isSame) || o.isRescaled(n, language, precedesScale)
 }
 
 // gives reports whether a whole number of the translation is this one, one of its parts, or

@@ -49,8 +49,11 @@ func (d Detector) candidates(request client.Request) (served []lang.Tag) {
 			served = append(served, source.Broad())
 		}
 	}
-	if len(served) == 1 && request.Source == "" {
+	switch {
+	case len(served) == 1 && request.Source == "":
 		return nil
+	case len(served) > 1: // The server counts the target too, then.
+		return append(served, target.Broad())
 	}
 	return served
 }

@@ -15,7 +15,7 @@ const maxHalvings = 2
 
 // A Draft is one model's translation of some sentences, which may take it several rounds.
 // Call NextRound, then Answer for each text that it gave, until it gives none. There are
-// at most six rounds.
+// at most eight rounds.
 type Draft struct {
 	sentences []string
 	markup    map[int32]*markup // of the sentences whose tags are placed by alignment
@@ -30,11 +30,11 @@ type Draft struct {
 // A task is a segment of one of the sentences, and what has been tried with it.
 type task struct {
 	segment
-	sentence int32
-	style    uint8 // an index of placeholderStyles
-	halvings uint8
-	partial  bool // It stops short of its sentence's end.
-	hasNames bool // Its lost names have been protected.
+	sentence     int32
+	style        uint8 // an index of placeholderStyles
+	halvings     uint8
+	partial      bool // It stops short of its sentence's end.
+	retriedNames bool // Its lost names have been protected.
 }
 
 func (t task) modelInput(back *offsetMap) string {
@@ -164,15 +164,16 @@ type Answer struct {
 // that was asked, and otherwise the empty string.
 func (d *Draft) Answer(i int, answer Answer) (broken string) {
 	t := d.asked[i]
-	var back, repaired, restored *offsetMap
+	// Links need to know how the input leads back to the sentence, and how each edit moves the answer.
+	var toSentence, numberEdits, placeholderEdits *offsetMap
 	if d.markup[t.sentence] != nil {
-		back, repaired, restored = new(offsetMap), new(offsetMap), new(offsetMap)
+		toSentence, numberEdits, placeholderEdits = new(offsetMap), new(offsetMap), new(offsetMap)
 	}
-	input := t.modelInput(back)
+	input := t.modelInput(toSentence)
 
 	fault := findJunk(input, answer)
 	if fault.Text == "" {
-		answer.Text, fault = t.checkNumbers(input, answer.Text, d.direction, repaired)
+		answer.Text, fault = t.checkNumbers(input, answer.Text, d.direction, numberEdits)
 	}
 	if fault.Text == "" && isFarShorter(input, answer.Text) {
 		fault = warnShort
@@ -180,7 +181,7 @@ func (d *Draft) Answer(i int, answer Answer) (broken string) {
 	if fault.Code == warning.Untranslated {
 		broken = input
 	}
-	translation, ok := t.restore(answer.Text, restored)
+	translation, ok := t.restore(answer.Text, placeholderEdits)
 	switch {
 	case !ok:
 		d.retryLostPlaceholder(t)
@@ -202,8 +203,8 @@ func (d *Draft) Answer(i int, answer Answer) (broken string) {
 	if t.partial {
 		part.translation = withoutAddedStop(t.String(), translation)
 	}
-	if back != nil {
-		part.links = followLinks(followLinks(answer.Links, *back, *repaired), nil, *restored)
+	if toSentence != nil {
+		part.links = followLinks(followLinks(answer.Links, *toSentence, *numberEdits), nil, *placeholderEdits)
 	}
 	d.done = append(d.done, part)
 	return ""
@@ -221,14 +222,14 @@ func (d *Draft) retryInHalves(t task, fault warning.Warning) bool {
 // retryLostNames plans the task again with placeholders for the names that its translation lacks,
 // and reports whether there were any.
 func (d *Draft) retryLostNames(t task, translation string) bool {
-	if t.hasNames {
+	if t.retriedNames {
 		return false
 	}
 	lost := t.lostNames(translation, d.direction.isFromEnglish)
 	if lost == nil {
 		return false
 	}
-	t.hasNames = true
+	t.retriedNames = true
 	t.protected = t.withLookalikes(mergeOverlapping(slices.Concat(t.protected, lost)))
 	d.plan(t)
 	return true

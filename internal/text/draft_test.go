@@ -11,6 +11,9 @@ import (
 
 const ascii = `!"#$%&'()*+,-./0123456789:;=?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[]_abcdefghijklmnopqrstuvwxyz|`
 
+// maxRounds is what the comment on Draft promises.
+const maxRounds = 8
+
 type outcome struct {
 	translations, warnings, asked, broken []string
 	rounds                                int
@@ -68,6 +71,7 @@ func TestDraft(t *testing.T) {
 		"a lost identifier gets a placeholder": {"Catch StreamClosed here.", replacing("StreamClosed", "Streamende"), "Catch StreamClosed here.", []string{"Catch StreamClosed here.", "Catch X1 here."}, ""},
 		"so does a lost acronym":               {"Use a SOCKS proxy.", replacing("SOCKS", "SOCKEN"), "Use a SOCKS proxy.", []string{"Use a SOCKS proxy.", "Use a X1 proxy."}, ""},
 		"but not one that is translated":       {"Ask NATO and McDonald.", replacing("NATO", "OTAN", "McD", "Macd"), "Ask OTAN and Macdonald.", nil, ""},
+		"nor a stressed word":                  {"It is REQUIRED, and TOO hard.", replacing("REQUIRED", "nötig", "TOO", "zu"), "It is nötig, and zu hard.", nil, ""},
 		"nor a shouted phrase":                 {"It said KEEP OUT there.", replacing("KEEP OUT", "HALT"), "It said HALT there.", nil, ""},
 		"a word after an escape is prose":      {`Stop now.\n\nGo on, or see:\nthis.`, strings.ToUpper, `STOP NOW.\n\nGO ON, OR SEE:\nTHIS.`, nil, ""},
 	} {
@@ -131,7 +135,7 @@ func checkDraft(t *testing.T, s string) {
 			t.Fatalf("%q is not in %q", p.Of(s), careless.translations[0])
 		}
 	}
-	if careless.rounds > 6 {
+	if careless.rounds > maxRounds {
 		t.Errorf("it took %d rounds", careless.rounds)
 	}
 }

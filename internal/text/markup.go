@@ -32,8 +32,12 @@ type element struct {
 func (e *element) isPoint() bool { return e.Start == e.End }
 
 func (m *markup) bytes() int {
-	const pointerBytes = 16 // with the spare room of its slice
-	return int(unsafe.Sizeof(*m)) + len(m.plain) + m.nodes*(int(unsafe.Sizeof(element{}))+pointerBytes)
+	const (
+		pointerBytes = 16 // with the spare room of its slice
+		// The answer will have a link for each token, of about three bytes, in the engine's form and in ours.
+		linkBytesPerByte = 2 * int(unsafe.Sizeof(Link{})) / 3
+	)
+	return int(unsafe.Sizeof(*m)) + len(m.plain)*(1+linkBytesPerByte) + m.nodes*(int(unsafe.Sizeof(element{}))+pointerBytes)
 }
 
 // stripMarkup takes the tags out of a whole sentence, and the decorations that are attached to a
@@ -78,16 +82,17 @@ type stripper struct {
 // add takes in protected span i, and reports whether the sentence can still do without its tags.
 func (s *stripper) add(i int) bool {
 	p, at := s.seg.protected[i], s.plain.Len()
-	written, before, after := p.Of(s.seg.text), last(s.plain.String()), s.runeAfter(i)
-	isInWord := inWord(before) && inWord(after)
+	written, before, after := p.Of(s.seg.text), last(s.plain.String()), first(s.textAfter(i))
 	switch {
 	case p.Kind == Decoration && at > 0 && !unicode.IsSpace(before) && !inWord(after):
 		s.adopt(&element{Span: Span{at, at}, open: written})
 	case p.Kind == Word, p.Kind == Decoration:
 		s.plain.WriteString(written)
 		s.kept = append(s.kept, ProtectedSpan{Span{at, s.plain.Len()}, p.Kind})
-	case isInWord && !(unicode.IsLetter(before) && unicode.IsLower(after)):
+	case inWord(before) && inWord(after) && !s.stylesPartOfWord(i):
 		return false // The tag separates two words, or marks a subscript or a footnote.
+	case p.Kind == OpenTag && s.isEmpty(i) && unicode.IsSpace(before) && !startsContent(after):
+		return false // The element stands apart, as an icon does.
 	case p.Kind == OpenTag && s.partners[i] < 0 && !startsContent(after):
 		return false // The tag may stand for a word, as in "<name> has left."
 	case p.Kind == OpenTag:
@@ -98,7 +103,7 @@ func (s *stripper) add(i int) bool {
 		s.pop(written)
 	case len(s.stack) > 1:
 		return false // The tags do not nest.
-	default:
+	default: // The element began in an earlier sentence, so it holds all that has come so far.
 		root := &s.markup.root
 		e := &element{children: root.children}
 		root.children = nil
@@ -109,12 +114,31 @@ func (s *stripper) add(i int) bool {
 	return true
 }
 
+// stylesPartOfWord reports whether tag i, which has letters or digits on both sides, is within one word, as in "<b>H</b>ello".
+func (s *stripper) stylesPartOfWord(i int) bool {
+	const leastWordLetters = 3
+	plain, rest := s.plain.String(), s.textAfter(i)
+	head, tail := plain[len(strings.TrimRightFunc(plain, inWord)):], rest[:wordLength(rest)]
+	p := s.seg.protected[i]
+	// Two elements that touch, such as a menu's items, hold a word each.
+	meetsNext := p.Kind == CloseTag && i+1 < len(s.seg.protected) && s.seg.protected[i+1].Kind == OpenTag && s.seg.protected[i+1].Start == p.End
+	isTwoWords := meetsNext && min(len(head), len(tail)) >= leastWordLetters
+	// A subscript ends a word after a short symbol, as in "x<sub>n</sub>".
+	isSubscript := p.Kind == OpenTag && len(head) < leastWordLetters && s.partners[i] >= 0 && !inWord(first(s.textAfter(s.partners[i])))
+	return unicode.IsLetter(last(head)) && unicode.IsLower(first(tail)) && !isTwoWords && !isSubscript
+}
+
+// isEmpty reports whether open tag i has only spaces before its partner.
+func (s *stripper) isEmpty(i int) bool {
+	return s.partners[i] == i+1 && isBlank(s.seg.text[s.seg.protected[i].End:s.seg.protected[i+1].Start])
+}
+
 func startsContent(r rune) bool {
 	return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.In(r, unicode.Ps, unicode.Pi, unicode.Sc) || strings.ContainsRune(`"'¿¡`, r)
 }
 
-// runeAfter returns the first character after protected span i that is not in a tag.
-func (s *stripper) runeAfter(i int) rune {
+// textAfter returns what follows protected span i and any tags that touch it.
+func (s *stripper) textAfter(i int) string {
 	end := s.seg.protected[i].End
 	for _, p := range s.seg.protected[i+1:] {
 		if p.Start > end || p.Kind != OpenTag && p.Kind != CloseTag {
@@ -122,7 +146,7 @@ func (s *stripper) runeAfter(i int) rune {
 		}
 		end = p.End
 	}
-	return first(s.seg.text[end:])
+	return s.seg.text[end:]
 }
 
 func (s *stripper) adopt(e *element) {

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -49,19 +50,20 @@ func isCamelCase(word string) bool {
 	return len(word) >= leastLetters && strings.ContainsFunc(word, unicode.IsLower)
 }
 
-// isAcronym reports whether a word is in capitals, and is neither an English word that is often
+// isAcronym reports whether a word is in capitals, and is neither an English word that is
 // stressed that way, nor an acronym that other languages have their own form of.
 func isAcronym(word string) bool {
-	switch word {
-	case "NOT", "ALL", "AND", "ANY", "ARE", "DON", "NEVER", "ALWAYS", "ONLY", "VERY", "REALLY", "MUST", "SHOULD", "SHALL", "MAY",
-		"YOU", "YOUR", "THIS", "THAT", "THE", "NOW", "NEW", "FREE", "YES", "BEFORE", "AFTER", "CANNOT", "WILL", "LOVE", "HERE",
-		"NOTE", "WARNING", "CAUTION", "DANGER", "IMPORTANT", "TIP", "PLEASE", "STOP", "BREAKING", "VIDEO", "WATCH",
-		"USA", "UAE", "USSR", "NATO", "NAFTA", "OPEC", "OECD", "WHO", "WTO", "IMF", "ECB", "ISIS", "NGO", "GDP", "VAT", "CEO",
-		"AIDS", "HIV", "DNA", "RNA", "MRI", "ICU", "UFO", "MEP", "GDPR":
-		return false
-	}
-	return utf8.RuneCountInString(word) >= 3 && !strings.ContainsFunc(word, unicode.IsLower)
+	const leastLetters, mostLetters = 3, 6
+	n := utf8.RuneCountInString(word)
+	return n >= leastLetters && n <= mostLetters && !strings.ContainsFunc(word, unicode.IsLower) && !translatedCapitals.MatchString(word)
 }
+
+// translatedCapitals matches the shapes of ordinary words, the words that are often stressed, and the acronyms that have translations.
+var translatedCapitals = regexp.MustCompile(`^(?:\w{2,}(?:ED|LY|ING)|` +
+	`NOT|ALL|AND|ANY|ARE|BUT|CAN|DID|DON|ONE|OFF|OUT|TOO|WAY|WHY|NEVER|EVER|EVERY|ONLY|VERY|MUCH|MORE|MOST|MUST|SHOULD|SHALL|MAY|` +
+	`YOU|YOUR|THAT|THE|NOW|NEW|FREE|BOTH|NONE|SAME|BEFORE|AFTER|FIRST|LAST|CANNOT|WILL|LOVE|HATE|HERE|BEST|BIG|HUGE|GOOD|GREAT|BAD|WRONG|` +
+	`YES|THIS|DOES|ALWAYS|NOTE|DANGER|TIP|PLEASE|STOP|VIDEO|WATCH|` +
+	`UNHCR|UNDP|UNEP|USA|UAE|USSR|NATO|NAFTA|OPEC|OECD|WHO|WTO|IMF|ECB|ISIS|NGO|GDP|VAT|CEO|AIDS|HIV|DNA|RNA|MRI|ICU|UFO|MEP|GDPR)$`)
 
 // isAmongLowerCase reports whether the words on both sides of a word have small letters, so that it is not part of a shouted phrase.
 func (seg segment) isAmongLowerCase(word Span) bool {

@@ -39,6 +39,7 @@ func (seg segment) checkNumbers(input, answer string, d direction, moved *offset
 	for _, m := range numeral.Mismatches(from, to) {
 		wrong := Span{m.Start, m.End}
 		switch {
+		case m.Converted: // The check below flags it.
 		case m.Garbled:
 			write(answer[end:wrong.Start], Span{end, wrong.Start})
 			write(m.Correction, wrong)
@@ -56,7 +57,7 @@ func (seg segment) checkNumbers(input, answer string, d direction, moved *offset
 	return b.String(), warning.Warning{}
 }
 
-// digitRuns returns a text's digits, in runs that include the points and commas between them.
+// digitRuns returns a text's digits, in runs that include the points and commas between them, and a point before them.
 func digitRuns(s string) (runs []string) {
 	for {
 		start := strings.IndexFunc(s, unicode.IsDigit)
@@ -64,6 +65,7 @@ func digitRuns(s string) (runs []string) {
 			return runs
 		}
 		rest := strings.TrimLeftFunc(s[start:], func(r rune) bool { return unicode.IsDigit(r) || r == '.' || r == ',' })
+		start = len(strings.TrimSuffix(s[:start], "."))
 		runs = append(runs, strings.TrimRight(s[start:len(s)-len(rest)], ".,"))
 		s = rest
 	}

@@ -14,7 +14,7 @@ import (
 // unless the translation has too few characters.
 func (m *markup) project(translation string, links []Link) string {
 	p := projection{source: m.plain, translation: translation}
-	p.tokens = splitTokens(translation, tokenize(translation), m.root.leastTokens())
+	p.tokens = splitTokens(translation, tokenize(translation), m.root.leastTokens(), m.root.leastWords(m.plain))
 	p.origins = findOrigins(m.plain, translation, p.tokens, links)
 	p.writeChildren(&m.root, interval{0, len(p.tokens)})
 	p.writeUpTo(len(translation))
@@ -32,9 +32,22 @@ func (e *element) leastTokens() (n int) {
 	return max(n, 1)
 }
 
-// splitTokens halves the longest words until there are n tokens, as when two tagged words have
-// become one compound. If that is not enough, it adds empty ones.
-func splitTokens(s string, tokens []token, n int) []token {
+// leastWords returns how many words it takes to give one to each element that has any in the source.
+func (e *element) leastWords(source string) (n int) {
+	for _, child := range e.children {
+		n += child.leastWords(source)
+	}
+	if n == 0 && hasContent(e.Of(source)) {
+		return 1
+	}
+	return n
+}
+
+// splitTokens halves the longest words until there are enough tokens and words, as when two tagged
+// words have become one compound. If that does not give enough tokens, it adds empty ones.
+func splitTokens(s string, tokens []token, leastTokens, leastWords int) []token {
+	words := len(slices.DeleteFunc(slices.Clone(tokens), func(t token) bool { return t.isPunctuation }))
+	n := max(leastTokens, len(tokens)+leastWords-words)
 	divisible := func(t token) int {
 		if t.isProtected {
 			return 0
@@ -49,12 +62,14 @@ func splitTokens(s string, tokens []token, n int) []token {
 			}
 		}
 		if len(tokens) == 0 || divisible(tokens[i]) < 2 {
-			tokens = append(tokens, token{Span: Span{len(s), len(s)}})
-			continue
+			break
 		}
 		word := tokens[i]
 		middle := word.Start + len(string([]rune(word.Of(s))[:divisible(word)/2]))
 		tokens = slices.Replace(tokens, i, i+1, token{Span: Span{word.Start, middle}}, token{Span: Span{middle, word.End}})
+	}
+	for len(tokens) < leastTokens {
+		tokens = append(tokens, token{Span: Span{len(s), len(s)}, isPunctuation: true})
 	}
 	return tokens
 }
@@ -118,7 +133,7 @@ func (p *projection) placeSpans(parent *element, within interval) (placed []plac
 
 	// Each has its best place now, which decides the order. Then they are placed together, so that none overlap.
 	slices.SortStableFunc(placed, func(a, b placement) int {
-		return cmp.Or(a.edge()-b.edge(), cmp.Compare(p.centre(a), p.centre(b)))
+		return cmp.Or(a.fixedSide()-b.fixedSide(), cmp.Compare(p.centre(a), p.centre(b)))
 	})
 	order := make([]*element, len(placed))
 	for i := range placed {
@@ -152,8 +167,8 @@ func (p *projection) centre(placed placement) float64 {
 	return sum / total
 }
 
-// edge returns -1 for an element that must begin its parent, 1 for one that must end it, and otherwise 0.
-func (e *element) edge() int {
+// fixedSide returns -1 for an element that must begin its parent, 1 for one that must end it, and otherwise 0.
+func (e *element) fixedSide() int {
 	switch {
 	case e.open == "":
 		return -1
@@ -165,6 +180,8 @@ func (e *element) edge() int {
 
 // bestIntervals gives the elements intervals that follow each other, with the highest sum of scores.
 func (p *projection) bestIntervals(elements []*element, within interval) []interval {
+	// An interval that starts with a word has one, so this keeps an element's tags off bare punctuation.
+	const punctuationStartCost = 100
 	n := within.hi - within.lo
 	// best[k][i] is the best choice for element k, if it and those before it use only the first i tokens.
 	type choice struct {
@@ -180,14 +197,18 @@ func (p *projection) bestIntervals(elements []*element, within interval) []inter
 			sums[i+1] = sums[i] + p.score(e.Span, within.lo+i)
 		}
 		best[k] = slices.Repeat([]choice{none}, n+1)
-		start, least := none, e.leastTokens()
+		start, least, hasWords := none, e.leastTokens(), hasContent(e.Of(p.source))
 		for hi := least; hi <= n; hi++ {
 			lo := hi - least
-			if total := before[lo].total - sums[lo]; total >= start.total && (lo == 0 || e.edge() >= 0) {
+			total := before[lo].total - sums[lo]
+			if hasWords && p.tokens[within.lo+lo].isPunctuation {
+				total -= punctuationStartCost
+			}
+			if total >= start.total && (lo == 0 || e.fixedSide() >= 0) {
 				start = choice{interval{lo: lo}, total}
 			}
 			best[k][hi] = best[k][hi-1]
-			if total := start.total + sums[hi]; total > best[k][hi].total && (hi == n || e.edge() <= 0) {
+			if total := start.total + sums[hi]; total > best[k][hi].total && (hi == n || e.fixedSide() <= 0) {
 				best[k][hi] = choice{interval{start.lo, hi}, total}
 			}
 		}
@@ -292,10 +313,10 @@ func (p *projection) gapFor(point, parent *element, within interval) int {
 		e := &element{Span: word, open: point.open, close: point.open}
 		return p.withPunctuation(placement{e, p.bestIntervals([]*element{e}, within)[0]}, within)
 	}
-	isInWord := func(r rune) bool { return !unicode.IsSpace(r) }
+	isNotSpace := func(r rune) bool { return !unicode.IsSpace(r) }
 	if unicode.IsSpace(last(before)) {
-		rest := strings.TrimLeftFunc(strings.TrimLeftFunc(after, unicode.IsSpace), isInWord)
+		rest := strings.TrimLeftFunc(strings.TrimLeftFunc(after, unicode.IsSpace), isNotSpace)
 		return place(Span{point.Start, parent.End - len(rest)}).lo
 	}
-	return place(Span{parent.Start + len(strings.TrimRightFunc(before, isInWord)), point.Start}).hi
+	return place(Span{parent.Start + len(strings.TrimRightFunc(before, isNotSpace)), point.Start}).hi
 }

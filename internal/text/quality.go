@@ -42,13 +42,19 @@ func findJunk(source string, answer Answer) warning.Warning {
 
 // isLoop reports whether a translation has a phrase three times in a row, and clearly more often than its source has any.
 func isLoop(source, translation string) bool {
-	repeats := mostRepeats(translation)
-	return repeats >= 3 && repeats > mostRepeats(source)+1
+	const leastRepeats = 3
+	repeats := mostRepeats(wordsOf(translation))
+	if repeats < leastRepeats || repeats <= mostRepeats(wordsOf(source))+1 {
+		return false
+	}
+	// A source may repeat itself with no spaces, as "Hahaha" does.
+	letters := slices.DeleteFunc(strings.Split(source, ""), func(s string) bool { return !hasContent(s) })
+	inLetters := mostRepeats(letters)
+	return inLetters < leastRepeats || repeats > inLetters+1
 }
 
-// mostRepeats returns the most times that a phrase comes in a row. A sign between spaces counts as a word.
-func mostRepeats(s string) int {
-	const longestPhrase = 12
+// wordsOf splits a text at spaces and hyphens. A sign between spaces counts as a word.
+func wordsOf(s string) []string {
 	words := make([]string, 0, 64)
 	for field := range strings.FieldsSeq(s) {
 		word := strings.TrimFunc(field, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
@@ -61,6 +67,12 @@ func mostRepeats(s string) int {
 			words = append(words, word)
 		}
 	}
+	return words
+}
+
+// mostRepeats returns the most times that a phrase comes in a row.
+func mostRepeats(words []string) int {
+	const longestPhrase = 12
 	most := 1
 	for period := 1; period <= min(longestPhrase, len(words)/2); period++ {
 		run := 0

@@ -44,6 +44,8 @@ func TestAnAnswerThatWasCutShortIsJunk(t *testing.T) {
 func TestGoodAnswersPassAsTheyAre(t *testing.T) {
 	for source, answer := range map[string]string{
 		"No, no, no.":              "Nein, nein, nein, nein.",
+		"Hahaha!":                  "Ha ha ha!",
+		"不，不，不。":                   "No, no, no.",
 		"It costs $1,250.50.":      "Es kostet 1.250,50 $.",
 		"It costs 1,250.50.":       "Il coûte 1\u202f250,50.",
 		"Add 12000 and 3,000.":     "Addiere 12.000 und 3000.",
@@ -72,6 +74,7 @@ func TestAGarbledNumberIsPutBack(t *testing.T) {
 	for _, c := range [][3]string{
 		{"It costs $1,250.50.", "Es kostet $1,250,50.", "Es kostet $1,250.50."},
 		{"It is " + long + ".", "Es ist " + long[:50] + "000" + long[50:] + ".", "Es ist " + long + "."},
+		{"Add .25 cups.", "Nimm 25 Tassen.", "Nimm .25 Tassen."},
 		{"Add 2.5 cups.", "Nimm 25 Tassen.", "Nimm 2.5 Tassen."},
 		{"From 1987 to 2004.", "Von 1978 bis 2004.", "Von 1987 bis 2004."},
 		{"Pay 500 to {a}.", "Zahle 5000 an X1.", "Zahle 500 an {a}."},
@@ -97,6 +100,18 @@ func TestANumberThatCannotBePutBackIsNeverSilent(t *testing.T) {
 	}
 }
 
+func TestANumberThatMayBeConvertedStaysAndIsFlagged(t *testing.T) {
+	for source, answer := range map[string]string{
+		"It ran at 100 mph.":   "Er fuhr 160 km/h.",
+		"It costs 50 cents.":   "Es kostet 0,50 Dollar.",
+		"It is 5,000 dollars.": "Es sind 5 Dollar.",
+	} {
+		if o := translate([]string{source}, nil, always(answer)); o.translations[0] != answer || !slices.Equal(o.warnings, []string{warnNumber.Text}) {
+			t.Errorf("%q: %+v", source, o)
+		}
+	}
+}
+
 func TestOnlyALongerSourceMayHaveSpelledANumberInALanguageThatWeCannotRead(t *testing.T) {
 	for _, c := range [][3]string{
 		{"Compre doze ovos.", "Buy 12 eggs.", "Buy 12 eggs."},
@@ -116,7 +131,7 @@ func FuzzNumbers(f *testing.F) {
 	f.Add("It is 1,250.50 at 7:30pm, 12 500 {a}", "1.250,05 um 19h30, 12.500 X1")
 	f.Fuzz(func(t *testing.T, source, answer string) {
 		if utf8.ValidString(source) && utf8.ValidString(answer) {
-			if o := translate([]string{source}, nil, always(answer)); !utf8.ValidString(o.translations[0]) || o.rounds > 6 {
+			if o := translate([]string{source}, nil, always(answer)); !utf8.ValidString(o.translations[0]) || o.rounds > maxRounds {
 				t.Errorf("%+v", o)
 			}
 		}

@@ -142,13 +142,12 @@ func TestANumberForAnUnknownWordStaysIfTheModelIsSure(t *testing.T) {
 		probability      float32
 		stays            bool
 	}{
-		{"en", "2", sureOfEnglishWord, true},
-		{"en", "2", sureOfEnglishWord - 0.01, false},
+		{"en", "2", 1, false},
 		{"en", "2001", 1, false},
-		{"pt", "2", sureOfOtherWord, true},
-		{"pt", "2", sureOfOtherWord - 0.01, false},
+		{"pt", "2", sureOfWord, true},
+		{"pt", "2", sureOfWord - 0.01, false},
 	} {
-		if r := decode("both", c.language, prefers(c.probability, c.number, "beide")); (r.text == c.number) != c.stays {
+		if r := decode("Monday", c.language, prefers(c.probability, c.number, "beide")); (r.text == c.number) != c.stays {
 			t.Errorf("%+v became %q", c, r.text)
 		}
 	}

@@ -9,15 +9,9 @@ import (
 	"github.com/tarry/tarry/internal/numeral"
 )
 
-// A number that has no counterpart in the source may still translate a word, as "2ª feira" does
-// "Monday". It stays if the model was this sure of it. Invented numbers in NTREX reach 0.45.
-const (
-	sureOfEnglishWord = 0.8
-	// Package numeral reads only English number words, so other languages' get more trust.
-	sureOfOtherWord = 0.25
-	// maxEnglishWordDigits is the length of what English words imply that numeral does not read.
-	maxEnglishWordDigits = 2
-)
+// sureOfWord is how sure a model must be of a number that may translate a word. Package numeral reads
+// only English words, so this applies to other sources.
+const sureOfWord = 0.25
 
 // repairNumber rewrites the steps of the first wrong number that it can mend, and reports
 // whether there was one. It needs a whole translation, to tell which of the source's numbers are missing.
@@ -28,7 +22,7 @@ func (g *Guard) repairNumber() bool {
 		first, last := tokenAt(texts, m.Start), tokenAt(texts, m.End-1)
 		isRepaired := false
 		switch {
-		case !m.Garbled && g.mayTranslateWord(g.steps[first:last+1], target.Text[m.Start:m.End]):
+		case m.Converted, !m.Garbled && g.cfg.Source.Language != numeral.English && probabilityOf(g.steps[first:last+1]) >= sureOfWord:
 		case m.Correction != "":
 			isRepaired = g.correct(texts, m)
 		default:
@@ -41,16 +35,12 @@ func (g *Guard) repairNumber() bool {
 	return false
 }
 
-// mayTranslateWord reports whether the model was sure enough of a number that the source lacks.
-func (g *Guard) mayTranslateWord(steps []step, number string) bool {
+func probabilityOf(steps []step) float32 {
 	probability := float32(1)
 	for _, s := range steps {
 		probability *= s.Probability
 	}
-	if g.cfg.Source.Language == numeral.English {
-		return probability >= sureOfEnglishWord && len(number) <= maxEnglishWordDigits
-	}
-	return probability >= sureOfOtherWord
+	return probability
 }
 
 // correct replaces a number's steps by those of its correction. It reports false if the

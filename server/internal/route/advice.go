@@ -2,6 +2,7 @@ package route
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,8 +11,8 @@ import (
 	"github.com/tarry/tarry/server/internal/failure"
 )
 
-// maxListed is how many pairs a message names.
-const maxListed = 40
+// A message names at most so many pairs, or else so many languages.
+const maxPairs, maxLanguages = 40, 64
 
 // notServed returns the failure for a direction that no model translates, with advice.
 func (t *table) notServed(direction string, source, target lang.Tag, model string) *tarryv1.Error {
@@ -28,23 +29,24 @@ func (t *table) notServed(direction string, source, target lang.Tag, model strin
 	return failure.Unsupported("nothing translates %s%s; %s", direction, advice, t.describePairs(""))
 }
 
-// describePairs lists the pairs for a message: those of the model, if one is named.
+// describePairs lists the pairs for a message: those of the model, if one is named. Of many pairs, it lists the languages.
 func (t *table) describePairs(model string) string {
-	var names []string
-	more := 0
+	var pairs []string
+	languages := make(map[string]bool)
 	for _, p := range t.pairs() {
-		switch {
-		case model != "" && !slices.Contains(p.GetModels(), model):
-		case len(names) < maxListed:
-			names = append(names, p.GetSource()+" to "+p.GetTarget())
-		default:
-			more++
+		if model == "" || slices.Contains(p.GetModels(), model) {
+			pairs = append(pairs, p.GetSource()+" to "+p.GetTarget())
+			languages[p.GetSource()], languages[p.GetTarget()] = true, true
 		}
 	}
-	if more > 0 {
-		names = append(names, fmt.Sprintf("and %d more, which ListLanguages has", more))
+	if len(pairs) <= maxPairs {
+		return "served: " + strings.Join(pairs, ", ")
 	}
-	return "served: " + strings.Join(names, ", ")
+	names := slices.Sorted(maps.Keys(languages))
+	if len(names) > maxLanguages {
+		names = append(names[:maxLanguages], "and more")
+	}
+	return fmt.Sprintf("served: %d pairs, which ListLanguages has, of %s", len(pairs), strings.Join(names, ", "))
 }
 
 // The languages of some public models.

@@ -94,9 +94,11 @@ func (t *table) find(q Query) (*Route, *tarryv1.Error) {
 		return nil, t.notServed("into "+q.Target, lang.English, target, q.Model)
 	case len(sources) == 1 && q.Source == "":
 		return t.between(sources[0], target, q)
-	default:
-		return &Route{candidates: sources}, nil
+	case len(sources) > 1:
+		// Among many sources, one would always resemble a short text that is in the target language already.
+		sources = append(sources, target.Broad())
 	}
+	return &Route{candidates: sources}, nil
 }
 
 // between returns the route for a query whose source is known.
