@@ -84,6 +84,7 @@ func TestDetection(t *testing.T) {
 	}{
 		{spanish, "", "es", 2, ok},
 		{"Hello.", "", "en", 1, ok},
+		{"Der Zug.", "auto", "de", 0, ok},
 		{german, "auto", "de", 0, ok},
 		{french, "AUTO", "fr", 0, unsupported},
 	} {

@@ -89,7 +89,8 @@ func TestUploadsLeaveRoomForAnUrgentText(t *testing.T) {
 		go s.do(s.upload("/translate_file", "a.txt", strings.Repeat(fmt.Sprintf("Line %c.\n\n", 'a'+i), 500)))
 	}
 	busy := fake.Batch()
-	s.waitForQueued(299)
+	// An upload that finds the queue full still gets its stream's reserve, so there may be more.
+	s.waitForStatus(func(status *tarryv1.GetStatusResponse) bool { return status.GetWaiting() >= 299 })
 	urgent := s.doAsync(s.text(`"`+strings.Repeat("Now. ", 20)+`"`, "Patience", "-1"))
 	s.waitForStatus(func(status *tarryv1.GetStatusResponse) bool { return status.GetWaitingUrgent() == 20 })
 	fake.Answer(busy)
