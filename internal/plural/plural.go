@@ -5,6 +5,7 @@
 package plural
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"slices"
@@ -108,13 +109,17 @@ func bounds(sample string) (first, last string) {
 }
 
 // chooseSample returns the least number above zero if there is one, since a sentence with 0 is often worded differently.
-func chooseSample(integers []string) string {
+func chooseSample(integers []string) string { return cmp.Or(leastFrom(1, integers), "0") }
+
+// leastFrom returns the least of the samples that is no less than a number, or "" if there is none.
+func leastFrom(least int, integers []string) string {
 	for _, sample := range integers {
 		first, last := bounds(sample)
-		if last != "0" {
-			n, _ := strconv.Atoi(first)
-			return strconv.Itoa(max(n, 1))
+		from, _ := strconv.Atoi(first)
+		to, _ := strconv.Atoi(last)
+		if to >= least {
+			return strconv.Itoa(max(from, least))
 		}
 	}
-	return "0"
+	return ""
 }
