@@ -78,7 +78,7 @@ func (a *archive) read(name string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s cannot be unpacked: %w", name, err)
 	}
-	declared := encodingNamed(xmlCharset(string(content[:min(len(content), headBytes)])))
+	declared := encodingNamed(xmlCharset(string(content[:min(len(content), HeadBytes)])))
 	content, _, err = transform.Bytes(unicode.BOMOverride(cmp.Or(declared, encoding.Nop).NewDecoder()), content)
 	if err != nil || !utf8.Valid(content) || bytes.Contains(content, []byte(partMark)) {
 		return "", fmt.Errorf("%s is not text; it may be encrypted", name)

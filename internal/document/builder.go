@@ -142,6 +142,23 @@ func (b *builder) addEntity(s text.Span) {
 	}
 }
 
+// inner reads a block that lies in markup, such as an attribute's value, and leaves the current block open.
+func (b *builder) inner(read func(*builder)) {
+	inner := &builder{doc: b.doc, options: b.options, err: b.err}
+	read(inner)
+	inner.flush()
+	b.err = inner.err
+}
+
+// insert adds text that is written only if a sentence that it watches has changed.
+func (b *builder) insert(in insertion) { b.doc.insertions = append(b.doc.insertions, in) }
+
+// enclose puts a span in quotes if any of its sentences changes.
+func (b *builder) enclose(s text.Span, quote string) {
+	b.insert(insertion{at: s.Start, text: quote, watched: s})
+	b.insert(insertion{at: s.End, text: quote, watched: s})
+}
+
 // flush ends the block, and adds its sentences to the document.
 func (b *builder) flush() {
 	if len(b.pieces) > 0 && b.err == nil {
@@ -223,7 +240,8 @@ func (b *builder) sentence(flat string, s text.Span, protected []text.ProtectedS
 		}
 		tagStart := out.Len()
 		out.WriteString(tagOf(p.Kind, numbers[i]))
-		l.markup = append(l.markup, taggedMarkup{span(tagStart, out.Len()), b.inSource(p.Span).Of(b.doc.source)})
+		written := b.inSource(p.Span)
+		l.markup = append(l.markup, taggedMarkup{span(tagStart, out.Len()), written.Of(b.doc.source), written.Start})
 		end = p.End
 	}
 	b.unwrap(&out, l, flat, span(end, s.End))

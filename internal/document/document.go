@@ -9,10 +9,14 @@ import (
 )
 
 // A Document is a source and its sentences. It never changes.
+//
+// The sentences are in the order in which they start. They do not overlap, except that a sentence's
+// markup may hold inner sentences, such as the alt text of an image in the middle of it.
 type Document struct {
-	source    string
-	sentences []sentence
-	heapBytes int // what the sentences point to, and the source if it is a copy
+	source     string
+	sentences  []sentence
+	insertions []insertion // in order
+	heapBytes  int         // what the sentences point to, and the source if it is a copy
 }
 
 type sentence struct {
@@ -22,6 +26,7 @@ type sentence struct {
 
 	line            int32 // the number of the line on which it starts
 	startsParagraph bool
+	isInner         bool
 }
 
 // Options say how to read a source.
@@ -43,12 +48,6 @@ type Options struct {
 func Parse(source string, options Options) (*Document, error) {
 	spec := options.Format.spec()
 	doc := &Document{source: source}
-	if options.File && spec.prepareFile != nil {
-		doc.source = spec.prepareFile(source)
-	}
-	if doc.source != source {
-		doc.heapBytes = len(doc.source)
-	}
 	b := &builder{doc: doc, options: options}
 	if err := spec.read(b); err != nil {
 		return nil, err
@@ -57,10 +56,23 @@ func Parse(source string, options Options) (*Document, error) {
 	if b.err != nil {
 		return nil, b.err
 	}
-	// Markdown's footnotes are visited out of order.
-	slices.SortFunc(b.doc.sentences, func(a, b sentence) int { return a.Start - b.Start })
+	b.doc.sort()
 	b.numberLines()
 	return b.doc, nil
+}
+
+// sort puts the sentences and insertions in order, and marks the inner sentences. A reader finds
+// those before the sentence around them, and Markdown's footnotes are visited out of order.
+func (d *Document) sort() {
+	slices.SortFunc(d.sentences, func(a, b sentence) int { return a.Start - b.Start })
+	slices.SortStableFunc(d.insertions, func(a, b insertion) int { return a.at - b.at })
+	end := 0
+	for i := range d.sentences {
+		s := &d.sentences[i]
+		s.isInner = s.Start < end
+		s.startsParagraph = s.startsParagraph && !s.isInner
+		end = max(end, s.End)
+	}
 }
 
 // Source returns what was parsed, with the changes that the format needs apart from its sentences.
@@ -82,6 +94,9 @@ func (d *Document) Where(i int) string { return "line " + strconv.Itoa(d.Line(i)
 // a cue, or has a line break or a tag before it. Plain text of one line is one paragraph.
 func (d *Document) StartsParagraph(i int) bool { return i == 0 || d.sentences[i].startsParagraph }
 
+// IsInner reports whether sentence i lies in the markup of another, which is the latest before it that is not inner.
+func (d *Document) IsInner(i int) bool { return d.sentences[i].isInner }
+
 // Sentences returns what there is to translate, in order.
 func (d *Document) Sentences() []string {
 	all := make([]string, len(d.sentences))
@@ -92,7 +107,8 @@ func (d *Document) Sentences() []string {
 }
 
 // Render returns what takes the place of sentence i in the source: the translation, escaped
-// for the format, with the markup and the line breaks put back.
+// for the format, with the markup and the line breaks put back. Its inner sentences stay as they
+// are in the source, so only [Document.Join] gives a whole translation.
 func (d *Document) Render(i int, translation string) string {
 	switch s := d.sentences[i]; {
 	case translation == s.text:
@@ -105,7 +121,7 @@ func (d *Document) Render(i int, translation string) string {
 }
 
 // Between returns what comes before sentence i, after the one before it, given the two
-// translations. With i at [Document.Len], it is what follows the last sentence.
+// translations. With i at [Document.Len], it is what follows the last sentence. It is empty next to an inner sentence.
 func (d *Document) Between(i int, before, after string) string {
 	gap := text.Span{End: len(d.source)}
 	if i > 0 {
@@ -114,26 +130,13 @@ func (d *Document) Between(i int, before, after string) string {
 	if i < len(d.sentences) {
 		gap.End = d.sentences[i].Start
 	}
+	if gap.Start > gap.End || i > 0 && d.IsInner(i-1) {
+		return ""
+	}
 	if i > 0 && i < len(d.sentences) && gap.Start == gap.End {
 		return text.SpaceBetween(d.sentences[i-1].text, before, after)
 	}
 	return gap.Of(d.source)
-}
-
-// Join returns the source with each sentence translated.
-func (d *Document) Join(translations []string) string {
-	if len(d.sentences) == 1 && d.sentences[0].Span == (text.Span{End: len(d.source)}) {
-		return d.Render(0, translations[0])
-	}
-	var b strings.Builder
-	before := ""
-	for i, translation := range translations {
-		b.WriteString(d.Between(i, before, translation))
-		b.WriteString(d.Render(i, translation))
-		before = translation
-	}
-	b.WriteString(d.Between(len(translations), before, ""))
-	return b.String()
 }
 
 // sampleBytes is enough prose to tell a language by.

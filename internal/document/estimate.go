@@ -10,9 +10,11 @@ import (
 // a slice that grows is briefly held at both sizes. TestParseBytesBoundsTheHeap checks the sums.
 const (
 	// What the document keeps.
-	sentenceBytes = 200 // a sentence and its layout
-	markupBytes   = 48  // a protected span's markup and tag
-	breakBytes    = 56  // a line break inside a sentence
+	sentenceBytes  = 200 // a sentence and its layout
+	markupBytes    = 56  // a protected span's markup and tag
+	breakBytes     = 56  // a line break inside a sentence
+	insertionBytes = 96  // an insertion, apart from its text
+	editBytes      = 256 // an edit of the source, with its text and its line numbers
 
 	// What the builder holds until its block ends.
 	pieceBytes     = 56
@@ -30,11 +32,14 @@ func copyBytes(s string) int { return len(s) + min(len(s)/4, 8<<10) }
 // An estimate adds up what parsing a source holds: all that is kept, and the largest block.
 type estimate struct {
 	kept, block, largestBlock int
+	largestInner              int // the largest block in markup, which is held with the block around it
 	counter                   text.Counter
 	afterLineEnd              bool // No prose has come since the last line end.
 }
 
-func (e *estimate) total() int { return baseBytes + e.kept + max(e.block, e.largestBlock) }
+func (e *estimate) total() int {
+	return baseBytes + e.kept + max(e.block, e.largestBlock) + e.largestInner
+}
 
 // endBlock marks a place where the reader surely flushes the builder.
 func (e *estimate) endBlock() {
@@ -123,14 +128,30 @@ func (e *estimate) openElements(source string) {
 	e.kept += min(strings.Count(source, "<"), maxDepth) * elementBytes
 }
 
+// attributes adds the sentences and the language marks in a start tag.
+func (e *estimate) attributes(source string, t htmlToken) {
+	for a := range attributesOf(source, t) {
+		if a.is("lang", "xml:lang", "dir", "charset", "http-equiv") {
+			e.kept += editBytes
+		}
+	}
+	for a := range proseAttributes(source, t) {
+		var value estimate
+		value.lines(a.value.Of(source))
+		e.kept += value.kept + 2*insertionBytes
+		e.largestInner = max(e.largestInner, value.block)
+	}
+}
+
 func estimateHTML(e *estimate, source string) {
 	e.openElements(source)
-	if head := source[:min(len(source), headBytes)]; correctCharsets(head) != head {
-		e.kept += copyBytes(source)
-	}
+	e.kept += copyBytes(source) + 4*editBytes // for the marks of a file
 	var previous htmlToken
 	closed := "" // see htmlReader
 	for t := range htmlTokens(source, span(0, len(source))) {
+		if t.kind == startTagToken {
+			e.attributes(source, t)
+		}
 		switch {
 		case t.kind == textToken && previous.startsRawText() && isCode(previous.name):
 			e.tag()

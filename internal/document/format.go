@@ -25,8 +25,6 @@ type formatSpec struct {
 	read func(*builder) error
 	// estimate, if it is set, adds up what read would hold. The default takes the source for one block of prose.
 	estimate func(e *estimate, source string)
-	// prepareFile, if it is set, corrects the source of a file before it is read. See [Options.File].
-	prepareFile func(source string) string
 
 	// recognize, if it is set, says from a file's start whether it is in the format. It is for an
 	// extension that other kinds of file share, such as .xml. The start may end anywhere.

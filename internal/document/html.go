@@ -1,6 +1,7 @@
 package document
 
 import (
+	"html"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,12 +11,11 @@ import (
 
 // HTML is a web page or a fragment of one.
 var HTML = register(formatSpec{
-	name:        "html",
-	extensions:  []string{".html", ".htm", ".xhtml"},
-	read:        readHTML,
-	estimate:    estimateHTML,
-	prepareFile: declareUTF8,
-	charset:     htmlCharset,
+	name:       "html",
+	extensions: []string{".html", ".htm", ".xhtml"},
+	read:       readHTML,
+	estimate:   estimateHTML,
+	charset:    htmlCharset,
 })
 
 var (
@@ -26,14 +26,18 @@ var (
 func escapeHTML(_, prose, _ string) string { return htmlEscaper.Replace(prose) }
 
 func readHTML(b *builder) error {
-	b.escape = escapeHTML
-	return (&htmlReader{b: b}).read(span(0, len(b.doc.source)))
+	if b.options.File {
+		markPage(b)
+	}
+	b.escape, b.unescape = escapeHTML, html.UnescapeString
+	return (&htmlReader{b: b, escape: escapeHTML}).read(span(0, len(b.doc.source)))
 }
 
 // An htmlReader follows HTML's tokens. A parsed tree would have lost their exact text and
 // their positions, so it keeps its own stack of the open elements.
 type htmlReader struct {
 	b      *builder
+	escape escaper // for attributes, apart from their quotes
 	open   []element
 	lastID int
 	// closed names the element that has just ended, if only spaces and signs have followed.
@@ -110,7 +114,12 @@ func (h *htmlReader) start(t htmlToken) {
 	h.endImplied(t.name)
 	e := element{name: t.name, id: h.nextID()}
 	e.code = h.top().code || isCode(t.name)
-	e.noTranslate = hasNoTranslate(t.attributes, h.top().noTranslate)
+	e.noTranslate = hasNoTranslate(h.b.doc.source, t, h.top().noTranslate)
+	if !h.top().code && !e.noTranslate {
+		for a := range proseAttributes(h.b.doc.source, t) {
+			h.b.readAttribute(a, h.escape)
+		}
+	}
 	empty := t.selfClosing || isVoid(t.name)
 	skipped := h.skipping() || e.code || e.noTranslate
 
@@ -170,24 +179,5 @@ func (h *htmlReader) endImplied(name string) {
 	}
 	if names, scope := impliedEnds(name); names != nil {
 		endInnermost(names, scope)
-	}
-}
-
-func hasNoTranslate(attributes string, inherited bool) bool {
-	for {
-		name, value, rest := cutAttribute(attributes)
-		switch {
-		case name == "":
-			return inherited
-		case strings.EqualFold(name, "translate"):
-			return strings.EqualFold(value, "no")
-		case strings.EqualFold(name, "class"):
-			for class := range strings.FieldsSeq(value) {
-				if class == "notranslate" {
-					return true
-				}
-			}
-		}
-		attributes = rest
 	}
 }

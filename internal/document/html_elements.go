@@ -1,12 +1,6 @@
 package document
 
-import (
-	"regexp"
-	"slices"
-	"strings"
-
-	"golang.org/x/net/html/atom"
-)
+import "golang.org/x/net/html/atom"
 
 // isBlock reports whether no sentence runs across the element's tags.
 func isBlock(name string) bool {
@@ -69,28 +63,4 @@ func impliedEnds(name string) (names, scope []string) {
 		return []string{name}, []string{"table", "select"}
 	}
 	return nil, nil
-}
-
-var charset = regexp.MustCompile(`(?i)<(?:meta\s[^<>]*charset|\?xml\s[^<>]*encoding)\s*=\s*["']?([\w-]+)`)
-
-// headBytes is how much of a page may declare its encoding. Browsers look at a quarter of it.
-const headBytes = 4 << 10
-
-// declareUTF8 returns the source of an HTML file that is to be saved as UTF-8, with any other
-// encoding that it declares corrected.
-func declareUTF8(source string) string {
-	head := source[:min(len(source), headBytes)]
-	if corrected := correctCharsets(head); corrected != head {
-		return corrected + source[len(head):]
-	}
-	return source
-}
-
-func correctCharsets(head string) string {
-	for _, m := range slices.Backward(charset.FindAllStringSubmatchIndex(head, -1)) {
-		if !strings.EqualFold(head[m[2]:m[3]], "utf-8") {
-			head = head[:m[2]] + "utf-8" + head[m[3]:]
-		}
-	}
-	return head
 }

@@ -16,7 +16,6 @@ type htmlToken struct {
 	text.Span
 	kind        htmlTokenKind
 	name        string // of a tag, in lower case
-	attributes  string // of a tag; see cutAttribute
 	selfClosing bool
 }
 
@@ -118,8 +117,7 @@ func startsTag(s, opener, name string) bool {
 }
 
 func tagToken(s, opener string, kind htmlTokenKind) htmlToken {
-	name, attributes := cutBefore(s[len(opener):], htmlSpace+"/>")
-	rest := attributes
+	name, rest := cutBefore(s[len(opener):], htmlSpace+"/>")
 	for {
 		attribute, _, after := cutAttribute(rest)
 		if attribute != "" {
@@ -133,7 +131,6 @@ func tagToken(s, opener string, kind htmlTokenKind) htmlToken {
 			Span:        span(0, len(s)-len(after)+len(">")),
 			kind:        kind,
 			name:        strings.ToLower(name[:min(len(name), maxNameBytes)]),
-			attributes:  attributes,
 			selfClosing: strings.HasSuffix(rest[:len(rest)-len(after)], "/"),
 		}
 	}

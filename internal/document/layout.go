@@ -23,6 +23,7 @@ type layout struct {
 type taggedMarkup struct {
 	tag    text.Span // in the layout's text
 	source string
+	start  int // of source, in the document's
 }
 
 // A lineBreak is the end of a line and the indentation of the next, at a position of the text.
@@ -39,24 +40,32 @@ var tags = regexp.MustCompile(`\{\d+\}|</?g\d+>|<x\d+/>`)
 
 // render writes a translation in the sentence's layout. rest is the source after the sentence.
 func (l *layout) render(translation, rest string) string {
-	unused := make(map[string]string, len(l.markup))
+	var b strings.Builder
+	l.write(&b, translation, rest, func(m taggedMarkup) { b.WriteString(m.source) })
+	return b.String()
+}
+
+// write is like render, but leaves it to writeMarkup to write each piece of markup to b.
+func (l *layout) write(b *strings.Builder, translation, rest string, writeMarkup func(taggedMarkup)) {
+	unused := make(map[string]taggedMarkup, len(l.markup))
 	for _, m := range l.markup {
-		unused[m.tag.Of(l.text)] = m.source
+		unused[m.tag.Of(l.text)] = m
 	}
 
-	var b strings.Builder
 	places := l.placeBreaks(translation)
 	start := 0
 	for i, place := range places {
-		l.writeLine(&b, translation[start:place.Start], unused, "")
+		l.writeLine(b, translation[start:place.Start], "", unused, writeMarkup)
 		b.WriteString(l.breaks[i].source)
 		start = place.End
 	}
-	l.writeLine(&b, translation[start:], unused, rest)
+	l.writeLine(b, translation[start:], rest, unused, writeMarkup)
 
 	// Markup whose tag is missing goes at the end. A Draft loses none, but the translation may come from anywhere.
 	for _, m := range l.markup {
-		b.WriteString(unused[m.tag.Of(l.text)])
+		if _, ok := unused[m.tag.Of(l.text)]; ok {
+			writeMarkup(m)
+		}
 	}
 	// Breaks that found no place are dropped, since a blank line would end the block. A <br> must stay.
 	for _, left := range l.breaks[len(places):] {
@@ -64,11 +73,10 @@ func (l *layout) render(translation, rest string) string {
 			b.WriteString(strings.TrimSpace(left.source))
 		}
 	}
-	return b.String()
 }
 
 // writeLine writes one line, and deletes the markup that it uses from unused.
-func (l *layout) writeLine(b *strings.Builder, line string, unused map[string]string, rest string) {
+func (l *layout) writeLine(b *strings.Builder, line, rest string, unused map[string]taggedMarkup, writeMarkup func(taggedMarkup)) {
 	end, previous := 0, ""
 	writeProse := func(upTo int, next string) {
 		if prose := line[end:upTo]; l.escape == nil {
@@ -78,11 +86,11 @@ func (l *layout) writeLine(b *strings.Builder, line string, unused map[string]st
 		}
 	}
 	for _, m := range tags.FindAllStringIndex(line, -1) {
-		if source, ok := unused[line[m[0]:m[1]]]; ok {
+		if markup, ok := unused[line[m[0]:m[1]]]; ok {
 			delete(unused, line[m[0]:m[1]])
-			writeProse(m[0], source)
-			b.WriteString(source)
-			end, previous = m[1], source
+			writeProse(m[0], markup.source)
+			writeMarkup(markup)
+			end, previous = m[1], markup.source
 		}
 	}
 	writeProse(len(line), rest)

@@ -46,7 +46,7 @@ type markdownReader struct {
 
 func readMarkdown(b *builder) error {
 	b.endsAtBlankLine = true // Only malformed HTML would go on past one.
-	m := &markdownReader{b: b, html: &htmlReader{b: b}}
+	m := &markdownReader{b: b, html: &htmlReader{b: b, escape: escapeHTML}}
 	return parseMarkdown(b.doc.source, m.block)
 }
 

@@ -19,7 +19,7 @@ func (f Format) ParseBytes(source string) int {
 // Bytes returns how much memory the document holds, apart from the source that was passed to
 // [Parse]. It errs on the high side.
 func (d *Document) Bytes() int {
-	total := int(unsafe.Sizeof(*d)) + sliceBytes(d.sentences) + d.heapBytes
+	total := int(unsafe.Sizeof(*d)) + sliceBytes(d.sentences) + sliceBytes(d.insertions) + d.heapBytes
 	return total + total/8 // The allocator rounds sizes up.
 }
 

@@ -53,7 +53,7 @@ func TestALineBreakStaysBetweenTwoStyledLines(t *testing.T) {
 func TestHTML(t *testing.T) {
 	checkProse(t, HTML,
 		"<!DOCTYPE html>\n<html><head><title>⟦A page⟧</title><style>p { color: red }</style><script>if (a<b) say('hi')</script></head>\n<body><P CLASS=a>⟦One.⟧<p>⟦Two.⟧</body>",
-		`<p>⟦Ask⟧ <a href="/a?b=1&amp;c" title='the help'>⟦the⟧ <b>⟦help⟧</b> ⟦desk⟧</a> &amp; ⟦wait.⟧<!-- a remark --></p>`,
+		`<p>⟦Ask⟧ <a href="/a?b=1&amp;c" title='⟦the help⟧'>⟦the⟧ <b>⟦help⟧</b> ⟦desk⟧</a> &amp; ⟦wait.⟧<!-- a remark --></p>`,
 		`<p>⟦Use⟧ <code>go <b>vet</b></code> ⟦in⟧ <span translate="no">Big Apple</span> ⟦or⟧ <i class="x notranslate">here</i>.<pre>a  line</pre>`,
 		`<div translate=no><p>Keep.<p translate=yes>⟦Change.⟧</div><ul><li translate=no>Keep<li>⟦Change⟧</ul>`,
 		"<p>\n  ⟦The train to the coast⟧\n  ⟦leaves at noon.⟧<br>\n  ⟦Run!⟧\n</p><textarea>as typed</textarea><svg><text>drawn</text></svg>",

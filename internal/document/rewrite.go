@@ -27,6 +27,11 @@ func (b *builder) rewrite(edits []edit) (spans []text.Span) {
 	}
 	source := b.doc.source
 	var out strings.Builder
+	size := len(source)
+	for _, e := range edits {
+		size += len(e.text) - (e.End - e.Start)
+	}
+	out.Grow(size)
 	end, line := 0, 1
 	for _, e := range edits {
 		out.WriteString(source[end:e.Start])

@@ -115,6 +115,9 @@ var costlyShapes = []shape{
 
 	{"attributes", HTML, "<a⟦ a①⟧>⟦<i b/>⟧", ""},
 	{"PHP", HTML, "⟦<?=>?>a⟧", ""},
+	{"prose attributes", HTML, "a⟦<i alt=a>a</i>⟧", ""},
+	{"long attribute", HTML, "<a title=\"⟦A! ⟧\">", ""},
+	{"language marks", HTML, "<body⟦ lang=a⟧>⟦<meta charset=a>⟧", ""},
 	{"stray ends", HTML, times(maxDepth-1, "<b>") + "⟦</i>⟧", ""},
 	{"rules in deep markup", HTML, times(maxDepth-1, "<b>") + "⟦<hr>⟧", ""},
 	{"inline tags", HTML, "⟦<b>a</b> ⟧", ""},

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/tarry/tarry/client"
 	"github.com/tarry/tarry/internal/document"
@@ -92,7 +91,7 @@ func newOutline(u *translate.Upload) *outline {
 			before := source[offset:doc.Span(i).Start]
 			o.Paragraphs = append(o.Paragraphs, paragraph{Before: before, first: i, warnings: slices.Clip(u.Warnings)})
 		}
-		offset = doc.Span(i).End
+		offset = max(offset, doc.Span(i).End)
 		p := &o.Paragraphs[len(o.Paragraphs)-1]
 		p.Text = source[doc.Span(p.first).Start:offset]
 		p.end = i + 1
@@ -121,14 +120,7 @@ func (o *outline) record(i int, reply client.Reply) *finishedParagraph {
 		return nil
 	}
 
-	var translation strings.Builder
-	for i := p.first; i < p.end; i++ {
-		if i > p.first {
-			translation.WriteString(o.doc.Between(i, o.translations[i-1], o.translations[i]))
-		}
-		translation.WriteString(o.doc.Render(i, o.translations[i]))
-	}
-	finished := &finishedParagraph{Index: o.paragraphOf[i], Text: translation.String(), Error: p.failure}
+	finished := &finishedParagraph{Index: o.paragraphOf[i], Text: o.doc.JoinFrom(p.first, o.translations[p.first:p.end]), Error: p.failure}
 	finished.Warnings, finished.WarningCodes = warning.ForEngine(p.warnings)
 	return finished
 }

@@ -1,0 +1,137 @@
+package document
+
+import (
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/tarry/tarry/internal/text"
+)
+
+// An insertion is text that only a translation needs, such as a heading's old anchor, or quotes
+// around a value that had none. It is written if a sentence that starts in the watched span has changed.
+type insertion struct {
+	at      int // in the source; it is outside every sentence, or else strictly inside one's markup
+	text    string
+	watched text.Span
+}
+
+// Join returns the source with each sentence translated.
+func (d *Document) Join(translations []string) string {
+	if len(d.sentences) == 1 && len(d.insertions) == 0 && d.sentences[0].Span == (text.Span{End: len(d.source)}) {
+		return d.Render(0, translations[0])
+	}
+	j := newJoiner(d, 0, translations)
+	j.writeSource(span(0, len(d.source)), 0, true)
+	return j.out.String()
+}
+
+// JoinSpans is like [Document.Join], and also returns where each sentence is in the result. The span
+// of an inner sentence lies inside that of the sentence around it, and may have moved with its markup.
+func (d *Document) JoinSpans(translations []string) (string, []text.Span) {
+	j := newJoiner(d, 0, translations)
+	j.spans = make([]text.Span, len(d.sentences))
+	j.writeSource(span(0, len(d.source)), 0, true)
+	return j.out.String(), j.spans
+}
+
+// JoinFrom returns what takes the place of some sentences in a row, and of the source between them.
+// The translations are those of sentence first and the ones after it, and must include their inner sentences.
+func (d *Document) JoinFrom(first int, translations []string) string {
+	covered := d.sentences[first].Span
+	for _, s := range d.sentences[first : first+len(translations)] {
+		covered.End = max(covered.End, s.End)
+	}
+	j := newJoiner(d, first, translations)
+	j.writeSource(covered, first, false)
+	return j.out.String()
+}
+
+// A joiner writes the translation of some of a document's sentences.
+type joiner struct {
+	doc          *Document
+	first        int // the sentence that translations starts with
+	translations []string
+	changed      []int // where each changed sentence starts, if an insertion may ask
+
+	out   strings.Builder
+	spans []text.Span // of each sentence in out; nil if they are not wanted
+}
+
+func newJoiner(d *Document, first int, translations []string) *joiner {
+	j := &joiner{doc: d, first: first, translations: translations}
+	if len(d.insertions) == 0 {
+		return j
+	}
+	for i, translation := range translations {
+		if s := d.sentences[first+i]; translation != s.text {
+			j.changed = append(j.changed, s.Start)
+		}
+	}
+	return j
+}
+
+// writeSource writes a span of the source with its sentences translated, which are among those from i on.
+// withEnds says whether it also writes the insertions at the span's two ends.
+func (j *joiner) writeSource(s text.Span, i int, withEnds bool) {
+	sentences := j.doc.sentences[:j.first+len(j.translations)]
+	i += sort.Search(len(sentences)-i, func(n int) bool { return sentences[i+n].Start >= s.Start })
+	insertable := s
+	if !withEnds {
+		insertable = span(s.Start+1, s.End-1)
+	}
+	written, previous := s.Start, -1
+	for ; i < len(sentences) && sentences[i].Start < s.End; i++ {
+		next := sentences[i]
+		if next.Start < written { // It was written with the sentence around it.
+			continue
+		}
+		j.writeGap(span(written, next.Start), insertable)
+		if previous >= 0 && written == next.Start {
+			j.out.WriteString(text.SpaceBetween(sentences[previous].text, j.translations[previous-j.first], j.translations[i-j.first]))
+		}
+		j.writeSentence(i)
+		written, previous = next.End, i
+	}
+	j.writeGap(span(written, s.End), insertable)
+}
+
+// writeGap writes a span that has no sentence. It adds the insertions that are due and
+// lie in both spans, counting their ends.
+func (j *joiner) writeGap(gap, insertable text.Span) {
+	all := j.doc.insertions
+	first := sort.Search(len(all), func(i int) bool { return all[i].at >= max(gap.Start, insertable.Start) })
+	for _, in := range all[first:] {
+		if in.at > min(gap.End, insertable.End) {
+			break
+		}
+		if j.hasChanged(in.watched) {
+			j.out.WriteString(j.doc.source[gap.Start:in.at])
+			j.out.WriteString(in.text)
+			gap.Start = in.at
+		}
+	}
+	j.out.WriteString(gap.Of(j.doc.source))
+}
+
+func (j *joiner) hasChanged(watched text.Span) bool {
+	i, _ := slices.BinarySearch(j.changed, watched.Start)
+	return i < len(j.changed) && j.changed[i] < watched.End
+}
+
+func (j *joiner) writeSentence(i int) {
+	s, translation, start := j.doc.sentences[i], j.translations[i-j.first], j.out.Len()
+	switch {
+	case i+1 == j.doc.Len() || !j.doc.IsInner(i+1):
+		j.out.WriteString(j.doc.Render(i, translation))
+	case translation == s.text:
+		j.writeSource(s.Span, i+1, false)
+	default:
+		s.layout.write(&j.out, translation, j.doc.source[s.End:], func(m taggedMarkup) {
+			j.writeSource(span(m.start, m.start+len(m.source)), i+1, false)
+		})
+	}
+	if j.spans != nil {
+		j.spans[i] = span(start, j.out.Len())
+	}
+}
