@@ -67,10 +67,11 @@ const (
 	pdf        = "a PDF"
 )
 
-// settingsFiles are read by programs, although their names suggest plain text.
+// settingsFiles are read by programs, although their names suggest plain text or messages.
 var settingsFiles = []string{
 	".editorconfig", ".gitattributes", ".gitignore", ".htaccess", "_headers", "_redirects", "cmakelists.txt", "cname",
 	"dockerfile", "gemfile", "go.mod", "go.sum", "makefile", "requirements.txt", "robots.txt",
+	"composer.json", "jsconfig.json", "mkdocs.yml", "package-lock.json", "package.json", "pnpm-lock.yaml", "pubspec.yaml", "tsconfig.json",
 }
 
 // unsupportedKinds lists the extensions of common files that are not prose.

@@ -115,6 +115,8 @@ func (d *Document) Render(i int, translation string) string {
 		return s.Of(d.source)
 	case s.layout == nil:
 		return translation
+	case s.layout.renderer != nil:
+		return s.layout.renderer(s.layout, translation)
 	default:
 		return s.layout.render(translation, d.source[s.End:])
 	}

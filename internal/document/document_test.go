@@ -119,6 +119,8 @@ func FuzzParse(f *testing.F) {
 	f.Add("# A *b*\n\n> [c](d) <i>e</i>  \n> f &amp; `g`\n\n| h |\n|-|\n| i \\| j |")
 	f.Add("WEBVTT\n\n00:01.000 --> 00:02.000\n<v A>Hi\nthere &lt;")
 	f.Add("<p>A<br>b <code>c</code><script>d</script> {e} &x")
+	f.Add(`{"a": ["It''s \u00e9\n<b>x</b>", "I saw {n, plural, =0 {'{'} other {# {g, select, other {a}}}}."], "b": 1}`)
+	f.Add("en:\n  a: &x Hi there\n    you\n  b: !!str 'It''s'\n  c: >-\n    One\n\n    two\n  d: [e, \"f\\\n g\", *x]\n")
 	f.Fuzz(checkParse)
 }
 
@@ -131,7 +133,7 @@ func checkParse(t *testing.T, source string) {
 		if bound := format.ParseBytes(source); doc.Bytes() > bound {
 			t.Errorf("%s: the document has %d bytes, and the bound on its parsing is %d", format, doc.Bytes(), bound)
 		}
-		if got := doc.Join(doc.Sentences()); got != source {
+		if got := doc.Join(doc.Sentences()); got != doc.Source() || got != source && !hasSelector(source) {
 			t.Errorf("%s: parse and join gave %q", format, got)
 		}
 		if slices.ContainsFunc(doc.Sentences(), func(s string) bool { return strings.ContainsAny(s, "\r\n") }) {

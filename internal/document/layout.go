@@ -16,8 +16,12 @@ type layout struct {
 	unescape func(string) string
 	markup   []taggedMarkup
 	breaks   []lineBreak
-	text     string // the sentence
+	text     string   // the sentence
+	renderer renderer // nil unless the format has its own way
 }
+
+// A renderer takes the place of layout.render.
+type renderer func(l *layout, translation string) string
 
 // A taggedMarkup is some markup of the source, and the tag that replaces it in the sentence.
 type taggedMarkup struct {

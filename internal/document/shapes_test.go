@@ -128,6 +128,17 @@ var costlyShapes = []shape{
 	{"styled lines", HTML, "⟦<i>a</i>\n⟧", ""},
 	{"script", HTML, "<meta charset=latin1><script>⟦a<b;⟧", ""},
 
+	{"short strings", JSON, `[⟦"b",⟧1]`, ""},
+	{"numbers", JSON, `[⟦1,⟧1]`, ""},
+	{"escapes and forms", JSON, `"⟦b\nb|''⟧"`, ""},
+	{"branches", JSON, `[⟦"B {a,select,a{b}other{b}} {a,select,a{b}other{b}}",` + times(40, " ") + `⟧1]`, ""},
+	{"long ICU message", JSON, `"{a,plural,other{⟦#a⟧}}"`, "an ICU message would pass"},
+	{"growing messages", JSON, `[⟦"` + times(6, "{a,select,a{a}other{b}} ") + `",⟧1]`, "too much larger"},
+	{"dense brackets", YAML, "[⟦b,⟧]", "more than one byte in 4"},
+	{"empty values", YAML, "{⟦bbb,⟧}", ""},
+	{"items", YAML, "⟦- - b\n⟧", ""},
+	{"aliases", YAML, "- &a [b]\n⟦- [ *a, *a ] #\n⟧", ""},
+
 	{"one cue", SRT, aCue + "⟦a\n⟧", ""},
 	{"blank lines", SRT, aCue + "⟦\n⟧", ""},
 	{"styled lines", SRT, aCue + "⟦<i>a</i>\n⟧", ""},

@@ -27,6 +27,9 @@ type Form struct {
 	integers  []string // CLDR's samples, such as "5" and "22~24"
 }
 
+// IsOneNumber reports whether only one whole number takes the form, as only 1 takes English's one.
+func (f Form) IsOneNumber() bool { return len(f.integers) == 1 && f.integers[0] == f.Sample }
+
 // Categories returns CLDR's keywords in their order.
 func Categories() []string { return []string{"zero", "one", "two", "few", "many", "other"} }
 

@@ -1,0 +1,171 @@
+package document
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tarry/tarry/internal/text"
+)
+
+// A field is a key and its value in JSON or YAML, or an item of a list.
+type field struct {
+	key     string    // An item has the key of its list.
+	keySpan text.Span // with its quotes; empty for an item
+	parent  int32     // the index of the field whose value holds this one, or -1
+	depth   int16     // 0 for the whole document, which is a field too
+	inFlow  bool      // Commas divide it from its siblings, as they do in JSON.
+
+	// The rest is set only if the value is a string.
+	style   *stringStyle
+	value   text.Span // with its quotes or its header
+	content text.Span // without them
+}
+
+func (f *field) isItem() bool { return f.keySpan.Start == f.keySpan.End }
+
+// A fieldFormat is a format whose messages are the strings of a tree.
+type fieldFormat struct {
+	// parse returns the fields of a source, in order.
+	parse func(source string) ([]field, error)
+	// mark, if it is set, returns the edits that change the file's language marks, in order.
+	mark  func(b *builder, fields []field) []edit
+	isARB bool
+}
+
+func (format fieldFormat) read(b *builder) error {
+	fields, err := format.parse(b.doc.source)
+	if err != nil {
+		return err
+	}
+	r := newFieldReader(b, fields)
+	edits, err := r.edits(format, fields)
+	if err != nil {
+		return err
+	}
+	if len(edits) > 0 {
+		b.rewrite(edits)
+		fields, err = format.parse(b.doc.source)
+		if err != nil {
+			return err
+		}
+	}
+	for f := range messageFields(fields, format.isARB) {
+		if err := cmp.Or(r.add(f), b.err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A fieldReader passes the strings of one file to a builder.
+type fieldReader struct {
+	b       *builder
+	doubles bool                             // see doublesApostrophes
+	escapes map[*stringStyle]*messageEscapes // Sentences keep these, so they share them.
+}
+
+func newFieldReader(b *builder, fields []field) *fieldReader {
+	return &fieldReader{b: b, doubles: doublesApostrophes(b.doc.source, fields), escapes: make(map[*stringStyle]*messageEscapes)}
+}
+
+// add adds the sentences of a field whose value is a string.
+func (r *fieldReader) add(f *field) error {
+	switch m := r.message(f); {
+	case !isProse(f.key, m.flat):
+		return nil
+	case f.style.renderer != nil:
+		r.b.addWholeMessage(m, f.style.renderer)
+		return nil
+	default:
+		return r.b.addMessage(m)
+	}
+}
+
+// message undoes the escapes of a field's string.
+func (r *fieldReader) message(f *field) *message {
+	b := r.b
+	if r.escapes[f.style] == nil {
+		r.escapes[f.style] = newMessageEscapes(f.style.escape, f.style.unescape, r.doubles)
+	}
+	end := f.content.Start
+	for found := range f.content.Matches(b.doc.source, f.style.special) {
+		b.literal(span(end, found.Start))
+		written := found.Of(b.doc.source)
+		read := f.style.read(written)
+		switch ends := strings.ContainsAny(read, text.LineBreaks) || b.options.Lines && countLineEnds(written) > 0; {
+		case ends && f.style.renderer != nil:
+			read = decorationTag
+		case ends && (b.options.Lines || countLineEnds(written) != 1):
+			read = paragraphBreak
+		}
+		b.add(found, read)
+		end = found.End
+	}
+	b.literal(span(end, f.content.End))
+	return b.takeMessage(r.escapes[f.style])
+}
+
+var doubledApostrophe = regexp.MustCompile(`\pL''\pL`)
+
+// doublesApostrophes reports whether the file writes words such as don't with two apostrophes, as some readers of ICU messages demand.
+func doublesApostrophes(source string, fields []field) bool {
+	return strings.Contains(source, "''") && slices.ContainsFunc(fields, func(f field) bool {
+		content := f.content.Of(source)
+		return strings.Contains(content, "''") && doubledApostrophe.MatchString(f.style.unescape(content))
+	})
+}
+
+// edits returns all that must change before the file is translated.
+func (r *fieldReader) edits(format fieldFormat, fields []field) (edits []edit, err error) {
+	b, source := r.b, r.b.doc.source
+	target := newICUTarget(b.options.Target)
+	target.exactIsForm = format.isARB
+	plurals := newPluralKeys(source, fields, target)
+	var added estimate
+	for f := range messageFields(fields, format.isARB) {
+		value, err := r.expand(f, target)
+		if err != nil {
+			return nil, err
+		}
+		start := len(edits)
+		if !format.isARB {
+			edits = append(edits, plurals.missing(f, value)...)
+		}
+		if value != f.value.Of(source) {
+			edits = append(edits, edit{f.value, value})
+		}
+		for _, e := range edits[start:] {
+			added.messages(e.text)
+			added.kept += yamlValueBytes + 3*len(e.text)
+			added.endBlock()
+		}
+		if added.total() > growthBytes(source) {
+			return nil, fmt.Errorf("line %d: %w: plural forms and branches would make the file too much larger", lineAt(source, f.value.Start), ErrTooComplex)
+		}
+	}
+	if format.mark != nil && b.options.Target != "" {
+		edits = append(edits, format.mark(b, fields)...)
+	}
+	slices.SortStableFunc(edits, func(a, b edit) int { return a.Start - b.Start })
+	return edits, nil
+}
+
+// expand returns a field's value, with its quotes, as [message.expand] leaves it.
+func (r *fieldReader) expand(f *field, target icuTarget) (string, error) {
+	source := r.b.doc.source
+	if !strings.ContainsAny(f.content.Of(source), `{\`) {
+		return f.value.Of(source), nil
+	}
+	m := r.message(f)
+	expanded, err := m.expand(target)
+	if err != nil {
+		return "", err
+	}
+	if f.style.renderer != nil && hasSelector(m.flat) { // Its branches are translated apart, so the quotes cannot wait for them.
+		return quoteYAML(expanded), nil
+	}
+	return source[f.value.Start:f.content.Start] + expanded + source[f.content.End:f.value.End], nil
+}

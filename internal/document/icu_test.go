@@ -1,0 +1,70 @@
+package document
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func TestBranchesGetWholeSentencesAndTheTargetsForms(t *testing.T) {
+	for _, c := range []struct{ target, source, want string }{
+		{"de", `{n, plural, one {# cat} other {# cats}}`, ``},
+		{"de", `Hi. I saw {n, plural, one {a cat} other {# cats}} here. Bye.`, `Hi. {n, plural, one {I saw a cat here.} other {I saw # cats here.}} Bye.`},
+		{"de", `Add file{n,plural,=1{}other{s}}`, `{n,plural,=1{Add file}other{Add files}}`},
+		{"de", `Say "{g, select, a {yes} other {no}}"`, `{g, select, a {Say "yes"} other {Say "no"}}`},
+		{"ja", `See <b>{n, plural, other {# cats}}</b> now`, `{n, plural, other {See <b># cats</b> now}}`},
+		{"ja", `<b>Hi. See {n, plural, other {#}}</b> now`, `{n, plural, other {<b>Hi. See #</b> now}}`},
+		{"ja", `Bug #{id} has {n, plural, other {# votes}} for 'yes'`, `{n, plural, other {Bug '#'{id} has # votes for 'yes''}}`},
+		{
+			"de", `{a, plural, one {A cat} other {# cats}} in {b, plural, one {a box} other {# boxes}}`,
+			`{a, plural, one {{b, plural, one {A cat in a box} other {A cat in # boxes}}} ` +
+				`other {{b, plural, one {{a, number} cats in a box} other {{a, number} cats in # boxes}}}}`,
+		},
+		{"ja", `{a, plural, offset:1 other {# more saw {g, select, other {it}}}}`, ``},
+		{"de", times(7, `{g, select, a {x} other {y}} and `), ``},
+
+		{"pl", `{n, plural, one {A cat} other {# cats}}`, `{n, plural, one {A cat} few {# cats} many {# cats} other {# cats}}`},
+		{"ru", `{n, plural, one {# cat} other {# cats}}`, `{n, plural, one {# cat} few {# cats} many {# cats} other {# cats}}`},
+		{"ru", `{n, plural, one {A cat} other {# cats}}`, `{n, plural, =1 {A cat} one {# cats} few {# cats} many {# cats} other {# cats}}`},
+		{"lv", `{n, plural, =0 {None} =1 {# cat} other {# cats}}`, `{n, plural, =0 {None} =1 {# cat} zero {# cats} one {# cat} other {# cats}}`},
+		{"en", `{n, selectordinal, other {Place #}}`, `{n, selectordinal, one {Place #} two {Place #} few {Place #} other {Place #}}`},
+		{"ja", `{n, plural, one {A cat} other {# cats}}`, ``},
+	} {
+		if c.want == "" {
+			c.want = c.source
+		}
+		checkRewrite(t, Options{Format: JSON, Target: c.target}, strconv.Quote(c.source), strconv.Quote(c.want))
+	}
+	// In Flutter, =1 is another spelling of one.
+	checkRewrite(t, Options{Format: ARB, Target: "ru"}, `"{n,plural, =1{Cat} other{Cats}}"`, `"{n,plural, =1{Cat} few{Cats} many{Cats} other{Cats}}"`)
+}
+
+func TestOnlyTheProseOfBranchesIsTranslated(t *testing.T) {
+	checkProse(t, JSON,
+		`"{n, plural, offset:1\n =0 {⟦Nobody⟧} other {{who} ⟦and⟧ # ⟦more on⟧ {day, date, long}}}"`,
+		`"{g, select, female {⟦She typed⟧ '{a} b'} other {{n, plural, other {⟦They⟧''⟦ve⟧ #}}}}"`,
+	)
+	_, got := translated(t, `"You have {n, plural, one {# cat} other {# cats}} at {place}."`, Options{Format: JSON}, unchanged)
+	if want := []string{"You have {1} cat at {2}.", "You have {1} cats at {2}."}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestTranslationsAreEscapedForICU(t *testing.T) {
+	const plural = `{n, plural, other {%}}`
+	for _, c := range []struct{ around, source, translation, want string }{
+		{`%`, `By {name}`, `C'est d'{1}`, `C'est d’{name}`},
+		{`%`, `By {name}`, `Von '{1}' {2} <b> 1 < 2`, `Von ‘{name}’ (2) ‹b> 1 < 2`},
+		{`%`, `It''s by {name}`, `C'est d'{1}`, `C''est d''{name}`},
+		{plural, `de l'{a}`, `of {1}`, `of {a}`}, // Flutter has no quotes.
+		{plural, `Top #`, `L'{1} est #1 {x} d'`, `L’# est '#'1 '{'x'}' d’`},
+		{plural, `It''s #`, `L'{1} '{' d'`, `L''# '''{''' d''`},
+		{`{g, select, other {%}}`, `Top`, `#1 }`, `#1 '}'`},
+	} {
+		within := func(s string) string { return strconv.Quote(strings.Replace(c.around, "%", s, 1)) }
+		if got, _ := translated(t, within(c.source), Options{Format: JSON}, func(string) string { return c.translation }); got != within(c.want) {
+			t.Errorf("got %s, want %s", got, within(c.want))
+		}
+	}
+}

@@ -1,0 +1,217 @@
+package document
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/tarry/tarry/internal/text"
+)
+
+// A message is one of an app's strings, as it reads once the file's escapes are undone.
+// It may have placeholders, tags and ICU's syntax, whatever the file's format.
+//
+// A reader adds the string to the builder like any block, and calls takeMessage in place of flush.
+// It does that twice: for [message.expand], whose result goes to builder.rewrite, and then for builder.addMessage.
+type message struct {
+	source  string
+	flat    string
+	pieces  []piece
+	escapes *messageEscapes
+}
+
+// In a message, a paragraphBreak ends a sentence without fail.
+const paragraphBreak = "\u2029"
+
+// takeMessage ends the block, and returns it as a message.
+func (b *builder) takeMessage(escapes *messageEscapes) *message {
+	m := &message{source: b.doc.source, flat: b.flat.String(), pieces: b.pieces, escapes: escapes}
+	b.flat.Reset()
+	b.pieces = nil
+	return m
+}
+
+func (m *message) whole() text.Span { return span(0, len(m.flat)) }
+
+// pieceAt returns the index of the piece that holds a position of the flat text.
+func (m *message) pieceAt(position int) int {
+	return sort.Search(len(m.pieces), func(i int) bool { return int(m.pieces[i].at) > position }) - 1
+}
+
+// offset returns the position in the source of a position in the flat text.
+func (m *message) offset(position int) int {
+	switch {
+	case len(m.pieces) == 0:
+		return 0
+	case position == 0:
+		return m.pieces[0].Start
+	case position == len(m.flat):
+		return m.pieces[len(m.pieces)-1].End
+	}
+	p := m.pieces[m.pieceAt(position)]
+	if p.literal {
+		return p.Start + position - int(p.at)
+	}
+	return p.Start
+}
+
+func (m *message) inSource(s text.Span) text.Span { return span(m.offset(s.Start), m.offset(s.End)) }
+
+// written returns a span of the flat text as the source has it.
+func (m *message) written(s text.Span) string { return m.inSource(s).Of(m.source) }
+
+// escaped returns s as the file would have it inside the message.
+func (m *message) escaped(s string) string { return m.escapes.file("}", s, "{") }
+
+func (m *message) parse() ([]icuPart, error) {
+	parts, err := parseICU(m.flat)
+	if err != nil {
+		return nil, m.withLine(err)
+	}
+	return parts, nil
+}
+
+func (m *message) withLine(err error) error {
+	return fmt.Errorf("line %d: %w", lineAt(m.source, m.offset(0)), err)
+}
+
+// addMessage adds a message's sentences to the document. No sentence crosses the start or the end of a branch.
+func (b *builder) addMessage(m *message) error {
+	defer func(e escaper, u func(string) string) { b.escape, b.unescape = e, u }(b.escape, b.unescape)
+	r := messageReader{b: b, m: m}
+	r.endSentence = func(text.Span) { b.flush() }
+	if !hasSelector(m.flat) {
+		b.useSyntax(m, simpleSyntax)
+		r.addText(m.whole())
+		b.flush()
+		return nil
+	}
+	parts, err := m.parse()
+	if err != nil {
+		return err
+	}
+	r.addBranch(parts, nil)
+	return nil
+}
+
+// addWholeMessage adds a message without selectors as one sentence, even if it has several, which
+// the server then splits. render writes the translation, and so may put it in quotes.
+func (b *builder) addWholeMessage(m *message, render renderer) {
+	defer func(e escaper, u func(string) string) { b.escape, b.unescape = e, u }(b.escape, b.unescape)
+	b.useSyntax(m, simpleSyntax)
+	r := messageReader{b: b, m: m}
+	r.endSentence = func(s text.Span) { b.add(s, decorationTag) }
+	r.addText(m.whole())
+
+	whole := b.flat.String()
+	protected := text.ProtectedSpans(whole)
+	for range text.SplitSeq(whole, protected) { // It runs once if there is any prose.
+		s := b.sentence(whole, span(0, len(whole)), protected)
+		s.startsParagraph, s.layout.renderer = true, render
+		b.keep(s)
+		break
+	}
+	b.flat.Reset()
+	b.pieces = b.pieces[:0]
+}
+
+// A messageReader passes a message back to the builder, with tags for its placeholders.
+type messageReader struct {
+	b *builder
+	m *message
+	// endSentence is called with a span of the source that divides sentences.
+	endSentence func(text.Span)
+}
+
+func (r *messageReader) addBranch(parts []icuPart, parent *icuSelector) {
+	syntax := selectSyntax
+	if parent.isPlural() {
+		syntax = pluralSyntax
+	}
+	r.b.useSyntax(r.m, syntax)
+	for len(parts) > 0 {
+		i := slices.IndexFunc(parts, isSelect)
+		if i < 0 {
+			i = len(parts)
+		}
+		r.addParts(parts[:i])
+		if i == len(parts) {
+			return
+		}
+		for _, branch := range parts[i].selector.branches {
+			r.addBranch(branch.parts, parts[i].selector)
+		}
+		r.b.useSyntax(r.m, syntax)
+		parts = parts[i+1:]
+	}
+}
+
+// addParts adds a block that has no selector.
+func (r *messageReader) addParts(parts []icuPart) {
+	for _, p := range parts {
+		if p.kind == icuText {
+			r.addText(p.Span)
+		} else {
+			r.b.add(r.m.inSource(p.Span), wordTag)
+		}
+	}
+	r.b.flush()
+}
+
+// messageSpecial finds what package text does not know of. Its first group divides sentences, and its second acts as a word.
+var messageSpecial = regexp.MustCompile(
+	`(\||(?i:</?(?:p|div|br|hr|ul|ol|li|h[1-6]|table|tr|td|th|blockquote)(?:[ /][^<>]*)?>))|(` + // | is between the plural forms of Vue and Docusaurus.
+		`''?\{\{?[^{}']*\}\}?''?|'[{}<>]+'|'<[^<>']*>'` + // quoted, which ICU reads as text and others do not
+		`|<code>[^<]*</code>|<kbd>[^<]*</kbd>` +
+		`|\$t\([^()]*\)|@(?:\.\w+)?:[\w.]*\w` + // another message, in i18next and in Vue
+		`|%<\w+>[-+#\d.]*[a-zA-Z]` + // Ruby's
+		`|[{}])|''`)
+
+// addText adds a span of the message that has no ICU syntax but apostrophes.
+func (r *messageReader) addText(s text.Span) {
+	flat, end := s.Of(r.m.flat), s.Start
+	if !strings.ContainsAny(flat, "|<'$@{}") {
+		r.copy(s)
+		return
+	}
+	protected := text.ProtectedSpans(flat)
+	for found := range s.Matches(r.m.flat, messageSpecial) {
+		for len(protected) > 0 && s.Start+protected[0].End <= found.Start {
+			protected = protected[1:]
+		}
+		if found.End-found.Start == 1 && len(protected) > 0 && s.Start+protected[0].Start <= found.Start {
+			continue // The sign is part of a placeholder or an address.
+		}
+		r.copy(span(end, found.Start))
+		switch groups := messageSpecial.FindStringSubmatch(found.Of(r.m.flat)); {
+		case groups[1] != "":
+			r.endSentence(r.m.inSource(found))
+		case groups[2] != "":
+			r.b.add(r.m.inSource(found), wordTag)
+		default:
+			r.b.add(r.m.inSource(found), "'")
+		}
+		end = found.End
+	}
+	r.copy(span(end, s.End))
+}
+
+// copy adds a span of the message as it was added before.
+func (r *messageReader) copy(s text.Span) {
+	for i := r.m.pieceAt(s.Start); s.Start < s.End; i++ {
+		part := s
+		if i+1 < len(r.m.pieces) {
+			part.End = min(s.End, int(r.m.pieces[i+1].at))
+		}
+		switch {
+		case part.Start == part.End:
+		case r.m.pieces[i].literal:
+			r.b.literal(span(r.m.offset(part.Start), r.m.offset(part.Start)+part.End-part.Start))
+		default:
+			r.b.add(r.m.pieces[i].Span, part.Of(r.m.flat))
+		}
+		s.Start = part.End
+	}
+}
