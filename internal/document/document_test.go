@@ -121,6 +121,9 @@ func FuzzParse(f *testing.F) {
 	f.Add("<p>A<br>b <code>c</code><script>d</script> {e} &x")
 	f.Add(`{"a": ["It''s \u00e9\n<b>x</b>", "I saw {n, plural, =0 {'{'} other {# {g, select, other {a}}}}."], "b": 1}`)
 	f.Add("en:\n  a: &x Hi there\n    you\n  b: !!str 'It''s'\n  c: >-\n    One\n\n    two\n  d: [e, \"f\\\n g\", *x]\n")
+	f.Add("msgid \"\"\nmsgstr \"Plural-Forms: nplurals=2; plural=n>1;\\n\"\n#, c-format\nmsgid \"A\\n\"\nmsgid_plural \"%d \\\"b %s\"\nmsgstr[0] \"\"")
+	f.Add(`<xliff version="1.2"><trans-unit><source>A <g>b &lt;</g><ph>c</ph><![CDATA[d %s]]></source><target/></trans-unit></xliff>`)
+	f.Add(`<resources><plurals><item quantity="one">"%d a\'\u00e9"</item><item quantity="other"><b>b</b>\n<g>%d</g> c</item></plurals></resources>`)
 	f.Fuzz(checkParse)
 }
 
@@ -133,7 +136,8 @@ func checkParse(t *testing.T, source string) {
 		if bound := format.ParseBytes(source); doc.Bytes() > bound {
 			t.Errorf("%s: the document has %d bytes, and the bound on its parsing is %d", format, doc.Bytes(), bound)
 		}
-		if got := doc.Join(doc.Sentences()); got != doc.Source() || got != source && !hasSelector(source) {
+		mayGrow := hasSelector(source) || format == Gettext || format == XLIFF
+		if got := doc.Join(doc.Sentences()); got != doc.Source() || got != source && !mayGrow {
 			t.Errorf("%s: parse and join gave %q", format, got)
 		}
 		if slices.ContainsFunc(doc.Sentences(), func(s string) bool { return strings.ContainsAny(s, "\r\n") }) {

@@ -18,6 +18,8 @@ type layout struct {
 	breaks   []lineBreak
 	text     string   // the sentence
 	renderer renderer // nil unless the format has its own way
+
+	arguments argumentRule // see layout.orderArguments
 }
 
 // A renderer takes the place of layout.render.
@@ -53,8 +55,9 @@ func (l *layout) render(translation, rest string) string {
 func (l *layout) write(b *strings.Builder, translation, rest string, writeMarkup func(taggedMarkup)) {
 	unused := make(map[string]taggedMarkup, len(l.markup))
 	for _, m := range l.markup {
-		unused[m.tag.Of(l.text)] = m
+		unused[l.tagFor(m)] = m
 	}
+	translation = l.orderArguments(l.tagSample(translation), unused)
 
 	places := l.placeBreaks(translation)
 	start := 0
@@ -67,8 +70,8 @@ func (l *layout) write(b *strings.Builder, translation, rest string, writeMarkup
 
 	// Markup whose tag is missing goes at the end. A Draft loses none, but the translation may come from anywhere.
 	for _, m := range l.markup {
-		if _, ok := unused[m.tag.Of(l.text)]; ok {
-			writeMarkup(m)
+		if left, ok := unused[l.tagFor(m)]; ok {
+			writeMarkup(left)
 		}
 	}
 	// Breaks that found no place are dropped, since a blank line would end the block. A <br> must stay.

@@ -1,0 +1,198 @@
+package document
+
+import (
+	"encoding/xml"
+	"html"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/tarry/tarry/internal/plural"
+	"github.com/tarry/tarry/internal/text"
+)
+
+// Android is a file of resources, such as strings.xml. Its strings, arrays and plurals are translated in place.
+var Android = register(formatSpec{
+	name:       "android",
+	title:      "Android resources",
+	extensions: []string{".xml"},
+	read:       readAndroid,
+	estimate:   estimateAndroid,
+	recognize:  hasResourcesRoot,
+	charset:    xmlCharset,
+})
+
+func hasResourcesRoot(head string) bool {
+	for t, err := range xmlTokens(head, span(0, len(head))) {
+		if element, ok := t.Token.(xml.StartElement); ok || err != nil {
+			return element.Name.Local == "resources"
+		}
+	}
+	return false
+}
+
+func readAndroid(b *builder) error {
+	root, err := parseXMLTree(b.doc.source, "resources")
+	if err != nil {
+		return err
+	}
+	forms := plural.Cardinal(b.options.Target)
+	edits := retargetAndroid(b, root, forms)
+	if len(edits) > 0 {
+		b.rewrite(edits)
+		root, err = parseXMLTree(b.doc.source, "resources")
+		if err != nil {
+			return err
+		}
+	}
+	for _, resource := range root.children {
+		for _, n := range androidStrings(root, resource) {
+			err := addAndroidString(b, resource, n, forms)
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// retargetAndroid returns the edits that give a file the target's language mark and plural forms.
+func retargetAndroid(b *builder, root *xmlNode, forms []plural.Form) []edit {
+	source, edits := b.doc.source, declareUTF8InXML(b)
+	if b.options.Target != "" && strings.Contains(root.startTag().Of(source), "tools:locale") {
+		edits = append(edits, root.withAttributes(source, "tools:locale", b.options.Target))
+	}
+	for _, resource := range root.children {
+		items := androidStrings(root, resource)
+		if resource.name() == "plurals" && len(items) > 0 && len(items) == len(resource.children) && forms != nil {
+			edits = append(edits, retargetQuantities(source, items, forms)...)
+		}
+	}
+	return edits
+}
+
+// androidStrings returns the elements of a resource that hold strings to translate.
+func androidStrings(root, resource *xmlNode) (found []*xmlNode) {
+	if !isTranslatable(root) || !isTranslatable(resource) {
+		return nil
+	}
+	switch name := resource.name(); {
+	case name == "string", name == "item" && resource.get("type") == "string":
+		return []*xmlNode{resource}
+	case name == "string-array", name == "plurals":
+		for _, item := range resource.children {
+			if item.name() == "item" && isTranslatable(item) {
+				found = append(found, item)
+			}
+		}
+	}
+	return found
+}
+
+func isTranslatable(n *xmlNode) bool { return !strings.EqualFold(n.get("translatable"), "false") }
+
+// androidReference matches a value that names another resource. Android takes all that starts so for one.
+var androidReference = regexp.MustCompile(`^\s*[@?]`)
+
+func addAndroidString(b *builder, resource, n *xmlNode, forms []plural.Form) error {
+	content := n.content.Of(b.doc.source)
+	if androidReference.MatchString(content) {
+		return nil
+	}
+	m := b.startMessage(n.content, guessVariables(content, &printfVariables))
+	if resource.name() == "plurals" {
+		showQuantity(m, resource.children, n.get("quantity"), forms)
+	}
+	return m.addXML(&androidDialect)
+}
+
+var androidDialect = xmlDialect{
+	roleOf: func(element xml.StartElement) inlineRole {
+		switch element.Name.Local {
+		case "g": // xliff:g
+			return actsAsWord
+		case "br":
+			return breaksLine
+		case "li", "p":
+			return endsProse
+		}
+		return wrapsProse
+	},
+	setEscapes: func(m *catalogMessage, inCDATA bool) {
+		if inCDATA {
+			m.setEscapes(
+				func(previous, prose, next string) string { return escapeCDATA(previous, escapeAndroid(prose), next) },
+				func(written string) string { return unescapeAndroid(unescapeCDATA(written)) })
+		} else {
+			m.setEscapes(
+				func(previous, prose, next string) string { return escapeXMLProse(previous, escapeAndroid(prose), next) },
+				func(written string) string { return unescapeAndroid(html.UnescapeString(written)) })
+		}
+	},
+	addProse: addAndroidProse,
+}
+
+var (
+	androidEscaper = strings.NewReplacer(`\`, `\\`, `'`, `\'`, `"`, `\"`, "@", `\@`)
+	androidEscape  = regexp.MustCompile(`\\(?:u[\da-fA-F]{4}|[\\'"@?])`)
+	// androidSpecial matches what does not read as it is written. XML's entities are read before Android's escapes.
+	androidSpecial = regexp.MustCompile(`(?s)\\u[\da-fA-F]{4}|\\?` + entity + `;|\\.?|"|\s{2,}|[\t\r\n]`)
+)
+
+func escapeAndroid(prose string) string {
+	prose = androidEscaper.Replace(prose)
+	if rest := strings.TrimLeftFunc(prose, unicode.IsSpace); strings.HasPrefix(rest, "?") && strings.ContainsFunc(rest, unicode.IsLetter) {
+		return strings.Replace(prose, "?", `\?`, 1) // It would start a reference to a theme's attribute.
+	}
+	return prose
+}
+
+func unescapeAndroid(written string) string {
+	return androidEscape.ReplaceAllStringFunc(written, readAndroidEscape)
+}
+
+// readAndroidEscape returns what a backslash and the characters after it stand for.
+func readAndroidEscape(escape string) string {
+	code, err := strconv.ParseUint(strings.TrimPrefix(escape, `\u`), 16, 16)
+	switch {
+	case err == nil:
+		return string(rune(code))
+	case escape == `\n`, escape == `\t`:
+		return "\n"
+	}
+	return escape[len(`\`):]
+}
+
+func addAndroidProse(b *builder, s text.Span, inCDATA bool) {
+	end := s.Start
+	for found := range s.Matches(b.doc.source, androidSpecial) {
+		b.literal(span(end, found.Start))
+		end = found.End
+		read := found.Of(b.doc.source)
+		if !inCDATA {
+			read = html.UnescapeString(read)
+		}
+		isEscape := read[0] == '\\'
+		if isEscape {
+			read = readAndroidEscape(read)
+		}
+		switch {
+		case isEscape && strings.ContainsAny(read, text.LineBreaks):
+			b.flush()
+		case read == "", read == `"` && !isEscape: // Bare quotes are not shown. They keep the spaces between them.
+			b.add(found, decorationTag)
+		case strings.Trim(read, " \t\r\n") == "":
+			b.addBreak(found, softBreak)
+		case len([]rune(read)) > 1:
+			b.add(found, wordTag)
+		default:
+			b.add(found, read)
+		}
+	}
+	b.literal(span(end, s.End))
+}
+
+func estimateAndroid(e *estimate, source string) {
+	estimateXMLCatalog(e, source, map[string]int{"string": 1, "item": 1, "plurals": plural.MaxForms})
+}

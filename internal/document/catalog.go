@@ -1,0 +1,84 @@
+package document
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/language"
+
+	"github.com/tarry/tarry/internal/text"
+)
+
+// parseLocale reads a BCP 47 tag, or a locale of POSIX such as pt_BR.UTF-8 or sr@latin.
+func parseLocale(locale string) (language.Tag, error) {
+	locale = strings.Replace(locale, "@latin", "-Latn", 1)
+	if n := strings.IndexAny(locale, ".@"); n >= 0 {
+		locale = locale[:n]
+	}
+	return language.All.Parse(locale)
+}
+
+// isSameWrittenLanguage reports whether two locales differ in no more than their regions.
+func isSameWrittenLanguage(a, b string) bool {
+	var bases [2]language.Base
+	var scripts [2]language.Script
+	for i, locale := range []string{a, b} {
+		tag, err := parseLocale(locale)
+		if err != nil {
+			return false
+		}
+		bases[i], _ = tag.Base()
+		scripts[i], _ = tag.Script()
+	}
+	return bases[0] == bases[1] && scripts[0] == scripts[1]
+}
+
+// catalogLanguage returns the language mark for a catalog that has the given one.
+// A catalog for de_AT that is filled in with "de" is still for de_AT.
+func (b *builder) catalogLanguage(marked string) string {
+	target := b.options.Target
+	if target == "" || !strings.Contains(target, "-") && isSameWrittenLanguage(marked, target) {
+		return marked
+	}
+	return target
+}
+
+// checkCatalogLanguage is for a catalog that has a translation at a position. It fails if
+// the catalog is marked as being for a third language, since the result would mix two.
+func (b *builder) checkCatalogLanguage(marked, source string, position int) error {
+	_, err := parseLocale(marked)
+	if err != nil || b.options.Target == "" || isSameWrittenLanguage(marked, b.options.Target) || isSameWrittenLanguage(marked, source) {
+		return nil //nolint:nilerr // A template has a mark such as LANGUAGE, which names none.
+	}
+	return fmt.Errorf("line %d: the file already has translations into %s, so it cannot be filled in with %s; give the untranslated file instead",
+		lineAt(b.doc.source, position), marked, b.options.Target)
+}
+
+// firstLineEnd returns the line end that a file uses.
+func firstLineEnd(source string) string {
+	if end := text.LineEnd(source, text.LineAt(source, 0)).Of(source); end != "" {
+		return end
+	}
+	return "\n"
+}
+
+// withoutControls replaces line breaks and the characters that XML forbids with spaces.
+func withoutControls(prose string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || r == '\uFFFE' || r == '\uFFFF' {
+			return ' '
+		}
+		return r
+	}, prose)
+}
+
+// catalogText adds some text of a message, and a copy of it in the rewritten source.
+func (e *estimate) catalogText(s string) {
+	e.kept += 4 * len(s)
+	e.block += strings.Count(s, "%")*2*pieceBytes + strings.Count(s, "{")*2*pieceBytes + strings.Count(s, "''")*2*pieceBytes
+	for part := range strings.SplitSeq(s, `\`) { // An escape may end a line.
+		e.lines(part)
+		e.lineEnd()
+	}
+}

@@ -1,0 +1,110 @@
+package document
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// A catalogCase is a file and its translation by a model, which by default writes capitals.
+type catalogCase struct {
+	name, target, source, want string
+	model                      func(string) string
+	sentences                  []string // checked unless it is nil
+}
+
+// checkCatalogs tries each case with each kind of line end.
+func checkCatalogs(t *testing.T, format Format, cases []catalogCase) {
+	t.Helper()
+	for _, c := range cases {
+		if c.model == nil {
+			c.model = uppercase
+		}
+		for _, end := range []string{"\n", "\r\n"} {
+			source, want := strings.ReplaceAll(c.source, "\n", end), strings.ReplaceAll(c.want, "\n", end)
+			got, sentences := translated(t, source, Options{Format: format, File: true, Source: "en", Target: c.target}, c.model)
+			if got != want {
+				t.Errorf("%s, with %q: got\n%s\nwant\n%s\nfrom %q", c.name, end, got, want, sentences)
+				break
+			}
+			if c.sentences != nil && !slices.Equal(sentences, c.sentences) {
+				t.Errorf("%s: the sentences are %q, want %q", c.name, sentences, c.sentences)
+			}
+		}
+	}
+}
+
+// checkCatalogErrors takes sources and the start of their errors.
+func checkCatalogErrors(t *testing.T, format Format, cases map[string]string) {
+	t.Helper()
+	for source, want := range cases {
+		_, err := Parse(source, Options{Format: format, File: true, Source: "en", Target: "de"})
+		if err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", source, err, want)
+		}
+	}
+}
+
+func answering(translation string) func(string) string {
+	return func(string) string { return translation }
+}
+
+// russian is a model that knows the forms of one noun.
+func russian(sentence string) string {
+	return regexp.MustCompile(`(\d+|One) files?`).ReplaceAllStringFunc(sentence, func(phrase string) string {
+		return map[string]string{"1 file": "1 файл", "21 files": "21 файл", "2 files": "2 файла", "5 files": "5 файлов"}[phrase]
+	})
+}
+
+func TestAModelsAnswerCannotBreakACatalog(t *testing.T) {
+	const answer = "@a \"b\" 'c' \\ <d> & ]]> 5% {e}\x01f\n?g"
+	for format, source := range map[Format]string{
+		Gettext: "#, c-format\nmsgid \"Hi %s\"\nmsgstr \"\"\n",
+		XLIFF:   `<xliff version="1.2"><trans-unit><source>Hi <![CDATA[there]]></source></trans-unit></xliff>`,
+		Android: `<resources><string>Hi %s</string><string><![CDATA[there]]></string></resources>`,
+	} {
+		options := Options{Format: format, File: true, Target: "de"}
+		got, _ := translated(t, source, options, answering(answer))
+		if _, err := Parse(got, options); err != nil {
+			t.Errorf("%s: %q: %v", format, got, err)
+		}
+		doc, _ := Parse(source, options)
+		for _, s := range doc.sentences {
+			if read := s.layout.unescape(s.layout.escape("", answer, "")); read != withoutControls(answer) {
+				t.Errorf("%s: escaped and unescaped, the answer is %q", format, read)
+			}
+		}
+	}
+}
+
+func TestWhichVariableIsTheCount(t *testing.T) {
+	for _, c := range []struct{ singular, other, want string }{
+		{"%d of %d file", "%d of %d files", "{1} of 2 files"},
+		{"Use %(most)d letter, not %(has)d letters", "Use %(most)d letters, not %(has)d letters", "Use 2 letters, not {1} letters"},
+		{"%(count)s %(name)s was changed", "%(count)s %(name)s were changed", "2 {1} were changed"},
+		{"%s file", "%s files", "2 files"},
+		{"%s has a file", "%s has files", "{1} has files"},
+		{"%d file in 2 days", "%d files in 2 days", "{1} files in 2 days"},
+		{"{{ count }} file", "{{ count }} files", "2 files"},
+	} {
+		source := "msgid \"" + c.singular + "\"\nmsgid_plural \"" + c.other + "\"\nmsgstr[0] \"\"\n"
+		if _, sentences := translated(t, source, Options{Format: Gettext, Target: "de"}, uppercase); sentences[1] != c.want {
+			t.Errorf("%q: got %q, want %q", c.other, sentences[1], c.want)
+		}
+	}
+}
+
+func TestTheCountTakesTheSamplesPlace(t *testing.T) {
+	for answer, want := range map[string]string{
+		"In {1}: 2 Dateien.":       "In %(dir)s: %(n)d Dateien.",
+		"12 or 2.5 or ٢ in {1}":    "12 or 2.5 or %(n)d in %(dir)s",
+		"Zwei Dateien liegen {1}.": "Zwei Dateien liegen %(dir)s (%(n)d).",
+	} {
+		const source = "msgid \"a\"\nmsgid_plural \"%(n)d files in %(dir)s.\"\nmsgstr[0] \"b\"\n"
+		got, _ := translated(t, source, Options{Format: Gettext}, answering(answer))
+		if want = source + "msgstr[1] \"" + want + "\"\n"; got != "#, fuzzy\n"+want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -1,0 +1,164 @@
+package document
+
+import (
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"html"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tarry/tarry/internal/text"
+)
+
+// An xmlNode is an element of a catalog, and its place in the source.
+type xmlNode struct {
+	text.Span
+	element  xml.StartElement
+	content  text.Span // between its tags; for <a/>, the empty span at its end
+	children []*xmlNode
+}
+
+// parseXMLTree returns the root element of a source, which must have the given name.
+func parseXMLTree(source, rootName string) (*xmlNode, error) {
+	top := &xmlNode{}
+	open := []*xmlNode{top}
+	for t, err := range xmlTokens(source, span(0, len(source))) {
+		if err != nil {
+			return nil, err
+		}
+		current := open[len(open)-1]
+		switch token := t.Token.(type) {
+		case xml.StartElement:
+			child := &xmlNode{Span: t.Span, element: token, content: span(t.End, t.End)}
+			current.children = append(current.children, child)
+			open = append(open, child)
+		case xml.EndElement:
+			current.content.End, current.End = t.Start, t.End
+			open = open[:len(open)-1]
+		}
+	}
+	if len(top.children) == 0 {
+		return nil, errors.New("line 1: it has no XML element, and <" + rootName + "> was expected")
+	}
+	if last := top.children[len(top.children)-1]; len(top.children) > 1 || last.name() != rootName {
+		return nil, fmt.Errorf("line %d: the root must be one <%s> element", lineAt(source, last.Start), rootName)
+	}
+	return top.children[0], nil
+}
+
+// attributeOf returns the value of an attribute, whatever its namespace.
+func attributeOf(element xml.StartElement, name string) string {
+	for _, a := range element.Attr {
+		if a.Name.Local == name && a.Name.Space != "xmlns" {
+			return a.Value
+		}
+	}
+	return ""
+}
+
+func (n *xmlNode) name() string { return n.element.Name.Local }
+
+func (n *xmlNode) get(attribute string) string { return attributeOf(n.element, attribute) }
+
+// child returns the first child of a name in the element's own namespace, or nil.
+func (n *xmlNode) child(name string) *xmlNode {
+	i := slices.IndexFunc(n.children, func(c *xmlNode) bool { return c.element.Name == xml.Name{Space: n.element.Name.Space, Local: name} })
+	if i < 0 {
+		return nil
+	}
+	return n.children[i]
+}
+
+func (n *xmlNode) startTag() text.Span { return span(n.Start, n.content.Start) }
+
+// indentation returns the white space before the element, from the last line end on.
+func (n *xmlNode) indentation(source string) string {
+	before := strings.TrimRight(source[:n.Start], " \t")
+	return source[len(strings.TrimSuffix(strings.TrimSuffix(before, "\n"), "\r")):n.Start]
+}
+
+// withAttributes returns the edit that sets attributes of the element. See [setAttributes].
+func (n *xmlNode) withAttributes(source string, namesAndValues ...string) edit {
+	return edit{n.startTag(), setAttributes(n.startTag().Of(source), namesAndValues...)}
+}
+
+var writtenAttribute = regexp.MustCompile(`\s[^\s=]+\s*=\s*(?:"[^"]*"|'[^']*')`)
+
+// setAttributes returns a start tag in which attributes have new values. It adds those that the tag lacks.
+func setAttributes(tag string, namesAndValues ...string) string {
+	for pair := range slices.Chunk(namesAndValues, 2) {
+		name, value := pair[0], html.EscapeString(pair[1])
+		end := len(strings.TrimRight(tag, "/> \t\r\n"))
+		place, written := span(end, end), " "+name+`="`+value+`"`
+		for found := range span(0, len(tag)).Matches(tag, writtenAttribute) {
+			if foundName, _, _ := strings.Cut(found.Of(tag), "="); strings.TrimSpace(foundName) == name {
+				place, written = span(found.Start+strings.IndexAny(found.Of(tag), `"'`)+1, found.End-1), value
+			}
+		}
+		tag = tag[:place.Start] + written + tag[place.End:]
+	}
+	return tag
+}
+
+// declareUTF8InXML returns the edit, if one is needed, that corrects a file's XML declaration.
+func declareUTF8InXML(b *builder) []edit {
+	m := xmlDeclaration.FindStringSubmatchIndex(b.doc.source)
+	if m == nil || !b.options.File || strings.EqualFold(b.doc.source[m[2]:m[3]], "utf-8") {
+		return nil
+	}
+	return []edit{{span(m[2], m[3]), "UTF-8"}}
+}
+
+const cdataStart, cdataEnd = "<![CDATA[", "]]>"
+
+var (
+	xmlProseEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+	// CDATA cannot hold its own end, so a second section takes over in the middle of that.
+	cdataEscaper   = strings.NewReplacer(cdataEnd, "]]"+cdataEnd+cdataStart+">")
+	cdataUnescaper = strings.NewReplacer(cdataEnd+cdataStart, "")
+)
+
+func escapeXMLProse(_, prose, _ string) string {
+	return xmlProseEscaper.Replace(withoutControls(prose))
+}
+func escapeCDATA(_, prose, _ string) string { return cdataEscaper.Replace(withoutControls(prose)) }
+func unescapeCDATA(written string) string   { return cdataUnescaper.Replace(written) }
+
+// estimateXMLCatalog adds a catalog's tree and its messages. copies says how many messages are made
+// from the content of an element with a given name. What is inside such an element is only its markup.
+func estimateXMLCatalog(e *estimate, source string, copies map[string]int) {
+	const (
+		nodeBytes      = 160
+		attributeBytes = 128
+		messageBytes   = 2*editBytes + 256 // with its tags and its escapes
+		decoderBytes   = 8 << 10
+	)
+	e.kept += decoderBytes + 4*len(source) // The decoder's buffer, the tree and the rewritten source each may have all of it.
+	depth, start, n := 0, 0, 0             // the depth in a message, where its content starts, and its copies
+	for t, err := range xmlTokens(source, span(0, len(source))) {
+		if err != nil {
+			return
+		}
+		switch token := t.Token.(type) {
+		case xml.StartElement:
+			e.kept += nodeBytes + len(token.Attr)*attributeBytes
+			if depth == 0 {
+				start, n = t.End, copies[token.Name.Local]
+			}
+			if n > 0 {
+				depth++
+			}
+		case xml.EndElement:
+			if depth == 1 {
+				var message estimate
+				message.catalogText(source[start:t.Start])
+				elements := strings.Count(source[start:t.Start], "<") // Any may end a sentence.
+				e.kept += n * (messageBytes + message.kept + elements*sentenceBytes)
+				e.largestBlock = max(e.largestBlock, message.block+elements*2*pieceBytes)
+			}
+			depth = max(depth-1, 0)
+		}
+	}
+}
