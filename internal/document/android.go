@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"encoding/xml"
 	"html"
 	"regexp"
@@ -38,7 +39,10 @@ func readAndroid(b *builder) error {
 		return err
 	}
 	forms := plural.Cardinal(b.options.Target)
-	edits := retargetAndroid(b, root, forms)
+	edits, err := retargetAndroid(b, root, forms)
+	if err != nil {
+		return err
+	}
 	if len(edits) > 0 {
 		b.rewrite(edits)
 		root, err = parseXMLTree(b.doc.source, "resources")
@@ -58,18 +62,25 @@ func readAndroid(b *builder) error {
 }
 
 // retargetAndroid returns the edits that give a file the target's language mark and plural forms.
-func retargetAndroid(b *builder, root *xmlNode, forms []plural.Form) []edit {
+func retargetAndroid(b *builder, root *xmlNode, forms []plural.Form) ([]edit, error) {
 	source, edits := b.doc.source, declareUTF8InXML(b)
 	if b.options.Target != "" && strings.Contains(root.startTag().Of(source), "tools:locale") {
 		edits = append(edits, root.withAttributes(source, "tools:locale", b.options.Target))
 	}
+	growth := newPluralsLimit(source)
 	for _, resource := range root.children {
 		items := androidStrings(root, resource)
-		if resource.name() == "plurals" && len(items) > 0 && len(items) == len(resource.children) && forms != nil {
-			edits = append(edits, retargetQuantities(source, items, forms)...)
+		if resource.name() != "plurals" || len(items) == 0 || len(items) < len(resource.children) || forms == nil {
+			continue
+		}
+		for _, e := range retargetQuantities(source, items, forms) {
+			if err := growth.add(e.text, e.Start); err != nil {
+				return nil, err
+			}
+			edits = append(edits, e)
 		}
 	}
-	return edits
+	return edits, nil
 }
 
 // androidStrings returns the elements of a resource that hold strings to translate.
@@ -104,7 +115,8 @@ func addAndroidString(b *builder, resource, n *xmlNode, forms []plural.Form) err
 	if resource.name() == "plurals" {
 		showQuantity(m, resource.children, n.get("quantity"), forms)
 	}
-	return m.addXML(&androidDialect)
+	m.addXML(&androidDialect)
+	return cmp.Or(m.finish(), b.err)
 }
 
 var androidDialect = xmlDialect{
@@ -164,8 +176,8 @@ func readAndroidEscape(escape string) string {
 	return escape[len(`\`):]
 }
 
-func addAndroidProse(b *builder, s text.Span, inCDATA bool) {
-	end := s.Start
+func addAndroidProse(m *catalogMessage, s text.Span, inCDATA bool) {
+	b, end := m.b, s.Start
 	for found := range s.Matches(b.doc.source, androidSpecial) {
 		b.literal(span(end, found.Start))
 		end = found.End
@@ -179,11 +191,11 @@ func addAndroidProse(b *builder, s text.Span, inCDATA bool) {
 		}
 		switch {
 		case isEscape && strings.ContainsAny(read, text.LineBreaks):
-			b.flush()
+			m.endSentence(found)
 		case read == "", read == `"` && !isEscape: // Bare quotes are not shown. They keep the spaces between them.
 			b.add(found, decorationTag)
 		case strings.Trim(read, " \t\r\n") == "":
-			b.addBreak(found, softBreak)
+			m.addBreak(found, softBreak)
 		case len([]rune(read)) > 1:
 			b.add(found, wordTag)
 		default:

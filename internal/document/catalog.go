@@ -73,9 +73,43 @@ func withoutControls(prose string) string {
 	}, prose)
 }
 
+// A growthLimit bounds the memory that a catalog's added plural forms and branches take.
+type growthLimit struct {
+	source string
+	most   int
+	added  estimate
+}
+
+// newPluralsLimit leaves room for six forms of every message, unless its sentences are a few letters each.
+func newPluralsLimit(source string) growthLimit {
+	return growthLimit{source: source, most: 512<<10 + 200*len(source)}
+}
+
+// add counts a copy of the message at a position of the source.
+func (g *growthLimit) add(message string, position int) error {
+	g.added.catalogText(message)
+	g.added.kept += editBytes
+	g.added.endBlock()
+	if g.added.total() > g.most {
+		return fmt.Errorf("line %d: %w: plural forms and branches would make the file too much larger", lineAt(g.source, position), ErrTooComplex)
+	}
+	return nil
+}
+
+// catalogSource adds the copies of a catalog, and what its ICU messages may grow by.
+func (e *estimate) catalogSource(source string) {
+	e.kept += 4 * len(source) // The parser, the edits and the rewritten source each may have all of it.
+	if strings.Contains(source, "{") {
+		e.kept += growthBytes(source)
+	}
+}
+
 // catalogText adds some text of a message, and a copy of it in the rewritten source.
 func (e *estimate) catalogText(s string) {
 	e.kept += 4 * len(s)
+	if hasSelector(s) {
+		e.messages(s)
+	}
 	e.block += strings.Count(s, "%")*2*pieceBytes + strings.Count(s, "{")*2*pieceBytes + strings.Count(s, "''")*2*pieceBytes
 	for part := range strings.SplitSeq(s, `\`) { // An escape may end a line.
 		e.lines(part)

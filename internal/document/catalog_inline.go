@@ -27,7 +27,7 @@ type xmlDialect struct {
 	endsFixed func(start, element xml.StartElement) bool
 	// setEscapes and addProse are for text that is inside CDATA, or outside it.
 	setEscapes func(m *catalogMessage, inCDATA bool)
-	addProse   func(b *builder, s text.Span, inCDATA bool)
+	addProse   func(m *catalogMessage, s text.Span, inCDATA bool)
 }
 
 // An inlineReader adds the text and the inline elements of a message.
@@ -48,18 +48,13 @@ type inlineElement struct {
 	start int
 }
 
-// addXML adds the whole of a message, which is well-formed, and finishes it.
-func (m *catalogMessage) addXML(dialect *xmlDialect) error {
+// addXML adds the whole of a message, which must be well-formed.
+func (m *catalogMessage) addXML(dialect *xmlDialect) {
 	r := inlineReader{catalogMessage: m, dialect: dialect}
 	dialect.setEscapes(m, false)
-	for t, err := range xmlTokens(m.b.doc.source, m.Span) {
-		if err != nil {
-			return err
-		}
+	for t := range xmlTokens(m.b.doc.source, m.Span) {
 		r.token(t)
 	}
-	m.finish()
-	return nil
 }
 
 func (r *inlineReader) token(t xmlToken) {
@@ -94,7 +89,7 @@ func (r *inlineReader) start(tag text.Span, element xml.StartElement) {
 		e.id = r.lastID
 		r.b.add(tag, openTag(e.id))
 	case e.role == endsProse:
-		r.b.flush()
+		r.endSentence(tag)
 	default:
 		r.hidden = 1
 	}
@@ -113,8 +108,10 @@ func (r *inlineReader) end(tag text.Span) {
 	switch {
 	case e.role == wrapsProse:
 		r.b.add(tag, closeTag(e.id))
-	case e.role == endsProse, e.role == breaksLine:
-		r.b.flush()
+	case e.role == endsProse:
+		r.endSentence(tag)
+	case e.role == breaksLine:
+		r.endSentence(whole)
 	case e.role == actsAsWord:
 		r.addWord(whole)
 	case e.role == opensPair:
@@ -131,7 +128,7 @@ func (r *inlineReader) end(tag text.Span) {
 
 func (r *inlineReader) text(s text.Span) {
 	inCDATA := strings.HasPrefix(s.Of(r.b.doc.source), cdataStart)
-	addProse := func(prose text.Span) { r.dialect.addProse(r.b, prose, inCDATA) }
+	addProse := func(prose text.Span) { r.dialect.addProse(r.catalogMessage, prose, inCDATA) }
 	switch {
 	case r.hidden > 0:
 	case r.fixed != nil:

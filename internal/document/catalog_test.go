@@ -1,6 +1,7 @@
 package document
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -74,6 +75,26 @@ func TestAModelsAnswerCannotBreakACatalog(t *testing.T) {
 			if read := s.layout.unescape(s.layout.escape("", answer, "")); read != withoutControls(answer) {
 				t.Errorf("%s: escaped and unescaped, the answer is %q", format, read)
 			}
+		}
+	}
+}
+
+// The shapes are parsed with no target, so they get no plural forms.
+func TestParseBytesBoundsACatalogWithSixForms(t *testing.T) {
+	for _, s := range []shape{
+		{"plurals", Gettext, `⟦msgid "%d file" msgid_plural "%d files" msgstr[0] "" ⟧`, ""},
+		{"plurals", Android, `<resources>⟦<plurals><item quantity="other">%d files</item></plurals>⟧</resources>`, ""},
+		{"ICU", XLIFF, `<xliff version="2.0">⟦<segment><source>{n, plural, other {a}}</source></segment>⟧</xliff>`, ""},
+		{"short sentences", Gettext, `msgid "a" msgid_plural "⟦A! ⟧" msgstr[0] ""`, "too much larger"},
+		{"short sentences", Android, `<resources><plurals><item>⟦A! ⟧</item></plurals></resources>`, "too much larger"},
+	} {
+		source := s.source(8 << 10)
+		doc, err := Parse(source, Options{Format: s.format, Target: "ar"})
+		switch {
+		case s.refusal != "" && (!errors.Is(err, ErrTooComplex) || !strings.Contains(err.Error(), s.refusal)), s.refusal == "" && err != nil:
+			t.Errorf("%v: got %v, want %q", s, err, s.refusal)
+		case err == nil && doc.Bytes() > s.format.ParseBytes(source):
+			t.Errorf("%v: the document has %d bytes, and the bound is %d", s, doc.Bytes(), s.format.ParseBytes(source))
 		}
 	}
 }

@@ -135,8 +135,9 @@ func estimateXMLCatalog(e *estimate, source string, copies map[string]int) {
 		messageBytes   = 2*editBytes + 256 // with its tags and its escapes
 		decoderBytes   = 8 << 10
 	)
-	e.kept += decoderBytes + 4*len(source) // The decoder's buffer, the tree and the rewritten source each may have all of it.
-	depth, start, n := 0, 0, 0             // the depth in a message, where its content starts, and its copies
+	e.catalogSource(source)
+	e.kept += decoderBytes
+	depth, start, n := 0, 0, 0 // the depth in a message, where its content starts, and its copies
 	for t, err := range xmlTokens(source, span(0, len(source))) {
 		if err != nil {
 			return

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,13 +27,15 @@ type poReader struct {
 	forms   []plural.Form
 	edits   []edit
 	copies  []poCopy
+	growth  growthLimit
+	icu     *icuExpander
 }
 
 // A poCopy is a message that an edit writes in the place of its translation.
 type poCopy struct {
-	edit   int // an index of the edits
-	prefix int // the bytes of the edit before the first quote
-	syntax *variableSyntax
+	edit   int             // an index of the edits
+	prefix int             // the bytes of the edit before the first quote
+	syntax *variableSyntax // nil for an ICU message
 	// sample and counterpart are set for a plural form. See [catalogMessage.showCount].
 	sample, counterpart string
 }
@@ -54,41 +57,47 @@ func readGettext(b *builder) error {
 		return err
 	}
 
-	r := poReader{lineEnd: lineEnd, forms: forms}
+	r := poReader{lineEnd: lineEnd, forms: forms, growth: newPluralsLimit(b.doc.source), icu: newICUExpander(b, escapePO, unescapePO)}
 	for _, entry := range entries {
 		// The header is nearly always first, but need not be.
 		if len(headerEdits) > 0 && headerEdits[0].Start <= entry.translations[0].End {
 			r.edits, headerEdits = append(r.edits, headerEdits...), nil
 		}
-		if entry.id.value != "" {
-			r.fill(entry)
+		if err := r.fill(entry); err != nil {
+			return err
 		}
 	}
 	spans := b.rewrite(r.edits)
 	for _, c := range r.copies {
-		addPOCopy(b, c, spans[c.edit])
+		if err := cmp.Or(r.addCopy(b, c, spans[c.edit]), b.err); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
 // fill copies an entry's message into each translation that it lacks.
-func (r *poReader) fill(e *poEntry) {
+func (r *poReader) fill(e *poEntry) error {
 	wanted := 1
 	if e.isPlural() {
 		wanted = len(r.forms)
 	}
 	has := e.translations
-	if len(has) == wanted && !slices.ContainsFunc(has, func(f poField) bool { return f.value == "" }) {
-		return
+	if e.id.value == "" || len(has) == wanted && !slices.ContainsFunc(has, func(f poField) bool { return f.value == "" }) {
+		return nil
 	}
 	r.markFuzzy(e)
 	syntax, end := poVariables(e), has[len(has)-1].End
 	for i := range wanted {
+		var err error
 		switch {
 		case i >= len(has):
-			r.copyMessage(e, syntax, i, span(end, end), r.lineEnd+pluralKeyword(i))
+			err = r.copyMessage(e, syntax, i, span(end, end), r.lineEnd+pluralKeyword(i))
 		case has[i].value == "":
-			r.copyMessage(e, syntax, i, has[i].Span, has[i].keyword)
+			err = r.copyMessage(e, syntax, i, has[i].Span, has[i].keyword)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	// Empty forms that the target does not have are dropped.
@@ -99,6 +108,7 @@ func (r *poReader) fill(e *poEntry) {
 	if kept < len(has) {
 		r.edits = append(r.edits, edit{Span: span(has[kept-1].End, end)})
 	}
+	return nil
 }
 
 func (r *poReader) markFuzzy(e *poEntry) {
@@ -112,19 +122,25 @@ func (r *poReader) markFuzzy(e *poEntry) {
 	}
 }
 
-func (r *poReader) copyMessage(e *poEntry, syntax *variableSyntax, form int, place text.Span, keyword string) {
+func (r *poReader) copyMessage(e *poEntry, syntax *variableSyntax, form int, place text.Span, keyword string) (err error) {
 	c := poCopy{edit: len(r.edits), prefix: len(keyword + " "), syntax: syntax}
 	message := e.id.value
-	if e.isPlural() {
+	switch {
+	case e.isPlural():
 		var isSingular bool
 		isSingular, c.sample = pluralSource(r.forms, form, e.id.value, e.plural.value, syntax)
 		c.counterpart = e.plural.value
 		if !isSingular {
 			message, c.counterpart = e.plural.value, e.id.value
 		}
+		err = r.growth.add(message, e.id.Start)
+	case hasSelector(message):
+		c.syntax = nil
+		message, err = r.icu.expand(message, e.id.Start, addPOMessage)
 	}
 	r.edits = append(r.edits, edit{place, keyword + " " + quotePO(message, r.lineEnd)})
 	r.copies = append(r.copies, c)
+	return err
 }
 
 // poVariables returns the syntax that an entry's flags name, or else a guess.
@@ -163,33 +179,38 @@ func unescapePO(written string) string {
 
 var poWrap = regexp.MustCompile(`"[\r\n]+"`)
 
-// addPOCopy adds the prose of a copy, given where its edit is.
-func addPOCopy(b *builder, c poCopy, written text.Span) {
+// addCopy adds the prose of a copy, given where its edit is.
+func (r *poReader) addCopy(b *builder, c poCopy, written text.Span) error {
 	source := b.doc.source
 	inside := span(written.Start+c.prefix+len(`"`), written.End-len(`"`))
 	if strings.HasPrefix(inside.Of(source), `"`) { // The first of several strings is empty.
 		inside.Start += len(poWrap.FindString(inside.Of(source)))
 	}
 	m := b.startMessage(inside, c.syntax)
+	if c.syntax == nil {
+		m = b.startICUMessage(inside, r.icu.escapes)
+	}
 	m.setEscapes(escapePO, unescapePO)
 	if c.sample != "" {
 		m.showCount(c.sample, c.counterpart)
 	}
-	m.addText(inside, func(s text.Span) { addPOProse(b, s) })
-	m.finish()
+	addPOMessage(m)
+	return m.finish()
 }
 
-func addPOProse(b *builder, s text.Span) {
-	end := s.Start
+func addPOMessage(m *catalogMessage) { m.addText(m.Span, func(s text.Span) { addPOProse(m, s) }) }
+
+func addPOProse(m *catalogMessage, s text.Span) {
+	b, end := m.b, s.Start
 	for found := range s.Matches(b.doc.source, poSpecial) {
 		b.literal(span(end, found.Start))
 		switch sign := b.doc.source[found.Start+1]; sign {
 		case '\\', '"':
 			b.add(found, string(sign))
 		case 'n':
-			b.addBreak(found, hardBreak)
+			m.addBreak(found, hardBreak)
 		case 't', 'r':
-			b.flush()
+			m.endSentence(found)
 		default:
 			b.add(found, decorationTag)
 		}
@@ -202,17 +223,17 @@ func estimateGettext(e *estimate, source string) {
 	const (
 		entryBytes  = 400 // an entry, and the edit of its flags
 		copyOfBytes = 600 // a copy's edit, keyword, span, line shifts and escapes
-		flagBytes   = 36
+		stringBytes = 36  // a flag, or one of a field's strings
 		fieldBytes  = 112
 		headerBytes = 16 << 10 // with the plural forms
 	)
-	e.kept += headerBytes + 4*len(source) // The entries have a copy, and the rewritten source grows as a slice does.
-	e.block += strings.Count(source, `"`) * 18
+	e.catalogSource(source)
+	e.kept += headerBytes + strings.Count(source, `"`)/2*stringBytes
 	for entry, err := range poEntries(source) {
 		if err != nil {
 			return
 		}
-		e.kept += entryBytes + len(entry.flags)*flagBytes + len(entry.translations)*fieldBytes
+		e.kept += entryBytes + len(entry.flags)*stringBytes + len(entry.translations)*fieldBytes
 		messages := []string{entry.id.value}
 		if entry.isPlural() {
 			messages = append(messages, slices.Repeat([]string{entry.plural.value}, plural.MaxForms)...)

@@ -68,6 +68,13 @@ msgstr "BYE"
 #, fuzzy
 msgid "Again"
 msgstr "AGAIN"`},
+		{
+			name: "ICU", target: "de", source: de + `msgid "I saw {n, plural, one {a cat} other {# \"cats\"}}.\nBye"` + "\nmsgstr \"\"",
+			want: de + "#, fuzzy\n" + `msgid "I saw {n, plural, one {a cat} other {# \"cats\"}}.\nBye"
+msgstr ""
+"{n, plural, one {I SAW A CAT.} other {I SAW # \"CATS\".}}\n"
+"BYE"`,
+		},
 		{name: "lines", target: "de", source: de + `msgid ""
 "\nSay \"hi\" to <a href=\"%(u"
 "rl)s\">the dog</a>.\n\n"

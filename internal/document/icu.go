@@ -73,18 +73,19 @@ func hasSelector(s string) bool { return strings.Contains(s, "{") && icuHeadAnyw
 
 // parseICU returns the parts of a message. If its apostrophes cannot be read as quotes, they are
 // read as text, as Flutter reads them by default.
-func parseICU(s string) ([]icuPart, error) {
-	parts, err := (&icuParser{s: s, hasQuotes: true}).parts(nil, 0)
+func parseICU(s string, mayLackOther bool) ([]icuPart, error) {
+	parts, err := (&icuParser{s: s, hasQuotes: true, mayLackOther: mayLackOther}).parts(nil, 0)
 	if err != nil {
-		return (&icuParser{s: s}).parts(nil, 0)
+		return (&icuParser{s: s, mayLackOther: mayLackOther}).parts(nil, 0)
 	}
 	return parts, nil
 }
 
 type icuParser struct {
-	s         string
-	at        int
-	hasQuotes bool
+	s            string
+	at           int
+	hasQuotes    bool
+	mayLackOther bool
 }
 
 // parts reads a branch of parent up to its closing brace, or the whole message if parent is nil.
@@ -173,7 +174,7 @@ func (p *icuParser) argument(depth int) (*icuSelector, error) {
 			if err := p.branch(s, before, depth); err != nil {
 				return nil, err
 			}
-		case s.branch("other") < 0:
+		case s.branch("other") < 0 && !p.mayLackOther:
 			return nil, fmt.Errorf("an ICU %s has no branch named other", s.kind)
 		default:
 			p.at++

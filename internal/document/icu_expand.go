@@ -136,6 +136,8 @@ func (w *icuWriter) canHoist(sentence []icuPart) bool {
 		switch {
 		case p.kind == icuPound && p.selector != nil && p.selector.hasOffset:
 			return false // No argument can replace this #.
+		case isSelect(p) && p.selector.branch("other") < 0:
+			return false // For a value that has no branch, the whole sentence would be lost.
 		case isSelect(p):
 			variants = min(variants*max(len(w.branches(p.selector)), 2), maxVariants+1)
 			selectors++
@@ -158,6 +160,9 @@ func (w *icuWriter) branches(s *icuSelector) []icuBranch {
 		forms = w.target.ordinal
 	}
 	other := s.branch("other")
+	if other < 0 {
+		return s.branches
+	}
 	branches := slices.Clone(s.branches)
 	var added []icuBranch
 	for _, form := range forms {

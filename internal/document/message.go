@@ -20,6 +20,8 @@ type message struct {
 	flat    string
 	pieces  []piece
 	escapes *messageEscapes
+
+	mayLackOther bool // A selector needs no branch named other.
 }
 
 // In a message, a paragraphBreak ends a sentence without fail.
@@ -66,7 +68,7 @@ func (m *message) written(s text.Span) string { return m.inSource(s).Of(m.source
 func (m *message) escaped(s string) string { return m.escapes.file("}", s, "{") }
 
 func (m *message) parse() ([]icuPart, error) {
-	parts, err := parseICU(m.flat)
+	parts, err := parseICU(m.flat, m.mayLackOther)
 	if err != nil {
 		return nil, m.withLine(err)
 	}

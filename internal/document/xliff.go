@@ -2,7 +2,6 @@ package document
 
 import (
 	"cmp"
-	"encoding/xml"
 	"fmt"
 	"html"
 	"regexp"
@@ -26,6 +25,7 @@ type xliffReader struct {
 	source string
 	edits  []edit
 	copies []xliffCopy
+	icu    *icuExpander
 
 	// These are the marks of the current file. The last is what its target's mark becomes.
 	sourceLanguage, markedLanguage, language string
@@ -33,9 +33,10 @@ type xliffReader struct {
 
 // An xliffCopy is a source that an edit writes as a target.
 type xliffCopy struct {
-	edit       int       // an index of the edits
-	content    text.Span // in the edit's text
-	keepsLines bool
+	edit    int       // an index of the edits
+	content text.Span // in the edit's text
+	dialect *xmlDialect
+	isICU   bool
 }
 
 // An xliffScope is what an element inherits from those around it.
@@ -56,7 +57,7 @@ func readXLIFF(b *builder) error {
 	if err != nil {
 		return err
 	}
-	r := &xliffReader{b: b, source: b.doc.source, edits: declareUTF8InXML(b)}
+	r := &xliffReader{b: b, source: b.doc.source, edits: declareUTF8InXML(b), icu: newICUExpander(b, escapeXMLProse, html.UnescapeString)}
 	if strings.HasPrefix(root.get("version"), "2") {
 		r.markLanguage(root, "srcLang", "trgLang")
 	} else if !strings.HasPrefix(root.get("version"), "1") {
@@ -68,12 +69,12 @@ func readXLIFF(b *builder) error {
 	spans := b.rewrite(r.edits)
 	for _, c := range r.copies {
 		content := span(spans[c.edit].Start+c.content.Start, spans[c.edit].Start+c.content.End)
-		dialect := &xliffDialect
-		if c.keepsLines {
-			dialect = &xliffDialectWithLines
+		m := b.startMessage(content, guessVariables(content.Of(b.doc.source), &fixedPrintfVariables))
+		if c.isICU {
+			m = b.startICUMessage(content, r.icu.escapes)
 		}
-		err := b.startMessage(content, guessVariables(content.Of(b.doc.source), &fixedPrintfVariables)).addXML(dialect)
-		if err != nil {
+		m.addXML(c.dialect)
+		if err := cmp.Or(m.finish(), b.err); err != nil {
 			return err
 		}
 	}
@@ -129,9 +130,24 @@ func (r *xliffReader) fill(unit *xmlNode, scope xliffScope) error {
 		}
 	}
 	isApproved := unit.get("approved") == "yes" || state == "final" || state == "signed-off" || state == "reviewed"
-	if !scope.noTranslate && !isApproved && !r.isEmpty(source) {
-		r.writeTarget(unit, source, target, scope.within(source))
+	if scope.noTranslate || isApproved || r.isEmpty(source) {
+		return nil
 	}
+	c := xliffCopy{dialect: &xliffDialect, isICU: isICUInXML(content)}
+	if scope.within(source).keepsLines {
+		c.dialect = &xliffDialectWithLines
+	}
+	if c.isICU {
+		expanded, err := r.icu.expand(content, source.Start, func(m *catalogMessage) { m.addXML(c.dialect) })
+		if err != nil {
+			return err
+		}
+		content = expanded
+	}
+	if c.isICU && unit.name() == "segment" {
+		content = markRepeatedCodes(content)
+	}
+	r.writeTarget(unit, source, target, c, content)
 	return nil
 }
 
@@ -150,8 +166,8 @@ func (r *xliffReader) isEmpty(n *xmlNode) bool {
 
 var writtenName = regexp.MustCompile(`^<[^\s/>]+`)
 
-// writeTarget writes a copy of the source in the place of the target, which may be nil, with a state that asks for review.
-func (r *xliffReader) writeTarget(unit, source, target *xmlNode, scope xliffScope) {
+// writeTarget writes content in the place of the target, which may be nil, with a state that asks for review.
+func (r *xliffReader) writeTarget(unit, source, target *xmlNode, c xliffCopy, content string) {
 	var place text.Span
 	var indentation, tag string
 	if target == nil {
@@ -173,88 +189,10 @@ func (r *xliffReader) writeTarget(unit, source, target *xmlNode, scope xliffScop
 		tag = setAttributes(tag, "state", "needs-review-translation", "state-qualifier", "mt-suggestion")
 	}
 
-	before, content := indentation+tag, source.content.Of(r.source)
-	r.copies = append(r.copies, xliffCopy{edit: len(r.edits), content: span(len(before), len(before)+len(content)), keepsLines: scope.keepsLines})
+	before := indentation + tag
+	c.edit, c.content = len(r.edits), span(len(before), len(before)+len(content))
+	r.copies = append(r.copies, c)
 	r.edits = append(r.edits, edit{place, before + content + "</" + writtenName.FindString(tag)[len("<"):] + ">"})
-}
-
-var xliffDialect, xliffDialectWithLines = newXLIFFDialect(softBreak), newXLIFFDialect(hardBreak)
-
-// newXLIFFDialect returns the dialect in which a line end reads as lineBreak.
-func newXLIFFDialect(lineBreak string) xmlDialect {
-	return xmlDialect{
-		roleOf: xliffRole,
-		endsFixed: func(start, end xml.StartElement) bool {
-			return attributeOf(end, "startRef") == attributeOf(start, "id")
-		},
-		setEscapes: func(m *catalogMessage, inCDATA bool) {
-			if inCDATA {
-				m.setEscapes(escapeCDATA, unescapeCDATA)
-			} else {
-				m.setEscapes(escapeXMLProse, html.UnescapeString)
-			}
-		},
-		addProse: func(b *builder, s text.Span, inCDATA bool) { addXLIFFProse(b, s, inCDATA, lineBreak) },
-	}
-}
-
-var xliffSpecial = regexp.MustCompile(`[ \t]*(?:(?:\r\n?|\n|&#(?:1[03]|x0*[aAdD]);)[ \t]*)+|` + entity + `;`)
-
-var lineEndEntity = regexp.MustCompile(`&#(?:1[03]|x0*[aAdD]);`)
-
-func addXLIFFProse(b *builder, s text.Span, inCDATA bool, lineBreak string) {
-	end := s.Start
-	for found := range s.Matches(b.doc.source, xliffSpecial) {
-		b.literal(span(end, found.Start))
-		switch written := found.Of(b.doc.source); {
-		case lineEndEntity.MatchString(written), countLineEnds(written) > 1:
-			b.flush()
-		case written[0] != '&':
-			b.addBreak(found, lineBreak)
-		case inCDATA:
-			b.literal(found)
-		default:
-			b.addEntity(found)
-		}
-		end = found.End
-	}
-	b.literal(span(end, s.End))
-}
-
-// xliffRole covers the inline elements of both versions.
-func xliffRole(element xml.StartElement) inlineRole {
-	get := func(name string) string { return attributeOf(element, name) }
-	switch element.Name.Local {
-	case "g", "pc", "mrk":
-		switch {
-		case get("translate") == "no", get("mtype") == "protected":
-			return actsAsWord
-		case get("mtype") == "seg":
-			return endsProse
-		}
-		return wrapsProse
-	case "bpt", "bx", "sc":
-		return opensPair
-	case "ept", "ex", "ec":
-		return closesPair
-	case "sm":
-		if get("translate") == "no" {
-			return startsFixed
-		}
-		return decorates
-	case "it", "em", "cp":
-		return decorates
-	}
-	// Angular writes each tag of HTML as a placeholder with a name such as START_BOLD_TEXT.
-	switch name := cmp.Or(get("equiv"), get("id")); {
-	case strings.HasPrefix(name, "START_"):
-		return opensPair
-	case strings.HasPrefix(name, "CLOSE_"):
-		return closesPair
-	case get("ctype") == "lb", get("subType") == "xlf:lb", strings.HasPrefix(name, "LINE_BREAK"):
-		return breaksLine
-	}
-	return actsAsWord
 }
 
 func estimateXLIFF(e *estimate, source string) {

@@ -63,6 +63,25 @@ func TestXLIFFKeepsInlineCodes(t *testing.T) {
 	})
 }
 
+func TestXLIFFTranslatesEachBranchOfAnICUMessage(t *testing.T) {
+	const x = `<x id="INTERPOLATION" equiv-text="{{ n }}"/>`
+	code := func(attributes string) string { return `<ph id=` + attributes + ` equiv="INTERPOLATION"/>` }
+	segment := func(language, state, content string) string {
+		return `<xliff version="2.0"` + language + `><segment` + state + `><source>{n, plural, other {` + code(`"0"`) + ` cats}}</source>` + content + `</segment></xliff>`
+	}
+	checkCatalogs(t, XLIFF, []catalogCase{
+		xliffUnit("plural", "{VAR_PLURAL, plural, =0 {no cat} other {"+x+" cats &amp; dogs}}",
+			"{VAR_PLURAL, plural, =0 {NO CAT} one {"+x+" CATS &amp; DOGS} other {"+x+" CATS &amp; DOGS}}"),
+		xliffUnit("no other", "{VAR_SELECT, select,\n a {he}\n b {she}}", "{VAR_SELECT, select,\n a {HE}\n b {SHE}}", "he", "she"),
+		xliffUnit("a tag across branches", `See {n, select, a {<g id="1">he} other {she</g>}}`, `SEE {n, select, a {<g id="1">he} other {she</g>}}`),
+		{
+			name: "ids in XLIFF 2", target: "de", source: segment("", "", ""),
+			want: segment(` trgLang="de"`, ` state="translated" subState="tarry:needs-review"`,
+				"<target>{n, plural, one {"+code(`"0"`)+" CATS} other {"+`<ph id="0.1" equiv="INTERPOLATION" copyOf="0"/>`+" CATS}}</target>"),
+		},
+	})
+}
+
 func TestXLIFF2(t *testing.T) {
 	const (
 		root   = `<x:xliff xmlns:x="urn:oasis:names:tc:xliff:document:2.0" version="2.1" srcLang="en"`
@@ -83,7 +102,8 @@ func TestXLIFF2(t *testing.T) {
 
 func TestXLIFFErrors(t *testing.T) {
 	checkCatalogErrors(t, XLIFF, map[string]string{
-		"\n<html/>":                  "line 2: the root must be one <xliff> element",
+		"\n<html/>": "line 2: the root must be one <xliff> element",
+		xliff1("", "<trans-unit>\n<source>{n, plural, other {a}</source></trans-unit>"): "line 3: ",
 		`<xliff version="3"/>`:       "line 1: the version of XLIFF",
 		xliff1("", "<trans-unit/>"):  "line 2: <trans-unit> has no <source>",
 		xliff1("", "\n<trans-unit>"): "line 3: not well-formed XML",

@@ -1,0 +1,136 @@
+package document
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/xml"
+	"html"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tarry/tarry/internal/text"
+)
+
+var xliffDialect, xliffDialectWithLines = newXLIFFDialect(softBreak), newXLIFFDialect(hardBreak)
+
+// newXLIFFDialect returns the dialect in which a line end reads as lineBreak.
+func newXLIFFDialect(lineBreak string) xmlDialect {
+	return xmlDialect{
+		roleOf: xliffRole,
+		endsFixed: func(start, end xml.StartElement) bool {
+			return attributeOf(end, "startRef") == attributeOf(start, "id")
+		},
+		setEscapes: func(m *catalogMessage, inCDATA bool) {
+			if inCDATA {
+				m.setEscapes(escapeCDATA, unescapeCDATA)
+			} else {
+				m.setEscapes(escapeXMLProse, html.UnescapeString)
+			}
+		},
+		addProse: func(m *catalogMessage, s text.Span, inCDATA bool) { addXLIFFProse(m, s, inCDATA, lineBreak) },
+	}
+}
+
+var xliffSpecial = regexp.MustCompile(`[ \t]*(?:(?:\r\n?|\n|&#(?:1[03]|x0*[aAdD]);)[ \t]*)+|` + entity + `;`)
+
+var lineEndEntity = regexp.MustCompile(`&#(?:1[03]|x0*[aAdD]);`)
+
+func addXLIFFProse(m *catalogMessage, s text.Span, inCDATA bool, lineBreak string) {
+	b, end := m.b, s.Start
+	for found := range s.Matches(b.doc.source, xliffSpecial) {
+		b.literal(span(end, found.Start))
+		switch written := found.Of(b.doc.source); {
+		case lineEndEntity.MatchString(written), countLineEnds(written) > 1:
+			m.endSentence(found)
+		case written[0] != '&':
+			m.addBreak(found, lineBreak)
+		case inCDATA:
+			b.literal(found)
+		default:
+			b.addEntity(found)
+		}
+		end = found.End
+	}
+	b.literal(span(end, s.End))
+}
+
+// xliffRole covers the inline elements of both versions.
+func xliffRole(element xml.StartElement) inlineRole {
+	get := func(name string) string { return attributeOf(element, name) }
+	switch element.Name.Local {
+	case "g", "pc", "mrk":
+		switch {
+		case get("translate") == "no", get("mtype") == "protected":
+			return actsAsWord
+		case get("mtype") == "seg":
+			return endsProse
+		}
+		return wrapsProse
+	case "bpt", "bx", "sc":
+		return opensPair
+	case "ept", "ex", "ec":
+		return closesPair
+	case "sm":
+		if get("translate") == "no" {
+			return startsFixed
+		}
+		return decorates
+	case "it", "em", "cp":
+		return decorates
+	}
+	// Angular writes each tag of HTML as a placeholder with a name such as START_BOLD_TEXT.
+	switch name := cmp.Or(get("equiv"), get("id")); {
+	case strings.HasPrefix(name, "START_"):
+		return opensPair
+	case strings.HasPrefix(name, "CLOSE_"):
+		return closesPair
+	case get("ctype") == "lb", get("subType") == "xlf:lb", strings.HasPrefix(name, "LINE_BREAK"):
+		return breaksLine
+	}
+	return actsAsWord
+}
+
+// isICUInXML reports whether some content has a selector, and no element that has a brace in its prose.
+// Such an element could lie across the edge of a branch, so the braces and all in them are then left as they are.
+func isICUInXML(content string) bool {
+	if !hasSelector(content) || strings.Contains(content, cdataStart) {
+		return false
+	}
+	var open []inlineRole
+	for t := range xmlTokens(content, span(0, len(content))) {
+		switch token := t.Token.(type) {
+		case xml.StartElement:
+			open = append(open, xliffRole(token))
+		case xml.EndElement:
+			open = open[:len(open)-1]
+		case xml.CharData:
+			if len(open) > 0 && slices.Max(open) <= endsProse && bytes.ContainsAny(token, "{}") {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// markRepeatedCodes gives a new id to each copy of a code of XLIFF 2, since no two in a target may share one.
+func markRepeatedCodes(content string) string {
+	var b strings.Builder
+	copies := make(map[string]int)
+	for t := range xmlTokens(content, span(0, len(content))) {
+		written := t.Of(content)
+		if element, ok := t.Token.(xml.StartElement); ok && (element.Name.Local == "ph" || element.Name.Local == "pc") {
+			id := attributeOf(element, "id")
+			if copies[id] > 0 {
+				written = setAttributes(written, "id", id+"."+strconv.Itoa(copies[id]))
+			}
+			if copies[id] > 0 && !strings.Contains(written, "dataRef") { // A code has one or the other.
+				written = setAttributes(written, "copyOf", id)
+			}
+			copies[id]++
+		}
+		b.WriteString(written)
+	}
+	return b.String()
+}
