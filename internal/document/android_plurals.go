@@ -84,8 +84,9 @@ func showQuantity(m *catalogMessage, items []*xmlNode, quantity string, forms []
 		}
 	}
 	sample := form.Sample
-	if isPluralText := m.Of(source) == items[len(items)-1].content.Of(source); sample == "1" && isPluralText {
-		sample = cmp.Or(form.SampleAboveOne(), sample)
+	other := cmp.Or(findQuantity(items, "other"), items[len(items)-1])
+	if sample != "1" || m.Of(source) == other.content.Of(source) {
+		sample = cmp.Or(form.LargeSample(), sample)
 	}
 	m.showCount(sample, counterpart)
 }

@@ -48,15 +48,15 @@ func TestAndroidGivesTheTargetItsQuantities(t *testing.T) {
 	four := plurals("one", "%d файл", "few", "%d файла", "many", "%d файлов", "other", "%d файлов")
 	checkCatalogs(t, Android, []catalogCase{
 		{name: "the same forms", target: "de", source: files, want: plurals("one", "%d FILE", "other", "%d FILES")},
-		{name: "one form", target: "ja", source: files, want: plurals("other", "%d FILES"), sentences: []string{"2 files"}},
+		{name: "one form", target: "ja", source: files, want: plurals("other", "%d FILES"), sentences: []string{"13 files"}},
 		{name: "four forms", target: "ru", model: russian, source: files, want: four},
 		{name: "one is also for 21", target: "ru", model: russian, source: plurals("one", "One file", "other", "%d files"), want: four},
 		{
-			name: "six forms", target: "ar", source: files, sentences: []string{"0 files", "1 file", "2 files", "3 files", "11 files", "100 files"},
+			name: "six forms", target: "ar", source: files, sentences: []string{"0 files", "1 file", "2 files", "103 files", "13 files", "100 files"},
 			want: plurals("zero", "%d FILES", "one", "%d FILE", "two", "%d FILES", "few", "%d FILES", "many", "%d FILES", "other", "%d FILES"),
 		},
 		{
-			name: "millions", target: "fr", source: plurals("other", count+" files", "one", "A file"), sentences: []string{"2 files", "2 files", "A file"},
+			name: "millions", target: "fr", source: plurals("other", count+" files", "one", "A file"), sentences: []string{"13 files", "13 files", "A file"},
 			want: plurals("many", count+" FILES", "other", count+" FILES", "one", "A FILE"),
 		},
 		{name: "the language mark", target: "de", source: `<resources tools:locale="en"/>`, want: `<resources tools:locale="de"/>`},

@@ -54,7 +54,7 @@ func answering(translation string) func(string) string {
 // russian is a model that knows the forms of one noun.
 func russian(sentence string) string {
 	return regexp.MustCompile(`(\d+|One) files?`).ReplaceAllStringFunc(sentence, func(phrase string) string {
-		return map[string]string{"1 file": "1 файл", "21 files": "21 файл", "2 files": "2 файла", "5 files": "5 файлов"}[phrase]
+		return map[string]string{"1 file": "1 файл", "21 files": "21 файл", "22 files": "22 файла", "13 files": "13 файлов"}[phrase]
 	})
 }
 
@@ -101,13 +101,13 @@ func TestParseBytesBoundsACatalogWithSixForms(t *testing.T) {
 
 func TestWhichVariableIsTheCount(t *testing.T) {
 	for _, c := range []struct{ singular, other, want string }{
-		{"%d of %d file", "%d of %d files", "{1} of 2 files"},
-		{"Use %(most)d letter, not %(has)d letters", "Use %(most)d letters, not %(has)d letters", "Use 2 letters, not {1} letters"},
-		{"%(count)s %(name)s was changed", "%(count)s %(name)s were changed", "2 {1} were changed"},
-		{"%s file", "%s files", "2 files"},
+		{"%d of %d file", "%d of %d files", "{1} of 13 files"},
+		{"Use %(most)d letter, not %(has)d letters", "Use %(most)d letters, not %(has)d letters", "Use 13 letters, not {1} letters"},
+		{"%(count)s %(name)s was changed", "%(count)s %(name)s were changed", "13 {1} were changed"},
+		{"%s file", "%s files", "13 files"},
 		{"%s has a file", "%s has files", "{1} has files"},
-		{"%d file in 2 days", "%d files in 2 days", "{1} files in 2 days"},
-		{"{{ count }} file", "{{ count }} files", "2 files"},
+		{"%d file in 13 days", "%d files in 13 days", "{1} files in 13 days"},
+		{"{{ count }} file", "{{ count }} files", "13 files"},
 	} {
 		source := "msgid \"" + c.singular + "\"\nmsgid_plural \"" + c.other + "\"\nmsgstr[0] \"\"\n"
 		if _, sentences := translated(t, source, Options{Format: Gettext, Target: "de"}, uppercase); sentences[1] != c.want {
@@ -118,9 +118,9 @@ func TestWhichVariableIsTheCount(t *testing.T) {
 
 func TestTheCountTakesTheSamplesPlace(t *testing.T) {
 	for answer, want := range map[string]string{
-		"In {1}: 2 Dateien.":       "In %(dir)s: %(n)d Dateien.",
-		"12 or 2.5 or ٢ in {1}":    "12 or 2.5 or %(n)d in %(dir)s",
-		"Zwei Dateien liegen {1}.": "Zwei Dateien liegen %(dir)s (%(n)d).",
+		"In {1}: 13 Dateien.":          "In %(dir)s: %(n)d Dateien.",
+		"113 or 13.5 or ١٣ in {1}":     "113 or 13.5 or %(n)d in %(dir)s",
+		"Dreizehn Dateien liegen {1}.": "Dreizehn Dateien liegen %(dir)s (%(n)d).",
 	} {
 		const source = "msgid \"a\"\nmsgid_plural \"%(n)d files in %(dir)s.\"\nmsgstr[0] \"b\"\n"
 		got, _ := translated(t, source, Options{Format: Gettext}, answering(answer))

@@ -12,8 +12,8 @@ import (
 	"github.com/tarry/tarry/internal/text"
 )
 
-// A model can choose the right plural form only if it sees a number. So "%d files" is sent as "2 files" for
-// one form of Russian and as "5 files" for another, and the variable takes the number's place in the translation.
+// A model can choose the right plural form only if it sees a number. So "%d files" is sent as "22 files" for
+// one form of Russian and as "13 files" for another, and the variable takes the number's place in the translation.
 
 // A countVariable is the variable whose value chooses a message's plural form.
 type countVariable struct {
@@ -27,11 +27,11 @@ type countVariable struct {
 func pluralSource(forms []plural.Form, i int, singular, other string, syntax *variableSyntax) (isSingular bool, sample string) {
 	form := forms[i]
 	if form.Sample != "1" {
-		return false, form.Sample
+		return false, cmp.Or(form.LargeSample(), form.Sample)
 	}
 	// "One file" will not do for a form that is also for 21.
 	lacksCount := len(syntax.pattern.FindAllStringIndex(singular, -1)) < len(syntax.pattern.FindAllStringIndex(other, -1))
-	if larger := form.SampleAboveOne(); larger != "" && (lacksCount || len(forms) == 1) {
+	if larger := form.LargeSample(); larger != "" && (lacksCount || len(forms) == 1) {
 		return false, larger
 	}
 	return true, form.Sample

@@ -42,9 +42,6 @@ func (f Form) IsForCounts() bool {
 	return len(f.integers) > 0 && !strings.Contains(f.condition, "e !=")
 }
 
-// SampleAboveOne returns the least number above 1 that takes the form, such as "21" for Russian's one, or "" if none does.
-func (f Form) SampleAboveOne() string { return leastFrom(2, f.integers) }
-
 // conditionInC rewrites a condition of CLDR for whole numbers.
 func conditionInC(condition string) string {
 	var alternatives []string

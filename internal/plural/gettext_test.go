@@ -75,10 +75,10 @@ func TestFormulasAgreeWithAnotherImplementation(t *testing.T) {
 
 func TestParseGettext(t *testing.T) {
 	for value, want := range map[string][]string{
-		Gettext("ar"):                                     {"0/", "1/", "2/2", "3/3", "11/11", "100/100"},
-		Gettext("ru"):                                     {"1/21", "2/2", "5/5"},
-		" nplurals = 3 ; plural = n % 1 != 0 ? 2 : n!=1":  {"1/", "2/2", "/"},
-		"nplurals=2; plural=!(n/2*2 - n + 1) || n/0;":     {"2/2", "1/3"},
+		Gettext("ar"): {"0/", "1/", "2/2", "3/103", "11/13", "100/100"},
+		Gettext("ru"): {"1/21", "2/22", "5/13"},
+		" nplurals = 3 ; plural = n % 1 != 0 ? 2 : n!=1":  {"1/", "2/13", "/"},
+		"nplurals=2; plural=!(n/2*2 - n + 1) || n/0;":     {"2/14", "1/13"},
 		"nplurals=INTEGER; plural=EXPRESSION;":            nil,
 		"nplurals=7; plural=0;":                           nil,
 		"nplurals=2; plural=n;":                           nil,
@@ -89,7 +89,7 @@ func TestParseGettext(t *testing.T) {
 		forms, err := ParseGettext(value)
 		var got []string
 		for _, f := range forms {
-			got = append(got, f.Sample+"/"+f.SampleAboveOne())
+			got = append(got, f.Sample+"/"+f.LargeSample())
 		}
 		if !slices.Equal(got, want) || (err == nil) != (want != nil) {
 			t.Errorf("%.60s: got %q, %v", value, got, err)

@@ -30,6 +30,12 @@ type Form struct {
 // IsOneNumber reports whether only one whole number takes the form, as only 1 takes English's one.
 func (f Form) IsOneNumber() bool { return len(f.integers) == 1 && f.integers[0] == f.Sample }
 
+// LargeSample returns a number above 1 that takes the form, such as "21" for Russian's one, or "" if none does.
+// It is above 12 if it can be, since writers spell smaller numbers out.
+func (f Form) LargeSample() string {
+	return cmp.Or(leastFrom(13, f.integers), leastFrom(2, f.integers))
+}
+
 // Categories returns CLDR's keywords in their order.
 func Categories() []string { return []string{"zero", "one", "two", "few", "many", "other"} }
 
