@@ -118,6 +118,7 @@ func TestNestingHasALimit(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add("# A *b*\n\n> [c](d) <i>e</i>  \n> f &amp; `g`\n\n| h |\n|-|\n| i \\| j |")
 	f.Add("WEBVTT\n\n00:01.000 --> 00:02.000\n<v A>Hi\nthere &lt;")
+	f.Add(film("<i>So we</i>\n<i>go...</i>", "<i>...on. And <b>on</b></i>", "<i>and on.</i>"))
 	f.Add("<p>A<br>b <code>c</code><script>d</script> {e} &x")
 	f.Add(`{"a": ["It''s \u00e9\n<b>x</b>", "I saw {n, plural, =0 {'{'} other {# {g, select, other {a}}}}."], "b": 1}`)
 	f.Add("en:\n  a: &x Hi there\n    you\n  b: !!str 'It''s'\n  c: >-\n    One\n\n    two\n  d: [e, \"f\\\n g\", *x]\n")

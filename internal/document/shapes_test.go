@@ -152,5 +152,6 @@ var costlyShapes = []shape{
 	{"one cue", SRT, aCue + "⟦a\n⟧", ""},
 	{"blank lines", SRT, aCue + "⟦\n⟧", ""},
 	{"styled lines", SRT, aCue + "⟦<i>a</i>\n⟧", ""},
+	{"one sentence", SRT, "⟦0:0 --> 0:0\n<i>a</i> b\n\n⟧", ""},
 	{"entities", WebVTT, "WEBVTT\n\n" + aCue + "⟦a&lt;⟧", ""},
 }

@@ -10,7 +10,7 @@ import (
 
 // SRT and WebVTT are subtitles.
 var (
-	SRT = register(formatSpec{name: "srt", extensions: []string{".srt"}, read: readSRT, estimate: estimateParagraphs})
+	SRT = register(formatSpec{name: "srt", extensions: []string{".srt"}, read: readSRT, estimate: estimateCues})
 
 	WebVTT = register(formatSpec{
 		name:       "vtt",
@@ -18,14 +18,14 @@ var (
 		extensions: []string{".vtt"},
 		aliases:    []string{"webvtt"},
 		read:       readWebVTT,
-		estimate:   estimateParagraphs,
+		estimate:   estimateCues,
 	})
 )
 
 // Subtitle libraries parse into a model and write it out afresh, which rewrites timings and
 // drops what they do not know. So these two formats, which are only lines, are read here.
 var (
-	timing    = regexp.MustCompile(`^\s*[\d:.,]+\s*-->\s*[\d:.,]+`)
+	timing    = regexp.MustCompile(`^\s*([\d:.,]+)\s*-->\s*([\d:.,]+)`)
 	cueNumber = regexp.MustCompile(`^\x{FEFF}?\s*\d+\s*$`)
 	// speaker matches the start of a line that someone else says.
 	speaker = regexp.MustCompile(`^(?:\s|<[^<>v][^<>]*>|\{[^{}]*\})*(?:[-–—♪]|>>|&gt;&gt;|<v[ .]|\p{Lu}[\p{Lu} .]+:)`)
@@ -57,35 +57,51 @@ func readWebVTT(b *builder) error {
 	return nil
 }
 
-// readCues makes a block of each speaker's lines in a cue. It reports whether there was any cue.
+// A turn is the lines of one speaker in one cue.
+type turn struct {
+	text.Span
+	cue    int    // its cue's position in the file, from 1
+	timing string // its cue's timing line
+}
+
+// readCues finds each turn, and passes it to a chain. It reports whether there was any cue.
 func readCues(b *builder, webVTT bool) (anyCue bool) {
 	source := b.doc.source
 	isTiming := func(s text.Span) bool { return timing.MatchString(s.Of(source)) }
 	next := func(s text.Span) text.Span { return text.LineAt(source, text.LineEnd(source, s).End) }
-	inCue, previousEnd := false, 0
+	chain := cueChain{b: b, webVTT: webVTT}
+	var current turn
+	endTurn := func() {
+		if current.Start < current.End {
+			chain.add(current)
+		}
+		current.Span = text.Span{}
+	}
+	inCue := false
 	for s := range text.Lines(source) {
 		switch line := s.Of(source); {
 		case isTiming(s):
-			b.flush()
-			inCue, anyCue = true, true
+			endTurn()
+			inCue, current = true, turn{cue: current.cue + 1, timing: line}
 		case strings.TrimSpace(line) == "", cueNumber.MatchString(line) && isTiming(next(s)), strings.Contains(line, "-->"):
-			b.flush()
+			endTurn()
 			// In WebVTT, comments and cues' names follow. In SRT, text may go on after a blank line.
 			inCue = inCue && (!webVTT || line != "" && !isTiming(next(next(s))))
+		case inCue && (current.End == 0 || speaker.MatchString(line)):
+			endTurn()
+			current.Span = s
 		case inCue:
-			if speaker.MatchString(line) {
-				b.flush()
-			}
-			if len(b.pieces) > 0 {
-				b.addBreak(span(previousEnd, s.Start), softBreak)
-			}
-			if webVTT { // Only WebVTT has entities. The tags of both stay in the text, where package text finds them.
-				b.prose(s, vttSpecial)
-			} else {
-				b.literal(s)
-			}
+			current.End = s.End
 		}
-		previousEnd = s.End
 	}
-	return anyCue
+	endTurn()
+	chain.flush()
+	return current.cue > 0
+}
+
+func estimateCues(e *estimate, source string) {
+	estimateParagraphs(e, source)
+	e.endBlock()
+	const mostPerByte = 2*pieceBytes + protectedBytes
+	e.block = min(maxChainCues*e.largestBlock, maxChainCues*maxTurnBytes*mostPerByte)
 }
