@@ -76,6 +76,16 @@ func (b *builder) add(s text.Span, flat string) {
 	b.flat.WriteString(flat)
 }
 
+// extend makes a span part of the markup that ends where it starts, and reports whether there is such markup.
+func (b *builder) extend(s text.Span) bool {
+	n := len(b.pieces) - 1
+	if n < 0 || b.pieces[n].literal || b.pieces[n].End != s.Start {
+		return false
+	}
+	b.pieces[n].End = s.End
+	return true
+}
+
 // hasBlankLine reports whether s has two line ends with only spaces and tabs between them.
 func hasBlankLine(s string) bool {
 	for line := range text.Lines(s) {

@@ -86,7 +86,7 @@ func TestTranslationsAreEscaped(t *testing.T) {
 	}{
 		{Text, "Hi", "<b> & *", "<b> & *"},
 		{HTML, "<p>Hi</p>", "<script>a & b", "<p>&lt;script&gt;a &amp; b</p>"},
-		{Markdown, "Hi", "1. *a* [b](c) <d> `e` snake_case 2 * 3", "1\\. \\*a\\* \\[b\\](c) \\<d> \\`e\\` snake_case 2 * 3"},
+		{Markdown, "Hi", "1. *a* [b](c) <d> `e` snake_case 2 * 3", "1\\. \\*a\\* \\[b\\](c) &lt;d> \\`e\\` snake_case 2 * 3"},
 		{Markdown, "| Hi |\n|-|", "a|b", "| a\\|b |\n|-|"},
 		{WebVTT, "WEBVTT\n\n" + cue + "Hi", "a --> <b>", "WEBVTT\n\n" + cue + "a --&gt; &lt;b&gt;"},
 		{SRT, cue + "Hi", "a --> <b> & 1 < 2", cue + "a → ‹b> & 1 < 2"},
@@ -125,6 +125,7 @@ func FuzzParse(f *testing.F) {
 	f.Add("msgid \"\"\nmsgstr \"Plural-Forms: nplurals=2; plural=n>1;\\n\"\n#, c-format\nmsgid \"A\\n\"\nmsgid_plural \"%d \\\"b %s\"\nmsgstr[0] \"\"")
 	f.Add(`<xliff version="1.2"><trans-unit><source>A <g>b &lt;</g><ph>c</ph><![CDATA[d %s]]></source><target/></trans-unit></xliff>`)
 	f.Add(`<resources><plurals><item quantity="one">"%d a\'\u00e9"</item><item quantity="other"><b>b</b>\n<g>%d</g> c</item></plurals></resources>`)
+	f.Add("---\ntitle: A\n---\nimport A from 'a'\n\n## B {.c}\n<Tabs>\n    <TabItem label=\"D\" e={'}'}>\n    ![f](g \"h\") {i}\n\n!!! j \"k\"\n\tl\n:::m[n]")
 	f.Fuzz(checkParse)
 }
 
@@ -145,6 +146,20 @@ func checkParse(t *testing.T, source string) {
 			t.Errorf("%s: a sentence has a line break: %q", format, doc.Sentences())
 		}
 		translated(t, source, Options{Format: format}, uppercase)
+		if format == Markdown || format == MDX || format == HTML {
+			checkAllAreWritten(t, source, Options{Format: format, File: true, Target: "ar"})
+		}
+	}
+}
+
+// checkAllAreWritten checks that each sentence's translation is in the result once, although some lie inside others.
+func checkAllAreWritten(t *testing.T, source string, options Options) {
+	doc, err := Parse(source, options)
+	if err != nil || strings.Contains(source, "Ω") {
+		return
+	}
+	if got, _ := translated(t, source, options, func(s string) string { return s + "Ω" }); strings.Count(got, "Ω") != doc.Len() {
+		t.Errorf("%s: %q became %q", options.Format, doc.Sentences(), got)
 	}
 }
 

@@ -68,24 +68,30 @@ func (h *htmlReader) nextID() int {
 
 func (h *htmlReader) read(s text.Span) error {
 	for t := range htmlTokens(h.b.doc.source, s) {
-		switch t.kind {
-		case textToken:
-			h.text(t.Span)
-		case startTagToken:
-			h.start(t)
-			if len(h.open) > maxDepth {
-				return tooDeep(h.b.doc.source, t.Start)
-			}
-		case endTagToken:
-			h.end(t.Span, t.name)
-		case commentToken:
-			h.add(t.Span, decorationTag, h.skipping())
-		case unfinishedToken:
-			h.b.flush()
+		if err := h.token(t); err != nil {
+			return err
 		}
-		if h.b.err != nil {
-			break
+	}
+	return nil
+}
+
+func (h *htmlReader) token(t htmlToken) error {
+	switch t.kind {
+	case textToken:
+		h.text(t.Span)
+	case startTagToken:
+		h.start(t)
+		if len(h.open) > maxDepth {
+			return tooDeep(h.b.doc.source, t.Start)
 		}
+	case endTagToken:
+		h.end(t.Span, t.name)
+	case commentToken:
+		h.add(t.Span, decorationTag, h.skipping())
+	case unfinishedToken:
+		h.b.flush()
+	case expressionToken:
+		h.add(t.Span, decorationTag, h.skipping() || !strings.HasPrefix(t.Of(h.b.doc.source), "{/*"))
 	}
 	return h.b.err
 }
@@ -132,8 +138,8 @@ func (h *htmlReader) start(t htmlToken) {
 		h.b.flush()
 	case t.name == "br" && !skipped:
 		h.b.addBreak(t.Span, hardBreak)
-	case empty:
-		h.add(t.Span, decorationTag, skipped)
+	case empty: // A component such as <Version /> may be a word.
+		h.add(t.Span, decorationTag, skipped || isComponent(t.name))
 	default:
 		h.add(t.Span, openTag(e.id), skipped)
 	}

@@ -17,9 +17,13 @@ type attribute struct {
 	quote    string // empty if the value has none
 }
 
-// attributesOf yields the attributes of a start tag. It must not be JSX.
+// attributesOf yields the attributes of a start tag. Of JSX, it yields the props whose values are strings.
 func attributesOf(source string, t htmlToken) iter.Seq[attribute] {
 	return func(yield func(attribute) bool) {
+		if t.isJSX {
+			(&jsxScanner{source: source[:t.End], at: t.Start}).tag(yield)
+			return
+		}
 		_, rest := cutBefore(t.Of(source), htmlSpace+"/>")
 		for {
 			name, value, after := cutAttribute(rest)
@@ -63,7 +67,10 @@ func attributeIs(source string, t htmlToken, name string, values ...string) bool
 
 // hasNoTranslate reports whether the element is to stay as it is. A translate attribute with an invalid value says nothing.
 func hasNoTranslate(source string, t htmlToken, inherited bool) bool {
-	class, _ := findAttribute(source, t, "class")
+	class, ok := findAttribute(source, t, "class")
+	if !ok && t.isJSX {
+		class, _ = findAttribute(source, t, "className")
+	}
 	for name := range strings.FieldsSeq(class.value.Of(source)) {
 		if name == "notranslate" {
 			return true
@@ -79,7 +86,11 @@ func hasNoTranslate(source string, t htmlToken, inherited bool) bool {
 func proseAttributes(source string, t htmlToken) iter.Seq[attribute] {
 	names := []string{"alt", "title", "placeholder", "aria-label"}
 	switch {
-	case t.name == "br", t.name == "link", t.name == "style": // The title of a style sheet is its name.
+	case t.name == "TabItem":
+		names = []string{"label"}
+	case t.name == "Admonition":
+		names = []string{"title"}
+	case t.isJSX, t.name == "br", t.name == "link", t.name == "style": // The title of a style sheet is its name.
 		names = nil
 	case t.name == "input" && attributeIs(source, t, "type", "button", "submit", "reset"):
 		names = append(names, "value")

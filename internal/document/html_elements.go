@@ -9,7 +9,8 @@ func isBlock(name string) bool {
 		"datalist", "dd", "details", "dialog", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form",
 		"h1", "h2", "h3", "h4", "h5", "h6", "head", "header", "hgroup", "hr", "html", "iframe", "label", "legend", "li", "link",
 		"main", "menu", "meta", "nav", "noscript", "ol", "optgroup", "option", "p", "pre", "script", "section", "select",
-		"style", "summary", "table", "tbody", "td", "template", "textarea", "tfoot", "th", "thead", "title", "tr", "ul":
+		"style", "summary", "table", "tbody", "td", "template", "textarea", "tfoot", "th", "thead", "title", "tr", "ul",
+		"Admonition", "Details", "TabItem", "Tabs":
 		return true
 	}
 	return false
@@ -19,11 +20,14 @@ func isBlock(name string) bool {
 func isCode(name string) bool {
 	switch name {
 	case "code", "iframe", "kbd", "listing", "math", "noembed", "noframes", "plaintext", "pre", "samp", "script", "style",
-		"svg", "textarea", "tt", "var", "xmp":
+		"svg", "textarea", "tt", "var", "xmp", "Code", "CodeBlock":
 		return true
 	}
 	return false
 }
+
+// isComponent reports whether a name is that of a component of JSX. HTML's names are in lower case.
+func isComponent(name string) bool { return name != "" && name[0] >= 'A' && name[0] <= 'Z' }
 
 // isRawText reports whether the element's content is text even where it looks like tags.
 func isRawText(name string) bool {

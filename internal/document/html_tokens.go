@@ -17,6 +17,7 @@ type htmlToken struct {
 	kind        htmlTokenKind
 	name        string // of a tag, in lower case
 	selfClosing bool
+	isJSX       bool // The tag has props, and its name keeps its case.
 }
 
 type htmlTokenKind uint8
@@ -27,6 +28,7 @@ const (
 	endTagToken
 	commentToken    // also a doctype, CDATA or PHP
 	unfinishedToken // a tag in which the source ends
+	expressionToken // of JSX, with its braces
 )
 
 const (

@@ -2,6 +2,7 @@ package document
 
 import (
 	"cmp"
+	"html"
 	"regexp"
 	"strings"
 
@@ -27,27 +28,40 @@ const formula = `\\\((?:[a-zA-Z]|(?:[^\\]|\\[^()])*[=^_+](?:[^\\]|\\[^()])*)\\\)
 
 var (
 	markdownSpecial = regexp.MustCompile(entity + `;|` + formula + `|\\[[:punct:]]|` + wideSpace)
-	// directive matches the start of a line that site generators read: an admonition, an alert or a formula.
-	directive = regexp.MustCompile(`^(?::::|!!!|\?\?\?|\[!\w+\]|\$\$|\[TOC\]|\[\[_TOC_\]\])`)
+	// directive matches the start of a line that site generators read: an admonition, an alert, a formula or an abbreviation.
+	directive = regexp.MustCompile(`^(?::::|!!!|\?\?\?|\[!\w+\]|\$\$|\[TOC\]|\[\[_TOC_\]\]|\*\[[^\[\]\r\n]+\]:)`)
 )
 
 // A markdownReader walks each block's tree in the order of the source. What lies between two of its
 // leaves is markup, which it finds from the cursor.
 type markdownReader struct {
-	b    *builder
-	html *htmlReader      // for the HTML in the Markdown, whose elements may span blocks
-	ends map[ast.Node]int // see visitFunc
+	b       *builder
+	html    *htmlReader // for the HTML in the Markdown, whose elements may span blocks
+	dialect *dialect
+	anchors *anchorKeeper
+	ends    map[ast.Node]int // see visitFunc
 
 	cursor     int
+	end        int  // of the block's words; what follows stays where it is
 	hardBreak  bool // The cursor's line ends in a hard break.
 	verbatim   bool // The cursor's line is a directive, or part of a formula.
 	formulaEnd int  // the end of this block's latest formula between $$ and $$
 }
 
-func readMarkdown(b *builder) error {
+func readMarkdown(b *builder) error { return readDialect(b, newDialect(b.doc.source, false)) }
+
+func readDialect(b *builder, d *dialect) error {
+	if err := readFrontMatter(b); err != nil {
+		return err
+	}
 	b.endsAtBlankLine = true // Only malformed HTML would go on past one.
-	m := &markdownReader{b: b, html: &htmlReader{b: b, escape: escapeHTML}}
-	return parseMarkdown(b.doc.source, m.block)
+	m := &markdownReader{
+		b:       b,
+		html:    &htmlReader{b: b, escape: escapeEmbeddedHTML},
+		dialect: d,
+		anchors: newAnchorKeeper(b),
+	}
+	return parseMarkdown(d, m.block)
 }
 
 func (m *markdownReader) children(n ast.Node, depth int, visit func(ast.Node, int) error) error {
@@ -64,10 +78,14 @@ func (m *markdownReader) children(n ast.Node, depth int, visit func(ast.Node, in
 
 // block reads a block's own text, and not that of the blocks inside it.
 func (m *markdownReader) block(n ast.Node, depth int, ends map[ast.Node]int) (err error) {
-	m.ends = ends
+	m.ends, m.end = ends, len(m.b.doc.source)
 	switch n := n.(type) {
-	case *ast.Paragraph, *ast.TextBlock, *ast.Heading, *east.TableCell:
+	case *ast.Paragraph, *ast.TextBlock, *east.TableCell:
 		err = m.paragraph(n, depth)
+	case *ast.Heading:
+		err = m.heading(n, depth)
+	case *jsxBlock:
+		err = m.jsxBlock(n)
 	case *ast.HTMLBlock:
 		err = m.htmlBlock(n)
 	}
@@ -75,11 +93,26 @@ func (m *markdownReader) block(n ast.Node, depth int, ends map[ast.Node]int) (er
 	return cmp.Or(err, m.b.err)
 }
 
+func (m *markdownReader) heading(n *ast.Heading, depth int) error {
+	if n.Lines().Len() == 0 {
+		return nil
+	}
+	words, hasID := headingWords(m.b.doc.source, n)
+	if !hasID {
+		m.anchors.keep(n, words, m.dialect.isMDX)
+	}
+	m.end = words.End
+	return m.paragraph(n, depth)
+}
+
 func (m *markdownReader) paragraph(n ast.Node, depth int) error {
 	if n.Lines().Len() == 0 {
 		return nil
 	}
-	m.b.escape = escapeMarkdown
+	m.b.escape, m.b.unescape = escapeMarkdown, unescapeMarkdown
+	if m.dialect.isMDX {
+		m.b.escape = escapeMDX
+	}
 	m.cursor = n.Lines().At(0).Start
 	m.hardBreak = false
 	m.formulaEnd = 0
@@ -91,7 +124,7 @@ func (m *markdownReader) paragraph(n ast.Node, depth int) error {
 }
 
 func (m *markdownReader) htmlBlock(n *ast.HTMLBlock) error {
-	m.b.escape = escapeHTML
+	m.b.escape, m.b.unescape = escapeEmbeddedHTML, html.UnescapeString
 	s := span(n.Lines().At(0).Start, n.Lines().At(n.Lines().Len()-1).Stop)
 	if n.HasClosure() {
 		s.End = n.ClosureLine.Stop
@@ -118,32 +151,41 @@ func (m *markdownReader) inline(n ast.Node, depth int) error {
 		start := m.find("~")
 		return m.delimited(n, depth, "~", min(len(source[start:])-len(strings.TrimLeft(source[start:], "~")), 2))
 	case *ast.Link:
-		if n.Reference != nil && n.Reference.Type != ast.ReferenceLinkFull { // Its text is also its target, so it must not change.
-			m.add(span(m.find("["), m.ends[n]), wordTag)
-			return nil
-		}
-		id, start := m.html.nextID(), m.find("[")
-		m.add(span(start, start+1), openTag(id))
-		err := m.children(n, depth, m.inline)
-		m.add(span(m.find("]"), m.ends[n]), closeTag(id))
-		return err
-	case *ast.RawHTML:
-		s := span(m.find("<"), m.ends[n])
-		m.moveTo(s.Start)
-		if m.verbatim || quoteMark.MatchString(s.Of(source)) {
+		return m.link(n, depth)
+	case *ast.Image:
+		m.image(n)
+	case *attributeList:
+		s := span(n.Pos(), m.ends[n])
+		if s.End > m.end || !m.b.extend(s) {
 			m.add(s, decorationTag)
-			return nil
 		}
 		m.cursor = s.End
-		return m.html.read(s)
-	case *ast.Image:
-		m.add(span(m.find("!"), m.ends[n]), decorationTag)
+	case *ast.RawHTML:
+		s := span(m.find("<"), m.ends[n])
+		if m.startTag(s, quoteMark.MatchString(s.Of(source))) {
+			return m.html.read(s)
+		}
+	case *jsxInline:
+		if m.startTag(n.token.Span, false) {
+			return m.html.token(n.token)
+		}
 	case *east.TaskCheckBox:
 		m.cursor = m.ends[n]
 	default: // code, or an address in angle brackets
 		m.add(span(m.find("`<"), m.ends[n]), wordTag)
 	}
 	return nil
+}
+
+// startTag moves the cursor past a tag, and reports whether the HTML reader is to read it. If not, it has been added as it is.
+func (m *markdownReader) startTag(s text.Span, isOpaque bool) bool {
+	m.moveTo(s.Start)
+	if m.verbatim || isOpaque || s.End > m.end {
+		m.add(s, decorationTag)
+		return false
+	}
+	m.cursor = s.End
+	return true
 }
 
 func (m *markdownReader) delimited(n ast.Node, depth int, delimiters string, width int) error {
@@ -165,8 +207,9 @@ func (m *markdownReader) add(s text.Span, tag string) {
 	m.moveTo(s.Start)
 	s.End = min(max(s.End, s.Start), len(m.b.doc.source))
 	m.cursor = s.End
+	s.End = min(s.End, m.end)
 	switch {
-	case m.verbatim, s.Start == s.End:
+	case m.verbatim, s.Start >= s.End:
 	case m.html.skipping():
 		m.b.add(s, wordTag)
 	case tag == "":
@@ -183,7 +226,7 @@ func (m *markdownReader) moveTo(position int) {
 	written := gap.Of(m.b.doc.source)
 	m.cursor = position
 	if !strings.ContainsAny(written, "\r\n") {
-		if !m.verbatim {
+		if !m.verbatim && gap.End <= m.end {
 			m.b.literal(gap)
 		}
 		return

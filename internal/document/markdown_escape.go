@@ -1,19 +1,27 @@
 package document
 
 import (
+	"html"
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
 var (
-	// blockStart matches up to the sign that would make a line a list, a heading or the like.
-	blockStart  = regexp.MustCompile(`^[ \t]*(?:[#>+=:-]|\d{1,9}[.)](?:[ \t]|$))`)
+	// blockStart matches up to the sign that would make a line a list, a heading, an admonition or the like.
+	blockStart  = regexp.MustCompile(`^[ \t]*(?:[#>+=:-]|!!!|\?\?\?|///|\d{1,9}[.)](?:[ \t]|$))`)
 	entityAhead = regexp.MustCompile(`^` + entity + `;`)
+	escapedSign = regexp.MustCompile(entity + `;|\\[[:punct:]]`)
+
+	// In Markdown, a bar ends a table's cell even inside a tag. In MDX, a brace starts an expression.
+	embeddedHTMLEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "|", "&#124;", "{", "&#123;", "\n", " ", "\r", " ")
 )
 
-// escapeMarkdown adds a backslash wherever a sign could be read as markup, and not elsewhere,
+func escapeEmbeddedHTML(_, prose, _ string) string { return embeddedHTMLEscaper.Replace(prose) }
+
+// escapeMarkdown escapes a sign wherever it could be read as markup, and not elsewhere,
 // since people read Markdown's source too.
 func escapeMarkdown(previous, prose, next string) string {
 	opener := -1
@@ -24,19 +32,52 @@ func escapeMarkdown(previous, prose, next string) string {
 	}
 	var b strings.Builder
 	for i := range len(prose) {
-		if i == opener || isMarkup(prose[:i], prose[i], prose[i+1:], next) {
-			b.WriteByte('\\')
+		switch {
+		case prose[i] == '\n', prose[i] == '\r':
+			b.WriteByte(' ')
+		case i == opener, isMarkup(prose[:i], prose[i], prose[i+1:], next):
+			b.WriteString(escapeSign(prose[i]))
+		default:
+			b.WriteByte(prose[i])
 		}
-		b.WriteByte(prose[i])
 	}
 	return b.String()
+}
+
+// escapeMDX also keeps a paragraph from starting as an import or an export does.
+func escapeMDX(previous, prose, next string) string {
+	escaped := escapeMarkdown(previous, prose, next)
+	if previous == "" && startsLikeStatement(escaped) {
+		return escapeSign(escaped[0]) + escaped[1:]
+	}
+	return escaped
+}
+
+// escapeSign uses a backslash for the signs that MkDocs lets one escape, and an entity for the others.
+func escapeSign(sign byte) string {
+	switch {
+	case strings.IndexByte("\\`*_{}[]()>#+-.!|", sign) >= 0:
+		return `\` + string(sign)
+	case sign == '<', sign == '&':
+		return html.EscapeString(string(sign))
+	}
+	return "&#" + strconv.Itoa(int(sign)) + ";"
+}
+
+func unescapeMarkdown(prose string) string {
+	return escapedSign.ReplaceAllStringFunc(prose, func(written string) string {
+		if written[0] == '\\' {
+			return written[1:]
+		}
+		return html.UnescapeString(written)
+	})
 }
 
 func isMarkup(before string, sign byte, after, next string) bool {
 	left, _ := utf8.DecodeLastRuneInString(before)
 	right, _ := utf8.DecodeRuneInString(after)
 	switch sign {
-	case '\\', '`', '[', ']', '|':
+	case '\\', '`', '[', ']', '|', '{':
 		return true
 	case '*', '~':
 		return left != ' ' || right != ' '

@@ -11,17 +11,23 @@ const (
 	lookBytes       = 56  // see nesting.looks
 	definitionBytes = 400 // a link definition, apart from its label
 	textNodeBytes   = 216 // a line of a paragraph, while its inline markup is parsed
+	anchorBytes     = 320 // a heading's slugs and its insertion, apart from their text
 	delimiterBytes  = 600 // the nodes for a sign of inline markup and for the text before it
 )
 
 // A markdownEstimate adds goldmark's tree to an estimate.
 type markdownEstimate struct {
 	*estimate
-	delimiters  int // since the last blank line
-	largestTree int // of one line
+	delimiters     int // since the last blank line
+	paragraphBytes int // since the last blank line or heading
+	largestTree    int // of one line
 }
 
 func estimateMarkdown(e *estimate, source string) {
+	if lines, _ := frontMatter(source); hasProseKey(source[:lines.End]) {
+		estimateYAML(e, lines.Of(source))
+		e.kept -= growthBytes(lines.Of(source)) // It gains no plural forms.
+	}
 	if checkNesting(source) != nil {
 		return
 	}
@@ -29,6 +35,7 @@ func estimateMarkdown(e *estimate, source string) {
 	e.openElements(source)
 	m := markdownEstimate{estimate: e}
 	var n nesting
+	m.innerSentences(source)
 	labelBytes, afterProse := 0, false
 	for s, hidden := range markdownLines(source) {
 		line := s.Of(source)
@@ -39,7 +46,7 @@ func estimateMarkdown(e *estimate, source string) {
 			afterProse = false
 			if !hidden {
 				e.endBlock()
-				m.delimiters = 0
+				m.delimiters, m.paragraphBytes = 0, 0
 			}
 			continue
 		}
@@ -50,6 +57,7 @@ func estimateMarkdown(e *estimate, source string) {
 		}
 		afterProse = isProse
 		m.line(line, tree)
+		m.anchors(line)
 
 		// A label may have several lines, and is kept both as it is and with its case folded.
 		if strings.HasPrefix(strings.TrimLeft(line, " \t"), "[") {
@@ -90,13 +98,36 @@ func (m *markdownEstimate) line(line string, tree int) {
 	}
 }
 
+// anchors adds the anchors of a line that may be a heading, or may underline one.
+func (m *markdownEstimate) anchors(line string) {
+	const copies = 8 // in two slugs, with and without a number, and in the insertion
+	switch {
+	case strings.Contains(line, "# ") || strings.Contains(line, "#\t"):
+		m.kept += anchorBytes + copies*len(line)
+	case strings.TrimLeft(line, "=-> \t") == "":
+		m.kept += anchorBytes + copies*m.paragraphBytes
+		m.paragraphBytes = 0
+	default:
+		m.paragraphBytes += len(line)
+	}
+}
+
+// innerSentences adds the sentences that start inside markup: after the quote of an attribute or a title, and in an image.
+func (m *markdownEstimate) innerSentences(source string) {
+	starts := strings.Count(source, "![") + strings.Count(source, `")`)
+	if strings.Contains(source, "<") {
+		starts += strings.Count(source, "=")
+	}
+	m.kept += starts * (2*sentenceBytes + 2*insertionBytes)
+}
+
 func (m *markdownEstimate) inline(s string) {
 	m.prose(s)
 	for i := range len(s) {
 		switch s[i] {
 		case '*', '~', ']':
 			m.tag()
-		case '_', '[', '<', '`': // These count as protected spans already.
+		case '_', '[', '<', '`', '{': // These count as protected spans already.
 			m.block += 2 * pieceBytes
 		default:
 			continue

@@ -68,7 +68,7 @@ func (l *inlineLimit) count(block ast.Node, line []byte, position int) error {
 
 	switch {
 	case l.delimiters > maxDelimiters:
-		return fmt.Errorf("line %d: %w: one paragraph has more than %d of the signs [ < * _ ~ `",
+		return fmt.Errorf("line %d: %w: one paragraph has more than %d of the signs [ < { * _ ~ `",
 			lineAt(l.source, position), ErrTooComplex, maxDelimiters)
 	case l.stepsLeft < 0:
 		return tooManySteps(l.source, position, "links, emphasis and code spans")
@@ -94,6 +94,7 @@ func (l *inlineLimit) countSearch(block ast.Node, line []byte, read text.Span, n
 func checkNesting(source string) error {
 	const (
 		freeLevels    = 4
+		freeIndents   = 2
 		stepsPerLevel = 128 // The parser also keeps a record of each look.
 	)
 	stepsLeft := freeNestingSteps + stepsPerByte*len(source)
@@ -103,7 +104,7 @@ func checkNesting(source string) error {
 		if n.marks > maxDepth {
 			return tooDeep(source, line.Start)
 		}
-		stepsLeft -= max(n.looks-freeLevels, 0) * (stepsPerLevel + line.End - line.Start)
+		stepsLeft -= max(n.looks-min(n.indented, freeIndents)-freeLevels, 0) * (stepsPerLevel + line.End - line.Start)
 		if stepsLeft < 0 {
 			return tooManySteps(source, line.Start, "nested lists and quotes")
 		}
@@ -114,8 +115,9 @@ func checkNesting(source string) error {
 // A nesting follows the lines of a document, and bounds from above how deep each is. A quote or
 // a footnote is one level. A list and its item are two.
 type nesting struct {
-	open  int  // the levels that are open after the line
-	blank bool // The line is blank, so the next cannot go on with a paragraph.
+	open     int  // the levels that are open after the line
+	indented int  // the indented blocks that are open after the line; see indentedBlock
+	blank    bool // The line is blank, so the next cannot go on with a paragraph.
 
 	marks  int // of quotes, items and footnotes, on the line
 	opened int // the levels that those open
@@ -125,18 +127,24 @@ type nesting struct {
 func (n *nesting) next(line string, hidden bool) {
 	n.marks, n.opened = 0, 0
 	if hidden || isBlank(line) {
-		n.blank, n.looks = true, n.open+1
+		n.blank, n.looks = true, n.open+n.indented+1
 		return
 	}
 	indent, empty := n.readMarks(line)
 	levels := min(n.open, indent) + n.opened
-	if n.blank {
-		n.open = 0
+	indented := indent / indentWidth
+	if rest := strings.TrimLeft(line, " \t>-*+.)0123456789"); rest != "" && strings.IndexByte("!?=:", rest[0]) >= 0 {
+		indented++
 	}
+	indented = min(indented, maxIndentedBlocks)
+	if n.blank {
+		n.open, n.indented = 0, min(n.indented, 1) // Code may hold one open with no indentation.
+	}
+	n.indented = max(n.indented, indented)
 	n.open = max(n.open, levels)
-	n.blank, n.looks = false, levels+1
+	n.blank, n.looks = false, levels+max(indented, min(n.indented, 1))+1
 	if empty { // Inside its quotes, the line is blank.
-		n.looks = n.open + 1
+		n.looks = n.open + n.indented + 1
 	}
 }
 

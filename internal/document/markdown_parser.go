@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
@@ -13,25 +14,43 @@ import (
 // A visitFunc reads a block. ends has the position at which each of its links, images, code spans and tags ends.
 type visitFunc func(block ast.Node, depth int, ends map[ast.Node]int) error
 
-// parseMarkdown parses CommonMark with GitHub's extensions, and calls visit with each block, in
+// parseMarkdown parses CommonMark with the extensions of GitHub and of site generators, and calls visit with each block, in
 // order, until it fails.
-func parseMarkdown(source string, visit visitFunc) error {
-	if err := checkNesting(source); err != nil {
+func parseMarkdown(d *dialect, visit visitFunc) error {
+	if err := checkNesting(d.source); err != nil {
 		return err
 	}
-	v := &blockVisitor{source: source, visit: visit, limit: newInlineLimit(source)}
+	v := &blockVisitor{source: d.source, visit: visit, limit: newInlineLimit(d.source)}
 	inline := append(parser.DefaultInlineParsers(),
-		util.Prioritized(extension.NewTaskCheckBoxParser(), 0), util.Prioritized(extension.NewStrikethroughParser(), 500))
+		util.Prioritized(extension.NewTaskCheckBoxParser(), 0), util.Prioritized(extension.NewStrikethroughParser(), 500),
+		util.Prioritized(attributeListParser{}, 250), util.Prioritized(jsxInlineParser{d}, 260))
 	for i, p := range inline {
 		inline[i].Value = endRecorder{InlineParser: p.Value.(parser.InlineParser), v: v}
 	}
 	p := parser.NewParser(
-		parser.WithBlockParsers(append(parser.DefaultBlockParsers(), util.Prioritized(extension.NewFootnoteBlockParser(), 999))...),
+		parser.WithBlockParsers(blockParsers(d)...),
 		parser.WithInlineParsers(append(inline, util.Prioritized(v, 1000))...),
 		parser.WithParagraphTransformers(util.Prioritized(definitionTransformer{}, 100), util.Prioritized(tableTransformer{}, 200)),
 	)
-	p.Parse(gmtext.NewReader(maskForParser(source)))
-	return v.err
+	p.Parse(gmtext.NewReader(maskForParser(d.source)))
+	return cmp.Or(d.err, v.err)
+}
+
+// blockParsers returns goldmark's parsers and ours. A lower number is asked first.
+func blockParsers(d *dialect) []util.PrioritizedValue {
+	parsers := parser.DefaultBlockParsers()
+	for i, p := range parsers {
+		if block := p.Value.(parser.BlockParser); bytes.Equal(block.Trigger(), []byte("<")) {
+			parsers[i].Value = htmlBlockParser{block, d}
+		}
+	}
+	return append(parsers,
+		util.Prioritized(jsxBlockParser{dialect: d}, 10),
+		util.Prioritized(statementParser{dialect: d}, 20),
+		util.Prioritized(directiveParser{dialect: d}, 30),
+		util.Prioritized(indentedParser{dialect: d}, 40),
+		util.Prioritized(extension.NewFootnoteBlockParser(), 999),
+	)
 }
 
 // A blockVisitor visits each block as soon as its inline markup is parsed, and then drops it, since
@@ -102,11 +121,19 @@ func (e endRecorder) Parse(parent ast.Node, block gmtext.Reader, pc parser.Conte
 		return nil
 	}
 	line, start := block.PeekLine()
-	e.v.err = e.v.limit.count(parent, line, start.Start)
+	if line[0] == ']' && crossReference.Match(line) {
+		pc = crossReferenceContext{pc}
+	}
+	if line[0] != '{' {
+		e.v.err = e.v.limit.count(parent, line, start.Start)
+	}
 	if e.v.err != nil {
 		return nil
 	}
 	node := e.InlineParser.Parse(parent, labelReader{block}, pc)
+	if line[0] == '{' && node != nil { // Most braces are prose, which costs nothing.
+		e.v.err = e.v.limit.count(parent, line, start.Start)
+	}
 	_, end := block.Position()
 	e.v.limit.countSearch(parent, line, span(start.Start, end.Start), node)
 	if node == nil {

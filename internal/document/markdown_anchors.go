@@ -1,0 +1,196 @@
+package document
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/yuin/goldmark/ast"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/tarry/tarry/internal/text"
+)
+
+// A heading's anchor is made from its words, so a translation would break each link to it. Since
+// links come from other files and other sites too, they stay, and the heading keeps its old anchor.
+
+var (
+	// headingSuffix matches what follows a heading's words and says something about it: {#id}, { .class }, or a comment.
+	headingSuffix = regexp.MustCompile(`[ \t]*(?:\\?\{:? *(?:[#.]|[\w-]+=)[^{}]*\}|\{/\*[^{}]*\*/\}|<!--[^<>]*-->)$`)
+	explicitID    = regexp.MustCompile(`[{:* -](?:#[^\s}]|id=)`)
+	// fragmentLink matches a link's target that is in the same document.
+	fragmentLink = regexp.MustCompile(`(?:\]\(<?|\]:[ \t]*<?|href=["']?)#[^\s()"'<>]+`)
+)
+
+// An anchorKeeper gives each heading the anchors that it had before it was translated.
+type anchorKeeper struct {
+	b              *builder
+	github, mkdocs slugger // Docusaurus follows GitHub.
+	sawHeading     bool
+	// linked has the anchors that the text links to, which are all that are kept in a request. It is nil for a file.
+	linked map[string]bool
+}
+
+func newAnchorKeeper(b *builder) *anchorKeeper {
+	k := &anchorKeeper{b: b, github: slugger{separator: "-"}, mkdocs: slugger{separator: "_"}}
+	if b.options.File {
+		return k
+	}
+	k.linked = make(map[string]bool)
+	for link := range span(0, len(b.doc.source)).Matches(b.doc.source, fragmentLink) {
+		_, fragment, _ := strings.Cut(link.Of(b.doc.source), "#")
+		if id, err := url.PathUnescape(fragment); err == nil {
+			k.linked[id] = true
+		}
+	}
+	return k
+}
+
+// headingWords returns the span of a heading's words, without its suffix, and whether that suffix sets its anchor.
+func headingWords(source string, n *ast.Heading) (words text.Span, hasID bool) {
+	lines := n.Lines()
+	words = span(lines.At(0).Start, lines.At(lines.Len()-1).Stop)
+	suffix := headingSuffix.FindString(words.Of(source))
+	words.End -= len(suffix)
+	return words, explicitID.MatchString(suffix)
+}
+
+// keep adds the anchors of a heading, which are written if its words change.
+func (k *anchorKeeper) keep(n *ast.Heading, words text.Span, isMDX bool) {
+	source := k.b.doc.source
+	isTitle := n.Level == 1 && !k.sawHeading && n.Parent().Kind() == ast.KindDocument
+	k.sawHeading = true
+	ids, since := k.idsOf(plainText(source, n, words.End), words.Start, isMDX)
+	if len(ids) == 0 || isTitle && isMDX { // Docusaurus gives a title no anchor.
+		return
+	}
+	in := insertion{at: words.End, watched: span(since, words.End)}
+	for _, id := range ids {
+		if isMDX { // Docusaurus checks links only against this form.
+			in.text = ` \{#` + escapeMarkdown("{#", id, "}") + "}"
+		} else {
+			in.text += `<span id="` + id + `"></span>`
+		}
+	}
+	if isTitle { // Its line is copied into menus, markup and all.
+		in.at, in.text = paragraphAfter(source, n, in.text)
+	}
+	k.b.insert(in)
+	k.b.doc.heapBytes += len(in.text)
+}
+
+// idsOf returns the anchors to keep for a heading at a position, and where the first heading with the same slug is.
+// A change in that one would change the numbers that tell the two apart.
+func (k *anchorKeeper) idsOf(heading string, at int, isMDX bool) (ids []string, since int) {
+	id, since := k.github.unique(githubSlug(heading), at)
+	ids = []string{id}
+	// MkDocs numbers the headings that have no ASCII in them, and nobody links to those numbers.
+	if slug := mkdocsSlug(heading); !isMDX && slug != "" {
+		id, first := k.mkdocs.unique(slug, at)
+		ids, since = slices.Compact(append(ids, id)), min(since, first)
+	}
+	return slices.DeleteFunc(ids, func(id string) bool { return id == "" || k.linked != nil && !k.linked[id] }), since
+}
+
+// paragraphAfter returns where to insert what, so that content is a paragraph below a heading.
+func paragraphAfter(source string, n *ast.Heading, content string) (int, string) {
+	lines := n.Lines()
+	next := func(line text.Span) text.Span { return text.LineAt(source, text.LineEnd(source, line).End) }
+	last := text.LineAt(source, lines.At(lines.Len()-1).Start)
+	if !strings.HasSuffix(strings.TrimRight(source[:lines.At(0).Start], " \t"), "#") { // It is underlined.
+		last = next(last)
+	}
+	end := text.LineEnd(source, last).Of(source)
+	if end == "" {
+		end = "\n"
+	}
+	content = end + end + content
+	if !isBlank(next(last).Of(source)) {
+		content += end
+	}
+	return last.End, content
+}
+
+// plainText returns what a reader sees of the node's children that start before end.
+func plainText(source string, n ast.Node, end int) string {
+	var b strings.Builder
+	_ = ast.Walk(n, func(n ast.Node, entering bool) (ast.WalkStatus, error) { // The walker returns no error.
+		switch n := n.(type) {
+		case *ast.Image:
+			return ast.WalkSkipChildren, nil
+		case *ast.AutoLink:
+			if address, _, ok := strings.Cut(source[n.Pos()+1:], ">"); ok && entering {
+				b.WriteString(address)
+			}
+		case *ast.Text:
+			written := source[min(n.Segment.Start, end):min(n.Segment.Stop, end)]
+			if n.Parent().Kind() != ast.KindCodeSpan {
+				written = unescapeMarkdown(written)
+			}
+			if entering {
+				b.WriteString(written)
+			}
+		}
+		return ast.WalkContinue, nil
+	})
+	return b.String()
+}
+
+// githubSlug follows the package github-slugger.
+func githubSlug(heading string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == ' ':
+			return '-'
+		case r == '-', unicode.In(r, unicode.L, unicode.M, unicode.Nd, unicode.Nl, unicode.Pc):
+			return r
+		}
+		return -1
+	}, strings.ToLower(heading))
+}
+
+var slugGap = regexp.MustCompile(`[-\s]+`)
+
+// mkdocsSlug follows Python-Markdown's toc extension.
+func mkdocsSlug(heading string) string {
+	ascii := strings.Map(func(r rune) rune {
+		if r < unicode.MaxASCII && (isAlphanumeric(r) || unicode.IsSpace(r) || r == '_' || r == '-') {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, norm.NFKD.String(heading))
+	return slugGap.ReplaceAllString(strings.TrimSpace(ascii), "-")
+}
+
+// A slugger numbers the headings that have the same slug.
+type slugger struct {
+	separator string
+	used      map[string]slugUse
+}
+
+type slugUse struct {
+	at      int32 // where the first heading with the slug is
+	repeats int32
+}
+
+// unique returns the anchor of a heading at a position, and the position of the first heading with its slug.
+func (s *slugger) unique(slug string, at int) (id string, first int) {
+	if s.used == nil {
+		s.used = make(map[string]slugUse)
+	}
+	use, isTaken := s.used[slug]
+	if !isTaken {
+		use.at = int32(at)
+	}
+	for id = slug; isTaken; {
+		use.repeats++
+		id = slug + s.separator + strconv.Itoa(int(use.repeats))
+		_, isTaken = s.used[id]
+	}
+	s.used[id] = slugUse{at: use.at}
+	s.used[slug] = use
+	return id, int(use.at)
+}

@@ -1,0 +1,218 @@
+package document
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	gmtext "github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+
+	"github.com/tarry/tarry/internal/text"
+)
+
+// This file parses the blocks that site generators add to Markdown. In each pattern, the first group that matches is a title.
+var (
+	// indentedHeader matches an admonition or a tab of MkDocs, whose body is indented.
+	indentedHeader = regexp.MustCompile(`^(?:(?:!!!|\?\?\?\+?) ?(?:[\w-][\w -]*)?|===[+!]{0,2} +)(?:"(.*)")?\s*$`)
+	// definitionMark starts a definition, below its term.
+	definitionMark = regexp.MustCompile(`^:[ \t]+\S`)
+	// fenceLine matches a line before or after an admonition's body: :::tip[Title], :::tip Title, /// tip | Title, or a bare fence.
+	fenceLine = regexp.MustCompile(`^(?::{3,}(?: ?[\w-]+(?:\[(.*)\](?:\{.*\})?|[ \t]+([^{\s].*?))\s*$)?|/{3,}(?: +[\w-]+(?: *\| *(.+?))?)?\s*$)`)
+	// docstringLine names what mkdocstrings or mkautodoc is to document. Its options are indented below it.
+	docstringLine = regexp.MustCompile(`^::: +\S+\s*$`)
+	// snippetLine includes a file. If it names none, the lines up to the next such line do.
+	snippetLine = regexp.MustCompile(`^-+8<-+(?:\s|$)`)
+	// interruptsParagraph matches the start of a block that may follow a paragraph with no blank line.
+	interruptsParagraph = regexp.MustCompile("^(?:```|~~~|:::|>|(?:[-*+]|1[.)]|#{1,6})[ \t])")
+)
+
+const (
+	// indentWidth is how much further a body is indented than its header.
+	indentWidth = 4
+	// maxIndentedBlocks is how deep indented blocks nest. What lies deeper is taken for code.
+	maxIndentedBlocks = 8
+)
+
+// restOfLine returns the span of the line that the reader has not read, without the spaces at its start.
+func restOfLine(reader gmtext.Reader) text.Span {
+	_, line := reader.PeekLine()
+	line = line.TrimLeftSpace(reader.Source())
+	return span(line.Start, line.Stop)
+}
+
+// advanceTo moves the reader to a position of the source, over as many lines as that takes.
+func advanceTo(reader gmtext.Reader, position int) {
+	for line, s := reader.PeekLine(); line != nil && s.Start < position; line, s = reader.PeekLine() {
+		if position <= s.Stop {
+			reader.Advance(position - s.Start + s.Padding)
+			return
+		}
+		reader.AdvanceLine()
+	}
+}
+
+// titleOf returns a block with the title that the pattern finds in a line, and whether it matches. The block may be empty.
+func titleOf(source string, line text.Span, pattern *regexp.Regexp) (ast.Node, bool) {
+	m := pattern.FindStringSubmatchIndex(line.Of(source))
+	if m == nil {
+		return nil, false
+	}
+	title := ast.NewTextBlock()
+	for i := 2; i < len(m); i += 2 {
+		if m[i] < m[i+1] {
+			title.Lines().Append(gmtext.NewSegment(line.Start+m[i], line.Start+m[i+1]))
+			break
+		}
+	}
+	return title, true
+}
+
+// A wholeBlockParser has the usual methods of a parser whose Open reads all of a block.
+type wholeBlockParser struct{}
+
+func (wholeBlockParser) Continue(ast.Node, gmtext.Reader, parser.Context) parser.State {
+	return parser.Close
+}
+func (wholeBlockParser) Close(ast.Node, gmtext.Reader, parser.Context) {}
+func (wholeBlockParser) CanInterruptParagraph() bool                   { return true }
+func (wholeBlockParser) CanAcceptIndentedLine() bool                   { return true }
+
+// A directiveParser parses the fences around admonitions, whose bodies are ordinary blocks, and passes over what includes other text.
+type directiveParser struct {
+	wholeBlockParser
+	*dialect
+}
+
+func (directiveParser) Trigger() []byte             { return []byte(":/-") }
+func (directiveParser) CanAcceptIndentedLine() bool { return false }
+
+func (p directiveParser) Open(_ ast.Node, reader gmtext.Reader, _ parser.Context) (ast.Node, parser.State) {
+	line := restOfLine(reader)
+	title, isFence := titleOf(p.source, line, fenceLine)
+	switch written := line.Of(p.source); {
+	case docstringLine.MatchString(written) && !p.isMDX:
+		advanceTo(reader, optionsEnd(p.source, line.Start))
+	case isFence && written[0] == '/':
+		advanceTo(reader, optionsEnd(p.source, line.Start))
+		return title, parser.NoChildren
+	case isFence:
+		reader.AdvanceToEOL()
+		return title, parser.NoChildren
+	case snippetLine.MatchString(written):
+		advanceTo(reader, snippetEnd(p.source, line.Start))
+	default:
+		return nil, parser.NoChildren
+	}
+	return ast.NewCodeBlock(), parser.NoChildren
+}
+
+// optionsEnd returns the end of the lines that follow the one at a position, up to a blank one, and are indented further.
+func optionsEnd(source string, at int) int {
+	column := at - strings.LastIndexAny(source[:at], "\r\n") - 1
+	line := text.LineAt(source, at)
+	for {
+		next := text.LineAt(source, text.LineEnd(source, line).End)
+		indent, _ := util.IndentWidth([]byte(next.Of(source)), 0)
+		if indent <= column || isBlank(next.Of(source)) {
+			return line.End
+		}
+		line = next
+	}
+}
+
+// snippetEnd returns the end of the line at a position, or of the list of files that it starts.
+func snippetEnd(source string, at int) int {
+	line := text.LineAt(source, at)
+	if strings.ContainsAny(line.Of(source), `"'[`) {
+		return line.End
+	}
+	for next := line; next.End < len(source); {
+		next = text.LineAt(source, text.LineEnd(source, next).End)
+		if strings.Contains(next.Of(source), "-8<-") {
+			return next.End
+		}
+	}
+	return line.End
+}
+
+var kindIndentedBlock = ast.NewNodeKind("IndentedBlock")
+
+// An indentedBlock holds blocks that are indented, and yet are not code: the body of an admonition, a
+// tab or a definition, or anything in MDX. A title is its first child.
+type indentedBlock struct {
+	ast.BaseBlock
+	indent int
+}
+
+func (*indentedBlock) Kind() ast.NodeKind { return kindIndentedBlock }
+func (*indentedBlock) Dump([]byte, int)   {}
+
+// An indentedParser parses an indentedBlock.
+type indentedParser struct {
+	wholeBlockParser
+	*dialect
+}
+
+func (indentedParser) Trigger() []byte { return nil }
+
+func (p indentedParser) Open(parent ast.Node, reader gmtext.Reader, pc parser.Context) (ast.Node, parser.State) {
+	line, indent := restOfLine(reader), pc.BlockIndent()
+	written := line.Of(p.source)
+	if indent < 0 || written == "" || indent < indentWidth && strings.IndexByte("!?=:", written[0]) < 0 || isNestedTooDeep(parent) {
+		return nil, parser.NoChildren
+	}
+	last := parent.LastChild()
+	switch {
+	case indent >= indentWidth:
+		inParagraph := ast.IsParagraph(pc.LastOpenedBlock().Node) && parent.HasChildren()
+		if !p.isMDX || inParagraph && !interruptsParagraph.MatchString(written) {
+			return nil, parser.NoChildren
+		}
+		skipIndent(reader, indent)
+		return &indentedBlock{indent: indent}, parser.HasChildren
+	case definitionMark.MatchString(written) && last != nil && (ast.IsParagraph(last) || last.Kind() == kindIndentedBlock):
+		advanceTo(reader, line.End-len(strings.TrimLeft(written[1:], " \t")))
+		return &indentedBlock{indent: indent + indentWidth}, parser.HasChildren
+	}
+	title, ok := titleOf(p.source, line, indentedHeader)
+	if !ok || strings.Trim(written, "!?=+"+htmlSpace) == "" {
+		return nil, parser.NoChildren
+	}
+	block := &indentedBlock{indent: indent + indentWidth}
+	block.AppendChild(block, title)
+	reader.AdvanceToEOL()
+	return block, parser.NoChildren
+}
+
+func (p indentedParser) Continue(node ast.Node, reader gmtext.Reader, pc parser.Context) parser.State {
+	line, _ := reader.PeekLine()
+	indent, _ := util.IndentWidth(line, reader.LineOffset())
+	wanted := node.(*indentedBlock).indent
+	open := pc.LastOpenedBlock().Node
+	inCode := open.Kind() == ast.KindFencedCodeBlock && open.Parent() == node
+	switch {
+	case util.IsBlank(line):
+	case indent >= wanted, p.isMDX && inCode: // In MDX, code may be indented less than its fence.
+		skipIndent(reader, min(indent, wanted))
+	default:
+		return parser.Close
+	}
+	return parser.Continue | parser.HasChildren
+}
+
+func skipIndent(reader gmtext.Reader, columns int) {
+	line, _ := reader.PeekLine()
+	reader.AdvanceAndSetPadding(util.IndentPosition(line, reader.LineOffset(), columns))
+}
+
+func isNestedTooDeep(parent ast.Node) bool {
+	depth := 0
+	for n := parent; n != nil; n = n.Parent() {
+		if n.Kind() == kindIndentedBlock {
+			depth++
+		}
+	}
+	return depth >= maxIndentedBlocks
+}

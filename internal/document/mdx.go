@@ -1,0 +1,204 @@
+package document
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	gmtext "github.com/yuin/goldmark/text"
+
+	"github.com/tarry/tarry/internal/text"
+)
+
+// MDX is Markdown with imports, exports, JSX and expressions.
+var MDX = register(formatSpec{name: "mdx", extensions: []string{".mdx"}, read: readMDX, estimate: estimateMarkdown})
+
+func readMDX(b *builder) error { return readDialect(b, newDialect(b.doc.source, true)) }
+
+// Docusaurus reads .md as MDX too. These match what only MDX has, at the start of a block.
+var (
+	surelyJSX       = regexp.MustCompile(`^(?:\{/\*|<Tabs[\s>]|<[A-Za-z][^<>]*\s(?:[\w-]+=\{[^{%]|style=\{\{))`)
+	surelyStatement = regexp.MustCompile(`^(?:import\s+(?:[\w\s{},*$]{1,512}\sfrom\s+)?["'][^"'\s]+["'];?[ \t]*(?:[\r\n]|$)|` +
+		`export\s+(?:const\s+\w+\s*=|(?:default\s+)?function\s*\w*\())`)
+)
+
+// A dialect is what the parsers know about the kind of Markdown that they are reading.
+type dialect struct {
+	source string
+	// isMDX is set from the start for a file in that format, or else by the first block that only MDX has.
+	isMDX bool
+	// isStrict says that JSX or a statement with no end is an error, and not prose.
+	isStrict bool
+	// stepsLeft bounds the bytes that scanners look at, since many may each search far for an end.
+	stepsLeft int
+	err       error
+}
+
+func newDialect(source string, isMDX bool) *dialect {
+	lines, _ := frontMatter(source)
+	return &dialect{
+		source:    source,
+		isMDX:     isMDX || docusaurusKey.MatchString(source[:lines.End]),
+		isStrict:  isMDX,
+		stepsLeft: freeNestingSteps + stepsPerByte*len(source),
+	}
+}
+
+// mayBeJSX reports whether to look for a tag or an expression at a position.
+func (d *dialect) mayBeJSX(at int) bool {
+	return d.err == nil && (d.isMDX || surelyJSX.MatchString(d.source[at:]))
+}
+
+// scanned counts what a scanner has looked at since start.
+func (d *dialect) scanned(s *jsxScanner, start int) {
+	d.stepsLeft -= s.at - start
+	if d.stepsLeft < 0 && d.err == nil {
+		d.err = tooManySteps(d.source, start, "tags and expressions")
+	}
+}
+
+func (d *dialect) unclosed(start int, what string) {
+	if d.isStrict && d.err == nil {
+		d.err = fmt.Errorf("line %d: invalid MDX: %s that starts here has no end", lineAt(d.source, start), what)
+	}
+}
+
+func quotesAround(n ast.Node) (quotes int) {
+	for ; n != nil; n = n.Parent() {
+		if n.Kind() == ast.KindBlockquote {
+			quotes++
+		}
+	}
+	return quotes
+}
+
+var kindJSXBlock, kindJSXInline = ast.NewNodeKind("JSXBlock"), ast.NewNodeKind("JSXInline")
+
+// A jsxBlock is a line, or several, with only tags and expressions. What a component holds is in the blocks that follow.
+type jsxBlock struct {
+	ast.BaseBlock
+	span   text.Span
+	quotes int // see jsxScanner
+}
+
+func (*jsxBlock) Kind() ast.NodeKind { return kindJSXBlock }
+func (*jsxBlock) Dump([]byte, int)   {}
+func (*jsxBlock) IsRaw() bool        { return true }
+
+// A jsxBlockParser parses a jsxBlock.
+type jsxBlockParser struct {
+	wholeBlockParser
+	*dialect
+}
+
+func (jsxBlockParser) Trigger() []byte { return []byte("<{") }
+
+func (p jsxBlockParser) Open(parent ast.Node, reader gmtext.Reader, _ parser.Context) (ast.Node, parser.State) {
+	start := restOfLine(reader).Start
+	if !p.mayBeJSX(start) {
+		return nil, parser.NoChildren
+	}
+	s := &jsxScanner{source: p.source, at: start, quotes: quotesAround(parent)}
+	defer p.scanned(s, start)
+	for s.at < len(s.source) && s.source[s.at] != '\n' && s.source[s.at] != '\r' {
+		t, ok := s.token()
+		if !ok {
+			if s.at == len(s.source) {
+				p.unclosed(t.Start, "the tag or expression")
+			}
+			return nil, parser.NoChildren
+		}
+		p.isMDX = true
+		s.skipAny(" \t")
+	}
+	advanceTo(reader, s.at)
+	return &jsxBlock{span: span(start, s.at), quotes: s.quotes}, parser.NoChildren
+}
+
+// A statementParser passes over imports and exports.
+type statementParser struct {
+	wholeBlockParser
+	*dialect
+}
+
+func (statementParser) Trigger() []byte             { return []byte("ie") }
+func (statementParser) CanInterruptParagraph() bool { return false }
+
+func (p statementParser) Open(parent ast.Node, reader gmtext.Reader, pc parser.Context) (ast.Node, parser.State) {
+	s := &jsxScanner{source: p.source, at: restOfLine(reader).Start}
+	isStatement := p.isStrict && startsLikeStatement(s.rest()) || surelyStatement.MatchString(s.rest())
+	if !isStatement || parent.Kind() != ast.KindDocument || pc.BlockIndent() > 0 || p.err != nil {
+		return nil, parser.NoChildren
+	}
+	start := s.at
+	defer p.scanned(s, start)
+	if !s.statements() {
+		p.unclosed(start, "the import or export")
+		return nil, parser.NoChildren
+	}
+	p.isMDX = true
+	advanceTo(reader, s.at)
+	return ast.NewCodeBlock(), parser.NoChildren
+}
+
+func startsLikeStatement(s string) bool {
+	return strings.HasPrefix(s, "import ") || strings.HasPrefix(s, "export ")
+}
+
+// An htmlBlockParser is goldmark's, except that in MDX it takes only comments. There, tags hold Markdown.
+type htmlBlockParser struct {
+	parser.BlockParser
+	*dialect
+}
+
+func (p htmlBlockParser) Open(parent ast.Node, reader gmtext.Reader, pc parser.Context) (ast.Node, parser.State) {
+	if p.isMDX && !strings.HasPrefix(restOfLine(reader).Of(p.source), "<!--") {
+		return nil, parser.NoChildren
+	}
+	return p.BlockParser.Open(parent, reader, pc)
+}
+
+// A jsxInline is a tag or an expression in a paragraph.
+type jsxInline struct {
+	ast.BaseInline
+	token htmlToken
+}
+
+func (*jsxInline) Kind() ast.NodeKind { return kindJSXInline }
+func (*jsxInline) Dump([]byte, int)   {}
+
+// A jsxInlineParser parses a jsxInline.
+type jsxInlineParser struct{ *dialect }
+
+func (jsxInlineParser) Trigger() []byte { return []byte("<{") }
+
+func (p jsxInlineParser) Parse(parent ast.Node, block gmtext.Reader, _ parser.Context) ast.Node {
+	_, position := block.Position()
+	if !p.mayBeJSX(position.Start) {
+		return nil
+	}
+	lines := parent.Lines()
+	s := &jsxScanner{source: p.source[:lines.At(lines.Len()-1).Stop], at: position.Start, quotes: quotesAround(parent)}
+	defer p.scanned(s, position.Start)
+	t, ok := s.token()
+	if !ok {
+		return nil
+	}
+	advanceTo(block, t.End)
+	return &jsxInline{token: t}
+}
+
+// jsxBlock follows the elements that a block opens and closes.
+func (m *markdownReader) jsxBlock(n *jsxBlock) error {
+	s := &jsxScanner{source: m.b.doc.source[:n.span.End], at: n.span.Start, quotes: n.quotes}
+	for s.at < n.span.End {
+		t, _ := s.token() // The parser has checked each.
+		if err := m.html.token(t); err != nil {
+			return err
+		}
+		s.skipAny(" \t")
+	}
+	return nil
+}
