@@ -11,7 +11,7 @@ const (
 	lookBytes       = 56  // see nesting.looks
 	definitionBytes = 400 // a link definition, apart from its label
 	textNodeBytes   = 216 // a line of a paragraph, while its inline markup is parsed
-	anchorBytes     = 320 // a heading's slugs and its insertion, apart from their text
+	anchorBytes     = 240 // a heading's slugs and its insertion, apart from their text
 	delimiterBytes  = 600 // the nodes for a sign of inline markup and for the text before it
 )
 
@@ -100,7 +100,7 @@ func (m *markdownEstimate) line(line string, tree int) {
 
 // anchors adds the anchors of a line that may be a heading, or may underline one.
 func (m *markdownEstimate) anchors(line string) {
-	const copies = 8 // in two slugs, with and without a number, and in the insertion
+	const copies = 5 // It is in two slugs and twice in the insertion, and may grow in lower case.
 	switch {
 	case strings.Contains(line, "# ") || strings.Contains(line, "#\t"):
 		m.kept += anchorBytes + copies*len(line)

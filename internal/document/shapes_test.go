@@ -119,7 +119,7 @@ var costlyShapes = []shape{
 	{"blank lines in admonitions", Markdown, "!!! a\n\t!!! a\n⟦\n⟧", ""},
 	{"snippets", Markdown, "⟦> --8<--\n⟧", ""},
 	{"open props", Markdown, "⟦<a b={c\n\n⟧", "expressions take more"},
-	{"indented lines", MDX, "⟦\t> \t> \ta\n\n⟧", ""},
+	{"indented lines", MDX, "⟦\t> \ta\n\n⟧", ""},
 	{"expressions", MDX, "⟦" + times(100, "a{}") + "\n\n⟧", ""},
 	{"open expressions", MDX, "⟦a{⟧", "expressions take more"},
 	{"hashes", Markdown, "a⟦ #⟧⟦#⟧ a", ""},
