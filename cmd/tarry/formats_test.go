@@ -48,7 +48,8 @@ func TestTranslateTakesAFormatAnEncodingAndLines(t *testing.T) {
 		return tarry(t, input, append([]string{"translate", "--to=de", uppercaseEngine()}, args...)...)
 	}
 	const page = "<meta charset=latin1>\n<p>caf\xe9"
-	run(page, "--format=html").expect(t, 1, "", "standard input, line 2: not UTF-8", "--encoding")
+	run("\n<p>caf\xe9", "--format=html").expect(t, 1, "", "standard input, line 2: not UTF-8", "--encoding")
+	run(page, "--format=html").expect(t, 0, "<meta charset=utf-8>\n<p>CAFÉ")
 	run(page, "--format=html", "--encoding=utf8").expect(t, 1, "", "line 2: not UTF-8")
 	run(page, "--format=html", "--encoding=latin1").expect(t, 0, "<meta charset=utf-8>\n<p>CAFÉ")
 	run("a\n\x82", "--encoding=shift_jis").expect(t, 1, "A\n", "line 2: not text in Shift JIS")

@@ -16,6 +16,7 @@ type Document struct {
 	source     string
 	sentences  []sentence
 	insertions []insertion // in order
+	parts      []part      // of an archive, in order
 	heapBytes  int         // what the sentences point to, and the source if it is a copy
 }
 
@@ -84,11 +85,16 @@ func (d *Document) Len() int { return len(d.sentences) }
 // Span returns where sentence i is in the source.
 func (d *Document) Span(i int) text.Span { return d.sentences[i].Span }
 
-// Line returns the number of the line on which sentence i starts, counting from 1.
-func (d *Document) Line(i int) int { return int(d.sentences[i].line) }
+// Line returns the number of the line on which sentence i starts, counting from 1 in its file or part.
+func (d *Document) Line(i int) int { return int(d.sentences[i].line) - d.partOf(i).linesBefore }
 
 // Where names the place of sentence i for a message, as in "line 3". In an archive, it names the part too.
-func (d *Document) Where(i int) string { return "line " + strconv.Itoa(d.Line(i)) }
+func (d *Document) Where(i int) string {
+	if p := d.partOf(i); p.name != "" {
+		return p.name + ", " + p.lineName + " " + strconv.Itoa(d.Line(i))
+	}
+	return "line " + strconv.Itoa(d.Line(i))
+}
 
 // StartsParagraph reports whether sentence i is the first of a block, such as a list item or
 // a cue, or has a line break or a tag before it. Plain text of one line is one paragraph.

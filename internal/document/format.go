@@ -32,10 +32,8 @@ type formatSpec struct {
 	// charset, if it is set, returns the encoding that a file's start declares, or "". See xmlCharset.
 	// The format must then make its translation declare UTF-8.
 	charset func(head string) string
-	// findParts makes the format an archive. It returns the members that have prose, in the order of reading.
-	findParts func(*archive) ([]string, error)
-	// mediaType is that of an archive.
-	mediaType string
+	// archive is set if the format's files are ZIP archives.
+	archive *archiveSpec
 }
 
 // registry holds every format, in the order of lists. It changes only during initialization.
@@ -62,9 +60,6 @@ func (f Format) Title() string { return cmp.Or(f.spec().title, strings.ToUpper(s
 
 // Extensions returns the usual extensions of the format's files, with their dots.
 func (f Format) Extensions() []string { return slices.Clone(f.spec().extensions) }
-
-// MediaType returns the content type for a download. All text is plain, so that no browser runs it.
-func (f Format) MediaType() string { return cmp.Or(f.spec().mediaType, "text/plain; charset=utf-8") }
 
 // Formats returns every format in a stable order, with [Text] first.
 func Formats() (formats []Format) {

@@ -28,9 +28,11 @@ type pageMarker struct {
 }
 
 // markPage corrects the marks of a file that is to be saved as UTF-8.
-func markPage(b *builder) {
-	p := &pageMarker{source: b.doc.source, from: b.options.Source, metaAt: -1}
-	if target, err := lang.Parse(b.options.Target); err == nil {
+func markPage(b *builder) { findPageMarks(b.doc.source, b.options).apply(b) }
+
+func findPageMarks(source string, options Options) *pageMarker {
+	p := &pageMarker{source: source, from: options.Source, metaAt: -1}
+	if target, err := lang.Parse(options.Target); err == nil {
 		p.target, p.dir = target.String(), direction(target)
 	}
 	for t := range htmlTokens(p.source, span(0, len(p.source))) {
@@ -44,8 +46,7 @@ func markPage(b *builder) {
 	if !p.hasRoot && p.doctypeEnd > 0 && p.target != "" {
 		p.insert(p.doctypeEnd, "<html"+p.newAttributes(true, true)+">")
 	}
-
-	p.apply(b)
+	return p
 }
 
 // apply makes the edits, and declares the encoding. A page in ASCII needs no declaration until its words change.

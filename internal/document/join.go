@@ -35,6 +35,9 @@ func (d *Document) JoinSpans(translations []string) (string, []text.Span) {
 	return j.out.String(), j.spans
 }
 
+// HasInsertions reports whether a translation may also change the source between its sentences, as by adding quotes.
+func (d *Document) HasInsertions() bool { return len(d.insertions) > 0 }
+
 // JoinFrom returns what takes the place of some sentences in a row, and of the source between them.
 // The translations are those of sentence first and the ones after it, and must include their inner sentences.
 func (d *Document) JoinFrom(first int, translations []string) string {

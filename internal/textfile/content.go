@@ -39,7 +39,7 @@ func (c Content) Encode(translated string) ([]byte, error) {
 	if !c.Format.IsArchive() {
 		return []byte(translated), nil
 	}
-	return document.Pack(c.archive, translated)
+	return c.Format.Pack(c.archive, translated)
 }
 
 // Decode reads the whole input. Like [Input.Detect], it may fail with [document.ErrUnsupported].

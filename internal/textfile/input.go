@@ -46,7 +46,7 @@ func ParseEncoding(name string) (encoding.Encoding, error) {
 		return nil, errors.New("expected an encoding such as utf-8, windows-1252, iso-8859-2, shift_jis or utf-16le")
 	}
 	if e == unicode.UTF8 {
-		return nil, nil // The UTF-8 decoder would replace invalid bytes, which must be an error.
+		return encoding.Nop, nil // The UTF-8 decoder would replace invalid bytes, which must be an error.
 	}
 	return e, nil
 }

@@ -67,8 +67,9 @@ func (in Input) Read(maxBytes int) iter.Seq2[Line, error] {
 }
 
 func (in Input) check(line string, maxBytes int) error {
+	isDecoded := in.Encoding != nil && in.Encoding != encoding.Nop
 	switch {
-	case in.Encoding != nil && strings.ContainsRune(line, '\uFFFD'): // A decoder writes that for what it cannot read.
+	case isDecoded && strings.ContainsRune(line, '\uFFFD'): // A decoder writes that for what it cannot read.
 		return fmt.Errorf("not text in %v; %s", in.Encoding, in.EncodingAdvice)
 	case !utf8.ValidString(line):
 		return fmt.Errorf("not UTF-8 text; %s", in.EncodingAdvice)

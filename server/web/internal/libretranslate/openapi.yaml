@@ -114,9 +114,11 @@ paths:
         - {name: name, in: path, required: true, schema: {type: string}}
       responses:
         "200":
-          description: The file, as an attachment in UTF-8.
+          description: The file, as an attachment. Text is in UTF-8.
           content:
             text/plain: {schema: {type: string}}
+            application/epub+zip: {schema: {type: string, format: binary}}
+            application/vnd.openxmlformats-officedocument.wordprocessingml.document: {schema: {type: string, format: binary}}
         default: {$ref: "#/components/responses/Error"}
   /frontend/settings:
     get:
@@ -217,6 +219,7 @@ paths:
             Lines of JSON. The first is {"outline": {name, source, paragraphs: [{before, text}], after}}.
             Then comes {"paragraph": {index, text, warnings, warning_codes, error}} for each, in completion order, unless
             {"error": "why"} ends them early. The file is each paragraph's before and text, and then after.
+            If the outline has needs_file, as a Word file's does, the file is instead the last line, {"file": "base64"}.
             warning_codes has the code of each of the warnings, as the header Tarry-Warning-Code spells it.
           content:
             application/x-ndjson: {schema: {type: string}}

@@ -48,7 +48,8 @@ func Routes(service *translate.Service) transport.Routes {
 
 func serveIndex(w http.ResponseWriter, _ *transport.Request) error {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	return index.Execute(w, map[string]any{"Formats": document.Formats(), "Accept": strings.Join(document.Extensions(), ", ")})
+	canBePasted := slices.DeleteFunc(document.Formats(), document.Format.IsArchive)
+	return index.Execute(w, map[string]any{"Formats": canBePasted, "Accept": strings.Join(document.Extensions(), ", ")})
 }
 
 func serveStatic(w http.ResponseWriter, r *transport.Request) error {

@@ -2,8 +2,13 @@ package page
 
 import (
 	"cmp"
+	"encoding/base64"
+	"html"
+	"io"
 	"net/http"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tarry/tarry/client"
 	"github.com/tarry/tarry/internal/document"
@@ -20,8 +25,11 @@ type outline struct {
 	Source     string      `json:"source"`
 	Paragraphs []paragraph `json:"paragraphs"`
 	After      string      `json:"after"`
+	// NeedsFile says that the paragraphs and their layout do not make up the file, so it follows them whole.
+	NeedsFile bool `json:"needs_file,omitempty"`
 
 	doc          *document.Document
+	isArchive    bool
 	paragraphOf  []int // for each sentence
 	translations []string
 }
@@ -46,7 +54,7 @@ type finishedParagraph struct {
 	Error        string   `json:"error,omitempty"` // why one of its sentences is left untranslated
 }
 
-// serveDocument answers with lines of JSON: the outline, and then each paragraph as it is finished.
+// serveDocument answers with lines of JSON: the outline, each paragraph as it is finished, and the file if that is needed.
 func (a api) serveDocument(w http.ResponseWriter, r *transport.Request, f *libretranslate.Form) error {
 	upload, err := f.Upload(r, a.service)
 	if err != nil {
@@ -67,7 +75,7 @@ func streamParagraphs(w http.ResponseWriter, r *transport.Request, upload *trans
 	if err := writeLine(w, "outline", o); err != nil {
 		return err
 	}
-	return upload.Stream(r.Context(), func(p pipeline.Piece, reply client.Reply) error {
+	err := upload.Stream(r.Context(), func(p pipeline.Piece, reply client.Reply) error {
 		if err := pipeline.Fatal(reply.Err); err != nil {
 			return err
 		}
@@ -76,6 +84,24 @@ func streamParagraphs(w http.ResponseWriter, r *transport.Request, upload *trans
 		}
 		return nil
 	})
+	if err != nil || !o.NeedsFile {
+		return err
+	}
+	file, err := upload.Join(o.translations)
+	if err != nil {
+		return err
+	}
+	return writeFile(w, file)
+}
+
+// writeFile writes the line {"file": BASE64}. Package json would hold two more copies of it.
+func writeFile(w io.Writer, file []byte) error {
+	_, startErr := io.WriteString(w, `{"file":"`)
+	encoder := base64.NewEncoder(base64.StdEncoding, w)
+	_, err := encoder.Write(file)
+	err = cmp.Or(startErr, err, encoder.Close())
+	_, endErr := io.WriteString(w, "\"}\n")
+	return cmp.Or(err, endErr)
 }
 
 func writeLine(w http.ResponseWriter, kind string, value any) error {
@@ -83,23 +109,51 @@ func writeLine(w http.ResponseWriter, kind string, value any) error {
 }
 
 func newOutline(u *translate.Upload) *outline {
-	doc, source := u.Doc, u.Doc.Source()
+	doc := u.Doc
 	o := &outline{Name: u.OutputName, Source: u.Request.Source, Paragraphs: []paragraph{}, doc: doc, translations: doc.Sentences()}
-	offset := 0 // the end of the previous sentence
+	o.isArchive = u.IsArchive()
+	o.NeedsFile = o.isArchive || doc.HasInsertions()
 	for i := range doc.Len() {
 		if doc.StartsParagraph(i) {
-			before := source[offset:doc.Span(i).Start]
-			o.Paragraphs = append(o.Paragraphs, paragraph{Before: before, first: i, warnings: slices.Clip(u.Warnings)})
+			o.Paragraphs = append(o.Paragraphs, paragraph{first: i, warnings: slices.Clip(u.Warnings)})
 		}
-		offset = max(offset, doc.Span(i).End)
 		p := &o.Paragraphs[len(o.Paragraphs)-1]
-		p.Text = source[doc.Span(p.first).Start:offset]
 		p.end = i + 1
 		p.unanswered++
 		o.paragraphOf = append(o.paragraphOf, len(o.Paragraphs)-1)
 	}
-	o.After = source[offset:]
+
+	source, end := doc.Source(), 0 // of the previous paragraph
+	for n := range o.Paragraphs {
+		p := &o.Paragraphs[n]
+		start := doc.Span(p.first).Start
+		if !o.isArchive {
+			p.Before = source[end:start]
+		}
+		for i := p.first; i < p.end; i++ {
+			end = max(end, doc.Span(i).End) // An inner sentence ends before the one around it.
+		}
+		p.Text = o.shown(source[start:end])
+	}
+	if !o.isArchive {
+		o.After = source[end:]
+	}
 	return o
+}
+
+var tag = regexp.MustCompile(`<[^<>]*>`)
+
+// shown returns a paragraph as the client gets it. Nobody edits an archive's markup by hand, so that is left out.
+func (o *outline) shown(written string) string {
+	if !o.isArchive {
+		return written
+	}
+	return html.UnescapeString(tag.ReplaceAllStringFunc(written, func(tag string) string {
+		if strings.HasPrefix(tag, "<br") {
+			return "\n"
+		}
+		return ""
+	}))
 }
 
 // record takes the reply to sentence i, and returns its paragraph if that is now finished.
@@ -120,7 +174,8 @@ func (o *outline) record(i int, reply client.Reply) *finishedParagraph {
 		return nil
 	}
 
-	finished := &finishedParagraph{Index: o.paragraphOf[i], Text: o.doc.JoinFrom(p.first, o.translations[p.first:p.end]), Error: p.failure}
+	translation := o.doc.JoinFrom(p.first, o.translations[p.first:p.end])
+	finished := &finishedParagraph{Index: o.paragraphOf[i], Text: o.shown(translation), Error: p.failure}
 	finished.Warnings, finished.WarningCodes = warning.ForEngine(p.warnings)
 	return finished
 }

@@ -28,9 +28,6 @@ const (
 	sentenceBytes = 400
 	// decodeCopies is how many times its size a file may take while it is turned into UTF-8.
 	decodeCopies = 4
-	// indexCopies is how many times its size an archive may take with the list of its members, and
-	// unpackCopies how many times its text may take while that is unpacked and turned into UTF-8.
-	indexCopies, unpackCopies = 8, 6
 	// resultCopies are the translated sentences, the file that they are joined into, and its encoding.
 	resultCopies = 3
 )
@@ -48,25 +45,25 @@ type Upload struct {
 	OutputName string
 	Warnings   []warning.Warning // about the request, not about any one sentence
 
+	r       *transport.Request
+	class   quota.Class
 	content textfile.Content
-	client  *client.Client
 }
 
 // NewUpload parses a file, and returns whatever error would stop its translation. It drops the file's content.
 func (s *Service) NewUpload(r *transport.Request, req client.Request, file *File) (*Upload, error) {
 	warnings := setPatience(&req, access.BulkPatience(s.filePatience, r.Rights), r.Rights)
-	class := quota.ClassOf(req.Patience)
-	in := textfile.Input{Name: file.Name, EncodingAdvice: "save it as UTF-8", MaxSentences: maxSentences, Source: req.Source, Target: req.Target}
-	content, err := decode(r, class, in, file)
-	if err != nil {
+	u := &Upload{Warnings: warnings, r: r, class: quota.ClassOf(req.Patience)}
+	in := textfile.Input{Name: file.Name, EncodingAdvice: "save it as UTF-8", MaxSentences: maxSentences}
+	in.Source, in.Target = req.Source, req.Target
+	if err := u.decode(in, file); err != nil {
 		return nil, err
 	}
-	doc, err := parse(r, class, in, content)
-	if err != nil {
+	if err := u.parse(in); err != nil {
 		return nil, err
 	}
 	if lang.IsAuto(req.Source) {
-		if _, err := detectSource(r, &req, doc.Sample()); err != nil {
+		if _, err := detectSource(r, &req, u.Doc.Sample()); err != nil {
 			return nil, err
 		}
 	}
@@ -74,66 +71,91 @@ func (s *Service) NewUpload(r *transport.Request, req client.Request, file *File
 	if err != nil {
 		return nil, err
 	}
-	limit, rate := int(r.Limits.GetMaxTextBytes()), int(r.Rights.GetRate())
-	for i, sentence := range doc.Sentences() {
-		if len(sentence) > limit {
-			return nil, transport.BadRequest("%s: a sentence has %d bytes; the limit is %d", doc.Where(i), len(sentence), limit)
-		}
-		if n := utf8.RuneCountInString(sentence); rate > 0 && n > rate {
-			return nil, transport.BadRequest("%s: a sentence has %d characters; this API key's rate is %d a minute", doc.Where(i), n, rate)
-		}
+	if err := u.checkLengths(); err != nil {
+		return nil, err
 	}
 	extension := path.Ext(file.Name)
-	name := strings.TrimSuffix(file.Name, extension) + "_" + route.Target + extension
-	return &Upload{Doc: doc, Request: req, OutputName: name, Warnings: warnings, content: content, client: r.Client}, nil
+	u.Request, u.OutputName = req, strings.TrimSuffix(file.Name, extension)+"_"+route.Target+extension
+	return u, nil
 }
 
-// decode returns the text of a file, and drops the file's content.
-func decode(r *transport.Request, class quota.Class, in textfile.Input, file *File) (content textfile.Content, err error) {
-	if len(file.Name) > maxNameBytes {
-		return content, transport.BadRequest("the file's name has more than %d bytes", maxNameBytes)
-	}
-	format, err := document.ParseFormat(strings.TrimPrefix(path.Ext(file.Name), "."))
+// decode finds the text of a file, and drops the file's content.
+func (u *Upload) decode(in textfile.Input, file *File) error {
+	format, err := formatOf(file.Name)
 	if err != nil {
-		return content, transport.BadRequest(
-			"%q is not a kind of file that this server translates: %s", file.Name, strings.Join(document.Extensions(), ", "))
+		return err
 	}
 	size := len(file.Content)
-	if err := r.Admit(class, size); err != nil {
-		return content, err
+	if err := u.r.Admit(u.class, size); err != nil {
+		return err
 	}
-	needed := decodeCopies * size
 	if format.IsArchive() {
-		err := r.Parse(class, indexCopies*size, func() error {
-			needed = indexCopies*size + unpackCopies*document.UnpackedBytes(file.Content)
-			return nil
-		})
-		if err != nil {
-			return content, err
+		if err := u.chargeUnpacking(file.Content); err != nil {
+			return err
 		}
 	}
 	in.Open = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file.Content)), nil }
-	err = r.Parse(class, needed, func() (err error) {
-		content, err = in.Decode()
+	err = u.r.Parse(u.class, decodeCopies*size, func() (err error) {
+		u.content, err = in.Decode()
 		file.Content = nil
 		return badFile(err)
 	})
 	if err != nil {
-		return content, err
+		return err
 	}
 	// The content takes the place of the file, and is larger if that was packed or in UTF-16.
-	return content, r.Charge(class, max(content.Bytes()-size, 0))
+	return u.r.Charge(u.class, max(u.content.Bytes()-size, 0))
 }
 
-func parse(r *transport.Request, class quota.Class, in textfile.Input, content textfile.Content) (doc *document.Document, err error) {
-	err = r.Parse(class, content.Format.ParseBytes(content.Text), func() (err error) {
-		doc, err = in.Parse(content)
+// chargeUnpacking keeps the memory for the request's whole life. Packing takes as much, and must not be refused once all is translated.
+func (u *Upload) chargeUnpacking(archive []byte) error {
+	needed := 0
+	err := u.r.Parse(u.class, document.ArchiveIndexBytes(archive), func() error {
+		needed = document.ArchiveBytes(archive)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return u.r.Charge(u.class, needed)
+}
+
+// formatOf returns the format that a name's extension stands for. An upload has no default.
+func formatOf(name string) (document.Format, error) {
+	if len(name) > maxNameBytes {
+		return "", transport.BadRequest("the file's name has more than %d bytes", maxNameBytes)
+	}
+	format, err := document.ParseFormat(strings.TrimPrefix(path.Ext(name), "."))
+	if err != nil {
+		known := strings.Join(document.Extensions(), ", ")
+		return "", transport.BadRequest("%q is not a kind of file that this server translates: %s", name, known)
+	}
+	return format, nil
+}
+
+func (u *Upload) parse(in textfile.Input) error {
+	err := u.r.Parse(u.class, u.content.Format.ParseBytes(u.content.Text), func() (err error) {
+		u.Doc, err = in.Parse(u.content)
 		return badFile(err)
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return doc, r.Charge(class, doc.Bytes()+doc.Len()*sentenceBytes+resultCopies*content.Bytes())
+	return u.r.Charge(u.class, u.Doc.Bytes()+u.Doc.Len()*sentenceBytes+resultCopies*u.content.Bytes())
+}
+
+// checkLengths refuses a sentence that the server would, before any other is translated.
+func (u *Upload) checkLengths() error {
+	limit, rate := int(u.r.Limits.GetMaxTextBytes()), int(u.r.Rights.GetRate())
+	for i, sentence := range u.Doc.Sentences() {
+		if len(sentence) > limit {
+			return transport.BadRequest("%s: a sentence has %d bytes; the limit is %d", u.Doc.Where(i), len(sentence), limit)
+		}
+		if n := utf8.RuneCountInString(sentence); rate > 0 && n > rate {
+			return transport.BadRequest("%s: a sentence has %d characters; this API key's rate is %d a minute", u.Doc.Where(i), n, rate)
+		}
+	}
+	return nil
 }
 
 // badFile returns nil for nil.
@@ -151,7 +173,7 @@ func badFile(err error) error {
 // is full, or the API key is past its rate, it waits. ctx must derive from the request's, which has the key.
 func (u *Upload) Stream(ctx context.Context, onReply func(pipeline.Piece, client.Reply) error) error {
 	doc := &pipeline.Document{Request: u.Request, Pieces: pipeline.Sentences(u.Doc), OnReply: onReply}
-	return pipeline.New(u.client).Translate(ctx, doc)
+	return pipeline.New(u.r.Client).Translate(ctx, doc)
 }
 
 // Translate is like Stream, but returns the whole translated file, and fails if any sentence does.
@@ -165,8 +187,8 @@ func (u *Upload) Translate(ctx context.Context) (content string, warnings []warn
 	return string(output), result.Warnings, err
 }
 
-// Format returns the file's format.
-func (u *Upload) Format() document.Format { return u.content.Format }
+// IsArchive reports whether the file is binary.
+func (u *Upload) IsArchive() bool { return u.content.Format.IsArchive() }
 
 // Join returns the translated file, given a translation of each sentence.
 func (u *Upload) Join(translations []string) ([]byte, error) {

@@ -115,15 +115,16 @@ export class DocumentPane {
    * @param {string} target
    */
   async #follow(response, target) {
-    for await (const { outline, paragraph, error } of jsonLines(response)) {
+    for await (const { outline, paragraph, file, error } of jsonLines(response)) {
       if (error) throw new ServerError(asSentence(error));
       this.#paragraphs ??= new Paragraphs(outline, target);
       if (paragraph) this.#paragraphs.fill(paragraph);
+      if (file) this.#paragraphs.setFile(file);
       const { done, total } = this.#paragraphs;
       this.#progress.value = total ? done / total : 1;
       setText(this.#note, `${number(done)} of ${count(total, "paragraph")}`);
     }
-    if (!this.#paragraphs || this.paragraphsLeft > 0) throw new Error("the reply was cut short");
+    if (!this.#paragraphs?.canDownload || this.paragraphsLeft > 0) throw new Error("the reply was cut short");
   }
 
   /** @param {string} how */
@@ -132,15 +133,17 @@ export class DocumentPane {
     setText(this.#error, "");
     setText(this.#announcement, "");
     if (!this.#paragraphs) return this.#showCompose();
-    const { done, failed, total } = this.#paragraphs;
-    const rest = done - failed < total ? " The rest stays as it was." : "";
+    const { done, failed, total, canDownload } = this.#paragraphs;
+    let rest = done - failed < total ? " The rest stays as it was." : "";
+    if (!canDownload) rest = " This file can be saved only once it is finished.";
     const summary = `${how}: ${number(done - failed)} of ${count(total, "paragraph")} translated.${rest}`;
     setText(this.#note, summary);
     setText(this.#announcement, summary);
     const focused = document.activeElement === this.#cancel;
     this.#cancel.hidden = true;
-    this.#back.hidden = this.#download.hidden = false;
-    if (focused) this.#download.focus();
+    this.#back.hidden = false;
+    this.#download.hidden = !canDownload;
+    if (focused) (canDownload ? this.#download : this.#back).focus();
   }
 
   /** @param {string} name */

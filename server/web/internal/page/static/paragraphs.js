@@ -1,7 +1,14 @@
 import { byId, create } from "./dom.js";
 import { asSentence } from "./format.js";
 
-/** @typedef {{name: string, source: string, paragraphs: {before: string, text: string}[], after: string}} Outline */
+/**
+ * @typedef {object} Outline
+ * @property {string} name
+ * @property {string} source
+ * @property {{before: string, text: string}[]} paragraphs
+ * @property {string} after
+ * @property {boolean} [needs_file] The paragraphs do not make up the file, so the server sends it after them.
+ */
 /** @typedef {{index: number, text: string, warnings?: string[], error?: string}} Finished */
 
 /** Paragraphs are grouped, so that the browser need lay out only the groups in view. */
@@ -13,6 +20,8 @@ export class Paragraphs {
   #target;
   /** @type {HTMLElement[]} */
   #elements;
+  /** @type {Uint8Array<ArrayBuffer> | undefined} */
+  #file;
   done = 0;
   /** How many have a sentence that is left as it was. */
   failed = 0;
@@ -35,6 +44,16 @@ export class Paragraphs {
     return this.#elements.length;
   }
 
+  get canDownload() {
+    return !this.#outline.needs_file || this.#file !== undefined;
+  }
+
+  /** @param {string} base64 */
+  setFile(base64) {
+    const bytes = atob(base64);
+    this.#file = new Uint8Array(bytes.length).map((_, i) => bytes.charCodeAt(i));
+  }
+
   /** @param {Finished} finished */
   fill({ index, text, warnings = [], error }) {
     this.#outline.paragraphs[index].text = text;
@@ -54,7 +73,7 @@ export class Paragraphs {
   /** Saves the document, with its layout and markup. Paragraphs that have no translation stay as they were. */
   download() {
     const { name, paragraphs, after } = this.#outline;
-    const content = paragraphs.map(({ before, text }) => before + text).join("") + after;
+    const content = this.#file ?? paragraphs.map(({ before, text }) => before + text).join("") + after;
     const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
     Object.assign(document.createElement("a"), { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);

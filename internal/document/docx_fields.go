@@ -1,0 +1,55 @@
+package document
+
+import (
+	"slices"
+	"strings"
+)
+
+// A field is a row of runs: its begin, its code, a separator, its result and its end.
+
+// joinFields makes one inline of each field that lies wholly among some inlines. The parts of a
+// longer one, such as a table of contents, stay where they are, and the text between them is prose.
+func joinFields(out xmlOutput, inlines []*inline) []*inline {
+	var begins []int // of the open fields, in joined
+	joined := inlines[:0]
+	for _, in := range inlines {
+		joined = append(joined, in)
+		switch {
+		case in.field == "begin":
+			begins = append(begins, len(joined)-1)
+		case in.field == "end" && len(begins) > 0:
+			begin := begins[len(begins)-1]
+			begins = begins[:len(begins)-1]
+			joined = append(joined[:begin], joinField(out, joined[begin:]))
+		}
+	}
+	return joined
+}
+
+// joinField returns a container if the field's result is prose, and otherwise an object.
+func joinField(out xmlOutput, field []*inline) *inline {
+	var code strings.Builder
+	for _, in := range field {
+		code.WriteString(in.instruction)
+	}
+	separator := slices.IndexFunc(field, func(in *inline) bool { return in.field == "separate" })
+	if end := len(field) - 1; separator >= 0 && hasProseResult(code.String()) {
+		return newContainer(out.inlines(field[:separator+1]), slices.Clone(field[separator+1:end]), out.inlines(field[end:]))
+	}
+	in := &inline{tag: objectTag, xml: out.inlines(field)}
+	in.key = keyOf(in.xml)
+	if separator < 0 && slices.Contains([]string{"XE", "TC", "TA"}, fieldType(code.String())) {
+		in.tag = markTag // An entry for an index shows nothing.
+	}
+	return in
+}
+
+// hasProseResult reports whether a field shows words of the document, and not a number, a date or a citation.
+func hasProseResult(code string) bool {
+	return slices.Contains([]string{"HYPERLINK", "REF", "TOC"}, fieldType(code))
+}
+
+func fieldType(code string) string {
+	name, _ := cutBefore(strings.TrimSpace(code), ` \"&`)
+	return strings.ToUpper(name)
+}
