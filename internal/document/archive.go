@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/tarry/tarry/internal/text"
 )
@@ -120,7 +121,6 @@ func (f Format) Pack(file []byte, translated string) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// writePart keeps the member's date, so that equal translations give equal archives.
 func (spec *archiveSpec) writePart(w *zip.Writer, a *archive, member *zip.File, translated string) error {
 	original, err := a.read(member.Name)
 	if err == nil && spec.merge != nil {
@@ -135,9 +135,7 @@ func (spec *archiveSpec) writePart(w *zip.Writer, a *archive, member *zip.File, 
 	if m := xmlDeclaration.FindStringSubmatchIndex(translated); m != nil && !strings.EqualFold(translated[m[2]:m[3]], "utf-8") {
 		translated = translated[:m[2]] + "UTF-8" + translated[m[3]:]
 	}
-	header := member.FileHeader
-	header.Extra = nil // It may hold the old sizes.
-	to, err := w.CreateHeader(&header)
+	to, err := w.CreateHeader(freshHeader(member))
 	if err != nil {
 		return err
 	}
@@ -146,11 +144,18 @@ func (spec *archiveSpec) writePart(w *zip.Writer, a *archive, member *zip.File, 
 }
 
 func copyMember(w *zip.Writer, member *zip.File) error {
-	if !strings.HasSuffix(member.Name, "/") {
-		return w.Copy(member)
+	if strings.HasSuffix(member.Name, "/") && member.CompressedSize64 > 0 {
+		// Some programs compress a folder's empty content, which Copy refuses.
+		_, err := w.CreateHeader(freshHeader(member))
+		return err
 	}
-	// Some programs compress a folder's empty content, which Copy refuses.
+	return w.Copy(member)
+}
+
+// freshHeader returns a member's header for new content. It keeps the date, so that equal translations give equal archives.
+func freshHeader(member *zip.File) *zip.FileHeader {
 	header := member.FileHeader
-	_, err := w.CreateHeader(&header)
-	return err
+	header.Extra = nil            // It may hold the old sizes.
+	header.Modified = time.Time{} // Package zip then writes the older fields for it, as they are.
+	return &header
 }

@@ -34,14 +34,26 @@ func joinField(out xmlOutput, field []*inline) *inline {
 	}
 	separator := slices.IndexFunc(field, func(in *inline) bool { return in.field == "separate" })
 	if end := len(field) - 1; separator >= 0 && hasProseResult(code.String()) {
-		return newContainer(out.inlines(field[:separator+1]), slices.Clone(field[separator+1:end]), out.inlines(field[end:]))
+		start, result := field[:separator+1], slices.Clone(field[separator+1:end])
+		return newContainer(keyOfAll(start)+field[end].key, out.inlines(start), result, out.inlines(field[end:]))
 	}
-	in := &inline{tag: objectTag, xml: out.inlines(field)}
-	in.key = keyOf(in.xml)
+	in := &inline{tag: objectTag, key: keyOfAll(field), xml: out.inlines(field)}
 	if separator < 0 && slices.Contains([]string{"XE", "TC", "TA"}, fieldType(code.String())) {
 		in.tag = markTag // An entry for an index shows nothing.
 	}
 	return in
+}
+
+// keyOfAll returns one key for some inlines. Their XML would not do, since a text box in it may be translated by now.
+func keyOfAll(inlines []*inline) string {
+	var all []string
+	for _, in := range inlines {
+		all = append(all, in.key, in.text, in.format.key)
+		if in.children != nil {
+			all = append(all, keyOfAll(in.children))
+		}
+	}
+	return keyOf(all...)
 }
 
 // hasProseResult reports whether a field shows words of the document, and not a number, a date or a citation.

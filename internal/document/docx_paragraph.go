@@ -107,11 +107,13 @@ func (r *paragraphReader) container(e, body *xmlNode, properties string) *inline
 	for _, child := range children {
 		inlines = r.appendElement(inlines, child)
 	}
-	return newContainer(r.source[e.Start:start], joinFields(r.out, inlines), r.source[body.content.End:e.End])
+	startXML, endXML := r.source[e.Start:start], r.source[body.content.End:e.End]
+	return newContainer(keyOf(startXML, endXML), startXML, joinFields(r.out, inlines), endXML)
 }
 
 // newContainer takes the plainest format in it for its own, so that tags mark the words that stand out.
-func newContainer(start string, children []*inline, end string) *inline {
+// key stands for its start and end.
+func newContainer(key, start string, children []*inline, end string) *inline {
 	c := &inline{tag: groupTag, xml: start, children: children, endXML: end}
 	for _, child := range children {
 		if f := child.format; child.hasFormat() && (c.format.key == "" || f.visible < c.format.visible) {
@@ -121,7 +123,7 @@ func newContainer(start string, children []*inline, end string) *inline {
 	if i := slices.IndexFunc(children, func(in *inline) bool { return in.tag == "" }); c.format.key == "" && i >= 0 {
 		c.format = children[i].format
 	}
-	c.key = keyOf(start, c.format.key, end)
+	c.key = keyOf(key, c.format.key)
 	return c
 }
 
@@ -179,12 +181,11 @@ func (r *paragraphReader) kept(tag string, e *xmlNode) *inline {
 		}
 	}
 	visit(e)
-	in := &inline{tag: tag, xml: e.Of(r.source)}
+	in := &inline{tag: tag, key: keyOf(e.Of(r.source)), xml: e.Of(r.source)}
 	if written > e.Start {
 		w.write(r.source[written:e.End])
 		in.xml = w.xml.String()
 	}
-	in.key = keyOf(in.xml)
 	return in
 }
 
@@ -251,7 +252,7 @@ func (r *paragraphReader) format(properties *xmlNode) (f runFormat) {
 			}
 		}
 	}
-	f.key = keyOf(visible...)
+	f.key = keyOf(append(visible, "format")...)
 	return f
 }
 
