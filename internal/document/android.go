@@ -106,12 +106,24 @@ func isTranslatable(n *xmlNode) bool { return !strings.EqualFold(n.get("translat
 // androidReference matches a value that names another resource. Android takes all that starts so for one.
 var androidReference = regexp.MustCompile(`^\s*[@?]`)
 
+// androidNoVariables writes a model's percent sign as a lookalike. The resource compiler refuses
+// a string with two, and a doubled one would be shown as it is, since the string is not formatted.
+var androidNoVariables = variableSyntax{
+	pattern:  plainVariables.pattern,
+	escape:   strings.NewReplacer("%", "％"),
+	unescape: strings.NewReplacer("％", "%"),
+}
+
 func addAndroidString(b *builder, resource, n *xmlNode, forms []plural.Form) error {
 	content := n.content.Of(b.doc.source)
 	if androidReference.MatchString(content) {
 		return nil
 	}
-	m := b.startMessage(n.content, guessVariables(content, &printfVariables))
+	syntax := guessVariables(content, &printfVariables)
+	if !strings.Contains(content, "%") {
+		syntax = &androidNoVariables
+	}
+	m := b.startMessage(n.content, syntax)
 	if resource.name() == "plurals" {
 		showQuantity(m, resource.children, n.get("quantity"), forms)
 	}

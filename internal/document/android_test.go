@@ -21,7 +21,8 @@ func TestAndroidTranslatesOnlyProse(t *testing.T) {
 
 func TestAndroidEscapes(t *testing.T) {
 	for _, c := range []struct{ source, sentence, answer, want string }{
-		{`Caf\u00e9\'s \"tea\"`, `Café's "tea"`, `@l'a "b" \ <c> & 5%`, `\@l\'a \"b\" \\ &lt;c&gt; &amp; 5%`},
+		{`Caf\u00e9\'s \"tea\"`, `Café's "tea"`, `@l'a "b" \ <c> & 5%`, `\@l\'a \"b\" \\ &lt;c&gt; &amp; 5％`},
+		{"50% off", "50% off", "50 % weniger", "50 % weniger"},
 		{"Why", "Why", "?Por qué?", `\?Por qué?`},
 		{`"It's here"`, "It's here", "C'est ici", `"C\'est ici"`},
 		{"%d percent", "{1} percent", "{1} %", "%d %%"},
