@@ -17,8 +17,8 @@ func findQuantity(items []*xmlNode, quantity string) *xmlNode {
 	return items[i]
 }
 
-// retargetQuantities returns the edits that leave a plurals element with one item for each of the target's forms.
-// The items that it has keep their places.
+// retargetQuantities returns the edits that give a plurals element an item for each of the target's forms.
+// The items that it has keep their places, even those that the target does not use.
 func retargetQuantities(source string, items []*xmlNode, forms []plural.Form) (edits []edit) {
 	other := cmp.Or(findQuantity(items, "other"), items[len(items)-1])
 	write := func(i int) string {
@@ -39,6 +39,9 @@ func retargetQuantities(source string, items []*xmlNode, forms []plural.Form) (e
 				written.WriteString(indentation + write(i))
 				isWritten[i] = true
 			}
+		}
+		if indexOf(item) < 0 {
+			written.WriteString(indentation + item.Of(source))
 		}
 		place := span(item.Start-len(indentation), item.End)
 		if written.String() != place.Of(source) {

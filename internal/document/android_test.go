@@ -49,7 +49,7 @@ func TestAndroidGivesTheTargetItsQuantities(t *testing.T) {
 	four := plurals("one", "%d файл", "few", "%d файла", "many", "%d файлов", "other", "%d файлов")
 	checkCatalogs(t, Android, []catalogCase{
 		{name: "the same forms", target: "de", source: files, want: plurals("one", "%d FILE", "other", "%d FILES")},
-		{name: "one form", target: "ja", source: files, want: plurals("other", "%d FILES"), sentences: []string{"13 files"}},
+		{name: "one form", target: "ja", source: files, want: plurals("one", "%d FILE", "other", "%d FILES"), sentences: []string{"{1} file", "13 files"}},
 		{name: "four forms", target: "ru", model: russian, source: files, want: four},
 		{name: "one is also for 21", target: "ru", model: russian, source: plurals("one", "One file", "other", "%d files"), want: four},
 		{
