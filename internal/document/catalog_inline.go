@@ -52,7 +52,7 @@ type inlineElement struct {
 func (m *catalogMessage) addXML(dialect *xmlDialect) {
 	r := inlineReader{catalogMessage: m, dialect: dialect}
 	dialect.setEscapes(m, false)
-	for t := range xmlTokens(m.b.doc.source, m.Span) {
+	for t := range wellFormedTokens(m.b.doc.source, m.Span) {
 		r.token(t)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tarry/tarry/internal/texttest"
 )
 
 // A catalogCase is a file and its translation by a model, which by default writes capitals.
@@ -126,6 +128,34 @@ func TestTheCountTakesTheSamplesPlace(t *testing.T) {
 		got, _ := translated(t, source, Options{Format: Gettext}, answering(answer))
 		if want = source + "msgstr[1] \"" + want + "\"\n"; got != "#, fuzzy\n"+want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestMixturesInCatalogsStayWellFormed(t *testing.T) {
+	const selector = "{n, plural, one {a} other {"
+	common := []string{"word", "The dog", " ", ". ", "%d ", "%s", "%%", "%", "{", "}", "'", "@", "?", "]]", "13", "é", "http://a.b/", selector, "}}", `\n`, `\\`, `\"`}
+	inXML := append([]string{"\n", `"`, `\`, `\u00e9`, "&lt;", "&gt;", "&quot;", "&#10;", "<g>", "</g>", "<b>a</b>", "<x/>", "<!--a-->", cdataStart, cdataEnd}, common...)
+	for format, c := range map[Format]struct {
+		shell     string
+		fragments []string
+	}{
+		Gettext: {`msgid "①" msgstr "" #, c-format` + "\n" + `msgid "a" msgid_plural "①" msgstr[0] ""`, append([]string{`\t`, `\101`, "\"\n\""}, common...)},
+		XLIFF:   {`<xliff version="2.0"><segment><source>①</source></segment></xliff>`, inXML},
+		Android: {`<resources><plurals><item quantity="other">①</item></plurals></resources>`, inXML},
+	} {
+		options := Options{Format: format, Target: "ru"}
+		for mixture := range texttest.Mixtures(c.fragments, 300, 8) {
+			source := strings.ReplaceAll(c.shell, "①", mixture)
+			if _, err := Parse(source, options); err != nil {
+				continue
+			}
+			for _, model := range []func(string) string{uppercase, answering(`> "a" <\ & ]]`)} {
+				got, _ := translated(t, source, options, model)
+				if _, err := Parse(got, options); err != nil {
+					t.Fatalf("%q became %q: %v", source, got, err)
+				}
+			}
 		}
 	}
 }

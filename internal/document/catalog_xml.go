@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"html"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -46,6 +47,17 @@ func parseXMLTree(source, rootName string) (*xmlNode, error) {
 		return nil, fmt.Errorf("line %d: the root must be one <%s> element", lineAt(source, last.Start), rootName)
 	}
 	return top.children[0], nil
+}
+
+// wellFormedTokens is [xmlTokens] for content that has been parsed before, and so has no error.
+func wellFormedTokens(source string, s text.Span) iter.Seq[xmlToken] {
+	return func(yield func(xmlToken) bool) {
+		for t, err := range xmlTokens(source, s) {
+			if err != nil || !yield(t) {
+				return
+			}
+		}
+	}
 }
 
 // attributeOf returns the value of an attribute, whatever its namespace.

@@ -99,7 +99,7 @@ func isICUInXML(content string) bool {
 		return false
 	}
 	var open []inlineRole
-	for t := range xmlTokens(content, span(0, len(content))) {
+	for t := range wellFormedTokens(content, span(0, len(content))) {
 		switch token := t.Token.(type) {
 		case xml.StartElement:
 			open = append(open, xliffRole(token))
@@ -118,7 +118,7 @@ func isICUInXML(content string) bool {
 func markRepeatedCodes(content string) string {
 	var b strings.Builder
 	copies := make(map[string]int)
-	for t := range xmlTokens(content, span(0, len(content))) {
+	for t := range wellFormedTokens(content, span(0, len(content))) {
 		written := t.Of(content)
 		if element, ok := t.Token.(xml.StartElement); ok && (element.Name.Local == "ph" || element.Name.Local == "pc") {
 			id := attributeOf(element, "id")

@@ -24,7 +24,8 @@ func TestXLIFF1FillsMissingTargets(t *testing.T) {
   <trans-unit id="c" translate="no"><source>Tarry</source></trans-unit>
   <trans-unit id="d"><source>The</source><target state="final"/></trans-unit>
   <group translate="no"><trans-unit id="e"><source>Tarry</source></trans-unit></group>`
-	checkCatalogs(t, XLIFF, []catalogCase{{name: "targets", target: "de", source: xliff1(` target-language='de-AT'`, untouched+`
+	checkCatalogs(t, XLIFF, []catalogCase{{
+		name: "targets", target: "de", source: xliff1(` target-language='de-AT'`, untouched+`
   <trans-unit id="1">
     <source xml:lang="en">Open</source>
     <note>A note</note>
