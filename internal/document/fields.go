@@ -41,6 +41,7 @@ func (format fieldFormat) read(b *builder) error {
 		return err
 	}
 	r := newFieldReader(b, fields)
+	r.target.exactIsForm = format.isARB
 	edits, err := r.edits(format, fields)
 	if err != nil {
 		return err
@@ -63,17 +64,27 @@ func (format fieldFormat) read(b *builder) error {
 // A fieldReader passes the strings of one file to a builder.
 type fieldReader struct {
 	b       *builder
+	target  icuTarget
 	doubles bool                             // see doublesApostrophes
 	escapes map[*stringStyle]*messageEscapes // Sentences keep these, so they share them.
 }
 
 func newFieldReader(b *builder, fields []field) *fieldReader {
-	return &fieldReader{b: b, doubles: doublesApostrophes(b.doc.source, fields), escapes: make(map[*stringStyle]*messageEscapes)}
+	return &fieldReader{
+		b:       b,
+		target:  newICUTarget(b.options.Target),
+		doubles: doublesApostrophes(b.doc.source, fields),
+		escapes: make(map[*stringStyle]*messageEscapes),
+	}
 }
 
 // add adds the sentences of a field whose value is a string.
 func (r *fieldReader) add(f *field) error {
-	switch m := r.message(f); {
+	m := r.message(f)
+	if !strings.Contains(f.key, "_ordinal_") {
+		m.count = newMessageCount("count", pluralCategory(f.key), r.target.cardinal)
+	}
+	switch {
 	case !isProse(f.key, m.flat):
 		return nil
 	case f.style.renderer != nil:
@@ -121,12 +132,10 @@ func doublesApostrophes(source string, fields []field) bool {
 // edits returns all that must change before the file is translated.
 func (r *fieldReader) edits(format fieldFormat, fields []field) (edits []edit, err error) {
 	b, source := r.b, r.b.doc.source
-	target := newICUTarget(b.options.Target)
-	target.exactIsForm = format.isARB
-	plurals := newPluralKeys(source, fields, target)
+	plurals := newPluralKeys(source, fields, r.target)
 	var added estimate
 	for f := range messageFields(fields, format.isARB) {
-		value, err := r.expand(f, target)
+		value, err := r.expand(f)
 		if err != nil {
 			return nil, err
 		}
@@ -154,13 +163,13 @@ func (r *fieldReader) edits(format fieldFormat, fields []field) (edits []edit, e
 }
 
 // expand returns a field's value, with its quotes, as [message.expand] leaves it.
-func (r *fieldReader) expand(f *field, target icuTarget) (string, error) {
+func (r *fieldReader) expand(f *field) (string, error) {
 	source := r.b.doc.source
 	if !strings.ContainsAny(f.content.Of(source), `{\`) {
 		return f.value.Of(source), nil
 	}
 	m := r.message(f)
-	expanded, err := m.expand(target)
+	expanded, err := m.expand(r.target)
 	if err != nil {
 		return "", err
 	}

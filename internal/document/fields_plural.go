@@ -30,7 +30,7 @@ func newPluralKeys(source string, fields []field, target icuTarget) *pluralKeys 
 		if f.isItem() {
 			continue
 		}
-		if slices.Contains(categories, f.key[strings.LastIndexByte(f.key, '_')+1:]) {
+		if slices.Contains(categories, pluralCategory(f.key)) {
 			p.keys[siblingKey{f.parent, f.key}] = true
 		}
 		if !slices.Contains(categories, f.key) {
@@ -39,6 +39,9 @@ func newPluralKeys(source string, fields []field, target icuTarget) *pluralKeys 
 	}
 	return p
 }
+
+// pluralCategory returns the part of a key that would name a plural category.
+func pluralCategory(key string) string { return key[strings.LastIndexByte(key, '_')+1:] }
 
 // missing returns, if f is a plural's other, an edit for each of the target's forms that the plural
 // lacks. The edit puts the form before f, with a copy of value.

@@ -50,8 +50,15 @@ type icuBranch struct {
 func (s *icuSelector) isPlural() bool { return s != nil && s.kind != "select" }
 
 // branch returns the index of the branch that has a key, or -1.
-func (s *icuSelector) branch(key string) int {
-	return slices.IndexFunc(s.branches, func(b icuBranch) bool { return b.key == key })
+func (s *icuSelector) branch(key string) int { return branchIndex(s.branches, key) }
+
+func branchIndex(branches []icuBranch, key string) int {
+	return slices.IndexFunc(branches, func(b icuBranch) bool { return b.key == key })
+}
+
+// choosesLike reports whether two selectors choose by the same value. other may be nil.
+func (s *icuSelector) choosesLike(other *icuSelector) bool {
+	return s == other || other != nil && s.name == other.name && s.kind == other.kind && !s.hasOffset && !other.hasOffset
 }
 
 const (

@@ -99,7 +99,7 @@ func (w *icuWriter) writePart(p icuPart, parent *icuSelector) {
 		w.writeSelector(p.selector, nil, nil)
 	case p.kind == icuPound && p.selector == nil && parent.isPlural():
 		w.out.WriteString(w.m.escaped("'#'"))
-	case p.kind == icuPound && p.selector != nil && p.selector != parent: // A # means the number of the nearest selector.
+	case p.kind == icuPound && p.selector != nil && !p.selector.choosesLike(parent): // A # means the number of the nearest selector.
 		w.out.WriteString(w.m.escaped("{" + p.selector.name + ", number}"))
 	default:
 		w.copy(p.Span)
@@ -109,20 +109,40 @@ func (w *icuWriter) writePart(p icuPart, parent *icuSelector) {
 // writeSelector writes s with the parts before and after it in each branch.
 func (w *icuWriter) writeSelector(s *icuSelector, before, after []icuPart) {
 	w.copy(s.head)
-	for _, branch := range w.branches(s) {
+	branches := w.branches(s)
+	for _, branch := range branches {
 		if w.isFull() {
 			return
 		}
 		w.copy(branch.before)
 		w.out.WriteString(w.m.escaped(branch.key))
 		w.copy(branch.open)
-		w.writeBranch(slices.Concat(before, branch.parts, after), s)
+		w.writeBranch(slices.Concat(before, branch.parts, w.decided(after, s, branches, branch.key)), s)
 		if len(after) > 0 && endsInApostrophe(after[len(after)-1], w.m.flat) {
 			w.out.WriteString(w.m.escaped("'")) // Alone, it would quote the brace.
 		}
 		w.out.WriteByte('}')
 	}
 	w.copy(s.tail)
+}
+
+// decided returns parts as they are within one of the branches of s. A selector that chooses by the
+// same argument has only one possible branch there, which takes its place.
+func (w *icuWriter) decided(parts []icuPart, s *icuSelector, branches []icuBranch, key string) (decided []icuPart) {
+	isNew := func(b icuBranch) bool { return branchIndex(branches, b.key) < 0 }
+	for _, p := range parts {
+		if !isSelect(p) || !p.selector.choosesLike(s) {
+			decided = append(decided, p)
+			continue
+		}
+		inner := w.branches(p.selector) // It is short, or the sentence would not have been hoisted.
+		if i := branchIndex(inner, key); i >= 0 && !slices.ContainsFunc(inner, isNew) {
+			decided = append(decided, inner[i].parts...)
+		} else {
+			decided = append(decided, p)
+		}
+	}
+	return decided
 }
 
 func endsInApostrophe(p icuPart, flat string) bool {

@@ -21,6 +21,11 @@ func TestBranchesGetWholeSentencesAndTheTargetsForms(t *testing.T) {
 			`{a, plural, one {{b, plural, one {A cat in a box} other {A cat in # boxes}}} ` +
 				`other {{b, plural, one {{a, number} cats in a box} other {{a, number} cats in # boxes}}}}`,
 		},
+		{
+			"ro", `There {n, plural, =0 {are} one {is} other {are}} {n, plural, one {# cat} other {# cats}}`,
+			`{n, plural, =0 {{n, plural, one {There are # cat} few {There are # cats} other {There are # cats}}} ` +
+				`one {There is # cat} few {There are # cats} other {There are # cats}}`,
+		},
 		{"ja", `{a, plural, offset:1 other {# more saw {g, select, other {it}}}}`, ``},
 		{"de", times(7, `{g, select, a {x} other {y}} and `), ``},
 
@@ -48,6 +53,28 @@ func TestOnlyTheProseOfBranchesIsTranslated(t *testing.T) {
 	_, got := translated(t, `"You have {n, plural, one {# cat} other {# cats}} at {place}."`, Options{Format: JSON}, unchanged)
 	if want := []string{"You have {1} cat at {2}.", "You have {1} cats at {2}."}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestTheModelSeesANumberWhereTheFormDependsOnIt(t *testing.T) {
+	for _, c := range []struct {
+		format         Format
+		target, source string
+		want           []string
+	}{
+		{JSON, "ro", `"{n, plural, one {# cat} other {<b>#</b> cats in {m}}}"`, []string{"{1} cat", "<g1>13</g1> cats in {2}", "<g1>20</g1> cats in {2}"}},
+		{ARB, "ru", `"{n, plural, other {{g, select, other {Hi. {n} of {n}}}}}"`, []string{"Hi.", "21 of {1}", "Hi.", "22 of {1}", "Hi.", "13 of {1}", "Hi.", "{1} of {2}"}},
+		{JSON, "ro", `{"a_other": "{{count}} cats"}`, []string{"{1} cats", "13 cats", "20 cats"}},
+		{YAML, "ro", "a:\n  other: See %{count} of 20", []string{"See {1} of 20", "See 13 of 20", "See {1} of 20"}},
+		{JSON, "ro", `"{n, plural, few {#.5 cats} other {#x cats}}"`, []string{"{1}x cats", "{1}.5 cats", "{1}x cats"}},
+		{JSON, "fr", `"{n, plural, other {# cats}}"`, []string{"{1} cats", "{1} cats", "{1} cats"}},
+	} {
+		options := Options{Format: c.format, Target: c.target}
+		echoed, _ := translated(t, c.source, options, unchanged)
+		got, sentences := translated(t, c.source, options, func(s string) string { return s + "~" })
+		if !slices.Equal(sentences, c.want) || strings.ReplaceAll(got, "~", "") != echoed {
+			t.Errorf("%s: the model saw %q, and the result is %s", c.source, sentences, got)
+		}
 	}
 }
 

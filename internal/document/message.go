@@ -3,7 +3,6 @@ package document
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"sort"
 	"strings"
 
@@ -21,7 +20,8 @@ type message struct {
 	pieces  []piece
 	escapes *messageEscapes
 
-	mayLackOther bool // A selector needs no branch named other.
+	count        messageCount // if the message is one of the forms of a plural
+	mayLackOther bool         // A selector needs no branch named other.
 }
 
 // In a message, a paragraphBreak ends a sentence without fail.
@@ -81,85 +81,100 @@ func (m *message) withLine(err error) error {
 
 // addMessage adds a message's sentences to the document. No sentence crosses the start or the end of a branch.
 func (b *builder) addMessage(m *message) error {
-	defer func(e escaper, u func(string) string) { b.escape, b.unescape = e, u }(b.escape, b.unescape)
 	r := messageReader{b: b, m: m}
-	r.endSentence = func(text.Span) { b.flush() }
 	if !hasSelector(m.flat) {
-		b.useSyntax(m, simpleSyntax)
-		r.addText(m.whole())
-		b.flush()
+		r.addBlock(m.asText(), simpleSyntax, m.count)
 		return nil
 	}
 	parts, err := m.parse()
 	if err != nil {
 		return err
 	}
-	r.addBranch(parts, nil)
+	r.addBranch(parts, selectSyntax, m.count)
 	return nil
 }
 
 // addWholeMessage adds a message without selectors as one sentence, even if it has several, which
 // the server then splits. render writes the translation, and so may put it in quotes.
 func (b *builder) addWholeMessage(m *message, render renderer) {
-	defer func(e escaper, u func(string) string) { b.escape, b.unescape = e, u }(b.escape, b.unescape)
-	b.useSyntax(m, simpleSyntax)
-	r := messageReader{b: b, m: m}
-	r.endSentence = func(s text.Span) { b.add(s, decorationTag) }
-	r.addText(m.whole())
+	r := messageReader{b: b, m: m, whole: render}
+	r.addBlock(m.asText(), simpleSyntax, m.count)
+}
 
-	whole := b.flat.String()
-	protected := text.ProtectedSpans(whole)
-	for range text.SplitSeq(whole, protected) { // It runs once if there is any prose.
-		s := b.sentence(whole, span(0, len(whole)), protected)
+func (m *message) asText() []icuPart { return []icuPart{{Span: m.whole(), kind: icuText}} }
+
+// A messageReader passes a message back to the builder, with tags for its placeholders.
+type messageReader struct {
+	b     *builder
+	m     *message
+	whole renderer // see addWholeMessage
+}
+
+func (r *messageReader) addBranch(parts []icuPart, syntax messageSyntax, count messageCount) {
+	start := 0
+	for i, p := range parts {
+		if isSelect(p) {
+			r.addBlock(parts[start:i], syntax, count)
+			r.addSelector(p.selector, count)
+			start = i + 1
+		}
+	}
+	r.addBlock(parts[start:], syntax, count)
+}
+
+func (r *messageReader) addSelector(s *icuSelector, count messageCount) {
+	syntax := selectSyntax
+	if s.isPlural() {
+		syntax = pluralSyntax
+	}
+	forms := newICUTarget(r.b.options.Target).cardinal
+	for _, branch := range s.branches {
+		if s.kind == "plural" {
+			count = newMessageCount(s.name, branch.key, forms)
+		}
+		r.addBranch(branch.parts, syntax, count)
+	}
+}
+
+// addBlock adds parts that have no selector.
+func (r *messageReader) addBlock(parts []icuPart, syntax messageSyntax, count messageCount) {
+	b, first := r.b, len(r.b.doc.sentences)
+	defer func(e escaper, u func(string) string) { b.escape, b.unescape = e, u }(b.escape, b.unescape)
+	b.escape, b.unescape = r.m.escapes.bySyntax[syntax], r.m.escapes.unescape
+
+	shown := r.m.findCount(parts, count)
+	for _, p := range parts {
+		switch {
+		case shown.End > 0 && p.Start <= shown.Start && shown.End <= p.End:
+			r.addText(span(p.Start, shown.Start))
+			b.add(r.m.inSource(shown), count.sample)
+			r.addText(span(shown.End, p.End))
+		case p.kind == icuText:
+			r.addText(p.Span)
+		default:
+			b.add(r.m.inSource(p.Span), wordTag)
+		}
+	}
+	if r.whole != nil {
+		b.flushWhole(r.whole)
+	} else {
+		b.flush()
+	}
+	b.markCount(first, r.m.inSource(shown), count.sample)
+}
+
+// flushWhole is like flush, but makes one sentence of the block if it has any prose.
+func (b *builder) flushWhole(render renderer) {
+	flat := b.flat.String()
+	protected := text.ProtectedSpans(flat)
+	for range text.SplitSeq(flat, protected) {
+		s := b.sentence(flat, span(0, len(flat)), protected)
 		s.startsParagraph, s.layout.renderer = true, render
 		b.keep(s)
 		break
 	}
 	b.flat.Reset()
 	b.pieces = b.pieces[:0]
-}
-
-// A messageReader passes a message back to the builder, with tags for its placeholders.
-type messageReader struct {
-	b *builder
-	m *message
-	// endSentence is called with a span of the source that divides sentences.
-	endSentence func(text.Span)
-}
-
-func (r *messageReader) addBranch(parts []icuPart, parent *icuSelector) {
-	syntax := selectSyntax
-	if parent.isPlural() {
-		syntax = pluralSyntax
-	}
-	r.b.useSyntax(r.m, syntax)
-	for len(parts) > 0 {
-		i := slices.IndexFunc(parts, isSelect)
-		if i < 0 {
-			i = len(parts)
-		}
-		r.addParts(parts[:i])
-		if i == len(parts) {
-			return
-		}
-		for _, branch := range parts[i].selector.branches {
-			r.addBranch(branch.parts, parts[i].selector)
-		}
-		r.b.useSyntax(r.m, syntax)
-		parts = parts[i+1:]
-	}
-}
-
-// addParts adds a block that has no selector.
-func (r *messageReader) addParts(parts []icuPart) {
-	for _, p := range parts {
-		if p.kind == icuText {
-			r.addText(p.Span)
-		} else {
-			r.b.add(r.m.inSource(p.Span), wordTag)
-		}
-	}
-	r.b.flush()
 }
 
 // messageSpecial finds what package text does not know of. Its first group divides sentences, and its second acts as a word.
@@ -188,8 +203,10 @@ func (r *messageReader) addText(s text.Span) {
 		}
 		r.copy(span(end, found.Start))
 		switch groups := messageSpecial.FindStringSubmatch(found.Of(r.m.flat)); {
+		case groups[1] != "" && r.whole != nil:
+			r.b.add(r.m.inSource(found), decorationTag)
 		case groups[1] != "":
-			r.endSentence(r.m.inSource(found))
+			r.b.flush()
 		case groups[2] != "":
 			r.b.add(r.m.inSource(found), wordTag)
 		default:

@@ -40,10 +40,6 @@ func newMessageEscapes(escape escaper, unescape func(string) string, doubles boo
 	return e
 }
 
-func (b *builder) useSyntax(m *message, syntax messageSyntax) {
-	b.escape, b.unescape = m.escapes.bySyntax[syntax], m.escapes.unescape
-}
-
 var (
 	icuEscapes = regexp.MustCompile(`'(')|'([{}#]+)'`)
 	tagOpener  = regexp.MustCompile(`<([^ ]|$)`)

@@ -159,6 +159,8 @@ func (r *yamlReader) readKey(node *yaml.Node) (string, text.Span) {
 }
 
 func isYAMLString(node *yaml.Node) bool {
-	isPlain := node.Style == 0
-	return node.Kind == yaml.ScalarNode && node.Value != "" && node.ShortTag() == "!!str" && !(isPlain && yamlKeyword.MatchString(node.Value))
+	if node.Style == 0 && (yamlKeyword.MatchString(node.Value) || strings.HasPrefix(node.Value, ":")) { // :year is a symbol in Ruby.
+		return false
+	}
+	return node.Kind == yaml.ScalarNode && node.Value != "" && node.ShortTag() == "!!str"
 }
