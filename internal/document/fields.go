@@ -31,8 +31,9 @@ type fieldFormat struct {
 	// parse returns the fields of a source, in order.
 	parse func(source string) ([]field, error)
 	// mark, if it is set, returns the edits that change the file's language marks, in order.
-	mark  func(b *builder, fields []field) []edit
-	isARB bool
+	mark       func(b *builder, fields []field) []edit
+	isARB      bool
+	valueBytes int // the most memory that a value takes while it is parsed
 }
 
 func (format fieldFormat) read(b *builder) error {
@@ -148,7 +149,7 @@ func (r *fieldReader) edits(format fieldFormat, fields []field) (edits []edit, e
 		}
 		for _, e := range edits[start:] {
 			added.messages(e.text)
-			added.kept += yamlValueBytes + 3*len(e.text)
+			added.kept += format.valueBytes + 3*len(e.text)
 			added.endBlock()
 		}
 		if added.total() > growthBytes(source) {

@@ -111,12 +111,12 @@ func (p *icuParser) parts(parent *icuSelector, depth int) (parts []icuPart, err 
 			if part.selector != nil {
 				part.kind = icuSelect
 			}
+		case rest[0] == '#' && parent.isPlural():
+			part.kind, part.selector = icuPound, parent
+			p.at++
 		case rest[0] == '#':
 			part.kind = icuPound
-			if parent.isPlural() {
-				part.selector = parent
-			}
-			p.at++
+			p.skip(func(r rune) bool { return r == '#' })
 		case rest[0] == '}':
 			p.at++
 		case p.startsQuote(parent):

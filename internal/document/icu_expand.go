@@ -65,13 +65,35 @@ type icuWriter struct {
 	target icuTarget
 	parts  int // how many it has been given
 	out    strings.Builder
+	// apostropheEnd is where in the message the output ends, if it ends with a lone apostrophe. Otherwise it is 0.
+	apostropheEnd int
 }
 
 func (w *icuWriter) isFull() bool {
 	return w.out.Len() > maxExpandedBytes || w.parts > maxExpandedParts
 }
 
-func (w *icuWriter) copy(s text.Span) { w.out.WriteString(w.m.written(s)) }
+// copy writes a span of the message, and write some new syntax.
+func (w *icuWriter) copy(s text.Span) {
+	if s.Start != w.apostropheEnd {
+		w.closeApostrophe(s.Of(w.m.flat))
+	}
+	w.apostropheEnd = 0
+	w.out.WriteString(w.m.written(s))
+}
+
+func (w *icuWriter) write(syntax string) {
+	w.closeApostrophe(syntax)
+	w.apostropheEnd = 0
+	w.out.WriteString(w.m.escaped(syntax))
+}
+
+// closeApostrophe doubles an apostrophe at the end of the output if it would quote what comes next.
+func (w *icuWriter) closeApostrophe(next string) {
+	if w.apostropheEnd > 0 && next != "" && strings.IndexByte("{}<#'", next[0]) >= 0 {
+		w.out.WriteString(w.m.escaped("'"))
+	}
+}
 
 // writeBranch writes the parts of a branch of parent, or of the message if parent is nil.
 func (w *icuWriter) writeBranch(parts []icuPart, parent *icuSelector) {
@@ -98,11 +120,14 @@ func (w *icuWriter) writePart(p icuPart, parent *icuSelector) {
 	case p.kind == icuSelect:
 		w.writeSelector(p.selector, nil, nil)
 	case p.kind == icuPound && p.selector == nil && parent.isPlural():
-		w.out.WriteString(w.m.escaped("'#'"))
+		w.write("'" + p.Of(w.m.flat) + "'")
 	case p.kind == icuPound && p.selector != nil && !p.selector.choosesLike(parent): // A # means the number of the nearest selector.
-		w.out.WriteString(w.m.escaped("{" + p.selector.name + ", number}"))
+		w.write("{" + p.selector.name + ", number}")
 	default:
 		w.copy(p.Span)
+		if endsInApostrophe(p, w.m.flat) {
+			w.apostropheEnd = p.End
+		}
 	}
 }
 
@@ -115,13 +140,10 @@ func (w *icuWriter) writeSelector(s *icuSelector, before, after []icuPart) {
 			return
 		}
 		w.copy(branch.before)
-		w.out.WriteString(w.m.escaped(branch.key))
+		w.write(branch.key)
 		w.copy(branch.open)
 		w.writeBranch(slices.Concat(before, branch.parts, w.decided(after, s, branches, branch.key)), s)
-		if len(after) > 0 && endsInApostrophe(after[len(after)-1], w.m.flat) {
-			w.out.WriteString(w.m.escaped("'")) // Alone, it would quote the brace.
-		}
-		w.out.WriteByte('}')
+		w.write("}")
 	}
 	w.copy(s.tail)
 }
@@ -156,6 +178,8 @@ func (w *icuWriter) canHoist(sentence []icuPart) bool {
 		switch {
 		case p.kind == icuPound && p.selector != nil && p.selector.hasOffset:
 			return false // No argument can replace this #.
+		case p.kind == icuPound && p.selector == nil && strings.HasPrefix(w.m.flat[p.End:], "'"):
+			return false // This # would need quotes, which would run into the apostrophe.
 		case isSelect(p) && p.selector.branch("other") < 0:
 			return false // For a value that has no branch, the whole sentence would be lost.
 		case isSelect(p):

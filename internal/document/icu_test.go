@@ -26,6 +26,10 @@ func TestBranchesGetWholeSentencesAndTheTargetsForms(t *testing.T) {
 			`{n, plural, =0 {{n, plural, one {There are # cat} few {There are # cats} other {There are # cats}}} ` +
 				`one {There is # cat} few {There are # cats} other {There are # cats}}`,
 		},
+		{
+			"ja", `## '' {a, plural, other {#}} {g, select, other {say}} 'no'`,
+			`{a, plural, other {{g, select, other {## '' {a, number} say 'no''}}}}`,
+		},
 		{"ja", `{a, plural, offset:1 other {# more saw {g, select, other {it}}}}`, ``},
 		{"de", times(7, `{g, select, a {x} other {y}} and `), ``},
 
@@ -63,10 +67,10 @@ func TestTheModelSeesANumberWhereTheFormDependsOnIt(t *testing.T) {
 		want           []string
 	}{
 		{JSON, "ro", `"{n, plural, one {# cat} other {<b>#</b> cats in {m}}}"`, []string{"{1} cat", "<g1>13</g1> cats in {2}", "<g1>20</g1> cats in {2}"}},
-		{ARB, "ru", `"{n, plural, other {{g, select, other {Hi. {n} of {n}}}}}"`, []string{"Hi.", "21 of {1}", "Hi.", "22 of {1}", "Hi.", "13 of {1}", "Hi.", "{1} of {2}"}},
+		{ARB, "ru", `"{n, plural, other {{g, select, other {Hi\n{n} of {n}}}}}"`, []string{"Hi", "21 of {1}", "Hi", "22 of {1}", "Hi", "13 of {1}", "Hi", "{1} of {2}"}},
 		{JSON, "ro", `{"a_other": "{{count}} cats"}`, []string{"{1} cats", "13 cats", "20 cats"}},
 		{YAML, "ro", "a:\n  other: See %{count} of 20", []string{"See {1} of 20", "See 13 of 20", "See {1} of 20"}},
-		{JSON, "ro", `"{n, plural, few {#.5 cats} other {#x cats}}"`, []string{"{1}x cats", "{1}.5 cats", "{1}x cats"}},
+		{JSON, "ro", `"{n, plural, few {#.5 cats} other {#x cats}}"`, []string{"{1}.5 cats", "{1}x cats", "{1}x cats"}},
 		{JSON, "fr", `"{n, plural, other {# cats}}"`, []string{"{1} cats", "{1} cats", "{1} cats"}},
 	} {
 		options := Options{Format: c.format, Target: c.target}
@@ -86,6 +90,7 @@ func TestTranslationsAreEscapedForICU(t *testing.T) {
 		{`%`, `It''s by {name}`, `C'est d'{1}`, `C''est d''{name}`},
 		{plural, `de l'{a}`, `of {1}`, `of {a}`}, // Flutter has no quotes.
 		{plural, `Top #`, `L'{1} est #1 {x} d'`, `L’# est '#'1 '{'x'}' d’`},
+		{plural, `Top {a}`, `{1}'s #'s`, `{a}'s '#'’s`},
 		{plural, `It''s #`, `L'{1} '{' d'`, `L''# '''{''' d''`},
 		{`{g, select, other {%}}`, `Top`, `#1 }`, `#1 '}'`},
 	} {

@@ -9,12 +9,17 @@ import (
 
 // JSON and ARB hold an app's messages as string values. ARB is Flutter's kind of JSON.
 var (
-	JSON = register(formatSpec{name: "json", extensions: []string{".json"}, read: fieldFormat{parse: jsonFields}.read, estimate: estimateJSON})
+	JSON = register(formatSpec{
+		name:       "json",
+		extensions: []string{".json"},
+		read:       fieldFormat{parse: jsonFields, valueBytes: jsonValueBytes}.read,
+		estimate:   estimateJSON,
+	})
 
 	ARB = register(formatSpec{
 		name:       "arb",
 		extensions: []string{".arb"},
-		read:       fieldFormat{parse: jsonFields, mark: markARB, isARB: true}.read,
+		read:       fieldFormat{parse: jsonFields, mark: markARB, isARB: true, valueBytes: jsonValueBytes}.read,
 		estimate:   estimateJSON,
 	})
 )

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tarry/tarry/internal/plural"
 	"github.com/tarry/tarry/internal/text"
@@ -40,7 +41,9 @@ func (m *message) findCount(block []icuPart, count messageCount) text.Span {
 		return text.Span{} // The count could not be told from this number.
 	}
 	standsApart := func(s text.Span) bool {
-		return (s.Start == whole.Start || strings.IndexByte(" (>", m.flat[s.Start-1]) >= 0) && s.End < whole.End && strings.IndexByte(" <", m.flat[s.End]) >= 0
+		before, _ := utf8.DecodeLastRuneInString(m.flat[whole.Start:s.Start])
+		after, _ := utf8.DecodeRuneInString(m.flat[s.End:whole.End])
+		return (s.Start == whole.Start || strings.ContainsRune(" (>\n"+paragraphBreak, before)) && (after == ' ' || after == '<')
 	}
 	for _, p := range block {
 		if p.kind == icuPound && p.selector != nil && p.selector.name == count.name && standsApart(p.Span) {

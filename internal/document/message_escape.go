@@ -85,10 +85,11 @@ func curlApostrophes(previous, prose, next string) string {
 		}
 		left, _ := utf8.DecodeLastRuneInString(before)
 		right, _ := utf8.DecodeRuneInString(after)
+		isSuffix := i == 0 && left != '\'' && isAlphanumeric(right) // {name}'s
 		switch opens := before == "" || left == ' '; {
 		case strings.ContainsRune(syntax, right) && opens:
 			b.WriteRune('‘')
-		case strings.ContainsRune(syntax, right), strings.ContainsRune(syntax, left) && !isAlphanumeric(right):
+		case strings.ContainsRune(syntax, right), strings.ContainsRune(syntax, left) && !isSuffix:
 			b.WriteRune('’')
 		default:
 			b.WriteRune(r)

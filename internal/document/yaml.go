@@ -18,7 +18,7 @@ import (
 var YAML = register(formatSpec{
 	name:       "yaml",
 	extensions: []string{".yml", ".yaml"},
-	read:       fieldFormat{parse: func(s string) ([]field, error) { return yamlFields(s, span(0, len(s))) }, mark: markYAML}.read,
+	read:       fieldFormat{parse: yamlFileFields, mark: markYAML, valueBytes: yamlValueBytes}.read,
 	estimate:   estimateYAML,
 })
 
@@ -103,6 +103,8 @@ func yamlFields(source string, within text.Span) ([]field, error) {
 	}
 	return nil, err
 }
+
+func yamlFileFields(source string) ([]field, error) { return yamlFields(source, span(0, len(source))) }
 
 // A yamlReader turns nodes into fields. A node has only the line and the column where it starts,
 // so the reader walks the source beside the nodes to find their bytes.
