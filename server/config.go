@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/tarry/tarry/internal/access"
+	"github.com/tarry/tarry/internal/glossary"
 	"github.com/tarry/tarry/internal/quota"
 	"github.com/tarry/tarry/worker"
 )
@@ -37,6 +38,8 @@ type Config struct {
 	// APIKeysFile, unless empty, names a YAML file of API keys with their rights. Every call
 	// but a health check then needs one.
 	APIKeysFile string
+	// GlossaryFile, unless empty, names a CSV or TSV file of terms that every translation must use.
+	GlossaryFile string
 
 	// BatchSentences and BatchBytes, unless zero, override what the engines prefer.
 	BatchSentences, BatchBytes int
@@ -73,8 +76,9 @@ type Config struct {
 	// DrainTimeout is how long admitted work may go on once the server is stopping.
 	DrainTimeout time.Duration
 
-	keys         *access.Keys // nil until LoadAPIKeys, and if there are no API keys
-	lastSequence int32        // zero for the whole int32 range
+	keys         *access.Keys   // nil until LoadAPIKeys, and if there are no API keys
+	glossary     *glossary.File // likewise, until LoadGlossary
+	lastSequence int32          // zero for the whole int32 range
 }
 
 // DefaultConfig returns the defaults.

@@ -8,11 +8,12 @@ import (
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/quota"
 	"github.com/tarry/tarry/server/internal/admission"
+	"github.com/tarry/tarry/server/internal/request"
 )
 
 const (
-	// otherFieldsBytes is more than a valid message has beside its text.
-	otherFieldsBytes = 4 << 10
+	// otherFieldsBytes is more than a valid message has beside its text. A term's tags and lengths take at most 12 bytes.
+	otherFieldsBytes = 4<<10 + request.MaxTermsBytes + 12*request.MaxTerms
 	// messageSlackBytes is how far a message may exceed the longest text and still get
 	// a TOO_LARGE of its own. Past that, the stream ends.
 	messageSlackBytes = 4 << 20

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -15,6 +16,7 @@ import (
 	"google.golang.org/grpc/reflection"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/glossary"
 	"github.com/tarry/tarry/internal/loopback"
 	"github.com/tarry/tarry/internal/quota"
 	"github.com/tarry/tarry/scheduler"
@@ -56,6 +58,7 @@ type Server struct {
 	metrics   *metrics
 	pool      *worker.Pool
 	requests  *request.Service
+	glossary  atomic.Pointer[glossary.File]
 	closing   sync.Once
 }
 
@@ -66,10 +69,11 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 	if err := cfg.complete(); err != nil {
 		return nil, err
 	}
-	if err := cfg.LoadAPIKeys(); err != nil {
+	if err := errors.Join(cfg.LoadAPIKeys(), cfg.LoadGlossary()); err != nil {
 		return nil, err
 	}
 	s := &Server{cfg: cfg, health: health.NewServer(), metrics: newMetrics(), resources: quota.New(cfg.MaxMemoryBytes)}
+	s.glossary.Store(cfg.glossary)
 	s.catalog = route.NewCatalog(noWorker(time.Now().Add(cfg.EngineWait)))
 	s.budget = budget.New(budget.Limits{
 		Window:       cfg.StreamWindow,
@@ -102,6 +106,7 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 	s.requests = request.NewService(request.Config{
 		Pool:         s.pool,
 		Catalog:      s.catalog,
+		Glossary:     s.glossary.Load,
 		Budget:       s.budget,
 		Report:       s.reporter(),
 		Logger:       cfg.Logger,

@@ -6,6 +6,7 @@ import (
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/quota"
 	"github.com/tarry/tarry/server/internal/admission"
+	"github.com/tarry/tarry/server/internal/request"
 	"github.com/tarry/tarry/worker"
 )
 
@@ -44,6 +45,7 @@ func (s translationService) TranslateText(ctx context.Context, in *tarryv1.Trans
 		Overlap:  in.GetOverlap(),
 		NoCache:  in.GetNoCache(),
 		Format:   in.GetFormat(),
+		Terms:    in.GetTerms(),
 	}
 	var reply *tarryv1.TranslateResponse
 	err = s.whileAllowed(ctx, key, func() (err error) {
@@ -70,6 +72,7 @@ func (s translationService) TranslateText(ctx context.Context, in *tarryv1.Trans
 		Ran:      reply.GetRan(),
 
 		WarningCodes: reply.GetWarningCodes(),
+		TermsRead:    reply.GetTermsRead(),
 	}, nil
 }
 
@@ -102,6 +105,7 @@ func (s translationService) GetStatus(ctx context.Context, _ *tarryv1.GetStatusR
 		TranslatedOther:  s.metrics.other.tally(),
 		ApiKeyRequired:   s.cfg.keys != nil,
 		Rights:           rightsOf(key),
+		GlossaryDigest:   s.glossary.Load().Digest(),
 
 		Limits: &tarryv1.Limits{
 			MaxTextBytes:      uint64(s.cfg.MaxTextBytes),
@@ -114,6 +118,8 @@ func (s translationService) GetStatus(ctx context.Context, _ *tarryv1.GetStatusR
 			CacheBytes:        uint64(s.cfg.CacheBytes),
 			KeyParallel:       uint32(s.cfg.KeyParallel),
 			KeyWaiting:        uint32(s.cfg.KeyWaiting),
+			MaxTerms:          request.MaxTerms,
+			MaxTermsBytes:     request.MaxTermsBytes,
 		},
 	}
 	for _, engine := range s.pool.Status() {

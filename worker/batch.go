@@ -16,6 +16,8 @@ type Item struct {
 	Source, Target, Text string
 	// Align asks for [Result.Alignments], which must not change the translation.
 	Align bool
+	// Glossary has the terms that match in Text, if the model takes terms.
+	Glossary Glossary
 }
 
 // A Result answers one item.

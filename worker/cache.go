@@ -45,7 +45,7 @@ func newCache(maxBytes int) *cache {
 }
 
 func sizeOf(key cacheKey, r Result) int {
-	size := entryOverheadBytes + len(key.Text) + len(r.Text) + len(r.Alignments)*int(unsafe.Sizeof(Alignment{}))
+	size := entryOverheadBytes + len(key.Text) + len(key.Glossary.fields) + len(r.Text) + len(r.Alignments)*int(unsafe.Sizeof(Alignment{}))
 	for _, s := range slices.Concat(r.Warnings, r.WarningCodes) {
 		size += int(unsafe.Sizeof(s)) + len(s)
 	}

@@ -74,6 +74,9 @@ type Model struct {
 	Alphabet string
 	// Aligns says that the model heeds [Item.Align]. It is then sent sentences without their tags.
 	Aligns bool
+	// TakesTerms says that the model heeds [Item.Glossary]. If a translation lacks a term all the
+	// same, the server asks again in the ways that work for any model.
+	TakesTerms bool
 	// Missing says that the model must be fetched first. The engine gets no batch for it
 	// until [Offer.Fetch] has succeeded.
 	Missing bool

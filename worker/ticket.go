@@ -22,6 +22,8 @@ type Work struct {
 	ItemPatience []int32
 	// Align, unless it is nil, says which of them ask for alignments.
 	Align []bool
+	// Glossaries, unless it is nil, gives each of them its terms.
+	Glossaries []Glossary
 	// Owner says whom they belong to. Nothing is shared between owners, in the cache or in a batch.
 	Owner string
 	// NoCache has an engine translate every sentence, and keeps them out of the cache.
@@ -74,6 +76,9 @@ func (w *Work) key(i int) cacheKey {
 		pair = w.Pairs[i]
 	}
 	item := Item{Source: pair.Source, Target: pair.Target, Text: w.Texts[i], Align: w.Align != nil && w.Align[i]}
+	if w.Glossaries != nil {
+		item.Glossary = w.Glossaries[i]
+	}
 	return cacheKey{owner: w.Owner, model: w.Model, Item: item}
 }
 

@@ -51,6 +51,8 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 		"`origin` whose pages may translate, such as https://example.com; repeatable (default: all)")
 	flags.Var(config.Size(&f.serve.Web.MaxBodyBytes, 1), "max-body-bytes", "largest body of an HTTP request, files included")
 
+	flags.StringVar(&f.server.GlossaryFile, "glossary", "", "CSV or TSV `file` of terms that every translation must use")
+
 	flags.StringVar(&f.server.APIKeysFile, "api-keys", "", "YAML `file` of API keys, one of which every client then needs")
 	flags.BoolVar(&f.allowAnonymous, "allow-anonymous", false, "listen beyond loopback even though there are no API keys")
 	f.tls.cert.register(flags, "tls-cert", "PEM `file` of a certificate, with which both ports speak TLS")
@@ -75,6 +77,7 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 func (f *serveFlags) load(file *configFile, stderr io.Writer) (app.ServeConfig, error) {
 	err := errors.Join(
 		cmp.Or(f.loadOrigins(), f.loadTLS(), withPrefix("--api-keys", f.server.LoadAPIKeys()), f.validateAddresses()),
+		withPrefix("--glossary", f.server.LoadGlossary()),
 		f.loadJobs(file),
 		f.validate(),
 		f.fleet.load(),

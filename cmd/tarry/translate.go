@@ -15,6 +15,7 @@ import (
 	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/internal/config"
 	"github.com/tarry/tarry/internal/document"
+	"github.com/tarry/tarry/internal/glossary"
 	"github.com/tarry/tarry/internal/jobspec"
 	"github.com/tarry/tarry/internal/pipeline"
 	"github.com/tarry/tarry/internal/textfile"
@@ -24,10 +25,11 @@ const bulkPatience = jobspec.DefaultPatience
 
 type translateOptions struct {
 	clientFlags
-	read   textfile.Options
-	output string
-	jsonl  bool
-	strict bool
+	read     textfile.Options
+	glossary string
+	output   string
+	jsonl    bool
+	strict   bool
 }
 
 func newTranslate() *cobra.Command {
@@ -50,6 +52,7 @@ Without --server, a server runs inside the command, and takes the limits of tarr
 	flags.SortFlags = false
 	flags.Int32Var(&o.request.Patience, "patience", bulkPatience, "how many later sentences each lets in front; below 0 is urgent")
 	flags.StringVarP(&o.output, "output", "o", "", "`path` to write: a file, or a folder that gets a file for each input")
+	flags.StringVar(&o.glossary, "glossary", "", "CSV or TSV `file` of terms that the translation must use")
 	flags.BoolVar(&o.jsonl, "jsonl", false, "write a JSON object for each line, or each sentence of a document")
 	addStrictFlag(flags, &o.strict)
 	flags.Var(config.Parsed(&o.read.Format, document.ParseFormat), "format",
@@ -67,6 +70,9 @@ Without --server, a server runs inside the command, and takes the limits of tarr
 func (o *translateOptions) run(cmd *cobra.Command, files []string) error {
 	if err := o.loadRequest(cmd.Flags()); err != nil {
 		return err
+	}
+	if err := o.loadGlossary(); err != nil {
+		return fmt.Errorf("--glossary: %w", err)
 	}
 	if len(files) == 0 {
 		files = []string{"-"}
@@ -127,6 +133,16 @@ func withFormatAdvice(err error) error {
 	if errors.Is(err, document.ErrUnsupported) {
 		return fmt.Errorf("%w. To translate it as plain text all the same, pass --format text", err)
 	}
+	return err
+}
+
+// loadGlossary has each request bring the terms that its text needs, which works with any server.
+func (o *translateOptions) loadGlossary() error {
+	file, err := glossary.Load(o.glossary)
+	if file == nil {
+		return err
+	}
+	o.request.Glossary, err = file.For(o.request.Source, o.request.Target)
 	return err
 }
 

@@ -16,6 +16,7 @@ type File struct {
 	name      string
 	languages []lang.Tag
 	rows      [][]string // Each has a cell for each language, and at least one is not empty.
+	digest    string
 
 	mu    sync.Mutex
 	pairs map[[2]int]*Glossary // by the columns of the source and the target
@@ -90,14 +91,15 @@ func (f *File) Languages() (tags []string) {
 	return tags
 }
 
-// Len returns how many rows of terms the file has.
-func (f *File) Len() int { return len(f.rows) }
-
 // Digest returns a hash of the terms, which does not depend on how they were saved. It is empty for nil.
 func (f *File) Digest() string {
 	if f == nil {
 		return ""
 	}
+	return f.digest
+}
+
+func (f *File) hash() string {
 	sum := sha256.New()
 	fmt.Fprintln(sum, strings.Join(f.Languages(), "\t"))
 	for _, row := range f.rows {

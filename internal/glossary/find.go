@@ -1,7 +1,6 @@
 package glossary
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -74,7 +73,7 @@ func (f *finder) addLongest(within text.Span) {
 			span := text.Span{Start: within.Start, End: end}
 			isExact, ok := f.fits(span, e.Source)
 			if ok && (end > best.End || end == best.End && isOwn && isExact) {
-				best = text.Term{Span: span, Target: cmp.Or(e.Target, strings.Join(strings.Fields(span.Of(f.sentence)), " "))}
+				best = text.Term{Span: span, Target: targetFor(span.Of(f.sentence), e.Term)}
 				length, isOwn = utf8.RuneCountInString(e.key), !isExact
 			}
 		}
@@ -86,6 +85,18 @@ func (f *finder) addLongest(within text.Span) {
 		f.byLength = append(f.byLength, nil)
 	}
 	f.byLength[length] = append(f.byLength[length], best)
+}
+
+// targetFor returns what a term comes out as, where the text has it as written.
+func targetFor(written string, t Term) string {
+	isShouted := written == strings.ToUpper(written) && normalize(written) != text.Capitalize(t.Source)
+	switch {
+	case t.Target == "":
+		return written
+	case isShouted:
+		return strings.ToUpper(t.Target)
+	}
+	return t.Target
 }
 
 // fits reports whether a span with a term's words is a match for it, and if so whether in the same case.
@@ -117,7 +128,7 @@ func (f *finder) cutsProtected(span text.Span) bool {
 		if p.Start >= span.End {
 			break
 		}
-		if p.Start < span.Start || p.End > span.End || p.Kind == text.OpenTag || p.Kind == text.CloseTag {
+		if p.Start < span.Start || p.End > span.End || p.Kind != text.Word {
 			return true
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/lang"
 	"github.com/tarry/tarry/internal/textfile"
 )
@@ -32,10 +33,12 @@ func Load(path string) (*File, error) {
 // in UTF-16 with a byte-order mark. It ignores the columns whose heading is no language tag.
 func Read(name string, open func() (io.ReadCloser, error)) (*File, error) {
 	input := textfile.Input{Name: name, Open: open, EncodingAdvice: `save it as "CSV UTF-8"`}
-	content, err := input.Decode()
+	input.Format = document.Text
+	decoded, err := input.Decode()
 	if err != nil {
 		return nil, err
 	}
+	content := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(decoded.Text)
 	t := table{File: &File{name: name, pairs: make(map[[2]int]*Glossary)}, firstRows: make(map[string]firstRow)}
 	records := newCSVReader(content)
 	for {
@@ -54,12 +57,13 @@ func Read(name string, open func() (io.ReadCloser, error)) (*File, error) {
 	if t.languages == nil {
 		return nil, fmt.Errorf("%s is empty; %w", name, errHeader)
 	}
+	t.digest = t.hash()
 	return t.File, nil
 }
 
 // newCSVReader returns a reader for the separator that comes first in the header.
 func newCSVReader(content string) *csv.Reader {
-	r := csv.NewReader(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content)))
+	r := csv.NewReader(strings.NewReader(content))
 	if i := strings.IndexAny(content, ",;\t"); i >= 0 {
 		r.Comma = rune(content[i])
 	}

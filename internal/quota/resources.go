@@ -17,6 +17,9 @@ const (
 	CallBytes = 128 << 10
 	// SmallMessageBytes is the size beyond which a message needs a charge of its own.
 	SmallMessageBytes = 32 << 10
+	// MaxListItems bounds the items of a message's lists, each of which takes memory however short it is.
+	// A small message cannot have more.
+	MaxListItems = SmallMessageBytes / 2
 	// LongTextBytes is the length beyond which a text is parsed through [Resources.Parse]. So much
 	// takes about a quarter of a millisecond.
 	LongTextBytes = 4 << 10

@@ -4,4 +4,5 @@
 //   - [Split] finds the sentences, across the line breaks of wrapped text.
 //   - A [Draft] sends a model each sentence with placeholders for its protected spans. It checks
 //     the answers, and asks again in another way until every placeholder has come back once.
+//   - It does the same until every [Term] of a glossary has come out as its target.
 package text

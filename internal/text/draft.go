@@ -2,6 +2,7 @@ package text
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,16 +16,19 @@ const maxHalvings = 2
 
 // A Draft is one model's translation of some sentences, which may take it several rounds.
 // Call NextRound, then Answer for each text that it gave, until it gives none. There are
-// at most eight rounds.
+// at most eight rounds, or three times as many if there are terms.
 type Draft struct {
-	sentences []string
-	markup    map[int32]*markup // of the sentences whose tags are placed by alignment
-	direction direction
-	asked     []task // the current round
-	next      []task // the next round
-	done      []translatedPart
-	warnings  []warning.Warning
-	heapBytes int // see Bytes
+	sentences  []string
+	markup     map[int32]*markup // of the sentences whose tags are placed by alignment
+	termed     map[int32]*termedSentence
+	unsettled  int // how many of those lack their translation
+	model      Traits
+	asked      []task // the current round
+	unanswered int    // how many of those
+	next       []task // the next round
+	done       []translatedPart
+	warnings   []warning.Warning
+	heapBytes  int // see Bytes
 }
 
 // A task is a segment of one of the sentences, and what has been tried with it.
@@ -46,7 +50,7 @@ type translatedPart struct {
 	Span
 	sentence    int32
 	translation string
-	links       []Link // from the sentence to the part's translation; only for a sentence with markup
+	links       []Link // from the sentence to the part's translation; only if needsLinks
 }
 
 // Traits are what a draft must know of its model. The zero value suits any.
@@ -61,32 +65,60 @@ type Traits struct {
 
 // NewDraft starts a translation.
 func NewDraft(sentences []string, model Traits) *Draft {
-	d := &Draft{sentences: sentences, direction: direction{model.IsFromEnglish, model.IsIntoEnglish}}
-	for i, s := range sentences {
-		whole := wholeSegment(s)
-		if model.Aligns {
-			whole = d.withoutMarkup(int32(i), whole)
-			s = whole.text
-		}
-		hadProse := whole.hasProse()
-		whole.protected = whole.withLookalikes(model.Alphabet.findUnreadable(s, whole.protected))
-		if hadProse && !whole.hasProse() && weightedLen(s) > 2*placeholderCost {
-			d.warn(warnUnreadable)
-		}
-		d.plan(task{segment: whole, sentence: int32(i)})
-		d.heapBytes += cap(whole.protected) * int(unsafe.Sizeof(ProtectedSpan{}))
+	return NewDraftWithTerms(sentences, nil, model)
+}
+
+// NewDraftWithTerms starts a translation in which each term comes out as its target. The terms of each
+// sentence, by its index, are in order. They overlap neither each other nor a protected span, except
+// that one may hold a whole [Word].
+func NewDraftWithTerms(sentences []string, terms map[int][]Term, model Traits) *Draft {
+	d := &Draft{sentences: sentences, model: model}
+	if len(terms) > 0 {
+		d.termed = make(map[int32]*termedSentence, len(terms))
+		d.heapBytes += 2 * emptyMapBytes // with the caller's
 	}
+	for i, s := range sentences {
+		if len(terms[i]) == 0 {
+			d.begin(int32(i), wholeSegment(s))
+		} else {
+			d.beginWithTerms(int32(i), terms[i])
+		}
+	}
+	d.unsettled = len(d.termed)
+	d.checkTerms()
 	d.heapBytes += cap(sentences)*int(unsafe.Sizeof("")) + cap(d.next)*int(unsafe.Sizeof(task{}))
 	return d
 }
 
+// begin plans the translation of a whole sentence, and returns that without the markup that the model will not see.
+func (d *Draft) begin(sentence int32, whole segment) (plain segment) {
+	if d.model.Aligns {
+		whole = d.withoutMarkup(sentence, whole)
+	}
+	plain = whole
+	whole.protected = whole.withLookalikes(d.model.Alphabet.findUnreadable(whole.text, slices.Clip(whole.protected)))
+	if plain.hasProse() && !whole.hasProse() && weightedLen(whole.text) > 2*placeholderCost {
+		d.warn(sentence, warnUnreadable)
+	}
+	d.plan(task{segment: whole, sentence: sentence})
+	d.heapBytes += cap(whole.protected) * int(unsafe.Sizeof(ProtectedSpan{}))
+	return plain
+}
+
 // Restart returns a new draft of the same sentences.
-func (d *Draft) Restart(model Traits) *Draft { return NewDraft(d.sentences, model) }
+func (d *Draft) Restart(model Traits) *Draft {
+	terms := make(map[int][]Term, len(d.termed))
+	for i, t := range d.termed {
+		terms[int(i)] = t.terms
+	}
+	return NewDraftWithTerms(d.sentences, terms, model)
+}
 
 // withoutMarkup returns the sentence as it would be with no tags, and keeps those for [Draft.Result].
 func (d *Draft) withoutMarkup(sentence int32, whole segment) segment {
 	m, plain := stripMarkup(whole)
 	if m == nil {
+		delete(d.markup, sentence) // An earlier attempt may have had some.
 		return whole
 	}
 	if d.markup == nil {
@@ -141,15 +173,21 @@ func (d *Draft) Sentence(i int) int { return int(d.asked[i].sentence) }
 // NextRound starts a round, and returns the texts that the model must translate in it. It also
 // says which of them need links in their answers, or returns nil if none do.
 func (d *Draft) NextRound() (texts []string, align []bool) {
-	d.asked, d.next = d.next, nil
+	d.asked, d.next, d.unanswered = d.next, nil, len(d.next)
 	texts = make([]string, len(d.asked))
 	for i, t := range d.asked {
 		texts[i] = t.modelInput(nil)
-		if d.markup != nil {
-			align = append(align, d.markup[t.sentence] != nil)
+		if d.markup != nil || d.termed != nil {
+			align = append(align, d.needsLinks(t.sentence))
 		}
 	}
 	return texts, align
+}
+
+// needsLinks reports whether alignments may be needed to place a sentence's tags or its terms.
+func (d *Draft) needsLinks(sentence int32) bool {
+	t := d.termed[sentence]
+	return d.markup[sentence] != nil || d.model.Aligns && t != nil && t.method == asWritten
 }
 
 // An Answer is what a model made of a text.
@@ -163,17 +201,26 @@ type Answer struct {
 // Answer takes the answer to the round's ith text. If that is plainly broken, it returns the text
 // that was asked, and otherwise the empty string.
 func (d *Draft) Answer(i int, answer Answer) (broken string) {
-	t := d.asked[i]
+	broken = d.check(d.asked[i], answer)
+	d.unanswered--
+	if d.unanswered == 0 {
+		d.checkTerms()
+	}
+	return broken
+}
+
+// check keeps the answer to a task, or plans another try. It returns what Answer does.
+func (d *Draft) check(t task, answer Answer) (broken string) {
 	// Links need to know how the input leads back to the sentence, and how each edit moves the answer.
 	var toSentence, numberEdits, placeholderEdits *offsetMap
-	if d.markup[t.sentence] != nil {
+	if d.needsLinks(t.sentence) {
 		toSentence, numberEdits, placeholderEdits = new(offsetMap), new(offsetMap), new(offsetMap)
 	}
 	input := t.modelInput(toSentence)
 
 	fault := findJunk(input, answer)
 	if fault.Text == "" {
-		answer.Text, fault = t.checkNumbers(input, answer.Text, d.direction, numberEdits)
+		answer.Text, fault = t.checkNumbers(input, answer.Text, direction{d.model.IsFromEnglish, d.model.IsIntoEnglish}, numberEdits)
 	}
 	if fault.Text == "" && isFarShorter(input, answer.Text) {
 		fault = warnShort
@@ -189,15 +236,15 @@ func (d *Draft) Answer(i int, answer Answer) (broken string) {
 	case d.retryInHalves(t, fault):
 		return broken
 	case broken != "":
-		d.warn(fault)
+		d.warn(t.sentence, fault)
 		return broken
 	case d.retryLostNames(t, translation):
 		return ""
 	}
 
-	d.warn(fault)
+	d.warn(t.sentence, fault)
 	for _, w := range answer.Warnings {
-		d.warn(w)
+		d.warn(t.sentence, w)
 	}
 	part := translatedPart{Span: t.Span, sentence: t.sentence, translation: translation}
 	if t.partial {
@@ -225,7 +272,7 @@ func (d *Draft) retryLostNames(t task, translation string) bool {
 	if t.retriedNames {
 		return false
 	}
-	lost := t.lostNames(translation, d.direction.isFromEnglish)
+	lost := t.lostNames(translation, d.model.IsFromEnglish)
 	if lost == nil {
 		return false
 	}
@@ -243,7 +290,7 @@ func (d *Draft) retryLostPlaceholder(t task) {
 		d.next = append(d.next, t)
 		return
 	}
-	d.warn(warnPieces)
+	d.warn(t.sentence, warnPieces)
 	t.style = 0
 	for prose := range between(t.Span, t.protected) {
 		piece := t
@@ -270,32 +317,53 @@ func withoutAddedStop(source, translation string) string {
 // maxWarnings bounds the different warnings of a draft.
 const maxWarnings = 16
 
-func (d *Draft) warn(w warning.Warning) {
-	if w.Text != "" && len(d.warnings) < maxWarnings && !slices.Contains(d.warnings, w) {
-		d.warnings = append(d.warnings, w)
+// warn records a warning. That of a sentence with terms counts only if its attempt is chosen.
+func (d *Draft) warn(sentence int32, w warning.Warning) {
+	if t := d.termed[sentence]; t != nil {
+		t.current.warnings = addWarning(t.current.warnings, w)
+	} else {
+		d.warnings = addWarning(d.warnings, w)
 	}
+}
+
+func addWarning(all []warning.Warning, w warning.Warning) []warning.Warning {
+	if w.Text == "" || len(all) == maxWarnings || slices.Contains(all, w) {
+		return all
+	}
+	return append(all, w)
 }
 
 // Result returns the translation of each sentence, once no text is pending.
 func (d *Draft) Result() (translations []string, warnings []warning.Warning) {
-	slices.SortFunc(d.done, func(a, b translatedPart) int { return cmp.Or(int(a.sentence-b.sentence), a.Start-b.Start) })
 	translations = make([]string, len(d.sentences))
-	rest := d.done
-	for i, s := range d.sentences {
-		n := 0
-		for n < len(rest) && int(rest[n].sentence) == i {
-			n++
+	for i, parts := range d.partsBySentence() {
+		if t := d.termed[i]; t != nil {
+			translations[i] = t.best.text
+			continue
 		}
-		if m := d.markup[int32(i)]; m == nil {
-			translations[i], _ = join(s, rest[:n], false)
-		} else if plain, links := join(m.plain, rest[:n], true); plain == m.plain {
-			translations[i] = s
-		} else {
-			translations[i] = m.project(plain, links)
-		}
-		rest = rest[n:]
+		m := d.markup[i]
+		plain, links := join(m.without(d.sentences[i]), parts, m != nil)
+		translations[i] = m.restore(d.sentences[i], plain, links)
 	}
 	return translations, d.warnings
+}
+
+// partsBySentence yields the index of every sentence, and its translated parts in order.
+func (d *Draft) partsBySentence() iter.Seq2[int32, []translatedPart] {
+	slices.SortFunc(d.done, func(a, b translatedPart) int { return cmp.Or(int(a.sentence-b.sentence), a.Start-b.Start) })
+	return func(yield func(int32, []translatedPart) bool) {
+		rest := d.done
+		for i := range int32(len(d.sentences)) {
+			n := 0
+			for n < len(rest) && rest[n].sentence == i {
+				n++
+			}
+			if !yield(i, rest[:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
 }
 
 // join puts the parts' translations in their places in a sentence. If it is to link, it also returns

@@ -31,13 +31,31 @@ type element struct {
 
 func (e *element) isPoint() bool { return e.Start == e.End }
 
+// linkBytesPerByte allows an answer a link for each token, of about three bytes, in the engine's form and in ours.
+const linkBytesPerByte = 2 * int(unsafe.Sizeof(Link{})) / 3
+
 func (m *markup) bytes() int {
-	const (
-		pointerBytes = 16 // with the spare room of its slice
-		// The answer will have a link for each token, of about three bytes, in the engine's form and in ours.
-		linkBytesPerByte = 2 * int(unsafe.Sizeof(Link{})) / 3
-	)
+	const pointerBytes = 16 // with the spare room of its slice
 	return int(unsafe.Sizeof(*m)) + len(m.plain)*(1+linkBytesPerByte) + m.nodes*(int(unsafe.Sizeof(element{}))+pointerBytes)
+}
+
+// without returns the sentence without its markup, which may be nil.
+func (m *markup) without(sentence string) string {
+	if m == nil {
+		return sentence
+	}
+	return m.plain
+}
+
+// restore puts the sentence's markup, which may be nil, into a translation of the rest.
+func (m *markup) restore(sentence, translation string, links []Link) string {
+	switch {
+	case m == nil:
+		return translation
+	case translation == m.plain:
+		return sentence
+	}
+	return m.project(translation, links)
 }
 
 // stripMarkup takes the tags out of a whole sentence, and the decorations that are attached to a

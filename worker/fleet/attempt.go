@@ -189,6 +189,7 @@ func (a *attempt) submit(ctx context.Context, wanted []uint32) (err error) {
 			a.items = append(a.items, uint32(i))
 			work.Texts = append(work.Texts, item.GetText())
 			work.Align = append(work.Align, item.GetAlign())
+			work.Glossaries = append(work.Glossaries, wire.Glossary(item))
 			work.Pairs = append(work.Pairs, worker.Pair{Source: item.GetSource(), Target: item.GetTarget()})
 			work.ItemPatience = append(work.ItemPatience, a.patience(uint32(i)))
 			if a.patience(uint32(i)) <= 0 {

@@ -62,6 +62,9 @@ func (c *call) receive(ctx context.Context, m any, recvMsg func(any) error) (byt
 		return 0, readError(ctx, err)
 	}
 	defer data.Free()
+	if err := checkListItems(data, m); err != nil {
+		return 0, err
+	}
 	if err := unsent.Codec().Unmarshal(data, m); err != nil {
 		return 0, status.Errorf(codes.Internal, "grpc: failed to unmarshal the received message: %v", err)
 	}

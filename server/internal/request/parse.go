@@ -25,6 +25,7 @@ func (s *Session) parse(ctx context.Context, submit *tarryv1.Submit) (*request, 
 		received: time.Now(),
 		timeout:  submit.GetTimeout().AsDuration(),
 		noCache:  submit.GetNoCache(),
+		terms:    uint32(len(submit.GetTerms())),
 	}
 	r.patience, r.isPatienceRaised = s.budget.Patience(submit.Patience)
 	cfg := &s.service.cfg
@@ -35,7 +36,7 @@ func (s *Session) parse(ctx context.Context, submit *tarryv1.Submit) (*request, 
 	// The message waits for room unparsed, since only its size is known beforehand.
 	defer s.message.Release()
 	class, text := quota.ClassOf(r.patience), submit.GetText()
-	if failed := s.budget.HoldMessage(&s.message, class, proto.Size(submit)); failed != nil {
+	if failed := s.budget.HoldMessage(&s.message, class, proto.Size(submit)+termBytes*int(r.terms)); failed != nil {
 		return r, failed, nil
 	}
 	if err := s.lockWithRoom(ctx, len(text)); err != nil {
@@ -45,11 +46,16 @@ func (s *Session) parse(ctx context.Context, submit *tarryv1.Submit) (*request, 
 
 	var failed *tarryv1.Error
 	var err error
+	file := cfg.Glossary()
+	plan := func() *tarryv1.Error { return r.plan(submit, &s.router, file, s.service.maxReplyBytes) }
 	if len(text) > quota.LongTextBytes {
 		memory := documentFormat(submit.GetFormat()).ParseBytes(text)
-		failed, err = s.budget.Parse(ctx, class, memory, func() *tarryv1.Error { return r.plan(submit, &s.router) })
+		if file != nil || r.terms > 0 {
+			memory += matchBytesPerByte * len(text)
+		}
+		failed, err = s.budget.Parse(ctx, class, memory, plan)
 	} else {
-		failed = r.plan(submit, &s.router)
+		failed = plan()
 	}
 	if failed != nil || err != nil {
 		return r, failed, err
@@ -93,7 +99,7 @@ func validate(submit *tarryv1.Submit, cfg *Config) *tarryv1.Error {
 	case documentFormat(submit.GetFormat()) == "":
 		return failure.Invalid("format %d is none that this server knows", submit.GetFormat())
 	}
-	return nil
+	return validateTerms(submit.GetTerms())
 }
 
 // documentFormat returns the zero value for a format that it does not know.

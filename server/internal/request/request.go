@@ -28,6 +28,7 @@ type request struct {
 	timeout  time.Duration // zero for none
 	bytes    int           // of its text
 	noCache  bool
+	terms    uint32          // how many it brought
 	overlap  *overlapOptions // nil without an overlap key
 	translation
 
@@ -99,13 +100,14 @@ func (s *Session) startRound(ctx context.Context, r *request) {
 	step, texts, align := r.nextRound()
 	work := worker.Work{
 		// The budget has admitted the request, so the queue need not ask again.
-		Terms:   scheduler.Terms{Model: step.Model, Owner: s.budget.Owner(), Exempt: true},
-		Pair:    step.Pair,
-		Texts:   texts,
-		Align:   align,
-		NoCache: r.noCache,
-		Owner:   s.budget.Owner(),
-		Done:    func(i int, outcome worker.Outcome) { s.onAnswer(r, i, outcome) },
+		Terms:      scheduler.Terms{Model: step.Model, Owner: s.budget.Owner(), Exempt: true},
+		Pair:       step.Pair,
+		Texts:      texts,
+		Align:      align,
+		Glossaries: r.glossaries(),
+		NoCache:    r.noCache,
+		Owner:      s.budget.Owner(),
+		Done:       func(i int, outcome worker.Outcome) { s.onAnswer(r, i, outcome) },
 	}
 	round, ok := s.beforeAdmission(r, &work.Terms)
 	if !ok {
@@ -184,9 +186,9 @@ func (s *Session) endRound(r *request) {
 }
 
 // uncache keeps a broken answer from being given again, with or without its alignments.
-func (s *Session) uncache(step *route.Step, text string) {
+func (s *Session) uncache(step *route.Step, text string, glossary worker.Glossary) {
 	for _, align := range []bool{false, true} {
-		item := worker.Item{Source: step.Pair.Source, Target: step.Pair.Target, Text: text, Align: align}
+		item := worker.Item{Source: step.Pair.Source, Target: step.Pair.Target, Text: text, Align: align, Glossary: glossary}
 		s.service.cfg.Pool.Uncache(s.budget.Owner(), step.Model, item)
 	}
 }
@@ -232,6 +234,8 @@ func (r *request) reply(failed *tarryv1.Error) *tarryv1.TranslateResponse {
 		Queued: durationpb.New(queued),
 		Ran:    durationpb.New(total - queued),
 		Error:  failed,
+
+		TermsRead: r.terms,
 	}
 	if r.route != nil {
 		reply.Source, reply.Target = r.route.Source, r.route.Target

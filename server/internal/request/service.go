@@ -8,6 +8,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/tarry/tarry/internal/glossary"
 	"github.com/tarry/tarry/server/internal/budget"
 	"github.com/tarry/tarry/server/internal/route"
 	"github.com/tarry/tarry/worker"
@@ -25,9 +26,11 @@ type Config struct {
 	Pool *worker.Pool
 	// Catalog describes the pool's engines.
 	Catalog *route.Catalog
-	Budget  *budget.Server
-	Report  Reporter
-	Logger  *zap.Logger
+	// Glossary returns the server's own glossary, or nil.
+	Glossary func() *glossary.File
+	Budget   *budget.Server
+	Report   Reporter
+	Logger   *zap.Logger
 	// MaxTextBytes bounds one request's text. It must fit a stream's window.
 	MaxTextBytes int
 	// KeyParallel bounds the requests of one overlap key that run under the policy parallel, and

@@ -7,6 +7,7 @@ import (
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/document"
+	"github.com/tarry/tarry/internal/glossary"
 	"github.com/tarry/tarry/internal/text"
 	"github.com/tarry/tarry/internal/warning"
 	"github.com/tarry/tarry/server/internal/failure"
@@ -26,6 +27,8 @@ type translation struct {
 	route *route.Route
 	doc   *document.Document // nil if the text needs no model
 	draft *text.Draft        // of the current step; nil once there is a result
+	// matches has the terms in the source, by sentence, until there is a result.
+	matches map[int][]text.Term
 
 	step         int8
 	hasRestarted bool            // this step
@@ -38,7 +41,7 @@ type translation struct {
 }
 
 // plan routes a submit's text, splits it into sentences, and works out the first round.
-func (t *translation) plan(submit *tarryv1.Submit, router *route.Router) (failed *tarryv1.Error) {
+func (t *translation) plan(submit *tarryv1.Submit, router *route.Router, file *glossary.File, maxBytes int) (failed *tarryv1.Error) {
 	t.route, failed = router.Find(route.Query{Source: submit.GetSource(), Target: submit.GetTarget(), Model: submit.GetModel()})
 	if failed != nil {
 		return failed
@@ -65,8 +68,13 @@ func (t *translation) plan(submit *tarryv1.Submit, router *route.Router) (failed
 		message := "the text does not look like its source language, " + t.route.Source
 		t.warnings = append(t.warnings, warning.Warning{Code: warning.WrongLanguage, Text: message})
 	}
+	sentences := doc.Sentences()
+	t.matches = findTerms(sentences, submit, t.route.Source, file)
+	if targetBytes(t.matches) > maxBytes {
+		return failure.TooLarge("with its terms, the translation would have more than %d bytes", maxBytes)
+	}
 	t.doc = doc
-	t.draft = text.NewDraft(doc.Sentences(), t.route.Steps[0].Traits)
+	t.draft = text.NewDraftWithTerms(sentences, t.matches, t.route.Steps[0].Traits)
 	t.advance()
 	return nil
 }
@@ -84,6 +92,29 @@ func (t *translation) nextRound() (_ *route.Step, texts []string, align []bool) 
 	texts, align = t.draft.NextRound()
 	t.unanswered = int32(len(texts))
 	return t.route.Steps[t.step], texts, align
+}
+
+// glossaries returns the terms of each of the round's sentences, or nil if its model is not to be told any.
+func (t *translation) glossaries() (all []worker.Glossary) {
+	if len(t.matches) == 0 || !t.route.Steps[t.step].TakesTerms {
+		return nil
+	}
+	for i := range int(t.unanswered) {
+		all = append(all, t.glossary(i))
+	}
+	return all
+}
+
+// glossary returns what the model is told of the terms of the round's ith sentence.
+func (t *translation) glossary(i int) worker.Glossary {
+	if !t.route.Steps[t.step].TakesTerms {
+		return worker.Glossary{}
+	}
+	var terms []worker.Term
+	for source, target := range t.draft.Terms(i) {
+		terms = append(terms, worker.Term{Source: source, Target: target})
+	}
+	return worker.NewGlossary(terms...)
 }
 
 // addAnswer stores the answer to the round's ith sentence, and reports whether that ends the
@@ -109,7 +140,7 @@ func (t *translation) addAnswer(i int, answer worker.Result, maxBytes int) (isLa
 
 // processAnswers checks a round's answers and restores their placeholders. After the last round,
 // it joins them into the result. It calls onBroken for each text whose answer is of no use.
-func (t *translation) processAnswers(maxBytes int, catalog *route.Catalog, onBroken func(*route.Step, string)) *tarryv1.Error {
+func (t *translation) processAnswers(maxBytes int, catalog *route.Catalog, onBroken func(*route.Step, string, worker.Glossary)) *tarryv1.Error {
 	answers := t.answers
 	t.answers = nil
 	for i, answer := range answers {
@@ -125,8 +156,9 @@ func (t *translation) processAnswers(maxBytes int, catalog *route.Catalog, onBro
 	}
 	if t.answerBytes <= maxBytes {
 		for i, answer := range answers {
+			terms := t.glossary(i)
 			if broken := t.draft.Answer(i, draftAnswer(answer)); broken != "" {
-				onBroken(t.route.Steps[t.step], broken)
+				onBroken(t.route.Steps[t.step], broken, terms)
 			}
 		}
 		t.advance()
@@ -168,9 +200,9 @@ func (t *translation) advance() {
 		t.hasRestarted = false
 		t.answerBytes = 0
 		if int(t.step) < len(t.route.Steps) {
-			t.draft = text.NewDraft(sentences, t.route.Steps[t.step].Traits)
+			t.draft = text.NewDraftWithTerms(sentences, keepTargets(sentences, t.matches), t.route.Steps[t.step].Traits)
 		} else {
-			t.draft = nil
+			t.draft, t.matches = nil, nil
 			t.result = t.doc.Join(sentences)
 		}
 	}

@@ -35,6 +35,8 @@ type Step struct {
 	Pair worker.Pair
 	// Traits say how the model is to be sent its sentences.
 	Traits text.Traits
+	// TakesTerms says that it is to be told each sentence's terms.
+	TakesTerms bool
 
 	source, target lang.Tag
 	// isProvisional says that no engine has fetched the model yet, so its alphabet is not known.
@@ -70,6 +72,7 @@ func (c *Catalog) Update(engines []worker.Status) {
 				target, _ := tags.Parse(p.Target)
 				traits.IsFromEnglish, traits.IsIntoEnglish = source.Broad() == lang.English, target.Broad() == lang.English
 				step := &Step{Model: m.Name, Pair: p, Traits: traits, source: source, target: target, isProvisional: merged.Missing}
+				step.TakesTerms = merged.TakesTerms
 				t.into[target.Broad()] = append(t.into[target.Broad()], step)
 			}
 		}
@@ -85,10 +88,11 @@ func mergeOffers(engines []worker.Status) map[string]worker.Model {
 		for _, m := range e.Models {
 			merged, isKnown := models[m.Name]
 			aligns := m.Aligns && (!isKnown || merged.Aligns)
+			takesTerms := m.TakesTerms || merged.TakesTerms // An engine that does not take terms ignores them.
 			if !isKnown || merged.Missing {
 				merged = m
 			}
-			merged.Aligns = aligns
+			merged.Aligns, merged.TakesTerms = aligns, takesTerms
 			models[m.Name] = merged
 		}
 	}

@@ -33,6 +33,7 @@ func Offer(ready *enginev1.Ready) (worker.Offer, error) {
 	}
 	for _, m := range ready.GetModels() {
 		model := worker.Model{Name: m.GetName(), Alphabet: m.GetAlphabet(), Aligns: m.GetAligns(), Missing: m.GetMissing()}
+		model.TakesTerms = m.GetTakesTerms()
 		for _, p := range m.GetPairs() {
 			model.Pairs = append(model.Pairs, worker.Pair{Source: p.GetSource(), Target: p.GetTarget()})
 		}
@@ -70,6 +71,7 @@ func Ready(offer worker.Offer) *enginev1.Ready {
 	}
 	for _, m := range offer.Models {
 		model := &enginev1.Model{Name: m.Name, Alphabet: m.Alphabet, Aligns: m.Aligns, Missing: m.Missing, Languages: languagesOf(m.Pairs)}
+		model.TakesTerms = m.TakesTerms
 		if model.Languages == nil {
 			for _, p := range m.Pairs {
 				model.Pairs = append(model.Pairs, &enginev1.Pair{Source: p.Source, Target: p.Target})
@@ -98,8 +100,20 @@ func Items(b *worker.Batch) []*enginev1.Item {
 	all := make([]*enginev1.Item, len(b.Items))
 	for i, item := range b.Items {
 		all[i] = &enginev1.Item{Source: item.Source, Target: item.Target, Text: item.Text, Align: item.Align, Patience: b.Patience[i]}
+		for _, t := range item.Glossary.Terms() {
+			all[i].Terms = append(all[i].Terms, &enginev1.Term{Source: t.Source, Target: t.Target})
+		}
 	}
 	return all
+}
+
+// Glossary returns an item's terms.
+func Glossary(item *enginev1.Item) worker.Glossary {
+	terms := make([]worker.Term, len(item.GetTerms()))
+	for i, t := range item.GetTerms() {
+		terms[i] = worker.Term{Source: t.GetSource(), Target: t.GetTarget()}
+	}
+	return worker.NewGlossary(terms...)
 }
 
 // Batch returns the message's batch, and a function that cancels one of its items. Each answer
@@ -108,7 +122,7 @@ func Batch(batch *enginev1.Batch, onAnswer func(*enginev1.Result)) (b *worker.Ba
 	items := make([]worker.Item, len(batch.GetItems()))
 	patience := make([]int32, len(items))
 	for i, item := range batch.GetItems() {
-		items[i] = worker.Item{Source: item.GetSource(), Target: item.GetTarget(), Text: item.GetText(), Align: item.GetAlign()}
+		items[i] = worker.Item{Source: item.GetSource(), Target: item.GetTarget(), Text: item.GetText(), Align: item.GetAlign(), Glossary: Glossary(item)}
 		patience[i] = Patience(item, batch.GetUrgent())
 	}
 	return worker.NewBatch(batch.GetModel(), items, patience, func(item int, result worker.Result) {

@@ -29,6 +29,9 @@ func (c ServeConfig) reloadables(srv *server.Server) (all []reloadable) {
 	if c.Server.APIKeysFile != "" {
 		all = append(all, reloadable{"API keys", srv.ReloadKeys})
 	}
+	if c.Server.GlossaryFile != "" {
+		all = append(all, reloadable{"glossary", srv.ReloadGlossary})
+	}
 	if c.TLS != nil {
 		all = append(all, reloadable{"TLS files", c.TLS.Reload})
 	}

@@ -31,7 +31,7 @@ type ServeConfig struct {
 	Web  web.Config
 	// TLS, if set, is required on both ports.
 	TLS *access.TLS
-	// Reload asks for the API keys and the TLS files to be read again. See [CatchSIGHUP].
+	// Reload asks for the API keys, the glossary and the TLS files to be read again. See [CatchSIGHUP].
 	Reload <-chan os.Signal
 
 	Telemetry TelemetryConfig

@@ -340,7 +340,10 @@ type Model struct {
 	Aligns bool `protobuf:"varint,5,opt,name=aligns,proto3" json:"aligns,omitempty"`
 	// Whether it must be fetched before it takes a batch. Only a fleet's worker may set this: see
 	// tarry.fleet.v1.Fetch.
-	Missing       bool `protobuf:"varint,6,opt,name=missing,proto3" json:"missing,omitempty"`
+	Missing bool `protobuf:"varint,6,opt,name=missing,proto3" json:"missing,omitempty"`
+	// Whether it is to be told a glossary's terms with each item, as a language model can be. If a
+	// translation lacks one all the same, Tarry asks again in the ways that work for any model.
+	TakesTerms    bool `protobuf:"varint,7,opt,name=takes_terms,json=takesTerms,proto3" json:"takes_terms,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -413,6 +416,13 @@ func (x *Model) GetAligns() bool {
 func (x *Model) GetMissing() bool {
 	if x != nil {
 		return x.Missing
+	}
+	return false
+}
+
+func (x *Model) GetTakesTerms() bool {
+	if x != nil {
+		return x.TakesTerms
 	}
 	return false
 }
@@ -558,7 +568,9 @@ type Item struct {
 	// engine may run less patient items first. The items of one batch may differ in it.
 	Patience int32 `protobuf:"varint,4,opt,name=patience,proto3" json:"patience,omitempty"`
 	// Whether its Result should have alignments. That must not change the translation.
-	Align         bool `protobuf:"varint,5,opt,name=align,proto3" json:"align,omitempty"`
+	Align bool `protobuf:"varint,5,opt,name=align,proto3" json:"align,omitempty"`
+	// If the model takes terms, those that match in the text, in order.
+	Terms         []*Term `protobuf:"bytes,6,rep,name=terms,proto3" json:"terms,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -628,6 +640,68 @@ func (x *Item) GetAlign() bool {
 	return false
 }
 
+func (x *Item) GetTerms() []*Term {
+	if x != nil {
+		return x.Terms
+	}
+	return nil
+}
+
+// Term says how some words of a sentence must be translated.
+type Term struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The words, as the sentence has them.
+	Source string `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	// What the translation must have for them, unchanged.
+	Target        string `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Term) Reset() {
+	*x = Term{}
+	mi := &file_tarry_engine_v1_engine_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Term) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Term) ProtoMessage() {}
+
+func (x *Term) ProtoReflect() protoreflect.Message {
+	mi := &file_tarry_engine_v1_engine_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Term.ProtoReflect.Descriptor instead.
+func (*Term) Descriptor() ([]byte, []int) {
+	return file_tarry_engine_v1_engine_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Term) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *Term) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
 // Cancel is advice that nobody waits for an item. The engine still answers it, with any
 // text or error. It may cross with the item's Result, and is then ignored.
 type Cancel struct {
@@ -642,7 +716,7 @@ type Cancel struct {
 
 func (x *Cancel) Reset() {
 	*x = Cancel{}
-	mi := &file_tarry_engine_v1_engine_proto_msgTypes[7]
+	mi := &file_tarry_engine_v1_engine_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -654,7 +728,7 @@ func (x *Cancel) String() string {
 func (*Cancel) ProtoMessage() {}
 
 func (x *Cancel) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_engine_v1_engine_proto_msgTypes[7]
+	mi := &file_tarry_engine_v1_engine_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -667,7 +741,7 @@ func (x *Cancel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cancel.ProtoReflect.Descriptor instead.
 func (*Cancel) Descriptor() ([]byte, []int) {
-	return file_tarry_engine_v1_engine_proto_rawDescGZIP(), []int{7}
+	return file_tarry_engine_v1_engine_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Cancel) GetBatch() uint32 {
@@ -708,7 +782,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_tarry_engine_v1_engine_proto_msgTypes[8]
+	mi := &file_tarry_engine_v1_engine_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -720,7 +794,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_engine_v1_engine_proto_msgTypes[8]
+	mi := &file_tarry_engine_v1_engine_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -733,7 +807,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_tarry_engine_v1_engine_proto_rawDescGZIP(), []int{8}
+	return file_tarry_engine_v1_engine_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Result) GetBatch() uint32 {
@@ -803,7 +877,7 @@ type Alignment struct {
 
 func (x *Alignment) Reset() {
 	*x = Alignment{}
-	mi := &file_tarry_engine_v1_engine_proto_msgTypes[9]
+	mi := &file_tarry_engine_v1_engine_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -815,7 +889,7 @@ func (x *Alignment) String() string {
 func (*Alignment) ProtoMessage() {}
 
 func (x *Alignment) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_engine_v1_engine_proto_msgTypes[9]
+	mi := &file_tarry_engine_v1_engine_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -828,7 +902,7 @@ func (x *Alignment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Alignment.ProtoReflect.Descriptor instead.
 func (*Alignment) Descriptor() ([]byte, []int) {
-	return file_tarry_engine_v1_engine_proto_rawDescGZIP(), []int{9}
+	return file_tarry_engine_v1_engine_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Alignment) GetSourceStart() uint32 {
@@ -882,14 +956,16 @@ const file_tarry_engine_v1_engine_proto_rawDesc = "" +
 	"\x17patient_batch_sentences\x18\x06 \x01(\rR\x15patientBatchSentences\x12%\n" +
 	"\x0ereserved_slots\x18\a \x01(\rR\rreservedSlots\x12\x18\n" +
 	"\abackend\x18\b \x01(\tR\abackend\x12\x16\n" +
-	"\x06kernel\x18\t \x01(\tR\x06kernel\"\xb4\x01\n" +
+	"\x06kernel\x18\t \x01(\tR\x06kernel\"\xd5\x01\n" +
 	"\x05Model\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12+\n" +
 	"\x05pairs\x18\x02 \x03(\v2\x15.tarry.engine.v1.PairR\x05pairs\x12\x1c\n" +
 	"\tlanguages\x18\x03 \x03(\tR\tlanguages\x12\x1a\n" +
 	"\balphabet\x18\x04 \x01(\tR\balphabet\x12\x16\n" +
 	"\x06aligns\x18\x05 \x01(\bR\x06aligns\x12\x18\n" +
-	"\amissing\x18\x06 \x01(\bR\amissing\"6\n" +
+	"\amissing\x18\x06 \x01(\bR\amissing\x12\x1f\n" +
+	"\vtakes_terms\x18\a \x01(\bR\n" +
+	"takesTerms\"6\n" +
 	"\x04Pair\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\tR\x06target\"r\n" +
@@ -897,13 +973,17 @@ const file_tarry_engine_v1_engine_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12\x16\n" +
 	"\x06urgent\x18\x03 \x01(\bR\x06urgent\x12+\n" +
-	"\x05items\x18\x04 \x03(\v2\x15.tarry.engine.v1.ItemR\x05items\"|\n" +
+	"\x05items\x18\x04 \x03(\v2\x15.tarry.engine.v1.ItemR\x05items\"\xa9\x01\n" +
 	"\x04Item\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x12\n" +
 	"\x04text\x18\x03 \x01(\tR\x04text\x12\x1a\n" +
 	"\bpatience\x18\x04 \x01(\x05R\bpatience\x12\x14\n" +
-	"\x05align\x18\x05 \x01(\bR\x05align\"2\n" +
+	"\x05align\x18\x05 \x01(\bR\x05align\x12+\n" +
+	"\x05terms\x18\x06 \x03(\v2\x15.tarry.engine.v1.TermR\x05terms\"6\n" +
+	"\x04Term\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x12\x16\n" +
+	"\x06target\x18\x02 \x01(\tR\x06target\"2\n" +
 	"\x06Cancel\x12\x14\n" +
 	"\x05batch\x18\x01 \x01(\rR\x05batch\x12\x12\n" +
 	"\x04item\x18\x02 \x01(\rR\x04item\"\xd9\x01\n" +
@@ -937,7 +1017,7 @@ func file_tarry_engine_v1_engine_proto_rawDescGZIP() []byte {
 	return file_tarry_engine_v1_engine_proto_rawDescData
 }
 
-var file_tarry_engine_v1_engine_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_tarry_engine_v1_engine_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_tarry_engine_v1_engine_proto_goTypes = []any{
 	(*Input)(nil),     // 0: tarry.engine.v1.Input
 	(*Output)(nil),    // 1: tarry.engine.v1.Output
@@ -946,24 +1026,26 @@ var file_tarry_engine_v1_engine_proto_goTypes = []any{
 	(*Pair)(nil),      // 4: tarry.engine.v1.Pair
 	(*Batch)(nil),     // 5: tarry.engine.v1.Batch
 	(*Item)(nil),      // 6: tarry.engine.v1.Item
-	(*Cancel)(nil),    // 7: tarry.engine.v1.Cancel
-	(*Result)(nil),    // 8: tarry.engine.v1.Result
-	(*Alignment)(nil), // 9: tarry.engine.v1.Alignment
+	(*Term)(nil),      // 7: tarry.engine.v1.Term
+	(*Cancel)(nil),    // 8: tarry.engine.v1.Cancel
+	(*Result)(nil),    // 9: tarry.engine.v1.Result
+	(*Alignment)(nil), // 10: tarry.engine.v1.Alignment
 }
 var file_tarry_engine_v1_engine_proto_depIdxs = []int32{
-	5, // 0: tarry.engine.v1.Input.batch:type_name -> tarry.engine.v1.Batch
-	7, // 1: tarry.engine.v1.Input.cancel:type_name -> tarry.engine.v1.Cancel
-	2, // 2: tarry.engine.v1.Output.ready:type_name -> tarry.engine.v1.Ready
-	8, // 3: tarry.engine.v1.Output.result:type_name -> tarry.engine.v1.Result
-	3, // 4: tarry.engine.v1.Ready.models:type_name -> tarry.engine.v1.Model
-	4, // 5: tarry.engine.v1.Model.pairs:type_name -> tarry.engine.v1.Pair
-	6, // 6: tarry.engine.v1.Batch.items:type_name -> tarry.engine.v1.Item
-	9, // 7: tarry.engine.v1.Result.alignments:type_name -> tarry.engine.v1.Alignment
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	5,  // 0: tarry.engine.v1.Input.batch:type_name -> tarry.engine.v1.Batch
+	8,  // 1: tarry.engine.v1.Input.cancel:type_name -> tarry.engine.v1.Cancel
+	2,  // 2: tarry.engine.v1.Output.ready:type_name -> tarry.engine.v1.Ready
+	9,  // 3: tarry.engine.v1.Output.result:type_name -> tarry.engine.v1.Result
+	3,  // 4: tarry.engine.v1.Ready.models:type_name -> tarry.engine.v1.Model
+	4,  // 5: tarry.engine.v1.Model.pairs:type_name -> tarry.engine.v1.Pair
+	6,  // 6: tarry.engine.v1.Batch.items:type_name -> tarry.engine.v1.Item
+	7,  // 7: tarry.engine.v1.Item.terms:type_name -> tarry.engine.v1.Term
+	10, // 8: tarry.engine.v1.Result.alignments:type_name -> tarry.engine.v1.Alignment
+	9,  // [9:9] is the sub-list for method output_type
+	9,  // [9:9] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_tarry_engine_v1_engine_proto_init() }
@@ -985,7 +1067,7 @@ func file_tarry_engine_v1_engine_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tarry_engine_v1_engine_proto_rawDesc), len(file_tarry_engine_v1_engine_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -10,14 +10,15 @@ import (
 
 	"github.com/tarry/tarry/client"
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/glossary"
 	"github.com/tarry/tarry/server/web/internal/translate"
 	"github.com/tarry/tarry/server/web/internal/transport"
 )
 
 // fieldNames are the fields that are read. Others are ignored.
-var fieldNames = []string{"q", "file", "source", "target", "format", "api_key", "alternatives", "patience", "no_cache"}
+var fieldNames = []string{"q", "file", "source", "target", "format", "api_key", "alternatives", "patience", "no_cache", "terms"}
 
-// maxScalarBytes bounds a field other than q and file, none of which is valid at that length.
+// maxScalarBytes bounds a field other than q, file and terms, none of which is valid at that length.
 const maxScalarBytes = 1 << 10
 
 // A Form is a request's fields, whether they came as JSON, as a form or in the query.
@@ -25,6 +26,7 @@ type Form struct {
 	q       []string
 	isArray bool // whether q was an array
 	file    *translate.File
+	terms   []glossary.Term
 
 	source, target, format, alternatives, patience string
 	// NoCache is the field no_cache, which only the page's route reads.
@@ -72,6 +74,9 @@ func (f *Form) add(from *fields, limits *tarryv1.Limits) error {
 			return transport.BadRequest("%s has more than %d bytes", name, maxScalarBytes)
 		}
 	}
+	if err := f.setTerms(from, limits); err != nil {
+		return err
+	}
 	f.file = from.file
 	switch q := from.values["q"]; {
 	case from.files > 1:
@@ -106,7 +111,7 @@ func (f *Form) setJSONTexts(raw []byte, limits *tarryv1.Limits) error {
 	return nil
 }
 
-// request returns the languages and the patience, which apply to all of the form's texts.
+// request returns the languages, the patience and the terms, which apply to all of the form's texts.
 func (f *Form) request() (client.Request, error) {
 	patience, err := strconv.ParseInt(cmp.Or(f.patience, "0"), 10, 32)
 	switch {
@@ -117,7 +122,11 @@ func (f *Form) request() (client.Request, error) {
 	case err != nil:
 		err = transport.BadRequest("patience must be a whole number that fits 32 bits, not %.40q", f.patience)
 	}
-	return client.Request{
+	req := client.Request{
 		Source: tagOf(f.source), Target: tagOf(f.target), Patience: int32(patience), ExplicitPatience: f.patience != "",
-	}, err
+	}
+	if len(f.terms) > 0 {
+		req.Glossary = glossary.New(f.terms)
+	}
+	return req, err
 }

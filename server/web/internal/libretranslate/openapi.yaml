@@ -2,7 +2,7 @@ openapi: 3.0.3
 info:
   title: Tarry
   version: "1"
-  description: LibreTranslate's API with one addition, patience, and Tarry's own routes under /v1.
+  description: LibreTranslate's API with two additions, patience and terms, and Tarry's own routes under /v1.
   license: {name: Apache-2.0}
 servers:
   - url: /
@@ -319,6 +319,7 @@ components:
         format: {type: string, enum: [text, html], default: text}
         alternatives: {type: integer, default: 0}
         patience: {$ref: "#/components/schemas/Patience"}
+        terms: {$ref: "#/components/schemas/Terms"}
         api_key: {type: string, nullable: true, description: "The API key, unless a header has it."}
     Detect:
       type: object
@@ -337,7 +338,19 @@ components:
         source: {type: string, description: "A language, or auto."}
         target: {type: string}
         patience: {$ref: "#/components/schemas/Patience"}
+        terms: {type: string, description: "A glossary, as the JSON of the schema Terms."}
         api_key: {type: string, description: "The API key, unless a header has it."}
+    Terms:
+      description: A glossary for this request, which wins over the server's. A form has it as JSON text. Its strings may have 64 KiB in all.
+      type: array
+      nullable: true
+      maxItems: 1000
+      items:
+        type: object
+        required: [source]
+        properties:
+          source: {type: string, description: "Whole words of the text, in at most 256 bytes.", example: queue}
+          target: {type: string, description: "What they come out as. Empty or absent keeps them.", example: Warteschlange}
     Detection:
       type: object
       required: [confidence, language]

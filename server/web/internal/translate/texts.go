@@ -129,6 +129,9 @@ func (s *Service) TranslateTexts(r *transport.Request, req client.Request, texts
 	if err := texts.admit(r, quota.ClassOf(req.Patience)); err != nil {
 		return result, err
 	}
+	if err := chargeGlossary(r, req, nil); err != nil {
+		return result, err
+	}
 	if lang.IsAuto(req.Source) {
 		result.Confidence, err = texts.detectSource(r, &req)
 		if err != nil {
@@ -157,7 +160,7 @@ type noRetryStream struct {
 func (s noRetryStream) Submit(_ context.Context, req client.Request) error {
 	return s.Send(&tarryv1.TranslateRequest{Action: &tarryv1.TranslateRequest_Submit{Submit: &tarryv1.Submit{
 		Text: req.Text, Source: req.Source, Target: req.Target, Patience: new(req.Patience),
-		Format: req.Format, Model: req.Model, NoCache: req.NoCache,
+		Format: req.Format, Model: req.Model, NoCache: req.NoCache, Terms: termsOf(req),
 	}}})
 }
 

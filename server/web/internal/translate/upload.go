@@ -74,6 +74,9 @@ func (s *Service) NewUpload(r *transport.Request, req client.Request, file *File
 	if err := u.checkLengths(); err != nil {
 		return nil, err
 	}
+	if err := chargeGlossary(r, req, doc); err != nil {
+		return nil, err
+	}
 	extension := path.Ext(file.Name)
 	u.Request, u.OutputName = req, strings.TrimSuffix(file.Name, extension)+"_"+route.Target+extension
 	return u, nil

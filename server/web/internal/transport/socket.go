@@ -124,6 +124,9 @@ func (p *proxy) forwardRequest() error {
 	request, size := new(tarryv1.TranslateRequest), len(message)
 	if err == nil {
 		err = p.request.parseBytes(size, func() error {
+			if size > quota.SmallMessageBytes && countObjects(message) > quota.MaxListItems {
+				return Errorf(http.StatusRequestEntityTooLarge, "the message has more than %d objects", quota.MaxListItems)
+			}
 			if err := protojson.Unmarshal(message, request); err != nil {
 				return BadRequest("not a TranslateRequest: %.200v", err)
 			}
@@ -143,6 +146,23 @@ func (p *proxy) forwardRequest() error {
 	defer p.sending.Store(false)
 	_ = p.stream.SendMsg(out) // If the stream has ended, forwardReplies passes on its last replies and the cause.
 	return nil
+}
+
+// countObjects counts the objects in JSON, such as a submit's terms. Decoding takes memory for each, however
+// short it is, and does so before it finds that later bytes are malformed.
+func countObjects(message []byte) (objects int) {
+	isInString := false
+	for i := 0; i < len(message); i++ {
+		switch c := message[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			isInString = !isInString
+		case c == '{' && !isInString:
+			objects++
+		}
+	}
+	return objects
 }
 
 // A messageCharge holds a long message's memory until the backend has read it, or the stream has ended.
