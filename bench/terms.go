@@ -18,8 +18,8 @@ const (
 
 var (
 	termPattern = regexp.MustCompile(`[\pL\d]+(?:-[\pL\d]+)*`)
-	// nounPattern matches an English word between an article and what usually ends a noun phrase.
-	nounPattern = regexp.MustCompile(`\b(?:[Tt]he|[Aa]n?) (\pL+)(?:[,.]| (?:of|in|to|for|and|is|was|that|on|has|with) )`)
+	// nounPattern matches the last word of what looks like an English noun phrase.
+	nounPattern = regexp.MustCompile(`\b(?:[Tt]he|[Aa]n?|his|her|its|their) (?:\pL+ )??(\p{Ll}+)(?:[,.]| (?:of|in|for|and|is|was|were|has|have) )`)
 )
 
 // deriveTerms takes n terms from an English corpus and its references, with no look at any model's
