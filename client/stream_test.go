@@ -49,7 +49,7 @@ func listen(cfg server.Config) (address string, stop func()) {
 	}
 }
 
-func connect(t *testing.T, command []string, cfg server.Config) (context.Context, *client.Client) {
+func dial(t *testing.T, command []string, cfg server.Config) (context.Context, *grpc.ClientConn) {
 	cfg.Engines = []worker.Engine{must(process.New(process.Config{Command: command}))}
 	address, stop := listen(cfg)
 	t.Cleanup(stop)
@@ -57,6 +57,11 @@ func connect(t *testing.T, command []string, cfg server.Config) (context.Context
 	t.Cleanup(func() { conn.Close() })
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
+	return ctx, conn
+}
+
+func connect(t *testing.T, command []string, cfg server.Config) (context.Context, *client.Client) {
+	ctx, conn := dial(t, command, cfg)
 	return ctx, client.New(conn)
 }
 
