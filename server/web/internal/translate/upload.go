@@ -74,7 +74,7 @@ func (s *Service) NewUpload(r *transport.Request, req client.Request, file *File
 	if err := u.checkLengths(); err != nil {
 		return nil, err
 	}
-	if err := chargeGlossary(r, req, doc); err != nil {
+	if err := chargeGlossary(r, req, u.Doc); err != nil {
 		return nil, err
 	}
 	extension := path.Ext(file.Name)
