@@ -117,7 +117,7 @@ const (
 )
 
 // prose adds text that may have parts that do not read as they are written. The pattern special
-// finds those: entities, backslash escapes, formulas, and white space that reads as one space.
+// finds those: entities, backslash escapes, formulas, keys, and white space that reads as one space.
 func (b *builder) prose(s text.Span, special *regexp.Regexp) {
 	end := s.Start
 	for found := range s.Matches(b.doc.source, special) {
@@ -126,7 +126,7 @@ func (b *builder) prose(s text.Span, special *regexp.Regexp) {
 		switch {
 		case written[0] == '\\' && len(written) == 2:
 			b.add(found, written[1:])
-		case written[0] == '\\':
+		case written[0] == '\\', written[0] == '+':
 			b.add(found, wordTag)
 		case strings.ContainsAny(written, "\r\n"):
 			b.addBreak(found, softBreak)

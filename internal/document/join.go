@@ -11,7 +11,7 @@ import (
 // An insertion is text that only a translation needs, such as a heading's old anchor, or quotes
 // around a value that had none. It is written if a sentence that starts in the watched span has changed.
 type insertion struct {
-	at      int // in the source; it is outside every sentence, or else strictly inside one's markup
+	at      int // in the source; inside a sentence, it must be before a byte of its markup
 	text    string
 	watched text.Span
 }
@@ -75,14 +75,14 @@ func newJoiner(d *Document, first int, translations []string) *joiner {
 }
 
 // writeSource writes a span of the source with its sentences translated, which are among those from i on.
-// withEnds says whether it also writes the insertions at the span's two ends.
-func (j *joiner) writeSource(s text.Span, i int, withEnds bool) {
+// isWhole says that the span is the whole source. Otherwise it is within sentences, and leaves out the insertions around them.
+func (j *joiner) writeSource(s text.Span, i int, isWhole bool) {
 	sentences := j.doc.sentences[:j.first+len(j.translations)]
-	i += sort.Search(len(sentences)-i, func(n int) bool { return sentences[i+n].Start >= s.Start })
 	insertable := s
-	if !withEnds {
-		insertable = span(s.Start+1, s.End-1)
+	if !isWhole {
+		insertable = span(max(s.Start, sentences[max(i-1, j.first)].Start+1), s.End-1)
 	}
+	i += sort.Search(len(sentences)-i, func(n int) bool { return sentences[i+n].Start >= s.Start })
 	written, previous := s.Start, -1
 	for ; i < len(sentences) && sentences[i].Start < s.End; i++ {
 		next := sentences[i]
@@ -102,9 +102,7 @@ func (j *joiner) writeSource(s text.Span, i int, withEnds bool) {
 // writeGap writes a span that has no sentence. It adds the insertions that are due and
 // lie in both spans, counting their ends.
 func (j *joiner) writeGap(gap, insertable text.Span) {
-	all := j.doc.insertions
-	first := sort.Search(len(all), func(i int) bool { return all[i].at >= max(gap.Start, insertable.Start) })
-	for _, in := range all[first:] {
+	for _, in := range j.doc.insertionsFrom(max(gap.Start, insertable.Start)) {
 		if in.at > min(gap.End, insertable.End) {
 			break
 		}
@@ -125,7 +123,7 @@ func (j *joiner) hasChanged(watched text.Span) bool {
 func (j *joiner) writeSentence(i int) {
 	s, translation, start := j.doc.sentences[i], j.translations[i-j.first], j.out.Len()
 	switch {
-	case i+1 == j.doc.Len() || !j.doc.IsInner(i+1):
+	case !j.doc.hasVariableMarkup(i):
 		j.out.WriteString(j.doc.Render(i, translation))
 	case translation == s.text:
 		j.writeSource(s.Span, i+1, false)
@@ -137,4 +135,15 @@ func (j *joiner) writeSentence(i int) {
 	if j.spans != nil {
 		j.spans[i] = span(start, j.out.Len())
 	}
+}
+
+// hasVariableMarkup reports whether a translation may change the markup of sentence i, by an inner sentence or an insertion.
+func (d *Document) hasVariableMarkup(i int) bool {
+	s := d.sentences[i]
+	inside := d.insertionsFrom(s.Start + 1)
+	return len(inside) > 0 && inside[0].at < s.End || i+1 < d.Len() && d.sentences[i+1].Start < s.End
+}
+
+func (d *Document) insertionsFrom(position int) []insertion {
+	return d.insertions[sort.Search(len(d.insertions), func(i int) bool { return d.insertions[i].at >= position }):]
 }

@@ -26,10 +26,14 @@ var Markdown = register(formatSpec{
 // formula matches \(x + y\), but not brackets that are merely escaped.
 const formula = `\\\((?:[a-zA-Z]|(?:[^\\]|\\[^()])*[=^_+](?:[^\\]|\\[^()])*)\\\)`
 
+// keys matches ++ctrl+c++, which MkDocs shows as keys.
+const keys = `\+\+[\w-]+(?:\+[\w-]+)*\+\+`
+
 var (
-	markdownSpecial = regexp.MustCompile(entity + `;|` + formula + `|\\[[:punct:]]|` + wideSpace)
-	// directive matches the start of a line that site generators read: an admonition, an alert, a formula or an abbreviation.
-	directive = regexp.MustCompile(`^(?::::|!!!|\?\?\?|\[!\w+\]|\$\$|\[TOC\]|\[\[_TOC_\]\]|\*\[[^\[\]\r\n]+\]:)`)
+	markdownSpecial = regexp.MustCompile(entity + `;|` + formula + `|` + keys + `|\\[[:punct:]]|` + wideSpace)
+	// directive matches the start of a line that site generators read: an admonition, an alert, a formula,
+	// an abbreviation or a paragraph's attributes.
+	directive = regexp.MustCompile(`^(?::::|!!!|\?\?\?|\[!\w+\]|\$\$|\[TOC\]|\[\[_TOC_\]\]|\*\[[^\[\]\r\n]+\]:|` + attributeListPattern + `[ \t]*(?:[\r\n]|$))`)
 )
 
 // A markdownReader walks each block's tree in the order of the source. What lies between two of its
@@ -42,7 +46,7 @@ type markdownReader struct {
 	ends    map[ast.Node]int // see visitFunc
 
 	cursor     int
-	end        int  // of the block's words; what follows stays where it is
+	start, end int  // of the block's words; what follows them stays where it is
 	hardBreak  bool // The cursor's line ends in a hard break.
 	verbatim   bool // The cursor's line is a directive, or part of a formula.
 	formulaEnd int  // the end of this block's latest formula between $$ and $$
@@ -114,6 +118,7 @@ func (m *markdownReader) paragraph(n ast.Node, depth int) error {
 		m.b.escape = escapeMDX
 	}
 	m.cursor = n.Lines().At(0).Start
+	m.start = m.cursor
 	m.hardBreak = false
 	m.formulaEnd = 0
 	m.startLine()

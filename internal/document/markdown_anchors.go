@@ -19,7 +19,7 @@ import (
 
 var (
 	// headingSuffix matches what follows a heading's words and says something about it: {#id}, { .class }, or a comment.
-	headingSuffix = regexp.MustCompile(`[ \t]*(?:\\?\{:? *(?:[#.]|[\w-]+=)[^{}]*\}|\{/\*[^{}]*\*/\}|<!--[^<>]*-->)$`)
+	headingSuffix = regexp.MustCompile(`[ \t]*(?:\\?` + attributeListPattern + `|\{/\*[^{}]*\*/\}|<!--[^<>]*-->)$`)
 	explicitID    = regexp.MustCompile(`[{:* -](?:#[^\s}]|id=)`)
 	// fragmentLink matches a link's target that is in the same document.
 	fragmentLink = regexp.MustCompile(`(?:\]\(<?|\]:[ \t]*<?|href=["']?)#[^\s()"'<>]+`)

@@ -163,7 +163,6 @@ func (p indentedParser) Open(parent ast.Node, reader gmtext.Reader, pc parser.Co
 	if indent < 0 || written == "" || indent < indentWidth && strings.IndexByte("!?=:", written[0]) < 0 || isNestedTooDeep(parent) {
 		return nil, parser.NoChildren
 	}
-	last := parent.LastChild()
 	switch {
 	case indent >= indentWidth:
 		inParagraph := ast.IsParagraph(pc.LastOpenedBlock().Node) && parent.HasChildren()
@@ -172,7 +171,7 @@ func (p indentedParser) Open(parent ast.Node, reader gmtext.Reader, pc parser.Co
 		}
 		skipIndent(reader, indent)
 		return &indentedBlock{indent: indent}, parser.HasChildren
-	case definitionMark.MatchString(written) && last != nil && (ast.IsParagraph(last) || last.Kind() == kindIndentedBlock):
+	case definitionMark.MatchString(written) && parent.HasChildren():
 		advanceTo(reader, line.End-len(strings.TrimLeft(written[1:], " \t")))
 		return &indentedBlock{indent: indent + indentWidth}, parser.HasChildren
 	}
@@ -215,4 +214,31 @@ func isNestedTooDeep(parent ast.Node) bool {
 		}
 	}
 	return depth >= maxIndentedBlocks
+}
+
+// An htmlBlockParser is goldmark's, except that it leaves out HTML that holds Markdown: all but
+// comments in MDX, and in MkDocs what holdsMarkdown matches.
+type htmlBlockParser struct {
+	parser.BlockParser
+	*dialect
+}
+
+// holdsMarkdown matches a tag with the attribute markdown, or a comment with a link or code after it.
+var holdsMarkdown = regexp.MustCompile(`^(?:<[^<>]*\smarkdown(?:[\s>]|=["']?(?:1|span|block))|<!--.*-->[^<>]*[\[\x60][^<>]*$)`)
+
+func (p htmlBlockParser) Open(parent ast.Node, reader gmtext.Reader, pc parser.Context) (ast.Node, parser.State) {
+	line := restOfLine(reader).Of(p.source)
+	// Only a block carries translate="no" on to the paragraphs that follow.
+	if p.isMDX && !strings.HasPrefix(line, "<!--") || holdsMarkdown.MatchString(line) && !strings.Contains(line, "translate") {
+		return nil, parser.NoChildren
+	}
+	return p.BlockParser.Open(parent, reader, pc)
+}
+
+func (p htmlBlockParser) Continue(node ast.Node, reader gmtext.Reader, pc parser.Context) parser.State {
+	line, _ := reader.PeekLine()
+	if node.(*ast.HTMLBlock).HTMLBlockType >= ast.HTMLBlockType6 && definitionLine.Match(line) { // See definitionParser.
+		return parser.Close
+	}
+	return p.BlockParser.Continue(node, reader, pc)
 }

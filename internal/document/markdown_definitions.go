@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"regexp"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
@@ -11,6 +12,21 @@ import (
 // definitionLines is how many lines goldmark is asked for link definitions at once, since its time
 // is quadratic in them. A longer definition may be read as prose.
 const definitionLines = 64
+
+var definitionLine = regexp.MustCompile(`^\s*\[[^\[\]^]+\]: *\S*[/.#]\S*\s*$`)
+
+// A definitionParser starts a paragraph at a link definition, since MkDocs needs no blank line before one.
+type definitionParser struct{ parser.BlockParser }
+
+func (definitionParser) Trigger() []byte             { return []byte("[") }
+func (definitionParser) CanInterruptParagraph() bool { return true }
+
+func (p definitionParser) Open(parent ast.Node, reader gmtext.Reader, pc parser.Context) (ast.Node, parser.State) {
+	if line, _ := reader.PeekLine(); !definitionLine.Match(line) {
+		return nil, parser.NoChildren
+	}
+	return p.BlockParser.Open(parent, reader, pc)
+}
 
 // A definitionTransformer takes the link definitions from the start of a paragraph.
 type definitionTransformer struct{}

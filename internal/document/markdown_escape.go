@@ -11,7 +11,7 @@ import (
 
 var (
 	// blockStart matches up to the sign that would make a line a list, a heading, an admonition or the like.
-	blockStart  = regexp.MustCompile(`^[ \t]*(?:[#>+=:-]|!!!|\?\?\?|///|\d{1,9}[.)](?:[ \t]|$))`)
+	blockStart  = regexp.MustCompile(`^[ \t]*(?:[#>+-]|:(?:[ \t:-]|$)|===|=+[ \t]*$|!!!|\?\?\?|///|\d{1,9}[.)](?:[ \t]|$))`)
 	entityAhead = regexp.MustCompile(`^` + entity + `;`)
 	escapedSign = regexp.MustCompile(entity + `;|\\[[:punct:]]`)
 

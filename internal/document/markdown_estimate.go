@@ -70,6 +70,9 @@ func estimateMarkdown(e *estimate, source string) {
 		labelBytes += len(line)
 	}
 	e.kept += m.largestTree
+	if strings.Contains(source, "]:") { // Each link may get its text as a label.
+		e.kept += strings.Count(source, "[")*insertionBytes + len(source)
+	}
 }
 
 // line adds a line that is not blank, and the bytes of its part of the tree.

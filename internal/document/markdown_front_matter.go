@@ -14,7 +14,7 @@ var (
 	isProseKey  = regexp.MustCompile(`^` + proseKeys + `$`).MatchString
 	hasProseKey = regexp.MustCompile(`[\r\n]["']?` + proseKeys + `["']?[ \t]*[:=]`).MatchString
 	// docusaurusKey matches a key that shows that a .md file is read as MDX.
-	docusaurusKey = regexp.MustCompile(`[\r\n]sidebar_(?:position|label):`)
+	docusaurusKey = regexp.MustCompile(`[\r\n](?:sidebar_(?:position|label|class_name)|hide_(?:title|table_of_contents)|displayed_sidebar|custom_edit_url):`)
 
 	tomlEntry = regexp.MustCompile(`^` + proseKeys + `[ \t]*=[ \t]*("(?:[^"\\]|\\.)+"|'[^']+')`)
 	// tomlLiteral is a string in single quotes, which has no escapes.

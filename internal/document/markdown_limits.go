@@ -112,8 +112,8 @@ func checkNesting(source string) error {
 	return nil
 }
 
-// A nesting follows the lines of a document, and bounds from above how deep each is. A quote or
-// a footnote is one level. A list and its item are two.
+// A nesting follows the lines of a document, and bounds from above how deep each is. A quote,
+// a definition or a footnote is one level. A list and its item are two.
 type nesting struct {
 	open     int  // the levels that are open after the line
 	indented int  // the indented blocks that are open after the line; see indentedBlock
@@ -133,7 +133,7 @@ func (n *nesting) next(line string, hidden bool) {
 	indent, empty := n.readMarks(line)
 	levels := min(n.open, indent) + n.opened
 	indented := indent / indentWidth
-	if rest := strings.TrimLeft(line, " \t>-*+.)0123456789"); rest != "" && strings.IndexByte("!?=:", rest[0]) >= 0 {
+	if rest := strings.TrimLeft(line, " \t>-*+:.)0123456789"); rest != "" && strings.IndexByte("!?=", rest[0]) >= 0 {
 		indented++
 	}
 	indented = min(indented, maxIndentedBlocks)
@@ -181,7 +181,7 @@ func isRule(line string) bool {
 func markAt(s string) (width, levels int) {
 	const maxDigits = 9
 	switch {
-	case s[0] == '>':
+	case s[0] == '>', strings.HasPrefix(s, ": "), strings.HasPrefix(s, ":\t"):
 		return 1, 1
 	case strings.HasPrefix(s, "[^"):
 		return 2, 1

@@ -21,6 +21,9 @@ var (
 	expression = regexp.MustCompile("\\{\\{[^{}`\r\n]*\\}\\}")
 )
 
+// footnoteAfterLink matches the end of [text][^note], which goldmark would take for a link with an unknown label.
+var footnoteAfterLink = regexp.MustCompile(`\]\[\^[\w-]+\]`)
+
 // markdownLines yields the lines that the parser sees, each with whether it is hidden. A hidden line,
 // which may span several of the source, is the preamble or highlighted code. It reads as a blank one.
 func markdownLines(source string) iter.Seq2[text.Span, bool] {
@@ -76,6 +79,9 @@ func maskForParser(source string) []byte {
 		}
 		for m := range line.Matches(source, expression) {
 			fill(m.Start+len("{{"), m.End-len("}}"), 'x')
+		}
+		for m := range line.Matches(source, footnoteAfterLink) {
+			fill(m.Start+len("]"), m.End, 'x')
 		}
 		if text.LineEnd(source, line).Of(source) == "\r" {
 			data[line.End] = '\n'

@@ -21,9 +21,7 @@ func parseMarkdown(d *dialect, visit visitFunc) error {
 		return err
 	}
 	v := &blockVisitor{source: d.source, visit: visit, limit: newInlineLimit(d.source)}
-	inline := append(parser.DefaultInlineParsers(),
-		util.Prioritized(extension.NewTaskCheckBoxParser(), 0), util.Prioritized(extension.NewStrikethroughParser(), 500),
-		util.Prioritized(attributeListParser{}, 250), util.Prioritized(jsxInlineParser{d}, 260))
+	inline := inlineParsers(d)
 	for i, p := range inline {
 		inline[i].Value = endRecorder{InlineParser: p.Value.(parser.InlineParser), v: v}
 	}
@@ -36,7 +34,22 @@ func parseMarkdown(d *dialect, visit visitFunc) error {
 	return cmp.Or(d.err, v.err)
 }
 
-// blockParsers returns goldmark's parsers and ours. A lower number is asked first.
+// inlineParsers returns goldmark's parsers and ours. A lower number is asked first.
+func inlineParsers(d *dialect) []util.PrioritizedValue {
+	return []util.PrioritizedValue{
+		util.Prioritized(extension.NewTaskCheckBoxParser(), 0),
+		util.Prioritized(parser.NewCodeSpanParser(), 100),
+		util.Prioritized(linkParser{parser.NewLinkParser()}, 200),
+		util.Prioritized(attributeListParser{}, 250),
+		util.Prioritized(jsxInlineParser{d}, 260),
+		util.Prioritized(parser.NewAutoLinkParser(), 300),
+		util.Prioritized(parser.NewRawHTMLParser(), 400),
+		util.Prioritized(parser.NewEmphasisParser(), 500),
+		util.Prioritized(extension.NewStrikethroughParser(), 500),
+	}
+}
+
+// blockParsers is like inlineParsers.
 func blockParsers(d *dialect) []util.PrioritizedValue {
 	parsers := parser.DefaultBlockParsers()
 	for i, p := range parsers {
@@ -49,6 +62,7 @@ func blockParsers(d *dialect) []util.PrioritizedValue {
 		util.Prioritized(statementParser{dialect: d}, 20),
 		util.Prioritized(directiveParser{dialect: d}, 30),
 		util.Prioritized(indentedParser{dialect: d}, 40),
+		util.Prioritized(definitionParser{parser.NewParagraphParser()}, 50),
 		util.Prioritized(extension.NewFootnoteBlockParser(), 999),
 	)
 }
@@ -121,9 +135,6 @@ func (e endRecorder) Parse(parent ast.Node, block gmtext.Reader, pc parser.Conte
 		return nil
 	}
 	line, start := block.PeekLine()
-	if line[0] == ']' && crossReference.Match(line) {
-		pc = crossReferenceContext{pc}
-	}
 	if line[0] != '{' {
 		e.v.err = e.v.limit.count(parent, line, start.Start)
 	}

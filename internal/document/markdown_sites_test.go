@@ -28,6 +28,10 @@ func TestMkDocsBlocks(t *testing.T) {
 		"--8<-- \"the file.md\"\n⟦Text.⟧\n\n--8<--\none file\n\nanother\n--8<--\n⟦Text.⟧",
 		"/// tab | ⟦Linux⟧\n    select: true\n\n⟦Body.⟧\n///\n",
 		"⟦Term⟧\n:   ⟦What it means.⟧\n\n    ⟦More.⟧\n\n*[W3]: The web\n",
+		"<!-- a term -->\n\n:   !!! note\n\n        ⟦Body.⟧\n",
+		"<!-- a badge --> ⟦Use⟧ [⟦it⟧](there)⟦.⟧",
+		"⟦Press⟧ ++ctrl+c++ ⟦now⟧\n{ .annotate }\n\n## ⟦Part⟧ { data-search-exclude }\n\n==⟦Marked⟧==",
+		"<figure markdown>\n  ![⟦A cat⟧](cat.png)\n</figure>\n[a]: a.md\n\n<p markdown=1>⟦See⟧ [⟦it⟧](there) ⟦or⟧ [⟦this⟧] [a] ⟦or⟧ [a] [b].</p>\n[b]: #b\n",
 		"⟦See⟧ [⟦the client⟧][httpx.Client] ⟦or⟧ [httpx.get][].",
 	)
 }
@@ -36,6 +40,20 @@ func TestAnAttributeListMovesWithItsLink(t *testing.T) {
 	got, _ := translated(t, "Then [go](a.md){ .button target=_blank } now.", Options{Format: Markdown}, func(string) string { return "<g1>Los</g1> jetzt." })
 	if want := "[Los](a.md){ .button target=_blank } jetzt."; got != want {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestALinkThatIsItsOwnLabelKeepsItsTarget(t *testing.T) {
+	const definitions = "\n\n[the guide]: a.md\n[One. TWO]: b.md\n"
+	for source, want := range map[string]string{
+		"[the guide]":                       "[THE GUIDE][the guide]",
+		"See [the guide][] or [the guide].": "SEE [THE GUIDE][the guide] OR [THE GUIDE][the guide].",
+		"> See [the\n> guide][^1] now.":     "> SEE [THE\n> GUIDE][the guide][^1] NOW.",
+		"[One. TWO] TOO":                    "[ONE. TWO][One. TWO] TOO",
+	} {
+		if got, _ := translated(t, source+definitions, Options{Format: Markdown}, uppercase); got != want+definitions {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 
@@ -65,7 +83,7 @@ func TestTranslationsAreEscapedForSites(t *testing.T) {
 		{MDX, "Hi", "export {a <b\nc", `&#101;xport \{a &lt;b c`},
 		{MDX, ":::tip[Hi]", "a]", `:::tip[a\]]`},
 		{MDX, `<TabItem label="Hi">`, `"a" {`, `<TabItem label="&quot;a&quot; &#123;">`},
-		{Markdown, "Hi", `=== "a" ~5`, `&#61;== "a" &#126;5`},
+		{Markdown, "Hi", `=== "a" ~5`, `==&#61; "a" &#126;5`},
 		{Markdown, "Hi", "!!! a", `!!\! a`},
 		{Markdown, `![Hi](a.png "Hi")`, `"a"]`, `!["a"\]](a.png "&quot;a&quot;\]")`},
 		{Markdown, "|<img alt='Hi'>|\n|-|", "a|b", "|<img alt='a&#124;b'>|\n|-|"},

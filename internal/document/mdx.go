@@ -147,19 +147,6 @@ func startsLikeStatement(s string) bool {
 	return strings.HasPrefix(s, "import ") || strings.HasPrefix(s, "export ")
 }
 
-// An htmlBlockParser is goldmark's, except that in MDX it takes only comments. There, tags hold Markdown.
-type htmlBlockParser struct {
-	parser.BlockParser
-	*dialect
-}
-
-func (p htmlBlockParser) Open(parent ast.Node, reader gmtext.Reader, pc parser.Context) (ast.Node, parser.State) {
-	if p.isMDX && !strings.HasPrefix(restOfLine(reader).Of(p.source), "<!--") {
-		return nil, parser.NoChildren
-	}
-	return p.BlockParser.Open(parent, reader, pc)
-}
-
 // A jsxInline is a tag or an expression in a paragraph.
 type jsxInline struct {
 	ast.BaseInline

@@ -17,7 +17,7 @@ func TestMarkdown(t *testing.T) {
 		"---\ntitle: ⟦My page⟧\n---\n# ⟦A title⟧ {#id}\n\n⟦Text⟧\n====\n",
 		"+++\ntitle = '⟦Mine⟧'\n+++\n⟦Text.⟧",
 		"⟦Run⟧ `go test` ⟦or⟧ ``a ` b``⟦.⟧\n\n```sh\necho hello\n```\n\n    indented code\n",
-		"⟦See⟧ [⟦the⟧ *⟦new⟧* ⟦guide⟧](docs/a.md \"⟦a title⟧\"), [⟦this⟧][ref], [ref] ⟦and⟧ <https://a.example>.\n\n[ref]: /some/where\n",
+		"⟦See⟧ [⟦the⟧ *⟦new⟧* ⟦guide⟧](docs/a.md \"⟦a title⟧\"), [⟦this⟧][ref], [`ref`] ⟦and⟧ <https://a.example>.\n\n[ref]: /some/where\n[`ref`]: /else\n",
 		"⟦A⟧ ![⟦small cat⟧](cat.png) ⟦is⟧ **⟦very⟧** ~~⟦old⟧~~ ***⟦and⟧*** _⟦wise⟧_.",
 		"> ⟦The train to the coast⟧\n> ⟦leaves at noon.⟧\n>\n> - [x] ⟦One⟧\n>   1. ⟦Two⟧\n",
 		"| ⟦Name⟧ | ⟦Use⟧ |\n|:--|--:|\n| `a\\|b` | ⟦one⟧ \\| ⟦two⟧ |\n",

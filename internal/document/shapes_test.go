@@ -117,6 +117,8 @@ var costlyShapes = []shape{
 	{"front matter", Markdown, "---\ntitle: ⟦A! ⟧\nb:\n⟦- c\n⟧---", ""},
 	{"admonitions", Markdown, "⟦!!!\"a\"\n⟧", ""},
 	{"blank lines in admonitions", Markdown, "!!! a\n\t!!! a\n⟦\n⟧", ""},
+	{"own labels", Markdown, "[a]:b\n\n⟦" + times(50, "[a] ") + "\n\n⟧", ""},
+	{"lists in definitions", Markdown, "a\n: " + times(200, "- ") + "a\n⟦\n⟧a", tooNested},
 	{"snippets", Markdown, "⟦> --8<--\n⟧", ""},
 	{"open props", Markdown, "⟦<a b={c\n\n⟧", "expressions take more"},
 	{"indented lines", MDX, "⟦\t> \ta\n\n⟧", ""},
