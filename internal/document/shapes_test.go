@@ -121,7 +121,7 @@ var costlyShapes = []shape{
 	{"lists in definitions", Markdown, "a\n: " + times(200, "- ") + "a\n⟦\n⟧a", tooNested},
 	{"snippets", Markdown, "⟦> --8<--\n⟧", ""},
 	{"open props", Markdown, "⟦<a b={c\n\n⟧", "expressions take more"},
-	{"indented lines", MDX, "⟦\t> \ta\n\n⟧", ""},
+	{"indented lines", MDX, "⟦\ta\n\n\t\tb\n\n⟧", ""},
 	{"expressions", MDX, "⟦" + times(100, "a{}") + "\n\n⟧", ""},
 	{"open expressions", MDX, "⟦a{⟧", "expressions take more"},
 	{"hashes", Markdown, "a⟦ #⟧⟦#⟧ a", ""},
