@@ -31,6 +31,9 @@
 // pass each to builder.add, and set builder.escape to escape the translations. subtitles.go
 // is a short example, and format_test.go shows how to test a reader.
 //
+// Prose that lies in a sentence's markup, such as an attribute's value, is read with builder.inner. Text
+// that only a changed sentence needs, such as a heading's old anchor, is added with builder.insert.
+//
 // [Format.ParseBytes] counts the builder's memory for any format. A reader that holds more than
 // a little of its own must set formatSpec.estimate, and have its costliest shapes in shapes_test.go.
 package document
