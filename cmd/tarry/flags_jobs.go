@@ -44,6 +44,9 @@ func (f *jobFlags) jobWarnings() (warnings, notes []string) {
 		if info, err := os.Stat(spec.Input); err != nil || !info.IsDir() {
 			warnings = append(warnings, fmt.Sprintf("job %s: its runs will fail until there is a folder %s", spec.Name, spec.Input))
 		}
+		if _, err := spec.LoadGlossary(); err != nil {
+			warnings = append(warnings, fmt.Sprintf("job %s: its runs will fail on %v", spec.Name, err))
+		}
 		plan, err := f.planOf(spec, nextMonday(time.Now()))
 		if err != nil {
 			notes = append(notes, err.Error())

@@ -53,7 +53,7 @@ in which case they ask it at the file's listen address.`,
 	cancel.Flags().Var(config.Count(&o.runID, 1), "run", "cancel only the run with this id")
 	pause := o.command("pause JOB", "Stop a job's schedules from triggering it", o.pause)
 	resume := o.command("resume JOB", "Let a job's schedules trigger it again", o.resume)
-	cmd.AddCommand(list, history, o.newRun(), cancel, pause, resume)
+	cmd.AddCommand(list, history, o.newRun(), cancel, pause, resume, o.newMemory())
 	return cmd
 }
 
@@ -92,8 +92,8 @@ func (o *jobsOptions) command(use, short string, action jobsAction) *cobra.Comma
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, names []string) error {
-			return o.connect(cmd, names, func(conn grpc.ClientConnInterface) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return o.connect(cmd, args[:min(len(args), 1)], func(conn grpc.ClientConnInterface) error {
 				return action(cmd, tarryv1.NewJobServiceClient(conn), cmd.Flags().Arg(0))
 			})
 		},

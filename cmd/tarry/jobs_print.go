@@ -139,6 +139,9 @@ func runSummary(run *tarryv1.Run) string {
 			english.Plural(int(run.GetFiles()), "file", ""), run.GetFilesDeleted(),
 			english.Plural(int(run.GetSentencesTranslated()), "sentence", ""))
 	}
+	if run.GetCorrectionsLearned() > 0 {
+		s += "; it learned " + english.Plural(int(run.GetCorrectionsLearned()), "correction", "")
+	}
 	if run.GetWarningCount() > 0 {
 		s += fmt.Sprintf(" (%s)", english.Plural(int(run.GetWarningCount()), "warning", ""))
 	}

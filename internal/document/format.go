@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +26,11 @@ type formatSpec struct {
 	read func(*builder) error
 	// estimate, if it is set, adds up what read would hold. The default takes the source for one block of prose.
 	estimate func(e *estimate, source string)
+
+	// reviewMarks is set for a catalog that holds both the messages and their translations. See [ReviewMarks].
+	reviewMarks func(source string) []reviewMark
+	// stringGap, if it is set, matches where a long string may be cut into lines without changing.
+	stringGap *regexp.Regexp
 
 	// recognize, if it is set, says from a file's start whether it is in the format. It is for an
 	// extension that other kinds of file share, such as .xml. The start may end anywhere.

@@ -12,13 +12,15 @@ import (
 
 // Gettext is a PO file or its template. Each empty msgstr gets a copy of its msgid, and the copy is translated.
 var Gettext = register(formatSpec{
-	name:       "po",
-	title:      "gettext",
-	extensions: []string{".po", ".pot"},
-	aliases:    []string{"gettext"},
-	read:       readGettext,
-	estimate:   estimateGettext,
-	charset:    poCharset,
+	name:        "po",
+	title:       "gettext",
+	extensions:  []string{".po", ".pot"},
+	aliases:     []string{"gettext"},
+	read:        readGettext,
+	estimate:    estimateGettext,
+	reviewMarks: poReviewMarks,
+	stringGap:   poWrap,
+	charset:     poCharset,
 })
 
 // A poReader collects the edits that fill in a PO file.

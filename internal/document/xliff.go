@@ -12,12 +12,16 @@ import (
 
 // XLIFF is a file of XLIFF 1.2 or 2. Each missing target gets a copy of its source, and the copy is translated.
 var XLIFF = register(formatSpec{
-	name:       "xliff",
-	extensions: []string{".xlf", ".xliff"},
-	read:       readXLIFF,
-	estimate:   estimateXLIFF,
-	charset:    xmlCharset,
+	name:        "xliff",
+	extensions:  []string{".xlf", ".xliff"},
+	read:        readXLIFF,
+	estimate:    estimateXLIFF,
+	reviewMarks: xliffReviewMarks,
+	charset:     xmlCharset,
 })
+
+// xliffNeedsReview is the subState of a segment of XLIFF 2 that has been filled in.
+const xliffNeedsReview = "tarry:needs-review"
 
 // An xliffReader collects the edits that fill in an XLIFF file.
 type xliffReader struct {
@@ -184,7 +188,7 @@ func (r *xliffReader) writeTarget(unit, source, target *xmlNode, c xliffCopy, co
 		tag = setAttributes(tag, "xml:lang", r.language)
 	}
 	if unit.name() == "segment" { // XLIFF 2 has no state for review, but lets a tool add its own.
-		r.edits = append(r.edits, unit.withAttributes(r.source, "state", "translated", "subState", "tarry:needs-review"))
+		r.edits = append(r.edits, unit.withAttributes(r.source, "state", "translated", "subState", xliffNeedsReview))
 	} else {
 		tag = setAttributes(tag, "state", "needs-review-translation", "state-qualifier", "mt-suggestion")
 	}

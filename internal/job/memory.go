@@ -25,10 +25,13 @@ type memory struct {
 type translation struct {
 	memoryEntry
 	err error
+	// isUpgraded says that the store has it without its sentence.
+	isUpgraded bool
 }
 
 // lookUp returns a sentence's translation on a route. If isNew, the caller must complete it.
-func (m *memory) lookUp(key sentenceKey, r *route) (t *translation, isNew bool, err error) {
+func (m *memory) lookUp(key sentenceKey, sentence string, r *route) (t *translation, isNew bool, err error) {
+	terms := r.terms.digestFor(sentence)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if t := m.requested[key]; t != nil {
@@ -36,16 +39,28 @@ func (m *memory) lookUp(key sentenceKey, r *route) (t *translation, isNew bool, 
 	}
 	stored, found, err := m.store.readMemory(key)
 	// An untranslated sentence serves only the run that stored it, so each run asks for it once.
-	usable := found && stored.madeByAnyOf(r.origin.Models) && (!stored.isUntranslated() || stored.Run == m.run)
-	if err != nil || usable && (!m.ignoreOlder || stored.Run == m.run) {
-		return &translation{memoryEntry: stored}, false, err
+	usable := found && stored.madeByAnyOf(r.origin.Models) && stored.Terms == terms && (!stored.isUntranslated() || stored.Run == m.run)
+	isNew = err == nil && (!usable || m.ignoreOlder && stored.Run != m.run)
+	if isNew {
+		t = &translation{memoryEntry: memoryEntry{key: key, Run: m.run, Models: []string{r.model}, Terms: terms}}
+		m.requested[key] = t
+	} else {
+		t = &translation{memoryEntry: stored, isUpgraded: stored.Sentence == ""}
 	}
-	t = &translation{memoryEntry: memoryEntry{key: key, Run: m.run, Models: []string{r.model}}}
-	if !usable {
+	if !usable || t.isUpgraded {
 		t.replaces = stored.Run
 	}
-	m.requested[key] = t
-	return t, true, nil
+	t.Source, t.Target, t.Sentence = r.origin.Source, r.target, sentence
+	return t, isNew, err
+}
+
+// completeUpgraded has the translations from format version 1 saved again, now that their sentences are known.
+func (m *memory) completeUpgraded(used []*translation) {
+	for _, t := range used {
+		if t.isUpgraded {
+			m.unsaved = append(m.unsaved, t.memoryEntry)
+		}
+	}
 }
 
 // complete fills in a new translation from its reply.

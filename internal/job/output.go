@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -10,12 +11,16 @@ import (
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/atomicfile"
+	"github.com/tarry/tarry/internal/jobspec"
 )
 
 var (
 	errLinked  = errors.New("a link makes this one of the job's own input files")
 	errForeign = errors.New("the job did not write this file, so it is left as it is; move it away, or run with --force")
-	errEdited  = errors.New("it has been edited since the job wrote it, so it is left as it is; move it away, or run with --force")
+	errEdited  = errors.New("it has been edited since the job wrote it, so it is left as it is; " +
+		"give the job edits: learn to keep the corrections and go on updating it, or move it away, or run with --force")
+	errEditedCopy = errors.New("it has been changed since the job copied it, so it is left as it is; exclude it, or move it away, or run with --force")
+	errEditedLate = errors.New("it has an edit that this run did not see in time, so it is left as it is for the next run to learn")
 )
 
 // mayReplace returns the output file's current fingerprint, and whether this run may replace or
@@ -29,19 +34,36 @@ func (s *syncer) mayReplace(key fileKey, r outputRecord) (current fingerprint, o
 	case err != nil:
 	case s.leadsToInput(key):
 		err = errLinked
-	case s.force, current.Hash == "", current.Hash == r.Output.Hash, r.Pending && current.Hash == r.Replaces:
+	case s.force, r.owns(current):
 		return current, true
 	case r.Run == 0:
 		err = errForeign
 	default:
-		err = errEdited
+		err = s.editedError(key, r)
 	}
 	s.reportProblem(s.outputPath(key), err)
 	return current, false
 }
 
-// isStale reports whether an output needs work. If it, its input and its origin are unchanged, it
-// finds that out without reading the files, and notes the warnings that the output still has.
+// editedError says why an output that has been edited is left as it is.
+func (s *syncer) editedError(key fileKey, r outputRecord) error {
+	switch {
+	case r.Origin.Copied:
+		return errEditedCopy
+	case s.spec.Edits == jobspec.Learn:
+		return cmp.Or(s.untraced[key], errEditedLate)
+	}
+	return errEdited
+}
+
+// isUpToDate reports, without reading any file, whether the run can skip an output. input may be nil.
+func (s *syncer) isUpToDate(key fileKey, r outputRecord, input fs.FileInfo) bool {
+	output, _ := os.Lstat(s.outputPath(key))
+	isFinished := !r.Pending && !r.Outdated && !r.Warnings.Untranslated
+	return !s.full && isFinished && r.Input.matches(input) && r.Output.matches(output) && s.router.isCurrent(r.Origin, key.target)
+}
+
+// isStale reports whether an output needs work. If it is up to date, it notes the warnings that it still has.
 func (s *syncer) isStale(key fileKey, input fs.FileInfo) (bool, error) {
 	s.outputMu.Lock()
 	defer s.outputMu.Unlock()
@@ -49,9 +71,7 @@ func (s *syncer) isStale(key fileKey, input fs.FileInfo) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	output, _ := os.Lstat(s.outputPath(key))
-	isFinished := !r.Pending && !r.Warnings.Untranslated
-	if !s.full && isFinished && r.Input.matches(input) && r.Output.matches(output) && s.router.isCurrent(r.Origin, key.target) {
+	if s.isUpToDate(key, r, input) {
 		s.oldWarnings.add(s.inputPath(key.name), r.Warnings)
 		return false, nil
 	}
@@ -64,7 +84,7 @@ func (s *syncer) isStale(key fileKey, input fs.FileInfo) (bool, error) {
 // recorded before its file is replaced, so that a crash cannot make the file look edited.
 func (s *syncer) publish() error {
 	group := s.finished
-	s.finished = nil
+	s.finished, s.finishedBytes = nil, 0
 	defer s.addFilesDone(len(group))
 	s.outputMu.Lock()
 	defer s.outputMu.Unlock()
@@ -83,6 +103,7 @@ func (s *syncer) publish() error {
 		return err
 	}
 	s.memory.markSaved()
+	s.hasChangedRecords = s.hasChangedRecords || len(pending) > 0
 
 	var report warningReport
 	for _, out := range pending {
@@ -91,7 +112,8 @@ func (s *syncer) publish() error {
 			s.reportProblem(s.outputPath(out.key), err)
 			continue
 		}
-		out.record = outputRecord{Run: out.record.Run, Input: out.source.fingerprint, Output: after, Origin: out.route.origin, Warnings: out.warnings()}
+		out.record.Output, out.record.Warnings = after, out.warnings()
+		out.record.Pending, out.record.Replaces, out.record.ReplacedBaseline = false, "", baselineRef{}
 		report.add(out.source.path, out.record.Warnings)
 		written = append(written, out)
 	}
@@ -102,7 +124,11 @@ func (s *syncer) publish() error {
 // prepare gives an output its content and its pending record. It returns false if the file
 // must stay as it is. outputMu is held.
 func (s *syncer) prepare(out *output) (ok bool, err error) {
-	out.content, err = out.render()
+	if err := s.applyCorrections(out); err != nil {
+		return false, err
+	}
+	s.memory.completeUpgraded(out.sentences)
+	textHash, err := s.render(out)
 	if err != nil {
 		s.unfinished = append(s.unfinished, out.sentenceKeys)
 		s.reportProblem(out.source.path, err)
@@ -116,12 +142,18 @@ func (s *syncer) prepare(out *output) (ok bool, err error) {
 	if !ok || s.inputDeleted(out.key.name) {
 		return false, nil
 	}
-	hash := hashOf(out.content)
-	out.record = outputRecord{Run: s.id, Input: out.source.fingerprint, Output: fingerprint{Hash: hash}, Origin: out.route.origin}
-	out.record.Pending, out.record.Replaces = true, out.before.Hash
-	if !s.full && !old.Pending && old.Output.Hash == hash {
+
+	r := &out.record
+	r.Pending, r.Replaces, r.ReplacedBaseline = true, out.before.Hash, old.Baseline
+	if old.Pending && out.before.Hash != old.Output.Hash {
+		r.ReplacedBaseline = old.ReplacedBaseline
+	}
+	if old.Equivalent == textHash && out.before.Hash == old.Output.Hash && !s.force {
+		r.Output.Hash, r.Equivalent = old.Output.Hash, old.Equivalent
+	}
+	if !s.full && !old.Pending && old.Output.Hash == r.Output.Hash {
 		// The file still counts as the old run's, so that an earlier full run may yet improve on it.
-		out.record.Run = old.Run
+		r.Run = old.Run
 	}
 	return true, nil
 }
@@ -138,7 +170,7 @@ func (s *syncer) replace(out *output) (fingerprint, error) {
 		return fingerprint{}, err
 	}
 	defer file.Discard()
-	_, err = file.Write(out.content)
+	err = out.writeTo(file)
 	info, statErr := file.Stat()
 	if err := errors.Join(err, statErr, file.Sync()); err != nil {
 		return fingerprint{}, err
@@ -146,7 +178,7 @@ func (s *syncer) replace(out *output) (fingerprint, error) {
 
 	// The file may have been edited since mayReplace saw it, so check once more.
 	if now, err := os.Lstat(path); err == nil && fingerprintOf(now, before.Hash) != before {
-		return fingerprint{}, errEdited
+		return fingerprint{}, s.editedError(out.key, out.record)
 	}
 	if err := file.Commit(); err != nil {
 		return fingerprint{}, err
@@ -175,6 +207,7 @@ func (s *syncer) deleteOrphans(ctx context.Context, recorded []fileKey, names []
 			deleted = append(deleted, key)
 		}
 	}
+	s.hasChangedRecords = s.hasChangedRecords || len(deleted) > 0
 	return s.store.deleteRecords(deleted)
 }
 

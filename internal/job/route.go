@@ -26,6 +26,10 @@ type origin struct {
 	// Models are all those that the job uses for the pair. Each run accepts the translations of
 	// any, so that a quick run keeps those of a careful one.
 	Models []string `json:"models"`
+	// Terms is a digest of the glossaries.
+	Terms string `json:"terms,omitempty"`
+	// Copied says that the file is not translated. It then has only Settings.
+	Copied bool `json:"copied,omitempty"`
 }
 
 // A route is how a run translates from one language into another.
@@ -33,6 +37,7 @@ type route struct {
 	origin origin
 	target string
 	model  string
+	terms  terms
 	// failure is set once a sentence has failed in a way that all others would.
 	failure atomic.Pointer[client.Error]
 }
@@ -44,6 +49,7 @@ type router struct {
 	settings string
 	detector pipeline.Detector
 	pairs    map[string][]*tarryv1.LanguagePair // by the job's target
+	terms    map[string]terms                   // likewise
 	tags     lang.Cache
 	routes   map[[2]string]*route // by source and target
 }
@@ -57,8 +63,12 @@ func newRouter(ctx context.Context, c *client.Client, spec *jobspec.Job, model s
 	if err != nil {
 		return nil, err
 	}
+	terms, err := loadTerms(ctx, c, spec)
+	if err != nil {
+		return nil, err
+	}
 	r := &router{
-		spec: spec, model: model, settings: settingsOf(spec), detector: detector,
+		spec: spec, model: model, settings: settingsOf(spec), detector: detector, terms: terms,
 		pairs: make(map[string][]*tarryv1.LanguagePair), tags: make(lang.Cache), routes: make(map[[2]string]*route),
 	}
 	for _, target := range spec.Targets {
@@ -83,12 +93,17 @@ func awaitLanguages(ctx context.Context, c *client.Client, target string) ([]*ta
 	return c.Languages(ctx)
 }
 
+// formatsRevision must rise when a release reads any format differently, or gains one. The next
+// run then makes every output again, from the sentences that it remembers.
+const formatsRevision = 2
+
 func settingsOf(spec *jobspec.Job) string {
 	var encoding string
 	if spec.Read.Encoding != nil {
 		encoding, _ = htmlindex.Name(spec.Read.Encoding) // It has come from this index.
 	}
-	return fmt.Sprintf("source=%s format=%s encoding=%s lines=%t", spec.Source, string(spec.Read.Format), encoding, spec.Read.Lines)
+	return fmt.Sprintf("revision=%d source=%s format=%s encoding=%s lines=%t",
+		formatsRevision, spec.Source, string(spec.Read.Format), encoding, spec.Read.Lines)
 }
 
 func (r *router) fit(served, wanted string) lang.Fit {
@@ -149,7 +164,8 @@ func (r *router) between(source, target string) *route {
 	key := [2]string{source, target}
 	if r.routes[key] == nil {
 		first := r.firstModel(source, target)
-		found := &route{origin: origin{Settings: r.settings, Source: source}, target: target, model: cmp.Or(r.model, first)}
+		found := &route{target: target, model: cmp.Or(r.model, first), terms: r.terms[target]}
+		found.origin = origin{Settings: r.settings, Source: source, Terms: found.terms.digest()}
 		for _, model := range r.spec.Models() {
 			found.origin.Models = append(found.origin.Models, cmp.Or(model, first))
 		}
@@ -184,6 +200,9 @@ func (r *router) isCurrent(o origin, target string) bool {
 	if o.Settings == "" { // upgradeMemory has not been able to judge it yet.
 		return true
 	}
+	if o.Settings != r.settings || o.Copied {
+		return o.Settings == r.settings
+	}
 	now := r.between(o.Source, target).origin
-	return o.Settings == now.Settings && (slices.Equal(o.Models, now.Models) || slices.Contains(now.Models, ""))
+	return o.Terms == now.Terms && slices.Equal(o.Models, now.Models) || slices.Contains(now.Models, "")
 }

@@ -84,6 +84,7 @@ func (s service) ListJobs(context.Context, *tarryv1.ListJobsRequest) (*tarryv1.L
 func (s service) describe(spec *jobspec.Job) (job *tarryv1.Job, err error) {
 	job = &tarryv1.Job{
 		Name:       spec.Name,
+		Source:     spec.Source,
 		Targets:    spec.Targets,
 		Overlap:    tarryv1.Overlap(tarryv1.Overlap_value["OVERLAP_"+enumName(string(spec.Rule.Policy))]),
 		Limit:      uint32(spec.Rule.Limit),

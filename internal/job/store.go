@@ -1,9 +1,12 @@
 package job
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"hash/crc32"
+	"slices"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -22,10 +25,20 @@ const (
 	usesBucket    = "uses"         // the same key → the file's sentence keys, end to end
 	memoryBucket  = "translations" // sentence key → CRC-32, then a memoryEntry as JSON
 
+	correctionsBucket = "corrections" // a correction's key → CRC-32, then the correction as JSON
+	editsBucket       = "edits"       // a key of filesBucket → CRC-32, then fileEdits as JSON
+	blobsBucket       = "blobs"       // SHA-256 in hex → CRC-32, then the content in S2
+
 	versionKey = "version"
 	stateKey   = "state"
 	outputsKey = "outputs" // the output folders that are below the input, as paths from it
 	lastKey    = "last"
+)
+
+// These are the buckets that every store has, by the format version that brought them.
+var (
+	version1Buckets = []string{metaBucket, activeBucket, historyBucket, filesBucket, usesBucket}
+	version2Buckets = []string{memoryBucket, correctionsBucket, editsBucket, blobsBucket}
 )
 
 // A store is what one job keeps on disk. It is safe for concurrent use.
@@ -55,7 +68,7 @@ func openStore(path string) (store, error) {
 
 // initStore gives a new or an older store the current format, and ends abandoned runs.
 func initStore(tx *bolt.Tx) error {
-	for _, name := range []string{metaBucket, activeBucket, historyBucket, filesBucket, usesBucket, memoryBucket} {
+	for _, name := range slices.Concat(version1Buckets, version2Buckets) {
 		if _, err := tx.CreateBucketIfNotExists([]byte(name)); err != nil {
 			return err
 		}
@@ -104,6 +117,39 @@ func putJSON(b *bolt.Bucket, key []byte, value any) error {
 		return err
 	}
 	return b.Put(key, data)
+}
+
+// checksum covers a record's key and data. bbolt has none of its own for data, and a damaged
+// translation would otherwise reach the output.
+func checksum(key, data []byte) []byte {
+	return binary.BigEndian.AppendUint32(nil, crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, data))
+}
+
+func withChecksum(key, data []byte) []byte { return append(checksum(key, data), data...) }
+
+func hasValidChecksum(key, value []byte) bool {
+	return len(value) >= crc32.Size && bytes.Equal(value[:crc32.Size], checksum(key, value[crc32.Size:]))
+}
+
+// getChecked reads what putChecked has stored. It leaves value as it is if the key is absent.
+func getChecked(b *bolt.Bucket, key []byte, value any) (found bool, err error) {
+	stored := b.Get(key)
+	if stored == nil {
+		return false, nil
+	}
+	if !hasValidChecksum(key, stored) {
+		return false, errUnreadableRecord
+	}
+	return true, decodeJSON(stored[crc32.Size:], value)
+}
+
+// putChecked stores a value as JSON, with a checksum.
+func putChecked(b *bolt.Bucket, key []byte, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return b.Put(key, withChecksum(key, data))
 }
 
 func (s store) state() (st scheduleState, err error) {

@@ -9,6 +9,7 @@ import (
 	"hash/fnv"
 	"io"
 	"os"
+	"slices"
 
 	bolt "go.etcd.io/bbolt"
 	"google.golang.org/protobuf/proto"
@@ -107,7 +108,7 @@ func checkStore(tx *bolt.Tx, file *os.File) error {
 	}
 	for name, isValid := range recordChecks() {
 		b := bucket(tx, name)
-		isOptional := name == oldMemoryBucket && version != version1 || name == memoryBucket && version == version1
+		isOptional := name == oldMemoryBucket && version != version1 || slices.Contains(version2Buckets, name) && version == version1
 		switch {
 		case version == "", b == nil && !isOptional:
 			return errors.New("a part of it is missing")
@@ -198,11 +199,14 @@ func recordChecks() map[string]func(key, value []byte) bool {
 			}
 			return json.Valid(value)
 		},
-		activeBucket:    isRun,
-		historyBucket:   isRun,
-		filesBucket:     func(_, value []byte) bool { return json.Valid(value) },
-		usesBucket:      func(_, value []byte) bool { return len(value)%sentenceKeyBytes == 0 },
-		memoryBucket:    hasValidChecksum,
-		oldMemoryBucket: isValidOldEntry,
+		activeBucket:      isRun,
+		historyBucket:     isRun,
+		filesBucket:       func(_, value []byte) bool { return json.Valid(value) },
+		usesBucket:        func(_, value []byte) bool { return len(value)%sentenceKeyBytes == 0 },
+		memoryBucket:      hasValidChecksum,
+		correctionsBucket: hasValidChecksum,
+		editsBucket:       hasValidChecksum,
+		blobsBucket:       hasValidChecksum,
+		oldMemoryBucket:   isValidOldEntry,
 	}
 }

@@ -29,10 +29,31 @@ type outputRecord struct {
 	// Origin is zero in a record of format version 1 that has not been upgraded yet.
 	Origin   origin       `json:"origin,omitzero"`
 	Warnings fileWarnings `json:"warnings,omitzero"`
+	Baseline baselineRef  `json:"baseline,omitzero"`
+	// Outdated says that one of its sentences may have a newer correction.
+	Outdated bool `json:"outdated,omitempty"`
+	// Equivalent is set if someone else saved the file. It is the hash of the job's own text with
+	// the same sentences. While the job would write that, the file keeps its line ends and wrapping.
+	Equivalent string `json:"equivalent,omitempty"`
+
 	// Pending is set from just before the file is replaced until just after. Meanwhile the
 	// file is the job's if its hash is either Output's or Replaces.
-	Pending  bool   `json:"pending,omitempty"`
-	Replaces string `json:"replaces,omitempty"`
+	Pending          bool        `json:"pending,omitempty"`
+	Replaces         string      `json:"replaces,omitempty"`
+	ReplacedBaseline baselineRef `json:"replacedBaseline,omitzero"`
+}
+
+// owns reports whether a file is as the job left it, or is missing.
+func (r outputRecord) owns(file fingerprint) bool {
+	return file.Hash == "" || file.Hash == r.Output.Hash || r.Pending && file.Hash == r.Replaces
+}
+
+// baselines returns those that the file may have been made from, the newer first.
+func (r outputRecord) baselines() []baselineRef {
+	if r.ReplacedBaseline == (baselineRef{}) {
+		return []baselineRef{r.Baseline}
+	}
+	return []baselineRef{r.Baseline, r.ReplacedBaseline}
 }
 
 func (s store) record(key fileKey) (r outputRecord, err error) {
@@ -61,7 +82,7 @@ func (s store) save(entries []memoryEntry, overwrite bool, outputs []*output) er
 		for _, out := range outputs {
 			err = errors.Join(err, putJSON(bucket(tx, filesBucket), out.key.bytes(), out.record))
 			if out.record.Pending {
-				err = errors.Join(err, bucket(tx, usesBucket).Put(out.key.bytes(), out.sentenceKeys))
+				err = errors.Join(err, bucket(tx, usesBucket).Put(out.key.bytes(), out.sentenceKeys), putBlobs(tx, out.blobs))
 			}
 		}
 		return err

@@ -1,12 +1,8 @@
 package job
 
 import (
-	"bytes"
 	"crypto/sha256"
-	"encoding/binary"
-	"encoding/json"
 	"errors"
-	"hash/crc32"
 	"slices"
 
 	bolt "go.etcd.io/bbolt"
@@ -36,13 +32,19 @@ type memoryEntry struct {
 	Run uint64 `json:"run"` // the one that made it
 	// Models has the model that made it. One from format version 1 has all that may have.
 	Models []string `json:"models"`
-	Text   string   `json:"text"`
+	// Terms is a digest of the glossaries' terms that may have affected it.
+	Terms string `json:"terms,omitempty"`
+	// Source, Target and Sentence are for an export. An entry from format version 1 lacks them until a run uses it.
+	Source   string `json:"source,omitempty"`
+	Target   string `json:"target,omitempty"`
+	Sentence string `json:"sentence,omitempty"`
+	Text     string `json:"text"`
 	// Warnings are those that came with it. Format version 1 kept none.
 	Warnings []storedWarning `json:"warnings,omitempty"`
 
 	key sentenceKey
 	// replaces is the run of a stored translation that this one replaces, because the job no
-	// longer uses its model, or because it was left untranslated.
+	// longer uses its model or its terms, or because it was left untranslated.
 	replaces uint64
 }
 
@@ -51,32 +53,16 @@ func (m memoryEntry) madeByAnyOf(models []string) bool {
 	return slices.ContainsFunc(m.Models, func(model string) bool { return slices.Contains(models, model) })
 }
 
-// checksum covers an entry's key and JSON. bbolt has none of its own for data, and a damaged
-// translation would otherwise reach the output.
-func checksum(key, data []byte) []byte {
-	return binary.BigEndian.AppendUint32(nil, crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, data))
-}
-
-func hasValidChecksum(key, value []byte) bool {
-	return len(value) >= crc32.Size && bytes.Equal(value[:crc32.Size], checksum(key, value[crc32.Size:]))
-}
-
 func getEntry(tx *bolt.Tx, key sentenceKey) (m memoryEntry, found bool, err error) {
-	value := bucket(tx, memoryBucket).Get(key[:])
-	if value == nil {
-		return m, false, nil
-	}
-	if !hasValidChecksum(key[:], value) {
-		return m, false, errUnreadableRecord
-	}
 	m.key = key
-	return m, true, decodeJSON(value[crc32.Size:], &m)
+	found, err = getChecked(bucket(tx, memoryBucket), key[:], &m)
+	return m, found, err
 }
 
 // putEntries stores translations. Only if overwrite is set does one replace any that an earlier run made.
 func putEntries(tx *bolt.Tx, entries []memoryEntry, overwrite bool) error {
 	// Insert in key order, because in any other a large transaction takes quadratic time.
-	slices.SortFunc(entries, func(a, b memoryEntry) int { return bytes.Compare(a.key[:], b.key[:]) })
+	slices.SortFunc(entries, func(a, b memoryEntry) int { return compareKeys(a.key, b.key) })
 	for _, m := range entries {
 		old, found, err := getEntry(tx, m.key)
 		if err != nil {
@@ -86,11 +72,7 @@ func putEntries(tx *bolt.Tx, entries []memoryEntry, overwrite bool) error {
 		if found && !replaces {
 			continue
 		}
-		data, err := json.Marshal(m)
-		if err != nil {
-			return err
-		}
-		if err := bucket(tx, memoryBucket).Put(m.key[:], append(checksum(m.key[:], data), data...)); err != nil {
+		if err := putChecked(bucket(tx, memoryBucket), m.key[:], m); err != nil {
 			return err
 		}
 	}

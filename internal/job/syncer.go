@@ -30,11 +30,15 @@ type syncer struct {
 	model       string
 	update      func(func(*tarryv1.Run)) // changes the run's figures
 
-	router     *router
-	memory     *memory
-	finished   []*output // not published yet
-	unfinished [][]byte  // the sentence keys of the outputs that had a problem
-	outcome    outcome
+	router        *router
+	memory        *memory
+	finished      []*output // not published yet
+	finishedBytes int       // their sources' size
+	unfinished    [][]byte  // the sentence keys of the outputs that had a problem
+	outcome       outcome
+	untraced      map[fileKey]error // the edited outputs from which nothing could be learned, and why
+	// hasChangedRecords says that an output has been made again or deleted.
+	hasChangedRecords bool
 	// oldWarnings are those of the outputs that are up to date. They are reported last, so that they
 	// do not crowd out new ones. Only the pipeline's producer adds to them.
 	oldWarnings warningReport
@@ -61,6 +65,9 @@ func (s *syncer) run(ctx context.Context, c *client.Client) error {
 	if err := s.upgradeMemory(ctx); err != nil {
 		return err
 	}
+	if err := s.learnEdits(ctx, recorded); err != nil {
+		return err
+	}
 	if err := s.deleteOrphans(ctx, recorded, names); err != nil {
 		return err
 	}
@@ -72,7 +79,20 @@ func (s *syncer) run(ctx context.Context, c *client.Client) error {
 			return err
 		}
 	}
+	if err := s.pruneBaselines(); err != nil {
+		return err
+	}
 	return s.outcome.err(s.spec.Targets)
+}
+
+// pruneBaselines deletes those of the outputs that have been replaced or deleted.
+func (s *syncer) pruneBaselines() error {
+	if !s.hasChangedRecords {
+		return nil
+	}
+	s.outputMu.Lock()
+	defer s.outputMu.Unlock()
+	return s.store.pruneBlobs()
 }
 
 // catchPanic turns a panic into an error, so that a fault in Tarry costs a file or a run, and not the server.
@@ -85,8 +105,11 @@ func (s *syncer) addFilesDone(files int) {
 	s.update(func(r *tarryv1.Run) { r.FilesDone += uint32(files) })
 }
 
-// reportProblem reports a file that the run leaves as it is.
+// reportProblem reports a file that the run leaves as it is, unless that is only because the run is ending.
 func (s *syncer) reportProblem(path string, err error) {
+	if errors.Is(err, context.Canceled) {
+		return
+	}
 	s.update(func(r *tarryv1.Run) {
 		r.ProblemCount++
 		r.Problems = appendReport(r.GetProblems(), &tarryv1.FileProblem{Path: validText(path), Message: validText(err.Error())})

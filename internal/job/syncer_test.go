@@ -71,7 +71,7 @@ func TestAFileThatWasReadAsItWasWrittenIsReadAgain(t *testing.T) {
 	h := newHarness(t, plainJob, files{"en/a": "One"})
 	now := time.Now().Truncate(time.Second).Add(time.Second) // as a coarse file system would have it
 	must(0, os.Chtimes(h.path("en/a"), now, now))
-	if source := must(readSource(h.path("en/a"), textfile.Options{})); source.fingerprint.matches(must(os.Stat(h.path("en/a")))) {
+	if source := must(readSource(t.Context(), h.path("en/a"), textfile.Options{})); source.fingerprint.matches(must(os.Stat(h.path("en/a")))) {
 		t.Error("its fingerprint is trusted")
 	}
 }

@@ -8,28 +8,35 @@ import (
 
 	"github.com/tarry/tarry/client"
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/pipeline"
 )
 
 const (
-	// maxGroup is how many output files share one transaction.
-	maxGroup = 64
+	// Up to maxGroup output files share one transaction, unless they have more than maxGroupBytes.
+	maxGroup      = 64
+	maxGroupBytes = 32 << 20
 	// saveEvery is how many new translations are saved even if no file is finished, so that
 	// killing a run costs a large file little.
 	saveEvery = 256
 )
 
-// An output is one output file that is being translated.
+// An output is one output file that is being made.
 type output struct {
 	key    fileKey
 	source *source
-	route  *route
 
+	// These are not set for a copy.
+	options      parseOptions
+	doc          *document.Document
+	route        *route
 	sentences    []*translation
 	sentenceKeys []byte // the keys of those sentences
 
 	// These are set by prepare.
+	marks   document.ReviewMarks
 	content []byte
+	blobs   []blob      // its baseline
 	before  fingerprint // of the file that it replaces
 	record  outputRecord
 }
@@ -47,7 +54,7 @@ func (s *syncer) translateAll(ctx context.Context, c *client.Client, names []str
 	}
 	err := pipe.Run(ctx, func(ctx context.Context, send func(*pipeline.Document) error) error {
 		for _, name := range names {
-			err := s.catchPanic(func() error { return s.sendFile(name, send) })
+			err := s.catchPanic(func() error { return s.sendFile(ctx, name, send) })
 			if err != nil || ctx.Err() != nil {
 				return cmp.Or(err, ctx.Err())
 			}
@@ -60,7 +67,7 @@ func (s *syncer) translateAll(ctx context.Context, c *client.Client, names []str
 }
 
 // sendFile sends a document for each of an input file's outputs that may be out of date.
-func (s *syncer) sendFile(name string, send func(*pipeline.Document) error) error {
+func (s *syncer) sendFile(ctx context.Context, name string, send func(*pipeline.Document) error) error {
 	path := s.inputPath(name)
 	info, _ := os.Stat(path) // If this fails, so will reading the file.
 	var stale []fileKey
@@ -79,65 +86,114 @@ func (s *syncer) sendFile(name string, send func(*pipeline.Document) error) erro
 		return nil
 	}
 
-	source, err := s.read(name)
+	source, err := s.read(ctx, name)
 	if err != nil {
 		s.reportProblem(path, err)
 		s.addFilesDone(len(stale))
 		return nil
 	}
-	for _, key := range stale {
-		route, err := s.router.find(key.target, source.doc.Sample())
-		if err != nil {
-			s.reportProblem(path, err)
-			s.addFilesDone(1)
-			continue
+	return s.sendOutputs(source, stale, send)
+}
+
+func (s *syncer) sendOutputs(source *source, keys []fileKey, send func(*pipeline.Document) error) error {
+	var reported string // A file that is malformed for every target is one problem.
+	for _, key := range keys {
+		out := &output{key: key, source: source}
+		doc := &pipeline.Document{Pieces: func(func(pipeline.Piece, error) bool) {}, OnEnd: func() error { return s.finish(out) }}
+		if !source.isCopied() {
+			if err := s.parse(out); err != nil {
+				if err.Error() != reported {
+					s.reportProblem(source.path, err)
+				}
+				reported = err.Error()
+				s.addFilesDone(1)
+				continue
+			}
+			s.addSentences(doc, out)
 		}
-		if err := send(s.document(&output{key: key, source: source, route: route})); err != nil {
+		if err := send(doc); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// read reads and splits an input file.
-func (s *syncer) read(name string) (source *source, err error) {
+// read reads an input file.
+func (s *syncer) read(ctx context.Context, name string) (source *source, err error) {
 	err = s.catchPanic(func() error {
-		source, err = readSource(s.inputPath(name), s.spec.Read)
+		source, err = readSource(ctx, s.inputPath(name), s.spec.Read)
 		return err
 	})
 	return source, err
 }
 
-// document returns the sentences of an output that are neither remembered nor requested already.
-func (s *syncer) document(out *output) *pipeline.Document {
-	out.sentences = make([]*translation, out.source.doc.Len())
-	return &pipeline.Document{
-		Request: client.Request{Source: out.route.origin.Source, Target: out.key.target, Patience: s.spec.Patience, Model: s.model, NoCache: s.full},
-		Bytes:   len(out.source.doc.Source()),
-		Pieces: func(yield func(pipeline.Piece, error) bool) {
-			for i, sentence := range out.source.doc.Sentences() {
-				key := keyOf(out.route.origin.Source, out.key.target, sentence)
-				translation, isNew, err := s.memory.lookUp(key, out.route)
-				out.sentences[i] = translation
-				out.sentenceKeys = append(out.sentenceKeys, key[:]...)
-				if failure := out.route.failure.Load(); isNew && failure != nil {
-					s.memory.complete(translation, client.Reply{Err: failure})
-					continue
-				}
-				if (isNew || err != nil) && !yield(pipeline.Piece{Index: i, Text: sentence, Bytes: len(sentence)}, err) {
-					return
-				}
-			}
-		},
-		OnReply: func(piece pipeline.Piece, reply client.Reply) error { return s.onReply(out, piece, reply) },
-		OnEnd: func() error {
-			s.finished = append(s.finished, out)
-			if len(s.finished) == maxGroup {
-				return s.publish()
-			}
-			return nil
-		},
+// parse gives an output its document and its route. The document depends on both languages, so
+// a file whose source must be detected is parsed twice.
+func (s *syncer) parse(out *output) error {
+	return s.catchPanic(func() (err error) {
+		target, content := out.key.target, out.source.content
+		out.options = parseOptions{Format: content.Format, Lines: s.spec.Read.Lines, Source: s.router.fixedSource(target), Target: target}
+		out.doc, err = out.options.parse(content.Text)
+		if err != nil {
+			return err
+		}
+		out.route, err = s.router.find(target, out.doc.Sample())
+		if err != nil || out.options.Source != "" {
+			return err
+		}
+		out.options.Source = out.route.origin.Source
+		out.doc, err = out.options.parse(content.Text)
+		return err
+	})
+}
+
+// addSentences has a document send the sentences of an output.
+func (s *syncer) addSentences(doc *pipeline.Document, out *output) {
+	doc.Request = client.Request{
+		Source: out.route.origin.Source, Target: out.key.target, Glossary: out.route.terms.forRequest(),
+		Patience: s.spec.Patience, Model: s.model, NoCache: s.full,
 	}
+	doc.Bytes = out.source.content.Bytes() + len(out.source.text.compressed)
+	doc.Pieces = func(yield func(pipeline.Piece, error) bool) { s.yieldUnknown(out, yield) }
+	doc.OnReply = func(piece pipeline.Piece, reply client.Reply) error { return s.onReply(out, piece, reply) }
+}
+
+// yieldUnknown yields the sentences of an output that are not corrected, remembered or requested already.
+func (s *syncer) yieldUnknown(out *output, yield func(pipeline.Piece, error) bool) {
+	source, sentences := out.route.origin.Source, out.doc.Sentences()
+	corrected, _, err := s.store.corrections(out.key, source, sentences)
+	if err != nil {
+		yield(pipeline.Piece{}, err)
+		return
+	}
+	out.sentences = make([]*translation, len(sentences))
+	for i, sentence := range sentences {
+		key := keyOf(source, out.key.target, sentence)
+		out.sentenceKeys = append(out.sentenceKeys, key[:]...)
+		if text, ok := corrected[i]; ok {
+			out.correct(i, text)
+			continue
+		}
+		translation, isNew, err := s.memory.lookUp(key, sentence, out.route)
+		out.sentences[i] = translation
+		if failure := out.route.failure.Load(); isNew && failure != nil {
+			s.memory.complete(translation, client.Reply{Err: failure})
+			continue
+		}
+		if (isNew || err != nil) && !yield(pipeline.Piece{Index: i, Text: sentence, Bytes: len(sentence)}, err) {
+			return
+		}
+	}
+}
+
+// finish queues an output whose sentences all have their replies.
+func (s *syncer) finish(out *output) error {
+	s.finished = append(s.finished, out)
+	s.finishedBytes += out.source.content.Bytes()
+	if len(s.finished) == maxGroup || s.finishedBytes > maxGroupBytes {
+		return s.publish()
+	}
+	return nil
 }
 
 func (s *syncer) onReply(out *output, piece pipeline.Piece, reply client.Reply) error {
@@ -151,19 +207,7 @@ func (s *syncer) onReply(out *output, piece pipeline.Piece, reply client.Reply) 
 	return nil
 }
 
-// render returns a finished output's text, or the failure of its first sentence that has one.
-func (out *output) render() ([]byte, error) {
-	texts := make([]string, len(out.sentences))
-	for i, t := range out.sentences {
-		if t.err != nil {
-			return nil, fmt.Errorf("%s%w", out.where(i), t.err)
-		}
-		texts[i] = t.Text
-	}
-	return []byte(out.source.doc.Join(texts)), nil
-}
-
 // where starts a message about sentence i.
 func (out *output) where(i int) string {
-	return fmt.Sprintf("line %d, into %s: ", out.source.doc.Line(i), out.key.target)
+	return fmt.Sprintf("%s, into %s: ", out.doc.Where(i), out.key.target)
 }

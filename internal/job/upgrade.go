@@ -11,7 +11,7 @@ import (
 )
 
 // Format version 1 remembered a translation by its target and its sentence alone. A store is
-// upgraded in two steps of one transaction each. Opening it adds the bucket of version 2. The
+// upgraded in two steps of one transaction each. Opening it adds the buckets of version 2. The
 // next run, which knows what is served, works out the old translations' sources and moves them there.
 const (
 	version1        = "1"
@@ -54,23 +54,27 @@ func (s *syncer) upgradeMemory(ctx context.Context) error {
 		case !s.router.serves(key.target):
 			u.isLast = false
 		default:
-			u.routes[key] = s.routeOf(key)
+			u.routes[key] = s.routeOf(ctx, key)
 		}
+	}
+	if err := ctx.Err(); err != nil { // A read that it cut short has told nothing.
+		return err
 	}
 	return s.store.db.update(u.apply)
 }
 
 // routeOf returns the route of an output, or nil if its input's language cannot be told.
-func (s *syncer) routeOf(key fileKey) *route {
+func (s *syncer) routeOf(ctx context.Context, key fileKey) *route {
 	if source := s.router.fixedSource(key.target); source != "" {
 		return s.router.between(source, key.target)
 	}
-	source, err := s.read(key.name)
-	if err != nil {
+	out := &output{key: key}
+	var err error
+	out.source, err = s.read(ctx, key.name)
+	if err != nil || out.source.isCopied() || s.parse(out) != nil { // The run reports any error when it comes to the file.
 		return nil
 	}
-	route, _ := s.router.find(key.target, source.doc.Sample()) // The run reports either error when it comes to the file.
-	return route
+	return out.route
 }
 
 // commonRoute returns the source that all served targets have, with all their models, or nil if there is none.
@@ -111,11 +115,11 @@ func (s store) oldFiles() (keys []fileKey, needed bool, err error) {
 }
 
 // apply gives each old translation the source of the files that use it. If those differ in their
-// language, it may be right for only one of them, so it is dropped and their outputs are made again.
+// language, it may be right for only one of them, so it is dropped.
 func (u upgrade) apply(tx *bolt.Tx) error {
 	routes := u.routesOfSentences(tx)
 	for key := range u.routes {
-		if err := u.upgradeFile(tx, key, routes); err != nil {
+		if err := u.upgradeFile(tx, key); err != nil {
 			return err
 		}
 	}
@@ -156,8 +160,9 @@ func (u upgrade) routesOfSentences(tx *bolt.Tx) map[sentenceKey]*route {
 	return routes
 }
 
-// upgradeFile gives an output's record its origin, and its sentences their new keys.
-func (u upgrade) upgradeFile(tx *bolt.Tx, file fileKey, routes map[sentenceKey]*route) error {
+// upgradeFile gives an output's record its source, and its sentences their new keys. The output
+// is made again, since the release that wrote it knew fewer formats, and less of each.
+func (u upgrade) upgradeFile(tx *bolt.Tx, file fileKey) error {
 	files, uses := bucket(tx, filesBucket), bucket(tx, usesBucket)
 	var record outputRecord
 	if err := decodeJSON(files.Get(file.bytes()), &record); err != nil {
@@ -165,14 +170,11 @@ func (u upgrade) upgradeFile(tx *bolt.Tx, file fileKey, routes map[sentenceKey]*
 	}
 	record.Origin = origin{Settings: unknownSettings}
 	if route := u.routes[file]; route != nil {
-		record.Origin = route.origin
+		record.Origin.Source = route.origin.Source
 	}
 
 	var keys []byte
 	for old := range slices.Chunk(uses.Get(file.bytes()), sentenceKeyBytes) {
-		if routes[sentenceKey(old)] == nil {
-			record.Origin.Settings = unknownSettings
-		}
 		key := sentenceKey(old).withSource(record.Origin.Source)
 		keys = append(keys, key[:]...)
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tarry/tarry/internal/glossary"
 	"github.com/tarry/tarry/internal/lang"
 	"github.com/tarry/tarry/internal/overlap"
 	"github.com/tarry/tarry/internal/textfile"
@@ -30,6 +31,8 @@ type Job struct {
 	Targets          []string
 	Model            string
 	Patience         int32
+	Glossary         string // an absolute path, or empty
+	Edits            Edits
 	Rule             overlap.Rule
 	Schedules        []Schedule
 }
@@ -64,6 +67,20 @@ func (j *Job) Models() []string {
 	}
 	slices.Sort(models)
 	return slices.Compact(models)
+}
+
+// LoadGlossary reads the job's glossary, and checks that it has the job's languages. It returns nil if the job has none.
+func (j *Job) LoadGlossary() (*glossary.File, error) {
+	file, err := glossary.Load(j.Glossary)
+	for _, target := range j.Targets {
+		if err == nil {
+			_, err = file.For(j.Source, target)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the glossary: %w", err)
+	}
+	return file, nil
 }
 
 // Includes reports whether the file or folder at a slash-separated path below Input is input.

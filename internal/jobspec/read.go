@@ -50,14 +50,14 @@ func Read(root config.Node) ([]*Job, error) {
 }
 
 func readJob(node config.Node) (*Job, error) {
-	j := &Job{Rule: overlap.Rule{Limit: 1}}
+	j := &Job{Edits: Protect, Rule: overlap.Rule{Limit: 1}}
 	patience := DefaultPatience
 	zone := time.Local
 	var schedules []config.Node // They are read last, once the time zone is known.
 	err := readFields(node, map[string]field{
 		"name":        into(&j.Name, config.Node.Text),
-		"input":       into(&j.Input, readFolder),
-		"output":      into(&j.Output, readFolder),
+		"input":       into(&j.Input, readPath),
+		"output":      into(&j.Output, readPath),
 		"include":     listOf(&j.Include, config.Node.Text),
 		"exclude":     listOf(&j.Exclude, config.Node.Text),
 		"format":      set(config.Parsed(&j.Read.Format, document.ParseFormat)),
@@ -66,6 +66,8 @@ func readJob(node config.Node) (*Job, error) {
 		"source":      into(&j.Source, config.Node.Text),
 		"targets":     listOf(&j.Targets, config.Node.Text),
 		"model":       into(&j.Model, config.Node.Text),
+		"glossary":    into(&j.Glossary, readPath),
+		"edits":       set(config.Parsed(&j.Edits, parseEdits)),
 		"patience":    set(config.Count(&patience, math.MinInt32)),
 		"overlap":     set(config.Parsed(&j.Rule.Policy, overlap.ParsePolicy)),
 		"limit":       set(config.Count(&j.Rule.Limit, 1)),
@@ -150,8 +152,8 @@ func listOf[T any](p *[]T, read func(config.Node) (T, error)) field {
 	}
 }
 
-// readFolder reads a path and makes it absolute. A relative one starts from the file's folder.
-func readFolder(value config.Node) (string, error) {
+// readPath reads a path and makes it absolute. A relative one starts from the file's folder.
+func readPath(value config.Node) (string, error) {
 	path, err := value.Text()
 	switch {
 	case err != nil:

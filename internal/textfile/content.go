@@ -34,6 +34,9 @@ type Content struct {
 // Bytes returns how much memory the content holds.
 func (c Content) Bytes() int { return len(c.Text) + cap(c.archive) }
 
+// AssetsDigest returns a hash of what the file has apart from its text. It is empty unless that is an archive.
+func (c Content) AssetsDigest() string { return document.AssetsDigest(c.archive, c.Text) }
+
 // Encode returns the file that has a translation of the content's text in its place.
 func (c Content) Encode(translated string) ([]byte, error) {
 	if !c.Format.IsArchive() {

@@ -21,6 +21,7 @@ const (
 	maxDepth = 64
 	// maxUnitElements bounds the variants, codes and other elements of one unit.
 	maxUnitElements = 10_000
+	maxDigestBytes  = 64
 )
 
 // A Unit is one text in several languages.
@@ -38,7 +39,7 @@ type variant struct {
 
 // A part of a segment is text, or an inline code.
 type part struct {
-	text string           // for a code, the markup that it stands for
+	text string            // for a code, the markup that it stands for
 	code *xml.StartElement // nil for text
 }
 
@@ -78,11 +79,11 @@ type reader struct {
 	source   string   // the header's srclang
 	open     []string // the names of the open elements
 	unit     Unit
-	elements int                // how many the unit has had
-	text     strings.Builder    // since the last inline code, or the start of a segment or property
-	code     *xml.StartElement  // the inline code that is open, if any
-	codeAt   int                // its index in open
-	property string             // the type of the latest property
+	elements int               // how many the unit has had
+	text     strings.Builder   // since the last inline code, or the start of a segment or property
+	code     *xml.StartElement // the inline code that is open, if any
+	codeAt   int               // its index in open
+	property string            // the type of the latest property
 }
 
 func (r *reader) readAll() error {
@@ -155,7 +156,7 @@ func (r *reader) end() {
 		if r.code != nil && last == r.codeAt || r.code == nil && name == "seg" {
 			r.addPart()
 		}
-	case name == "prop" && r.property == digestProperty:
+	case name == "prop" && r.property == digestProperty && r.text.Len() <= maxDigestBytes:
 		r.unit.digest = r.text.String()
 	case name == "tu":
 		r.use(r.unit)

@@ -1423,7 +1423,7 @@ func (x *ExportMemoryResponse) GetWithoutSentence() uint32 {
 	return 0
 }
 
-// ImportMemoryRequest brings corrections. Up to 256 KiB of them fit any server's limits.
+// ImportMemoryRequest brings corrections. Up to 2 MiB of them fit any server's limits.
 type ImportMemoryRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The job's name.

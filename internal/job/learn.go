@@ -1,0 +1,139 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/document"
+	"github.com/tarry/tarry/internal/jobspec"
+	"github.com/tarry/tarry/internal/textfile"
+)
+
+// learnEdits turns the edits of output files into corrections, if the job asks for that. It
+// comes before any output is written, so that one run brings a correction to every file.
+func (s *syncer) learnEdits(ctx context.Context, recorded []fileKey) error {
+	if s.spec.Edits != jobspec.Learn {
+		return nil
+	}
+	s.untraced = make(map[fileKey]error)
+	for _, key := range recorded {
+		if !slices.Contains(s.spec.Targets, key.target) {
+			continue
+		}
+		if err := cmp.Or(s.learn(ctx, key), ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// learn stores the edits of one output, all or none. If it is none, s.untraced gets the reason.
+func (s *syncer) learn(ctx context.Context, key fileKey) error {
+	s.outputMu.Lock()
+	defer s.outputMu.Unlock()
+	r, err := s.store.record(key)
+	input, _ := os.Stat(s.inputPath(key.name))
+	if err != nil || r.Run == 0 || r.Origin.Copied || s.isUpToDate(key, r, input) {
+		return err
+	}
+	current, err := readFingerprint(s.outputPath(key))
+	if err != nil || r.owns(current) || s.leadsToInput(key) {
+		return nil //nolint:nilerr // mayReplace meets the same error, and reports it.
+	}
+
+	var found *tracedEdit
+	err = s.catchPanic(func() (err error) {
+		found, err = s.trace(ctx, key, r)
+		return err
+	})
+	if err != nil {
+		s.untraced[key] = fmt.Errorf("it has an edit that the job cannot learn, so it is left as it is: %w; undo that edit, or run with --force", err)
+		return s.store.db.err()
+	}
+	return s.adopt(key, r, found)
+}
+
+// A tracedEdit is how an output file differs from a baseline.
+type tracedEdit struct {
+	baseline *baseline
+	earlier  fileEdits
+	file     fingerprint
+	document.Edits
+}
+
+// trace compares an edited output with what the job wrote. If a run was killed as it replaced
+// the file, that may be either of two versions. The one that needs fewer corrections counts.
+func (s *syncer) trace(ctx context.Context, key fileKey, r outputRecord) (best *tracedEdit, err error) {
+	for _, ref := range r.baselines() {
+		found, traceErr := s.traceFrom(ctx, key, r, ref)
+		err = cmp.Or(err, traceErr)
+		if traceErr == nil && (best == nil || len(found.Corrections) < len(best.Corrections)) {
+			best = found
+		}
+	}
+	if best != nil {
+		return best, nil
+	}
+	return nil, err
+}
+
+func (s *syncer) traceFrom(ctx context.Context, key fileKey, r outputRecord, ref baselineRef) (*tracedEdit, error) {
+	found := new(tracedEdit)
+	var err error
+	if ref == (baselineRef{}) {
+		found.baseline, err = s.rebuildBaseline(ctx, key, r)
+	} else {
+		found.baseline, err = s.store.readBaseline(ref)
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	b, path := found.baseline, s.outputPath(key)
+	var edited textfile.Content
+	found.file, err = readHashing(ctx, path, func(r io.Reader) (err error) {
+		edited, err = decode(r, path, textfile.Options{Format: b.Options.Format}, "save it as UTF-8")
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if edited.AssetsDigest() != b.Assets {
+		return nil, errors.New("a picture, a style or another file inside it has changed")
+	}
+	_, found.earlier, err = s.store.corrections(key, r.Origin.Source, nil)
+	if err != nil {
+		return nil, err
+	}
+	found.Edits, err = b.doc.Trace(b.Options.forDocument(), b.Translations, found.earlier.Marks, edited.Text)
+	return found, err
+}
+
+// adopt stores an output's corrections, and makes the edited file the job's own. outputMu is held.
+func (s *syncer) adopt(key fileKey, r outputRecord, found *tracedEdit) error {
+	b := found.baseline
+	var learned []correction
+	for i, sentence := range b.doc.Sentences() {
+		if text, ok := found.Corrections[i]; ok {
+			b.Translations[i] = text
+			learned = append(learned, correction{Source: r.Origin.Source, Target: key.target, Sentence: sentence, Text: text})
+		}
+	}
+
+	r.Output, r.Outdated = found.file, true
+	r.Equivalent = b.hashOf(b.join(found.Marks))
+	r.Pending, r.Replaces, r.ReplacedBaseline = false, "", baselineRef{}
+	var blobs []blob
+	r.Baseline, blobs = b.encode()
+	if err := s.store.saveLearned(key, r, blobs, found.earlier.with(b.doc, found.Edits), learned); err != nil {
+		return err
+	}
+	s.update(func(r *tarryv1.Run) { r.CorrectionsLearned += uint32(len(learned)) })
+	return nil
+}

@@ -1,0 +1,175 @@
+package job
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"slices"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/tarry/tarry/internal/lang"
+)
+
+// A correction is a translation that a person has made. It outranks any model's, and is never pruned.
+type correction struct {
+	Source   string `json:"source"`
+	Target   string `json:"target"`
+	Sentence string `json:"sentence"`
+	Text     string `json:"text"`
+}
+
+func (c correction) key() sentenceKey { return keyOf(withoutRegion(c.Source), c.Target, c.Sentence) }
+
+// withoutRegion gives the source language of a correction's key, so that one for en-US also holds for en.
+func withoutRegion(source string) string {
+	tag, err := lang.Parse(source)
+	if err != nil {
+		return source
+	}
+	return tag.Broad().String()
+}
+
+// corrections returns, by their index, the corrections of an output's sentences, and the edits that were made in it.
+func (s store) corrections(key fileKey, source string, sentences []string) (texts map[int]string, edits fileEdits, err error) {
+	texts, source = make(map[int]string), withoutRegion(source)
+	err = s.db.view(func(tx *bolt.Tx) error {
+		b := bucket(tx, correctionsBucket)
+		if first, _ := b.Cursor().First(); first == nil {
+			return nil
+		}
+		for i, sentence := range sentences {
+			var c correction
+			sentenceKey := keyOf(source, key.target, sentence)
+			found, err := getChecked(b, sentenceKey[:], &c)
+			if err != nil {
+				return err
+			}
+			if found {
+				texts[i] = c.Text
+			}
+		}
+		_, err := getChecked(bucket(tx, editsBucket), key.bytes(), &edits)
+		return err
+	})
+	return texts, edits, err
+}
+
+// saveLearned stores all that follows from one edited output, or nothing. So the file counts as
+// the job's own again only once its edits are safe.
+func (s store) saveLearned(key fileKey, record outputRecord, blobs []blob, edits fileEdits, learned []correction) error {
+	return s.db.update(func(tx *bolt.Tx) error {
+		return errors.Join(
+			putJSON(bucket(tx, filesBucket), key.bytes(), record),
+			putBlobs(tx, blobs),
+			putChecked(bucket(tx, editsBucket), key.bytes(), edits),
+			putCorrections(tx, learned))
+	})
+}
+
+// putCorrections stores corrections, and marks the outputs that have their sentences as outdated.
+// Of two for one sentence, the later counts.
+func putCorrections(tx *bolt.Tx, corrections []correction) error {
+	byKey := make(map[sentenceKey]correction)
+	for _, c := range corrections {
+		byKey[c.key()] = c
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(byKey), compareKeys) { // See putEntries.
+		if err := putChecked(bucket(tx, correctionsBucket), key[:], byKey[key]); err != nil {
+			return err
+		}
+	}
+	return markOutdated(tx, corrections)
+}
+
+func compareKeys(a, b sentenceKey) int { return bytes.Compare(a[:], b[:]) }
+
+// markOutdated marks the outputs that have any of the corrected sentences.
+func markOutdated(tx *bolt.Tx, corrections []correction) error {
+	if len(corrections) == 0 {
+		return nil
+	}
+	files := bucket(tx, filesBucket)
+	corrected := make(map[string]map[sentenceKey]bool) // the keys that a file would have, by its source
+	return bucket(tx, usesBucket).ForEach(func(file, keys []byte) error {
+		var r outputRecord
+		if err := decodeJSON(files.Get(file), &r); err != nil || r.Outdated {
+			return err
+		}
+		source := r.Origin.Source
+		if corrected[source] == nil {
+			corrected[source] = make(map[sentenceKey]bool)
+			for _, c := range corrections {
+				corrected[source][keyOf(source, c.Target, c.Sentence)] = true
+			}
+		}
+		for key := range slices.Chunk(keys, sentenceKeyBytes) {
+			if corrected[source][sentenceKey(key)] {
+				r.Outdated = true
+				return putJSON(files, file, r)
+			}
+		}
+		return nil
+	})
+}
+
+// An importedCorrection is one from a translator's tool.
+type importedCorrection struct {
+	correction
+	// isUnchanged says that it was exported as it is. It then replaces no correction, which may be newer.
+	isUnchanged bool
+}
+
+// importCorrections stores corrections, all or none, and returns how many were new or different.
+func (s store) importCorrections(imported []importedCorrection) (changed int, err error) {
+	err = s.db.update(func(tx *bolt.Tx) error {
+		var corrections []correction
+		current := make(map[sentenceKey]string)
+		replaced := make(map[placedText]bool)
+		for _, c := range imported {
+			key := c.key()
+			old := correction{Text: current[key]}
+			if old.Text == "" {
+				if _, err := getChecked(bucket(tx, correctionsBucket), key[:], &old); err != nil {
+					return err
+				}
+			}
+			if old.Text == c.Text || old.Text != "" && c.isUnchanged {
+				continue
+			}
+			corrections, current[key] = append(corrections, c.correction), c.Text
+			if old.Text != "" {
+				replaced[placedText{c.Target, c.Sentence, old.Text}] = true
+			}
+		}
+		changed = len(corrections)
+		return errors.Join(deleteEdits(tx, replaced), putCorrections(tx, corrections))
+	})
+	return changed, err
+}
+
+// A placedText is a translation of a sentence that someone may have written into an output.
+type placedText struct{ target, sentence, text string }
+
+// deleteEdits lets an import reach the places where the corrections that it replaces were made.
+func deleteEdits(tx *bolt.Tx, replaced map[placedText]bool) error {
+	if len(replaced) == 0 {
+		return nil
+	}
+	b := bucket(tx, editsBucket)
+	changed := make(map[fileKey]fileEdits) // A bucket must not change while it is walked.
+	err := b.ForEach(func(file, _ []byte) error {
+		var edits fileEdits
+		_, err := getChecked(b, file, &edits)
+		key, count := parseFileKey(file), len(edits.Sentences)
+		edits.Sentences = slices.DeleteFunc(edits.Sentences, func(e sentenceEdit) bool { return replaced[placedText{key.target, e.Sentence, e.Text}] })
+		if len(edits.Sentences) < count {
+			changed[key] = edits
+		}
+		return err
+	})
+	for key, edits := range changed {
+		err = errors.Join(err, putChecked(b, key.bytes(), edits))
+	}
+	return err
+}
