@@ -2,6 +2,7 @@ package document
 
 import (
 	"errors"
+	"html"
 	"regexp"
 	"strings"
 
@@ -52,7 +53,7 @@ func readWebVTT(b *builder) error {
 	if strings.TrimSpace(source) != "" && !strings.HasPrefix(strings.TrimPrefix(source, "\uFEFF"), "WEBVTT") {
 		return errors.New("line 1: WebVTT must start with WEBVTT")
 	}
-	b.escape = escapeHTML
+	b.escape, b.unescape = escapeHTML, html.UnescapeString
 	readCues(b, true)
 	return nil
 }

@@ -40,6 +40,7 @@ var (
 	errOutsideSentence = errors.New("something other than a sentence has changed")
 	errSentenceAdded   = errors.New("a sentence, a line or a paragraph has been added")
 	errSentenceRemoved = errors.New("a sentence has been removed, moved or joined to another")
+	errBreakChanged    = errors.New("a line break or a timing inside a sentence has changed")
 	errMarkupChanged   = errors.New("a sentence has gained or lost a link, a style, a variable or other markup")
 )
 
@@ -179,9 +180,10 @@ func (t *tracer) checkWritten() error {
 		}
 		want, _ := reader.read(p.sentence, edited.Of(t.edited.text))
 		got, err := reader.read(p.sentence, p.written.Of(written.text))
-		// A catalog's translations are not parsed, so only here can it show that the edit has a sign unescaped.
-		isUnescaped := t.options.Format.spec().reviewMarks != nil && want.lacksEscape
-		if err != nil || got.tagged != want.tagged || isUnescaped {
+		// A sign that the edit leaves unescaped may be harmless, which checkParsed can tell. But it does not see a
+		// catalog's translations, and it takes an escaped tag, variable or code span for the real thing.
+		hidesMarkup := want.hasBareOpener || want.lacksEscape && t.options.Format.spec().reviewMarks != nil
+		if err != nil || got.tagged != want.tagged || hidesMarkup {
 			return t.errorAt(edited.Start, errMarkupChanged)
 		}
 	}

@@ -209,7 +209,7 @@ func (a *alignment) findGap(i, from int) (text.Span, *alignFailure) {
 	case i == len(a.places):
 		starts = []int{count - (gap.End - gap.Start)}
 	case gap.Start == gap.End:
-		starts = []int{a.findBoundary(left, right)}
+		starts = []int{a.findBoundary(left, right, from)}
 	default: // The diff may have paired a sign of the gap with one that a sentence has gained, so try both ends.
 		starts = []int{a.partners[gap.Start], a.partners[gap.End-1] - (gap.End - 1 - gap.Start)}
 	}
@@ -255,15 +255,15 @@ func (a *alignment) isUnchanged(tokens text.Span) bool {
 const maxBoundarySearch = 50
 
 // findBoundary returns the edited token that starts the second of two sentences with only white space
-// between them, or -1. The diff is only a guide here, since it pairs common words across sentences.
-func (a *alignment) findBoundary(left, right text.Span) int {
-	low, high := a.partnerBefore(left.End)+1, a.partnerFrom(right.Start)
+// between them, or -1. The first starts at from. The diff is only a guide here, since it pairs common words across sentences.
+func (a *alignment) findBoundary(left, right text.Span, from int) int {
+	low, high := max(a.partnerBefore(left.End), from)+1, a.partnerFrom(right.Start)
 	if low == high && a.partners[left.End-1] >= 0 && a.partners[right.Start] >= 0 {
 		return low
 	}
 	looksSame := func(i int) bool {
 		at := a.written.spans[right.Start].Start
-		if i <= 0 || i >= len(a.edited.spans) {
+		if i <= from || i >= len(a.edited.spans) {
 			return false
 		}
 		if followsSentence(a.written.text, at) {
@@ -271,7 +271,13 @@ func (a *alignment) findBoundary(left, right text.Span) int {
 		}
 		return startsLine(a.written.text, at) && startsLine(a.edited.text, a.edited.spans[i].Start)
 	}
-	for i := high; i >= low; i-- {
+	// What has been inserted goes to the first sentence, unless nothing is left of the second.
+	isRightNew := slices.Max(a.partners[right.Start:right.End]) < 0
+	for n := range high - low + 1 {
+		i := high - n
+		if isRightNew {
+			i = low + n
+		}
 		if looksSame(i) {
 			return i
 		}
@@ -282,9 +288,10 @@ func (a *alignment) findBoundary(left, right text.Span) int {
 	case a.isUnchanged(left):
 		return low
 	}
+	last := a.partnerFrom(right.End - 1)
 	for distance := range maxBoundarySearch {
 		for _, i := range []int{high + distance, low - distance} {
-			if looksSame(i) {
+			if i <= last && looksSame(i) {
 				return i
 			}
 		}

@@ -24,9 +24,10 @@ func newSentenceReader(t *tracer) sentenceReader {
 
 // A reading is a sentence that has been read back.
 type reading struct {
-	tagged      string // plain text with tags, in which a plural form's count is countTag
-	hardBreaks  int    // those that are more than wrapping, such as <br>
-	lacksEscape bool   // whether its prose has a sign that would have been escaped
+	tagged        string // plain text with tags, in which a plural form's count is countTag
+	hardBreaks    int    // those that are more than wrapping, such as <br>
+	lacksEscape   bool   // whether its prose has a sign that would have been escaped
+	hasBareOpener bool   // whether that may be one that opens a tag, a variable, code or a formula
 }
 
 // readChange returns the translation that gives sentence i as it is after an edit, or "" if it reads as before.
@@ -37,7 +38,7 @@ func (r sentenceReader) readChange(i int, before, after string) (string, error) 
 	case err != nil:
 		return "", err
 	case edited.hardBreaks != old.hardBreaks, r.options.Lines && strings.Contains(after, "\n"):
-		return "", errSentenceAdded
+		return "", errBreakChanged
 	case edited.tagged == old.tagged:
 		return "", nil
 	}
@@ -58,7 +59,8 @@ func (r sentenceReader) readChange(i int, before, after string) (string, error) 
 // read returns the plain text and the tags of sentence i as it is written.
 func (r sentenceReader) read(i int, written string) (reading, error) {
 	l := cmp.Or(r.doc.sentences[i].layout, new(layout))
-	if l.renderer != nil && strings.IndexAny(written, `"'`) == 0 { // It is a value of YAML that has needed quotes.
+	isPlainScalar := l.renderer != nil && slices.Contains([]Format{YAML, Markdown, MDX}, r.options.Format)
+	if isPlainScalar && strings.IndexAny(written, `"'`) == 0 { // This value of YAML has needed quotes.
 		if yaml.Unmarshal([]byte(written), &written) != nil {
 			return reading{}, errMarkupChanged
 		}
@@ -110,7 +112,7 @@ var (
 	quotedWrap = regexp.MustCompile(`[ \t]*\n[ \t]*(?:>[ \t]*)+`)
 )
 
-// hardBreaksOf returns a layout's line breaks that are more than wrapping, without the spaces around them.
+// hardBreaksOf returns a layout's line breaks that are more than wrapping, without the spaces around them, the longest first.
 func (r sentenceReader) hardBreaksOf(l *layout) (breaks []string) {
 	for _, b := range l.breaks {
 		written := r.shortened(b.source)
@@ -123,7 +125,8 @@ func (r sentenceReader) hardBreaksOf(l *layout) (breaks []string) {
 			breaks = append(breaks, "  \n")
 		}
 	}
-	return breaks
+	slices.SortFunc(breaks, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	return slices.Compact(breaks)
 }
 
 // read finds each piece of markup once in a written sentence, and takes the rest for prose.
@@ -133,9 +136,16 @@ func (l *layout) read(written string, markup []writtenMarkup, hardBreaks []strin
 	var pieces []string // prose and tags in turn
 	start := 0
 	for i := 0; i < len(written); {
+		if n := slices.IndexFunc(hardBreaks, func(b string) bool { return strings.HasPrefix(written[i:], b) }); n >= 0 {
+			i += len(hardBreaks[n])
+			continue
+		}
 		length := finder.take(written, i, len(pieces)+1)
 		if length == 0 {
-			i += proseLength(written, i, hardBreaks)
+			if written[i] == '\\' { // The sign after it is escaped.
+				i++
+			}
+			i++
 			continue
 		}
 		pieces = append(pieces, l.readProse(written[start:i], hardBreaks, &found), "")
@@ -151,19 +161,6 @@ func (l *layout) read(written string, markup []writtenMarkup, hardBreaks []strin
 		return found, errMarkupChanged
 	}
 	return found, nil
-}
-
-// proseLength returns how many bytes at a position cannot hold the start of any markup.
-func proseLength(written string, i int, hardBreaks []string) int {
-	for _, b := range hardBreaks {
-		if strings.HasPrefix(written[i:], b) {
-			return len(b)
-		}
-	}
-	if written[i] == '\\' {
-		return len(`\*`)
-	}
-	return 1
 }
 
 // readProse puts some prose on one line and unescapes it. It notes in found what else there is to say of it.
@@ -184,6 +181,7 @@ func (l *layout) readProse(written string, hardBreaks []string, found *reading) 
 		}
 		if l.escape != nil && len(mayBeBare.Replace(l.escape(wordTag, read, ""))) > len(mayBeBare.Replace(line)) {
 			found.lacksEscape = true
+			found.hasBareOpener = found.hasBareOpener || strings.ContainsAny(read, "<{`$")
 		}
 		if i > 0 && (read != "" || i == len(lines)-1) {
 			prose.WriteString(text.WordSeparator(prose.String(), read))

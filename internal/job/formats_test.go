@@ -1,6 +1,14 @@
 package job
 
-import "testing"
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/tarry/tarry/internal/textfile"
+)
 
 func TestAJobReadsEachFileInItsFormat(t *testing.T) {
 	h := newHarness(t, plainJob, files{
@@ -29,4 +37,53 @@ func TestAJobDetectsEachFilesLanguageAsAWhole(t *testing.T) {
 		"en/b": "今日はとてもいいてんきですね。",
 	})
 	h.update(1, "en/b", "seems to be in ja")
+}
+
+func TestAJobParsesAFileForEachTarget(t *testing.T) {
+	h := newHarness(t, "input: en, output: '{target}', targets: [de, fr], overlap: prefer-old", files{
+		"en/a.yml": "en:\n  save: Save\n", "en/b.json": "{\n\"a\": }",
+	})
+	h.update(2, "en/b.json", "line 2")
+	h.expectTree("de", files{"a.yml": "de:\n  save: SAVE\n"})
+	h.expectTree("fr", files{"a.yml": "fr:\n  save: SAVE\n"})
+}
+
+func TestAJobCopiesWhatItDoesNotTranslate(t *testing.T) {
+	const image = "\x89PNG\r\n\x1a\n\x00\x00\x00"
+	large := image + strings.Repeat("x", textfile.MaxDocumentBytes)
+	h := newHarness(t, learningJob, files{"en/a.png": large, "en/b.css": "p { color: red }", "en/c": image, "en/d.md": "One."})
+	h.update(4)
+	h.expectTree("de", files{"a.png": large, "b.css": "p { color: red }", "c": image, "d.md": "ONE."})
+	h.expectWork("One.")
+	h.update(0)
+
+	must(0, os.Remove(h.path("en/a.png")))
+	h.write(files{"en/b.css": "p {}", "en/c": image + "2", "de/c": "mine", "en/d.md": image})
+	h.update(1, "de/c", "changed since the job copied it", "en/d.md", "binary")
+	h.expectTree("de", files{"b.css": "p {}", "c": "mine", "d.md": "ONE."})
+}
+
+func TestACopyIsNotMadeFromAFileThatIsChanging(t *testing.T) {
+	h := newHarness(t, plainJob, files{"en/a.css": "one"})
+	out := &output{source: must(readSource(t.Context(), h.path("en/a.css"), textfile.Options{}))}
+	out.record.Output = out.source.fingerprint
+	h.write(files{"en/a.css": "two"})
+	if err := out.writeTo(io.Discard); err == nil {
+		t.Error("it was copied")
+	}
+}
+
+func TestAJobRemakesWhatAReleaseMisread(t *testing.T) {
+	const source, misread = `{"save": "Save"}`, `{"SAVE": "SAVE"}`
+	h := newHarness(t, plainJob, files{"en/a.json": source, "de/a.json": misread})
+	stat := func(name, content string) fingerprint {
+		return fingerprintOf(must(os.Stat(h.path(name))), hashOf([]byte(content)))
+	}
+	record := must(json.Marshal(outputRecord{Run: 1, Input: stat("en/a.json", source), Output: stat("de/a.json", misread)}))
+	h.writeRaw(map[string]map[string]string{
+		"meta": {"version": "1"}, "active": nil, "history": nil, "memory": nil,
+		"files": {"de\x00a.json": string(record)}, "uses": {"de\x00a.json": ""},
+	})
+	h.update(1)
+	h.expectTree("de", files{"a.json": `{"save": "SAVE"}`})
 }

@@ -94,12 +94,12 @@ func TestFullPassesEveryCacheAndIncrementalKeepsItsWork(t *testing.T) {
 func TestABadFileIsReportedAndTheRestGoOn(t *testing.T) {
 	h := newHarness(t, plainJob, files{
 		"en/good": "Fine!\nI doubt it.", "en/latin1": "Ok\ncaf\xe9", "en/refused": "Kept!\n\nI refuse.",
-		"en/long": strings.Repeat("a", 101), "en/largest": strings.Repeat(" ", maxFileBytes), "en/huge": strings.Repeat(" ", maxFileBytes+1),
+		"en/long": strings.Repeat("a", 101), "en/largest": strings.Repeat(" ", textfile.MaxDocumentBytes), "en/huge": strings.Repeat(" ", textfile.MaxDocumentBytes+1),
 		"en/blocked/a": "", "de/blocked": "a file",
 	}, server.Config{CacheBytes: -1, MaxTextBytes: 100})
 	must(0, os.Symlink("nowhere", h.path("en/broken")))
 	run := h.update(2, "en/latin1", "line 2: not UTF-8", "en/refused", "line 3, into de", "en/long", "the limit is 100",
-		"en/huge", "the limit is 16777216", "en/broken", "no such file", "de/blocked/a", "not a directory")
+		"en/huge", "more than 16 MiB", "en/broken", "no such file", "de/blocked/a", "not a directory")
 	if w := run.GetWarnings(); len(w) != 1 || w[0].GetMessage() != "line 2, into de: doubtful" {
 		t.Errorf("warnings = %v", w)
 	}

@@ -66,7 +66,7 @@ func TestAStoredUntranslatedSentenceServesOnlyItsOwnRun(t *testing.T) {
 	must(0, s.save([]memoryEntry{entry}, false, nil))
 	for run, want := range map[uint64]bool{1: false, 2: true} {
 		m := &memory{store: s, run: run, requested: make(map[sentenceKey]*translation)}
-		if _, isNew, err := m.lookUp(key, r); err != nil || isNew != want {
+		if _, isNew, err := m.lookUp(key, "One", r); err != nil || isNew != want {
 			t.Errorf("run %d: isNew = %v, %v", run, isNew, err)
 		}
 	}

@@ -1,0 +1,227 @@
+package job
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+)
+
+const learningJob = plainJob + ", edits: learn"
+
+func (h *harness) readFile(name string) string { return string(must(os.ReadFile(h.path(name)))) }
+
+// edit replaces the first of each old text in a file.
+func (h *harness) edit(name string, oldAndNew ...string) {
+	h.t.Helper()
+	content := h.readFile(name)
+	for pair := range slices.Chunk(oldAndNew, 2) {
+		if !strings.Contains(content, pair[0]) {
+			h.t.Fatalf("%q is not in %s:\n%s", pair[0], name, content)
+		}
+		content = strings.Replace(content, pair[0], pair[1], 1)
+	}
+	h.write(files{name: content})
+}
+
+func (h *harness) expectLearned(run *tarryv1.Run, want uint32) {
+	h.t.Helper()
+	if run.GetCorrectionsLearned() != want {
+		h.t.Errorf("run = %v, want %d corrections learned", run, want)
+	}
+}
+
+func TestACorrectionReachesEveryFileAndOutlastsEverything(t *testing.T) {
+	h := newHarness(t, learningJob, files{"en/a.html": "<p>See <b>it</b> now.</p>", "en/z.md": "See [it](x) now. Two."})
+	h.update(2)
+	h.work()
+
+	h.edit("de/z.md", "SEE [IT](x) NOW", "Sieh [es](x) & lies")
+	h.write(files{"en/z.md": "New. See [it](y) now. Two."})
+	h.expectLearned(h.update(2), 1)
+	h.expectWork("New.")
+	corrected := h.readFile("de/a.html")
+	if !strings.Contains(corrected, "<p>Sieh <b>es</b> &amp; lies.</p>") {
+		t.Errorf("a.html is %q", corrected)
+	}
+	h.expectTree("de", files{"a.html": corrected, "z.md": "NEW. Sieh [es](y) & lies. TWO."})
+	h.expectLearned(h.update(0), 0)
+
+	h.run(full, true)
+	h.expectWork("New.", "Two.")
+	h.write(files{"terms.csv": "en,de\nnow,jetzt\n"})
+	h.reconfigure(plainJob + ", model: careful, glossary: terms.csv, source: en-US")
+	h.update(1)
+	h.expectTree("de", files{"a.html": corrected, "z.md": "new. Sieh [es](y) & lies. two."})
+}
+
+func TestACorrectionOutlastsItsFileAndPruning(t *testing.T) {
+	h := newHarness(t, learningJob, files{"en/a": "One.", "en/b": "Two."})
+	h.update(2)
+	h.edit("de/a", "ONE", "Eins")
+	must(0, os.Remove(h.path("en/a")))
+	unused := make([]memoryEntry, maxUnusedEntries+1)
+	for i := range unused {
+		unused[i].key = keyOf("en", "de", fmt.Sprint(i))
+	}
+	must(0, h.runner("docs").store.save(unused, false, nil))
+	h.write(files{"en/b": "Three."})
+	h.update(1)
+	if _, found, _ := h.runner("docs").store.readMemory(keyOf("en", "de", "One.")); found {
+		t.Error("the memory was not pruned")
+	}
+	h.write(files{"en/c": "One."})
+	h.update(1)
+	h.expectTree("de", files{"b": "THREE.", "c": "Eins."})
+}
+
+func TestAFileStaysAsItWasSavedUntilItHasToChange(t *testing.T) {
+	h := newHarness(t, learningJob, files{"en/a": "One is here. Two is\nthere.\n"})
+	h.update(1)
+	saved := "\uFEFFEins ist\r\nhier. TWO IS THERE.\r\n"
+	h.write(files{"de/a": saved})
+	h.expectLearned(h.update(0), 1)
+	h.run(full, false)
+	h.expectTree("de", files{"a": saved})
+
+	h.edit("de/a", "THERE", "dort")
+	h.write(files{"en/a": "One is here. Two is\nthere. Three.\n"})
+	h.expectLearned(h.update(1), 1)
+	h.expectTree("de", files{"a": "Eins ist hier. TWO IS\ndort. THREE.\n"})
+}
+
+func TestEachPlaceKeepsItsOwnCorrection(t *testing.T) {
+	const strings = `{"verb": "Open", "other": "Save", "state": "Open"}`
+	h := newHarness(t, learningJob, files{"en/a.json": strings, "en/b": "Open", "en/c": "Open"})
+	h.update(3)
+	h.edit("de/a.json", "OPEN", "Öffnen", "OPEN", "Offen")
+	h.edit("de/b", "OPEN", "Auf")
+	h.expectLearned(h.update(1), 3)
+	h.expectTree("de", files{"a.json": `{"verb": "Öffnen", "other": "SAVE", "state": "Offen"}`, "b": "Auf", "c": "Auf"})
+
+	h.write(files{"en/a.json": `{"new": "Open", "state": "Open", "other": "Save", "verb": "Open"}`})
+	h.run(full, false)
+	h.expectTree("de", files{"a.json": `{"new": "Auf", "state": "Offen", "other": "SAVE", "verb": "Öffnen"}`, "b": "Auf", "c": "Auf"})
+}
+
+func TestAnEditThatCannotBeTracedProtectsItsFile(t *testing.T) {
+	h := newHarness(t, learningJob, files{"en/a.md": "One.\n\n    code\n", "en/b": "One."})
+	h.update(2)
+	h.edit("de/a.md", "ONE", "Eins", "code", "Kode")
+	h.write(files{"en/a.md": "One. Two.\n\n    code\n"})
+	for range 2 {
+		h.expectLearned(h.update(0, "de/a.md", "line 3: something other than a sentence"), 0)
+		h.expectTree("de", files{"a.md": "Eins.\n\n    Kode\n", "b": "ONE."})
+	}
+	h.edit("de/a.md", "Kode", "code")
+	h.update(2)
+	h.expectTree("de", files{"a.md": "Eins. TWO.\n\n    code\n", "b": "Eins."})
+}
+
+func TestAJobCanStartToLearnAfterAnEdit(t *testing.T) {
+	h := newHarness(t, plainJob, files{"en/a": "One."})
+	h.update(1)
+	h.edit("de/a", "ONE", "Eins")
+	h.write(files{"en/a": "One. Two."})
+	h.update(0, "de/a", "edits: learn")
+	h.reconfigure(learningJob)
+	h.update(1)
+	h.expectTree("de", files{"a": "Eins. TWO."})
+}
+
+func TestAnEditOfAReleasesOutputIsLearnedWhileItsInputIsUnchanged(t *testing.T) {
+	h := newReleasedHarness(t)
+	h.reconfigure(strings.Replace(learningJob, "input: en", "input: in", 1))
+	h.edit("de/other", "Old fr", "Neu")
+	h.edit("de/french", "Old fr", "Neu")
+	h.edit("in/french", "Chat", "Chien")
+	h.write(files{"in/copy": otherLine})
+	h.update(2, "de/french", "another release")
+	if got := h.readFile("de/copy"); got != "Neu: "+otherLine {
+		t.Errorf("the copy is %q", got)
+	}
+}
+
+func TestAnApprovedMessageStaysApprovedUntilItChanges(t *testing.T) {
+	const header = "msgid \"\"\nmsgstr \"Language: de\\n\"\n\n"
+	h := newHarness(t, learningJob, files{"en/a.po": header + "#: a.c:1\nmsgid \"One. Two.\"\nmsgstr \"\"\n"})
+	h.update(1)
+	h.edit("de/a.po", "#, fuzzy\n", "")
+	h.edit("en/a.po", "a.c:1", "a.c:2")
+	h.reconfigure(learningJob + ", model: careful")
+	h.update(1)
+	expectEnd := func(want string) {
+		t.Helper()
+		if got := h.readFile("de/a.po"); !strings.HasSuffix(got, want) {
+			t.Errorf("got\n%s\nwant it to end with\n%s", got, want)
+		}
+	}
+	expectEnd("#: a.c:2\nmsgid \"One. Two.\"\nmsgstr \"ONE. TWO.\"\n")
+
+	h.edit("en/a.po", "Two", "Three")
+	h.update(1)
+	expectEnd("#: a.c:2\n#, fuzzy\nmsgid \"One. Three.\"\nmsgstr \"ONE. three.\"\n")
+}
+
+// A process can be killed only between transactions and renames. This takes the state and the
+// output as they are at each such point, edits the output once more, and goes on from there.
+func TestNoEditIsLostWhereverARunIsKilled(t *testing.T) {
+	const key = "de\x00a"
+	h := newHarness(t, learningJob, files{"en/a": "One. Two."})
+	h.update(1)
+	h.edit("de/a", "ONE", "Eins")
+	h.write(files{"en/a": "One. Two. Three."})
+
+	spec := h.cfg.Jobs[0]
+	s := &syncer{spec: spec, store: h.runner("docs").store, outputMu: &h.runner("docs").outputMu, id: 1, router: h.newRouter(), update: func(func(*tarryv1.Run)) {}}
+	s.memory = &memory{store: s.store, requested: make(map[sentenceKey]*translation)}
+	var points []files
+	note := func() {
+		points = append(points, files{"state/docs.db": h.readFile("state/docs.db"), "de/a": h.readFile("de/a")})
+	}
+
+	note()
+	must(0, s.learnEdits(t.Context(), []fileKey{parseFileKey([]byte(key))}))
+	note()
+	out := &output{key: parseFileKey([]byte(key)), source: must(s.read(t.Context(), "a"))}
+	must(0, s.parse(out))
+	out.sentences = make([]*translation, 3)
+	for i, sentence := range out.doc.Sentences() {
+		out.correct(i, strings.ToUpper(sentence))
+	}
+	must(s.prepare(out))
+	must(0, s.store.save(nil, false, []*output{out}))
+	note()
+	must(s.replace(out))
+	note()
+
+	for i, point := range points {
+		t.Run(fmt.Sprint(i), func(t *testing.T) {
+			all := files{"en/a": "One. Two. Three. Four.", "en/b": "Two. One."}
+			maps.Copy(all, point)
+			h := newHarness(t, learningJob, all)
+			h.edit("de/a", "TWO", "Zwei")
+			h.update(2)
+			h.expectTree("de", files{"a": "Eins. Zwei. THREE. FOUR.", "b": "Zwei. Eins."})
+		})
+	}
+}
+
+func TestOnlyTheCurrentBaselinesAreKept(t *testing.T) {
+	h := newHarness(t, plainJob, files{"en/a": "One."})
+	h.update(1)
+	store := h.runner("docs").store
+	old := must(store.record(fileKey{"de", "a"})).Baseline
+	h.write(files{"en/a": "Two!!"})
+	h.update(1)
+	if b := must(store.readBaseline(must(store.record(fileKey{"de", "a"})).Baseline)); b.join(nil) != "TWO!!" {
+		t.Errorf("the baseline gives %q", b.join(nil))
+	}
+	if _, err := store.readBlob(old.Input); err == nil {
+		t.Error("the old input is still stored")
+	}
+}
