@@ -209,7 +209,7 @@ func (a *alignment) findGap(i, from int) (text.Span, *alignFailure) {
 	case i == len(a.places):
 		starts = []int{count - (gap.End - gap.Start)}
 	case gap.Start == gap.End:
-		starts = []int{a.findBoundary(left, right, from)}
+		starts = []int{a.findBoundary(i, from)}
 	default: // The diff may have paired a sign of the gap with one that a sentence has gained, so try both ends.
 		starts = []int{a.partners[gap.Start], a.partners[gap.End-1] - (gap.End - 1 - gap.Start)}
 	}
@@ -251,35 +251,26 @@ func (a *alignment) isUnchanged(tokens text.Span) bool {
 	return !slices.Contains(partners, -1) && partners[len(partners)-1]-partners[0] == len(partners)-1
 }
 
-// maxBoundarySearch is how many tokens from where the diff puts it the end of a sentence is looked for.
-const maxBoundarySearch = 50
-
-// findBoundary returns the edited token that starts the second of two sentences with only white space
-// between them, or -1. The first starts at from. The diff is only a guide here, since it pairs common words across sentences.
-func (a *alignment) findBoundary(left, right text.Span, from int) int {
+// findBoundary returns the edited token that starts place i, which has only white space before it, or -1. The place
+// before it starts at from. The diff is only a guide here, since it pairs common words across sentences.
+func (a *alignment) findBoundary(i, from int) int {
+	left, right := a.sentenceTokens(i-1), a.sentenceTokens(i)
 	low, high := max(a.partnerBefore(left.End), from)+1, a.partnerFrom(right.Start)
 	if low == high && a.partners[left.End-1] >= 0 && a.partners[right.Start] >= 0 {
 		return low
 	}
-	looksSame := func(i int) bool {
-		at := a.written.spans[right.Start].Start
-		if i <= from || i >= len(a.edited.spans) {
-			return false
+	for _, isBreak := range []breakTest{followsSentence, startsLine} {
+		if !isBreak(a.written.text, a.written.spans[right.Start].Start) {
+			continue
 		}
-		if followsSentence(a.written.text, at) {
-			return followsSentence(a.edited.text, a.edited.spans[i].Start)
+		// If the changed sentences in a row have as many such breaks as before, they pair up in order.
+		end := a.endOfChanges(i)
+		before, after := a.written.breaks(span(left.Start+1, end), isBreak), a.edited.breaks(span(from+1, a.partnerFrom(end)), isBreak)
+		if n := slices.Index(before, right.Start); n >= 0 && len(before) == len(after) {
+			return after[n]
 		}
-		return startsLine(a.written.text, at) && startsLine(a.edited.text, a.edited.spans[i].Start)
-	}
-	// What has been inserted goes to the first sentence, unless nothing is left of the second.
-	isRightNew := slices.Max(a.partners[right.Start:right.End]) < 0
-	for n := range high - low + 1 {
-		i := high - n
-		if isRightNew {
-			i = low + n
-		}
-		if looksSame(i) {
-			return i
+		if near := a.edited.breaks(span(low, high+1), isBreak); len(near) > 0 {
+			return near[len(near)-1]
 		}
 	}
 	switch {
@@ -288,15 +279,34 @@ func (a *alignment) findBoundary(left, right text.Span, from int) int {
 	case a.isUnchanged(left):
 		return low
 	}
-	last := a.partnerFrom(right.End - 1)
-	for distance := range maxBoundarySearch {
-		for _, i := range []int{high + distance, low - distance} {
-			if i <= last && looksSame(i) {
-				return i
-			}
+	return -1
+}
+
+// endOfChanges returns the written token after the changed sentences from place i on that only white space divides.
+func (a *alignment) endOfChanges(i int) int {
+	const maxSentences = 64 // It keeps the cost linear.
+	end := a.sentenceTokens(i).Start
+	for n := i; n < min(i+maxSentences, len(a.places)); n++ {
+		tokens := a.sentenceTokens(n)
+		if tokens.Start != end || a.isUnchanged(tokens) {
+			break
+		}
+		end = tokens.End
+	}
+	return end
+}
+
+// A breakTest reports whether a sentence may start at a position.
+type breakTest func(s string, position int) bool
+
+// breaks returns those among some tokens at which a sentence may start.
+func (t tokenized) breaks(tokens text.Span, isBreak breakTest) (found []int) {
+	for i := tokens.Start; i < min(tokens.End, len(t.spans)); i++ {
+		if isBreak(t.text, t.spans[i].Start) {
+			found = append(found, i)
 		}
 	}
-	return -1
+	return found
 }
 
 // followsSentence reports whether the text before a position ends as a sentence does.

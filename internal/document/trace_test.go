@@ -167,7 +167,7 @@ func TestTraceRefusesWhatItWouldLose(t *testing.T) {
 		{"a style", Markdown, page, list{"THREE", "**Drei**"}, "line 12: a sentence has gained or lost"},
 		{"a code span", Markdown, "Run it now.", list{"IT", "`es`"}, "line 1: a sentence has gained or lost"},
 		{"an element around all", HTML, "<p>One.</p>", list{"ONE.", "<b>Eins.</b>"}, "line 1: a sentence has gained or lost"},
-		{"a heading's level", Markdown, page, list{"# TITLE", "## TITLE"}, "line 3: something other"},
+		{"a heading's level", Markdown, page, list{"# TITLE", "## TITLE"}, "line 1: something other"},
 		{"a list item", Markdown, "One is here\n", list{"IS HERE", "ist\n- hier"}, "line 1: a sentence has gained or lost"},
 		{"an element", HTML, "<p>One.</p>\n<p>Two is.</p>", list{"IS", "<i>ist</i>"}, "line 2: a sentence has gained or lost"},
 		{"an attribute", HTML, `<p>See <img alt="a cat"> here.</p>`, list{`A CAT"`, `Katze" class="x"`}, "line 1: a sentence has gained or lost"},
