@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { checkPage, openPage, waitForText } from "./browser.js";
-import { repoPath, serve } from "./harness.js";
+import { python, repoPath, serve } from "./harness.js";
 
 const engine = `--engine=node '${repoPath("e2e/engine.js")}'`;
 const { url } = await serve([engine, "--cache-size=0"]);
@@ -87,6 +88,33 @@ test("a dropped file, as Windows saves it, downloads with its markup", async (t)
   await page.dispatchEvent("#pasted", "drop", { dataTransfer });
   await waitForText(page, "#document-note", "2 of 2 paragraphs translated");
   assert.deepEqual(await download(page), ["guide_de.md", "# ZOË\r\n\r\n```\r\ncode\r\n```\r\n\r\nSEE [IT](a.md).\r\n"]);
+});
+
+const ZIP_WORD_FILE = `
+import sys, zipfile
+with zipfile.ZipFile(sys.stdout.buffer, "w") as z:
+    z.writestr("_rels/.rels", '<Relationship Type="officeDocument" Target="a.xml"/>')
+    z.writestr("a.xml", '<body xmlns="http://purl.oclc.org/ooxml/wordprocessingml/main">' + sys.argv[1] + "</body>")`;
+const UNZIP_WORD_FILE = `import sys, zipfile; sys.stdout.buffer.write(zipfile.ZipFile(sys.argv[1]).read("a.xml"))`;
+
+test("a Word file shows its words, and downloads only once it is finished", async (t) => {
+  const page = await openEnglishToGerman(t);
+  const choose = (body) => {
+    const buffer = execFileSync(python, ["-c", ZIP_WORD_FILE, body]);
+    return page.setInputFiles("#file", { name: "a.docx", mimeType: "application/zip", buffer });
+  };
+  await choose('<p><r><t xml:space="preserve">Hello, </t></r><r><rPr><b/></rPr><t>Zoë</t></r></p>');
+  await waitForText(page, "#document-note", "1 of 1 paragraph translated");
+  await waitForText(page, "#paragraphs", /^HELLO, ZOË$/);
+  const [file] = await Promise.all([page.waitForEvent("download"), button(page, "Download").click()]);
+  assert.equal(file.suggestedFilename(), "a_de.docx");
+  assert.match(execFileSync(python, ["-c", UNZIP_WORD_FILE, await file.path()], { encoding: "utf8" }), /<b\/>.*>ZOË</);
+
+  await choose("<p><r><t>Please hold this.</t></r></p>");
+  await waitForText(page, "#document-note", "0 of 1 paragraph");
+  await button(page, "Cancel").click();
+  await waitForText(page, "#document-note", "only once it is finished");
+  assert.equal(await button(page, "Download").count(), 0);
 });
 
 test("a phrase passes a document, which others see only as numbers, and which can be cancelled", async (t) => {

@@ -4,26 +4,24 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tarry/tarry/internal/document"
+	"github.com/tarry/tarry/internal/formattest"
 )
 
 func TestTheErrorForAnOverlongSentenceNamesItsFileAndLine(t *testing.T) {
-	const cue = "00:00:01.000 --> 00:00:02.000\n"
-	starts := map[document.Format]string{
-		document.Text:     "Hi.\n\n\n\n",
-		document.Markdown: "# Hi\n\n---\n\n",
-		document.HTML:     "<html>\n<body>\n<p>Hi</p>\n\n<p>",
-		document.SRT:      cue + "Hi.\n\n" + cue,
-		document.WebVTT:   "WEBVTT\n\nname\n" + cue,
+	files, args := map[string]string{}, []string{"translate", "--to=de", uppercaseEngine(), "-o", "de/"}
+	samples := formattest.Files(t, strings.Repeat("word ", 30_000)+"end.")
+	for _, f := range samples {
+		files[f.Name] = f.Content
+		args = append(args, f.Name)
 	}
-	for _, format := range document.Formats() {
-		name := "long" + format.Extensions()[0]
-		inFolder(t, map[string]string{name: starts[format] + strings.Repeat("word ", 30_000) + "end.\n"})
-		o := tarry(t, "", "translate", "--to=de", uppercaseEngine(), name)
-		lines := strings.Split(strings.TrimSpace(o.stderr), "\n")
-		expectParts(t, lines[len(lines)-1], name+", line 5", "limit", "131072")
-		if o.status != 1 {
-			t.Errorf("%s: status %d", name, o.status)
+	inFolder(t, files)
+	o := tarry(t, "", args...)
+	o.expect(t, 1, "", "the first failure was at sample.txt, line 5")
+	for _, f := range samples {
+		_, message, _ := strings.Cut(o.stderr, f.Name+", "+f.Where+": not translated")
+		message, _, _ = strings.Cut(message, "\n")
+		if !strings.Contains(message, "131072") {
+			t.Errorf("%s, %s has no error with the limit in:\n%s", f.Name, f.Where, o.stderr)
 		}
 	}
 }

@@ -18,7 +18,6 @@ var Word = register(formatSpec{
 	name:       "docx",
 	title:      "Word",
 	extensions: []string{".docx"},
-	aliases:    []string{"word"},
 	read:       readWord,
 	estimate:   estimateWord,
 	archive: &archiveSpec{

@@ -75,7 +75,7 @@ func (r *paragraphReader) paragraph(p *xmlNode) string {
 
 	whole := r.container(p, p, "pPr")
 	extract := &extractWriter{byKey: make(map[string]*inline)}
-	if !isCodeStyle(p.find("pPr", "pStyle")) {
+	if !isKeptStyle(p.find("pPr", "pStyle")) {
 		extract.write(whole.children, whole.format)
 	}
 	line := r.translate(extract.line.String())
@@ -89,11 +89,11 @@ func (r *paragraphReader) paragraph(p *xmlNode) string {
 	return r.out.paragraph(whole, line, extract)
 }
 
-// isCodeStyle reports whether a style is one that Word, LibreOffice or Pandoc gives to code.
-func isCodeStyle(style *xmlNode) bool {
+// isKeptStyle reports whether a style is one that Word, LibreOffice or Pandoc gives to code or to a bibliography.
+func isKeptStyle(style *xmlNode) bool {
 	return style != nil && slices.Contains([]string{
-		"Code", "CodeChar", "HTMLCode", "HTMLKeyboard", "HTMLPreformatted", "MacroText", "PreformattedText",
-		"SourceCode", "SourceText", "VerbatimChar",
+		"Bibliography", "Code", "CodeChar", "EndNoteBibliography", "HTMLCode", "HTMLKeyboard", "HTMLPreformatted",
+		"MacroText", "PreformattedText", "SourceCode", "SourceText", "VerbatimChar",
 	}, style.get("val"))
 }
 
@@ -191,7 +191,7 @@ func (r *paragraphReader) kept(tag string, e *xmlNode) *inline {
 
 func (r *paragraphReader) appendRun(inlines []*inline, run *xmlNode) []*inline {
 	properties := run.child("rPr")
-	if isCodeStyle(run.find("rPr", "rStyle")) && run.child("fldChar") == nil {
+	if isKeptStyle(run.find("rPr", "rStyle")) && run.child("fldChar") == nil {
 		return append(inlines, r.kept(objectTag, run))
 	}
 	format := r.format(properties)

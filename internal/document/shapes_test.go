@@ -162,6 +162,16 @@ var costlyShapes = []shape{
 	{"items", Android, `<resources><plurals>⟦<item>a</item>⟧</plurals></resources>`, ""},
 	{"variables", Android, `<resources><string>⟦%s a"⟧</string></resources>`, ""},
 
+	{"paragraphs", Word, "\x00a\x00⟦a\n⟧<lang en/>\n", ""},
+	{"styles", Word, "\x00a\x00⟦<g ①>a</g ①> ⟧", ""},
+	{"breaks", Word, "\x00a\x00⟦a<br a/>⟧", ""},
+	{"tabs", Word, "\x00a\x00⟦a<hr a/>⟧", ""},
+	{"parts", Word, "⟦\x00a\x00a⟧", ""},
+	{"pages", EPUB, "⟦\x00a\x00<html>a⟧", ""},
+	{"inline tags", EPUB, "\x00a\x00⟦<b>a</b> ⟧", ""},
+	{"labels", EPUB, "\x00a\x00<ncx><text>⟦a<!---->⟧</text></ncx>", ""},
+	{"attributes", EPUB, "\x00a\x00<ncx>⟦<a" + times(maxAttributes, ` b=""`) + "/>⟧</ncx>", ""},
+
 	{"one cue", SRT, aCue + "⟦a\n⟧", ""},
 	{"blank lines", SRT, aCue + "⟦\n⟧", ""},
 	{"styled lines", SRT, aCue + "⟦<i>a</i>\n⟧", ""},

@@ -11,6 +11,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/archivetest"
+	"github.com/tarry/tarry/internal/document"
+	"github.com/tarry/tarry/internal/formattest"
 	"github.com/tarry/tarry/server"
 )
 
@@ -32,14 +35,19 @@ func assemble(t *testing.T, a reply) string {
 	var o struct {
 		Paragraphs []paragraph
 		After      string
+		NeedsFile  bool `json:"needs_file"`
 	}
 	for line := range strings.Lines(a.has(200).body) {
 		message := struct {
 			Outline   any
 			Paragraph *paragraph
+			File      []byte
 		}{Outline: &o}
 		if err := json.Unmarshal([]byte(line), &message); err != nil {
 			t.Fatal(err)
+		}
+		if o.NeedsFile && message.File != nil {
+			return string(message.File)
 		}
 		if p := message.Paragraph; p != nil {
 			o.Paragraphs[p.Index].Text = p.Text
@@ -62,6 +70,9 @@ func TestFilesComeBackWholeByBothRoutes(t *testing.T) {
 		{"long.txt", strings.Repeat("One. Two.\n", 50), strings.Repeat("ONE. TWO.\n", 50)},
 		{"a.md", "\uFEFF# Title\n\nSee [it](a.md).\n\n" + code, "# TITLE\n\nSEE [IT](a.md).\n\n" + code},
 		{"a.html", "<p>One.</p><script>two()</script><p>Go <b>on</b>.", "<p>ONE.</p><script>two()</script><p>GO <b>ON</b>."},
+		{"a.mdown", "# Title", "# TITLE"},
+		{"a.mkd", "# Title", "# TITLE"},
+		{"a.htm", "<meta charset=windows-1252>Caf\xe9", "<meta charset=utf-8>CAFÉ"},
 		{"a.srt", "1\n00:00:01,000 --> 00:00:02,000\nHi.\n", "1\n00:00:01,000 --> 00:00:02,000\nHI.\n"},
 	} {
 		if got := s.download(s.do(s.upload("/translate_file", c[0], c[1]))).body; got != c[2] {
@@ -71,6 +82,36 @@ func TestFilesComeBackWholeByBothRoutes(t *testing.T) {
 			t.Errorf("%s streams as %q, want %q", c[0], got, c[2])
 		}
 	}
+}
+
+func TestBothRoutesGiveTheSameFileInEveryFormat(t *testing.T) {
+	s := serve(t, Config{}, server.Config{})
+	for _, f := range formattest.Files(t, "The café is open.") {
+		download := s.download(s.do(s.upload("/translate_file", f.Name, f.Content)))
+		download.hasHeader("Content-Type", document.FormatOf(f.Name).MediaType())
+		if text := f.Text(t, download.body); !strings.Contains(text, "THE CAFÉ IS OPEN.") {
+			t.Errorf("%s downloads as %q", f.Name, text)
+		}
+		if got := assemble(t, s.do(s.upload("/v1/document", f.Name, f.Content))); got != download.body {
+			t.Errorf("%s streams as %q, and downloads as %q", f.Name, got, download.body)
+		}
+	}
+}
+
+func TestAnArchivesParagraphsAreShownWithoutMarkup(t *testing.T) {
+	s := serve(t, Config{}, server.Config{})
+	file := archivetest.EPUB("<p>Go <b>on</b> and up.</p>")
+	s.do(s.upload("/v1/document", "a.epub", file)).has(200, `[{"before":"","text":"Go on and up."}],"after":"","needs_file":true`, `"GO ON AND UP."`)
+	s.download(s.do(s.upload("/translate_file", "a.epub", file))).hasHeader("Content-Type", "application/epub+zip")
+}
+
+func TestAnArchiveIsChargedForItsUnpackedSize(t *testing.T) {
+	s := serve(t, Config{}, server.Config{MaxMemoryBytes: 128 << 20})
+	padding := strings.Repeat(" ", 8<<20)
+	s.do(s.upload("/translate_file", "a.docx", archivetest.Word(padding))).has(413, "of memory")
+	s.waitForMemory(isNone)
+	// A picture is never unpacked.
+	s.do(s.upload("/translate_file", "a.docx", archivetest.Word("", "word/a.bmp", padding))).has(200)
 }
 
 func TestADownloadIsAnAttachmentAndNoPage(t *testing.T) {
@@ -90,7 +131,10 @@ func TestABadFileIsRefusedWithItsCause(t *testing.T) {
 	s := serve(t, Config{}, server.Config{MaxTextBytes: 300})
 	for _, path := range []string{"/translate_file", "/v1/document"} {
 		s.post(path, formType, "source=en&target=de").has(400, "file is required")
-		s.do(s.upload(path, "a.docx", "PK")).has(400, "a.docx", ".txt, .md")
+		s.do(s.upload(path, "a.pdf", "%PDF-")).has(400, "a.pdf", ".txt, .md")
+		s.do(s.upload(path, "a.xml", "<project/>")).has(400, "a.xml: it is XML of another kind")
+		s.do(s.upload(path, "a.docx", "PK")).has(400, "a.docx: it is damaged")
+		s.do(s.upload(path, "a.epub", archivetest.EPUB("\n"+strings.Repeat("word ", 61)))).has(400, "book/page.xhtml, line 2")
 		s.do(s.upload(path, strings.Repeat("a", 252)+".txt", "One.")).has(400, "255 bytes")
 		s.do(s.upload(path, "a.txt", "One.\ncaf\xe9")).has(400, "a.txt, line 2: not UTF-8 text; save it as UTF-8")
 		s.do(s.upload(path, "a.html", strings.Repeat("<div>", 600))).has(400, "512 deep")

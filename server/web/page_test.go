@@ -16,7 +16,10 @@ func TestThePageAndTheSettingsOfferEveryFormat(t *testing.T) {
 	page := s.get("/").has(200, `accept="`+strings.Join(document.Extensions(), ", ")+`"`, ">Plain text<", ">SRT<")
 	page.hasHeader("Content-Type", "text/html; charset=utf-8")
 	for _, format := range document.Formats() {
-		page.has(200, `<option value="`+format.Extensions()[0]+`">`+format.Title()+"<")
+		option := `<option value="` + format.Extensions()[0] + `">` + format.Title() + "<"
+		if canBePasted := strings.Contains(page.body, option); canBePasted == format.IsArchive() {
+			t.Errorf("whether %s can be pasted is %v", format, canBePasted)
+		}
 	}
 	s.get("/frontend/settings").has(200, `["`+strings.Join(document.Extensions(), `","`)+`"]`)
 }
