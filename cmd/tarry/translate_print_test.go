@@ -8,20 +8,13 @@ import (
 )
 
 func TestTheErrorForAnOverlongSentenceNamesItsFileAndLine(t *testing.T) {
-	files, args := map[string]string{}, []string{"translate", "--to=de", uppercaseEngine(), "-o", "de/"}
-	samples := formattest.Files(t, strings.Repeat("word ", 30_000)+"end.")
-	for _, f := range samples {
-		files[f.Name] = f.Content
-		args = append(args, f.Name)
-	}
-	inFolder(t, files)
-	o := tarry(t, "", args...)
-	o.expect(t, 1, "", "the first failure was at sample.txt, line 5")
-	for _, f := range samples {
-		_, message, _ := strings.Cut(o.stderr, f.Name+", "+f.Where+": not translated")
-		message, _, _ = strings.Cut(message, "\n")
-		if !strings.Contains(message, "131072") {
-			t.Errorf("%s, %s has no error with the limit in:\n%s", f.Name, f.Where, o.stderr)
+	for _, f := range formattest.Files(t, strings.Repeat("word ", 30_000)+"end.") {
+		inFolder(t, map[string]string{f.Name: f.Content})
+		o := tarry(t, "", "translate", "--to=de", uppercaseEngine(), f.Name)
+		lines := strings.Split(strings.TrimSpace(o.stderr), "\n")
+		expectParts(t, lines[len(lines)-1], f.Name+", "+f.Where, "limit", "131072")
+		if o.status != 1 {
+			t.Errorf("%s: status %d", f.Name, o.status)
 		}
 	}
 }

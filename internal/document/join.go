@@ -38,6 +38,13 @@ func (d *Document) JoinSpans(translations []string) (string, []text.Span) {
 // HasInsertions reports whether a translation may also change the source between its sentences, as by adding quotes.
 func (d *Document) HasInsertions() bool { return len(d.insertions) > 0 }
 
+// Gap returns a span of the source that has no sentence, as it is once all the sentences have changed.
+func (d *Document) Gap(s text.Span) string {
+	j := &joiner{doc: d, allChanged: true}
+	j.writeGap(s, s)
+	return j.out.String()
+}
+
 // JoinFrom returns what takes the place of some sentences in a row, and of the source between them.
 // The translations are those of sentence first and the ones after it, and must include their inner sentences.
 func (d *Document) JoinFrom(first int, translations []string) string {
@@ -56,6 +63,7 @@ type joiner struct {
 	first        int // the sentence that translations starts with
 	translations []string
 	changed      []int // where each changed sentence starts, if an insertion may ask
+	allChanged   bool
 
 	out   strings.Builder
 	spans []text.Span // of each sentence in out; nil if they are not wanted
@@ -106,7 +114,7 @@ func (j *joiner) writeGap(gap, insertable text.Span) {
 		if in.at > min(gap.End, insertable.End) {
 			break
 		}
-		if j.hasChanged(in.watched) {
+		if j.allChanged || j.hasChanged(in.watched) {
 			j.out.WriteString(j.doc.source[gap.Start:in.at])
 			j.out.WriteString(in.text)
 			gap.Start = in.at

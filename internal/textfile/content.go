@@ -21,8 +21,6 @@ const (
 //	content, err := in.Decode()                        // bytes to text
 //	doc, err := in.Parse(content)                      // text to sentences, once for each target
 //	output, err := content.Encode(doc.Join(translations)) // text to bytes
-//
-// Decoding the output in the same format gives the text that was encoded.
 type Content struct {
 	Format document.Format
 	// Text is in UTF-8. For an archive, it is the parts that have prose, one after another.

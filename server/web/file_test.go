@@ -3,6 +3,7 @@ package web
 import (
 	"bufio"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"strings"
 	"testing"
@@ -70,8 +71,8 @@ func TestFilesComeBackWholeByBothRoutes(t *testing.T) {
 		{"long.txt", strings.Repeat("One. Two.\n", 50), strings.Repeat("ONE. TWO.\n", 50)},
 		{"a.md", "\uFEFF# Title\n\nSee [it](a.md).\n\n" + code, "# TITLE\n\nSEE [IT](a.md).\n\n" + code},
 		{"a.html", "<p>One.</p><script>two()</script><p>Go <b>on</b>.", "<p>ONE.</p><script>two()</script><p>GO <b>ON</b>."},
-		{"a.mdown", "# Title", "# TITLE"},
-		{"a.mkd", "# Title", "# TITLE"},
+		{"a.mdown", "Run `go`", "RUN `go`"},
+		{"a.mkd", "Run `go`", "RUN `go`"},
 		{"a.htm", "<meta charset=windows-1252>Caf\xe9", "<meta charset=utf-8>CAFÉ"},
 		{"a.srt", "1\n00:00:01,000 --> 00:00:02,000\nHi.\n", "1\n00:00:01,000 --> 00:00:02,000\nHI.\n"},
 	} {
@@ -92,8 +93,12 @@ func TestBothRoutesGiveTheSameFileInEveryFormat(t *testing.T) {
 		if text := f.Text(t, download.body); !strings.Contains(text, "THE CAFÉ IS OPEN.") {
 			t.Errorf("%s downloads as %q", f.Name, text)
 		}
-		if got := assemble(t, s.do(s.upload("/v1/document", f.Name, f.Content))); got != download.body {
+		streamed := s.do(s.upload("/v1/document", f.Name, f.Content))
+		if got := assemble(t, streamed); got != download.body {
 			t.Errorf("%s streams as %q, and downloads as %q", f.Name, got, download.body)
+		}
+		if _, line, ok := strings.Cut(streamed.body, `{"file":"`); ok && line != base64.StdEncoding.EncodeToString([]byte(download.body))+"\"}\n" {
+			t.Errorf("%s ends with another file: %s", f.Name, line)
 		}
 	}
 }

@@ -219,7 +219,8 @@ paths:
             Lines of JSON. The first is {"outline": {name, source, paragraphs: [{before, text}], after}}.
             Then comes {"paragraph": {index, text, warnings, warning_codes, error}} for each, in completion order, unless
             {"error": "why"} ends them early. The file is each paragraph's before and text, and then after.
-            If the outline has needs_file, as a Word file's does, the file is instead the last line, {"file": "base64"}.
+            If a last line is {"file": "base64"}, that is the file. An outline with needs_file, as a Word file's is, has no layout,
+            so only that line gives the file.
             warning_codes has the code of each of the warnings, as the header Tarry-Warning-Code spells it.
           content:
             application/x-ndjson: {schema: {type: string}}

@@ -13,6 +13,7 @@ import (
 	"github.com/tarry/tarry/client"
 	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/pipeline"
+	"github.com/tarry/tarry/internal/text"
 	"github.com/tarry/tarry/internal/warning"
 	"github.com/tarry/tarry/server/web/internal/libretranslate"
 	"github.com/tarry/tarry/server/web/internal/translate"
@@ -25,11 +26,10 @@ type outline struct {
 	Source     string      `json:"source"`
 	Paragraphs []paragraph `json:"paragraphs"`
 	After      string      `json:"after"`
-	// NeedsFile says that the paragraphs and their layout do not make up the file, so it follows them whole.
+	// NeedsFile says that the file is an archive. Its paragraphs have no markup and no layout, so they do not make it up.
 	NeedsFile bool `json:"needs_file,omitempty"`
 
 	doc          *document.Document
-	isArchive    bool
 	paragraphOf  []int // for each sentence
 	translations []string
 }
@@ -84,7 +84,8 @@ func streamParagraphs(w http.ResponseWriter, r *transport.Request, upload *trans
 		}
 		return nil
 	})
-	if err != nil || !o.NeedsFile {
+	// The layout has every insertion, such as an anchor, although a sentence that came back as it was needs none.
+	if err != nil || !o.NeedsFile && !o.doc.HasInsertions() {
 		return err
 	}
 	file, err := upload.Join(o.translations)
@@ -111,8 +112,7 @@ func writeLine(w http.ResponseWriter, kind string, value any) error {
 func newOutline(u *translate.Upload) *outline {
 	doc := u.Doc
 	o := &outline{Name: u.OutputName, Source: u.Request.Source, Paragraphs: []paragraph{}, doc: doc, translations: doc.Sentences()}
-	o.isArchive = u.IsArchive()
-	o.NeedsFile = o.isArchive || doc.HasInsertions()
+	o.NeedsFile = u.IsArchive()
 	for i := range doc.Len() {
 		if doc.StartsParagraph(i) {
 			o.Paragraphs = append(o.Paragraphs, paragraph{first: i, warnings: slices.Clip(u.Warnings)})
@@ -127,25 +127,29 @@ func newOutline(u *translate.Upload) *outline {
 	for n := range o.Paragraphs {
 		p := &o.Paragraphs[n]
 		start := doc.Span(p.first).Start
-		if !o.isArchive {
-			p.Before = source[end:start]
-		}
+		p.Before = o.layout(end, start)
 		for i := p.first; i < p.end; i++ {
 			end = max(end, doc.Span(i).End) // An inner sentence ends before the one around it.
 		}
 		p.Text = o.shown(source[start:end])
 	}
-	if !o.isArchive {
-		o.After = source[end:]
-	}
+	o.After = o.layout(end, len(source))
 	return o
+}
+
+// layout returns what the client gets of the source between two paragraphs.
+func (o *outline) layout(start, end int) string {
+	if o.NeedsFile {
+		return ""
+	}
+	return o.doc.Gap(text.Span{Start: start, End: end})
 }
 
 var tag = regexp.MustCompile(`<[^<>]*>`)
 
 // shown returns a paragraph as the client gets it. Nobody edits an archive's markup by hand, so that is left out.
 func (o *outline) shown(written string) string {
-	if !o.isArchive {
+	if !o.NeedsFile {
 		return written
 	}
 	return html.UnescapeString(tag.ReplaceAllStringFunc(written, func(tag string) string {
