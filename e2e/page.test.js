@@ -79,7 +79,7 @@ test("markup stays text, wherever it comes from", async (t) => {
 
 test("a dropped file, as Windows saves it, downloads with its markup", async (t) => {
   const page = await openEnglishToGerman(t);
-  const bytes = [...Buffer.from("\uFEFF# Zoë\r\n\r\n```\r\ncode\r\n```\r\n\r\nSee [it](a.md).\r\n", "utf16le")];
+  const bytes = [...Buffer.from("\uFEFF- Zoë\r\n\r\n```\r\ncode\r\n```\r\n\r\nSee [it](a.md).\r\n", "utf16le")];
   const dataTransfer = await page.evaluateHandle((bytes) => {
     const transfer = new DataTransfer();
     transfer.items.add(new File([new Uint8Array(bytes)], "guide.md"));
@@ -87,7 +87,7 @@ test("a dropped file, as Windows saves it, downloads with its markup", async (t)
   }, bytes);
   await page.dispatchEvent("#pasted", "drop", { dataTransfer });
   await waitForText(page, "#document-note", "2 of 2 paragraphs translated");
-  assert.deepEqual(await download(page), ["guide_de.md", "# ZOË\r\n\r\n```\r\ncode\r\n```\r\n\r\nSEE [IT](a.md).\r\n"]);
+  assert.deepEqual(await download(page), ["guide_de.md", "- ZOË\r\n\r\n```\r\ncode\r\n```\r\n\r\nSEE [IT](a.md).\r\n"]);
 });
 
 const ZIP_WORD_FILE = `

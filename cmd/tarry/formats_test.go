@@ -20,7 +20,7 @@ func TestEachFormatComesThroughAsEditorsSaveIt(t *testing.T) {
 	files, want := map[string]string{}, map[string]string{}
 	for name, c := range map[string][2]string{
 		"a.txt":  {"The café on the coast\r\nopens at noon.\r\n", "THE CAFÉ ON THE COAST\r\nOPENS AT NOON.\r\n"},
-		"a.md":   {"---\r\nt: x\r\n---\r\n# Café `a`\r\n", "---\r\nt: x\r\n---\r\n# CAFÉ `a`\r\n"},
+		"a.md":   {"---\r\nt: x\r\n---\r\n- Café `a`\r\n", "---\r\nt: x\r\n---\r\n- CAFÉ `a`\r\n"},
 		"A.HTML": {"<p id=a>Café</p>\r\n", "<p id=a>CAFÉ</p>\r\n"},
 		"b.html": {"<script>go()</script>", "<script>go()</script>"},
 		"a.srt":  {"1\r\n" + cue + "Café\r\n", "1\r\n" + cue + "CAFÉ\r\n"},
@@ -61,7 +61,7 @@ func TestTranslateTakesAFormatAnEncodingAndLines(t *testing.T) {
 	const wrapped = "I refuse to go to the\ncoast today.\nBye.\n"
 	run(wrapped).expect(t, 1, "I refuse to go to the\ncoast today.\nBYE.\n", "line 1: not translated")
 	run(wrapped, "--lines").expect(t, 1, "I refuse to go to the\nCOAST TODAY.\nBYE.\n")
-	run("# One\n\nTwo.\nI *refuse* it.\n", "--format=md").expect(t, 1, "# ONE\n\nTWO.\nI *refuse* it.\n", "line 4: not translated")
+	run("- One\n\nTwo.\nI *refuse* it.\n", "--format=md").expect(t, 1, "- ONE\n\nTWO.\nI *refuse* it.\n", "line 4: not translated")
 }
 
 func TestPlainTextIsDetectedAsAWhole(t *testing.T) {

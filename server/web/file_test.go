@@ -69,7 +69,7 @@ func TestFilesComeBackWholeByBothRoutes(t *testing.T) {
 		{"notes.TXT", utf16, "ZOË. TWO.\r\n\r\nTHREE.\r\n"},
 		{"empty.txt", "", ""},
 		{"long.txt", strings.Repeat("One. Two.\n", 50), strings.Repeat("ONE. TWO.\n", 50)},
-		{"a.md", "\uFEFF# Title\n\nSee [it](a.md).\n\n" + code, "# TITLE\n\nSEE [IT](a.md).\n\n" + code},
+		{"a.md", "\uFEFF- Title\n\nSee [it](a.md).\n\n" + code, "- TITLE\n\nSEE [IT](a.md).\n\n" + code},
 		{"a.html", "<p>One.</p><script>two()</script><p>Go <b>on</b>.", "<p>ONE.</p><script>two()</script><p>GO <b>ON</b>."},
 		{"a.mdown", "Run `go`", "RUN `go`"},
 		{"a.mkd", "Run `go`", "RUN `go`"},
