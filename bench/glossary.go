@@ -38,7 +38,7 @@ func (b bench) measureGlossary(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := b.measureGlossaryCost(ctx, enpt); err != nil {
+	if err := b.measureGlossaryCost(ctx); err != nil {
 		return err
 	}
 	if err := b.measureTerms(ctx, enpt); err != nil {
@@ -170,7 +170,11 @@ func percentWithArticle(lines corpus, translations []string, g *glossary.Glossar
 
 // measureGlossaryCost compares bulk work with and without a large glossary. The search is paid for
 // by every sentence. A term that the model does not choose by itself costs a second translation too.
-func (b bench) measureGlossaryCost(ctx context.Context, t task) error {
+func (b bench) measureGlossaryCost(ctx context.Context) error {
+	t, err := b.tinyTask(ctx, "en", "pt")
+	if err != nil {
+		return err
+	}
 	terms, err := b.termsOf(t)
 	if err != nil {
 		return err

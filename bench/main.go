@@ -37,15 +37,16 @@ type group func(context.Context) error
 
 func (b bench) groups() map[string]group {
 	return map[string]group{
-		"enpt":     b.compareTiny("en", "pt"),
-		"pten":     b.compareTiny("pt", "en"),
-		"t5":       b.compareT5,
-		"fleet":    b.compareFleet,
-		"child":    b.compareInProcess,
-		"mosec":    b.compareMosec,
-		"leak":     b.measureGrowth,
-		"glossary": b.measureGlossary,
-		"answers":  b.measureAnswers,
+		"enpt":          b.compareTiny("en", "pt"),
+		"pten":          b.compareTiny("pt", "en"),
+		"t5":            b.compareT5,
+		"fleet":         b.compareFleet,
+		"child":         b.compareInProcess,
+		"mosec":         b.compareMosec,
+		"leak":          b.measureGrowth,
+		"glossary":      b.measureGlossary,
+		"glossary-cost": b.measureGlossaryCost,
+		"answers":       b.measureAnswers,
 	}
 }
 
@@ -93,7 +94,7 @@ func parseFlags() (b bench, names []string, err error) {
 	flag.IntVar(&b.rounds, "rounds", 3, "how often each contender runs")
 	flag.IntVar(&b.maxLines, "lines", 0, "use only this many lines, spread over the corpus")
 	flag.BoolVar(&b.search, "search", true, "search for the peers' best settings; false takes the first that would be tried")
-	only := flag.String("only", defaultGroups, "the `groups` to run: any of the default, leak, answers and glossary")
+	only := flag.String("only", defaultGroups, "the `groups` to run: any of the default, leak, answers, glossary, or its part glossary-cost")
 	flag.Func("serve", "more `flags` for tarry serve, such as --batch-sentences=8", func(s string) (err error) {
 		b.serveFlags, err = shellquote.Split(s)
 		return err
@@ -103,7 +104,7 @@ func parseFlags() (b bench, names []string, err error) {
 	names = strings.Split(*only, ",")
 	for _, name := range names {
 		if b.groups()[name] == nil {
-			return b, nil, fmt.Errorf("there is no group %q, only %s,leak,answers,glossary", name, defaultGroups)
+			return b, nil, fmt.Errorf("there is no group %q, only %s,leak,answers,glossary,glossary-cost", name, defaultGroups)
 		}
 	}
 	switch {

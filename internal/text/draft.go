@@ -16,7 +16,7 @@ const maxHalvings = 2
 
 // A Draft is one model's translation of some sentences, which may take it several rounds.
 // Call NextRound, then Answer for each text that it gave, until it gives none. There are
-// at most eight rounds, or three times as many if there are terms.
+// at most eight rounds, or four times as many if there are terms.
 type Draft struct {
 	sentences  []string
 	markup     map[int32]*markup // of the sentences whose tags are placed by alignment
@@ -373,7 +373,15 @@ func join(s string, parts []translatedPart, link bool) (_ string, links []Link) 
 		return parts[0].translation, parts[0].links
 	}
 	var b strings.Builder
+	// A piece such as "'s name" may be translated as words, which must not run into what is kept beside it.
+	separate := func(at int, next string) {
+		wasOneWord := inWord(last(s[:at])) && inWord(first(s[at:]))
+		if !wasOneWord && inWord(last(b.String())) && inWord(first(next)) {
+			b.WriteByte(' ')
+		}
+	}
 	keep := func(span Span) {
+		separate(span.Start, span.Of(s))
 		if link {
 			for _, t := range tokenize(span.Of(s)) {
 				links = append(links, Link{t.shifted(span.Start), t.shifted(b.Len())})
@@ -387,6 +395,7 @@ func join(s string, parts []translatedPart, link bool) (_ string, links []Link) 
 			b.WriteString(SpaceBetween(s[:end], b.String(), part.translation))
 		}
 		keep(Span{end, part.Start})
+		separate(part.Start, part.translation)
 		for _, l := range part.links {
 			links = append(links, Link{l.Source, l.Target.shifted(b.Len())})
 		}

@@ -2,6 +2,7 @@ package text
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 	"unsafe"
@@ -18,8 +19,10 @@ const (
 	// copied puts the missing targets into the source, for the model to copy. It then makes the words
 	// around them agree. If that fails, they replace their aligned words in the first translation.
 	copied
-	// asPlaceholders protects all the targets, which cannot fail, but tells the model nothing of them.
-	asPlaceholders
+	// missingProtected has placeholders for the missing targets, which tell the model nothing of them.
+	missingProtected
+	// allProtected has them for all, which cannot fail. But each is one more that the model may lose.
+	allProtected
 	// settled means that the sentence has its translation.
 	settled
 )
@@ -30,8 +33,9 @@ const maxSearchedTerms = 32
 
 // A termedSentence is a sentence with terms, and what has been tried with it.
 type termedSentence struct {
-	terms  []Term
-	method termMethod
+	terms   []Term
+	missing []Term // those that the first translation lacked
+	method  termMethod
 	// current is the attempt under way, whose text is the sentence as the method has changed it.
 	current attempt
 	// unmarked has the terms as they lie in the text without its markup, while the method is asWritten.
@@ -49,7 +53,7 @@ type attempt struct {
 func (t *termedSentence) bytes(sentence string) int {
 	const (
 		copies       = 6 // the changed source, the model's input and answer, the best translation, and two of the result
-		perTermBytes = 4 * int(unsafe.Sizeof(Term{}))
+		perTermBytes = 5 * int(unsafe.Sizeof(Term{}))
 	)
 	total := mapEntryBytes + int(unsafe.Sizeof(*t)) + len(sentence)*(2+linkBytesPerByte)
 	for _, term := range t.terms {
@@ -65,7 +69,7 @@ func (d *Draft) beginWithTerms(i int32, terms []Term) {
 	d.heapBytes += t.bytes(sentence)
 	onlyTerms := segment{text: sentence, Span: Span{0, len(sentence)}, protected: withTerms(ProtectedSpans(sentence), terms)}
 	if len(terms) > maxSearchedTerms || len(sentence) > maxMarkupBytes || !onlyTerms.hasProse() {
-		d.protectTerms(i)
+		d.protectTerms(i, terms)
 		return
 	}
 	whole := wholeSegment(sentence)
@@ -99,13 +103,16 @@ func withTerms(protected []ProtectedSpan, terms []Term) []ProtectedSpan {
 	return mergeOverlapping(append(all, protected...))
 }
 
-// protectTerms plans the last attempt.
-func (d *Draft) protectTerms(i int32) {
+// protectTerms plans an attempt with placeholders for some of the sentence's terms.
+func (d *Draft) protectTerms(i int32, terms []Term) {
 	t := d.termed[i]
-	changed, placed, _ := substitute(d.sentences[i], t.terms)
+	changed, placed, _ := substitute(d.sentences[i], terms)
 	whole := wholeSegment(changed)
 	whole.protected = withTerms(whole.protected, placed)
-	t.method, t.current = asPlaceholders, attempt{text: changed}
+	t.method, t.current = missingProtected, attempt{text: changed}
+	if len(terms) == len(t.terms) {
+		t.method = allProtected
+	}
 	d.begin(i, whole)
 }
 
@@ -134,49 +141,58 @@ func (d *Draft) checkTerms() {
 				kept = append(kept, parts...)
 			} else if t.method != settled {
 				d.checkAttempt(i, parts)
+				d.nextAttempt(i)
 			}
 		}
 		d.done = kept
 	}
 }
 
-// checkAttempt takes the translated parts of the current attempt at sentence i.
+// checkAttempt takes the translated parts of the current attempt at sentence i, and keeps them if they have the terms.
 func (d *Draft) checkAttempt(i int32, parts []translatedPart) {
 	t, m := d.termed[i], d.markup[i]
 	source := m.without(t.current.text)
 	translation, links := join(source, parts, d.needsLinks(i))
 	searched := t.terms[:min(len(t.terms), maxSearchedTerms)]
 	search := findTargets(translation, searched)
-	missing := search.missing(searched)
-	if missing != nil && t.method == asWritten && d.model.Aligns {
-		search.findAligned(source, t.unmarked, links)
+	if t.method == asWritten {
+		t.missing, t.best.warnings = search.missing(searched), t.current.warnings
+		if t.missing != nil && d.model.Aligns {
+			search.findAligned(source, t.unmarked, links)
+		}
 	}
 
 	// Copying is worth nothing if it damages the rest of the sentence.
 	isWorse := t.method == copied && len(t.current.warnings) > len(t.best.warnings)
-	if t.method == asPlaceholders || search.missing(searched) == nil && !isWorse {
+	if t.method == allProtected || search.missing(searched) == nil && !isWorse {
 		translation, links = search.write(links, func(term int) bool { return mayCapitalize(d.sentences[i], t.terms[term]) })
 		t.best = attempt{m.restore(t.current.text, translation, links), t.current.warnings}
-	} else if t.method == asWritten {
-		t.best.warnings = t.current.warnings
 	}
+}
 
+// nextAttempt plans the next method that is worth trying for sentence i, or else settles it.
+func (d *Draft) nextAttempt(i int32) {
+	t := d.termed[i]
+	if t.method == asWritten && d.copyTerms(i) {
+		return
+	}
 	switch {
-	case t.method == asWritten && d.copyTerms(i, missing):
-	case t.best.text == "" && t.method != asPlaceholders:
-		d.protectTerms(i)
-	default:
+	case t.best.text != "", t.method == allProtected:
 		t.method = settled
 		d.unsettled--
 		for _, w := range t.best.warnings {
 			d.warnings = addWarning(d.warnings, w)
 		}
+	case t.method == missingProtected:
+		d.protectTerms(i, t.terms)
+	default:
+		d.protectTerms(i, t.missing)
 	}
 }
 
 // copyTerms plans an attempt with the missing targets in the source, and reports whether that changes the source.
-func (d *Draft) copyTerms(i int32, missing []Term) bool {
-	sentence := d.sentences[i]
+func (d *Draft) copyTerms(i int32) bool {
+	sentence, missing := d.sentences[i], slices.Clone(d.termed[i].missing)
 	for j, term := range missing {
 		isFirst := !wholeSegment(sentence[:term.Start]).hasProse()
 		if isFirst && mayCapitalize(sentence, term) {

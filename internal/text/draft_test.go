@@ -66,6 +66,7 @@ func TestDraft(t *testing.T) {
 		"so is a doubled one":                  {"Open %s now.", replacing("X1", "X1 X1"), "Open %s now.", []string{"Open X1 now.", "Open [1] now."}, ""},
 		"and tags that change places":          {"A <b>big</b> dog.", replacing("[1]", "[2]", "[2]", "[1]"), "A <b>big</b> dog.", []string{"A [1] big [2] dog.", "A #1# big #2# dog."}, ""},
 		"at last the pieces are translated":    {"Open %s, then go.", losingPlaceholders, "OPEN %s, THEN GO.", nil, warnPieces.Text},
+		"which do not run into what is kept":   {"Open %s's box.", replacing("X1", "", "[1]", "", "'s", "die"), "Open %s die box.", nil, warnPieces.Text},
 		"an empty answer loses nothing":        {"Hello.", replacing("Hello.", " "), "Hello.", nil, warnEmpty.Text},
 		"an unreadable script stays":           {"今日はとても良い天気ですね、散歩に行きましょう。", strings.ToUpper, "今日はとても良い天気ですね、散歩に行きましょう。", []string{}, warnUnreadable.Text},
 		"a lost identifier gets a placeholder": {"Catch StreamClosed here.", replacing("StreamClosed", "Streamende"), "Catch StreamClosed here.", []string{"Catch StreamClosed here.", "Catch X1 here."}, ""},

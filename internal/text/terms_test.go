@@ -57,6 +57,10 @@ func TestEachMethodOfPlacingATermIsTriedInTurn(t *testing.T) {
 			"A queue of queue.", "fila", false, []string{"Uma fila de linha.", "Uma fila de fila."},
 			[]string{"A queue of queue.", "A queue of fila."}, "Uma fila de fila.",
 		},
+		"placeholders for the missing, and then for all": {
+			"A queue of queue.", "fila", false, []string{"Uma fila de linha.", "Uma fila de linha.", "Uma linha de X1.", "Uma X1 de X2."},
+			[]string{"A queue of queue.", "A queue of fila.", "A queue of X1.", "A X1 of X2."}, "Uma fila de fila.",
+		},
 		"a capital at the start": {"Queue full.", "fila", false, []string{"Linha cheia.", "Linha cheia.", "X1 cheia."}, []string{"Queue full.", "Fila full.", "X1 full."}, "Fila cheia."},
 		"and not elsewhere":      {"Queue size.", "fila", false, []string{"Tamanho da Fila."}, []string{"Queue size."}, "Tamanho da fila."},
 		"a term alone":           {"<b>Queue</b>:", "fila", true, []string{""}, nil, "<b>Fila</b>:"},
