@@ -26,16 +26,7 @@ type Edits struct {
 	Marks ReviewMarks
 }
 
-// A TraceError says that an edit is not the correction of a sentence.
-type TraceError struct {
-	where string // in the edited text
-	cause error
-}
-
-func (e *TraceError) Error() string { return e.where + ": " + e.cause.Error() }
-func (e *TraceError) Unwrap() error { return e.cause }
-
-// These are the causes of a [TraceError].
+// These say why an edit is not the correction of a sentence.
 var (
 	errOutsideSentence = errors.New("something other than a sentence has changed")
 	errSentenceAdded   = errors.New("a sentence, a line or a paragraph has been added")
@@ -46,8 +37,12 @@ var (
 
 // Trace works out how edited differs from the document joined with translations and marks. The
 // options are those that it was parsed with. It accounts for every change, or fails. Only line ends,
-// the wrapping of sentences and the spelling of escapes may differ without a trace.
+// the wrapping of sentences and the spelling of escapes may differ without a trace, and in an archive
+// whatever [Format.AssetsDigest] covers.
 func (d *Document) Trace(options Options, translations []string, marks ReviewMarks, edited string) (Edits, error) {
+	if options.Format == Word {
+		edited = withWrittenKeys(d.Join(translations), edited)
+	}
 	editedDoc, err := Parse(edited, options)
 	if err != nil {
 		return Edits{}, err
@@ -80,7 +75,7 @@ type tracer struct {
 }
 
 func (t *tracer) errorAt(position int, cause error) error {
-	return &TraceError{where: t.edited.where(position), cause: cause}
+	return fmt.Errorf("%s: %w", t.edited.where(t.options.Format, position), cause)
 }
 
 func (t *tracer) correct(i int, translation string) {
@@ -204,7 +199,7 @@ func (t *tracer) checkParsed(want *Document) error {
 	gotProse, _ := proseOf(got)
 	for i, prose := range wantProse {
 		if i == len(gotProse) || prose != gotProse[i] {
-			return &TraceError{where: want.Where(wantIndexes[i]), cause: errMarkupChanged}
+			return fmt.Errorf("%s: %w", want.Where(wantIndexes[i]), errMarkupChanged)
 		}
 	}
 	if len(gotProse) > len(wantProse) {
@@ -256,13 +251,13 @@ func (t *tracer) traceMarks(earlier ReviewMarks) (ReviewMarks, error) {
 }
 
 // where names a position of the text as it is in the file.
-func (s savedText) where(position int) string {
+func (s savedText) where(format Format, position int) string {
 	before := s.original[:s.restore(position)]
 	// In an archive, each part starts with its name between two marks.
 	pieces := strings.Split(before, partMark)
-	line := fmt.Sprintf("line %d", 1+countLineEnds(pieces[len(pieces)-1]))
+	line := 1 + countLineEnds(pieces[len(pieces)-1])
 	if len(pieces) >= 3 && len(pieces)%2 == 1 {
-		return pieces[len(pieces)-2] + ", " + line
+		return fmt.Sprintf("%s, %s %d", pieces[len(pieces)-2], format.spec().archive.lineName, line)
 	}
-	return line
+	return fmt.Sprintf("line %d", line)
 }

@@ -16,7 +16,7 @@ type baseline struct {
 	// Sentences is their hash. It shows if a later release splits the input in another way.
 	Sentences    string   `json:"sentences"`
 	Translations []string `json:"translations"`
-	// Assets is [textfile.Content.AssetsDigest].
+	// Assets is the output's [document.Format.AssetsDigest].
 	Assets string `json:"assets,omitempty"`
 
 	input blob
@@ -31,7 +31,7 @@ type baselineRef struct {
 
 func newBaseline(source *source, options parseOptions, doc *document.Document, translations []string) *baseline {
 	return &baseline{
-		Options: options, Sentences: hashOfSentences(doc), Translations: translations, Assets: source.content.AssetsDigest(),
+		Options: options, Sentences: hashOfSentences(doc), Translations: translations,
 		input: source.text, doc: doc,
 	}
 }

@@ -15,6 +15,9 @@ import (
 	"github.com/tarry/tarry/internal/textfile"
 )
 
+var errResaved = errors.New("the job has learned its corrected sentences, but its layout, styles or pictures may have changed too, " +
+	"so it is left as it is; if only text was edited, delete it, and the next run writes it with the corrections")
+
 // learnEdits turns the edits of output files into corrections, if the job asks for that. It
 // comes before any output is written, so that one run brings a correction to every file.
 func (s *syncer) learnEdits(ctx context.Context, recorded []fileKey) error {
@@ -56,6 +59,9 @@ func (s *syncer) learn(ctx context.Context, key fileKey) error {
 		s.untraced[key] = fmt.Errorf("it has an edit that the job cannot learn, so it is left as it is: %w; undo that edit, or run with --force", err)
 		return s.store.db.err()
 	}
+	if found.hasOtherChanges {
+		s.untraced[key] = errResaved
+	}
 	return s.adopt(key, r, found)
 }
 
@@ -65,6 +71,8 @@ type tracedEdit struct {
 	earlier  fileEdits
 	file     fingerprint
 	document.Edits
+	// hasOtherChanges says that an archive also differs in more than its text, which cannot be kept.
+	hasOtherChanges bool
 }
 
 // trace compares an edited output with what the job wrote. If a run was killed as it replaced
@@ -104,9 +112,7 @@ func (s *syncer) traceFrom(ctx context.Context, key fileKey, r outputRecord, ref
 	if err != nil {
 		return nil, err
 	}
-	if edited.AssetsDigest() != b.Assets {
-		return nil, errors.New("a picture, a style or another file inside it has changed")
-	}
+	found.hasOtherChanges = edited.AssetsDigest() != b.Assets
 	_, found.earlier, err = s.store.corrections(key, r.Origin.Source, nil)
 	if err != nil {
 		return nil, err
@@ -115,7 +121,8 @@ func (s *syncer) traceFrom(ctx context.Context, key fileKey, r outputRecord, ref
 	return found, err
 }
 
-// adopt stores an output's corrections, and makes the edited file the job's own. outputMu is held.
+// adopt stores an output's corrections, and makes the edited file the job's own unless it has other
+// changes. outputMu is held.
 func (s *syncer) adopt(key fileKey, r outputRecord, found *tracedEdit) error {
 	b := found.baseline
 	var learned []correction
@@ -126,11 +133,13 @@ func (s *syncer) adopt(key fileKey, r outputRecord, found *tracedEdit) error {
 		}
 	}
 
-	r.Output, r.Outdated = found.file, true
-	r.Equivalent = b.hashOf(b.join(found.Marks))
-	r.Pending, r.Replaces, r.ReplacedBaseline = false, "", baselineRef{}
 	var blobs []blob
 	r.Baseline, blobs = b.encode()
+	r.Outdated, r.ReplacedBaseline = true, baselineRef{}
+	if !found.hasOtherChanges {
+		r.Output, r.Equivalent = found.file, b.hashOf(b.join(found.Marks))
+		r.Pending, r.Replaces = false, ""
+	}
 	if err := s.store.saveLearned(key, r, blobs, found.earlier.with(b.doc, found.Edits), learned); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/archivetest"
 )
 
 const learningJob = plainJob + ", edits: learn"
@@ -165,6 +166,42 @@ func TestAnApprovedMessageStaysApprovedUntilItChanges(t *testing.T) {
 	h.edit("en/a.po", "Two", "Three")
 	h.update(1)
 	expectEnd("#: a.c:2\n#, fuzzy\nmsgid \"One. Three.\"\nmsgstr \"ONE. three.\"\n")
+}
+
+func TestAnArchiveIsLearnedFromAndKeepsItsOtherChanges(t *testing.T) {
+	bold := func(format, text string) string {
+		return `<w:p><w:r><w:t xml:space="preserve">` + text + ` </w:t></w:r><w:r><w:rPr>` + format + `</w:rPr><w:t xml:space="preserve">1st</w:t></w:r>` +
+			`<w:r><w:t xml:space="preserve"> 2.</w:t></w:r></w:p>`
+	}
+	h := newHarness(t, learningJob, files{
+		"en/a.docx": archivetest.Word(archivetest.Paragraph("One.")), "en/b.epub": archivetest.EPUB("<p>Two.</p>"),
+		"en/c.docx": archivetest.Word(bold("<w:b/>", "Three")), "en/d.md": "One. Two. Three *1st* 2.",
+	})
+	h.update(4)
+	page := archivetest.Member(t, h.readFile("de/b.epub"), "book/page.xhtml")
+	resaved := archivetest.Word(strings.Replace(bold(`<w:b w:val="1"/>`, "Drei"), "1st", "1ST", 1))
+	h.write(files{
+		"de/a.docx": archivetest.Word(archivetest.Paragraph("Eins.")),
+		"de/b.epub": archivetest.Zip("mimetype", "application/epub+zip", "META-INF/container.xml", archivetest.Container,
+			"book/content.opf", archivetest.Member(t, h.readFile("de/b.epub"), "book/content.opf"), "book/page.xhtml", strings.Replace(page, "TWO", "Zwei", 1)),
+		"de/c.docx": resaved,
+		"en/a.docx": archivetest.Word(archivetest.Paragraph("One. Two.")),
+	})
+	h.expectLearned(h.update(2, "de/c.docx", "may have changed too"), 3)
+	h.expectLearned(h.update(0, "de/c.docx", "may have changed too"), 0)
+	if got := archivetest.Member(t, h.readFile("de/a.docx"), "word/document.xml"); !strings.Contains(got, ">Eins. Zwei.<") {
+		t.Errorf("a.docx has %s", got)
+	}
+	if got := h.readFile("de/d.md"); got != "Eins. Zwei. Drei *1ST* 2." || h.readFile("de/c.docx") != resaved {
+		t.Errorf("d.md is %q, or c.docx was replaced", got)
+	}
+
+	must(0, os.Remove(h.path("de/c.docx")))
+	h.write(files{"de/a.docx": archivetest.Word(strings.Replace(archivetest.Paragraph("Eins. Zwei."), "<w:p>", `<w:p><w:pPr><w:jc w:val="center"/></w:pPr>`, 1))})
+	h.update(1, "de/a.docx", "may have changed too")
+	if got := archivetest.Member(t, h.readFile("de/c.docx"), "word/document.xml"); !strings.Contains(got, ">Drei <") {
+		t.Errorf("c.docx has %s", got)
+	}
 }
 
 // A process can be killed only between transactions and renames. This takes the state and the

@@ -51,6 +51,7 @@ func (s *syncer) render(out *output) (textHash string, err error) {
 	b := newBaseline(out.source, out.options, out.doc, texts)
 	text := b.join(out.marks)
 	out.content, err = out.source.content.Encode(text)
+	b.Assets = out.options.Format.AssetsDigest(out.content)
 	out.record.Output.Hash, out.record.Origin = hashOf(out.content), out.route.origin
 	out.record.Baseline, out.blobs = b.encode()
 	return b.hashOf(text), err

@@ -36,7 +36,7 @@ type syncer struct {
 	finishedBytes int       // their sources' size
 	unfinished    [][]byte  // the sentence keys of the outputs that had a problem
 	outcome       outcome
-	untraced      map[fileKey]error // the edited outputs from which nothing could be learned, and why
+	untraced      map[fileKey]error // the edited outputs that must stay as they are, and why
 	// hasChangedRecords says that an output has been made again or deleted.
 	hasChangedRecords bool
 	// oldWarnings are those of the outputs that are up to date. They are reported last, so that they

@@ -33,7 +33,7 @@ type Content struct {
 func (c Content) Bytes() int { return len(c.Text) + cap(c.archive) }
 
 // AssetsDigest returns a hash of what the file has apart from its text. It is empty unless that is an archive.
-func (c Content) AssetsDigest() string { return document.AssetsDigest(c.archive, c.Text) }
+func (c Content) AssetsDigest() string { return c.Format.AssetsDigest(c.archive) }
 
 // Encode returns the file that has a translation of the content's text in its place.
 func (c Content) Encode(translated string) ([]byte, error) {

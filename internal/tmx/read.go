@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// MaxBytes bounds a file that is read.
-	MaxBytes = 256 << 20
+	// maxFileBytes bounds a file that is read.
+	maxFileBytes = 256 << 20
 	// maxDepth is far more than TMX needs, whose only elements that nest are hi and sub.
 	maxDepth = 64
 	// maxUnitElements bounds the variants, codes and other elements of one unit.
@@ -45,8 +45,10 @@ type part struct {
 
 // Read calls use for each unit of a TMX file. It loads no DTD and knows only XML's five
 // entities, so a file can neither grow nor name another. Its errors name a line.
-func Read(r io.Reader, use func(Unit)) error {
-	limited := &io.LimitedReader{R: r, N: MaxBytes + 1}
+func Read(r io.Reader, use func(Unit)) error { return readLimited(r, maxFileBytes, use) }
+
+func readLimited(r io.Reader, maxBytes int64, use func(Unit)) error {
+	limited := &io.LimitedReader{R: r, N: maxBytes + 1}
 	decoder := xml.NewDecoder(transform.NewReader(limited, unicode.BOMOverride(encoding.Nop.NewDecoder())))
 	decoder.CharsetReader = func(label string, r io.Reader) (io.Reader, error) {
 		if strings.HasPrefix(strings.ToLower(label), "utf-16") { // Its byte-order mark has had it decoded.
@@ -60,7 +62,7 @@ func Read(r io.Reader, use func(Unit)) error {
 	syntax, isSyntax := errors.AsType[*xml.SyntaxError](err)
 	switch {
 	case limited.N == 0:
-		return fmt.Errorf("it has more than %d MiB, which is the limit; split it", MaxBytes>>20)
+		return fmt.Errorf("it has more than %d MiB, which is the limit; split it", maxBytes>>20)
 	case isSyntax:
 		return fmt.Errorf("line %d: not well-formed XML: %s", line, syntax.Msg)
 	case err != nil:
