@@ -174,7 +174,7 @@ func TestEPUB(t *testing.T) {
 <navPoint><navLabel><text>⟦The coast⟧</text></navLabel><content src="text/a%20b.xhtml"/></navPoint></ncx>`,
 		"book/nav.xhtml", `<html lang="⟪en⟫"><nav epub:type="toc"><ol><li><a href="text/a%20b.xhtml">⟦The coast⟧</a></li></ol></nav></html>`,
 		"book/text/a b.xhtml", `<?xml version="1.0"?>
-<html xml:lang="⟪en⟫"><head><title/></head><body><a id="top"/>
+<html xml:lang="⟪en⟫"><head><title/></head><body><a id="top"/><h1 epub:type="z3998:roman">i</h1>
 <p>⟦We saw⟧ <img src="a.png" alt="⟦a boat⟧"/> <i>⟦there⟧</i>.</p></body></html>`,
 		"book/a.css", "p { color: red }",
 	}

@@ -34,6 +34,9 @@
 // Prose that lies in a sentence's markup, such as an attribute's value, is read with builder.inner. Text
 // that only a changed sentence needs, such as a heading's old anchor, is added with builder.insert.
 //
+// A format whose files are ZIP archives also sets formatSpec.archive, as epub.go does. Every format
+// needs a sample in package formattest, which the tests of the command line and of uploads go through.
+//
 // [Format.ParseBytes] counts the builder's memory for any format. A reader that holds more than
 // a little of its own must set formatSpec.estimate, and have its costliest shapes in shapes_test.go.
 package document

@@ -25,8 +25,7 @@ func escapeExtract(_, prose, _ string) string {
 	return extractEscaper.Replace(withoutControls(prose))
 }
 
-// keyOf returns the key for some XML. It depends on nothing else, so the extract of a translated
-// file has the tags that were merged into it, in whatever order they came.
+// keyOf returns the key for some XML. It depends on nothing else, so equal things share a key.
 func keyOf(xml ...string) string {
 	hash := fnv.New64a()
 	for _, s := range xml {

@@ -1,6 +1,8 @@
 package document
 
 import (
+	"errors"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
@@ -178,32 +180,70 @@ func TestWordsLanguagesHaveRegions(t *testing.T) {
 	}
 }
 
-// FuzzWord has a model that reverses the words and tags of each sentence. The result must be a Word file
-// with all that the original had apart from its text.
+var wordOrTag = regexp.MustCompile(tags.String() + `|[^<{ ]+|.`)
+
+// reversedPart returns a part with a body, after a model has reversed the words and tags of each
+// sentence. It fails the test unless that is well-formed, and returns "" if the body is refused.
+func reversedPart(t *testing.T, body string) string {
+	t.Helper()
+	part := "<w:body " + archivetest.WordNamespace + ">" + body + "</w:body>"
+	extract, err := extractWord(part)
+	if err != nil {
+		return ""
+	}
+	const start = partMark + "a" + partMark
+	source, _ := translated(t, start+extract, Options{Format: Word, Target: "de"}, func(sentence string) string {
+		pieces := wordOrTag.FindAllString(sentence, -1)
+		slices.Reverse(pieces)
+		return strings.Join(pieces, "")
+	})
+	merged, err := mergeWord(part, strings.TrimPrefix(source, start))
+	if err == nil {
+		_, err = extractWord(merged)
+	}
+	if err != nil && !errors.Is(err, ErrTooComplex) {
+		t.Fatalf("%s gives %s: %v", body, merged, err)
+	}
+	return merged
+}
+
+// randomInlines returns the short form of a paragraph's content.
+func randomInlines(random *rand.Rand, depth int) (short string) {
+	leaves := []string{
+		"«|Go on »", "«b|now. »", "«i|And then»", "«| »", "«bi|{1} &lt;g1&gt; »", "«|see a.example/b»", wordNote, "<bookmarkStart/>", "<bookmarkEnd/>",
+		"<r><tab/></r>", "<r><t>up</t><br/><sym/></r>", "<del><r><delText>old</delText></r></del>", "<proofErr/>",
+		`<r><fldChar fldCharType="begin"/></r>`, `<r><fldChar fldCharType="end"/></r>`,
+	}
+	containers := []string{
+		"<hyperlink>¶</hyperlink>", "<ins>¶</ins>", "<sdt><sdtContent>¶</sdtContent></sdt>", "<r><pict><p>¶</p></pict></r>",
+		wordField("HYPERLINK", "¶"), wordField("PAGE", "¶"),
+	}
+	for range random.IntN(7) {
+		if depth > 0 && random.IntN(4) == 0 {
+			short += strings.Replace(containers[random.IntN(len(containers))], "¶", randomInlines(random, depth-1), 1)
+		} else {
+			short += leaves[random.IntN(len(leaves))]
+		}
+	}
+	return short
+}
+
+func TestWordLosesNothingHoweverTheTagsMove(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	kept := regexp.MustCompile(`<w:(?:footnoteReference|bookmark\w+|fldChar|instrText|tab|br|sym|delText|pict|p|hyperlink|ins|sdt)[ />]|Go|now|then`)
+	for range 500 {
+		body := wordXML("<p>" + randomInlines(random, 3) + "</p>")
+		merged := reversedPart(t, body)
+		before, after := kept.FindAllString(body, -1), kept.FindAllString(merged, -1)
+		if !slices.Equal(slices.Sorted(slices.Values(before)), slices.Sorted(slices.Values(after))) {
+			t.Fatalf("%s\nhas %q, and\n%s\nhas %q", body, before, merged, after)
+		}
+	}
+}
+
 func FuzzWord(f *testing.F) {
 	for _, c := range wordCases {
 		f.Add(wordXML(c.body))
 	}
-	piece := regexp.MustCompile(tags.String() + `|[^<{ ]+|.`)
-	reversed := func(sentence string) string {
-		pieces := piece.FindAllString(sentence, -1)
-		slices.Reverse(pieces)
-		return strings.Join(pieces, "")
-	}
-	kept := regexp.MustCompile(`<w:(?:footnoteReference|bookmarkStart|bookmarkEnd|fldChar|tab|br|delText|pict)[ />]`)
-	f.Fuzz(func(t *testing.T, body string) {
-		file := archivetest.Word(body)
-		if _, err := Word.Unpack([]byte(file)); err != nil || strings.Contains(body, "<!") || strings.Contains(body, "<?") {
-			return
-		}
-		_, output := mustTranslateArchive(t, file, Options{Format: Word}, reversed)
-		got := archivetest.Member(t, output, "word/document.xml")
-		if _, err := Word.Unpack(output); err != nil {
-			t.Fatalf("%s: %v", got, err)
-		}
-		before, after := kept.FindAllString(body, -1), kept.FindAllString(got, -1)
-		if !slices.Equal(slices.Sorted(slices.Values(before)), slices.Sorted(slices.Values(after))) {
-			t.Errorf("%s has %q, and the original has %q", got, after, before)
-		}
-	})
+	f.Fuzz(func(t *testing.T, body string) { reversedPart(t, body) })
 }

@@ -75,6 +75,11 @@ func readEPUB(b *builder) error {
 	})
 }
 
+// isRomanNumeral reports whether a book marks an element as one. A model would take chapter I for a pronoun.
+func isRomanNumeral(source string, t htmlToken) bool {
+	return strings.Contains(t.Of(source), "z3998:roman")
+}
+
 // epubMarks returns the edits that give a part the target's language. offset is where it starts.
 func epubMarks(part string, offset int, options Options) (edits []edit, err error) {
 	root := rootOf(part, span(0, len(part)))

@@ -119,7 +119,7 @@ func mayDivideMenu(s string) bool { return strings.TrimLeft(s, " \t\r\n|·•/")
 func (h *htmlReader) start(t htmlToken) {
 	h.endImplied(t.name)
 	e := element{name: t.name, id: h.nextID()}
-	e.code = h.top().code || isCode(t.name)
+	e.code = h.top().code || isCode(t.name) || isRomanNumeral(h.b.doc.source, t)
 	e.noTranslate = hasNoTranslate(h.b.doc.source, t, h.top().noTranslate)
 	if !h.top().code && !e.noTranslate {
 		for a := range proseAttributes(h.b.doc.source, t) {
