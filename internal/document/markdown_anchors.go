@@ -68,12 +68,11 @@ func (k *anchorKeeper) keep(n *ast.Heading, words text.Span, isMDX bool) {
 		return
 	}
 	in := insertion{at: words.End, watched: span(since, words.End)}
-	for _, id := range ids {
-		if isMDX { // Docusaurus checks links only against this form.
-			in.text = ` \{#` + escapeMarkdown("{#", id, "}") + "}"
-		} else {
-			in.text += `<span id="` + id + `"></span>`
-		}
+	if isMDX { // Docusaurus checks links only against this form, which must come last.
+		in.at = n.Lines().At(n.Lines().Len() - 1).Stop
+		in.text = ` \{#` + escapeMarkdown("{#", ids[0], "}") + "}"
+	} else {
+		in.text = `<span id="` + strings.Join(ids, `"></span><span id="`) + `"></span>`
 	}
 	if isTitle { // Its line is copied into menus, markup and all.
 		in.at, in.text = paragraphAfter(source, n, in.text)
@@ -152,16 +151,19 @@ func githubSlug(heading string) string {
 	}, strings.ToLower(heading))
 }
 
-var slugGap = regexp.MustCompile(`[-\s]+`)
+var (
+	slugGap   = regexp.MustCompile(`[-\s]+`)
+	shortcode = regexp.MustCompile(`\B:[a-z][\w+-]*:\B`)
+)
 
-// mkdocsSlug follows Python-Markdown's toc extension.
+// mkdocsSlug follows Python-Markdown's toc extension. It leaves out icons such as :material-cat:, as a site that shows them does.
 func mkdocsSlug(heading string) string {
 	ascii := strings.Map(func(r rune) rune {
 		if r < unicode.MaxASCII && (isAlphanumeric(r) || unicode.IsSpace(r) || r == '_' || r == '-') {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, norm.NFKD.String(heading))
+	}, norm.NFKD.String(shortcode.ReplaceAllString(heading, "")))
 	return slugGap.ReplaceAllString(strings.TrimSpace(ascii), "-")
 }
 

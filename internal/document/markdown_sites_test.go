@@ -120,6 +120,8 @@ func TestATranslatedHeadingKeepsItsAnchors(t *testing.T) {
 		{Markdown, "## Café &amp; `a_b.c()`", "## CAFÉ & `a_b.c()`⚓café--a_bc⚓cafe-a_bc"},
 		{Markdown, "## [Use](a.md) it { .wide }\n## Set {#own}\n## Go { id=own }", "## [USE](a.md) IT⚓use-it { .wide }\n## SET {#own}\n## GO { id=own }"},
 		{Markdown, "## Faq\n## FAQ\n## API\n## Привет", "## FAQ⚓faq\n## FAQ⚓faq-1⚓faq_1\n## API\n## ПРИВЕТ⚓привет"},
+		{Markdown, "## :cat: Pets", "## :cat: PETS⚓cat-pets⚓pets"},
+		{MDX, "## Pets {/* a remark */}", "## PETS {/* a remark */} \\{#pets}"},
 		{Markdown, "# Title\n- a\n\n# Next", "# TITLE\n\n⚓title\n\n- A\n\n# NEXT⚓next"},
 		{Markdown, "Title\r\n===\r\n\r\nPart\r\n---\r\n", "TITLE\r\n===\r\n\r\n⚓title\r\n\r\nPART⚓part\r\n---\r\n"},
 		{Markdown, "---\nsidebar_position: 1\n---\n## Go on", "---\nsidebar_position: 1\n---\n## GO ON \\{#go-on}"},

@@ -88,7 +88,7 @@ func (r sentenceReader) markupOf(i int, l *layout) []writtenMarkup {
 	translation := l.tagSample(r.translations[i])
 	for n, m := range l.markup {
 		written := m.source
-		if i+1 < r.doc.Len() && r.doc.IsInner(i+1) && !r.doc.IsInner(i) {
+		if r.doc.hasVariableMarkup(i) {
 			r.joiner.out.Reset()
 			r.joiner.writeSource(span(m.start, m.start+len(m.source)), i+1, false)
 			written = r.joiner.out.String()

@@ -107,6 +107,7 @@ func TestTraceFindsCorrections(t *testing.T) {
 		{"styles and code", Markdown, "Use *a **big** one* in `x_y` now.", list{"**BIG** ONE*", "ein_Wort **groß**.*", "NOW", "2 * 3"}, list{"USE <g1>A ein_Wort <g2>groß</g2>.</g1> IN {3} 2 * 3."}},
 		{"escapes", Markdown, "Press it.", list{"IT", `\*a\* &auml; b[0]`}, list{"PRESS *a* ä b[0]."}},
 		{"a heading", Markdown, "# First steps\n\nGo.\n", list{"FIRST STEPS", "Erste Schritte"}, list{"Erste Schritte"}},
+		{"a link that is its own label", Markdown, "See [the guide] now.\n\n[the guide]: a.md\n", list{"THE GUIDE", "die Hilfe"}, list{"SEE <g1>die Hilfe</g1> NOW."}},
 		{"a list", Markdown, "- One - two\n- Three\n\n1. Four.\n2. Five.\n", list{"ONE - TWO", "Eins", "FIVE", "z. B. fünf"}, list{"Eins", "z. B. fünf."}},
 		{"a table", Markdown, "| a cat | a dog |\n|---|---|\n| yes | no |\n", list{"NO", `nein \| nie`}, list{"nein | nie"}},
 		{"a wrapped quote", Markdown, "> One is\n> here now.\n", list{"ONE IS\n> HERE", "Eins\n> ist\n> hier"}, list{"Eins ist hier NOW."}},
