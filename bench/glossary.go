@@ -88,8 +88,10 @@ func (b bench) measureTerms(ctx context.Context, t task) error {
 		agreeing[i] = percentWithArticle(lines, result.translations, g, t.request.Target)
 	}
 	name := fmt.Sprintf("%s, %d terms, %d lines", t.name, len(terms), len(lines))
-	fmt.Println(row{measure: name + ": % of matches that come out as their term, and without a glossary",
-		ours: fmt.Sprintf("%.2f", matched[0]), baseline: fmt.Sprintf("%.2f", matched[1]), target: atLeast(100).verdict(matched[0])})
+	fmt.Println(row{
+		measure: name + ": % of matches that come out as their term, and without a glossary",
+		ours:    fmt.Sprintf("%.2f", matched[0]), baseline: fmt.Sprintf("%.2f", matched[1]), target: atLeast(100).verdict(matched[0]),
+	})
 	fmt.Println(scoreRow(name+": chrF, minus that without", scores[0], scores[1], atLeast(0.01)))
 	fmt.Println(scoreRow(name+": % of terms after an article that have the reference's, minus that without", agreeing[0], agreeing[1], target{}))
 	fmt.Println(roundsRow(name+": sentences a CPU second / without", cpu[:1], cpu[1:], target{}))

@@ -52,6 +52,7 @@ type finder struct {
 	sentence   string
 	glossaries []*Glossary
 	byLength   [][]text.Term // the candidates, by how many characters their terms have
+	hits       []hit         // reused by addLongest
 
 	// These are worked out at the first candidate, since most sentences have none.
 	isAnalyzed bool
@@ -62,29 +63,24 @@ type finder struct {
 
 // addLongest adds the longest match that starts where the span does and lies within it, if there is one.
 func (f *finder) addLongest(within text.Span) {
-	var best text.Term
-	var length int
+	f.hits = f.hits[:0]
 	for _, g := range f.glossaries {
-		if g == nil {
+		f.hits = g.appendHits(f.hits, f.sentence[:within.End], within.Start)
+	}
+	slices.SortStableFunc(f.hits, func(a, b hit) int { return b.end - a.end })
+	for _, h := range f.hits {
+		span := text.Span{Start: within.Start, End: h.end}
+		i := f.choose(span, h.terms)
+		if i < 0 {
 			continue
 		}
-		isOwn := false // The best is from this glossary, so a term in the same case may replace it.
-		for end, e := range g.at(f.sentence[:within.End], within.Start) {
-			span := text.Span{Start: within.Start, End: end}
-			isExact, ok := f.fits(span, e.Source)
-			if ok && (end > best.End || end == best.End && isOwn && isExact) {
-				best = text.Term{Span: span, Target: targetFor(span.Of(f.sentence), e.Term)}
-				length, isOwn = utf8.RuneCountInString(e.key), !isExact
-			}
+		length := utf8.RuneCountInString(h.key)
+		for len(f.byLength) <= length {
+			f.byLength = append(f.byLength, nil)
 		}
-	}
-	if length == 0 {
+		f.byLength[length] = append(f.byLength[length], text.Term{Span: span, Target: targetFor(span.Of(f.sentence), h.terms[i])})
 		return
 	}
-	for len(f.byLength) <= length {
-		f.byLength = append(f.byLength, nil)
-	}
-	f.byLength[length] = append(f.byLength[length], best)
 }
 
 // targetFor returns what a term comes out as, where the text has it as written.
@@ -99,25 +95,28 @@ func targetFor(written string, t Term) string {
 	return t.Target
 }
 
-// fits reports whether a span with a term's words is a match for it, and if so whether in the same case.
-func (f *finder) fits(span text.Span, source string) (isExact, ok bool) {
+// choose returns the index of the term that matches a span with its words, or -1. One in the same case comes first.
+func (f *finder) choose(span text.Span, terms []Term) int {
 	if !f.isAnalyzed {
 		f.isAnalyzed = true
 		f.protected = text.ProtectedSpans(f.sentence)
 		f.starts, f.isTitle = sentenceStarts(f.sentence, f.protected), isTitle(f.sentence, f.protected)
 	}
 	if f.cutsProtected(span) {
-		return false, false
+		return -1
 	}
 	written := normalize(span.Of(f.sentence))
+	exact := slices.IndexFunc(terms, func(t Term) bool { return t.Source == written })
 	_, isAtStart := slices.BinarySearch(f.starts, span.Start)
 	switch {
-	case written == source:
-		return true, true
+	case exact >= 0:
+		return exact
 	case f.isTitle:
-		return false, onlyAddsCapitals(source, written)
+		return slices.IndexFunc(terms, func(t Term) bool { return onlyAddsCapitals(t.Source, written) })
+	case isAtStart:
+		return slices.IndexFunc(terms, func(t Term) bool { return text.Capitalize(t.Source) == written })
 	}
-	return false, isAtStart && written == text.Capitalize(source)
+	return -1
 }
 
 // cutsProtected reports whether a span overlaps a protected span, other than by holding a whole
@@ -183,5 +182,12 @@ func isTitle(s string, protected []text.ProtectedSpan) bool {
 
 // onlyAddsCapitals reports whether written, which differs from source only in case, keeps all its capitals.
 func onlyAddsCapitals(source, written string) bool {
-	return slices.EqualFunc([]rune(source), []rune(written), func(s, w rune) bool { return s == w || unicode.IsLower(s) })
+	for _, s := range source {
+		w, size := utf8.DecodeRuneInString(written)
+		if s != w && !unicode.IsLower(s) {
+			return false
+		}
+		written = written[size:]
+	}
+	return true
 }

@@ -1,6 +1,7 @@
 package glossary
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -125,4 +126,33 @@ func translate(sentence string, matches []text.Term, aligns bool, model func(str
 	}
 	translations, _ := d.Result()
 	return translations[0]
+}
+
+// BenchmarkFind has ordinary prose with a large glossary, and then the slowest shapes that a request may have.
+func BenchmarkFind(b *testing.B) {
+	var large, chain, cases []Term
+	for i := range 10_000 {
+		large = append(large, Term{Source: fmt.Sprint("the word", i)})
+	}
+	for i := range maxTermWords {
+		chain = append(chain, Term{Source: strings.Repeat("a ", i+1)})
+	}
+	for i := range 1000 {
+		cases = append(cases, Term{Source: strings.NewReplacer("0", "a", "1", "A").Replace(fmt.Sprintf("%010bB", i))})
+	}
+	for name, c := range map[string]struct {
+		terms []Term
+		text  string
+	}{
+		"prose": {large, "The assembly said on Tuesday that the name of the parliament would change before the end of the year."},
+		"chain": {chain, strings.Repeat("a ", 64<<10)},
+		"cases": {cases, strings.Repeat("AAAAAAAAAAb ", 10<<10)},
+	} {
+		g := New(c.terms)
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				Find(c.text, g)
+			}
+		})
+	}
 }

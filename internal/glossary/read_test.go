@@ -54,7 +54,7 @@ func TestABadFileIsRefusedWithItsLineAndCause(t *testing.T) {
 		fmt.Fprintln(&full, i)
 	}
 	mustRead(t, "en,de\n"+full.String())
-	mustRead(t, "en,de\n"+strings.Repeat("a", MaxTermBytes))
+	mustRead(t, "en,de\n"+strings.Repeat("a", maxTermBytes)+"\n"+strings.Repeat("字", maxTermWords))
 	for content, want := range map[string]string{
 		"":                        "g.csv is empty",
 		"English,German\n":        "line 1: the first row needs at least two language tags",
@@ -65,7 +65,8 @@ func TestABadFileIsRefusedWithItsLineAndCause(t *testing.T) {
 		"en,de\na,b\nc,d\na,e\n":  "line 4: line 2 has another translation",
 		"en,de\na,-\n":            "line 2: column de: a term needs a letter",
 		"en,de\nsize,Gr\xf6\xdfe": `line 2: not UTF-8 text; save it as "CSV UTF-8"`,
-		"en,de\n" + strings.Repeat("a", MaxTermBytes+1): "line 2: column en: a term has 257 bytes",
+		"en,de\n" + strings.Repeat("a", maxTermBytes+1): "line 2: column en: a term has 257 bytes",
+		"en,de\n" + strings.Repeat("字", maxTermWords+1): "line 2: column en: a term may have at most 32 words",
 		strings.Repeat("x,", maxColumns) + "x":          "line 1: there are 129 columns",
 		"en,de\n" + full.String() + "more":              "line 100002: a glossary may have at most 100000",
 	} {

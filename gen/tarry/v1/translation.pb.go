@@ -582,9 +582,9 @@ func (x *Submit) GetTerms() []*Term {
 // the case given, or with a capital at a sentence's start or in a title.
 type Term struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The words in the text, in at most 256 bytes.
+	// The words in the text: at most 32, in at most 256 bytes.
 	Source string `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
-	// What they come out as, in at most 256 bytes. Empty means that they stay as they are.
+	// What they come out as, within the same limits. Empty means that they stay as they are.
 	Target string `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
 	// If not empty, a BCP 47 tag, and the term holds only for text in that language. It is for
 	// a request whose source is detected.
