@@ -4,6 +4,7 @@ package archivetest
 import (
 	"archive/zip"
 	"bytes"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -31,12 +32,11 @@ func Zip(namesAndContents ...string) string {
 
 // Relationships returns a list of them, given the type and the target of each.
 func Relationships(typesAndTargets ...string) string {
-	list := `<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">`
+	var list strings.Builder
 	for r := range slices.Chunk(typesAndTargets, 2) {
-		list += `<Relationship Id="` + r[0] + `" Target="` + r[1] +
-			`" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/` + r[0] + `"/>`
+		fmt.Fprintf(&list, `<Relationship Id=%q Target=%q Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/%[1]s"/>`, r[0], r[1])
 	}
-	return list + "</Relationships>"
+	return `<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">` + list.String() + "</Relationships>"
 }
 
 // Word returns a Word file with a body, and any more members as [Zip] takes them.
@@ -64,20 +64,20 @@ func EPUB(body string) string {
 }
 
 // Member returns the content of one file in an archive.
-func Member[T string | []byte](t testing.TB, archive T, name string) string {
-	t.Helper()
+func Member[T string | []byte](tb testing.TB, archive T, name string) string {
+	tb.Helper()
 	r, err := zip.NewReader(bytes.NewReader([]byte(archive)), int64(len(archive)))
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	file, err := r.Open(name)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	defer file.Close()
 	content, err := io.ReadAll(file)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return string(content)
 }

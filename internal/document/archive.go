@@ -6,10 +6,9 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"strings"
 	"time"
-
-	"github.com/tarry/tarry/internal/text"
 )
 
 // An archiveSpec describes a format whose files are ZIP archives. The members that have prose are its parts.
@@ -105,10 +104,7 @@ func (f Format) Pack(file []byte, translated string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	places := make(map[string]text.Span)
-	for name, place := range parts(translated) {
-		places[name] = place
-	}
+	places := maps.Collect(parts(translated))
 	var out bytes.Buffer
 	w := zip.NewWriter(&out)
 	for _, member := range a.File {

@@ -34,7 +34,7 @@ func TestDetect(t *testing.T) {
 		switch message := fmt.Sprint(err); {
 		case c.refusal == "" && (got != c.want || err != nil):
 			t.Errorf("%s: got %q, %v", c.path, got, err)
-		case c.refusal != "" && !(errors.Is(err, ErrUnsupported) && strings.Contains(message, c.refusal) && strings.Contains(message, FormatNames())):
+		case c.refusal != "" && (!errors.Is(err, ErrUnsupported) || !strings.Contains(message, c.refusal) || !strings.HasSuffix(message, FormatNames())):
 			t.Errorf("%s: got %v, want %q", c.path, err, c.refusal)
 		}
 	}

@@ -53,14 +53,15 @@ func withMediaType(address string, mediaTypes ...string) func(*xmlNode) string {
 	}
 }
 
-// rootOf returns the local name of a part's first element.
-func rootOf(source string, part text.Span) string {
-	for t := range htmlTokens(source, part) {
+// isPage reports whether a part is neither a package document nor an NCX.
+func isPage(part string) bool {
+	for t := range htmlTokens(part, span(0, len(part))) {
 		if t.kind == startTagToken {
-			return t.name[strings.IndexByte(t.name, ':')+1:]
+			root := t.name[strings.IndexByte(t.name, ':')+1:]
+			return root != "package" && root != "ncx"
 		}
 	}
-	return ""
+	return true
 }
 
 func readEPUB(b *builder) error {
@@ -68,7 +69,7 @@ func readEPUB(b *builder) error {
 	return b.readParts(func(part text.Span) ([]edit, error) {
 		return epubMarks(part.Of(b.doc.source), part.Start, b.options)
 	}, func(part text.Span) error {
-		if root := rootOf(b.doc.source, part); root == "package" || root == "ncx" {
+		if !isPage(part.Of(b.doc.source)) {
 			return readEPUBLabels(b, part)
 		}
 		return (&htmlReader{b: b, escape: escapeXMLProse}).read(part)
@@ -82,11 +83,10 @@ func isRomanNumeral(source string, t htmlToken) bool {
 
 // epubMarks returns the edits that give a part the target's language. offset is where it starts.
 func epubMarks(part string, offset int, options Options) (edits []edit, err error) {
-	root := rootOf(part, span(0, len(part)))
-	if root == "package" || root == "ncx" {
-		edits, err = packageMarks(part, targetTag(options.Target))
-	} else {
+	if isPage(part) {
 		edits = findPageMarks(part, options).edits
+	} else {
+		edits, err = packageMarks(part, targetTag(options.Target))
 	}
 	slices.SortStableFunc(edits, func(a, b edit) int { return a.Start - b.Start })
 	for i, e := range edits {
@@ -157,7 +157,7 @@ func estimateEPUB(e *estimate, source string) {
 	for _, part := range parts(source) {
 		var page estimate
 		estimateHTML(&page, part.Of(source))
-		if root := rootOf(source, part); root == "package" || root == "ncx" {
+		if !isPage(part.Of(source)) {
 			// Each tag may end a sentence, and the decoder holds the longest token and all of its attributes.
 			page.kept += strings.Count(part.Of(source), "<") * sentenceBytes
 			page.largestInner += 32*min(part.End-part.Start, 8*maxAttributes) + 4*(part.End-part.Start)

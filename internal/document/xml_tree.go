@@ -20,37 +20,53 @@ func xmlTrees(source string, match func(xml.Name) bool) iter.Seq2[*xmlNode, erro
 			yield(nil, err)
 			return
 		}
-		var open []*xmlNode
-		nodes := 0
+		b := &treeBuilder{source: source, match: match}
 		for t, err := range xmlTokens(source, span(0, len(source))) {
-			if err == nil && nodes > maxTreeNodes {
-				err = fmt.Errorf("line %d: %w: <%.40s> holds more than %d elements and attributes",
-					lineAt(source, t.Start), ErrTooComplex, open[0].name(), maxTreeNodes)
+			var tree *xmlNode
+			if err == nil {
+				tree, err = b.add(t)
 			}
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			if start, ok := t.Token.(xml.StartElement); ok && (len(open) > 0 || match(start.Name)) {
-				open = append(open, &xmlNode{Span: t.Span, element: start, content: span(t.End, t.End)})
-				nodes += 1 + len(start.Attr)
-			}
-			if _, ok := t.Token.(xml.EndElement); !ok || len(open) == 0 {
-				continue
-			}
-			node := open[len(open)-1]
-			open = open[:len(open)-1]
-			node.content.End, node.End = t.Start, t.End
-			if len(open) > 0 {
-				open[len(open)-1].children = append(open[len(open)-1].children, node)
-				continue
-			}
-			nodes = 0
-			if !yield(node, nil) {
+			if tree != nil && !yield(tree, nil) {
 				return
 			}
 		}
 	}
+}
+
+type treeBuilder struct {
+	source string
+	match  func(xml.Name) bool
+	open   []*xmlNode
+	nodes  int // in the open tree
+}
+
+// add takes the next token, and returns the tree that it ends, if any.
+func (b *treeBuilder) add(t xmlToken) (*xmlNode, error) {
+	if start, ok := t.Token.(xml.StartElement); ok && (len(b.open) > 0 || b.match(start.Name)) {
+		b.open = append(b.open, &xmlNode{Span: t.Span, element: start, content: span(t.End, t.End)})
+		b.nodes += 1 + len(start.Attr)
+	}
+	if b.nodes > maxTreeNodes {
+		return nil, fmt.Errorf("line %d: %w: <%.40s> holds more than %d elements and attributes",
+			lineAt(b.source, t.Start), ErrTooComplex, b.open[0].name(), maxTreeNodes)
+	}
+	if _, ok := t.Token.(xml.EndElement); !ok || len(b.open) == 0 {
+		return nil, nil
+	}
+	node := b.open[len(b.open)-1]
+	b.open = b.open[:len(b.open)-1]
+	node.content.End, node.End = t.Start, t.End
+	if len(b.open) == 0 {
+		b.nodes = 0
+		return node, nil
+	}
+	parent := b.open[len(b.open)-1]
+	parent.children = append(parent.children, node)
+	return nil, nil
 }
 
 // checkAttributeCounts runs before the decoder, which holds all of a tag's attributes at once.

@@ -39,11 +39,11 @@ type File struct {
 }
 
 // Files returns a file of each format that has the sentence in it. The sentence must need no escaping.
-func Files(t testing.TB, sentence string) (files []File) {
-	t.Helper()
+func Files(tb testing.TB, sentence string) (files []File) {
+	tb.Helper()
 	for _, format := range document.Formats() {
 		if templates[format] == "" {
-			t.Fatalf("there is no sample of the format %s", format)
+			tb.Fatalf("there is no sample of the format %s", format)
 		}
 		f := File{Name: "sample" + format.Extensions()[0], Content: strings.Replace(templates[format], "¶", sentence, 1), Where: "line 5"}
 		switch format {
@@ -58,10 +58,10 @@ func Files(t testing.TB, sentence string) (files []File) {
 }
 
 // Text returns the text of the file's translation, in which the sentence should be.
-func (f File) Text(t testing.TB, translated string) string {
-	t.Helper()
+func (f File) Text(tb testing.TB, translated string) string {
+	tb.Helper()
 	if f.part == "" {
 		return translated
 	}
-	return archivetest.Member(t, translated, f.part)
+	return archivetest.Member(tb, translated, f.part)
 }
