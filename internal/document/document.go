@@ -128,25 +128,6 @@ func (d *Document) Render(i int, translation string) string {
 	}
 }
 
-// Between returns what comes before sentence i, after the one before it, given the two
-// translations. With i at [Document.Len], it is what follows the last sentence. It is empty next to an inner sentence.
-func (d *Document) Between(i int, before, after string) string {
-	gap := text.Span{End: len(d.source)}
-	if i > 0 {
-		gap.Start = d.sentences[i-1].End
-	}
-	if i < len(d.sentences) {
-		gap.End = d.sentences[i].Start
-	}
-	if gap.Start > gap.End || i > 0 && d.IsInner(i-1) {
-		return ""
-	}
-	if i > 0 && i < len(d.sentences) && gap.Start == gap.End {
-		return text.SpaceBetween(d.sentences[i-1].text, before, after)
-	}
-	return gap.Of(d.source)
-}
-
 // sampleBytes is enough prose to tell a language by.
 const sampleBytes = 2 << 10
 

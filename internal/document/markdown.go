@@ -167,11 +167,11 @@ func (m *markdownReader) inline(n ast.Node, depth int) error {
 		m.cursor = s.End
 	case *ast.RawHTML:
 		s := span(m.find("<"), m.ends[n])
-		if m.startTag(s, quoteMark.MatchString(s.Of(source))) {
+		if m.passTag(s, quoteMark.MatchString(s.Of(source))) {
 			return m.html.read(s)
 		}
 	case *jsxInline:
-		if m.startTag(n.token.Span, false) {
+		if m.passTag(n.token.Span, false) {
 			return m.html.token(n.token)
 		}
 	case *east.TaskCheckBox:
@@ -182,8 +182,8 @@ func (m *markdownReader) inline(n ast.Node, depth int) error {
 	return nil
 }
 
-// startTag moves the cursor past a tag, and reports whether the HTML reader is to read it. If not, it has been added as it is.
-func (m *markdownReader) startTag(s text.Span, isOpaque bool) bool {
+// passTag moves the cursor past a tag, and reports whether the HTML reader is to read it. If not, it has been added as it is.
+func (m *markdownReader) passTag(s text.Span, isOpaque bool) bool {
 	m.moveTo(s.Start)
 	if m.verbatim || isOpaque || s.End > m.end {
 		m.add(s, decorationTag)

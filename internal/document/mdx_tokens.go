@@ -25,8 +25,8 @@ func (s *jsxScanner) skip(prefix string) bool {
 	return ok
 }
 
-func (s *jsxScanner) skipAny(characters string) {
-	s.at = len(s.source) - len(strings.TrimLeft(s.rest(), characters))
+func (s *jsxScanner) skipBlanks() {
+	s.at = len(s.source) - len(strings.TrimLeft(s.rest(), " \t"))
 }
 
 // skipPast moves past the next end, or else to the source's end.
@@ -37,9 +37,9 @@ func (s *jsxScanner) skipPast(end string) bool {
 }
 
 func (s *jsxScanner) skipSpace() {
-	for s.skipAny(" \t"); s.skip("\n") || s.skip("\r"); s.skipAny(" \t") {
+	for s.skipBlanks(); s.skip("\n") || s.skip("\r"); s.skipBlanks() {
 		for range s.quotes {
-			s.skipAny(" \t")
+			s.skipBlanks()
 			if !s.skip(">") {
 				break
 			}
