@@ -40,6 +40,7 @@ func newServiceWith(t *testing.T, limits budget.Limits, resources *quota.Resourc
 		t.Cleanup(pool.Close)
 		cfg.Pool = pool
 	}
+	cfg.Glossary = noGlossary
 	return NewService(cfg)
 }
 

@@ -6,9 +6,12 @@ import (
 	"testing"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/glossary"
 	"github.com/tarry/tarry/internal/text"
 	"github.com/tarry/tarry/internal/texttest"
 )
+
+func noGlossary() *glossary.File { return nil }
 
 func TestMatchesTakeNoMoreMemoryThanIsCharged(t *testing.T) {
 	submit := &tarryv1.Submit{Target: "de", Terms: []*tarryv1.Term{{Source: "a", Target: "b"}}}
