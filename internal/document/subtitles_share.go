@@ -73,17 +73,17 @@ func (l *layout) loneTags() (lone []text.Span) {
 
 // restore puts the cue's lone tags around its translation.
 func (s *cueShare) restore(sentence string, lone []text.Span) {
-	opens := ""
+	var opens, closes strings.Builder
 	for _, tag := range lone {
 		switch written := tag.Of(sentence); {
 		case tag.Start < s.Start || tag.Start >= s.End:
 		case strings.HasPrefix(written, "</"):
-			s.translation += written
+			closes.WriteString(written)
 		default:
-			opens += written
+			opens.WriteString(written)
 		}
 	}
-	s.translation = opens + s.translation
+	s.translation = opens.String() + s.translation + closes.String()
 }
 
 // shareWords cuts a translation about as far through it as each cue ends in the sentence, and after

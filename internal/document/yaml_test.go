@@ -85,6 +85,24 @@ func TestATranslationStaysOneYAMLString(t *testing.T) {
 	}
 }
 
+func TestMixturesOfMessagesComeThroughWhole(t *testing.T) {
+	fragments := []string{
+		"So we go", " ", ". ", "'", "''", "#", "{", "}", "{n}", "{n, plural, one {", "} other {", "}}", "{g, select, other {b}}", "<b>", "</b>", "|",
+		`\n`, `\"`, `\u00e9`, "\n  ", "\n\n  ", "\r\n  ", "\\\n  ", "\u2028", "\u0085", "\u00a0", "é", "\nother: ", "&a ", "!!str ", "[", "]", ", ",
+	}
+	for mixture := range texttest.Mixtures(fragments, 300, 8) {
+		for _, source := range []string{`{"a": "` + mixture + `"}`, "a: " + mixture, "a: '" + mixture + "'", "a: >\n  " + mixture} {
+			if _, err := Parse(source, Options{Format: YAML, Target: "ru"}); err != nil {
+				continue
+			}
+			got, _ := translated(t, source, Options{Format: YAML, Target: "ru"}, outsideTags(func(s string) string { return s + `': "x" #` }))
+			if _, err := Parse(got, Options{Format: YAML}); err != nil {
+				t.Fatalf("%q became %q: %v", source, got, err)
+			}
+		}
+	}
+}
+
 func printedWords(s string) []string {
 	return strings.FieldsFunc(s, func(r rune) bool { return r == ' ' || isUnprintable(r) })
 }
