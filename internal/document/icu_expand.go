@@ -180,6 +180,8 @@ func (w *icuWriter) canHoist(sentence []icuPart) bool {
 			return false // No argument can replace this #.
 		case p.kind == icuPound && p.selector == nil && strings.HasPrefix(w.m.flat[p.End:], "'"):
 			return false // This # would need quotes, which would run into the apostrophe.
+		case p.kind == icuVerbatim && isUnpaired(p.Of(w.m.flat)):
+			return false
 		case isSelect(p) && p.selector.branch("other") < 0:
 			return false // For a value that has no branch, the whole sentence would be lost.
 		case isSelect(p):
@@ -188,6 +190,11 @@ func (w *icuWriter) canHoist(sentence []icuPart) bool {
 		}
 	}
 	return selectors == 1 || selectors > 1 && variants <= maxVariants
+}
+
+// isUnpaired reports whether a part is a stray brace or an unended quote. Those are text only outside any branch.
+func isUnpaired(part string) bool {
+	return part == "}" || part[0] == '\'' && strings.Count(part, "'")%2 == 1
 }
 
 // exactKeys holds the number that each of these categories is named after.

@@ -30,6 +30,8 @@ func TestBranchesGetWholeSentencesAndTheTargetsForms(t *testing.T) {
 			"ja", `## '' {a, plural, other {#}} {g, select, other {say}} 'no'`,
 			`{a, plural, other {{g, select, other {## '' {a, number} say 'no''}}}}`,
 		},
+		{"ja", `Smile :} {g, select, other {now}}`, ``},
+		{"ja", `Type {g, select, other {a}} '{ now`, ``},
 		{"ja", `{a, plural, offset:1 other {# more saw {g, select, other {it}}}}`, ``},
 		{"de", times(7, `{g, select, a {x} other {y}} and `), ``},
 
