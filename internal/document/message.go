@@ -224,12 +224,13 @@ func (r *messageReader) copy(s text.Span) {
 		if i+1 < len(r.m.pieces) {
 			part.End = min(s.End, int(r.m.pieces[i+1].at))
 		}
-		switch {
+		switch p := r.m.pieces[i]; {
 		case part.Start == part.End:
-		case r.m.pieces[i].literal:
-			r.b.literal(span(r.m.offset(part.Start), r.m.offset(part.Start)+part.End-part.Start))
+		case p.literal:
+			shift := p.Start - int(p.at)
+			r.b.literal(span(part.Start+shift, part.End+shift))
 		default:
-			r.b.add(r.m.pieces[i].Span, part.Of(r.m.flat))
+			r.b.add(p.Span, part.Of(r.m.flat))
 		}
 		s.Start = part.End
 	}

@@ -19,6 +19,7 @@ func TestYAML(t *testing.T) {
 		"a: &first ⟦Hello⟧\nb: *first\nc: &d\n  e: !!str ⟦Hi there⟧\nf:\n  <<: *d\n  g: &h !!str # Why\n    '⟦Bye⟧'\n  i: ! '⟦Old style⟧'\n",
 		"a: [⟦One⟧, '⟦Two⟧', {b: ⟦Three⟧}, ~]\nc:\n- ⟦Four⟧\n- - d: ⟦Five⟧\n? [long, key]\n: ⟦Six⟧\n",
 		"a: yes\nb: Off\nc: null\nd: 1e3\ne: 2024-01-02\nf: !!binary aGVsbG8=\ng: !ruby/regexp /some words/\nh: :Year\ni: '⟦No⟧'\nj:\nk: \"%B %d, %Y\"\n",
+		"a: \"\\\n  ⟦Joined to nothing⟧\"",
 		"%YAML 1.1\n---\na: ⟦One⟧\n...\n---\n- ⟦Two⟧\n---\n",
 	)
 }
