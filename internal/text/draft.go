@@ -90,19 +90,20 @@ func NewDraftWithTerms(sentences []string, terms map[int][]Term, model Traits) *
 	return d
 }
 
-// begin plans the translation of a whole sentence, and returns that without the markup that the model will not see.
-func (d *Draft) begin(sentence int32, whole segment) (plain segment) {
-	if d.model.Aligns {
-		whole = d.withoutMarkup(sentence, whole)
-	}
-	plain = whole
-	whole.protected = whole.withLookalikes(d.model.Alphabet.findUnreadable(whole.text, slices.Clip(whole.protected)))
-	if plain.hasProse() && !whole.hasProse() && weightedLen(whole.text) > 2*placeholderCost {
+// begin plans the translation of a whole sentence.
+func (d *Draft) begin(sentence int32, whole segment) {
+	d.beginPlain(sentence, d.withoutMarkup(sentence, whole))
+}
+
+// beginPlain does the same for what withoutMarkup has returned, whose protected spans it may overwrite.
+func (d *Draft) beginPlain(sentence int32, whole segment) {
+	hadProse := whole.hasProse()
+	whole.protected = whole.withLookalikes(d.model.Alphabet.findUnreadable(whole.text, whole.protected))
+	if hadProse && !whole.hasProse() && weightedLen(whole.text) > 2*placeholderCost {
 		d.warn(sentence, warnUnreadable)
 	}
 	d.plan(task{segment: whole, sentence: sentence})
 	d.heapBytes += cap(whole.protected) * int(unsafe.Sizeof(ProtectedSpan{}))
-	return plain
 }
 
 // Restart returns a new draft of the same sentences.
@@ -114,8 +115,11 @@ func (d *Draft) Restart(model Traits) *Draft {
 	return NewDraftWithTerms(d.sentences, terms, model)
 }
 
-// withoutMarkup returns the sentence as it would be with no tags, and keeps those for [Draft.Result].
+// withoutMarkup returns the sentence as it would be with no tags if the model aligns, and keeps those for [Draft.Result].
 func (d *Draft) withoutMarkup(sentence int32, whole segment) segment {
+	if !d.model.Aligns {
+		return whole
+	}
 	m, plain := stripMarkup(whole)
 	if m == nil {
 		delete(d.markup, sentence) // An earlier attempt may have had some.

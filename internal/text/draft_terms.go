@@ -74,8 +74,9 @@ func (d *Draft) beginWithTerms(i int32, terms []Term) {
 	}
 	whole := wholeSegment(sentence)
 	t.current = attempt{text: sentence}
-	plain := d.begin(i, whole)
+	plain := d.withoutMarkup(i, whole)
 	t.unmarked = unmark(terms, whole, plain)
+	d.beginPlain(i, plain)
 }
 
 // unmark moves terms from a sentence to what is left of it without its markup.
