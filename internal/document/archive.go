@@ -27,10 +27,6 @@ type archiveSpec struct {
 // IsArchive reports whether the format's files are binary. [Format.Unpack] gives the source of one.
 func (f Format) IsArchive() bool { return f.spec().archive != nil }
 
-// SourceIsExtract reports whether the source leaves out some of the parts that it comes from, as
-// Word's leaves out the layout. Two files may then have the same source, and the same other members, and still differ.
-func (f Format) SourceIsExtract() bool { return f.IsArchive() && f.spec().archive.extract != nil }
-
 // MediaType returns the content type for a download. All text is plain, so that no browser runs it.
 func (f Format) MediaType() string {
 	if f.IsArchive() {

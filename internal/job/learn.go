@@ -104,9 +104,6 @@ func (s *syncer) traceFrom(ctx context.Context, key fileKey, r outputRecord, ref
 	}
 
 	b, path := found.baseline, s.outputPath(key)
-	if b.Options.Format.SourceIsExtract() {
-		return nil, fmt.Errorf("in a %s file, a correction cannot be told from a change of layout", b.Options.Format.Title())
-	}
 	var edited textfile.Content
 	found.file, err = readHashing(ctx, path, func(r io.Reader) (err error) {
 		edited, err = decode(r, path, textfile.Options{Format: b.Options.Format}, "save it as UTF-8")
