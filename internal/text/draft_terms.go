@@ -15,9 +15,10 @@ type termMethod uint8
 
 const (
 	// asWritten translates the sentence as it is. A model often chooses the terms by itself, and then its words are best.
+	// A missing term replaces its aligned words, which is enough unless an article comes before them.
 	asWritten termMethod = iota
 	// copied puts the missing targets into the source, for the model to copy. It then makes the words
-	// around them agree. If that fails, they replace their aligned words in the first translation.
+	// around them agree. If that fails, the first translation stays, if it has all the terms.
 	copied
 	// missingProtected has placeholders for the missing targets, which tell the model nothing of them.
 	missingProtected
@@ -42,6 +43,8 @@ type termedSentence struct {
 	unmarked []Term
 	// best is the translation so far. Its text is empty until one has all the terms.
 	best attempt
+	// mayAgree says that no term in best has replaced a word after an article, which might not suit it.
+	mayAgree bool
 }
 
 type attempt struct {
@@ -168,13 +171,14 @@ func (d *Draft) checkAttempt(i int32, parts []translatedPart) {
 	if t.method == allProtected || search.missing(searched) == nil && !isWorse {
 		translation, links = search.write(links, func(term int) bool { return mayCapitalize(d.sentences[i], t.terms[term]) })
 		t.best = attempt{m.restore(t.current.text, translation, links), t.current.warnings}
+		t.mayAgree = !search.replacesAfterArticle()
 	}
 }
 
 // nextAttempt plans the next method that is worth trying for sentence i, or else settles it.
 func (d *Draft) nextAttempt(i int32) {
 	t := d.termed[i]
-	if t.method == asWritten && d.copyTerms(i) {
+	if t.method == asWritten && !t.mayAgree && d.copyTerms(i) {
 		return
 	}
 	switch {

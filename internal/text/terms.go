@@ -143,6 +143,16 @@ func (s *termSearch) wordsFrom(source Span, origins [][]origin) Span {
 // maxArticleLetters is the length of most articles and prepositions, and of most endings.
 const maxArticleLetters = 3
 
+// replacesAfterArticle reports whether a term takes the place of other words that follow a short one, such as an article.
+func (s *termSearch) replacesAfterArticle() bool {
+	return slices.ContainsFunc(s.found, func(t Term) bool {
+		before := strings.TrimRight(s.translation[:t.Start], " '’")
+		word := before[len(strings.TrimRightFunc(before, unicode.IsLetter)):]
+		const mostLetters = 5 // as in "einem"
+		return !strings.EqualFold(t.Of(s.translation), t.Target) && word != "" && utf8.RuneCountInString(word) <= mostLetters
+	})
+}
+
 // isCompound reports whether a word has a target in it and more than an ending, which replacing the word would lose.
 func isCompound(word, target string) bool {
 	rest := strings.Replace(strings.ToLower(word), strings.ToLower(target), "", 1)
