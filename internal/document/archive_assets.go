@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -37,6 +38,7 @@ func (f Format) AssetsDigest(file []byte) string {
 			part, err := a.read(name)
 			fmt.Fprintf(sum, "%q %v\n", name, err)
 			writeWithoutRunText(sum, part)
+			writeWithoutProse(sum, part)
 		}
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))
@@ -57,3 +59,13 @@ func writeWithoutRunText(w io.Writer, part string) {
 		}
 	}
 }
+
+// writeWithoutProse writes a part of a Word file with only the text that its source leaves out, such as code and dates.
+func writeWithoutProse(w io.Writer, part string) {
+	extract, _ := extractWord(part) // If these fail, so has Unpack.
+	bare, _ := mergeWord(part, extractProse.ReplaceAllString(extract, "$1"))
+	_, _ = io.WriteString(w, bare) // A hash never fails.
+}
+
+// extractProse matches a tag of an extract, as its group, or some text.
+var extractProse = regexp.MustCompile(`(<[^>]*>)|[^<\n]+`)

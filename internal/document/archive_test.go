@@ -53,10 +53,20 @@ func places(doc *Document) (all []string) {
 func TestAnArchiveThatNeedsNoChangeKeepsItsBytes(t *testing.T) {
 	for format, file := range map[Format]string{
 		Word: archivetest.Word(wordXML("<p><r><t>Hel</t></r><proofErr/><r><t>lo.</t></r></p>"), "../outside.png", "\x89PNG", "word/media/", ""),
-		EPUB: archivetest.EPUB("<p>Hello&#160;there.</p>"),
+		EPUB: archivetest.EPUB("<p>Hello&#160;there&nbsp;now.</p>"),
 	} {
 		if doc, output := mustTranslateArchive(t, file, Options{Format: format}, unchanged); string(output) != file || doc.Len() != 1 {
 			t.Errorf("%s, with %q, has changed", format, doc.Sentences())
+		}
+	}
+}
+
+func TestTheAssetsDigestCoversAllButProse(t *testing.T) {
+	const body = `<p>«|Prose »<fldSimple instr="DATE">«|May»</fldSimple></p><p><pPr><pStyle val="Code"/></pPr>«|code»</p>`
+	digest := func(body string) string { return Word.AssetsDigest([]byte(archivetest.Word(wordXML(body)))) }
+	for word, changes := range map[string]bool{"Prose": false, "May": true, "code": true} {
+		if got := digest(strings.Replace(body, word, "other", 1)) != digest(body); got != changes {
+			t.Errorf("an edit of %q changes the digest: %v", word, got)
 		}
 	}
 }
@@ -125,6 +135,8 @@ func TestABadArchiveIsRefusedWithItsPartAndCause(t *testing.T) {
 		{EPUB, archivetest.Word(""), "META-INF/container.xml: it is missing"},
 		{EPUB, archivetest.Zip("META-INF/container.xml", "<container/>"), "names no package document"},
 		{EPUB, archivetest.EPUB("\x8f\x00"), "book/page.xhtml: it is not text in UTF-8 or UTF-16; it may be encrypted"},
+		{EPUB, archivetest.EPUB("\n<p>One<br></p>"), "book/page.xhtml: line 2: not well-formed XML: element <br> closed by </p>"},
+		{EPUB, archivetest.EPUB("<p>Salt & sea</p>"), "book/page.xhtml: line 1: not well-formed XML"},
 		{EPUB, archivetest.EPUB("\n" + times(maxDepth, "<div>")), "book/page.xhtml: line 2: the markup is too complex"},
 	} {
 		if _, _, err := translateArchive(c.file, Options{Format: c.format}, uppercase); err == nil || !strings.Contains(err.Error(), c.want) {
@@ -132,7 +144,7 @@ func TestABadArchiveIsRefusedWithItsPartAndCause(t *testing.T) {
 		}
 	}
 
-	_, _, err := translateArchive(archivetest.EPUB("<p>One. Two."), Options{Format: EPUB, MaxSentences: 1}, unchanged)
+	_, _, err := translateArchive(archivetest.EPUB("<p>One. Two.</p>"), Options{Format: EPUB, MaxSentences: 1}, unchanged)
 	if !errors.Is(err, ErrTooManySentences) {
 		t.Errorf("past the limit of sentences: %v", err)
 	}

@@ -74,16 +74,17 @@ var settingsFiles = []string{
 	"composer.json", "jsconfig.json", "mkdocs.yml", "package-lock.json", "package.json", "pnpm-lock.yaml", "pubspec.yaml", "tsconfig.json",
 }
 
-// unsupportedKinds lists the extensions of common files that are not prose.
+// unsupportedKinds lists the extensions of common files that are not prose. Prose with light markup, such as
+// reStructuredText, AsciiDoc, Org or LaTeX, is not here, because people do translate that as plain text.
 var unsupportedKinds = []struct{ kind, extensions string }{
 	{otherXML, "xml xsd xsl xslt atom rss plist resx tmx xaml"},
 	{sourceCode, "astro bash bat c cc cjs cpp cs dart ex go gradle h hpp ipynb java js jsx kt kts lua m mjs php pl proto ps1 py r rb rs " +
 		"scala sh sql svelte swift ts tsx vue zsh"},
 	{"a style sheet", "css less sass scss"},
 	{"structured data", "cfg conf csv env ini json5 jsonc jsonl lock map ndjson properties strings toml webmanifest"},
-	{"markup of another kind", "adoc ass asciidoc rst rtf ssa tex"},
+	{"subtitles of another kind", "ass ssa"},
 	{pdf, "pdf"},
-	{"an office file of another kind", "doc odp ods odt ppt pptx xls xlsx"},
+	{"an office file of another kind", "doc odp ods odt ppt pptx rtf xls xlsx"},
 	{"an image", "avif bmp eps gif heic ico jpeg jpg png psd svg tif tiff webp"},
 	{"sound or video", "avi flac m4a mkv mov mp3 mp4 ogg wav webm"},
 	{"a font", "eot otf ttf woff woff2"},

@@ -16,6 +16,11 @@ func TestDetect(t *testing.T) {
 	}{
 		{path: "README", head: "BMW makes cars.", want: Text},
 		{path: "notes.log", head: "a\x00b\x00", want: Text},
+		{path: "a.rst", want: Text},
+		{path: "a.adoc", want: Text},
+		{path: "a.org", want: Text},
+		{path: "a.tex", head: `\documentclass{article}`, want: Text},
+		{path: "a.csv", refusal: "structured data"},
 		{path: "a.MKD", want: Markdown},
 		{path: "a.docx", head: "PK\x03\x04\x00\x00\x00", want: Word},
 		{path: "values/strings.xml", head: "<?xml version='1.0'?><!-- " + times(5000, "a") + " -->\n<resources>", want: Android},

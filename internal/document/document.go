@@ -124,7 +124,7 @@ func (d *Document) Render(i int, translation string) string {
 	case s.layout.renderer != nil:
 		return s.layout.renderer(s.layout, translation)
 	default:
-		return s.layout.render(translation, d.source[s.End:])
+		return d.layoutFor(i, translation).render(translation, d.source[s.End:])
 	}
 }
 

@@ -83,8 +83,11 @@ func isRomanNumeral(source string, t htmlToken) bool {
 
 // epubMarks returns the edits that give a part the target's language. offset is where it starts.
 func epubMarks(part string, offset int, options Options) (edits []edit, err error) {
+	if err := checkAttributeCounts(part); err != nil {
+		return nil, err
+	}
 	if isPage(part) {
-		edits = findPageMarks(part, options).edits
+		edits, err = findPageMarks(part, options).edits, checkXHTML(part)
 	} else {
 		edits, err = packageMarks(part, targetTag(options.Target))
 	}
@@ -95,11 +98,18 @@ func epubMarks(part string, offset int, options Options) (edits []edit, err erro
 	return edits, err
 }
 
+// checkXHTML fails unless a page is well-formed. The doctype of EPUB 2 defines HTML's entities.
+func checkXHTML(page string) error {
+	for _, err := range xmlTokensWith(page, span(0, len(page)), xml.HTMLEntity) {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // packageMarks is for a package document or an NCX. The first of a book's languages is its main one.
 func packageMarks(part, target string) (edits []edit, err error) {
-	if err := checkAttributeCounts(part); err != nil {
-		return nil, err
-	}
 	hasLanguage, inLanguage := false, false
 	for t, err := range xmlTokens(part, span(0, len(part))) {
 		if err != nil {
@@ -157,11 +167,11 @@ func estimateEPUB(e *estimate, source string) {
 	for _, part := range parts(source) {
 		var page estimate
 		estimateHTML(&page, part.Of(source))
-		if !isPage(part.Of(source)) {
-			// Each tag may end a sentence, and the decoder holds the longest token and all of its attributes.
+		if !isPage(part.Of(source)) { // Each tag may end a sentence.
 			page.kept += strings.Count(part.Of(source), "<") * sentenceBytes
-			page.largestInner += 32*min(part.End-part.Start, 8*maxAttributes) + 4*(part.End-part.Start)
 		}
+		// The decoder holds the longest token and all of its attributes.
+		page.largestInner += 32*min(part.End-part.Start, 8*maxAttributes) + 4*(part.End-part.Start)
 		e.kept += page.kept
 		e.largestBlock = max(e.largestBlock, page.total()-page.kept)
 	}

@@ -136,12 +136,19 @@ func (j *joiner) writeSentence(i int) {
 	case translation == s.text:
 		j.writeSource(s.Span, i+1, false)
 	default:
-		s.layout.write(&j.out, translation, j.doc.source[s.End:], func(m taggedMarkup) {
-			j.writeSource(span(m.start, m.start+len(m.source)), i+1, false)
-		})
+		j.doc.layoutFor(i, translation).write(&j.out, translation, j.doc.source[s.End:], func(m taggedMarkup) { j.writeMarkup(i, m) })
 	}
 	if j.spans != nil {
 		j.spans[i] = span(start, j.out.Len())
+	}
+}
+
+// writeMarkup writes some markup of sentence i, with the sentences in it translated.
+func (j *joiner) writeMarkup(i int, m taggedMarkup) {
+	if m.start == notInSource {
+		j.out.WriteString(m.source)
+	} else {
+		j.writeSource(span(m.start, m.start+len(m.source)), i+1, false)
 	}
 }
 

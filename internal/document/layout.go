@@ -29,8 +29,10 @@ type renderer func(l *layout, translation string) string
 type taggedMarkup struct {
 	tag    text.Span // in the layout's text
 	source string
-	start  int // of source, in the document's
+	start  int // of source in the document's, or notInSource
 }
+
+const notInSource = -1
 
 // A lineBreak is the end of a line and the indentation of the next, at a position of the text.
 type lineBreak struct {
@@ -143,6 +145,7 @@ func breakPoints(s string) (spaces []text.Span) {
 		after, _ := utf8.DecodeRuneInString(rest)
 		switch space := span(i, len(s)-len(rest)); {
 		case rest == "", before == ' ', strings.HasPrefix(rest, "<x"): // A comment at a line's start would open an HTML block.
+		case strings.ContainsRune(":;!?»", after): // French has a space before these.
 		case space.Start < space.End, text.Spaceless(before) && text.Spaceless(after) && unicode.IsLetter(after):
 			spaces = append(spaces, space)
 		}

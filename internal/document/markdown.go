@@ -55,13 +55,14 @@ type markdownReader struct {
 func readMarkdown(b *builder) error { return readDialect(b, newDialect(b.doc.source, false)) }
 
 func readDialect(b *builder, d *dialect) error {
-	if err := readFrontMatter(b); err != nil {
+	// Jekyll and MkDocs build a page whose front matter is not valid, and it may be a template, or two rules with prose between them.
+	if err := readFrontMatter(b); err != nil && d.isStrict {
 		return err
 	}
 	b.endsAtBlankLine = true // Only malformed HTML would go on past one.
 	m := &markdownReader{
 		b:       b,
-		html:    &htmlReader{b: b, escape: escapeEmbeddedHTML},
+		html:    &htmlReader{b: b},
 		dialect: d,
 		anchors: newAnchorKeeper(b),
 	}
@@ -83,6 +84,10 @@ func (m *markdownReader) children(n ast.Node, depth int, visit func(ast.Node, in
 // block reads a block's own text, and not that of the blocks inside it.
 func (m *markdownReader) block(n ast.Node, depth int, ends map[ast.Node]int) (err error) {
 	m.ends, m.end = ends, len(m.b.doc.source)
+	m.html.escape = escapeEmbeddedHTML
+	if n.Kind() == east.KindTableCell {
+		m.html.escape = escapeHTMLInTable
+	}
 	switch n := n.(type) {
 	case *ast.Paragraph, *ast.TextBlock, *east.TableCell:
 		err = m.paragraph(n, depth)
@@ -114,11 +119,14 @@ func (m *markdownReader) paragraph(n ast.Node, depth int) error {
 		return nil
 	}
 	m.b.escape, m.b.unescape = escapeMarkdown, unescapeMarkdown
-	if m.dialect.isMDX {
+	m.start = n.Lines().At(0).Start
+	switch {
+	case m.dialect.isMDX:
 		m.b.escape = escapeMDX
+	case bareComparison.MatchString(m.b.doc.source[m.start:n.Lines().At(n.Lines().Len()-1).Stop]): // So nobody reads this file as MDX.
+		m.b.escape = escapeCommonMark
 	}
-	m.cursor = n.Lines().At(0).Start
-	m.start = m.cursor
+	m.cursor = m.start
 	m.hardBreak = false
 	m.formulaEnd = 0
 	m.startLine()

@@ -14,12 +14,20 @@ var (
 	blockStart  = regexp.MustCompile(`^[ \t]*(?:[#>+-]|:(?:[ \t:-]|$)|===|=+[ \t]*$|!!!|\?\?\?|///|\d{1,9}[.)](?:[ \t]|$))`)
 	entityAhead = regexp.MustCompile(`^` + entity + `;`)
 	escapedSign = regexp.MustCompile(entity + `;|\\[[:punct:]]`)
+	// comparison matches an escaped < whose word can be neither a tag nor an email address, and bareComparison one in the source.
+	comparison     = regexp.MustCompile(`&lt;([\d=-][^\s@]*\s|[\d=-][^\s@]*[.,)]$)`)
+	bareComparison = regexp.MustCompile(`(?:^|[^\\])<[\d=-]`)
 
-	// In Markdown, a bar ends a table's cell even inside a tag. In MDX, a brace starts an expression.
-	embeddedHTMLEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "|", "&#124;", "{", "&#123;", "\n", " ", "\r", " ")
+	// In MDX, a brace starts an expression.
+	embeddedHTMLEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "{", "&#123;", "\n", " ", "\r", " ")
 )
 
 func escapeEmbeddedHTML(_, prose, _ string) string { return embeddedHTMLEscaper.Replace(prose) }
+
+// escapeHTMLInTable also escapes a bar, which ends a cell even inside a tag.
+func escapeHTMLInTable(_, prose, _ string) string {
+	return strings.ReplaceAll(embeddedHTMLEscaper.Replace(prose), "|", "&#124;")
+}
 
 // escapeMarkdown escapes a sign wherever it could be read as markup, and not elsewhere,
 // since people read Markdown's source too.
@@ -42,6 +50,11 @@ func escapeMarkdown(previous, prose, next string) string {
 		}
 	}
 	return b.String()
+}
+
+// escapeCommonMark leaves a < that starts no tag, as in <= and <5. MDX allows no such sign.
+func escapeCommonMark(previous, prose, next string) string {
+	return comparison.ReplaceAllString(escapeMarkdown(previous, prose, next), "<$1")
 }
 
 // escapeMDX also keeps a paragraph from starting as an import or an export does.
@@ -79,8 +92,11 @@ func isMarkup(before string, sign byte, after, next string) bool {
 	switch sign {
 	case '\\', '`', '[', ']', '|', '{':
 		return true
-	case '*', '~':
+	case '*':
 		return left != ' ' || right != ' '
+	case '~':
+		meansAbout := (left == ' ' || left == '(') && unicode.IsDigit(right) // It can only open, and each that could close is escaped.
+		return !meansAbout && (left != ' ' || right != ' ')
 	case '_':
 		return !isAlphanumeric(left) || !isAlphanumeric(right)
 	case '<':

@@ -45,7 +45,7 @@ func readFrontMatter(b *builder) error {
 	} else {
 		fields, err = yamlFields(source, lines)
 	}
-	if err != nil && b.options.File { // In a request, the dashes may be two rules with prose between them.
+	if err != nil {
 		return err
 	}
 	r := newFieldReader(b, fields)

@@ -10,8 +10,13 @@ func TestFrontMatter(t *testing.T) {
 	checkProse(t, Markdown,
 		"---\nid: page\ntitle: ⟦My page⟧ # a remark\ndescription: >\n  ⟦It is\n  long.⟧\nsidebar_label: '⟦Short⟧'\nauthor:\n  title: Keep\ntags: [keep]\n---\n⟦Text.⟧",
 		"+++\ntitle = '⟦Mine⟧'\ndescription = \"⟦Yours⟧\"\nslug = 'keep'\n[author]\ntitle = 'Keep'\n+++\n",
-		"---\ntitle: a: b\n---\n",
 	)
+	for _, invalid := range []string{"title: a: b", "title: *New* things", `title: "{{ replace .Name "-" " " }}"`, "title: A\n\ttags: b", "title: '{n, plural, one {a}'"} {
+		matter := "---\n" + invalid + "\n---\n"
+		if got, _ := translated(t, matter+"Text.", Options{Format: Markdown, File: true}, uppercase); got != matter+"TEXT." {
+			t.Errorf("got %q", got)
+		}
+	}
 	got, _ := translated(t, "---\ntitle: Hi\n---\n", Options{Format: MDX}, func(string) string { return `a: "b"` })
 	if want := "---\n" + `title: "a: \"b\""` + "\n---\n"; got != want {
 		t.Errorf("got %q", got)
@@ -83,7 +88,12 @@ func TestTranslationsAreEscapedForSites(t *testing.T) {
 		{MDX, "Hi", "export {a <b\nc", `&#101;xport \{a &lt;b c`},
 		{MDX, ":::tip[Hi]", "a]", `:::tip[a\]]`},
 		{MDX, `<TabItem label="Hi">`, `"a" {`, `<TabItem label="&quot;a&quot; &#123;">`},
-		{Markdown, "Hi", `=== "a" ~5`, `==&#61; "a" &#126;5`},
+		{Markdown, "Hi", `=== "a" ~5`, `==&#61; "a" ~5`},
+		{Markdown, "Hi", "Note: R&D & a < b; ~a~", "Note: R&D & a < b; &#126;a&#126;"},
+		{Markdown, "Hi a <= b", "a <= b, <5 or <b or <5@a.b> <2.", "a <= b, <5 or &lt;b or &lt;5@a.b> <2."},
+		{Markdown, "Hi &lt;5", "a <5 b", "a &lt;5 b"},
+		{Markdown, "Mind this\nnow: go", "Attention : va y", "Attention :\nva y"},
+		{Markdown, "<p title=Hi>Hi</p>", "a | b", `<p title="a | b">a | b</p>`},
 		{Markdown, "Hi", "!!! a", `!!\! a`},
 		{Markdown, `![Hi](a.png "Hi")`, `"a"]`, `!["a"\]](a.png "&quot;a&quot;\]")`},
 		{Markdown, "|<img alt='Hi'>|\n|-|", "a|b", "|<img alt='a&#124;b'>|\n|-|"},

@@ -167,7 +167,7 @@ var costlyShapes = []shape{
 	{"breaks", Word, "\x00a\x00⟦a<br a/>⟧", ""},
 	{"tabs", Word, "\x00a\x00⟦a<hr a/>⟧", ""},
 	{"parts", Word, "⟦\x00a\x00a⟧", ""},
-	{"pages", EPUB, "⟦\x00a\x00<html>a⟧", ""},
+	{"pages", EPUB, "⟦\x00a\x00<html/>a⟧", ""},
 	{"inline tags", EPUB, "\x00a\x00⟦<b>a</b> ⟧", ""},
 	{"labels", EPUB, "\x00a\x00<ncx><text>⟦a<!---->⟧</text></ncx>", ""},
 	{"attributes", EPUB, "\x00a\x00<ncx>⟦<a" + times(maxAttributes, ` b=""`) + "/>⟧</ncx>", ""},

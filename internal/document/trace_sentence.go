@@ -65,6 +65,11 @@ func (r sentenceReader) read(i int, written string) (reading, error) {
 			return reading{}, errMarkupChanged
 		}
 	}
+	if slices.ContainsFunc(l.markup, l.isEmphasis) {
+		if found, err := l.read(written, r.markupOf(i, l.withEmphasisAsHTML()), r.hardBreaksOf(l)); err == nil {
+			return found, nil
+		}
+	}
 	markup := r.markupOf(i, l)
 	found, err := l.read(written, markup, r.hardBreaksOf(l))
 	if err == nil || l.arguments != numberedIfMoved {
@@ -90,7 +95,7 @@ func (r sentenceReader) markupOf(i int, l *layout) []writtenMarkup {
 		written := m.source
 		if r.doc.hasVariableMarkup(i) {
 			r.joiner.out.Reset()
-			r.joiner.writeSource(span(m.start, m.start+len(m.source)), i+1, false)
+			r.joiner.writeMarkup(i, m)
 			written = r.joiner.out.String()
 		}
 		markup[n] = writtenMarkup{tag: l.tagFor(m), written: r.shortened(written), rank: strings.Index(translation, l.tagFor(m))}

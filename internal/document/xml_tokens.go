@@ -20,8 +20,14 @@ type xmlToken struct {
 // xmlTokens yields the tokens of a span of well-formed XML, or an error that names the line.
 // It knows only XML's five entities, so a document can neither grow nor name another file.
 func xmlTokens(source string, s text.Span) iter.Seq2[xmlToken, error] {
+	return xmlTokensWith(source, s, nil)
+}
+
+// xmlTokensWith also knows some more entities.
+func xmlTokensWith(source string, s text.Span, entities map[string]string) iter.Seq2[xmlToken, error] {
 	return func(yield func(xmlToken, error) bool) {
 		decoder := xml.NewDecoder(strings.NewReader(s.Of(source)))
+		decoder.Entity = entities
 		// The source is UTF-8 by now, whatever it declares.
 		decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
 		for start, depth := s.Start, 0; ; {
