@@ -14,6 +14,7 @@ jobs:
     output: ./docs/{target}
     source: en
     targets: [de, fr]
+    edits: learn
     # A full run outlasts its interval. See what "tarry simulate --policy prefer-new" makes of that.
     overlap: prefer-old
     schedules:
