@@ -122,8 +122,9 @@ func mayClose(left, right rune) bool {
 	return !unicode.IsSpace(left) && (!isSurelyPunctuation(left) || mayBePunctuation(right))
 }
 
-// Symbols beyond ASCII count as punctuation only since CommonMark 0.31.
 func mayBePunctuation(r rune) bool { return unicode.IsPunct(r) || unicode.IsSymbol(r) }
+
+// isSurelyPunctuation leaves out the symbols beyond ASCII, which count only since CommonMark 0.31.
 func isSurelyPunctuation(r rune) bool {
 	return unicode.IsPunct(r) || r < utf8.RuneSelf && unicode.IsSymbol(r)
 }
