@@ -97,7 +97,9 @@ func TestReleasedJobStateKeepsTheStartOfItsSchedule(t *testing.T) {
 
 func TestReleasedJobStateKeepsItsTranslationsAndOutputs(t *testing.T) {
 	inReleasedJob(t)
-	jobs(t, "run", "docs", uppercaseEngine()).expectOutput(t, 0, "Run 5 of docs completed", "0 of 6 files written", " 0 sentences translated")
+	// The Markdown gains the anchors that the release did not write.
+	jobs(t, "run", "docs", uppercaseEngine()).expectOutput(t, 0, "Run 5 of docs completed", "2 of 6 files written", " 0 sentences translated")
+	expectParts(t, readReleasedFile(t, "fr/guide/setup.md"), `id="setup"`)
 
 	// Only the new sentence is translated, and the job replaces and deletes its own outputs.
 	replaceReleasedFile(t, "en/hello.txt", "The café opens at 9:30. This is new. Good morning.\n")
@@ -108,7 +110,7 @@ func TestReleasedJobStateKeepsItsTranslationsAndOutputs(t *testing.T) {
 	jobs(t, "run", "docs", uppercaseEngine()).expectOutput(t, 0, "6 of 8 files written, 2 deleted and 2 sentences translated")
 	expectFile(t, "de/hello.txt", "Alt: The café opens at 9:30. THIS IS NEW. Alt: Good morning.\n")
 	expectFile(t, "fr/hello.txt", "Ancien: The café opens at 9:30. THIS IS NEW. Ancien: Good morning.\n")
-	expectFile(t, "de/copy.md", "# Alt: Setup\n\nAlt: Run `make` and read [the manual](https://example.com/manual).\n")
+	expectFile(t, "de/copy.md", "# Alt: Setup\n\n<span id=\"setup\"></span>\n\nAlt: Run `make` and read [the manual](https://example.com/manual).\n")
 	expectFile(t, "fr/moved.html", "<p>Ancien: See you <b>soon</b>.</p>\n")
 }
 
@@ -116,7 +118,7 @@ func TestReleasedJobStateNoticesAnEditedOutput(t *testing.T) {
 	inReleasedJob(t)
 	replaceReleasedFile(t, "de/hello.txt", "Guten Morgen.\n")
 	replaceReleasedFile(t, "en/hello.txt", "Good evening.\n")
-	jobs(t, "run", "docs", uppercaseEngine()).expectOutput(t, 1, "1 of 6 files written", "de/hello.txt", "edited")
+	jobs(t, "run", "docs", uppercaseEngine()).expectOutput(t, 1, "3 of 6 files written", "de/hello.txt", "edited")
 	expectFile(t, "de/hello.txt", "Guten Morgen.\n")
 	expectFile(t, "fr/hello.txt", "GOOD EVENING.\n")
 }

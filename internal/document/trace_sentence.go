@@ -65,6 +65,7 @@ func (r sentenceReader) read(i int, written string) (reading, error) {
 			return reading{}, errMarkupChanged
 		}
 	}
+	written = r.withoutQuoteMarks(written)
 	if slices.ContainsFunc(l.markup, l.isEmphasis) {
 		if found, err := l.read(written, r.markupOf(i, l.withEmphasisAsHTML()), r.hardBreaksOf(l)); err == nil {
 			return found, nil
@@ -103,18 +104,25 @@ func (r sentenceReader) markupOf(i int, l *layout) []writtenMarkup {
 	return markup
 }
 
-// shortened returns some markup as a [savedText] has it.
+// shortened returns some markup as a [savedText] has it, and without the marks of a Markdown quote.
 func (r sentenceReader) shortened(markup string) string {
 	if gap := r.options.Format.spec().stringGap; gap != nil {
 		markup = gap.ReplaceAllString(markup, "")
 	}
-	return toLineFeeds(markup)
+	return r.withoutQuoteMarks(toLineFeeds(markup))
+}
+
+func (r sentenceReader) withoutQuoteMarks(s string) string {
+	if r.options.Format != Markdown && r.options.Format != MDX {
+		return s
+	}
+	return quotedLine.ReplaceAllString(s, "\n")
 }
 
 var (
-	// wrap matches a line break that only wraps a sentence, and quotedWrap one in a Markdown quote.
+	// wrap matches a line break that only wraps a sentence.
 	wrap       = regexp.MustCompile(`[ \t]*\n[ \t]*`)
-	quotedWrap = regexp.MustCompile(`[ \t]*\n[ \t]*(?:>[ \t]*)+`)
+	quotedLine = regexp.MustCompile(`\n[ \t]*(?:>[ \t]*)+`)
 )
 
 // hardBreaksOf returns a layout's line breaks that are more than wrapping, without the spaces around them, the longest first.
@@ -124,7 +132,7 @@ func (r sentenceReader) hardBreaksOf(l *layout) (breaks []string) {
 		switch {
 		case strings.HasPrefix(written, "\\\n"): // In Markdown, a backslash is a break only at the end of a line.
 			breaks = append(breaks, "\\\n")
-		case strings.Trim(written, " \t\n>") != "":
+		case strings.TrimSpace(written) != "":
 			breaks = append(breaks, strings.TrimSpace(written))
 		case strings.Contains(written, "  \n"):
 			breaks = append(breaks, "  \n")
@@ -173,9 +181,6 @@ func (l *layout) readProse(written string, hardBreaks []string, found *reading) 
 	for _, b := range hardBreaks {
 		found.hardBreaks += strings.Count(written, b)
 		written = strings.ReplaceAll(written, b, "\n")
-	}
-	if l.escape != nil {
-		written = quotedWrap.ReplaceAllString(written, "\n")
 	}
 	lines := wrap.Split(written, -1)
 	var prose strings.Builder

@@ -96,8 +96,8 @@ func TestAFileStaysAsItWasSavedUntilItHasToChange(t *testing.T) {
 }
 
 func TestEachPlaceKeepsItsOwnCorrection(t *testing.T) {
-	const strings = `{"verb": "Open", "other": "Save", "state": "Open"}`
-	h := newHarness(t, learningJob, files{"en/a.json": strings, "en/b": "Open", "en/c": "Open"})
+	const messages = `{"verb": "Open", "other": "Save", "state": "Open"}`
+	h := newHarness(t, learningJob, files{"en/a.json": messages, "en/b": "Open", "en/c": "Open"})
 	h.update(3)
 	h.edit("de/a.json", "OPEN", "Öffnen", "OPEN", "Offen")
 	h.edit("de/b", "OPEN", "Auf")
@@ -207,7 +207,7 @@ func TestAnArchiveIsLearnedFromAndKeepsItsOtherChanges(t *testing.T) {
 // A process can be killed only between transactions and renames. This takes the state and the
 // output as they are at each such point, edits the output once more, and goes on from there.
 func TestNoEditIsLostWhereverARunIsKilled(t *testing.T) {
-	const key = "de\x00a"
+	key := fileKey{"de", "a"}
 	h := newHarness(t, learningJob, files{"en/a": "One. Two."})
 	h.update(1)
 	h.edit("de/a", "ONE", "Eins")
@@ -222,9 +222,9 @@ func TestNoEditIsLostWhereverARunIsKilled(t *testing.T) {
 	}
 
 	note()
-	must(0, s.learnEdits(t.Context(), []fileKey{parseFileKey([]byte(key))}))
+	must(0, s.learnEdits(t.Context(), []fileKey{key}))
 	note()
-	out := &output{key: parseFileKey([]byte(key)), source: must(s.read(t.Context(), "a"))}
+	out := &output{key: key, source: must(s.read(t.Context(), "a"))}
 	must(0, s.parse(out))
 	out.sentences = make([]*translation, 3)
 	for i, sentence := range out.doc.Sentences() {

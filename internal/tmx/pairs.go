@@ -1,6 +1,7 @@
 package tmx
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -97,15 +98,16 @@ func best(variants []variant, fit func(variant) lang.Fit) int {
 	return index
 }
 
-// A codeTable numbers the inline codes of another tool as package document numbers markup: from 1,
-// in the order of the source. It is nil for a unit that Tarry wrote, whose codes hold their tags.
-type codeTable map[string]int
+// A codeTable gives the inline codes of one unit their tags. A code that Tarry wrote holds its
+// tag. Another tool's are numbered as package document numbers markup: from 1, in the order of the source.
+type codeTable struct {
+	isOwn bool              // whether all the source's codes hold tags
+	tags  map[string]string // by what identifies a code in both variants
+}
 
 func newCodeTable(source variant) codeTable {
-	if slices.ContainsFunc(source.parts, func(p part) bool { return p.code != nil && !isTag(p.text) }) {
-		return make(codeTable)
-	}
-	return nil
+	isForeign := func(p part) bool { return p.code != nil && !isTag(p.text) }
+	return codeTable{isOwn: !slices.ContainsFunc(source.parts, isForeign), tags: make(map[string]string)}
 }
 
 func isTag(s string) bool {
@@ -117,42 +119,39 @@ var lineBreak = regexp.MustCompile(`[ \t]*[` + text.LineBreaks + `]\s*`)
 // sentence returns a variant on one line, with tags for its codes.
 func (t codeTable) sentence(v variant) string {
 	var b strings.Builder
-	seen := make(map[string]int)    // how often the variant has had each code
-	openers := make(map[string]int) // the number of each bpt, by its attribute i
+	seen := make(map[string]int)       // how often the variant has had each code
+	closers := make(map[string]string) // the tag that ends each bpt, by its attribute i
 	for _, p := range v.parts {
-		if p.code == nil || t == nil {
+		switch {
+		case p.code == nil:
 			b.WriteString(p.text)
-			continue
+		case p.code.Name.Local == "ept":
+			b.WriteString(cmp.Or(closers[attribute(p.code, "i")], "</g0>")) // No sentence has that tag, so the unit is refused.
+		default:
+			// The attribute x links a code to its partner in another variant. Without it, their markup must.
+			id := p.code.Name.Local + " " + cmp.Or(attribute(p.code, "x"), " "+p.text)
+			seen[id]++
+			tag := t.tagFor(p, strconv.Itoa(seen[id])+id)
+			if p.code.Name.Local == "bpt" {
+				closers[attribute(p.code, "i")] = strings.Replace(tag, "<", "</", 1)
+			}
+			b.WriteString(tag)
 		}
-		name, pair := p.code.Name.Local, attribute(p.code, "i")
-		if name == "ept" {
-			b.WriteString("</g" + strconv.Itoa(openers[pair]) + ">")
-			continue
-		}
-
-		// The attribute x links a code to its partner in another variant. Without it, their markup must.
-		id := name + " " + attribute(p.code, "x") + " "
-		if attribute(p.code, "x") == "" {
-			id += p.text
-		}
-		seen[id]++
-		number := t.number(strconv.Itoa(seen[id]) + id)
-		if name == "bpt" {
-			openers[pair] = number
-		}
-		b.WriteString(tagOf(p, strconv.Itoa(number)))
 	}
 	return lineBreak.ReplaceAllString(strings.TrimSpace(b.String()), " ")
 }
 
-func (t codeTable) number(id string) int {
-	if t[id] == 0 {
-		t[id] = len(t) + 1
+func (t codeTable) tagFor(p part, id string) string {
+	switch {
+	case t.isOwn && isTag(p.text):
+		t.tags[id] = p.text
+	case t.tags[id] == "":
+		t.tags[id] = numberedTag(p, strconv.Itoa(len(t.tags)+1))
 	}
-	return t[id]
+	return t.tags[id]
 }
 
-func tagOf(p part, number string) string {
+func numberedTag(p part, number string) string {
 	switch position := attribute(p.code, "pos"); {
 	case p.code.Name.Local == "bpt", position == "begin":
 		return "<g" + number + ">"

@@ -71,6 +71,7 @@ func TestAnotherToolsCodesAreNumberedAsTarryWould(t *testing.T) {
 			`<bpt i="7" x="9">&lt;b></bpt>A<ept i="7">&lt;/b></ept> <ph x="2">%s</ph> <ph x="3" type="image"/>`,
 			`<ph x="2"/> <bpt i="1" x="9"/>B<ept i="1"/> <ph x="3" type="image"/>`, "<g1>A</g1> {2} <x3/>={2} <g1>B</g1> <x3/>",
 		},
+		{`A <ph x="1">&lt;x7/></ph>`, `<ph x="1"/> B <ph/>`, "A <x7/>=<x7/> B {2}"},
 		{`<ph>%s</ph> <ph>%d</ph> <ph>%s</ph>`, `<ph>%d</ph> <ph>%s</ph> <ph>%s</ph>`, "{1} {2} {3}={2} {1} {3}"},
 		{"\n  A <hi>b</hi>\n  <ph>&lt;img alt='<sub>c</sub>'></ph>\n", `<![CDATA[<B>]]> <ph>new</ph>`, "A b {1}=<B> {2}"},
 	} {
