@@ -36,7 +36,7 @@ func (s *syncer) learnEdits(ctx context.Context, recorded []fileKey) error {
 	return nil
 }
 
-// learn stores the edits of one output, all or none. If it is none, s.untraced gets the reason.
+// learn stores the edits of one output, all or none. If the file must stay as it is, s.untraced gets the reason.
 func (s *syncer) learn(ctx context.Context, key fileKey) error {
 	s.outputMu.Lock()
 	defer s.outputMu.Unlock()
@@ -125,24 +125,29 @@ func (s *syncer) traceFrom(ctx context.Context, key fileKey, r outputRecord, ref
 // changes. outputMu is held.
 func (s *syncer) adopt(key fileKey, r outputRecord, found *tracedEdit) error {
 	b := found.baseline
-	var learned []correction
+	l := learned{edits: found.earlier.with(b.doc, found.Edits)}
 	for i, sentence := range b.doc.Sentences() {
-		if text, ok := found.Corrections[i]; ok {
-			b.Translations[i] = text
-			learned = append(learned, correction{Source: r.Origin.Source, Target: key.target, Sentence: sentence, Text: text})
+		text, ok := found.Corrections[i]
+		c := correction{Source: r.Origin.Source, Target: key.target, Sentence: sentence, Text: text}
+		switch {
+		case !ok:
+		case text == b.Translations[i]:
+			l.approved = append(l.approved, c)
+		default:
+			l.corrected, b.Translations[i] = append(l.corrected, c), text
 		}
 	}
 
-	var blobs []blob
-	r.Baseline, blobs = b.encode()
+	r.Baseline, l.blobs = b.encode()
 	r.Outdated, r.ReplacedBaseline = true, baselineRef{}
 	if !found.hasOtherChanges {
 		r.Output, r.Equivalent = found.file, b.hashOf(b.join(found.Marks))
 		r.Pending, r.Replaces = false, ""
 	}
-	if err := s.store.saveLearned(key, r, blobs, found.earlier.with(b.doc, found.Edits), learned); err != nil {
+	l.record = r
+	if err := s.store.saveLearned(key, l); err != nil {
 		return err
 	}
-	s.update(func(r *tarryv1.Run) { r.CorrectionsLearned += uint32(len(learned)) })
+	s.update(func(r *tarryv1.Run) { r.CorrectionsLearned += uint32(len(found.Corrections)) })
 	return nil
 }

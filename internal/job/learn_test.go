@@ -168,6 +168,16 @@ func TestAnApprovedMessageStaysApprovedUntilItChanges(t *testing.T) {
 	expectEnd("#: a.c:2\n#, fuzzy\nmsgid \"One. Three.\"\nmsgstr \"ONE. three.\"\n")
 }
 
+func TestAnApprovalReplacesNoCorrection(t *testing.T) {
+	h := newHarness(t, learningJob, files{"en/a": "One.", "en/b.po": "msgid \"One.\"\nmsgstr \"\"\n", "en/c": "One."})
+	h.update(3)
+	h.edit("de/a", "ONE", "Eins")
+	h.edit("de/b.po", "#, fuzzy\n", "")
+	approved := h.readFile("de/b.po")
+	h.update(1)
+	h.expectTree("de", files{"a": "Eins.", "b.po": approved, "c": "Eins."})
+}
+
 func TestAnArchiveIsLearnedFromAndKeepsItsOtherChanges(t *testing.T) {
 	bold := func(format, text string) string {
 		return `<w:p><w:r><w:t xml:space="preserve">` + text + ` </w:t></w:r><w:r><w:rPr>` + format + `</w:rPr><w:t xml:space="preserve">1st</w:t></w:r>` +

@@ -55,15 +55,27 @@ func (s store) corrections(key fileKey, source string, sentences []string) (text
 	return texts, edits, err
 }
 
-// saveLearned stores all that follows from one edited output, or nothing. So the file counts as
-// the job's own again only once its edits are safe.
-func (s store) saveLearned(key fileKey, record outputRecord, blobs []blob, edits fileEdits, learned []correction) error {
+// learned is all that follows from one edited output.
+type learned struct {
+	record outputRecord
+	blobs  []blob // the record's baseline
+	edits  fileEdits
+	// approved are the translations that were marked as reviewed, and not changed. They replace no correction.
+	approved, corrected []correction
+}
+
+// saveLearned stores all of it, or nothing. So the file counts as the job's own again only once its edits are safe.
+func (s store) saveLearned(key fileKey, l learned) error {
 	return s.db.update(func(tx *bolt.Tx) error {
+		approved := slices.DeleteFunc(slices.Clone(l.approved), func(c correction) bool {
+			key := c.key()
+			return bucket(tx, correctionsBucket).Get(key[:]) != nil
+		})
 		return errors.Join(
-			putJSON(bucket(tx, filesBucket), key.bytes(), record),
-			putBlobs(tx, blobs),
-			putChecked(bucket(tx, editsBucket), key.bytes(), edits),
-			putCorrections(tx, learned))
+			putJSON(bucket(tx, filesBucket), key.bytes(), l.record),
+			putBlobs(tx, l.blobs),
+			putChecked(bucket(tx, editsBucket), key.bytes(), l.edits),
+			putCorrections(tx, append(approved, l.corrected...)))
 	})
 }
 
