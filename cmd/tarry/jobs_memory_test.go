@@ -21,7 +21,8 @@ func TestTheProductExample(t *testing.T) {
 	example, _ := filepath.Abs("../../examples/product")
 	guide, config := readReleasedFile(t, "../../docs/localize.md"), readReleasedFile(t, filepath.Join(example, "tarry.yaml"))
 	glossary := readReleasedFile(t, filepath.Join(example, "glossary.csv"))
-	expectParts(t, guide, config[strings.Index(config, "jobs:"):], glossary)
+	_, job, _ := strings.Cut(config, "\njobs:")
+	expectParts(t, guide, "jobs:"+job, glossary)
 	inFolder(t, map[string]string{"tarry.yaml": config, "glossary.csv": glossary})
 	if err := os.CopyFS("en", os.DirFS(filepath.Join(example, "en"))); err != nil {
 		t.Fatal(err)

@@ -47,7 +47,7 @@ func (s *syncer) learn(ctx context.Context, key fileKey) error {
 	}
 	current, err := readFingerprint(s.outputPath(key))
 	if err != nil || r.owns(current) || s.leadsToInput(key) {
-		return nil //nolint:nilerr // mayReplace meets the same error, and reports it.
+		return nil // mayReplace reports any problem.
 	}
 
 	var found *tracedEdit

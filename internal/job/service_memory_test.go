@@ -93,7 +93,8 @@ func TestAnImportWithABadUnitChangesNothing(t *testing.T) {
 	for _, bad := range []*tarryv1.MemoryUnit{
 		german("One {1}.", "Eins."), german("<g1>One</g1>.", "</g1>Eins<g1>."), german("One.", "Eins.\nZwei."), german("One.", " "),
 		german("One.", strings.Repeat("x", maxUnitTextBytes+1)),
-		{Source: "en", Target: "fr", Sentence: "One.", Translation: "Un."}, {Target: "de", Sentence: "One.", Translation: "Eins."},
+		{Source: "en", Target: "fr", Sentence: "One.", Translation: "Un."},
+		{Target: "de", Sentence: "One.", Translation: "Eins."},
 	} {
 		_, err := h.load(german("Two.", "Zwei."), bad)
 		if status.Code(err) != codes.InvalidArgument || !strings.Contains(err.Error(), "unit 2") {

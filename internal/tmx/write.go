@@ -29,8 +29,8 @@ func Write(w io.Writer, version string, pairs iter.Seq2[Pair, error]) error {
 	if isFirst {
 		writeHeader(b, version, "*all*")
 	}
-	b.WriteString("  </body>\n</tmx>\n")
-	return b.Flush()
+	fmt.Fprint(b, "  </body>\n</tmx>\n")
+	return b.Flush() // It returns the first error of any write.
 }
 
 func writeHeader(b *bufio.Writer, version, source string) {
@@ -51,7 +51,7 @@ func writeUnit(b *bufio.Writer, p Pair) {
 	numbers := make(map[string]int)
 	fmt.Fprintf(b, variant, escape(p.Source), segmentOf(p.Sentence, numbers))
 	fmt.Fprintf(b, variant, escape(p.Target), segmentOf(p.Translation, numbers))
-	b.WriteString("    </tu>\n")
+	fmt.Fprint(b, "    </tu>\n")
 }
 
 // segmentOf returns a sentence as XML. numbers has the number of each tag that the unit has shown so far.
