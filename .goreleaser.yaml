@@ -11,7 +11,7 @@ builds:
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
-  - files: [LICENSE, internal/lang/langid/LICENSE, README.md, docs/*, deploy/kubernetes.yaml, deploy/tarry.service]
+  - files: [LICENSE, internal/lang/langid/LICENSE, internal/plural/cldr/LICENSE, README.md, docs/*, deploy/kubernetes.yaml, deploy/tarry.service]
     format_overrides:
       - {goos: windows, formats: [zip]}
 
