@@ -1,7 +1,6 @@
 package document
 
 import (
-	"cmp"
 	"encoding/xml"
 	"html"
 	"regexp"
@@ -67,18 +66,44 @@ func retargetAndroid(b *builder, root *xmlNode, forms []plural.Form) ([]edit, er
 	if b.options.Target != "" && strings.Contains(root.startTag().Of(source), "tools:locale") {
 		edits = append(edits, root.withAttributes(source, "tools:locale", b.options.Target))
 	}
-	growth := newPluralsLimit(source)
+	growth, expander := newPluralsLimit(source), newICUExpander(b)
 	for _, resource := range root.children {
 		items := androidStrings(root, resource)
-		if resource.name() != "plurals" || len(items) == 0 || len(items) < len(resource.children) || forms == nil {
-			continue
-		}
-		for _, e := range retargetQuantities(source, items, forms) {
-			if err := growth.add(e.text, e.Start); err != nil {
+		if resource.name() != "plurals" {
+			expansions, err := expandAndroidStrings(b, items, expander)
+			if err != nil {
 				return nil, err
 			}
-			edits = append(edits, e)
+			edits = append(edits, expansions...)
+		} else if len(items) > 0 && len(items) == len(resource.children) && forms != nil {
+			for _, e := range retargetQuantities(source, items, forms) {
+				if err := growth.add(e.text, e.Start); err != nil {
+					return nil, err
+				}
+				edits = append(edits, e)
+			}
 		}
+	}
+	return edits, nil
+}
+
+// expandAndroidStrings returns the edits that expand the strings which are ICU messages.
+func expandAndroidStrings(b *builder, items []*xmlNode, expander *icuExpander) (edits []edit, err error) {
+	for _, item := range items {
+		content := item.content.Of(b.doc.source)
+		if !androidDialect.isICU(content) {
+			continue
+		}
+		// White space and quotes around the whole message must stay out of its branches.
+		inner := span(item.content.End-len(strings.TrimLeft(content, " \t\r\n")), item.content.Start+len(strings.TrimRight(content, " \t\r\n")))
+		if trimmed := inner.Of(b.doc.source); trimmed[0] == '"' && trimmed[len(trimmed)-1] == '"' {
+			inner = span(inner.Start+1, inner.End-1)
+		}
+		expanded, err := expander.expand(androidDialect.messages(b, inner, appSyntax)[0], item.Start)
+		if err != nil {
+			return nil, err
+		}
+		edits = append(edits, edit{inner, expanded})
 	}
 	return edits, nil
 }
@@ -106,29 +131,31 @@ func isTranslatable(n *xmlNode) bool { return !strings.EqualFold(n.get("translat
 // androidReference matches a value that names another resource. Android takes all that starts so for one.
 var androidReference = regexp.MustCompile(`^\s*[@?]`)
 
-// androidNoVariables writes a model's percent sign as a lookalike. The resource compiler refuses
+// unformattedSyntax writes a model's percent sign as a lookalike. The resource compiler refuses
 // a string with two, and a doubled one would be shown as it is, since the string is not formatted.
-var androidNoVariables = variableSyntax{
-	pattern:  plainVariables.pattern,
-	escape:   strings.NewReplacer("%", "％"),
-	unescape: strings.NewReplacer("％", "%"),
+var unformattedSyntax = &messageSyntax{
+	variable: plainSyntax.variable,
+	special:  plainSyntax.special,
+	escape:   strings.NewReplacer("%", "％").Replace,
+	unescape: strings.NewReplacer("％", "%").Replace,
 }
 
 func addAndroidString(b *builder, resource, n *xmlNode, forms []plural.Form) error {
 	content := n.content.Of(b.doc.source)
-	if androidReference.MatchString(content) {
+	syntax := guessSyntax(content, printfSyntax)
+	switch {
+	case androidReference.MatchString(content):
 		return nil
+	case androidDialect.isICU(content):
+		syntax = appSyntax
+	case !strings.Contains(content, "%"):
+		syntax = unformattedSyntax
 	}
-	syntax := guessVariables(content, &printfVariables)
-	if !strings.Contains(content, "%") {
-		syntax = &androidNoVariables
-	}
-	m := b.startMessage(n.content, syntax)
+	var count messageCount
 	if resource.name() == "plurals" {
-		showQuantity(m, resource.children, n.get("quantity"), forms)
+		count = quantityCount(b.doc.source, n, resource.children, forms)
 	}
-	m.addXML(&androidDialect)
-	return cmp.Or(m.finish(), b.err)
+	return androidDialect.add(b, n.content, syntax, count)
 }
 
 var androidDialect = xmlDialect{
@@ -143,18 +170,17 @@ var androidDialect = xmlDialect{
 		}
 		return wrapsProse
 	},
-	setEscapes: func(m *catalogMessage, inCDATA bool) {
-		if inCDATA {
-			m.setEscapes(
-				func(previous, prose, next string) string { return escapeCDATA(previous, escapeAndroid(prose), next) },
-				func(written string) string { return unescapeAndroid(unescapeCDATA(written)) })
-		} else {
-			m.setEscapes(
-				func(previous, prose, next string) string { return escapeXMLProse(previous, escapeAndroid(prose), next) },
-				func(written string) string { return unescapeAndroid(html.UnescapeString(written)) })
-		}
-	},
-	addProse: addAndroidProse,
+	addText: addAndroidText,
+	outside: withAndroidEscapes(escapeXMLProse, html.UnescapeString),
+	inCDATA: withAndroidEscapes(escapeCDATA, unescapeCDATA),
+}
+
+// withAndroidEscapes returns Android's escapes inside XML's.
+func withAndroidEscapes(escape escaper, unescape func(string) string) fileEscapes {
+	return fileEscapes{
+		escape:   func(previous, prose, next string) string { return escape(previous, escapeAndroid(prose), next) },
+		unescape: func(written string) string { return unescapeAndroid(unescape(written)) },
+	}
 }
 
 var (
@@ -188,8 +214,8 @@ func readAndroidEscape(escape string) string {
 	return escape[len(`\`):]
 }
 
-func addAndroidProse(m *catalogMessage, s text.Span, inCDATA bool) {
-	b, end := m.b, s.Start
+func addAndroidText(b *builder, s text.Span, inCDATA bool) {
+	end := s.Start
 	for found := range s.Matches(b.doc.source, androidSpecial) {
 		b.literal(span(end, found.Start))
 		end = found.End
@@ -203,11 +229,11 @@ func addAndroidProse(m *catalogMessage, s text.Span, inCDATA bool) {
 		}
 		switch {
 		case isEscape && strings.ContainsAny(read, text.LineBreaks):
-			m.endSentence(found)
+			b.add(found, paragraphBreak)
 		case read == "", read == `"` && !isEscape: // Bare quotes are not shown. They keep the spaces between them.
 			b.add(found, decorationTag)
 		case strings.Trim(read, " \t\r\n") == "":
-			m.addBreak(found, softBreak)
+			b.addMessageBreak(found, softBreak)
 		case len([]rune(read)) > 1:
 			b.add(found, wordTag)
 		default:

@@ -25,22 +25,19 @@ func retargetQuantities(source string, items []*xmlNode, forms []plural.Form) (e
 		from := quantitySource(source, items, other, forms, i)
 		return setAttributes(from.startTag().Of(source), "quantity", forms[i].Category) + source[from.content.Start:from.End]
 	}
-	indexOf := func(item *xmlNode) int {
-		return slices.IndexFunc(forms, func(f plural.Form) bool { return f.Category == item.get("quantity") })
-	}
 	isWritten := make([]bool, len(forms))
 	for _, item := range items {
-		indentation := item.indentation(source)
+		indentation, own := item.indentation(source), findForm(forms, item.get("quantity"))
 		var written strings.Builder
 		for i, form := range forms {
 			// A new item goes before the first that comes later in CLDR's order.
 			isNew := findQuantity(items[:min(len(items), 2*plural.MaxForms)], form.Category) == nil
-			if !isWritten[i] && (i == indexOf(item) || isNew && (i < indexOf(item) || item == other)) {
+			if !isWritten[i] && (i == own || isNew && (i < own || item == other)) {
 				written.WriteString(indentation + write(i))
 				isWritten[i] = true
 			}
 		}
-		if indexOf(item) < 0 {
+		if own < 0 {
 			written.WriteString(indentation + item.Of(source))
 		}
 		place := span(item.Start-len(indentation), item.End)
@@ -57,9 +54,8 @@ func quantitySource(source string, items []*xmlNode, other *xmlNode, forms []plu
 	if one == nil {
 		one = other
 	}
-	isSingular, _ := pluralSource(forms, i, one.content.Of(source), other.content.Of(source), &printfVariables)
 	switch {
-	case isSingular:
+	case takesSingular(forms, i, one.content.Of(source), other.content.Of(source), printfSyntax):
 		return one
 	case forms[i].Category == "one":
 		return other
@@ -67,29 +63,18 @@ func quantitySource(source string, items []*xmlNode, other *xmlNode, forms []plu
 	return cmp.Or(findQuantity(items, forms[i].Category), other)
 }
 
-// showQuantity makes an item of a plurals element read with a sample of its quantity.
-func showQuantity(m *catalogMessage, items []*xmlNode, quantity string, forms []plural.Form) {
-	source := m.b.doc.source
-	items = items[:min(len(items), plural.MaxForms)]
-	i := slices.IndexFunc(forms, func(f plural.Form) bool { return f.Category == quantity })
+// quantityCount returns the count of one of the items of a plurals element.
+func quantityCount(source string, item *xmlNode, items []*xmlNode, forms []plural.Form) messageCount {
+	i := findForm(forms, item.get("quantity"))
 	if i < 0 {
-		return
+		return messageCount{}
 	}
-	counterpart := items[0].content.Of(source)
-	if different := slices.IndexFunc(items, func(n *xmlNode) bool { return n.content.Of(source) != m.Of(source) }); different >= 0 {
-		counterpart = items[different].content.Of(source)
-	}
-	// Android counts in whole numbers, so a form for fractions or millions reads as the last ordinary one.
-	form := forms[i]
-	for _, f := range forms {
-		if !forms[i].IsForCounts() && f.IsForCounts() {
-			form = f
-		}
-	}
-	sample := form.Sample
+	items = items[:min(len(items), plural.MaxForms)]
+	content := item.content.Of(source)
+	different := slices.IndexFunc(items, func(n *xmlNode) bool { return n.content.Of(source) != content })
+	counterpart := items[max(different, 0)].content.Of(source)
 	other := cmp.Or(findQuantity(items, "other"), items[len(items)-1])
-	if sample != "1" || m.Of(source) == other.content.Of(source) {
-		sample = cmp.Or(form.LargeSample(), sample)
-	}
-	m.showCount(sample, counterpart)
+	count := newCount(forms, i, content != other.content.Of(source))
+	count.differsAt = item.content.Start + commonPrefix(content, counterpart)
+	return count
 }

@@ -60,6 +60,10 @@ func TestAndroidGivesTheTargetItsQuantities(t *testing.T) {
 			name: "millions", target: "fr", source: plurals("other", count+" files", "one", "A file"), sentences: []string{"13 files", "13 files", "A file"},
 			want: plurals("many", count+" FILES", "other", count+" FILES", "one", "A FILE"),
 		},
+		{
+			name: "ICU in quotes", target: "de", source: resources(`<string> "It's {n, plural, one {a cat} other {# cats}}" </string>`),
+			want: resources(`<string> "{n, plural, one {IT\'S A CAT} other {IT\'S # CATS}}" </string>`),
+		},
 		{name: "the language mark", target: "de", source: `<resources tools:locale="en"/>`, want: `<resources tools:locale="de"/>`},
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/text/language"
 
+	"github.com/tarry/tarry/internal/document/icu"
 	"github.com/tarry/tarry/internal/text"
 )
 
@@ -91,9 +92,35 @@ func (g *growthLimit) add(message string, position int) error {
 	g.added.kept += editBytes
 	g.added.endBlock()
 	if g.added.total() > g.most {
-		return fmt.Errorf("line %d: %w: plural forms and branches would make the file too much larger", lineAt(g.source, position), ErrTooComplex)
+		return tooMuchGrowth(g.source, position)
 	}
 	return nil
+}
+
+func tooMuchGrowth(source string, position int) error {
+	return fmt.Errorf("line %d: %w: plural forms and branches would make the file too much larger", lineAt(source, position), ErrTooComplex)
+}
+
+// An icuExpander expands the ICU messages of one catalog.
+type icuExpander struct {
+	target icu.Target
+	growth growthLimit
+}
+
+func newICUExpander(b *builder) *icuExpander {
+	return &icuExpander{icu.NewTarget(b.options.Target), growthLimit{source: b.doc.source, most: growthBytes(b.doc.source)}}
+}
+
+// expand is like [message.expand] for the message at a position of the catalog.
+func (x *icuExpander) expand(m *message, position int) (string, error) {
+	expanded, err := m.expand(x.target)
+	switch {
+	case err != nil:
+		return "", messageError(x.growth.source, position, err)
+	case len(expanded) <= len(m.Written(m.whole())):
+		return expanded, nil
+	}
+	return expanded, x.growth.add(expanded, position)
 }
 
 // catalogSource adds the copies of a catalog, and what its ICU messages may grow by.
@@ -107,12 +134,6 @@ func (e *estimate) catalogSource(source string) {
 // catalogText adds some text of a message, and a copy of it in the rewritten source.
 func (e *estimate) catalogText(s string) {
 	e.kept += 4 * len(s)
-	if hasSelector(s) {
-		e.messages(s)
-	}
-	e.block += strings.Count(s, "%")*2*pieceBytes + strings.Count(s, "{")*2*pieceBytes + strings.Count(s, "''")*2*pieceBytes
-	for part := range strings.SplitSeq(s, `\`) { // An escape may end a line.
-		e.lines(part)
-		e.lineEnd()
-	}
+	e.messages(s)
+	e.block += strings.Count(s, "%") * 4 * pieceBytes
 }

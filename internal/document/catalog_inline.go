@@ -1,9 +1,12 @@
 package document
 
 import (
+	"bytes"
 	"encoding/xml"
+	"slices"
 	"strings"
 
+	"github.com/tarry/tarry/internal/document/icu"
 	"github.com/tarry/tarry/internal/text"
 )
 
@@ -25,14 +28,16 @@ const (
 type xmlDialect struct {
 	roleOf    func(xml.StartElement) inlineRole
 	endsFixed func(start, element xml.StartElement) bool
-	// setEscapes and addProse are for text that is inside CDATA, or outside it.
-	setEscapes func(m *catalogMessage, inCDATA bool)
-	addProse   func(m *catalogMessage, s text.Span, inCDATA bool)
+	// addText undoes the escapes of text that is inside CDATA, or outside it.
+	addText          func(b *builder, s text.Span, inCDATA bool)
+	outside, inCDATA fileEscapes
 }
 
 // An inlineReader adds the text and the inline elements of a message.
 type inlineReader struct {
-	*catalogMessage
+	b        *builder
+	syntax   *messageSyntax
+	messages []*message // those before the current one
 	dialect  *xmlDialect
 	elements []inlineElement // those that are open
 	pairs    []int           // the numbers of the open pairs' tags
@@ -48,13 +53,55 @@ type inlineElement struct {
 	start int
 }
 
-// addXML adds the whole of a message, which must be well-formed.
-func (m *catalogMessage) addXML(dialect *xmlDialect) {
-	r := inlineReader{catalogMessage: m, dialect: dialect}
-	dialect.setEscapes(m, false)
-	for t := range wellFormedTokens(m.b.doc.source, m.Span) {
+// messages undoes the escapes of an element's content, which must be well-formed. CDATA has escapes of
+// its own, so each section is a message apart. Content without any is one message.
+func (d *xmlDialect) messages(b *builder, content text.Span, syntax *messageSyntax) []*message {
+	r := inlineReader{b: b, syntax: syntax, dialect: d}
+	for t := range wellFormedTokens(b.doc.source, content) {
 		r.token(t)
 	}
+	r.endMessage(d.outside)
+	return r.messages
+}
+
+// add adds the sentences of an element's content.
+func (d *xmlDialect) add(b *builder, content text.Span, syntax *messageSyntax, count messageCount) error {
+	first := len(b.doc.sentences)
+	for _, m := range d.messages(b, content, syntax) {
+		if err := b.addMessage(m, count); err != nil {
+			return err
+		}
+	}
+	if syntax.isPrintf {
+		b.ruleArguments(first, content.Of(b.doc.source), syntax.canNumber)
+	}
+	return nil
+}
+
+// isICU reports whether some content has a selector, and no element that has a brace in its prose.
+// Such an element could lie across the edge of a branch, so the braces and all in them are then left as they are.
+func (d *xmlDialect) isICU(content string) bool {
+	if !icu.HasSelector(content) || strings.Contains(content, cdataStart) {
+		return false
+	}
+	var open []inlineRole
+	for t := range wellFormedTokens(content, span(0, len(content))) {
+		switch token := t.Token.(type) {
+		case xml.StartElement:
+			open = append(open, d.roleOf(token))
+		case xml.EndElement:
+			open = open[:len(open)-1]
+		case xml.CharData:
+			if len(open) > 0 && slices.Max(open) <= endsProse && bytes.ContainsAny(token, "{}") {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (r *inlineReader) endMessage(escapes fileEscapes) {
+	r.messages = append(r.messages, r.b.takeMessage(messageStyle{file: escapes, syntax: r.syntax}))
 }
 
 func (r *inlineReader) token(t xmlToken) {
@@ -89,7 +136,7 @@ func (r *inlineReader) start(tag text.Span, element xml.StartElement) {
 		e.id = r.lastID
 		r.b.add(tag, openTag(e.id))
 	case e.role == endsProse:
-		r.endSentence(tag)
+		r.b.add(tag, paragraphBreak)
 	default:
 		r.hidden = 1
 	}
@@ -109,11 +156,11 @@ func (r *inlineReader) end(tag text.Span) {
 	case e.role == wrapsProse:
 		r.b.add(tag, closeTag(e.id))
 	case e.role == endsProse:
-		r.endSentence(tag)
+		r.b.add(tag, paragraphBreak)
 	case e.role == breaksLine:
-		r.endSentence(whole)
+		r.b.add(whole, paragraphBreak)
 	case e.role == actsAsWord:
-		r.addWord(whole)
+		r.b.add(whole, wordTag)
 	case e.role == opensPair:
 		r.lastID++
 		r.pairs = append(r.pairs, r.lastID)
@@ -127,19 +174,15 @@ func (r *inlineReader) end(tag text.Span) {
 }
 
 func (r *inlineReader) text(s text.Span) {
-	inCDATA := strings.HasPrefix(s.Of(r.b.doc.source), cdataStart)
-	addProse := func(prose text.Span) { r.dialect.addProse(r.catalogMessage, prose, inCDATA) }
 	switch {
 	case r.hidden > 0:
 	case r.fixed != nil:
 		r.b.add(s, wordTag)
-	case inCDATA: // Its escapes differ, so no sentence runs into or out of it.
-		r.b.flush()
-		r.dialect.setEscapes(r.catalogMessage, true)
-		r.addText(span(s.Start+len(cdataStart), s.End-len(cdataEnd)), addProse)
-		r.b.flush()
-		r.dialect.setEscapes(r.catalogMessage, false)
+	case strings.HasPrefix(s.Of(r.b.doc.source), cdataStart):
+		r.endMessage(r.dialect.outside)
+		r.dialect.addText(r.b, span(s.Start+len(cdataStart), s.End-len(cdataEnd)), true)
+		r.endMessage(r.dialect.inCDATA)
 	default:
-		r.addText(s, addProse)
+		r.dialect.addText(r.b, s, false)
 	}
 }

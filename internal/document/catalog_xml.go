@@ -167,9 +167,8 @@ func estimateXMLCatalog(e *estimate, source string, copies map[string]int) {
 			if depth == 1 {
 				var message estimate
 				message.catalogText(source[start:t.Start])
-				elements := strings.Count(source[start:t.Start], "<") // Any may end a sentence.
-				e.kept += n * (messageBytes + message.kept + elements*sentenceBytes)
-				e.largestBlock = max(e.largestBlock, message.block+elements*2*pieceBytes)
+				e.kept += n * (messageBytes + message.kept)
+				e.largestBlock = max(e.largestBlock, message.block)
 			}
 			depth = max(depth-1, 0)
 		}

@@ -29,7 +29,7 @@
 //
 // Whatever the reader leaves out stays as it is. If the format has escapes or inline markup,
 // pass each to builder.add, and set builder.escape to escape the translations. A format of an app's
-// strings can pass each one as a message, as fields.go does. format_test.go shows how to test a reader.
+// strings can pass each one as a message, as gettext.go and fields.go do. format_test.go shows how to test a reader.
 //
 // Prose that lies in a sentence's markup, such as an attribute's value, is read with builder.inner. Text
 // that only a changed sentence needs, such as a heading's old anchor, is added with builder.insert.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tarry/tarry/internal/document/icu"
 )
 
 // outsideTags applies change to the prose of a sentence.
@@ -138,7 +140,7 @@ func checkParse(t *testing.T, source string) {
 		if bound := format.ParseBytes(source); doc.Bytes() > bound {
 			t.Errorf("%s: the document has %d bytes, and the bound on its parsing is %d", format, doc.Bytes(), bound)
 		}
-		mayGrow := hasSelector(source) || format == Gettext || format == XLIFF
+		mayGrow := icu.HasSelector(source) || format == Gettext || format == XLIFF
 		if got := doc.Join(doc.Sentences()); got != doc.Source() || got != source && !mayGrow {
 			t.Errorf("%s: parse and join gave %q", format, got)
 		}

@@ -1,12 +1,11 @@
 package document
 
 import (
-	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/tarry/tarry/internal/document/icu"
 	"github.com/tarry/tarry/internal/text"
 )
 
@@ -42,7 +41,7 @@ func (format fieldFormat) read(b *builder) error {
 		return err
 	}
 	r := newFieldReader(b, fields)
-	r.target.exactIsForm = format.isARB
+	r.target.ExactIsForm = format.isARB
 	edits, err := r.edits(format, fields)
 	if err != nil {
 		return err
@@ -55,7 +54,7 @@ func (format fieldFormat) read(b *builder) error {
 		}
 	}
 	for f := range messageFields(fields, format.isARB) {
-		if err := cmp.Or(r.add(f), b.err); err != nil {
+		if err := r.add(f); err != nil {
 			return err
 		}
 	}
@@ -65,43 +64,38 @@ func (format fieldFormat) read(b *builder) error {
 // A fieldReader passes the strings of one file to a builder.
 type fieldReader struct {
 	b       *builder
-	target  icuTarget
-	doubles bool                             // see doublesApostrophes
-	escapes map[*stringStyle]*messageEscapes // Sentences keep these, so they share them.
+	target  icu.Target
+	doubles bool // see doublesApostrophes
 }
 
 func newFieldReader(b *builder, fields []field) *fieldReader {
-	return &fieldReader{
-		b:       b,
-		target:  newICUTarget(b.options.Target),
-		doubles: doublesApostrophes(b.doc.source, fields),
-		escapes: make(map[*stringStyle]*messageEscapes),
-	}
+	return &fieldReader{b: b, target: icu.NewTarget(b.options.Target), doubles: doublesApostrophes(b.doc.source, fields)}
 }
 
 // add adds the sentences of a field whose value is a string.
-func (r *fieldReader) add(f *field) error {
-	m := r.message(f)
+func (r *fieldReader) add(f *field) (err error) {
+	m, first := r.message(f), len(r.b.doc.sentences)
+	var count messageCount
 	if !strings.Contains(f.key, "_ordinal_") {
-		m.count = newMessageCount("count", pluralCategory(f.key), r.target.cardinal)
+		count = namedCount("count", r.target.Cardinal, pluralCategory(f.key))
 	}
 	switch {
-	case !isProse(f.key, m.flat):
+	case isSetting(f.key, m.flat):
 		return nil
 	case f.style.renderer != nil:
-		r.b.addWholeMessage(m, f.style.renderer)
-		return nil
+		err = r.b.addWholeMessage(m, count, f.style.renderer)
 	default:
-		return r.b.addMessage(m)
+		err = r.b.addMessage(m, count)
 	}
+	if looksLikePrintf(m.flat) {
+		r.b.ruleArguments(first, m.flat, false)
+	}
+	return err
 }
 
 // message undoes the escapes of a field's string.
 func (r *fieldReader) message(f *field) *message {
 	b := r.b
-	if r.escapes[f.style] == nil {
-		r.escapes[f.style] = newMessageEscapes(f.style.escape, f.style.unescape, r.doubles)
-	}
 	end := f.content.Start
 	for found := range f.content.Matches(b.doc.source, f.style.special) {
 		b.literal(span(end, found.Start))
@@ -117,7 +111,7 @@ func (r *fieldReader) message(f *field) *message {
 		end = found.End
 	}
 	b.literal(span(end, f.content.End))
-	return b.takeMessage(r.escapes[f.style])
+	return b.takeMessage(messageStyle{file: fileEscapes{f.style.escape, f.style.unescape}, syntax: appSyntax, doublesApostrophes: r.doubles, needsOther: true})
 }
 
 var doubledApostrophe = regexp.MustCompile(`\pL''\pL`)
@@ -153,7 +147,7 @@ func (r *fieldReader) edits(format fieldFormat, fields []field) (edits []edit, e
 			added.endBlock()
 		}
 		if added.total() > growthBytes(source) {
-			return nil, fmt.Errorf("line %d: %w: plural forms and branches would make the file too much larger", lineAt(source, f.value.Start), ErrTooComplex)
+			return nil, tooMuchGrowth(source, f.value.Start)
 		}
 	}
 	if format.mark != nil && b.options.Target != "" {
@@ -172,9 +166,9 @@ func (r *fieldReader) expand(f *field) (string, error) {
 	m := r.message(f)
 	expanded, err := m.expand(r.target)
 	if err != nil {
-		return "", err
+		return "", messageError(source, f.value.Start, err)
 	}
-	if f.style.renderer != nil && hasSelector(m.flat) { // Its branches are translated apart, so the quotes cannot wait for them.
+	if f.style.renderer != nil && m.hasSelector() { // Its branches are translated apart, so the quotes cannot wait for them.
 		return quoteYAML(expanded), nil
 	}
 	return source[f.value.Start:f.content.Start] + expanded + source[f.content.End:f.value.End], nil

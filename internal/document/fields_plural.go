@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tarry/tarry/internal/document/icu"
 	"github.com/tarry/tarry/internal/plural"
 )
 
@@ -12,7 +13,7 @@ import (
 // files_other, and Rails's one and other, which have a mapping to themselves.
 type pluralKeys struct {
 	source string
-	target icuTarget
+	target icu.Target
 	keys   map[siblingKey]bool // those that end in a plural category
 	// isMixed holds the fields that have some key that is not a plural category.
 	isMixed []bool
@@ -23,7 +24,7 @@ type siblingKey struct {
 	key    string
 }
 
-func newPluralKeys(source string, fields []field, target icuTarget) *pluralKeys {
+func newPluralKeys(source string, fields []field, target icu.Target) *pluralKeys {
 	p := &pluralKeys{source: source, target: target, keys: make(map[siblingKey]bool), isMixed: make([]bool, len(fields))}
 	categories := plural.Categories()
 	for _, f := range fields {
@@ -50,9 +51,9 @@ func (p *pluralKeys) missing(f *field, value string) (edits []edit) {
 	if !isOther || f.isItem() || !p.isPlural(f, stem) {
 		return nil
 	}
-	forms := p.target.cardinal
+	forms := p.target.Cardinal
 	if strings.HasSuffix(stem, "_ordinal_") {
-		forms = p.target.ordinal
+		forms = p.target.Ordinal
 	}
 	key := f.keySpan.Of(p.source)
 	at := strings.LastIndex(key, "other")

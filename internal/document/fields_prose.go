@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/tarry/tarry/internal/document/icu"
 	"github.com/tarry/tarry/internal/text"
 )
 
@@ -56,24 +57,25 @@ var (
 	dateField = regexp.MustCompile(`^(?:y+|Y+|M+|d+|D+|Do|E+|H+|h+|m+|s+|S+|L+|a|A|T|z+|Z+|DDTHH|ssZ|(?i:yyyymmdd))$`)
 )
 
-// isProse reports whether a string is for people to read. A key such as "type" may name a setting
+// isSetting reports whether a field is for a program to read. A key such as "type" may name a setting
 // or a label, so its value decides: "doc" stays, and "Type" is translated.
-func isProse(key, value string) bool {
+func isSetting(key, value string) bool {
 	switch key {
 	case "className", "$schema":
-		return false
+		return true
 	case "id", "key", "type", "slug", "icon", "href", "url", "src", "path", "locale", "lang", "dir", "direction", "layout", "color":
-		if setting.MatchString(value) {
-			return false
-		}
+		return setting.MatchString(value)
 	}
-	return !identifier.MatchString(value) && !isDatePattern(value)
+	return false
 }
+
+// isCodeOrPattern reports whether the whole of a message is a name in a program, or a date's pattern.
+func isCodeOrPattern(s string) bool { return identifier.MatchString(s) || isDatePattern(s) }
 
 // isDatePattern reports whether all the words of s, outside its placeholders, are fields of a date.
 func isDatePattern(s string) bool {
 	const longest = 64
-	if len(s) > longest || hasSelector(s) {
+	if len(s) > longest || icu.HasSelector(s) {
 		return false
 	}
 	for prose := range text.Prose(s) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tarry/tarry/internal/document/po"
 	"github.com/tarry/tarry/internal/plural"
 	"github.com/tarry/tarry/internal/text"
 )
@@ -14,7 +15,7 @@ import (
 // A poHeader is the entry with an empty msgid, whose translation holds lines such as "Language: de\n".
 type poHeader struct {
 	source  string
-	msgstr  poField // empty if the file has no header
+	msgstr  po.Field // empty if the file has no header
 	changes []edit
 	added   []string // the lines that it lacked
 }
@@ -58,7 +59,7 @@ func (h *poHeader) edits(lineEnd string) []edit {
 		start := len(h.source) - len(strings.TrimPrefix(h.source, "\uFEFF"))
 		return []edit{{span(start, start), `msgid ""` + lineEnd + `msgstr ""` + lineEnd + `"` + lines + `"` + lineEnd + lineEnd}}
 	}
-	if h.msgstr.value != "" && !strings.HasSuffix(h.msgstr.value, `\n`) {
+	if h.msgstr.Value != "" && !strings.HasSuffix(h.msgstr.Value, `\n`) {
 		lines = `\n` + lines
 	}
 	return append(edits, edit{span(h.msgstr.End, h.msgstr.End), lineEnd + `"` + lines + `"`})
@@ -73,14 +74,14 @@ func poCharset(head string) string {
 }
 
 // retargetHeader returns the edits that make a PO file's header the target's, and the plural forms that it then has.
-func retargetHeader(b *builder, entries []*poEntry, lineEnd string) ([]edit, []plural.Form, error) {
+func retargetHeader(b *builder, entries []*po.Entry, lineEnd string) ([]edit, []plural.Form, error) {
 	h := poHeader{source: b.doc.source}
-	if i := slices.IndexFunc(entries, (*poEntry).isHeader); i >= 0 {
-		h.msgstr = entries[i].translations[0]
+	if i := slices.IndexFunc(entries, (*po.Entry).IsHeader); i >= 0 {
+		h.msgstr = entries[i].Translations[0]
 	}
 	marked, _ := h.get("Language")
-	if i := slices.IndexFunc(entries, (*poEntry).isTranslated); i >= 0 {
-		if err := b.checkCatalogLanguage(marked, b.options.Source, entries[i].translations[0].Start); err != nil {
+	if i := slices.IndexFunc(entries, (*po.Entry).IsTranslated); i >= 0 {
+		if err := b.checkCatalogLanguage(marked, b.options.Source, entries[i].Translations[0].Start); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -90,7 +91,7 @@ func retargetHeader(b *builder, entries []*poEntry, lineEnd string) ([]edit, []p
 	formula, place := h.get("Plural-Forms")
 	forms, err := plural.ParseGettext(formula)
 	isInUse := (marked == "" || isSameWrittenLanguage(marked, locale)) &&
-		slices.ContainsFunc(entries, func(e *poEntry) bool { return e.isPlural() && e.isTranslated() })
+		slices.ContainsFunc(entries, func(e *po.Entry) bool { return e.IsPlural() && e.IsTranslated() })
 	switch standard := plural.Gettext(locale); {
 	case err != nil && isInUse && place.End > 0:
 		return nil, nil, fmt.Errorf("line %d: Plural-Forms: %w", lineAt(h.source, place.Start), err)

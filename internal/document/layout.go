@@ -19,7 +19,8 @@ type layout struct {
 	text     string   // the sentence
 	renderer renderer // nil unless the format has its own way
 
-	arguments argumentRule // see layout.orderArguments
+	arguments    argumentRule // see layout.orderArguments
+	mayOmitCount bool         // A translation may spell out its sample number. See layout.tagSample.
 }
 
 // A renderer takes the place of layout.render.
@@ -72,7 +73,7 @@ func (l *layout) write(b *strings.Builder, translation, rest string, writeMarkup
 
 	// Markup whose tag is missing goes at the end. A Draft loses none, but the translation may come from anywhere.
 	for _, m := range l.markup {
-		if left, ok := unused[l.tagFor(m)]; ok {
+		if left, ok := unused[l.tagFor(m)]; ok && (!l.mayOmitCount || !l.isSample(m)) {
 			writeMarkup(left)
 		}
 	}

@@ -1,35 +1,42 @@
 package document
 
 import (
+	"errors"
 	"fmt"
-	"regexp"
 	"sort"
 	"strings"
 
+	"github.com/tarry/tarry/internal/document/icu"
+	"github.com/tarry/tarry/internal/plural"
 	"github.com/tarry/tarry/internal/text"
 )
 
-// A message is one of an app's strings, as it reads once the file's escapes are undone.
-// It may have placeholders, tags and ICU's syntax, whatever the file's format.
+// A message is one of a program's strings, as it reads once the file's escapes are undone.
+// It may have variables, tags and ICU's syntax, whatever the file's format.
 //
-// A reader adds the string to the builder like any block, and calls takeMessage in place of flush.
-// It does that twice: for [message.expand], whose result goes to builder.rewrite, and then for builder.addMessage.
+// A reader adds the string to the builder like any block, calls takeMessage in place of flush, and passes
+// the result to addMessage. For ICU's sake, it first passes what [message.expand] returns to builder.rewrite.
 type message struct {
-	source  string
-	flat    string
-	pieces  []piece
-	escapes *messageEscapes
-
-	count        messageCount // if the message is one of the forms of a plural
-	mayLackOther bool         // A selector needs no branch named other.
+	messageStyle
+	source string
+	flat   string
+	pieces []piece
 }
 
 // In a message, a paragraphBreak ends a sentence without fail.
 const paragraphBreak = "\u2029"
 
+// addMessageBreak is like addBreak, but never flushes the builder.
+func (b *builder) addMessageBreak(s text.Span, kind string) {
+	if b.options.Lines {
+		kind = paragraphBreak
+	}
+	b.add(s, kind)
+}
+
 // takeMessage ends the block, and returns it as a message.
-func (b *builder) takeMessage(escapes *messageEscapes) *message {
-	m := &message{source: b.doc.source, flat: b.flat.String(), pieces: b.pieces, escapes: escapes}
+func (b *builder) takeMessage(style messageStyle) *message {
+	m := &message{messageStyle: style, source: b.doc.source, flat: b.flat.String(), pieces: b.pieces}
 	b.flat.Reset()
 	b.pieces = nil
 	return m
@@ -61,86 +68,103 @@ func (m *message) offset(position int) int {
 
 func (m *message) inSource(s text.Span) text.Span { return span(m.offset(s.Start), m.offset(s.End)) }
 
-// written returns a span of the flat text as the source has it.
-func (m *message) written(s text.Span) string { return m.inSource(s).Of(m.source) }
+// Written returns a span of the flat text as the source has it.
+func (m *message) Written(s text.Span) string { return m.inSource(s).Of(m.source) }
 
-// escaped returns s as the file would have it inside the message.
-func (m *message) escaped(s string) string { return m.escapes.file("}", s, "{") }
+// Escaped returns s as the file would have it inside the message.
+func (m *message) Escaped(s string) string { return m.file.escape("}", s, "{") }
 
-func (m *message) parse() ([]icuPart, error) {
-	parts, err := parseICU(m.flat, m.mayLackOther)
-	if err != nil {
-		return nil, m.withLine(err)
+func (m *message) hasSelector() bool { return m.syntax.mayBeICU && icu.HasSelector(m.flat) }
+
+// expand returns the message as the source should have it before it is translated. See [icu.Expand].
+func (m *message) expand(target icu.Target) (string, error) {
+	if !m.hasSelector() {
+		return m.Written(m.whole()), nil
 	}
-	return parts, nil
+	return icu.Expand(m.flat, m, target, !m.needsOther)
 }
 
-func (m *message) withLine(err error) error {
-	return fmt.Errorf("line %d: %w", lineAt(m.source, m.offset(0)), err)
+// messageError adds a line to an error of package icu.
+func messageError(source string, position int, err error) error {
+	if limit, ok := errors.AsType[icu.LimitError](err); ok {
+		err = fmt.Errorf("%w: %w", ErrTooComplex, limit)
+	}
+	return fmt.Errorf("line %d: %w", lineAt(source, position), err)
 }
 
 // addMessage adds a message's sentences to the document. No sentence crosses the start or the end of a branch.
-func (b *builder) addMessage(m *message) error {
+func (b *builder) addMessage(m *message, count messageCount) error {
 	r := messageReader{b: b, m: m}
-	if !hasSelector(m.flat) {
-		r.addBlock(m.asText(), simpleSyntax, m.count)
+	if isCodeOrPattern(m.flat) {
 		return nil
 	}
-	parts, err := m.parse()
-	if err != nil {
-		return err
+	if !m.hasSelector() {
+		r.addBlock(m.asText(), m.syntax, count)
+		return b.err
 	}
-	r.addBranch(parts, selectSyntax, m.count)
-	return nil
+	parts, err := icu.Parse(m.flat, !m.needsOther)
+	if err != nil {
+		return messageError(m.source, m.offset(0), err)
+	}
+	r.addBranch(parts, selectSyntax, count)
+	return b.err
 }
 
 // addWholeMessage adds a message without selectors as one sentence, even if it has several, which
 // the server then splits. render writes the translation, and so may put it in quotes.
-func (b *builder) addWholeMessage(m *message, render renderer) {
+func (b *builder) addWholeMessage(m *message, count messageCount, render renderer) error {
 	r := messageReader{b: b, m: m, whole: render}
-	r.addBlock(m.asText(), simpleSyntax, m.count)
+	if !isCodeOrPattern(m.flat) {
+		r.addBlock(m.asText(), m.syntax, count)
+	}
+	return b.err
 }
 
-func (m *message) asText() []icuPart { return []icuPart{{Span: m.whole(), kind: icuText}} }
+func (m *message) asText() []icu.Part { return []icu.Part{{Span: m.whole(), Kind: icu.Text}} }
 
-// A messageReader passes a message back to the builder, with tags for its placeholders.
+// A messageReader passes a message back to the builder, with tags for its variables.
 type messageReader struct {
 	b     *builder
 	m     *message
 	whole renderer // see addWholeMessage
 }
 
-func (r *messageReader) addBranch(parts []icuPart, syntax messageSyntax, count messageCount) {
+func (r *messageReader) addBranch(parts []icu.Part, syntax *messageSyntax, count messageCount) {
 	start := 0
 	for i, p := range parts {
-		if isSelect(p) {
+		if p.Kind == icu.Select {
 			r.addBlock(parts[start:i], syntax, count)
-			r.addSelector(p.selector, count)
+			r.addSelector(p.Selector, count)
 			start = i + 1
 		}
 	}
 	r.addBlock(parts[start:], syntax, count)
 }
 
-func (r *messageReader) addSelector(s *icuSelector, count messageCount) {
+func (r *messageReader) addSelector(s *icu.Selector, count messageCount) {
 	syntax := selectSyntax
-	if s.isPlural() {
+	if s.IsPlural() {
 		syntax = pluralSyntax
 	}
-	forms := newICUTarget(r.b.options.Target).cardinal
-	for _, branch := range s.branches {
-		if s.kind == "plural" {
-			count = newMessageCount(s.name, branch.key, forms)
+	forms := plural.Cardinal(r.b.options.Target)
+	for _, branch := range s.Branches {
+		if s.Kind == "plural" {
+			count = namedCount(s.Name, forms, branch.Key)
 		}
-		r.addBranch(branch.parts, syntax, count)
+		r.addBranch(branch.Parts, syntax, count)
 	}
 }
 
+// styleBytes is what the sentences of a block hold of its style, in two closures.
+const styleBytes = 2 * 48
+
 // addBlock adds parts that have no selector.
-func (r *messageReader) addBlock(parts []icuPart, syntax messageSyntax, count messageCount) {
+func (r *messageReader) addBlock(parts []icu.Part, syntax *messageSyntax, count messageCount) {
 	b, first := r.b, len(r.b.doc.sentences)
 	defer func(e escaper, u func(string) string) { b.escape, b.unescape = e, u }(b.escape, b.unescape)
-	b.escape, b.unescape = r.m.escapes.bySyntax[syntax], r.m.escapes.unescape
+	style := r.m.messageStyle
+	style.syntax = syntax
+	b.escape, b.unescape = style.escape, style.unescape
 
 	shown := r.m.findCount(parts, count)
 	for _, p := range parts {
@@ -149,7 +173,7 @@ func (r *messageReader) addBlock(parts []icuPart, syntax messageSyntax, count me
 			r.addText(span(p.Start, shown.Start))
 			b.add(r.m.inSource(shown), count.sample)
 			r.addText(span(shown.End, p.End))
-		case p.kind == icuText:
+		case p.Kind == icu.Text:
 			r.addText(p.Span)
 		default:
 			b.add(r.m.inSource(p.Span), wordTag)
@@ -160,7 +184,10 @@ func (r *messageReader) addBlock(parts []icuPart, syntax messageSyntax, count me
 	} else {
 		b.flush()
 	}
-	b.markCount(first, r.m.inSource(shown), count.sample)
+	if len(b.doc.sentences) > first {
+		b.doc.heapBytes += styleBytes
+		r.markCount(first, shown, count)
+	}
 }
 
 // flushWhole is like flush, but makes one sentence of the block if it has any prose.
@@ -177,24 +204,18 @@ func (b *builder) flushWhole(render renderer) {
 	b.pieces = b.pieces[:0]
 }
 
-// messageSpecial finds what package text does not know of. Its first group divides sentences, and its second acts as a word.
-var messageSpecial = regexp.MustCompile(
-	`(\||(?i:</?(?:p|div|br|hr|ul|ol|li|h[1-6]|table|tr|td|th|blockquote)(?:[ /][^<>]*)?>))|(` + // | is between the plural forms of Vue and Docusaurus.
-		`''?\{\{?[^{}']*\}\}?''?|'[{}<>]+'|'<[^<>']*>'` + // quoted, which ICU reads as text and others do not
-		`|<code>[^<]*</code>|<kbd>[^<]*</kbd>` +
-		`|\$t\([^()]*\)|@(?:\.\w+)?:[\w.]*\w` + // another message, in i18next and in Vue
-		`|%<\w+>[-+#\d.]*[a-zA-Z]` + // Ruby's
-		`|[{}])|''`)
-
 // addText adds a span of the message that has no ICU syntax but apostrophes.
 func (r *messageReader) addText(s text.Span) {
 	flat, end := s.Of(r.m.flat), s.Start
-	if !strings.ContainsAny(flat, "|<'$@{}") {
+	if !strings.ContainsAny(flat, "%|<'$@{}") {
 		r.copy(s)
 		return
 	}
-	protected := text.ProtectedSpans(flat)
-	for found := range s.Matches(r.m.flat, messageSpecial) {
+	var protected []text.ProtectedSpan
+	if r.m.syntax.mayBeICU { // No other syntax has a special sign that stands alone.
+		protected = text.ProtectedSpans(flat)
+	}
+	for found := range s.Matches(r.m.flat, r.m.syntax.special) {
 		for len(protected) > 0 && s.Start+protected[0].End <= found.Start {
 			protected = protected[1:]
 		}
@@ -202,15 +223,15 @@ func (r *messageReader) addText(s text.Span) {
 			continue // The sign is part of a placeholder or an address.
 		}
 		r.copy(span(end, found.Start))
-		switch groups := messageSpecial.FindStringSubmatch(found.Of(r.m.flat)); {
-		case groups[1] != "" && r.whole != nil:
-			r.b.add(r.m.inSource(found), decorationTag)
-		case groups[1] != "":
-			r.b.flush()
-		case groups[2] != "":
+		switch special := found.Of(r.m.flat); {
+		case isDoubledSign(special):
+			r.b.add(r.m.inSource(found), special[:1])
+		case !divider.MatchString(special):
 			r.b.add(r.m.inSource(found), wordTag)
+		case r.whole != nil:
+			r.b.add(r.m.inSource(found), decorationTag)
 		default:
-			r.b.add(r.m.inSource(found), "'")
+			r.b.flush()
 		}
 		end = found.End
 	}

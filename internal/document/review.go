@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tarry/tarry/internal/document/po"
 	"github.com/tarry/tarry/internal/text"
 )
 
@@ -65,23 +66,23 @@ var poFlagLines = regexp.MustCompile(`^(?:#[,|][^\r\n]*(?:\r\n?|\n))*`)
 // poReviewMarks returns the flags of each entry. The header is a mark too, since editors stamp it
 // with a date and a name. It is kept for as long as the plural forms stay the same.
 func poReviewMarks(source string) (marks []reviewMark) {
-	for e, err := range poEntries(source) {
+	for e, err := range po.Entries(source) {
 		if err != nil {
 			break
 		}
-		start := e.flagsAt
-		if e.hasFlagLine {
+		start := e.FlagsAt
+		if e.HasFlagLine {
 			start -= len("#,")
 		}
 		flags := span(start, start+len(poFlagLines.FindString(source[start:])))
-		translation := span(e.translations[0].Start, e.translations[len(e.translations)-1].End)
-		if e.isHeader() {
-			forms, _ := (&poHeader{source: source, msgstr: e.translations[0]}).get("Plural-Forms")
+		translation := span(e.Translations[0].Start, e.Translations[len(e.Translations)-1].End)
+		if e.IsHeader() {
+			forms, _ := (&poHeader{source: source, msgstr: e.Translations[0]}).get("Plural-Forms")
 			marks = append(marks, reviewMark{Span: flags}, reviewMark{Span: translation, message: "header " + forms, isKeptWhole: true})
 			continue
 		}
 		message := poWrap.ReplaceAllString(source[flags.End:translation.End], "")
-		marks = append(marks, reviewMark{Span: flags, message: message, translation: translation, isApproved: !slices.Contains(e.flags, "fuzzy")})
+		marks = append(marks, reviewMark{Span: flags, message: message, translation: translation, isApproved: !slices.Contains(e.Flags, "fuzzy")})
 	}
 	return marks
 }

@@ -141,6 +141,9 @@ var costlyShapes = []shape{
 	{"styled lines", HTML, "⟦<i>a</i>\n⟧", ""},
 	{"script", HTML, "<meta charset=latin1><script>⟦a<b;⟧", ""},
 
+	{"paragraphs", Gettext, `msgid "⟦b<p>⟧" msgstr ""`, ""},
+	{"sections", Android, `<resources><string>⟦b<![CDATA[b]]>⟧</string></resources>`, ""},
+	{"quotes and breaks", Android, "<resources><string>⟦b\"\n⟧</string></resources>", ""},
 	{"short strings", JSON, `[⟦"b",⟧1]`, ""},
 	{"numbers", JSON, `[⟦1,⟧1]`, ""},
 	{"escapes and forms", JSON, `"⟦b\nb|''⟧"`, ""},

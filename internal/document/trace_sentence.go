@@ -73,6 +73,9 @@ func (r sentenceReader) read(i int, written string) (reading, error) {
 	}
 	markup := r.markupOf(i, l)
 	found, err := l.read(written, markup, r.hardBreaksOf(l))
+	if err != nil && l.mayOmitCount {
+		return l.read(written, slices.DeleteFunc(markup, func(m writtenMarkup) bool { return m.tag == countTag }), r.hardBreaksOf(l))
+	}
 	if err == nil || l.arguments != numberedIfMoved {
 		return found, err
 	}

@@ -3,7 +3,6 @@ package document
 import (
 	"cmp"
 	"fmt"
-	"html"
 	"regexp"
 	"strings"
 
@@ -40,7 +39,7 @@ type xliffCopy struct {
 	edit    int       // an index of the edits
 	content text.Span // in the edit's text
 	dialect *xmlDialect
-	isICU   bool
+	syntax  *messageSyntax
 }
 
 // An xliffScope is what an element inherits from those around it.
@@ -61,7 +60,7 @@ func readXLIFF(b *builder) error {
 	if err != nil {
 		return err
 	}
-	r := &xliffReader{b: b, source: b.doc.source, edits: declareUTF8InXML(b), icu: newICUExpander(b, escapeXMLProse, html.UnescapeString)}
+	r := &xliffReader{b: b, source: b.doc.source, edits: declareUTF8InXML(b), icu: newICUExpander(b)}
 	if strings.HasPrefix(root.get("version"), "2") {
 		r.markLanguage(root, "srcLang", "trgLang")
 	} else if !strings.HasPrefix(root.get("version"), "1") {
@@ -73,12 +72,7 @@ func readXLIFF(b *builder) error {
 	spans := b.rewrite(r.edits)
 	for _, c := range r.copies {
 		content := span(spans[c.edit].Start+c.content.Start, spans[c.edit].Start+c.content.End)
-		m := b.startMessage(content, guessVariables(content.Of(b.doc.source), &fixedPrintfVariables))
-		if c.isICU {
-			m = b.startICUMessage(content, r.icu.escapes)
-		}
-		m.addXML(c.dialect)
-		if err := cmp.Or(m.finish(), b.err); err != nil {
+		if err := c.dialect.add(b, content, c.syntax, messageCount{}); err != nil {
 			return err
 		}
 	}
@@ -137,19 +131,20 @@ func (r *xliffReader) fill(unit *xmlNode, scope xliffScope) error {
 	if scope.noTranslate || isApproved || r.isEmpty(source) {
 		return nil
 	}
-	c := xliffCopy{dialect: &xliffDialect, isICU: isICUInXML(content)}
+	c := xliffCopy{dialect: &xliffDialect, syntax: guessSyntax(content, fixedPrintfSyntax)}
 	if scope.within(source).keepsLines {
 		c.dialect = &xliffDialectWithLines
 	}
-	if c.isICU {
-		expanded, err := r.icu.expand(content, source.Start, func(m *catalogMessage) { m.addXML(c.dialect) })
+	if c.dialect.isICU(content) {
+		c.syntax = appSyntax
+		expanded, err := r.icu.expand(c.dialect.messages(r.b, source.content, c.syntax)[0], source.Start)
 		if err != nil {
 			return err
 		}
 		content = expanded
-	}
-	if c.isICU && unit.name() == "segment" {
-		content = markRepeatedCodes(content)
+		if unit.name() == "segment" {
+			content = markRepeatedCodes(content)
+		}
 	}
 	r.writeTarget(unit, source, target, c, content)
 	return nil

@@ -1,12 +1,10 @@
 package document
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/xml"
 	"html"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -22,14 +20,9 @@ func newXLIFFDialect(lineBreak string) xmlDialect {
 		endsFixed: func(start, end xml.StartElement) bool {
 			return attributeOf(end, "startRef") == attributeOf(start, "id")
 		},
-		setEscapes: func(m *catalogMessage, inCDATA bool) {
-			if inCDATA {
-				m.setEscapes(escapeCDATA, unescapeCDATA)
-			} else {
-				m.setEscapes(escapeXMLProse, html.UnescapeString)
-			}
-		},
-		addProse: func(m *catalogMessage, s text.Span, inCDATA bool) { addXLIFFProse(m, s, inCDATA, lineBreak) },
+		addText: func(b *builder, s text.Span, inCDATA bool) { addXLIFFText(b, s, inCDATA, lineBreak) },
+		outside: fileEscapes{escapeXMLProse, html.UnescapeString},
+		inCDATA: fileEscapes{escapeCDATA, unescapeCDATA},
 	}
 }
 
@@ -37,15 +30,15 @@ var xliffSpecial = regexp.MustCompile(`[ \t]*(?:(?:\r\n?|\n|&#(?:1[03]|x0*[aAdD]
 
 var lineEndEntity = regexp.MustCompile(`&#(?:1[03]|x0*[aAdD]);`)
 
-func addXLIFFProse(m *catalogMessage, s text.Span, inCDATA bool, lineBreak string) {
-	b, end := m.b, s.Start
+func addXLIFFText(b *builder, s text.Span, inCDATA bool, lineBreak string) {
+	end := s.Start
 	for found := range s.Matches(b.doc.source, xliffSpecial) {
 		b.literal(span(end, found.Start))
 		switch written := found.Of(b.doc.source); {
 		case lineEndEntity.MatchString(written), countLineEnds(written) > 1:
-			m.endSentence(found)
+			b.add(found, paragraphBreak)
 		case written[0] != '&':
-			m.addBreak(found, lineBreak)
+			b.addMessageBreak(found, lineBreak)
 		case inCDATA:
 			b.literal(found)
 		default:
@@ -90,28 +83,6 @@ func xliffRole(element xml.StartElement) inlineRole {
 		return breaksLine
 	}
 	return actsAsWord
-}
-
-// isICUInXML reports whether some content has a selector, and no element that has a brace in its prose.
-// Such an element could lie across the edge of a branch, so the braces and all in them are then left as they are.
-func isICUInXML(content string) bool {
-	if !hasSelector(content) || strings.Contains(content, cdataStart) {
-		return false
-	}
-	var open []inlineRole
-	for t := range wellFormedTokens(content, span(0, len(content))) {
-		switch token := t.Token.(type) {
-		case xml.StartElement:
-			open = append(open, xliffRole(token))
-		case xml.EndElement:
-			open = open[:len(open)-1]
-		case xml.CharData:
-			if len(open) > 0 && slices.Max(open) <= endsProse && bytes.ContainsAny(token, "{}") {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 // markRepeatedCodes gives a new id to each copy of a code of XLIFF 2, since no two in a target may share one.

@@ -48,6 +48,7 @@ func must[T any](v T, err error) T {
 // An engine's model "quick" answers in upper case, and "careful" in lower case. It refuses
 // a sentence with "refuse" in it, warns of one with "doubt", and takes 7 h over one with "slow".
 // An answer starts with its source, unless that is English. One with "mumble" is empty until the engine recovers.
+// One with "swap" has its words in reverse.
 type engine struct {
 	mu   sync.Mutex
 	seen []string
@@ -90,6 +91,10 @@ func (e *engine) translate(ctx context.Context, b *worker.Batch) error {
 		result.Warnings, result.WarningCodes = []string{"doubtful"}, []string{"low_confidence"}
 	case strings.Contains(text, "mumble") && !e.hasRecovered.Load():
 		result.Text = ""
+	case strings.Contains(text, "swap"):
+		words := strings.Fields(result.Text)
+		slices.Reverse(words)
+		result.Text = strings.Join(words, " ")
 	case strings.Contains(text, "slow"):
 		select {
 		case <-time.After(7 * time.Hour):

@@ -35,16 +35,20 @@ type fileWarnings struct {
 	Count uint32 `json:"count"`
 	// First has up to maxReported of them. Each one's text starts with its line and target.
 	First []storedWarning `json:"first"`
-	// Untranslated is set if any of them has that code. The file then never counts as up to date.
+	// Untranslated is set if the server gave any of them with that code. The file then never counts as up to date.
 	Untranslated bool `json:"untranslated,omitempty"`
 }
 
 // warnings returns those of a finished output's sentences, whether they are new or remembered.
 func (out *output) warnings() (found fileWarnings) {
 	for i, t := range out.sentences {
-		found.Count += uint32(len(t.Warnings))
+		warnings := slices.Clip(t.Warnings)
+		for _, w := range out.doc.Warnings(i, t.Text) { // The memory lacks these, since they depend on the file.
+			warnings = append(warnings, storedWarning(w))
+		}
+		found.Count += uint32(len(warnings))
 		found.Untranslated = found.Untranslated || t.isUntranslated()
-		for _, w := range t.Warnings {
+		for _, w := range warnings {
 			if len(found.First) < maxReported {
 				found.First = append(found.First, storedWarning{Code: w.Code, Text: out.where(i) + w.Text})
 			}

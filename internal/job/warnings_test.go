@@ -58,6 +58,12 @@ func TestAnUntranslatedSentenceIsAskedForUntilItIsTranslated(t *testing.T) {
 	h.expectWork()
 }
 
+func TestSwappedVariablesAreWarnedOfOnlyInTheFileThatCannotTakeThem(t *testing.T) {
+	h := newHarness(t, plainJob, files{"en/a.json": `"We swap %s for %d today"`, "en/b.json": `"We swap {a} for {b} today"`})
+	expectWarnings(t, h.update(2), "a.json: line 1, into de: untranslated")
+	h.expectTree("de", files{"a.json": `"We swap %s for %d today"`, "b.json": `"TODAY {b} FOR {a} SWAP WE"`})
+}
+
 func TestAStoredUntranslatedSentenceServesOnlyItsOwnRun(t *testing.T) {
 	s := must(openStore(filepath.Join(t.TempDir(), "docs.db")))
 	defer s.db.close()

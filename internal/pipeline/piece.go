@@ -2,8 +2,10 @@ package pipeline
 
 import (
 	"iter"
+	"slices"
 	"strconv"
 
+	"github.com/tarry/tarry/client"
 	"github.com/tarry/tarry/internal/document"
 )
 
@@ -38,6 +40,16 @@ func (p Piece) Render(translation string) string {
 		return translation
 	}
 	return p.doc.Render(p.Index, translation)
+}
+
+// addWarnings adds to a reply the warnings that only the piece's document can give.
+func (p Piece) addWarnings(reply *client.Reply) {
+	if p.doc == nil || reply.Err != nil {
+		return
+	}
+	for _, w := range p.doc.Warnings(p.Index, reply.Text) { // They go first, since an older server gives no codes for its own.
+		reply.Warnings, reply.WarningCodes = slices.Insert(reply.Warnings, 0, w.Text), slices.Insert(reply.WarningCodes, 0, w.Code)
+	}
 }
 
 // Texts yields a piece for each text.

@@ -13,6 +13,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/panics"
 	"github.com/tarry/tarry/internal/textfile"
 )
@@ -136,6 +137,21 @@ func TestRepliesAreReportedAsTheyComeAndWrittenInOrder(t *testing.T) {
 		f.expect("reply a", "write a A <nil>", "write b B <nil>", "end", "end", "write c C <nil>", "end")
 		f.end(io.EOF)
 		f.expect("returned <nil>")
+	})
+}
+
+func TestAReplyGainsItsDocumentsWarnings(t *testing.T) {
+	doc, err := document.Parse(`"Give %s to %d"`, document.Options{Format: document.JSON})
+	if err != nil {
+		t.Fatal(err)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		f := start(t, func(_ context.Context, f *fixture, send func(*Document) error) error {
+			onReply := func(_ Piece, r client.Reply) error { return f.record(fmt.Sprint(len(r.Warnings), r.WarningCodes)) }
+			return send(&Document{Pieces: Sentences(doc), OnReply: onReply})
+		})
+		f.answer(0, "An {2} gib {1}")
+		f.expect("1 [WARNING_CODE_UNTRANSLATED]")
 	})
 }
 

@@ -59,6 +59,7 @@ func (q *queue) handle(event event) error {
 	case *client.Reply:
 		e := q.unanswered[event.Index]
 		delete(q.unanswered, event.Index)
+		e.piece.addWarnings(event)
 		e.reply = event
 		if e.doc.OnReply != nil {
 			if err := e.doc.OnReply(e.piece, *event); err != nil {

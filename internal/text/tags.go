@@ -92,3 +92,13 @@ func (seg segment) tagNesting() []tagPosition {
 func hasContent(s string) bool {
 	return strings.ContainsFunc(s, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 }
+
+// HasLoneTag reports whether some protected spans of s have a start or an end tag without its partner.
+func HasLoneTag(s string, protected []ProtectedSpan) bool {
+	for i, partner := range MatchTags(s, protected) {
+		if kind := protected[i].Kind; partner < 0 && (kind == OpenTag || kind == CloseTag) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,10 +1,13 @@
 package document
 
 import (
+	"html"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/tarry/tarry/internal/warning"
 )
 
 func TestBranchesGetWholeSentencesAndTheTargetsForms(t *testing.T) {
@@ -62,18 +65,18 @@ func TestOnlyTheProseOfBranchesIsTranslated(t *testing.T) {
 	}
 }
 
-func TestTheModelSeesANumberWhereTheFormDependsOnIt(t *testing.T) {
+func TestTheModelSeesANumberForTheCount(t *testing.T) {
 	for _, c := range []struct {
 		format         Format
 		target, source string
 		want           []string
 	}{
-		{JSON, "ro", `"{n, plural, one {# cat} other {<b>#</b> cats in {m}}}"`, []string{"{1} cat", "<g1>13</g1> cats in {2}", "<g1>20</g1> cats in {2}"}},
-		{ARB, "ru", `"{n, plural, other {{g, select, other {Hi\n{n} of {n}}}}}"`, []string{"Hi", "21 of {1}", "Hi", "22 of {1}", "Hi", "13 of {1}", "Hi", "{1} of {2}"}},
-		{JSON, "ro", `{"a_other": "{{count}} cats"}`, []string{"{1} cats", "13 cats", "20 cats"}},
-		{YAML, "ro", "a:\n  other: See %{count} of 20", []string{"See {1} of 20", "See 13 of 20", "See {1} of 20"}},
+		{JSON, "ro", `"{n, plural, one {# cat} other {<b>#</b> cats in {m}}}"`, []string{"1 cat", "<g1>13</g1> cats in {2}", "<g1>20</g1> cats in {2}"}},
+		{ARB, "ru", `"{n, plural, other {{g, select, other {Hi\n{n} of {n}}}}}"`, []string{"Hi", "21 of {1}", "Hi", "22 of {1}", "Hi", "13 of {1}", "Hi", "13 of {1}"}},
+		{JSON, "ro", `{"a_other": "{{count}} cats"}`, []string{"1 cats", "13 cats", "20 cats"}},
+		{YAML, "ro", "a:\n  other: See %{count} of 20", []string{"See 1 of 20", "See 13 of 20", "See {1} of 20"}},
 		{JSON, "ro", `"{n, plural, few {#.5 cats} other {#x cats}}"`, []string{"{1}.5 cats", "{1}x cats", "{1}x cats"}},
-		{JSON, "fr", `"{n, plural, other {# cats}}"`, []string{"{1} cats", "{1} cats", "{1} cats"}},
+		{JSON, "fr", `"{n, plural, one {# cat} other {# cats}}"`, []string{"1 cat", "13 cats", "13 cats"}},
 	} {
 		options := Options{Format: c.format, Target: c.target}
 		echoed, _ := translated(t, c.source, options, unchanged)
@@ -99,6 +102,75 @@ func TestTranslationsAreEscapedForICU(t *testing.T) {
 		within := func(s string) string { return strconv.Quote(strings.Replace(c.around, "%", s, 1)) }
 		if got, _ := translated(t, within(c.source), Options{Format: JSON}, func(string) string { return c.translation }); got != within(c.want) {
 			t.Errorf("got %s, want %s", got, within(c.want))
+		}
+	}
+}
+
+// inEachFormat returns a file with one message, for each format of messages. The message must need no escapes.
+func inEachFormat(message string) map[Format]string {
+	return map[Format]string{
+		Gettext: `msgid "` + message + `" msgstr ""`,
+		XLIFF:   `<xliff version="2.0"><segment><source>` + html.EscapeString(message) + `</source></segment></xliff>`,
+		Android: resources(`<string>` + html.EscapeString(message) + `</string>`),
+		JSON:    `"` + message + `"`,
+		YAML:    `a: "` + message + `"`,
+	}
+}
+
+func TestAMessageReadsAlikeInEveryFormat(t *testing.T) {
+	for message, want := range map[string][]string{
+		"<p>One</p><p>Run <code>git push</code> now</p>":      {"One", "Run {1} now"},
+		"I saw {n, plural, one {a cat} other {# cats}} here.": {"I saw a cat here.", "I saw 13 cats here."},
+		"MMM d, yyyy": nil,
+		"saveFile":    nil,
+	} {
+		for format, source := range inEachFormat(message) {
+			if _, got := translated(t, source, Options{Format: format, Target: "de"}, uppercase); !slices.Equal(got, want) {
+				t.Errorf("%s, %q: got %q, want %q", format, message, got, want)
+			}
+		}
+	}
+}
+
+func TestSwappedArgumentsAreNumberedOrWarnedOf(t *testing.T) {
+	for format, source := range inEachFormat("Give %s to %d") {
+		doc, err := Parse(source, Options{Format: format})
+		if err != nil {
+			t.Fatal(err)
+		}
+		want, wantWarnings := "Give %s to %d", []warning.Warning{warnMovedArguments}
+		if format == Android {
+			want, wantWarnings = "An %2$d gib %1$s", nil
+		}
+		const swapped = "An {2} gib {1}"
+		if got, warnings := doc.Render(0, swapped), doc.Warnings(0, swapped); got != want || !slices.Equal(warnings, wantWarnings) {
+			t.Errorf("%s: got %q and %v", format, got, warnings)
+		}
+		if warnings := doc.Warnings(0, "Gib {1} an {2}"); warnings != nil {
+			t.Errorf("%s: in order, got %v", format, warnings)
+		}
+	}
+}
+
+func TestASpelledOutCountIsEnoughWhereTheProgramAllowsIt(t *testing.T) {
+	entry := func(flag, message string) string {
+		return "#, " + flag + "\nmsgid \"" + message + "\" msgid_plural \"" + message + "s\" msgstr[0] \"\""
+	}
+	for _, c := range []struct {
+		format               Format
+		target, source, want string
+	}{
+		{JSON, "ro", `"{n, plural, one {# cat} other {}}"`, "{Una}"},
+		{JSON, "fr", `"{n, plural, one {# cat} other {}}"`, "{Una (#)}"}, // The form is also for 0.
+		{Android, "ro", resources(`<plurals><item quantity="one">%d cat</item><item quantity="other">%d cats</item></plurals>`), `"one">Una<`},
+		{Gettext, "ro", entry("c-format", "%d cat"), `[0] "Una"`},
+		{Gettext, "ro", entry("c-format", "%s: %d cat"), `[0] "%s: Una (%d)"`},
+		{Gettext, "ro", entry("python-format", "%d cat"), `[0] "Una (%d)"`},
+		{Gettext, "ro", entry("python-format", "%(n)d cat"), `[0] "Una"`},
+	} {
+		model := func(sentence string) string { return strings.Replace(sentence, "1 cat", "Una", 1) }
+		if got, _ := translated(t, c.source, Options{Format: c.format, Target: c.target}, model); !strings.Contains(got, c.want) {
+			t.Errorf("%s: got %s, which lacks %s", c.target, got, c.want)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package document
+package icu
 
 import (
 	"fmt"
@@ -18,93 +18,95 @@ const (
 	maxExpandedParts = 4096
 )
 
-var errICUTooLarge = fmt.Errorf("%w: with the branches that it needs, an ICU message would pass %d KiB or %d parts",
-	ErrTooComplex, maxExpandedBytes>>10, maxExpandedParts)
+var errTooLarge = LimitError(fmt.Sprintf("with the branches that it needs, an ICU message would pass %d KiB or %d parts",
+	maxExpandedBytes>>10, maxExpandedParts))
 
-// An icuTarget says which branches the target language needs.
-type icuTarget struct {
-	cardinal, ordinal []plural.Form
-	// exactIsForm says that =1 and one are the same branch, as they are in Flutter, and so for 0 and 2.
-	exactIsForm bool
+// A Target says which branches the target language needs.
+type Target struct {
+	Cardinal, Ordinal []plural.Form
+	// ExactIsForm says that =1 and one are the same branch, as they are in Flutter, and so for 0 and 2.
+	ExactIsForm bool
 }
 
-func newICUTarget(language string) icuTarget {
-	if language == "" {
-		return icuTarget{}
-	}
-	return icuTarget{cardinal: plural.Cardinal(language), ordinal: plural.Ordinal(language)}
+// NewTarget takes a BCP 47 tag. For one that is empty or unknown, no branch is needed.
+func NewTarget(language string) Target {
+	return Target{Cardinal: plural.Cardinal(language), Ordinal: plural.Ordinal(language)}
 }
 
-// expand returns the message as the source should have it before it is translated: with whole
+// A File is where a message is written, with escapes of its own.
+type File interface {
+	// Written returns a span of the message as the file has it.
+	Written(text.Span) string
+	// Escaped returns new text as the file would have it.
+	Escaped(string) string
+}
+
+// Expand returns a message as its file should have it before it is translated: with whole
 // sentences in its branches, and with the target's plural forms.
 //
 //	I saw {n, plural, one {a cat} other {# cats}}.   {n, plural, one {I saw a cat.} other {I saw # cats.}}
-//
-// The result is put together from spans of the source, so it has the file's own escapes.
-func (m *message) expand(target icuTarget) (string, error) {
-	if !hasSelector(m.flat) {
-		return m.written(m.whole()), nil
+func Expand(message string, file File, target Target, mayLackOther bool) (string, error) {
+	if len(message) > maxExpandedBytes {
+		return "", errTooLarge
 	}
-	if len(m.flat) > maxExpandedBytes {
-		return "", m.withLine(errICUTooLarge)
-	}
-	parts, err := m.parse()
+	parts, err := Parse(message, mayLackOther)
 	if err != nil {
 		return "", err
 	}
-	w := icuWriter{m: m, target: target}
+	w := writer{message: message, file: file, target: target}
 	w.writeBranch(parts, nil)
 	if w.isFull() {
-		return "", m.withLine(errICUTooLarge)
+		return "", errTooLarge
 	}
 	return w.out.String(), nil
 }
 
-type icuWriter struct {
-	m      *message
-	target icuTarget
-	parts  int // how many it has been given
-	out    strings.Builder
+type writer struct {
+	message string
+	file    File
+	target  Target
+	parts   int // how many it has been given
+	out     strings.Builder
 	// apostropheEnd is where in the message the output ends, if it ends with a lone apostrophe. Otherwise it is 0.
 	apostropheEnd int
 }
 
-func (w *icuWriter) isFull() bool {
+func (w *writer) isFull() bool {
 	return w.out.Len() > maxExpandedBytes || w.parts > maxExpandedParts
 }
 
 // copy writes a span of the message, and write some new syntax.
-func (w *icuWriter) copy(s text.Span) {
+func (w *writer) copy(s text.Span) {
 	if s.Start != w.apostropheEnd {
-		w.closeApostrophe(s.Of(w.m.flat))
+		w.closeApostrophe(s.Of(w.message))
 	}
 	w.apostropheEnd = 0
-	w.out.WriteString(w.m.written(s))
+	w.out.WriteString(w.file.Written(s))
 }
 
-func (w *icuWriter) write(syntax string) {
+func (w *writer) write(syntax string) {
 	w.closeApostrophe(syntax)
 	w.apostropheEnd = 0
-	w.out.WriteString(w.m.escaped(syntax))
+	w.out.WriteString(w.file.Escaped(syntax))
 }
 
 // closeApostrophe doubles an apostrophe at the end of the output if it would quote what comes next.
-func (w *icuWriter) closeApostrophe(next string) {
+func (w *writer) closeApostrophe(next string) {
 	if w.apostropheEnd > 0 && next != "" && strings.IndexByte("{}<#'", next[0]) >= 0 {
-		w.out.WriteString(w.m.escaped("'"))
+		w.out.WriteString(w.file.Escaped("'"))
 	}
 }
 
 // writeBranch writes the parts of a branch of parent, or of the message if parent is nil.
-func (w *icuWriter) writeBranch(parts []icuPart, parent *icuSelector) {
+func (w *writer) writeBranch(parts []Part, parent *Selector) {
 	w.parts += len(parts)
 	if w.isFull() {
 		return
 	}
-	for _, group := range w.m.groupBySentence(parts) {
+	for _, group := range groupBySentence(w.message, parts) {
 		if w.canHoist(group) {
 			i := slices.IndexFunc(group, isSelect)
-			w.writeSelector(group[i].selector, group[:i], group[i+1:])
+			w.writeSelector(group[i].Selector, group[:i], group[i+1:])
 			continue
 		}
 		for _, part := range group {
@@ -113,26 +115,26 @@ func (w *icuWriter) writeBranch(parts []icuPart, parent *icuSelector) {
 	}
 }
 
-func isSelect(p icuPart) bool { return p.kind == icuSelect }
+func isSelect(p Part) bool { return p.Kind == Select }
 
-func (w *icuWriter) writePart(p icuPart, parent *icuSelector) {
+func (w *writer) writePart(p Part, parent *Selector) {
 	switch {
-	case p.kind == icuSelect:
-		w.writeSelector(p.selector, nil, nil)
-	case p.kind == icuPound && p.selector == nil && parent.isPlural():
-		w.write("'" + p.Of(w.m.flat) + "'")
-	case p.kind == icuPound && p.selector != nil && !p.selector.choosesLike(parent): // A # means the number of the nearest selector.
-		w.write("{" + p.selector.name + ", number}")
+	case p.Kind == Select:
+		w.writeSelector(p.Selector, nil, nil)
+	case p.Kind == Pound && p.Selector == nil && parent.IsPlural():
+		w.write("'" + p.Of(w.message) + "'")
+	case p.Kind == Pound && p.Selector != nil && !p.Selector.choosesLike(parent): // A # means the number of the nearest selector.
+		w.write("{" + p.Selector.Name + ", number}")
 	default:
 		w.copy(p.Span)
-		if endsInApostrophe(p, w.m.flat) {
+		if endsInApostrophe(p, w.message) {
 			w.apostropheEnd = p.End
 		}
 	}
 }
 
 // writeSelector writes s with the parts before and after it in each branch.
-func (w *icuWriter) writeSelector(s *icuSelector, before, after []icuPart) {
+func (w *writer) writeSelector(s *Selector, before, after []Part) {
 	w.copy(s.head)
 	branches := w.branches(s)
 	for _, branch := range branches {
@@ -140,9 +142,9 @@ func (w *icuWriter) writeSelector(s *icuSelector, before, after []icuPart) {
 			return
 		}
 		w.copy(branch.before)
-		w.write(branch.key)
+		w.write(branch.Key)
 		w.copy(branch.open)
-		w.writeBranch(slices.Concat(before, branch.parts, w.decided(after, s, branches, branch.key)), s)
+		w.writeBranch(slices.Concat(before, branch.Parts, w.decided(after, s, branches, branch.Key)), s)
 		w.write("}")
 	}
 	w.copy(s.tail)
@@ -150,16 +152,16 @@ func (w *icuWriter) writeSelector(s *icuSelector, before, after []icuPart) {
 
 // decided returns parts as they are within one of the branches of s. A selector that chooses by the
 // same argument has only one possible branch there, which takes its place.
-func (w *icuWriter) decided(parts []icuPart, s *icuSelector, branches []icuBranch, key string) (decided []icuPart) {
-	isNew := func(b icuBranch) bool { return branchIndex(branches, b.key) < 0 }
+func (w *writer) decided(parts []Part, s *Selector, branches []Branch, key string) (decided []Part) {
+	isNew := func(b Branch) bool { return branchIndex(branches, b.Key) < 0 }
 	for _, p := range parts {
-		if !isSelect(p) || !p.selector.choosesLike(s) {
+		if !isSelect(p) || !p.Selector.choosesLike(s) {
 			decided = append(decided, p)
 			continue
 		}
-		inner := w.branches(p.selector) // It is short, or the sentence would not have been hoisted.
+		inner := w.branches(p.Selector) // It is short, or the sentence would not have been hoisted.
 		if i := branchIndex(inner, key); i >= 0 && !slices.ContainsFunc(inner, isNew) {
-			decided = append(decided, inner[i].parts...)
+			decided = append(decided, inner[i].Parts...)
 		} else {
 			decided = append(decided, p)
 		}
@@ -167,25 +169,25 @@ func (w *icuWriter) decided(parts []icuPart, s *icuSelector, branches []icuBranc
 	return decided
 }
 
-func endsInApostrophe(p icuPart, flat string) bool {
-	return p.kind == icuText && (p.End-p.Start-len(strings.TrimRight(p.Of(flat), "'")))%2 == 1
+func endsInApostrophe(p Part, message string) bool {
+	return p.Kind == Text && (p.End-p.Start-len(strings.TrimRight(p.Of(message), "'")))%2 == 1
 }
 
 // canHoist reports whether a sentence can move into the branches of its selectors.
-func (w *icuWriter) canHoist(sentence []icuPart) bool {
+func (w *writer) canHoist(sentence []Part) bool {
 	variants, selectors := 1, 0
 	for _, p := range sentence {
 		switch {
-		case p.kind == icuPound && p.selector != nil && p.selector.hasOffset:
+		case p.Kind == Pound && p.Selector != nil && p.Selector.hasOffset:
 			return false // No argument can replace this #.
-		case p.kind == icuPound && p.selector == nil && strings.HasPrefix(w.m.flat[p.End:], "'"):
+		case p.Kind == Pound && p.Selector == nil && strings.HasPrefix(w.message[p.End:], "'"):
 			return false // This # would need quotes, which would run into the apostrophe.
-		case p.kind == icuVerbatim && isUnpaired(p.Of(w.m.flat)):
+		case p.Kind == Verbatim && isUnpaired(p.Of(w.message)):
 			return false
-		case isSelect(p) && p.selector.branch("other") < 0:
+		case isSelect(p) && p.Selector.branch("other") < 0:
 			return false // For a value that has no branch, the whole sentence would be lost.
 		case isSelect(p):
-			variants = min(variants*max(len(w.branches(p.selector)), 2), maxVariants+1)
+			variants = min(variants*max(len(w.branches(p.Selector)), 2), maxVariants+1)
 			selectors++
 		}
 	}
@@ -202,46 +204,46 @@ var exactKeys = map[string]string{"zero": "=0", "one": "=1", "two": "=2"}
 
 // branches returns those of s, and before its other, a copy for each form of the target that it lacks.
 // None is dropped, since some libraries choose zero and one in any language.
-func (w *icuWriter) branches(s *icuSelector) []icuBranch {
+func (w *writer) branches(s *Selector) []Branch {
 	var forms []plural.Form
-	switch s.kind {
+	switch s.Kind {
 	case "plural":
-		forms = w.target.cardinal
+		forms = w.target.Cardinal
 	case "selectordinal":
-		forms = w.target.ordinal
+		forms = w.target.Ordinal
 	}
 	other := s.branch("other")
 	if other < 0 {
-		return s.branches
+		return s.Branches
 	}
-	branches := slices.Clone(s.branches)
-	var added []icuBranch
+	branches := slices.Clone(s.Branches)
+	var added []Branch
 	for _, form := range forms {
 		own, exact := s.branch(form.Category), -1
 		if !s.hasOffset {
 			exact = s.branch(exactKeys[form.Category])
 		}
-		isExact := w.target.exactIsForm || form.IsOneNumber()
-		copied := s.branches[other]
+		isExact := w.target.ExactIsForm || form.IsOneNumber()
+		copied := s.Branches[other]
 		switch {
 		case own < 0 && exact >= 0 && isExact:
 			continue
-		case own < 0 && exact >= 0 && countArguments(s.branches[exact]) >= countArguments(copied):
-			copied.parts = s.branches[exact].parts
-		case own >= 0 && form.Category == "one" && exact < 0 && !isExact && !s.hasOffset && countArguments(s.branches[own]) < countArguments(copied):
-			branches[own].key = "=1" // "A cat" is wrong for 21, which is one in Russian.
+		case own < 0 && exact >= 0 && countArguments(s.Branches[exact]) >= countArguments(copied):
+			copied.Parts = s.Branches[exact].Parts
+		case own >= 0 && form.Category == "one" && exact < 0 && !isExact && !s.hasOffset && countArguments(s.Branches[own]) < countArguments(copied):
+			branches[own].Key = "=1" // "A cat" is wrong for 21, which is one in Russian.
 		case own >= 0:
 			continue
 		}
-		copied.key = form.Category
+		copied.Key = form.Category
 		added = append(added, copied)
 	}
 	return slices.Insert(branches, other, added...)
 }
 
-func countArguments(b icuBranch) (n int) {
-	for _, p := range b.parts {
-		if p.kind != icuText {
+func countArguments(b Branch) (n int) {
+	for _, p := range b.Parts {
+		if p.Kind != Text {
 			n++
 		}
 	}
@@ -250,11 +252,11 @@ func countArguments(b icuBranch) (n int) {
 
 // groupBySentence cuts parts into groups, so that each sentence with a selector is a group.
 // If such a sentence has a tag whose partner is outside it, all the parts are one group.
-func (m *message) groupBySentence(parts []icuPart) (groups [][]icuPart) {
+func groupBySentence(message string, parts []Part) (groups [][]Part) {
 	if len(parts) < 2 || !slices.ContainsFunc(parts, isSelect) {
-		return [][]icuPart{parts}
+		return [][]Part{parts}
 	}
-	masked, starts := m.mask(parts)
+	masked, starts := mask(message, parts)
 	protected := text.ProtectedSpans(masked)
 	end := 0
 	for s := range text.SplitSeq(masked, protected) {
@@ -262,8 +264,8 @@ func (m *message) groupBySentence(parts []icuPart) (groups [][]icuPart) {
 		if !slices.ContainsFunc(sentence, isSelect) {
 			continue
 		}
-		if hasLoneTag(masked, text.Within(protected, s)) {
-			return [][]icuPart{parts}
+		if text.HasLoneTag(masked, text.Within(protected, s)) {
+			return [][]Part{parts}
 		}
 		groups = append(groups, cutParts(parts, starts, span(end, s.Start)), sentence)
 		end = s.End
@@ -273,42 +275,33 @@ func (m *message) groupBySentence(parts []icuPart) (groups [][]icuPart) {
 
 // mask returns the text of parts with a word for each selector and a tag for each argument.
 // It also returns where each part starts in that text.
-func (m *message) mask(parts []icuPart) (masked string, starts []int) {
+func mask(message string, parts []Part) (masked string, starts []int) {
 	var b strings.Builder
 	for _, p := range parts {
 		starts = append(starts, b.Len())
-		switch p.kind {
-		case icuText:
-			b.WriteString(p.Of(m.flat))
-		case icuSelect:
+		switch p.Kind {
+		case Text:
+			b.WriteString(p.Of(message))
+		case Select:
 			b.WriteString("Word")
 		default:
-			b.WriteString(wordTag)
+			b.WriteString("{0}")
 		}
 	}
 	return b.String(), starts
 }
 
 // cutParts returns the parts that start in a span of their masked text. Text is cut to the span.
-func cutParts(parts []icuPart, starts []int, s text.Span) (cut []icuPart) {
+func cutParts(parts []Part, starts []int, s text.Span) (cut []Part) {
 	first, _ := slices.BinarySearch(starts, s.Start)
 	for i := max(first-1, 0); i < len(parts) && starts[i] < s.End; i++ {
 		p := parts[i]
-		if p.kind == icuText {
+		if p.Kind == Text {
 			p.Span = span(p.Start+max(s.Start-starts[i], 0), min(p.End, p.Start+s.End-starts[i]))
 		}
-		if p.Start < p.End && (p.kind == icuText || i >= first) {
+		if p.Start < p.End && (p.Kind == Text || i >= first) {
 			cut = append(cut, p)
 		}
 	}
 	return cut
-}
-
-func hasLoneTag(s string, protected []text.ProtectedSpan) bool {
-	for i, partner := range text.MatchTags(s, protected) {
-		if kind := protected[i].Kind; partner < 0 && (kind == text.OpenTag || kind == text.CloseTag) {
-			return true
-		}
-	}
-	return false
 }
