@@ -21,8 +21,9 @@ import (
 )
 
 const (
-	// importBatchBytes is about how much one call of ImportMemory carries.
+	// One call of ImportMemory ends with the unit that takes it to importBatchBytes, or at importBatchUnits.
 	importBatchBytes = 1 << 20
+	importBatchUnits = 10_000
 	// maxListedSkips is how many of the translations that an import skips it describes.
 	maxListedSkips = 20
 )
@@ -41,7 +42,17 @@ func (o *jobsOptions) newMemory() *cobra.Command {
 		})
 	export.Flags().StringVarP(&output, "output", "o", "", "`file` to write (default: standard output)")
 
-	load := o.command("import JOB FILE", "Read a TMX file's translations as corrections", o.importMemory)
+	cmd.AddCommand(export, o.newImport())
+	return cmd
+}
+
+func (o *jobsOptions) newImport() *cobra.Command {
+	var remove bool
+	load := o.command("import JOB FILE", "Read a TMX file's translations as corrections",
+		func(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
+			return o.importMemory(cmd, jobs, name, remove)
+		})
+	load.Flags().BoolVar(&remove, "remove", false, "remove the corrections that the file has, so that the model translates their sentences again")
 	load.Long = `Read a TMX file's translations as corrections, which the job's next run puts in its outputs.
 
 Nothing is imported from a file that is malformed. The exit status is also 1 if a translation
@@ -52,8 +63,7 @@ had to be skipped, or if the file has none in the job's languages.`
 		}
 		return nil
 	}
-	cmd.AddCommand(export, load)
-	return cmd
+	return load
 }
 
 func (o *jobsOptions) exportMemory(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name, path string) error {
@@ -128,7 +138,7 @@ func (e *memoryExport) add(unit *tarryv1.MemoryUnit) tmx.Pair {
 	}
 }
 
-func (o *jobsOptions) importMemory(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
+func (o *jobsOptions) importMemory(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string, remove bool) error {
 	path := cmd.Flags().Arg(1)
 	// An empty import says if there is no such job, or if its state cannot be used.
 	total, err := jobs.ImportMemory(cmd.Context(), &tarryv1.ImportMemoryRequest{Job: name})
@@ -147,13 +157,16 @@ func (o *jobsOptions) importMemory(cmd *cobra.Command, jobs tarryv1.JobServiceCl
 		return fmt.Errorf("%s has no translation in the languages of %s", path, name)
 	}
 	for batch := range batchesOf(units) {
-		response, err := jobs.ImportMemory(cmd.Context(), &tarryv1.ImportMemoryRequest{Job: name, Units: batch})
+		response, err := jobs.ImportMemory(cmd.Context(), &tarryv1.ImportMemoryRequest{Job: name, Units: batch, Remove: remove})
 		if err != nil {
 			return err
 		}
 		total.Changed += response.GetChanged()
 	}
 	err = o.show(cmd, total, nil, func() string {
+		if remove {
+			return fmt.Sprintf("Removed %s from %s. Its next run updates its outputs.\n", english.Plural(int(total.GetChanged()), "correction", ""), name)
+		}
 		return fmt.Sprintf("Imported %s into %s, with %d new or changed. Its next run puts them in its outputs.\n",
 			english.Plural(len(units), "translation", ""), name, total.GetChanged())
 	})
@@ -207,7 +220,7 @@ func batchesOf(units []*tarryv1.MemoryUnit) iter.Seq[[]*tarryv1.MemoryUnit] {
 		start, size := 0, 0
 		for i, unit := range units {
 			size += proto.Size(unit)
-			if size < importBatchBytes && i < len(units)-1 {
+			if size < importBatchBytes && i+1-start < importBatchUnits && i < len(units)-1 {
 				continue
 			}
 			if !yield(units[start : i+1]) {

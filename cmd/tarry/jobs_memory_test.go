@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tarry/tarry/internal/quota"
 )
 
 func replaceInFile(t *testing.T, name, old, replacement string) {
@@ -49,6 +51,8 @@ func TestAServersMemoryIsExportedAndImported(t *testing.T) {
 	const start, end = "<tmx><header srclang='en-US'/><body>\n", "</body></tmx>"
 	inFolder(t, map[string]string{
 		"tarry.yaml": jobYAML("prefer-old", ""), "en/a": "One. Two.",
+		// These fit in one message's bytes, but not in its list.
+		"many.tmx":   start + strings.Repeat(unit("de", "Two.", "Zwei."), quota.MaxListItems+1) + end,
 		"cut.tmx":    start + unit("de", "Two.", "Zwei.") + "<tu>",
 		"french.tmx": start + unit("fr", "Two.", "Deux.") + end,
 		"mixed.tmx":  start + unit("de-DE", "One.", "Eins.") + unit("de-DE", "Two.", "Zwei <ph/>.") + end,
@@ -62,6 +66,12 @@ func TestAServersMemoryIsExportedAndImported(t *testing.T) {
 	ask("run", "docs").expectOutput(t, 0, "1 sentence translated")
 	expectFile(t, "de/a", "Eins. TWO.")
 	ask("memory", "export", "docs").expectOutput(t, 0, "<seg>Eins.</seg>", "<seg>TWO.</seg>", "exported 2 translations")
+
+	ask("memory", "import", "docs", "mixed.tmx", "--remove").expectOutput(t, 1, "Removed 1 correction from docs")
+	ask("run", "docs").expectOutput(t, 0, "1 sentence translated")
+	expectFile(t, "de/a", "ONE. TWO.")
+
+	ask("memory", "import", "docs", "many.tmx").expectOutput(t, 0, "with 1 new or changed")
 }
 
 func TestAnExportOfAReleasedJobStateSaysWhatItLeavesOut(t *testing.T) {

@@ -11,11 +11,12 @@ import (
 	"github.com/tarry/tarry/internal/text"
 )
 
-// Tracing undoes [Document.Join] for a translation that someone has edited. It has four steps:
+// Tracing undoes [Document.Join] for a translation that someone has edited. It has five steps:
 //
 //	trace_saved.go     drop what only the way of saving has changed, such as line ends
 //	trace_align.go     find each sentence in the edited text, with a diff
 //	trace_sentence.go  turn each changed one back into plain text with tags
+//	trace_moves.go     check that none has taken the text of another
 //	trace.go           join those again, and check that the result reads as the edited text does
 
 // Edits are all that someone has changed in a translation.
@@ -28,7 +29,7 @@ type Edits struct {
 
 // These say why an edit is not the correction of a sentence.
 var (
-	errOutsideSentence = errors.New("something other than a sentence has changed")
+	errOutsideSentence = errors.New("something other than a sentence has changed, such as code, a key, a comment or the layout")
 	errSentenceAdded   = errors.New("a sentence, a line or a paragraph has been added")
 	errSentenceRemoved = errors.New("a sentence has been removed, moved or joined to another")
 	errBreakChanged    = errors.New("a line break or a timing inside a sentence has changed")
@@ -53,6 +54,9 @@ func (d *Document) Trace(options Options, translations []string, marks ReviewMar
 		t.traceInner()
 	}
 	if err := t.traceOuter(); err != nil {
+		return Edits{}, err
+	}
+	if err := t.checkMoves(translations); err != nil {
 		return Edits{}, err
 	}
 	if err := t.checkWritten(); err != nil {

@@ -168,7 +168,11 @@ func (a *alignment) findAll(keepsLines bool) ([]place, *alignFailure) {
 		}
 		if i > 0 {
 			if next.Start <= gap.End {
-				return nil, &alignFailure{a.edited.position(next.Start), errSentenceRemoved}
+				position := a.edited.position(next.Start)
+				if gap.Start == gap.End && i > 1 { // It followed a sentence, and what comes next may be another paragraph.
+					position = previous.edited.End
+				}
+				return nil, &alignFailure{position, errSentenceRemoved}
 			}
 			a.places[i-1] = a.locate(a.places[i-1], span(gap.End, next.Start))
 			if failure := a.compareGap(previous, a.places[i-1], keepsLines); failure != nil {

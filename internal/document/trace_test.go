@@ -123,6 +123,7 @@ func TestTraceFindsCorrections(t *testing.T) {
 		{"a cue", WebVTT, "WEBVTT\n\n00:01.000 --> 00:02.000\nFish and chips.\n", list{"AND", "&amp;"}, list{"FISH & CHIPS."}},
 
 		{"a value", JSON, `{"save": "Save", "open": "Open {name}"}`, list{`"SAVE"`, `"save \"it\" f\u00fcr"`, "OPEN {name}", "{name} öffnen"}, list{`save "it" für`, "{1} öffnen"}},
+		{"another message's word", JSON, `{"a": "Cancel", "b": "Abort"}`, list{"ABORT", "Ende", "CANCEL", "ABORT"}, list{"ABORT", "Ende"}},
 		{"a branch", ARB, `{"n": "{n, plural, one {One cat} other {Many cats}}"}`, list{"MANY CATS", "Viele Katzen"}, list{"Viele Katzen"}},
 		{"a plain value", YAML, "a: Save it\nb: Open it\n", list{"SAVE IT", "'Achtung: speichern'", "OPEN IT", "Öffnen"}, list{"Achtung: speichern", "Öffnen"}},
 		{"a folded value", YAML, "a: >\n  Save it now\n  or later.\n", list{"SAVE", "Sichere"}, list{"Sichere IT NOW OR LATER."}},
@@ -161,6 +162,12 @@ func TestTraceRefusesWhatItWouldLose(t *testing.T) {
 		{"a sentence", Text, "One. Two.\n", list{"ONE.", "ONE. Neu."}, "line 1: a sentence, a line"},
 		{"a sentence removed", Text, "Go.\n\nOne. Two. Three.\n", list{"TWO. ", ""}, "line 3: a sentence has been removed"},
 		{"sentences joined", Text, "One is. Two is.\n", list{"IS. TWO", "IS, zwei"}, "line 1: a sentence has been removed"},
+		{"a paragraph's end removed", Text, "One. Two.\n\nThree.\n", list{" TWO.", ""}, "line 1: a sentence has been removed"},
+		{"a list sorted", Markdown, "Go.\n\n- Tree\n- Horse\n- Apple\n", list{"APPLE", "TREE", "TREE", "APPLE"}, "line 3: a sentence has been removed, moved"},
+		{
+			"joined and split", Text, "It rains. We stay home. We read books, and drink tea.\n",
+			list{"RAINS. WE", "RAINS, so we", ", AND", ". We"}, "line 1: a sentence has been removed, moved or joined",
+		},
 		{"all removed", Text, "One.\n", list{"ONE.\n", ""}, "line 1: a sentence has been removed"},
 		{"code", Markdown, page, list{"go()", "stop()"}, "line 9: something other"},
 		{"code's indentation", Markdown, page, list{"  go()", "    go()"}, "line 9: something other"},

@@ -55,7 +55,7 @@ func (b *baseline) encode() (baselineRef, []blob) {
 	return baselineRef{Input: b.input.hash, Translations: translations.hash}, []blob{b.input, translations}
 }
 
-var errNoBaseline = errors.New("another release of Tarry wrote it, and this one cannot tell what it held then")
+var errNoBaseline = errors.New("another release of Tarry wrote it, and this one cannot tell what has been edited")
 
 func (s store) readBaseline(ref baselineRef) (*baseline, error) {
 	text, err := s.readBlob(ref.Input)

@@ -87,3 +87,15 @@ func TestAJobRemakesWhatAReleaseMisread(t *testing.T) {
 	h.update(1)
 	h.expectTree("de", files{"a.json": `{"save": "SAVE"}`})
 }
+
+func TestACopyDoesNotReplaceATranslationUnasked(t *testing.T) {
+	h := newHarness(t, plainJob+", format: text", files{"en/a.csv": "One.", "en/b.pl": "Two.", "en/c.csv": "1,2"})
+	h.update(3)
+	h.reconfigure(plainJob)
+	h.update(0, "de/a.csv", "format: text", "de/b.pl", "format: text")
+	must(0, os.Remove(h.path("de/a.csv")))
+	h.update(1, "de/b.pl", "format: text")
+	h.expectTree("de", files{"a.csv": "One.", "b.pl": "TWO.", "c.csv": "1,2"})
+	h.run(incremental, true)
+	h.expectTree("de", files{"a.csv": "One.", "b.pl": "Two.", "c.csv": "1,2"})
+}

@@ -56,7 +56,8 @@ func (s *syncer) learn(ctx context.Context, key fileKey) error {
 		return err
 	})
 	if err != nil {
-		s.untraced[key] = fmt.Errorf("it has an edit that the job cannot learn, so it is left as it is: %w; undo that edit, or run with --force", err)
+		s.untraced[key] = fmt.Errorf("%w; the job cannot learn that, so it leaves this file as it is and learns none of its edits; "+
+			"undo that one, or run with --force to discard them all", err)
 		return s.store.db.err()
 	}
 	if found.hasOtherChanges {

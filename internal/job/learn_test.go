@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/archivetest"
@@ -107,6 +109,36 @@ func TestEachPlaceKeepsItsOwnCorrection(t *testing.T) {
 	h.write(files{"en/a.json": `{"new": "Open", "state": "Open", "other": "Save", "verb": "Open"}`})
 	h.run(full, false)
 	h.expectTree("de", files{"a.json": `{"new": "Auf", "state": "Offen", "other": "SAVE", "verb": "Öffnen"}`, "b": "Auf", "c": "Auf"})
+}
+
+func TestARenamedFileKeepsTheEditsOfEachPlace(t *testing.T) {
+	h := newHarness(t, learningJob, files{"en/a.json": `{"verb": "Open", "state": "Open"}`, "en/a.po": "msgid \"One.\"\nmsgstr \"\"\n"})
+	h.update(2)
+	h.edit("de/a.json", "OPEN", "Öffnen", "OPEN", "Offen")
+	h.edit("de/a.po", "#, fuzzy\n", "")
+	want := files{"b.json": h.readFile("de/a.json"), "b.po": h.readFile("de/a.po")}
+	must(0, os.Rename(h.path("en/a.json"), h.path("en/b.json")))
+	must(0, os.Rename(h.path("en/a.po"), h.path("en/b.po")))
+	h.update(2)
+	h.expectTree("de", want)
+
+	h.edit("en/b.json", "{", `{"new": "Save", `)
+	h.update(1)
+	want["b.json"] = `{"new": "SAVE", "verb": "Öffnen", "state": "Offen"}`
+	h.expectTree("de", want)
+}
+
+func TestAForcedRunLeavesAnEditThatIsMadeWhileItRuns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := newHarness(t, learningJob, files{"en/a": "One. It is slow."})
+		h.update(1)
+		time.AfterFunc(time.Hour, func() { h.edit("de/a", "ONE", "Eins") })
+		if run := h.run(full, true); run.GetProblemCount() != 1 {
+			t.Errorf("run = %v, want it to report the file", run)
+		}
+		h.expectLearned(h.update(0), 1)
+		h.expectTree("de", files{"a": "Eins. IT IS SLOW."})
+	})
 }
 
 func TestAnEditThatCannotBeTracedProtectsItsFile(t *testing.T) {

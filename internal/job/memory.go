@@ -26,7 +26,8 @@ type translation struct {
 	memoryEntry
 	err error
 	// isUpgraded says that the store has it without its sentence.
-	isUpgraded bool
+	isUpgraded   bool
+	isCorrection bool
 }
 
 // lookUp returns a sentence's translation on a route. If isNew, the caller must complete it.

@@ -21,6 +21,8 @@ var (
 		"give the job edits: learn to keep the corrections and go on updating it, or move it away, or run with --force")
 	errEditedCopy = errors.New("it has been changed since the job copied it, so it is left as it is; exclude it, or move it away, or run with --force")
 	errEditedLate = errors.New("it has an edit that this run did not see in time, so it is left as it is for the next run to learn")
+	errTranslated = errors.New("it is an earlier translation of a file that the job would now copy, so it is left as it is; " +
+		"delete it to get the copy, or translate such files in a job with format: text")
 )
 
 // mayReplace returns the output file's current fingerprint, and whether this run may replace or
@@ -34,7 +36,7 @@ func (s *syncer) mayReplace(key fileKey, r outputRecord) (current fingerprint, o
 	case err != nil:
 	case s.leadsToInput(key):
 		err = errLinked
-	case s.force, r.owns(current):
+	case r.owns(current), s.force && !s.isLateEdit(key, r):
 		return current, true
 	case r.Run == 0:
 		err = errForeign
@@ -50,10 +52,16 @@ func (s *syncer) editedError(key fileKey, r outputRecord) error {
 	switch {
 	case r.Origin.Copied:
 		return errEditedCopy
-	case s.spec.Edits == jobspec.Learn:
-		return cmp.Or(s.untraced[key], errEditedLate)
+	case s.isLateEdit(key, r):
+		return errEditedLate
 	}
-	return errEdited
+	return cmp.Or(s.untraced[key], errEdited)
+}
+
+// isLateEdit reports whether an edited output was changed after this run learned its edits. Even
+// a forced run leaves it, since the next run may learn it.
+func (s *syncer) isLateEdit(key fileKey, r outputRecord) bool {
+	return s.spec.Edits == jobspec.Learn && r.Run != 0 && !r.Origin.Copied && s.untraced[key] == nil
 }
 
 // isUpToDate reports, without reading any file, whether the run can skip an output. input may be nil.
@@ -124,6 +132,13 @@ func (s *syncer) publish() error {
 // prepare gives an output its content and its pending record. It returns false if the file
 // must stay as it is. outputMu is held.
 func (s *syncer) prepare(out *output) (ok bool, err error) {
+	old, err := s.store.record(out.key)
+	if err == nil && old.Run == 0 {
+		err = s.store.inheritEdits(out.key, out.source.fingerprint.Hash)
+	}
+	if err != nil {
+		return false, err
+	}
 	if err := s.applyCorrections(out); err != nil {
 		return false, err
 	}
@@ -134,15 +149,21 @@ func (s *syncer) prepare(out *output) (ok bool, err error) {
 		s.reportProblem(out.source.path, err)
 		return false, nil
 	}
-	old, err := s.store.record(out.key)
-	if err != nil {
-		return false, err
-	}
 	out.before, ok = s.mayReplace(out.key, old)
 	if !ok || s.inputDeleted(out.key.name) {
 		return false, nil
 	}
+	changesFile := out.before.Hash != "" && out.before.Hash != out.record.Output.Hash
+	if changesFile && out.source.isCopied() && !old.Origin.Copied && !s.force {
+		s.reportProblem(s.outputPath(out.key), errTranslated)
+		return false, nil
+	}
+	s.markPending(out, old, textHash)
+	return true, nil
+}
 
+// markPending has an output's record say what it is about to replace.
+func (s *syncer) markPending(out *output, old outputRecord, textHash string) {
 	r := &out.record
 	r.Pending, r.Replaces, r.ReplacedBaseline = true, out.before.Hash, old.Baseline
 	if old.Pending && out.before.Hash != old.Output.Hash {
@@ -155,7 +176,6 @@ func (s *syncer) prepare(out *output) (ok bool, err error) {
 		// The file still counts as the old run's, so that an earlier full run may yet improve on it.
 		r.Run = old.Run
 	}
-	return true, nil
 }
 
 // replace gives an output's file its content, unless it has that already, and returns its fingerprint.

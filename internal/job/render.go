@@ -10,18 +10,23 @@ import (
 
 // correct gives sentence i a person's translation, which has no warnings.
 func (out *output) correct(i int, text string) {
-	out.sentences[i] = &translation{memoryEntry: memoryEntry{Text: text}}
+	out.sentences[i] = &translation{memoryEntry: memoryEntry{Text: text}, isCorrection: true}
 }
 
 // applyCorrections gives a finished output the corrections as they are now. Some may have come
-// while it was being translated. outputMu is held, so no more come before it is recorded.
+// or gone while it was being translated. outputMu is held, so no more come before it is recorded.
 func (s *syncer) applyCorrections(out *output) error {
 	if out.source.isCopied() {
 		return nil
 	}
 	corrected, edits, err := s.store.corrections(out.key, out.route.origin.Source, out.doc.Sentences())
-	for i, text := range corrected {
-		out.correct(i, text)
+	for i, t := range out.sentences {
+		text, ok := corrected[i]
+		if ok {
+			out.correct(i, text)
+		} else if t.isCorrection { // It has been removed, and this run has not asked the model.
+			out.record.Outdated = true
+		}
 	}
 	out.marks = edits.Marks
 	placed, _ := edits.place(out.doc)
@@ -34,7 +39,7 @@ func (s *syncer) applyCorrections(out *output) error {
 // render gives a finished output its content, its baseline and its record, and returns its hash for
 // [outputRecord.Equivalent]. It fails with the first sentence that has failed.
 func (s *syncer) render(out *output) (textHash string, err error) {
-	out.record = outputRecord{Run: s.id, Input: out.source.fingerprint}
+	out.record.Run, out.record.Input = s.id, out.source.fingerprint
 	if out.source.isCopied() {
 		out.record.Output.Hash = out.source.fingerprint.Hash
 		out.record.Origin = origin{Settings: s.router.settings, Copied: true}

@@ -69,10 +69,15 @@ func (s service) ImportMemory(_ context.Context, in *tarryv1.ImportMemoryRequest
 		}
 	}
 
-	// The lock keeps a run from writing an output without these corrections, and recording it as up to date.
+	apply := r.store.importCorrections
+	if in.GetRemove() {
+		apply = r.store.removeCorrections
+	}
+
+	// The lock keeps a run from writing an output without this change, and recording it as up to date.
 	r.outputMu.Lock()
 	defer r.outputMu.Unlock()
-	changed, err := r.store.importCorrections(imported)
+	changed, err := apply(imported)
 	if err != nil {
 		return nil, statusOf(err)
 	}

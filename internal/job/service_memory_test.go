@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -86,6 +88,38 @@ func TestAnImportCorrectsEveryFileButUndoesNoLaterEdit(t *testing.T) {
 	h.update(2)
 	h.expectTree("de", files{"a": "Eins. Zwei. Dreie.", "b": "Dreie."})
 	h.expectWork()
+}
+
+func (h *harness) remove(units ...*tarryv1.MemoryUnit) (changed uint32) {
+	must(0, h.call(func(jobs tarryv1.JobServiceClient) error {
+		response, err := jobs.ImportMemory(h.t.Context(), &tarryv1.ImportMemoryRequest{Job: "docs", Units: units, Remove: true})
+		changed = response.GetChanged()
+		return err
+	}))
+	return changed
+}
+
+func TestARemovalBringsTheModelBackButUndoesNoOtherEdit(t *testing.T) {
+	h := newHarness(t, learningJob, files{"en/a": "One. Two.", "en/b": "One."})
+	h.update(2)
+	h.edit("de/a", "ONE", "Eins", "TWO", "Zwei")
+	h.update(1)
+	if changed := h.remove(german("One.", "Eins."), german("Two.", "Zwo."), german("Three.", "Drei.")); changed != 1 {
+		t.Errorf("it removed %d", changed)
+	}
+	h.update(2)
+	h.expectTree("de", files{"a": "ONE. Zwei.", "b": "ONE."})
+}
+
+func TestACorrectionThatIsRemovedDuringARunGoesInTheNext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := newHarness(t, plainJob, files{"en/a": "One. It is slow."})
+		must(h.load(german("One.", "Eins.")))
+		time.AfterFunc(time.Hour, func() { h.remove(german("One.", "Eins.")) })
+		h.update(1)
+		h.update(1)
+		h.expectTree("de", files{"a": "ONE. IT IS SLOW."})
+	})
 }
 
 func TestAnImportWithABadUnitChangesNothing(t *testing.T) {

@@ -26,7 +26,7 @@ const (
 	memoryBucket  = "translations" // sentence key → CRC-32, then a memoryEntry as JSON
 
 	correctionsBucket = "corrections" // a correction's key → CRC-32, then the correction as JSON
-	editsBucket       = "edits"       // a key of filesBucket → CRC-32, then fileEdits as JSON
+	editsBucket       = "edits"       // a key of filesBucket, or a renameKey → CRC-32, then fileEdits as JSON
 	blobsBucket       = "blobs"       // SHA-256 in hex → CRC-32, then the content in S2
 
 	versionKey = "version"

@@ -160,28 +160,29 @@ func (s store) importCorrections(imported []importedCorrection) (changed int, er
 	return changed, err
 }
 
-// A placedText is a translation of a sentence that someone may have written into an output.
-type placedText struct{ target, sentence, text string }
-
-// deleteEdits lets an import reach the places where the corrections that it replaces were made.
-func deleteEdits(tx *bolt.Tx, replaced map[placedText]bool) error {
-	if len(replaced) == 0 {
-		return nil
-	}
-	b := bucket(tx, editsBucket)
-	changed := make(map[fileKey]fileEdits) // A bucket must not change while it is walked.
-	err := b.ForEach(func(file, _ []byte) error {
-		var edits fileEdits
-		_, err := getChecked(b, file, &edits)
-		key, count := parseFileKey(file), len(edits.Sentences)
-		edits.Sentences = slices.DeleteFunc(edits.Sentences, func(e sentenceEdit) bool { return replaced[placedText{key.target, e.Sentence, e.Text}] })
-		if len(edits.Sentences) < count {
-			changed[key] = edits
+// removeCorrections removes those of some corrections that are stored with the same text, all or none, and returns their number.
+func (s store) removeCorrections(unwanted []importedCorrection) (changed int, err error) {
+	err = s.db.update(func(tx *bolt.Tx) error {
+		b := bucket(tx, correctionsBucket)
+		var removed []correction
+		places := make(map[placedText]bool)
+		for _, c := range unwanted {
+			var stored correction
+			key := c.key()
+			found, err := getChecked(b, key[:], &stored)
+			if err != nil {
+				return err
+			}
+			if !found || digestOf(stored.Text) != digestOf(c.Text) {
+				continue
+			}
+			if err := b.Delete(key[:]); err != nil {
+				return err
+			}
+			removed, places[placedText{c.Target, c.Sentence, stored.Text}] = append(removed, stored), true
 		}
-		return err
+		changed = len(removed)
+		return errors.Join(deleteEdits(tx, places), markOutdated(tx, removed))
 	})
-	for key, edits := range changed {
-		err = errors.Join(err, putChecked(b, key.bytes(), edits))
-	}
-	return err
+	return changed, err
 }

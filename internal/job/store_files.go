@@ -30,7 +30,7 @@ type outputRecord struct {
 	Origin   origin       `json:"origin,omitzero"`
 	Warnings fileWarnings `json:"warnings,omitzero"`
 	Baseline baselineRef  `json:"baseline,omitzero"`
-	// Outdated says that one of its sentences may have a newer correction.
+	// Outdated says that one of its sentences may have gained, changed or lost a correction.
 	Outdated bool `json:"outdated,omitempty"`
 	// Equivalent is set if someone else saved the file. It is the hash of the job's own text with
 	// the same sentences. While the job would write that, the file keeps its line ends and wrapping.
@@ -89,14 +89,14 @@ func (s store) save(entries []memoryEntry, overwrite bool, outputs []*output) er
 	})
 }
 
-// deleteRecords deletes the records of output files.
+// deleteRecords deletes the records of output files. Their edits stay, in case the inputs come back.
 func (s store) deleteRecords(keys []fileKey) error {
 	if len(keys) == 0 {
 		return nil
 	}
 	return s.db.update(func(tx *bolt.Tx) (err error) {
 		for _, key := range keys {
-			err = errors.Join(err, bucket(tx, filesBucket).Delete(key.bytes()), bucket(tx, usesBucket).Delete(key.bytes()))
+			err = errors.Join(err, keepEditsForRename(tx, key), bucket(tx, filesBucket).Delete(key.bytes()), bucket(tx, usesBucket).Delete(key.bytes()))
 		}
 		return err
 	})

@@ -823,7 +823,8 @@ type RunJobRequest struct {
 	// How much to translate. The run takes the model of the job's first schedule of that mode.
 	Mode RunMode `protobuf:"varint,2,opt,name=mode,proto3,enum=tarry.v1.RunMode" json:"mode,omitempty"`
 	// Also replace output files that the job did not write, and replace or delete those that
-	// have been edited since. A job that learns from edits first learns what it can.
+	// have been edited since. A job that learns from edits first learns what it can, and leaves
+	// a file that is edited during the run.
 	Force         bool `protobuf:"varint,3,opt,name=force,proto3" json:"force,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1423,13 +1424,15 @@ func (x *ExportMemoryResponse) GetWithoutSentence() uint32 {
 	return 0
 }
 
-// ImportMemoryRequest brings corrections. Up to 2 MiB of them fit any server's limits.
+// ImportMemoryRequest brings corrections. Up to 10,000 of them, in up to 2 MiB, fit any server's limits.
 type ImportMemoryRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The job's name.
 	Job string `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
 	// The corrections. Of two for the same sentence and languages, the later counts.
-	Units         []*MemoryUnit `protobuf:"bytes,2,rep,name=units,proto3" json:"units,omitempty"`
+	Units []*MemoryUnit `protobuf:"bytes,2,rep,name=units,proto3" json:"units,omitempty"`
+	// Remove these corrections, and do not add them. A sentence whose correction differs from its unit keeps it.
+	Remove        bool `protobuf:"varint,3,opt,name=remove,proto3" json:"remove,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1478,10 +1481,17 @@ func (x *ImportMemoryRequest) GetUnits() []*MemoryUnit {
 	return nil
 }
 
+func (x *ImportMemoryRequest) GetRemove() bool {
+	if x != nil {
+		return x.Remove
+	}
+	return false
+}
+
 // ImportMemoryResponse says what an import has changed.
 type ImportMemoryResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// How many of the units have added or replaced a correction.
+	// How many of the units have added, replaced or removed a correction.
 	Changed       uint32 `protobuf:"varint,1,opt,name=changed,proto3" json:"changed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1614,10 +1624,11 @@ const file_tarry_v1_jobs_proto_rawDesc = "" +
 	"\x14ExportMemoryResponse\x12*\n" +
 	"\x05units\x18\x01 \x03(\v2\x14.tarry.v1.MemoryUnitR\x05units\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12)\n" +
-	"\x10without_sentence\x18\x03 \x01(\rR\x0fwithoutSentence\"S\n" +
+	"\x10without_sentence\x18\x03 \x01(\rR\x0fwithoutSentence\"k\n" +
 	"\x13ImportMemoryRequest\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\tR\x03job\x12*\n" +
-	"\x05units\x18\x02 \x03(\v2\x14.tarry.v1.MemoryUnitR\x05units\"0\n" +
+	"\x05units\x18\x02 \x03(\v2\x14.tarry.v1.MemoryUnitR\x05units\x12\x16\n" +
+	"\x06remove\x18\x03 \x01(\bR\x06remove\"0\n" +
 	"\x14ImportMemoryResponse\x12\x18\n" +
 	"\achanged\x18\x01 \x01(\rR\achanged*P\n" +
 	"\aRunMode\x12\x18\n" +
