@@ -38,6 +38,8 @@ type Options struct {
 	// File says that the source is a whole file, whose translation will be saved as UTF-8.
 	// A format whose files declare their encoding then corrects that declaration.
 	File bool
+	// NoAnchors keeps translated headings from being given their old anchors.
+	NoAnchors bool
 	// Source and Target are the languages of the translation, as BCP 47 tags. A file's language
 	// marks and plural forms become the target's. Either may be empty, and Source may be "auto".
 	Source, Target string

@@ -57,6 +57,9 @@ func headingWords(source string, n *ast.Heading) (words text.Span, hasID bool) {
 
 // keep adds the anchors of a heading, which are written if its words change.
 func (k *anchorKeeper) keep(n *ast.Heading, words text.Span, isMDX bool) {
+	if k.b.options.NoAnchors {
+		return
+	}
 	source := k.b.doc.source
 	isTitle := n.Level == 1 && !k.sawHeading && n.Parent().Kind() == ast.KindDocument
 	k.sawHeading = true

@@ -55,7 +55,8 @@ func (b *baseline) encode() (baselineRef, []blob) {
 	return baselineRef{Input: b.input.hash, Translations: translations.hash}, []blob{b.input, translations}
 }
 
-var errNoBaseline = errors.New("another release of Tarry wrote it, and this one cannot tell what has been edited")
+var errNoBaseline = errors.New("it has been edited, but another release of Tarry wrote it and this one cannot tell where, so it is left as it is; " +
+	"move it away, run the job, and make the edits again in the new file")
 
 func (s store) readBaseline(ref baselineRef) (*baseline, error) {
 	text, err := s.readBlob(ref.Input)
@@ -84,7 +85,7 @@ func (s *syncer) rebuildBaseline(ctx context.Context, key fileKey, r outputRecor
 	if err != nil || source.isCopied() {
 		return nil, errNoBaseline
 	}
-	options := parseOptions{Format: source.content.Format, Lines: s.spec.Read.Lines} // That version set no language marks.
+	options := parseOptions{Format: source.content.Format, Lines: s.spec.Read.Lines, Version1: true} // It set no language marks either.
 	doc, err := options.parse(source.content.Text)
 	if err != nil {
 		return nil, errNoBaseline

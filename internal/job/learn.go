@@ -56,14 +56,22 @@ func (s *syncer) learn(ctx context.Context, key fileKey) error {
 		return err
 	})
 	if err != nil {
-		s.untraced[key] = fmt.Errorf("%w; the job cannot learn that, so it leaves this file as it is and learns none of its edits; "+
-			"undo that one, or run with --force to discard them all", err)
+		s.untraced[key] = withAdvice(err)
 		return s.store.db.err()
 	}
 	if found.hasOtherChanges {
 		s.untraced[key] = errResaved
 	}
 	return s.adopt(key, r, found)
+}
+
+// withAdvice says what follows from an edit that cannot be traced.
+func withAdvice(err error) error {
+	if errors.Is(err, errNoBaseline) {
+		return err
+	}
+	return fmt.Errorf("%w; the job cannot learn that edit, so it leaves this file as it is and learns nothing from it; "+
+		"undo that edit, or run with --force to discard all the file's new edits", err)
 }
 
 // A tracedEdit is how an output file differs from a baseline.

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -177,6 +178,27 @@ func TestAnEditOfAReleasesOutputIsLearnedWhileItsInputIsUnchanged(t *testing.T) 
 	if got := h.readFile("de/copy"); got != "Neu: "+otherLine {
 		t.Errorf("the copy is %q", got)
 	}
+}
+
+func TestAnEditOfAReleasesPageIsLearnedAlthoughPagesNowGainMarks(t *testing.T) {
+	h := newHarness(t, learningJob, nil)
+	sentence := hashKey([]byte("de\x00One"))
+	records, uses := make(map[string]string), make(map[string]string)
+	for name, page := range (files{"a.md": "## One\n\n<a href='#one'></a>\n", "b.html": "<html><p>One</p></html>"}) {
+		written := strings.Replace(page, "One", "Alt", 1)
+		h.write(files{"en/" + name: page, "de/" + name: strings.Replace(page, "One", "Eins", 1)})
+		records["de\x00"+name] = string(must(json.Marshal(outputRecord{Run: 1, Output: fingerprint{Hash: hashOf([]byte(written))}})))
+		uses["de\x00"+name] = string(sentence[:])
+	}
+	h.writeRaw(map[string]map[string]string{
+		"meta": {"version": "1"}, "active": nil, "history": nil, "files": records, "uses": uses,
+		"memory": {string(sentence[:]): "\x00\x00\x00\x00\x00\x00\x00\x01Alt"},
+	})
+	h.expectLearned(h.update(2), 2)
+	h.expectTree("de", files{
+		"a.md":   "## Eins<span id=\"one\"></span>\n\n<a href='#one'></a>\n",
+		"b.html": `<html lang="de"><meta charset="utf-8"><p>Eins</p></html>`,
+	})
 }
 
 func TestAnApprovedMessageStaysApprovedUntilItChanges(t *testing.T) {
