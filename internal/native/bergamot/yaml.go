@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 )
 
 // maxYAMLNodes bounds the memory for decoding, which is quadratic: the library writes a message

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/tarry/tarry/internal/warning"
 	"github.com/tarry/tarry/server/web/internal/translate"
