@@ -90,15 +90,10 @@ func retargetAndroid(b *builder, root *xmlNode, forms []plural.Form) ([]edit, er
 // expandAndroidStrings returns the edits that expand the strings which are ICU messages.
 func expandAndroidStrings(b *builder, items []*xmlNode, expander *icuExpander) (edits []edit, err error) {
 	for _, item := range items {
-		content := item.content.Of(b.doc.source)
-		if !androidDialect.isICU(content) {
+		if !androidDialect.isICU(item.content.Of(b.doc.source)) {
 			continue
 		}
-		// White space and quotes around the whole message must stay out of its branches.
-		inner := span(item.content.End-len(strings.TrimLeft(content, " \t\r\n")), item.content.Start+len(strings.TrimRight(content, " \t\r\n")))
-		if trimmed := inner.Of(b.doc.source); trimmed[0] == '"' && trimmed[len(trimmed)-1] == '"' {
-			inner = span(inner.Start+1, inner.End-1)
-		}
+		inner := insideQuotes(b.doc.source, item.content)
 		expanded, err := expander.expand(androidDialect.messages(b, inner, appSyntax)[0], item.Start)
 		if err != nil {
 			return nil, err
@@ -106,6 +101,16 @@ func expandAndroidStrings(b *builder, items []*xmlNode, expander *icuExpander) (
 		edits = append(edits, edit{inner, expanded})
 	}
 	return edits, nil
+}
+
+var quotedWhole = regexp.MustCompile(`(?s)^\s*"((?:[^"\\]|\\.)*)"\s*$`)
+
+// insideQuotes leaves out the quotes around the whole of a string, which must not be copied into its branches.
+func insideQuotes(source string, content text.Span) text.Span {
+	if m := quotedWhole.FindStringSubmatchIndex(content.Of(source)); m != nil {
+		return span(content.Start+m[2], content.Start+m[3])
+	}
+	return content
 }
 
 // androidStrings returns the elements of a resource that hold strings to translate.

@@ -142,7 +142,7 @@ func TestMixturesInCatalogsStayWellFormed(t *testing.T) {
 	}{
 		Gettext: {`msgid "①" msgstr "" #, c-format` + "\n" + `msgid "a" msgid_plural "①" msgstr[0] ""`, append([]string{`\t`, `\101`, "\"\n\""}, common...)},
 		XLIFF:   {`<xliff version="2.0"><segment><source>①</source></segment></xliff>`, inXML},
-		Android: {`<resources><plurals><item quantity="other">①</item></plurals></resources>`, inXML},
+		Android: {`<resources><string>①</string><plurals><item quantity="other">①</item></plurals></resources>`, inXML},
 	} {
 		options := Options{Format: format, Target: "ru"}
 		for mixture := range texttest.Mixtures(c.fragments, 300, 8) {

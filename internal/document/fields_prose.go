@@ -75,7 +75,8 @@ func isCodeOrPattern(s string) bool { return identifier.MatchString(s) || isDate
 // isDatePattern reports whether all the words of s, outside its placeholders, are fields of a date.
 func isDatePattern(s string) bool {
 	const longest = 64
-	if len(s) > longest || icu.HasSelector(s) {
+	isProse := s == "Do" || strings.Contains(s, "a.m.") // Their words only look like fields.
+	if isProse || len(s) > longest || icu.HasSelector(s) {
 		return false
 	}
 	for prose := range text.Prose(s) {

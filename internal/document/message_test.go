@@ -122,6 +122,8 @@ func TestAMessageReadsAlikeInEveryFormat(t *testing.T) {
 		"<p>One</p><p>Run <code>git push</code> now</p>":      {"One", "Run {1} now"},
 		"I saw {n, plural, one {a cat} other {# cats}} here.": {"I saw a cat here.", "I saw 13 cats here."},
 		"MMM d, yyyy": nil,
+		"6 a.m.":      {"6 a.m."},
+		"Do":          {"Do"},
 		"saveFile":    nil,
 	} {
 		for format, source := range inEachFormat(message) {

@@ -21,8 +21,8 @@ func unmarshalYAML(data []byte, into any) error {
 		return fmt.Errorf("it has more than %d keys and values", maxYAMLNodes)
 	}
 	err := document.Decode(into)
-	if faults, ok := errors.AsType[*yaml.TypeError](err); ok {
-		return errors.New(faults.Errors[0])
+	if faults, ok := errors.AsType[*yaml.LoadErrors](err); ok {
+		return fmt.Errorf("line %d: %s", faults.Errors[0].Mark.Line, faults.Errors[0].Message)
 	}
 	return err
 }
