@@ -93,12 +93,11 @@ func expandAndroidStrings(b *builder, items []*xmlNode, expander *icuExpander) (
 		if !androidDialect.isICU(item.content.Of(b.doc.source)) {
 			continue
 		}
-		inner := insideQuotes(b.doc.source, item.content)
-		expanded, err := expander.expand(androidDialect.messages(b, inner, appSyntax)[0], item.Start)
+		e, err := androidDialect.expand(b, insideQuotes(b.doc.source, item.content), expander)
 		if err != nil {
 			return nil, err
 		}
-		edits = append(edits, edit{inner, expanded})
+		edits = append(edits, e)
 	}
 	return edits, nil
 }

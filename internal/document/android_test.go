@@ -64,6 +64,11 @@ func TestAndroidGivesTheTargetItsQuantities(t *testing.T) {
 			name: "ICU in quotes", target: "de", source: resources(`<string> "It's {n, plural, one {a cat} other {# cats}}" </string>`),
 			want: resources(`<string> "{n, plural, one {IT\'S A CAT} other {IT\'S # CATS}}" </string>`),
 		},
+		{
+			name: "ICU in CDATA", target: "de", source: resources(`<string> <![CDATA[See <b>{n, plural, other {# cats}}</b>]]></string>`),
+			want: resources(`<string> <![CDATA[{n, plural, one {SEE <b># CATS</b>} other {SEE <b># CATS</b>}}]]></string>`),
+		},
+		{name: "ICU in an item", target: "ja", source: plurals("other", "Hi {g, select, other {you}} {n} cats"), want: plurals("other", "HI {g, select, other {YOU}} {n} CATS")},
 		{name: "the language mark", target: "de", source: `<resources tools:locale="en"/>`, want: `<resources tools:locale="de"/>`},
 	})
 }

@@ -3,6 +3,7 @@ package document
 import (
 	"bytes"
 	"encoding/xml"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -78,10 +79,21 @@ func (d *xmlDialect) add(b *builder, content text.Span, syntax *messageSyntax, c
 	return nil
 }
 
+// expand returns the edit that expands some content for which isICU holds.
+func (d *xmlDialect) expand(b *builder, content text.Span, expander *icuExpander) (edit, error) {
+	messages := d.messages(b, content, appSyntax)
+	m := messages[len(messages)/2] // It is the only one, or the CDATA between two blank ones.
+	expanded, err := expander.expand(m, content.Start)
+	return edit{m.inSource(m.whole()), expanded}, err
+}
+
+// loneCDATA matches content that is one section. It has no ] in it, so moving its parts cannot end it early.
+var loneCDATA = regexp.MustCompile(`^\s*<!\[CDATA\[[^\]]*\]\]>\s*$`)
+
 // isICU reports whether some content has a selector, and no element that has a brace in its prose.
 // Such an element could lie across the edge of a branch, so the braces and all in them are then left as they are.
 func (d *xmlDialect) isICU(content string) bool {
-	if !icu.HasSelector(content) || strings.Contains(content, cdataStart) {
+	if !icu.HasSelector(content) || strings.Contains(content, cdataStart) && !loneCDATA.MatchString(content) {
 		return false
 	}
 	var open []inlineRole

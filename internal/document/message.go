@@ -106,6 +106,9 @@ func (b *builder) addMessage(m *message, count messageCount) error {
 	if err != nil {
 		return messageError(m.source, m.offset(0), err)
 	}
+	if count.name == "" { // It cannot be guessed across branches.
+		count = messageCount{}
+	}
 	r.addBranch(parts, selectSyntax, count)
 	return b.err
 }

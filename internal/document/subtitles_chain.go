@@ -89,7 +89,7 @@ func newChainedTurn(source string, t turn) chainedTurn {
 	c.words = words
 	open, end := leadingTags.FindString(written), trailingTags.FindString(written)
 	inside := strings.ReplaceAll(strings.ReplaceAll(written[len(open):len(written)-len(end)], "\r\n", "\n"), end+"\n"+open, "\n")
-	if !text.HasLoneTag(inside, text.ProtectedSpans(inside)) {
+	if text.LoneTags(inside, text.ProtectedSpans(inside)) == nil {
 		c.open, c.close, c.body = open, end, span(t.Start+len(open), t.End-len(end))
 	}
 	return c

@@ -29,7 +29,7 @@ func renderCues(l *layout, translation string) string {
 			translation += tag
 		}
 	}
-	lone := l.loneTags()
+	lone := text.LoneTags(l.text, text.ProtectedSpans(l.text)) // Their partners are in other sentences, so they must stay in their cues.
 	for _, tag := range lone {
 		translation = strings.Replace(translation, tag.Of(l.text), "", 1)
 	}
@@ -58,17 +58,6 @@ func (l *layout) cueShares() []cueShare {
 	}
 	shares[len(shares)-1].End = len(l.text)
 	return shares
-}
-
-// loneTags returns the sentence's tags whose partners are in other sentences. They must stay in their cues.
-func (l *layout) loneTags() (lone []text.Span) {
-	protected := text.ProtectedSpans(l.text)
-	for i, partner := range text.MatchTags(l.text, protected) {
-		if p := protected[i]; partner < 0 && (p.Kind == text.OpenTag || p.Kind == text.CloseTag) {
-			lone = append(lone, p.Span)
-		}
-	}
-	return lone
 }
 
 // restore puts the cue's lone tags around its translation.

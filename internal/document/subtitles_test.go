@@ -77,7 +77,7 @@ func TestEveryCueKeepsItsTimingSomeTextAndWellFormedTags(t *testing.T) {
 			before, after := strings.Split(source, "\n\n")[1:], strings.Split(got, "\n\n")[1:]
 			isKept := func(before, after string) bool {
 				a, b := strings.SplitN(before, "\n", 3), strings.SplitN(after, "\n", 3)
-				return len(b) == 3 && a[1] == b[1] && strings.TrimSpace(styleTag.ReplaceAllString(b[2], "")) != "" && !text.HasLoneTag(b[2], text.ProtectedSpans(b[2]))
+				return len(b) == 3 && a[1] == b[1] && strings.TrimSpace(styleTag.ReplaceAllString(b[2], "")) != "" && text.LoneTags(b[2], text.ProtectedSpans(b[2])) == nil
 			}
 			if !slices.EqualFunc(before, after, isKept) {
 				t.Fatalf("%q became %q", source, got)

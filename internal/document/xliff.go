@@ -137,11 +137,11 @@ func (r *xliffReader) fill(unit *xmlNode, scope xliffScope) error {
 	}
 	if c.dialect.isICU(content) {
 		c.syntax = appSyntax
-		expanded, err := r.icu.expand(c.dialect.messages(r.b, source.content, c.syntax)[0], source.Start)
+		e, err := c.dialect.expand(r.b, source.content, r.icu)
 		if err != nil {
 			return err
 		}
-		content = expanded
+		content = r.source[source.content.Start:e.Start] + e.text + r.source[e.End:source.content.End]
 		if unit.name() == "segment" {
 			content = markRepeatedCodes(content)
 		}

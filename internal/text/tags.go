@@ -93,12 +93,12 @@ func hasContent(s string) bool {
 	return strings.ContainsFunc(s, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 }
 
-// HasLoneTag reports whether some protected spans of s have a start or an end tag without its partner.
-func HasLoneTag(s string, protected []ProtectedSpan) bool {
+// LoneTags returns the start and end tags among some protected spans of s that have no partner there.
+func LoneTags(s string, protected []ProtectedSpan) (lone []Span) {
 	for i, partner := range MatchTags(s, protected) {
-		if kind := protected[i].Kind; partner < 0 && (kind == OpenTag || kind == CloseTag) {
-			return true
+		if p := protected[i]; partner < 0 && (p.Kind == OpenTag || p.Kind == CloseTag) {
+			lone = append(lone, p.Span)
 		}
 	}
-	return false
+	return lone
 }

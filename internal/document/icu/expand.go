@@ -264,7 +264,7 @@ func groupBySentence(message string, parts []Part) (groups [][]Part) {
 		if !slices.ContainsFunc(sentence, isSelect) {
 			continue
 		}
-		if text.HasLoneTag(masked, text.Within(protected, s)) {
+		if text.LoneTags(masked, text.Within(protected, s)) != nil {
 			return [][]Part{parts}
 		}
 		groups = append(groups, cutParts(parts, starts, span(end, s.Start)), sentence)
