@@ -166,7 +166,8 @@ func TestTraceRefusesWhatItWouldLose(t *testing.T) {
 		{"a list sorted", Markdown, "Go.\n\n- Tree\n- Horse\n- Apple\n", list{"APPLE", "TREE", "TREE", "APPLE"}, "line 3: a sentence has been removed, moved"},
 		{
 			"joined and split", Text, "It rains. We stay home. We read books, and drink tea.\n",
-			list{"RAINS. WE", "RAINS, so we", ", AND", ". We"}, "line 1: a sentence has been removed, moved or joined",
+			list{"RAINS. WE", "RAINS, so we", ", AND", ". We"},
+			"line 1: a sentence has been removed, moved or joined",
 		},
 		{"all removed", Text, "One.\n", list{"ONE.\n", ""}, "line 1: a sentence has been removed"},
 		{"code", Markdown, page, list{"go()", "stop()"}, "line 9: something other"},
