@@ -22,8 +22,8 @@ type localRegistry struct {
 }
 
 // useRegistry gives the command an empty cache and a registry. The weights of the held model, if one
-// is named, arrive only when the test says so.
-func useRegistry(t *testing.T, held string) *localRegistry {
+// is named, arrive only when the test says so. The changes are made before it serves.
+func useRegistry(t *testing.T, held string, changes ...func(*localRegistry)) *localRegistry {
 	released := make(chan struct{})
 	r := &localRegistry{
 		entries: make(map[string]testmodel.RegistryEntry),
@@ -36,6 +36,9 @@ func useRegistry(t *testing.T, held string) *localRegistry {
 		noError(t, err)
 		r.entries[pair[0]+"-"+pair[1]], err = models.Add(pair[0], pair[1], dir)
 		noError(t, err)
+	}
+	for _, change := range changes {
+		change(r)
 	}
 	r.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if held != "" && request.URL.Path == "/"+r.entries[held].Files["model"].Path {
@@ -109,7 +112,7 @@ func TestModelsSoonGivesUpOnASilentRegistry(t *testing.T) {
 }
 
 func TestFetchingAllGoesOnAfterAWrongHash(t *testing.T) {
-	useRegistry(t, "").entries["en-pt"].Files["model"].UncompressedHash = strings.Repeat("0", 64)
+	useRegistry(t, "", func(r *localRegistry) { r.entries["en-pt"].Files["model"].UncompressedHash = strings.Repeat("0", 64) })
 	tarry(t, "", "models", "fetch", "firefox").expect(t, 1, "", "firefox:en-pt could not be fetched", "its hash is d968", "1 of Firefox's 2")
 	if listed := tarry(t, "", "models", "--offline").stdout; strings.Contains(listed, "en-pt") || !strings.Contains(listed, "pt-en") {
 		t.Errorf("the cache has:\n%s", listed)

@@ -11,9 +11,9 @@ import (
 )
 
 func TestTranslateLocatesAndCountsWarnings(t *testing.T) {
-	inFolder(t, map[string]string{"a.txt": "One.\nI hesitate.\n", "b.md": "# Two\n\nI mumble.\n\nWe hesitate.\n"})
+	inFolder(t, map[string]string{"a.txt": "One.\nI hesitate.\n", "b.md": "- Two\n\nI mumble.\n\nWe hesitate.\n"})
 	tarry(t, "", "translate", "--to=de", uppercaseEngine(), "a.txt", "b.md").expect(t, 0,
-		"ONE.\nI HESITATE.\n# TWO\n\nI mumble.\n\nWE HESITATE.\n",
+		"ONE.\nI HESITATE.\n- TWO\n\nI mumble.\n\nWE HESITATE.\n",
 		"tarry: a.txt, line 2: warning: unsure [low_confidence]\n",
 		"tarry: b.md, line 3: warning: ", " [untranslated]\n",
 		"tarry: b.md, line 5: warning: unsure [low_confidence]\n",
