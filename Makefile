@@ -19,6 +19,8 @@ NODE_MODULES := e2e/node_modules/.done examples/node/node_modules/.done
 
 # The race detector needs a C compiler.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+# These packages start no goroutine, and the race detector would make their tests several times as slow.
+SEQUENTIAL := ./internal/document/... ./internal/sentencepiece ./internal/text ./internal/native/checkpoint
 # A count, because Go's fuzzer can report the end of a duration as a failure.
 FUZZTIME ?= 50000x
 ROUNDS ?= 3
@@ -43,7 +45,8 @@ cross-build:
 test: test-go test-python
 
 test-go: $(VENV)/.done
-	go test $(RACE) -count=1 -timeout=30m ./...
+	go test -count=1 -timeout=30m $(SEQUENTIAL)
+	go test $(RACE) -count=1 -timeout=30m $(filter-out $(shell go list $(SEQUENTIAL)),$(shell go list ./...))
 
 test-python: $(VENV)/.done
 	cd $(ENGINE) && $(VENV)/bin/pytest -q

@@ -81,7 +81,7 @@ func TestStatusAndLanguages(t *testing.T) {
 		Limits: &tarryv1.Limits{
 			MaxTextBytes: 128 << 10, StreamWindow: 4096, StreamWindowBytes: 4 << 20,
 			MaxQueued: 77, MaxQueuedBytes: 256 << 20, MaxStreams: 1024, KeyParallel: 4, KeyWaiting: 64,
-			MaxMemoryBytes: 1 << 30,
+			MaxMemoryBytes: 1 << 30, MaxTerms: 1000, MaxTermsBytes: 64 << 10,
 		},
 	}
 	got := ts.status()

@@ -12,7 +12,7 @@ import (
 
 // entryOverheadBytes is what an entry takes beside its text: a list element, and a map
 // slot at the map's emptiest.
-const entryOverheadBytes = 512
+const entryOverheadBytes = 576
 
 // A cache holds recent translations, and drops the least recently used at its bound.
 type cache struct {
