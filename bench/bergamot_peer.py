@@ -14,7 +14,7 @@ bergamot = importlib.import_module("_bergamot")
 
 
 class Bergamot:
-    """A model with its shortlist, greedy, and with no cache or scores. Only HTML takes alignments."""
+    """A model with its shortlist, greedy, with no cache or scores. Only HTML takes alignments."""
 
     def __init__(
         self, folder: str, workers: int, mini_batch_words: int, precision: str, html: bool = False

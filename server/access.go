@@ -86,7 +86,8 @@ func (s *Server) whileAllowed(ctx context.Context, key *access.Key, work func() 
 		return work()
 	}
 	var demoted <-chan struct{}
-	if method, _ := grpc.Method(ctx); isMethodOf(method, &tarryv1.JobService_ServiceDesc) {
+	method, _ := grpc.Method(ctx)
+	if isMethodOf(method, &tarryv1.JobService_ServiceDesc) || isMethodOf(method, &tarryv1.JobMemoryService_ServiceDesc) {
 		var isAdmin bool
 		demoted, isAdmin = key.AsAdmin()
 		if !isAdmin {

@@ -81,6 +81,7 @@ func TestEveryCallButHealthNeedsAKeyAndJobsAnAdmin(t *testing.T) {
 		Logger:      zap.New(core),
 		Services: func(r grpc.ServiceRegistrar) {
 			tarryv1.RegisterJobServiceServer(r, tarryv1.UnimplementedJobServiceServer{})
+			tarryv1.RegisterJobMemoryServiceServer(r, tarryv1.UnimplementedJobMemoryServiceServer{})
 		},
 	})
 	for _, header := range []string{"", "hush-a", "Basic hush-a", "Bearer ", "Bearer hush-", "Bearer HUSH-A"} {
@@ -89,7 +90,8 @@ func TestEveryCallButHealthNeedsAKeyAndJobsAnAdmin(t *testing.T) {
 			ctx = metadata.AppendToOutgoingContext(ctx, "authorization", header)
 		}
 		for _, service := range []grpc.ServiceDesc{
-			tarryv1.TranslationService_ServiceDesc, tarryv1.JobService_ServiceDesc, grpc_reflection_v1.ServerReflection_ServiceDesc,
+			tarryv1.TranslationService_ServiceDesc, tarryv1.JobService_ServiceDesc, tarryv1.JobMemoryService_ServiceDesc,
+			grpc_reflection_v1.ServerReflection_ServiceDesc,
 		} {
 			callAll(ctx, t, ts.conn, service, codes.Unauthenticated)
 		}
@@ -97,8 +99,10 @@ func TestEveryCallButHealthNeedsAKeyAndJobsAnAdmin(t *testing.T) {
 	ts.untilHealth(grpc_health_v1.HealthCheckResponse_SERVING)
 
 	ann := ts.as("hush-a")
-	callAll(ts.ctx, t, ann.conn, tarryv1.JobService_ServiceDesc, codes.PermissionDenied)
-	callAll(ts.ctx, t, ts.as("hush-r").conn, tarryv1.JobService_ServiceDesc, codes.Unimplemented)
+	for _, service := range []grpc.ServiceDesc{tarryv1.JobService_ServiceDesc, tarryv1.JobMemoryService_ServiceDesc} {
+		callAll(ts.ctx, t, ann.conn, service, codes.PermissionDenied)
+		callAll(ts.ctx, t, ts.as("hush-r").conn, service, codes.Unimplemented)
+	}
 	if rights := ann.status().GetRights(); rights.GetName() != "ann" || rights.GetAdmin() {
 		t.Errorf("rights = %v", rights)
 	}

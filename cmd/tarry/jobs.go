@@ -22,8 +22,14 @@ type jobsOptions struct {
 	lastRuns, runID int
 }
 
+// A jobsClient calls both of the services for jobs.
+type jobsClient struct {
+	tarryv1.JobServiceClient
+	tarryv1.JobMemoryServiceClient
+}
+
 // A jobsAction is a subcommand's work. The job's name is empty if the subcommand takes none.
-type jobsAction func(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error
+type jobsAction func(cmd *cobra.Command, jobs jobsClient, name string) error
 
 func newJobs() *cobra.Command {
 	var o jobsOptions
@@ -57,27 +63,27 @@ in which case they ask it at the file's listen address.`,
 	return cmd
 }
 
-func (o *jobsOptions) list(cmd *cobra.Command, jobs tarryv1.JobServiceClient, _ string) error {
+func (o *jobsOptions) list(cmd *cobra.Command, jobs jobsClient, _ string) error {
 	out, err := jobs.ListJobs(cmd.Context(), &tarryv1.ListJobsRequest{})
 	return o.show(cmd, out, err, func() string { return jobsTable(out.GetJobs()...) })
 }
 
-func (o *jobsOptions) history(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
+func (o *jobsOptions) history(cmd *cobra.Command, jobs jobsClient, name string) error {
 	out, err := jobs.ListRuns(cmd.Context(), &tarryv1.ListRunsRequest{Job: name, Limit: uint32(o.lastRuns)})
 	return o.show(cmd, out, err, func() string { return historyTable(out.GetRuns()) })
 }
 
-func (o *jobsOptions) cancel(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
+func (o *jobsOptions) cancel(cmd *cobra.Command, jobs jobsClient, name string) error {
 	out, err := jobs.CancelJob(cmd.Context(), &tarryv1.CancelJobRequest{Job: name, Run: uint64(o.runID)})
 	return o.show(cmd, out, err, func() string { return cancelSummary(name, out.GetRuns()) })
 }
 
-func (o *jobsOptions) pause(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
+func (o *jobsOptions) pause(cmd *cobra.Command, jobs jobsClient, name string) error {
 	out, err := jobs.PauseJob(cmd.Context(), &tarryv1.PauseJobRequest{Job: name})
 	return o.show(cmd, out, err, func() string { return jobsTable(out.GetJob()) })
 }
 
-func (o *jobsOptions) resume(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
+func (o *jobsOptions) resume(cmd *cobra.Command, jobs jobsClient, name string) error {
 	out, err := jobs.ResumeJob(cmd.Context(), &tarryv1.ResumeJobRequest{Job: name})
 	return o.show(cmd, out, err, func() string { return jobsTable(out.GetJob()) })
 }
@@ -94,7 +100,8 @@ func (o *jobsOptions) command(use, short string, action jobsAction) *cobra.Comma
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return o.connect(cmd, args[:min(len(args), 1)], func(conn grpc.ClientConnInterface) error {
-				return action(cmd, tarryv1.NewJobServiceClient(conn), cmd.Flags().Arg(0))
+				jobs := jobsClient{tarryv1.NewJobServiceClient(conn), tarryv1.NewJobMemoryServiceClient(conn)}
+				return action(cmd, jobs, cmd.Flags().Arg(0))
 			})
 		},
 	}

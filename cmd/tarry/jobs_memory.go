@@ -37,7 +37,7 @@ func (o *jobsOptions) newMemory() *cobra.Command {
 	}
 	var output string
 	export := o.command("export JOB", "Write a job's translations and corrections as TMX 1.4",
-		func(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
+		func(cmd *cobra.Command, jobs jobsClient, name string) error {
 			return o.exportMemory(cmd, jobs, name, output)
 		})
 	export.Flags().StringVarP(&output, "output", "o", "", "`file` to write (default: standard output)")
@@ -49,7 +49,7 @@ func (o *jobsOptions) newMemory() *cobra.Command {
 func (o *jobsOptions) newImport() *cobra.Command {
 	var remove bool
 	load := o.command("import JOB FILE", "Read a TMX file's translations as corrections",
-		func(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
+		func(cmd *cobra.Command, jobs jobsClient, name string) error {
 			return o.importMemory(cmd, jobs, name, remove)
 		})
 	load.Flags().BoolVar(&remove, "remove", false, "remove the corrections that the file has, so that the model translates their sentences again")
@@ -66,7 +66,7 @@ had to be skipped, or if the file has none in the job's languages.`
 	return load
 }
 
-func (o *jobsOptions) exportMemory(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name, path string) error {
+func (o *jobsOptions) exportMemory(cmd *cobra.Command, jobs jobsClient, name, path string) error {
 	if o.asJSON {
 		return errors.New("an export is TMX, so it takes no --json")
 	}
@@ -102,7 +102,7 @@ func writeOutput(path string, stdout io.Writer, write func(io.Writer) error) err
 
 // A memoryExport fetches a job's translations, and counts them.
 type memoryExport struct {
-	jobs                                tarryv1.JobServiceClient
+	jobs                                jobsClient
 	name                                string
 	count, corrections, withoutSentence int
 }
@@ -138,7 +138,7 @@ func (e *memoryExport) add(unit *tarryv1.MemoryUnit) tmx.Pair {
 	}
 }
 
-func (o *jobsOptions) importMemory(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string, remove bool) error {
+func (o *jobsOptions) importMemory(cmd *cobra.Command, jobs jobsClient, name string, remove bool) error {
 	path := cmd.Flags().Arg(1)
 	// An empty import says if there is no such job, or if its state cannot be used.
 	total, err := jobs.ImportMemory(cmd.Context(), &tarryv1.ImportMemoryRequest{Job: name})
@@ -176,7 +176,7 @@ func (o *jobsOptions) importMemory(cmd *cobra.Command, jobs tarryv1.JobServiceCl
 	return err
 }
 
-func languagesOf(ctx context.Context, jobs tarryv1.JobServiceClient, name string) (*tmx.Languages, error) {
+func languagesOf(ctx context.Context, jobs jobsClient, name string) (*tmx.Languages, error) {
 	list, err := jobs.ListJobs(ctx, &tarryv1.ListJobsRequest{})
 	if err != nil {
 		return nil, err

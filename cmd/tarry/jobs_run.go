@@ -21,7 +21,7 @@ const progressInterval = 10 * time.Second
 func (o *jobsOptions) newRun() *cobra.Command {
 	mode := jobspec.Incremental
 	var force, strict bool
-	cmd := o.command("run JOB", "Run a job now, and wait for it", func(cmd *cobra.Command, jobs tarryv1.JobServiceClient, name string) error {
+	cmd := o.command("run JOB", "Run a job now, and wait for it", func(cmd *cobra.Command, jobs jobsClient, name string) error {
 		stream, err := jobs.RunJob(cmd.Context(), &tarryv1.RunJobRequest{Job: name, Mode: job.ModeMessage(mode), Force: force})
 		if err != nil {
 			return err

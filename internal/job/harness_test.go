@@ -220,12 +220,21 @@ func (h *harness) work() []string {
 
 // call makes calls of JobService, with the job acquired.
 func (h *harness) call(use func(tarryv1.JobServiceClient) error) error {
+	return h.connect(func(conn grpc.ClientConnInterface) error { return use(tarryv1.NewJobServiceClient(conn)) })
+}
+
+// callMemory does the same for JobMemoryService.
+func (h *harness) callMemory(use func(tarryv1.JobMemoryServiceClient) error) error {
+	return h.connect(func(conn grpc.ClientConnInterface) error { return use(tarryv1.NewJobMemoryServiceClient(conn)) })
+}
+
+func (h *harness) connect(use func(grpc.ClientConnInterface) error) error {
 	if h.runner("docs") == nil {
 		if err := h.Acquire(); err != nil {
 			return err
 		}
 	}
-	return loopback.With(h.Register, func(conn grpc.ClientConnInterface) error { return use(tarryv1.NewJobServiceClient(conn)) })
+	return loopback.With(h.Register, use)
 }
 
 // run runs the job to its end.

@@ -26,13 +26,15 @@ const (
 	maxListedActive = 1000
 )
 
-// Register adds JobService to a gRPC server.
+// Register adds JobService and JobMemoryService to a gRPC server.
 func (m *Manager) Register(registrar grpc.ServiceRegistrar) {
 	tarryv1.RegisterJobServiceServer(registrar, service{m: m})
+	tarryv1.RegisterJobMemoryServiceServer(registrar, service{m: m})
 }
 
 type service struct {
 	tarryv1.UnimplementedJobServiceServer
+	tarryv1.UnimplementedJobMemoryServiceServer
 	m *Manager
 }
 

@@ -16,7 +16,7 @@ import (
 
 // export returns the units in the order of their sentences.
 func (h *harness) export() (units []*tarryv1.MemoryUnit, withoutSentence uint32) {
-	must(0, h.call(func(jobs tarryv1.JobServiceClient) error {
+	must(0, h.callMemory(func(jobs tarryv1.JobMemoryServiceClient) error {
 		for token := ""; ; {
 			page := must(jobs.ExportMemory(h.t.Context(), &tarryv1.ExportMemoryRequest{Job: "docs", PageToken: token}))
 			units, withoutSentence = append(units, page.GetUnits()...), withoutSentence+page.GetWithoutSentence()
@@ -31,7 +31,7 @@ func (h *harness) export() (units []*tarryv1.MemoryUnit, withoutSentence uint32)
 }
 
 func (h *harness) load(units ...*tarryv1.MemoryUnit) (changed uint32, err error) {
-	err = h.call(func(jobs tarryv1.JobServiceClient) error {
+	err = h.callMemory(func(jobs tarryv1.JobMemoryServiceClient) error {
 		response, err := jobs.ImportMemory(h.t.Context(), &tarryv1.ImportMemoryRequest{Job: "docs", Units: units})
 		changed = response.GetChanged()
 		return err
@@ -91,7 +91,7 @@ func TestAnImportCorrectsEveryFileButUndoesNoLaterEdit(t *testing.T) {
 }
 
 func (h *harness) remove(units ...*tarryv1.MemoryUnit) (changed uint32) {
-	must(0, h.call(func(jobs tarryv1.JobServiceClient) error {
+	must(0, h.callMemory(func(jobs tarryv1.JobMemoryServiceClient) error {
 		response, err := jobs.ImportMemory(h.t.Context(), &tarryv1.ImportMemoryRequest{Job: "docs", Units: units, Remove: true})
 		changed = response.GetChanged()
 		return err

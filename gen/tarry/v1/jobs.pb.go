@@ -1212,328 +1212,6 @@ func (x *ResumeJobResponse) GetJob() *Job {
 	return nil
 }
 
-// MemoryUnit is a sentence and its translation. Their inline markup has become numbered tags:
-// <g1> and </g1> around words, {2} for a word such as code, and <x3/> for an image or the like.
-type MemoryUnit struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// The sentence's language, as a BCP 47 tag.
-	Source string `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
-	// The translation's language. In an import, it must be spelled as one of the job's targets is.
-	Target string `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
-	// The sentence. In an import, it is one line of at most 32 KiB.
-	Sentence string `protobuf:"bytes,3,opt,name=sentence,proto3" json:"sentence,omitempty"`
-	// The translation. In an import, it is such a line too, with the same tags as the sentence.
-	Translation string `protobuf:"bytes,4,opt,name=translation,proto3" json:"translation,omitempty"`
-	// In an export, the model that made the translation, or empty for a correction.
-	Model string `protobuf:"bytes,5,opt,name=model,proto3" json:"model,omitempty"`
-	// In an export, a hash of the translation. A unit that is imported with it, and with the
-	// translation unchanged, replaces no correction. So an old export cannot undo a later edit.
-	Digest        string `protobuf:"bytes,6,opt,name=digest,proto3" json:"digest,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *MemoryUnit) Reset() {
-	*x = MemoryUnit{}
-	mi := &file_tarry_v1_jobs_proto_msgTypes[15]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *MemoryUnit) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*MemoryUnit) ProtoMessage() {}
-
-func (x *MemoryUnit) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_jobs_proto_msgTypes[15]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use MemoryUnit.ProtoReflect.Descriptor instead.
-func (*MemoryUnit) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_jobs_proto_rawDescGZIP(), []int{15}
-}
-
-func (x *MemoryUnit) GetSource() string {
-	if x != nil {
-		return x.Source
-	}
-	return ""
-}
-
-func (x *MemoryUnit) GetTarget() string {
-	if x != nil {
-		return x.Target
-	}
-	return ""
-}
-
-func (x *MemoryUnit) GetSentence() string {
-	if x != nil {
-		return x.Sentence
-	}
-	return ""
-}
-
-func (x *MemoryUnit) GetTranslation() string {
-	if x != nil {
-		return x.Translation
-	}
-	return ""
-}
-
-func (x *MemoryUnit) GetModel() string {
-	if x != nil {
-		return x.Model
-	}
-	return ""
-}
-
-func (x *MemoryUnit) GetDigest() string {
-	if x != nil {
-		return x.Digest
-	}
-	return ""
-}
-
-// ExportMemoryRequest asks for a page of a job's translations.
-type ExportMemoryRequest struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// The job's name.
-	Job string `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
-	// Empty for the first page, and then the next_page_token of the page before.
-	PageToken     string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ExportMemoryRequest) Reset() {
-	*x = ExportMemoryRequest{}
-	mi := &file_tarry_v1_jobs_proto_msgTypes[16]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ExportMemoryRequest) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ExportMemoryRequest) ProtoMessage() {}
-
-func (x *ExportMemoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_jobs_proto_msgTypes[16]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ExportMemoryRequest.ProtoReflect.Descriptor instead.
-func (*ExportMemoryRequest) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_jobs_proto_rawDescGZIP(), []int{16}
-}
-
-func (x *ExportMemoryRequest) GetJob() string {
-	if x != nil {
-		return x.Job
-	}
-	return ""
-}
-
-func (x *ExportMemoryRequest) GetPageToken() string {
-	if x != nil {
-		return x.PageToken
-	}
-	return ""
-}
-
-// ExportMemoryResponse is a page of about 1 MiB.
-type ExportMemoryResponse struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// The translations, in no useful order. Those that left text untranslated are not given.
-	Units []*MemoryUnit `protobuf:"bytes,1,rep,name=units,proto3" json:"units,omitempty"`
-	// Empty on the last page.
-	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
-	// How many translations this page leaves out, because an older release stored them without their sentences.
-	WithoutSentence uint32 `protobuf:"varint,3,opt,name=without_sentence,json=withoutSentence,proto3" json:"without_sentence,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
-}
-
-func (x *ExportMemoryResponse) Reset() {
-	*x = ExportMemoryResponse{}
-	mi := &file_tarry_v1_jobs_proto_msgTypes[17]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ExportMemoryResponse) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ExportMemoryResponse) ProtoMessage() {}
-
-func (x *ExportMemoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_jobs_proto_msgTypes[17]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ExportMemoryResponse.ProtoReflect.Descriptor instead.
-func (*ExportMemoryResponse) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_jobs_proto_rawDescGZIP(), []int{17}
-}
-
-func (x *ExportMemoryResponse) GetUnits() []*MemoryUnit {
-	if x != nil {
-		return x.Units
-	}
-	return nil
-}
-
-func (x *ExportMemoryResponse) GetNextPageToken() string {
-	if x != nil {
-		return x.NextPageToken
-	}
-	return ""
-}
-
-func (x *ExportMemoryResponse) GetWithoutSentence() uint32 {
-	if x != nil {
-		return x.WithoutSentence
-	}
-	return 0
-}
-
-// ImportMemoryRequest brings corrections. Up to 10,000 of them, in up to 2 MiB, fit any server's limits.
-type ImportMemoryRequest struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// The job's name.
-	Job string `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
-	// The corrections. Of two for the same sentence and languages, the later counts.
-	Units []*MemoryUnit `protobuf:"bytes,2,rep,name=units,proto3" json:"units,omitempty"`
-	// Remove these corrections, and do not add them. A sentence whose correction differs from its unit keeps it.
-	Remove        bool `protobuf:"varint,3,opt,name=remove,proto3" json:"remove,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ImportMemoryRequest) Reset() {
-	*x = ImportMemoryRequest{}
-	mi := &file_tarry_v1_jobs_proto_msgTypes[18]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ImportMemoryRequest) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ImportMemoryRequest) ProtoMessage() {}
-
-func (x *ImportMemoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_jobs_proto_msgTypes[18]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ImportMemoryRequest.ProtoReflect.Descriptor instead.
-func (*ImportMemoryRequest) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_jobs_proto_rawDescGZIP(), []int{18}
-}
-
-func (x *ImportMemoryRequest) GetJob() string {
-	if x != nil {
-		return x.Job
-	}
-	return ""
-}
-
-func (x *ImportMemoryRequest) GetUnits() []*MemoryUnit {
-	if x != nil {
-		return x.Units
-	}
-	return nil
-}
-
-func (x *ImportMemoryRequest) GetRemove() bool {
-	if x != nil {
-		return x.Remove
-	}
-	return false
-}
-
-// ImportMemoryResponse says what an import has changed.
-type ImportMemoryResponse struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// How many of the units have added, replaced or removed a correction.
-	Changed       uint32 `protobuf:"varint,1,opt,name=changed,proto3" json:"changed,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *ImportMemoryResponse) Reset() {
-	*x = ImportMemoryResponse{}
-	mi := &file_tarry_v1_jobs_proto_msgTypes[19]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *ImportMemoryResponse) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*ImportMemoryResponse) ProtoMessage() {}
-
-func (x *ImportMemoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_tarry_v1_jobs_proto_msgTypes[19]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use ImportMemoryResponse.ProtoReflect.Descriptor instead.
-func (*ImportMemoryResponse) Descriptor() ([]byte, []int) {
-	return file_tarry_v1_jobs_proto_rawDescGZIP(), []int{19}
-}
-
-func (x *ImportMemoryResponse) GetChanged() uint32 {
-	if x != nil {
-		return x.Changed
-	}
-	return 0
-}
-
 var File_tarry_v1_jobs_proto protoreflect.FileDescriptor
 
 const file_tarry_v1_jobs_proto_rawDesc = "" +
@@ -1608,29 +1286,7 @@ const file_tarry_v1_jobs_proto_rawDesc = "" +
 	"\x10ResumeJobRequest\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\tR\x03job\"4\n" +
 	"\x11ResumeJobResponse\x12\x1f\n" +
-	"\x03job\x18\x01 \x01(\v2\r.tarry.v1.JobR\x03job\"\xa8\x01\n" +
-	"\n" +
-	"MemoryUnit\x12\x16\n" +
-	"\x06source\x18\x01 \x01(\tR\x06source\x12\x16\n" +
-	"\x06target\x18\x02 \x01(\tR\x06target\x12\x1a\n" +
-	"\bsentence\x18\x03 \x01(\tR\bsentence\x12 \n" +
-	"\vtranslation\x18\x04 \x01(\tR\vtranslation\x12\x14\n" +
-	"\x05model\x18\x05 \x01(\tR\x05model\x12\x16\n" +
-	"\x06digest\x18\x06 \x01(\tR\x06digest\"F\n" +
-	"\x13ExportMemoryRequest\x12\x10\n" +
-	"\x03job\x18\x01 \x01(\tR\x03job\x12\x1d\n" +
-	"\n" +
-	"page_token\x18\x02 \x01(\tR\tpageToken\"\x95\x01\n" +
-	"\x14ExportMemoryResponse\x12*\n" +
-	"\x05units\x18\x01 \x03(\v2\x14.tarry.v1.MemoryUnitR\x05units\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12)\n" +
-	"\x10without_sentence\x18\x03 \x01(\rR\x0fwithoutSentence\"k\n" +
-	"\x13ImportMemoryRequest\x12\x10\n" +
-	"\x03job\x18\x01 \x01(\tR\x03job\x12*\n" +
-	"\x05units\x18\x02 \x03(\v2\x14.tarry.v1.MemoryUnitR\x05units\x12\x16\n" +
-	"\x06remove\x18\x03 \x01(\bR\x06remove\"0\n" +
-	"\x14ImportMemoryResponse\x12\x18\n" +
-	"\achanged\x18\x01 \x01(\rR\achanged*P\n" +
+	"\x03job\x18\x01 \x01(\v2\r.tarry.v1.JobR\x03job*P\n" +
 	"\aRunMode\x12\x18\n" +
 	"\x14RUN_MODE_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14RUN_MODE_INCREMENTAL\x10\x01\x12\x11\n" +
@@ -1648,7 +1304,7 @@ const file_tarry_v1_jobs_proto_rawDesc = "" +
 	"\x13RUN_STATE_COMPLETED\x10\x03\x12\x14\n" +
 	"\x10RUN_STATE_FAILED\x10\x04\x12\x17\n" +
 	"\x13RUN_STATE_CANCELLED\x10\x05\x12\x15\n" +
-	"\x11RUN_STATE_DROPPED\x10\x062\xdc\x04\n" +
+	"\x11RUN_STATE_DROPPED\x10\x062\xb4\x03\n" +
 	"\n" +
 	"JobService\x12F\n" +
 	"\bListJobs\x12\x19.tarry.v1.ListJobsRequest\x1a\x1a.tarry.v1.ListJobsResponse\"\x03\x90\x02\x01\x12F\n" +
@@ -1656,9 +1312,7 @@ const file_tarry_v1_jobs_proto_rawDesc = "" +
 	"\x06RunJob\x12\x17.tarry.v1.RunJobRequest\x1a\x18.tarry.v1.RunJobResponse0\x01\x12D\n" +
 	"\tCancelJob\x12\x1a.tarry.v1.CancelJobRequest\x1a\x1b.tarry.v1.CancelJobResponse\x12F\n" +
 	"\bPauseJob\x12\x19.tarry.v1.PauseJobRequest\x1a\x1a.tarry.v1.PauseJobResponse\"\x03\x90\x02\x02\x12I\n" +
-	"\tResumeJob\x12\x1a.tarry.v1.ResumeJobRequest\x1a\x1b.tarry.v1.ResumeJobResponse\"\x03\x90\x02\x02\x12R\n" +
-	"\fExportMemory\x12\x1d.tarry.v1.ExportMemoryRequest\x1a\x1e.tarry.v1.ExportMemoryResponse\"\x03\x90\x02\x01\x12R\n" +
-	"\fImportMemory\x12\x1d.tarry.v1.ImportMemoryRequest\x1a\x1e.tarry.v1.ImportMemoryResponse\"\x03\x90\x02\x02B5Z3github.com/tarry/tarry/gen/tarry/v1;tarryv1b\x06proto3"
+	"\tResumeJob\x12\x1a.tarry.v1.ResumeJobRequest\x1a\x1b.tarry.v1.ResumeJobResponse\"\x03\x90\x02\x02B5Z3github.com/tarry/tarry/gen/tarry/v1;tarryv1b\x06proto3"
 
 var (
 	file_tarry_v1_jobs_proto_rawDescOnce sync.Once
@@ -1673,7 +1327,7 @@ func file_tarry_v1_jobs_proto_rawDescGZIP() []byte {
 }
 
 var file_tarry_v1_jobs_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_tarry_v1_jobs_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_tarry_v1_jobs_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_tarry_v1_jobs_proto_goTypes = []any{
 	(RunMode)(0),                  // 0: tarry.v1.RunMode
 	(RunTrigger)(0),               // 1: tarry.v1.RunTrigger
@@ -1693,29 +1347,24 @@ var file_tarry_v1_jobs_proto_goTypes = []any{
 	(*PauseJobResponse)(nil),      // 15: tarry.v1.PauseJobResponse
 	(*ResumeJobRequest)(nil),      // 16: tarry.v1.ResumeJobRequest
 	(*ResumeJobResponse)(nil),     // 17: tarry.v1.ResumeJobResponse
-	(*MemoryUnit)(nil),            // 18: tarry.v1.MemoryUnit
-	(*ExportMemoryRequest)(nil),   // 19: tarry.v1.ExportMemoryRequest
-	(*ExportMemoryResponse)(nil),  // 20: tarry.v1.ExportMemoryResponse
-	(*ImportMemoryRequest)(nil),   // 21: tarry.v1.ImportMemoryRequest
-	(*ImportMemoryResponse)(nil),  // 22: tarry.v1.ImportMemoryResponse
-	(Overlap)(0),                  // 23: tarry.v1.Overlap
-	(*timestamppb.Timestamp)(nil), // 24: google.protobuf.Timestamp
-	(WarningCode)(0),              // 25: tarry.v1.WarningCode
+	(Overlap)(0),                  // 18: tarry.v1.Overlap
+	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
+	(WarningCode)(0),              // 20: tarry.v1.WarningCode
 }
 var file_tarry_v1_jobs_proto_depIdxs = []int32{
-	23, // 0: tarry.v1.Job.overlap:type_name -> tarry.v1.Overlap
-	24, // 1: tarry.v1.Job.next_trigger:type_name -> google.protobuf.Timestamp
+	18, // 0: tarry.v1.Job.overlap:type_name -> tarry.v1.Overlap
+	19, // 1: tarry.v1.Job.next_trigger:type_name -> google.protobuf.Timestamp
 	4,  // 2: tarry.v1.Job.active:type_name -> tarry.v1.Run
 	4,  // 3: tarry.v1.Job.last:type_name -> tarry.v1.Run
 	0,  // 4: tarry.v1.Run.mode:type_name -> tarry.v1.RunMode
 	1,  // 5: tarry.v1.Run.trigger:type_name -> tarry.v1.RunTrigger
 	2,  // 6: tarry.v1.Run.state:type_name -> tarry.v1.RunState
-	24, // 7: tarry.v1.Run.triggered:type_name -> google.protobuf.Timestamp
-	24, // 8: tarry.v1.Run.started:type_name -> google.protobuf.Timestamp
-	24, // 9: tarry.v1.Run.ended:type_name -> google.protobuf.Timestamp
+	19, // 7: tarry.v1.Run.triggered:type_name -> google.protobuf.Timestamp
+	19, // 8: tarry.v1.Run.started:type_name -> google.protobuf.Timestamp
+	19, // 9: tarry.v1.Run.ended:type_name -> google.protobuf.Timestamp
 	5,  // 10: tarry.v1.Run.problems:type_name -> tarry.v1.FileProblem
 	5,  // 11: tarry.v1.Run.warnings:type_name -> tarry.v1.FileProblem
-	25, // 12: tarry.v1.FileProblem.warning_code:type_name -> tarry.v1.WarningCode
+	20, // 12: tarry.v1.FileProblem.warning_code:type_name -> tarry.v1.WarningCode
 	3,  // 13: tarry.v1.ListJobsResponse.jobs:type_name -> tarry.v1.Job
 	4,  // 14: tarry.v1.ListRunsResponse.runs:type_name -> tarry.v1.Run
 	0,  // 15: tarry.v1.RunJobRequest.mode:type_name -> tarry.v1.RunMode
@@ -1723,29 +1372,23 @@ var file_tarry_v1_jobs_proto_depIdxs = []int32{
 	4,  // 17: tarry.v1.CancelJobResponse.runs:type_name -> tarry.v1.Run
 	3,  // 18: tarry.v1.PauseJobResponse.job:type_name -> tarry.v1.Job
 	3,  // 19: tarry.v1.ResumeJobResponse.job:type_name -> tarry.v1.Job
-	18, // 20: tarry.v1.ExportMemoryResponse.units:type_name -> tarry.v1.MemoryUnit
-	18, // 21: tarry.v1.ImportMemoryRequest.units:type_name -> tarry.v1.MemoryUnit
-	6,  // 22: tarry.v1.JobService.ListJobs:input_type -> tarry.v1.ListJobsRequest
-	8,  // 23: tarry.v1.JobService.ListRuns:input_type -> tarry.v1.ListRunsRequest
-	10, // 24: tarry.v1.JobService.RunJob:input_type -> tarry.v1.RunJobRequest
-	12, // 25: tarry.v1.JobService.CancelJob:input_type -> tarry.v1.CancelJobRequest
-	14, // 26: tarry.v1.JobService.PauseJob:input_type -> tarry.v1.PauseJobRequest
-	16, // 27: tarry.v1.JobService.ResumeJob:input_type -> tarry.v1.ResumeJobRequest
-	19, // 28: tarry.v1.JobService.ExportMemory:input_type -> tarry.v1.ExportMemoryRequest
-	21, // 29: tarry.v1.JobService.ImportMemory:input_type -> tarry.v1.ImportMemoryRequest
-	7,  // 30: tarry.v1.JobService.ListJobs:output_type -> tarry.v1.ListJobsResponse
-	9,  // 31: tarry.v1.JobService.ListRuns:output_type -> tarry.v1.ListRunsResponse
-	11, // 32: tarry.v1.JobService.RunJob:output_type -> tarry.v1.RunJobResponse
-	13, // 33: tarry.v1.JobService.CancelJob:output_type -> tarry.v1.CancelJobResponse
-	15, // 34: tarry.v1.JobService.PauseJob:output_type -> tarry.v1.PauseJobResponse
-	17, // 35: tarry.v1.JobService.ResumeJob:output_type -> tarry.v1.ResumeJobResponse
-	20, // 36: tarry.v1.JobService.ExportMemory:output_type -> tarry.v1.ExportMemoryResponse
-	22, // 37: tarry.v1.JobService.ImportMemory:output_type -> tarry.v1.ImportMemoryResponse
-	30, // [30:38] is the sub-list for method output_type
-	22, // [22:30] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	6,  // 20: tarry.v1.JobService.ListJobs:input_type -> tarry.v1.ListJobsRequest
+	8,  // 21: tarry.v1.JobService.ListRuns:input_type -> tarry.v1.ListRunsRequest
+	10, // 22: tarry.v1.JobService.RunJob:input_type -> tarry.v1.RunJobRequest
+	12, // 23: tarry.v1.JobService.CancelJob:input_type -> tarry.v1.CancelJobRequest
+	14, // 24: tarry.v1.JobService.PauseJob:input_type -> tarry.v1.PauseJobRequest
+	16, // 25: tarry.v1.JobService.ResumeJob:input_type -> tarry.v1.ResumeJobRequest
+	7,  // 26: tarry.v1.JobService.ListJobs:output_type -> tarry.v1.ListJobsResponse
+	9,  // 27: tarry.v1.JobService.ListRuns:output_type -> tarry.v1.ListRunsResponse
+	11, // 28: tarry.v1.JobService.RunJob:output_type -> tarry.v1.RunJobResponse
+	13, // 29: tarry.v1.JobService.CancelJob:output_type -> tarry.v1.CancelJobResponse
+	15, // 30: tarry.v1.JobService.PauseJob:output_type -> tarry.v1.PauseJobResponse
+	17, // 31: tarry.v1.JobService.ResumeJob:output_type -> tarry.v1.ResumeJobResponse
+	26, // [26:32] is the sub-list for method output_type
+	20, // [20:26] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_tarry_v1_jobs_proto_init() }
@@ -1760,7 +1403,7 @@ func file_tarry_v1_jobs_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tarry_v1_jobs_proto_rawDesc), len(file_tarry_v1_jobs_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   20,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

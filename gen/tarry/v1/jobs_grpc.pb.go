@@ -19,14 +19,12 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	JobService_ListJobs_FullMethodName     = "/tarry.v1.JobService/ListJobs"
-	JobService_ListRuns_FullMethodName     = "/tarry.v1.JobService/ListRuns"
-	JobService_RunJob_FullMethodName       = "/tarry.v1.JobService/RunJob"
-	JobService_CancelJob_FullMethodName    = "/tarry.v1.JobService/CancelJob"
-	JobService_PauseJob_FullMethodName     = "/tarry.v1.JobService/PauseJob"
-	JobService_ResumeJob_FullMethodName    = "/tarry.v1.JobService/ResumeJob"
-	JobService_ExportMemory_FullMethodName = "/tarry.v1.JobService/ExportMemory"
-	JobService_ImportMemory_FullMethodName = "/tarry.v1.JobService/ImportMemory"
+	JobService_ListJobs_FullMethodName  = "/tarry.v1.JobService/ListJobs"
+	JobService_ListRuns_FullMethodName  = "/tarry.v1.JobService/ListRuns"
+	JobService_RunJob_FullMethodName    = "/tarry.v1.JobService/RunJob"
+	JobService_CancelJob_FullMethodName = "/tarry.v1.JobService/CancelJob"
+	JobService_PauseJob_FullMethodName  = "/tarry.v1.JobService/PauseJob"
+	JobService_ResumeJob_FullMethodName = "/tarry.v1.JobService/ResumeJob"
 )
 
 // JobServiceClient is the client API for JobService service.
@@ -55,12 +53,6 @@ type JobServiceClient interface {
 	PauseJob(ctx context.Context, in *PauseJobRequest, opts ...grpc.CallOption) (*PauseJobResponse, error)
 	// ResumeJob ends a pause. The triggers that fell in it are not made up for.
 	ResumeJob(ctx context.Context, in *ResumeJobRequest, opts ...grpc.CallOption) (*ResumeJobResponse, error)
-	// ExportMemory gives a page of the translations that a job remembers, one for each sentence
-	// and target. A correction takes the place of a model's translation.
-	ExportMemory(ctx context.Context, in *ExportMemoryRequest, opts ...grpc.CallOption) (*ExportMemoryResponse, error)
-	// ImportMemory stores translations as corrections, all or none. The job's next run puts them
-	// in its outputs. A unit that is not valid makes the call INVALID_ARGUMENT.
-	ImportMemory(ctx context.Context, in *ImportMemoryRequest, opts ...grpc.CallOption) (*ImportMemoryResponse, error)
 }
 
 type jobServiceClient struct {
@@ -140,26 +132,6 @@ func (c *jobServiceClient) ResumeJob(ctx context.Context, in *ResumeJobRequest, 
 	return out, nil
 }
 
-func (c *jobServiceClient) ExportMemory(ctx context.Context, in *ExportMemoryRequest, opts ...grpc.CallOption) (*ExportMemoryResponse, error) {
-	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(ExportMemoryResponse)
-	err := c.cc.Invoke(ctx, JobService_ExportMemory_FullMethodName, in, out, cOpts...)
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
-
-func (c *jobServiceClient) ImportMemory(ctx context.Context, in *ImportMemoryRequest, opts ...grpc.CallOption) (*ImportMemoryResponse, error) {
-	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(ImportMemoryResponse)
-	err := c.cc.Invoke(ctx, JobService_ImportMemory_FullMethodName, in, out, cOpts...)
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
-
 // JobServiceServer is the server API for JobService service.
 // All implementations must embed UnimplementedJobServiceServer
 // for forward compatibility.
@@ -186,12 +158,6 @@ type JobServiceServer interface {
 	PauseJob(context.Context, *PauseJobRequest) (*PauseJobResponse, error)
 	// ResumeJob ends a pause. The triggers that fell in it are not made up for.
 	ResumeJob(context.Context, *ResumeJobRequest) (*ResumeJobResponse, error)
-	// ExportMemory gives a page of the translations that a job remembers, one for each sentence
-	// and target. A correction takes the place of a model's translation.
-	ExportMemory(context.Context, *ExportMemoryRequest) (*ExportMemoryResponse, error)
-	// ImportMemory stores translations as corrections, all or none. The job's next run puts them
-	// in its outputs. A unit that is not valid makes the call INVALID_ARGUMENT.
-	ImportMemory(context.Context, *ImportMemoryRequest) (*ImportMemoryResponse, error)
 	mustEmbedUnimplementedJobServiceServer()
 }
 
@@ -219,12 +185,6 @@ func (UnimplementedJobServiceServer) PauseJob(context.Context, *PauseJobRequest)
 }
 func (UnimplementedJobServiceServer) ResumeJob(context.Context, *ResumeJobRequest) (*ResumeJobResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ResumeJob not implemented")
-}
-func (UnimplementedJobServiceServer) ExportMemory(context.Context, *ExportMemoryRequest) (*ExportMemoryResponse, error) {
-	return nil, status.Error(codes.Unimplemented, "method ExportMemory not implemented")
-}
-func (UnimplementedJobServiceServer) ImportMemory(context.Context, *ImportMemoryRequest) (*ImportMemoryResponse, error) {
-	return nil, status.Error(codes.Unimplemented, "method ImportMemory not implemented")
 }
 func (UnimplementedJobServiceServer) mustEmbedUnimplementedJobServiceServer() {}
 func (UnimplementedJobServiceServer) testEmbeddedByValue()                    {}
@@ -348,42 +308,6 @@ func _JobService_ResumeJob_Handler(srv interface{}, ctx context.Context, dec fun
 	return interceptor(ctx, in, info, handler)
 }
 
-func _JobService_ExportMemory_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(ExportMemoryRequest)
-	if err := dec(in); err != nil {
-		return nil, err
-	}
-	if interceptor == nil {
-		return srv.(JobServiceServer).ExportMemory(ctx, in)
-	}
-	info := &grpc.UnaryServerInfo{
-		Server:     srv,
-		FullMethod: JobService_ExportMemory_FullMethodName,
-	}
-	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(JobServiceServer).ExportMemory(ctx, req.(*ExportMemoryRequest))
-	}
-	return interceptor(ctx, in, info, handler)
-}
-
-func _JobService_ImportMemory_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(ImportMemoryRequest)
-	if err := dec(in); err != nil {
-		return nil, err
-	}
-	if interceptor == nil {
-		return srv.(JobServiceServer).ImportMemory(ctx, in)
-	}
-	info := &grpc.UnaryServerInfo{
-		Server:     srv,
-		FullMethod: JobService_ImportMemory_FullMethodName,
-	}
-	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(JobServiceServer).ImportMemory(ctx, req.(*ImportMemoryRequest))
-	}
-	return interceptor(ctx, in, info, handler)
-}
-
 // JobService_ServiceDesc is the grpc.ServiceDesc for JobService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -410,14 +334,6 @@ var JobService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ResumeJob",
 			Handler:    _JobService_ResumeJob_Handler,
-		},
-		{
-			MethodName: "ExportMemory",
-			Handler:    _JobService_ExportMemory_Handler,
-		},
-		{
-			MethodName: "ImportMemory",
-			Handler:    _JobService_ImportMemory_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -1642,7 +1642,7 @@ type Rights struct {
 	Rate uint32 `protobuf:"varint,4,opt,name=rate,proto3" json:"rate,omitempty"`
 	// How many characters it may send now, if it has a rate.
 	RateLeft uint32 `protobuf:"varint,5,opt,name=rate_left,json=rateLeft,proto3" json:"rate_left,omitempty"`
-	// Whether it may use JobService.
+	// Whether it may use JobService and JobMemoryService.
 	Admin         bool `protobuf:"varint,6,opt,name=admin,proto3" json:"admin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
