@@ -1,7 +1,7 @@
 """Writes model.bin from py3langid's model. model.go describes the format.
 
-    pip install py3langid==0.4.0
-    python convert.py model.bin
+pip install py3langid==0.4.0
+python convert.py model.bin
 """
 
 import struct
@@ -9,14 +9,16 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from py3langid.langid import MODEL_DIR, MODEL_FILE
-from py3langid.modelio import load_model
+from py3langid.langid import MODEL_DIR, MODEL_FILE  # type: ignore[import-not-found]
+from py3langid.modelio import load_model  # type: ignore[import-not-found]
 
 WEIGHT_STEP = 0.05  # As in model.go.
 
 # These dialects, creoles and ancient forms are left out. They draw short texts away from the
 # standard languages that they resemble, whose models translate them best.
-DROPPED = "an ary arz bcl ext gcf gcr gom grc guw hbo lij ltg pcm sdh uzs vec vo wa wuu yue"
+DROPPED = (
+    "an ary arz bcl ext gcf gcr gom grc guw hbo lij ltg pcm sdh uzs vec vo wa wuu yue"
+)
 
 # The model has two columns for each of these languages, one for each script.
 TWO_SCRIPTS = ("sr", "uz")
@@ -54,7 +56,10 @@ def main(output: Path) -> None:
     floors = likelihoods.min(axis=0)
     weights = np.rint((likelihoods - floors) / WEIGHT_STEP).astype(int)
     best = likelihoods.argmax(axis=0)
-    labels = [label(codes[i], features[feature]) for i, feature in zip(kept, best, strict=True)]
+    labels = [
+        label(codes[i], features[feature])
+        for i, feature in zip(kept, best, strict=True)
+    ]
 
     model = bytearray(" ".join(labels).encode() + b"\n")
     model += struct.pack(f"<{len(floors)}f", *floors)
