@@ -47,6 +47,7 @@ func must[T any](v T, err error) T {
 
 // An engine's model "quick" answers in upper case, and "careful" in lower case. It refuses
 // a sentence with "refuse" in it, warns of one with "doubt", and takes 7 h over one with "slow".
+// It takes a minute over one with "tardy", which suits a test that watches the run, since that polls.
 // An answer starts with its source, unless that is English. One with "mumble" is empty until the engine recovers.
 // One with "swap" has its words in reverse.
 type engine struct {
@@ -95,6 +96,8 @@ func (e *engine) translate(ctx context.Context, b *worker.Batch) error {
 		words := strings.Fields(result.Text)
 		slices.Reverse(words)
 		result.Text = strings.Join(words, " ")
+	case strings.Contains(text, "tardy"):
+		time.Sleep(time.Minute)
 	case strings.Contains(text, "slow"):
 		select {
 		case <-time.After(7 * time.Hour):

@@ -131,14 +131,14 @@ func TestARenamedFileKeepsTheEditsOfEachPlace(t *testing.T) {
 
 func TestAForcedRunLeavesAnEditThatIsMadeWhileItRuns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		h := newHarness(t, learningJob, files{"en/a": "One. It is slow."})
+		h := newHarness(t, learningJob, files{"en/a": "One. It is tardy."})
 		h.update(1)
-		time.AfterFunc(time.Hour, func() { h.edit("de/a", "ONE", "Eins") })
+		time.AfterFunc(time.Second, func() { h.edit("de/a", "ONE", "Eins") })
 		if run := h.run(full, true); run.GetProblemCount() != 1 {
 			t.Errorf("run = %v, want it to report the file", run)
 		}
 		h.expectLearned(h.update(0), 1)
-		h.expectTree("de", files{"a": "Eins. IT IS SLOW."})
+		h.expectTree("de", files{"a": "Eins. IT IS TARDY."})
 	})
 }
 

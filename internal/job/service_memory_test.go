@@ -113,12 +113,12 @@ func TestARemovalBringsTheModelBackButUndoesNoOtherEdit(t *testing.T) {
 
 func TestACorrectionThatIsRemovedDuringARunGoesInTheNext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		h := newHarness(t, plainJob, files{"en/a": "One. It is slow."})
+		h := newHarness(t, plainJob, files{"en/a": "One. It is tardy."})
 		must(h.load(german("One.", "Eins.")))
-		time.AfterFunc(time.Hour, func() { h.remove(german("One.", "Eins.")) })
+		time.AfterFunc(time.Second, func() { h.remove(german("One.", "Eins.")) })
 		h.update(1)
 		h.update(1)
-		h.expectTree("de", files{"a": "ONE. IT IS SLOW."})
+		h.expectTree("de", files{"a": "ONE. IT IS TARDY."})
 	})
 }
 

@@ -209,9 +209,9 @@ tarry_job_state_unusable{job_name="docs"} 0
 
 func TestARunWhoseStoreIsDamagedFailsAndWritesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		h := newHarness(t, plainJob, files{"en/a": "A slow one"})
+		h := newHarness(t, plainJob, files{"en/a": "A tardy one"})
 		go func() {
-			time.Sleep(time.Hour)
+			time.Sleep(time.Second)
 			must(0, os.Truncate(h.path("state/docs.db"), 8<<10))
 		}()
 		h.expectFailure("docs.db is damaged")

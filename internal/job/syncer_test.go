@@ -254,14 +254,14 @@ func TestNotEvenForceWritesThroughALinkToTheInput(t *testing.T) {
 func TestALaterRunThatChangesNothingLeavesAFileToAFullRun(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		job := strings.Replace(plainJob, "prefer-old", "parallel, limit: 2, schedules: {mode: full, every: 1w, model: careful}", 1)
-		h := newHarness(t, job, files{"en/a": "A slow one"})
+		h := newHarness(t, job, files{"en/a": "A tardy one"})
 		h.update(1)
 		h.start(full)
 		synctest.Wait()
 		must(0, os.Chtimes(h.path("en/a"), time.Time{}, time.Unix(1, 0)))
 		h.update(0)
-		time.Sleep(8 * time.Hour)
-		h.expectTree("de", files{"a": "a slow one"})
+		time.Sleep(time.Hour)
+		h.expectTree("de", files{"a": "a tardy one"})
 	})
 }
 

@@ -2,6 +2,8 @@ package lang
 
 import (
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/language"
 )
@@ -29,8 +31,8 @@ func setOf(words string) map[string]bool {
 	return set
 }
 
-// hasFunctionWord reports whether the prose has one of the language's function words. It takes
-// only those in lower case, since one with a capital may start a title in a foreign sentence.
+// hasFunctionWord reports whether the prose has one of the language's function words. One with a capital
+// may start a title in a foreign sentence, so it counts only as the first word, before one in lower case.
 func hasFunctionWord(prose string, t Tag) bool {
 	words := functionWords[t.base]
 	if words == nil {
@@ -41,5 +43,7 @@ func hasFunctionWord(prose string, t Tag) bool {
 			return true
 		}
 	}
-	return false
+	first, rest, _ := strings.Cut(prose, " ")
+	next, _ := utf8.DecodeRuneInString(rest)
+	return unicode.IsLower(next) && words[strings.ToLower(first)]
 }

@@ -43,8 +43,8 @@ func findJunk(source string, answer Answer) warning.Warning {
 // isLoop reports whether a translation has a phrase three times in a row, and clearly more often than its source has any.
 func isLoop(source, translation string) bool {
 	const leastRepeats = 3
-	repeats := mostRepeats(wordsOf(translation))
-	if repeats < leastRepeats || repeats <= mostRepeats(wordsOf(source))+1 {
+	repeats := mostRepeats(appendWords(make([]string, 0, 64), translation))
+	if repeats < leastRepeats || repeats <= mostRepeats(appendWords(nil, source))+1 {
 		return false
 	}
 	// A source may repeat itself with no spaces, as "Hahaha" does.
@@ -53,16 +53,15 @@ func isLoop(source, translation string) bool {
 	return inLetters < leastRepeats || repeats > inLetters+1
 }
 
-// wordsOf splits a text at spaces and hyphens. A sign between spaces counts as a word.
-func wordsOf(s string) []string {
-	words := make([]string, 0, 64)
+// appendWords splits a text at spaces and hyphens. A sign between spaces counts as a word.
+func appendWords(words []string, s string) []string {
 	for field := range strings.FieldsSeq(s) {
 		word := strings.TrimFunc(field, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 		switch {
 		case word == "":
 			words = append(words, field)
 		case strings.Contains(word, "-"):
-			words = slices.AppendSeq(words, strings.SplitSeq(word, "-"))
+			words = append(words, strings.Split(word, "-")...)
 		case word != "000":
 			words = append(words, word)
 		}
