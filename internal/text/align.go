@@ -59,8 +59,9 @@ type token struct {
 	isProtected, isPunctuation bool
 }
 
-func tokenize(s string) (tokens []token) {
-	protected := ProtectedSpans(s)
+func tokenize(s string) []token { return tokenizeAround(s, ProtectedSpans(s)) }
+
+func tokenizeAround(s string, protected []ProtectedSpan) (tokens []token) {
 	for i := 0; i < len(s); {
 		limit := len(s)
 		if len(protected) > 0 {

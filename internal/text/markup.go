@@ -1,6 +1,7 @@
 package text
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unsafe"
@@ -15,9 +16,10 @@ const (
 
 // A markup is a sentence without its tags, and the tags as a tree.
 type markup struct {
-	plain string
-	root  element
-	nodes int
+	plain     string
+	protected []ProtectedSpan // of plain
+	root      element
+	nodes     int
 }
 
 // An element is some tags, and the span of the plain sentence between them. One that began in an
@@ -36,7 +38,8 @@ const linkBytesPerByte = 2 * int(unsafe.Sizeof(Link{})) / 3
 
 func (m *markup) bytes() int {
 	const pointerBytes = 16 // with the spare room of its slice
-	return int(unsafe.Sizeof(*m)) + len(m.plain)*(1+linkBytesPerByte) + m.nodes*(int(unsafe.Sizeof(element{}))+pointerBytes)
+	protectedBytes := cap(m.protected) * int(unsafe.Sizeof(ProtectedSpan{}))
+	return int(unsafe.Sizeof(*m)) + protectedBytes + len(m.plain)*(1+linkBytesPerByte) + m.nodes*(int(unsafe.Sizeof(element{}))+pointerBytes)
 }
 
 // without returns the sentence without its markup, which may be nil.
@@ -81,7 +84,7 @@ func stripMarkup(seg segment) (*markup, segment) {
 	for len(s.stack) > 1 {
 		s.pop("")
 	}
-	s.markup.plain = s.plain.String()
+	s.markup.plain, s.markup.protected = s.plain.String(), slices.Clone(s.kept)
 	s.markup.root.End = s.plain.Len()
 	return s.markup, segment{text: s.markup.plain, Span: s.markup.root.Span, protected: s.kept}
 }

@@ -96,6 +96,7 @@ func FuzzTagsSurviveAnyAnswer(f *testing.F) {
 	f.Add("a</i> <b>red <i>car</i></b>[^1] and <a></a><u>{x} go", "um carro X1", []byte{0, 3, 2, 9, 200, 1, 4, 4})
 	f.Add("a</i> <b>red <i>car</i></b> and <a></a><u>go <s>on</s>", "um, carro", []byte{0, 3, 4, 9, 20, 24, 2, 2})
 	f.Add("<b>one</b> <i>two</i> <u>three</u>", "é", []byte{})
+	f.Add("><i>r/i<></b", "um, carro", []byte("@\x00\x03\x04\t\x03\x04\t\x14\x18\x02\x02"))
 	f.Fuzz(func(t *testing.T, source, answer string, offsets []byte) {
 		if !utf8.ValidString(source) || !utf8.ValidString(answer) || strings.ContainsAny(answer, "<>") {
 			return

@@ -14,11 +14,24 @@ import (
 // unless the translation has too few characters.
 func (m *markup) project(translation string, links []Link) string {
 	p := projection{source: m.plain, translation: translation}
-	p.tokens = splitTokens(translation, tokenize(translation), m.root.leastTokens(), m.root.leastWords(m.plain))
+	tokens := tokenizeAround(translation, m.protectedIn(translation))
+	p.tokens = splitTokens(translation, tokens, m.root.leastTokens(), m.root.leastWords(m.plain))
 	p.origins = findOrigins(m.plain, translation, p.tokens, links)
 	p.writeChildren(&m.root, interval{0, len(p.tokens)})
 	p.writeUpTo(len(translation))
 	return p.out.String()
+}
+
+// protectedIn returns a translation's protected spans. They include the copies of the sentence's
+// own, which their new neighbours may disguise, as a word does a path that follows it.
+func (m *markup) protectedIn(translation string) []ProtectedSpan {
+	protected := ProtectedSpans(translation)
+	for _, p := range m.protected {
+		if start := strings.Index(translation, p.Of(m.plain)); start >= 0 {
+			protected = append(protected, ProtectedSpan{p.shifted(start - p.Start), p.Kind})
+		}
+	}
+	return mergeOverlapping(protected)
 }
 
 // leastTokens returns how many tokens it takes to give text to an element and to all in it.
