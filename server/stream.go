@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"io"
 	"time"
@@ -41,6 +42,10 @@ func (s translationService) Translate(stream translateStream) error {
 				return err
 			}
 		case err := <-writer:
+			// A cancel with a status, as for a message that is late, ends both goroutines, and either may report first.
+			if cause := context.Cause(stream.Context()); err != nil && status.Code(cause) == codes.DeadlineExceeded {
+				return cause
+			}
 			return err
 		case <-key.Revoked():
 			return errRevoked
