@@ -224,7 +224,7 @@ func (d *Draft) check(t task, answer Answer) (broken string) {
 
 	fault := findJunk(input, answer)
 	if fault.Text == "" {
-		answer.Text, fault = t.checkNumbers(input, answer.Text, direction{d.model.IsFromEnglish, d.model.IsIntoEnglish}, numberEdits)
+		answer.Text, fault = t.checkNumbers(input, answer.Text, d.model, numberEdits)
 	}
 	if fault.Text == "" && isFarShorter(input, answer.Text) {
 		fault = warnShort

@@ -9,15 +9,13 @@ import (
 	"github.com/tarry/tarry/internal/warning"
 )
 
-// A direction says which side of a translation is English, if any, since only its number words can be read.
-type direction struct{ isFromEnglish, isIntoEnglish bool }
-
-func (d direction) texts(source, translation string) (from, to numeral.Text) {
+// numeralTexts marks the side of a translation that is English, if any, since only its number words can be read.
+func (model Traits) numeralTexts(source, translation string) (from, to numeral.Text) {
 	from.Text, to.Text = source, translation
-	if d.isFromEnglish {
+	if model.IsFromEnglish {
 		from.Language = numeral.English
 	}
-	if d.isIntoEnglish {
+	if model.IsIntoEnglish {
 		to.Language = numeral.English
 	}
 	return from, to
@@ -25,11 +23,11 @@ func (d direction) texts(source, translation string) (from, to numeral.Text) {
 
 // checkNumbers returns the answer with the source's numbers in place of those that a model has
 // garbled, and what is still wrong with its numbers. It records its edits in moved, unless that is nil.
-func (seg segment) checkNumbers(input, answer string, d direction, moved *offsetMap) (string, warning.Warning) {
+func (seg segment) checkNumbers(input, answer string, model Traits, moved *offsetMap) (string, warning.Warning) {
 	if slices.Equal(digitRuns(input), digitRuns(answer)) {
 		return answer, warning.Warning{}
 	}
-	from, to := d.texts(seg.withoutPlaceholders(input), seg.withoutPlaceholders(answer))
+	from, to := model.numeralTexts(seg.withoutPlaceholders(input), seg.withoutPlaceholders(answer))
 	var b strings.Builder
 	write := func(s string, old Span) {
 		moved.add(old, Span{b.Len(), b.Len() + len(s)})
@@ -44,7 +42,7 @@ func (seg segment) checkNumbers(input, answer string, d direction, moved *offset
 			write(answer[end:wrong.Start], Span{end, wrong.Start})
 			write(m.Correction, wrong)
 			end = wrong.End
-		case d.isFromEnglish || m.Correction != "" || !mayTranslateWords(wrong.Of(answer), from.Text):
+		case model.IsFromEnglish || m.Correction != "" || !mayTranslateWords(wrong.Of(answer), from.Text):
 			return answer, warnInvented
 		}
 	}
