@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/internal/text"
 )
 
 // These bound each side of a term. Its words bound the work at each word of a text. A sign counts as
@@ -53,7 +54,7 @@ func New(terms []Term) *Glossary {
 
 // Check says what is wrong with a term, without quoting it.
 func Check(t Term) error {
-	if !hasWord(t.Source) {
+	if !text.HasContent(t.Source) {
 		return errNoWord
 	}
 	if err := checkSide(t.Source); err != nil {
@@ -63,10 +64,6 @@ func Check(t Term) error {
 }
 
 var errNoWord = errors.New("a term needs a letter or a digit")
-
-func hasWord(s string) bool {
-	return strings.ContainsFunc(s, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
-}
 
 // checkSide checks a term's source or its target, which may be empty.
 func checkSide(s string) error {
@@ -78,7 +75,7 @@ func checkSide(s string) error {
 		return fmt.Errorf("a term may have at most %d words and signs", maxTermWords)
 	case strings.ContainsFunc(trimmed, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) }):
 		return errors.New("a term may hold no line break, tab or other control character")
-	case trimmed != "" && !hasWord(trimmed):
+	case trimmed != "" && !text.HasContent(trimmed):
 		return errNoWord
 	}
 	return nil

@@ -50,7 +50,7 @@ func (e *element) leastWords(source string) (n int) {
 	for _, child := range e.children {
 		n += child.leastWords(source)
 	}
-	if n == 0 && hasContent(e.Of(source)) {
+	if n == 0 && HasContent(e.Of(source)) {
 		return 1
 	}
 	return n
@@ -210,7 +210,7 @@ func (p *projection) bestIntervals(elements []*element, within interval) []inter
 			sums[i+1] = sums[i] + p.score(e.Span, within.lo+i)
 		}
 		best[k] = slices.Repeat([]choice{none}, n+1)
-		start, least, hasWords := none, e.leastTokens(), hasContent(e.Of(p.source))
+		start, least, hasWords := none, e.leastTokens(), HasContent(e.Of(p.source))
 		for hi := least; hi <= n; hi++ {
 			lo := hi - least
 			total := before[lo].total - sums[lo]

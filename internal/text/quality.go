@@ -32,7 +32,7 @@ func isFarShorter(source, translation string) bool {
 func findJunk(source string, answer Answer) warning.Warning {
 	isCutShort := slices.ContainsFunc(answer.Warnings, func(w warning.Warning) bool { return w.Code == warning.CutShort })
 	switch {
-	case !hasContent(answer.Text):
+	case !HasContent(answer.Text):
 		return warnEmpty
 	case isCutShort, weightedLen(answer.Text) > 3*weightedLen(source)+60, isLoop(source, answer.Text):
 		return warnLoop
@@ -48,7 +48,7 @@ func isLoop(source, translation string) bool {
 		return false
 	}
 	// A source may repeat itself with no spaces, as "Hahaha" does.
-	letters := slices.DeleteFunc(strings.Split(source, ""), func(s string) bool { return !hasContent(s) })
+	letters := slices.DeleteFunc(strings.Split(source, ""), func(s string) bool { return !HasContent(s) })
 	inLetters := mostRepeats(letters)
 	return inLetters < leastRepeats || repeats > inLetters+1
 }

@@ -80,7 +80,7 @@ func (seg segment) tagNesting() []tagPosition {
 			if i+1 < len(seg.protected) {
 				next = seg.protected[i+1]
 			}
-			filled := next.Kind == Word || hasContent(seg.text[p.End:next.Start])
+			filled := next.Kind == Word || HasContent(seg.text[p.End:next.Start])
 			positions = append(positions, tagPosition{tag: p.Of(seg.text), parent: parents[len(parents)-1], filled: filled && p.Kind == OpenTag})
 			parents = append(parents, tagStart(seg.text, p))
 		}
@@ -89,7 +89,8 @@ func (seg segment) tagNesting() []tagPosition {
 	return positions
 }
 
-func hasContent(s string) bool {
+// HasContent reports whether s has a letter or a digit.
+func HasContent(s string) bool {
 	return strings.ContainsFunc(s, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 }
 

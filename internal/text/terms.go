@@ -164,7 +164,7 @@ func isCompound(word, target string) bool {
 func (s *termSearch) write(links []Link, mayCapitalize func(term int) bool) (string, []Link) {
 	var edits []Term
 	for i, t := range s.found {
-		if !hasContent(s.translation[:t.Start]) && mayCapitalize(i) {
+		if !HasContent(s.translation[:t.Start]) && mayCapitalize(i) {
 			t.Target = Capitalize(t.Target)
 		}
 		if t.len() > 0 && t.Of(s.translation) != t.Target {
