@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -26,6 +24,7 @@ const bulkPatience = jobspec.DefaultPatience
 type translateOptions struct {
 	clientFlags
 	read     textfile.Options
+	texts    []string
 	glossary string
 	output   string
 	jsonl    bool
@@ -35,21 +34,22 @@ type translateOptions struct {
 func newTranslate() *cobra.Command {
 	var o translateOptions
 	cmd := &cobra.Command{
-		Use:   "translate --to LANGUAGE [FILE...]",
+		Use:   "translate --to LANGUAGE [FILE... | --text TEXT]",
 		Short: "Translate " + document.FormatNames(),
-		Long: `Translate files or standard input, in input order. Only prose changes: layout, markup, code,
+		Long: `Translate files, standard input or --text, in input order. Only prose changes: layout, markup, code,
 addresses and placeholders stay as they are. The output is UTF-8.
 
 What the engine fails on is reported and kept as it is, and the exit status is 1.
 A doubtful translation is written with a warning, which --strict makes a failure too.
 A line that is too long or is not text stops the command.
 Without --server, a server runs inside the command, and takes the limits of tarry serve.`,
-		Example: `  echo "Where is the railway station?" | tarry translate --to de
+		Example: `  tarry translate --to de --text "Where is the railway station?"
   tarry translate --to fr --server 127.0.0.1:50051 --output fr/ guide.md index.html film.srt`,
 		RunE: o.run,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
+	flags.StringArrayVar(&o.texts, "text", nil, "`text` to translate, in place of files; repeatable")
 	flags.Int32Var(&o.request.Patience, "patience", bulkPatience, "how many later sentences each lets in front; below 0 is urgent")
 	flags.StringVarP(&o.output, "output", "o", "", "`path` to write: a file, or a folder that gets a file for each input")
 	flags.StringVar(&o.glossary, "glossary", "", "CSV or TSV `file` of terms that the translation must use")
@@ -67,17 +67,14 @@ Without --server, a server runs inside the command, and takes the limits of tarr
 	return cmd
 }
 
-func (o *translateOptions) run(cmd *cobra.Command, files []string) error {
+func (o *translateOptions) run(cmd *cobra.Command, args []string) error {
 	if err := o.loadRequest(cmd.Flags()); err != nil {
 		return err
 	}
 	if err := o.loadGlossary(); err != nil {
 		return fmt.Errorf("--glossary: %w", err)
 	}
-	if len(files) == 0 {
-		files = []string{"-"}
-	}
-	inputs, totalBytes, err := inputsOf(files, cmd.InOrStdin(), o.read)
+	inputs, files, totalBytes, err := o.inputs(args, cmd.InOrStdin())
 	if err != nil {
 		return err
 	}
@@ -97,9 +94,6 @@ func (o *translateOptions) run(cmd *cobra.Command, files []string) error {
 			return err
 		}
 		o.clampPatience(cmd, status.GetRights())
-		if files[0] == "-" && isTerminal(cmd.InOrStdin()) {
-			totalBytes = 0 // Someone who types wants no progress bar.
-		}
 		p := newPrinter(out, cmd.ErrOrStderr(), o.jsonl, totalBytes)
 		err = p.end(o.translate(cmd.Context(), c, inputs, int(status.GetLimits().GetMaxTextBytes()), p))
 		if err == nil && o.strict {
@@ -187,32 +181,4 @@ func (o *translateOptions) clampPatience(cmd *cobra.Command, rights *tarryv1.Rig
 			o.request.Patience)
 	}
 	o.request.ExplicitPatience = true
-}
-
-// inputsOf checks that the files exist, before any work is done on the first. The total
-// size is -1 if it is not known.
-func inputsOf(files []string, stdin io.Reader, options textfile.Options) (inputs []textfile.Input, totalBytes int64, err error) {
-	for _, name := range files {
-		input := textfile.Input{Name: name, Open: func() (io.ReadCloser, error) { return os.Open(name) }}
-		info, err := os.Stat(name)
-		if name == "-" {
-			input = textfile.Input{Name: "standard input", Open: func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil }}
-			info, err = os.Stdin.Stat()
-		}
-		switch {
-		case err != nil:
-			return nil, 0, err
-		case info.IsDir():
-			return nil, 0, fmt.Errorf("%s is a folder; name the files in it", input.Name)
-		case info.Mode().IsRegular() && totalBytes >= 0:
-			totalBytes += info.Size()
-		default:
-			totalBytes = -1
-		}
-		input.Live = !info.Mode().IsRegular()
-		input.Options = options
-		input.EncodingAdvice = "name the file's encoding with --encoding, such as windows-1252 or utf-16le"
-		inputs = append(inputs, input)
-	}
-	return inputs, totalBytes, nil
 }

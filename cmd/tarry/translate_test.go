@@ -51,6 +51,19 @@ func TestTranslateJSONL(t *testing.T) {
 		`{"file":"standard input","line":1,"input":"a <b>","text":"A <b>","source":"en","target":"fr","model":"m"}`+"\n")
 }
 
+func TestTranslateTakesTextFromAFlag(t *testing.T) {
+	run := func(args ...string) outcome {
+		return tarry(t, "unread", append([]string{"translate", "--to=de", uppercaseEngine()}, args...)...)
+	}
+	run("--text", "Where is it, then?").expect(t, 0, "WHERE IS IT, THEN?\n")
+	run("--text", "one", "--text", "", "--text", "café\n", "--encoding=windows-1252").expect(t, 0, "ONE\n\nCAFÉ\n")
+	run("--text", "Run `go` now.", "--format=markdown").expect(t, 0, "RUN `go` NOW.\n")
+	run("--text", "two", "words").expect(t, 1, "", "needs quotes")
+	for _, sentence := range []string{"Where is the station?", strings.Repeat("Too long for a name. ", 50)} {
+		run(sentence).expect(t, 1, "", sentence[:20], "give it with --text")
+	}
+}
+
 func TestTranslateFiles(t *testing.T) {
 	inFolder(t, map[string]string{"a.txt": "one", "b.txt": "two\n", "empty": "", "bad": "ok\n\xff", "old": "kept"})
 	run := func(args ...string) outcome {

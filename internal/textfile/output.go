@@ -39,7 +39,7 @@ func NewOutput(path string, inputs []string, stdout io.Writer) (*Output, error) 
 			continue
 		}
 		if input == "-" {
-			return nil, errors.New("standard input has no name to take into a folder; name an output file")
+			return nil, errors.New("only a file has a name to take into a folder; name an output file")
 		}
 		o.paths[i] = filepath.Join(path, filepath.Base(input))
 		if other, ok := from[o.paths[i]]; ok {
