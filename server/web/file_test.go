@@ -125,11 +125,23 @@ func TestADownloadIsAnAttachmentAndNoPage(t *testing.T) {
 		hasHeader("Content-Disposition", `attachment; filename*=utf-8''%C3%BC%22%3Cb%3E_de.html`).
 		hasHeader("Content-Type", "text/plain; charset=utf-8").
 		hasHeader("X-Content-Type-Options", "nosniff")
+}
 
-	behindProxy := s.upload("/translate_file", "a.txt", "One.")
-	behindProxy.Host = "tarry.example.com"
-	behindProxy.Header.Set("X-Forwarded-Proto", "https")
-	s.do(behindProxy).has(200, `"https://tarry.example.com/download_file/`)
+func TestADownloadsURLIsTheOneThatAProxysClientKnows(t *testing.T) {
+	s := serve(t, Config{}, server.Config{})
+	for want, headers := range map[string]map[string]string{
+		"https://inner.example":          {"Proto": "https"},
+		"http://inner.example/tarry":     {"Prefix": "/tarry/"},
+		"http://inner.example/a%20b/c":   {"Prefix": "a%20b/c"},
+		"https://outer.example:8443/sub": {"Proto": "https, http", "Host": "outer.example:8443, middle.example", "Prefix": "/sub"},
+	} {
+		r := s.upload("/translate_file", "a.txt", "One.")
+		r.Host = "inner.example"
+		for name, value := range headers {
+			r.Header.Set("X-Forwarded-"+name, value)
+		}
+		s.do(r).has(200, `"`+want+"/download_file/")
+	}
 }
 
 func TestABadFileIsRefusedWithItsCause(t *testing.T) {

@@ -1,9 +1,11 @@
 package libretranslate
 
 import (
+	"cmp"
 	"mime"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/tarry/tarry/internal/document"
@@ -33,12 +35,23 @@ func (a api) serveTranslateFile(w http.ResponseWriter, r *transport.Request, f *
 		return err
 	}
 	secret := a.service.Downloads.Add(r.Resources.Downloads.Share(r.Owner()), upload.OutputName, content)
-	link := url.URL{Scheme: "http", Host: r.Host, Path: "/download_file/" + secret}
-	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
-		link.Scheme = "https"
-	}
+	link := publicURL(r.Request).JoinPath("download_file", secret)
 	writeReply(w, map[string]string{"translatedFileUrl": link.String()}, warnings)
 	return nil
+}
+
+// publicURL returns the server's URL as the client of a proxy knows it. Any client may set these
+// headers, which is harmless, since the URL goes to that client alone.
+func publicURL(r *http.Request) *url.URL {
+	forwarded := func(name string) string {
+		outermost, _, _ := strings.Cut(r.Header.Get("X-Forwarded-"+name), ",")
+		return strings.TrimSpace(outermost)
+	}
+	root := url.URL{Scheme: "http", Host: cmp.Or(forwarded("Host"), r.Host), Path: "/"}
+	if r.TLS != nil || forwarded("Proto") == "https" {
+		root.Scheme = "https"
+	}
+	return root.JoinPath(forwarded("Prefix"))
 }
 
 func (a api) serveDownload(w http.ResponseWriter, r *transport.Request) error {

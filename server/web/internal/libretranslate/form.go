@@ -16,7 +16,7 @@ import (
 )
 
 // fieldNames are the fields that are read. Others are ignored.
-var fieldNames = []string{"q", "file", "source", "target", "format", "api_key", "alternatives", "patience", "no_cache", "terms"}
+var fieldNames = []string{"q", "file", "source", "target", "format", "api_key", "alternatives", "patience", "model", "no_cache", "terms"}
 
 // maxScalarBytes bounds a field other than q, file and terms, none of which is valid at that length.
 const maxScalarBytes = 1 << 10
@@ -28,9 +28,7 @@ type Form struct {
 	file    *translate.File
 	terms   []glossary.Term
 
-	source, target, format, alternatives, patience string
-	// NoCache is the field no_cache, which only the page's route reads.
-	NoCache string
+	source, target, format, alternatives, patience, model, noCache string
 }
 
 // WithForm wraps a handler that takes a form. The API key may be one of its fields.
@@ -65,7 +63,7 @@ func parseForm(r *http.Request, body []byte, limits *tarryv1.Limits) (*Form, err
 func (f *Form) add(from *fields, limits *tarryv1.Limits) error {
 	for name, value := range map[string]*string{
 		"source": &f.source, "target": &f.target, "format": &f.format,
-		"alternatives": &f.alternatives, "patience": &f.patience, "no_cache": &f.NoCache,
+		"alternatives": &f.alternatives, "patience": &f.patience, "model": &f.model, "no_cache": &f.noCache,
 	} {
 		if err := from.scalar(name, value); err != nil {
 			return err
@@ -111,7 +109,7 @@ func (f *Form) setJSONTexts(raw []byte, limits *tarryv1.Limits) error {
 	return nil
 }
 
-// request returns the languages, the patience and the terms, which apply to all of the form's texts.
+// request returns the options that apply to all of the form's texts.
 func (f *Form) request() (client.Request, error) {
 	patience, err := strconv.ParseInt(cmp.Or(f.patience, "0"), 10, 32)
 	switch {
@@ -124,6 +122,7 @@ func (f *Form) request() (client.Request, error) {
 	}
 	req := client.Request{
 		Source: tagOf(f.source), Target: tagOf(f.target), Patience: int32(patience), ExplicitPatience: f.patience != "",
+		Model: f.model, NoCache: f.noCache == "true",
 	}
 	if len(f.terms) > 0 {
 		req.Glossary = glossary.New(f.terms)

@@ -207,12 +207,7 @@ paths:
         required: true
         content:
           multipart/form-data:
-            schema:
-              allOf:
-                - $ref: "#/components/schemas/File"
-                - type: object
-                  properties:
-                    no_cache: {type: boolean, description: Have an engine translate every sentence.}
+            schema: {$ref: "#/components/schemas/File"}
       responses:
         "200":
           description: >-
@@ -320,6 +315,8 @@ components:
         format: {type: string, enum: [text, html], default: text}
         alternatives: {type: integer, default: 0}
         patience: {$ref: "#/components/schemas/Patience"}
+        model: {type: string, description: "The model to use, by its name. The default is the first that serves the pair."}
+        no_cache: {type: boolean, description: Have an engine translate every sentence.}
         terms: {$ref: "#/components/schemas/Terms"}
         api_key: {type: string, nullable: true, description: "The API key, unless a header has it."}
     Detect:
@@ -339,6 +336,8 @@ components:
         source: {type: string, description: "A language, or auto."}
         target: {type: string}
         patience: {$ref: "#/components/schemas/Patience"}
+        model: {type: string, description: "The model to use, by its name. The default is the first that serves the pair."}
+        no_cache: {type: boolean, description: Have an engine translate every sentence.}
         terms: {type: string, description: "A glossary, as the JSON of the schema Terms."}
         api_key: {type: string, description: "The API key, unless a header has it."}
     Terms:

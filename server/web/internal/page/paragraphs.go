@@ -60,7 +60,6 @@ func (a api) serveDocument(w http.ResponseWriter, r *transport.Request, f *libre
 	if err != nil {
 		return err
 	}
-	upload.Request.NoCache = f.NoCache == "true"
 
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	w.Header().Set("X-Accel-Buffering", "no") // Without this, nginx would hold the lines back.
