@@ -70,12 +70,8 @@ func jobsTable(jobs ...*tarryv1.Job) string {
 	for _, j := range jobs {
 		policy := overlap.Policy(enumName(j.GetOverlap(), "OVERLAP_"))
 		rule := overlap.Rule{Policy: policy, Limit: int(j.GetLimit()), MaxWaiting: int(j.GetMaxWaiting())}
-		last := "-"
-		if run := j.GetLast(); run != nil {
-			last = strings.TrimSuffix(fmt.Sprintf("%s, %s, %s", formatTime(run.GetStarted()), stateOf(run), problemsOf(run)), ", ")
-		}
 		fmt.Fprintf(&b, "%s\t%s\t%v\t%s\t%s\t%s\n",
-			j.GetName(), strings.Join(j.GetTargets(), " "), rule, activityOf(j), formatTime(j.GetNextTrigger()), last)
+			j.GetName(), strings.Join(j.GetTargets(), " "), rule, activityOf(j), formatTime(j.GetNextTrigger()), outcomeOf(j.GetLast()))
 	}
 	for _, j := range jobs {
 		if j.GetStateError() != "" {
@@ -106,11 +102,27 @@ func activityOf(j *tarryv1.Job) string {
 	return cmp.Or(strings.Join(parts, ", "), "idle")
 }
 
-func problemsOf(run *tarryv1.Run) string {
-	if run.GetProblemCount() == 0 {
-		return ""
+// outcomeOf describes a job's last run, which may be nil.
+func outcomeOf(run *tarryv1.Run) string {
+	if run == nil {
+		return "-"
 	}
+	parts := []string{formatTime(run.GetStarted()), stateOf(run)}
+	if run.GetProblemCount() > 0 {
+		parts = append(parts, problemsOf(run))
+	}
+	if run.GetWarningCount() > 0 {
+		parts = append(parts, warningsOf(run))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func problemsOf(run *tarryv1.Run) string {
 	return english.Plural(int(run.GetProblemCount()), "problem", "")
+}
+
+func warningsOf(run *tarryv1.Run) string {
+	return english.Plural(int(run.GetWarningCount()), "warning", "")
 }
 
 func historyTable(runs []*tarryv1.Run) string {
@@ -143,7 +155,7 @@ func runSummary(run *tarryv1.Run) string {
 		s += "; it learned " + english.Plural(int(run.GetCorrectionsLearned()), "correction", "")
 	}
 	if run.GetWarningCount() > 0 {
-		s += fmt.Sprintf(" (%s)", english.Plural(int(run.GetWarningCount()), "warning", ""))
+		s += " (" + warningsOf(run) + ")"
 	}
 	if run.GetReason() != "" {
 		s += ": " + run.GetReason()

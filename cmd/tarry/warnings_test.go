@@ -88,5 +88,6 @@ func TestStrictJobsRunFailsWhileAnOutputHasAWarning(t *testing.T) {
 	expectFile(t, "de/a", "ONE.\nI HESITATE.\n")
 	jobs(t, "run", "docs", uppercaseEngine(), "--strict").expectOutput(t, 1, located, "0 of 1 file written", "--strict: ")
 	jobs(t, "history", "docs").expectOutput(t, 0, "SENTENCES  WARNINGS", "1        2          1 ")
+	jobs(t, "list").expectOutput(t, 0, "completed, 1 warning")
 	jobs(t, "history", "docs", "--json").expectOutput(t, 0, `"WARNING_CODE_LOW_CONFIDENCE"`)
 }
