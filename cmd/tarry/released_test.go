@@ -15,8 +15,10 @@ import (
 // inReleasedJob moves the test to a copy of a job whose state, in format 1, a release wrote.
 // testdata/make-job-state.sh says what the job has been through. Its translations begin with
 // "Alt:" or "Ancien:", and its JSON files are what the release reported of it.
-func inReleasedJob(t *testing.T) {
-	archive, err := zip.OpenReader("testdata/job-state-1.zip")
+func inReleasedJob(t *testing.T) { inCopyOf(t, "testdata/job-state-1.zip") }
+
+func inCopyOf(t *testing.T, zipFile string) {
+	archive, err := zip.OpenReader(zipFile)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -121,4 +123,25 @@ func TestReleasedJobStateNoticesAnEditedOutput(t *testing.T) {
 	jobs(t, "run", "docs", uppercaseEngine()).expectOutput(t, 1, "3 of 6 files written", "de/hello.txt", "edited")
 	expectFile(t, "de/hello.txt", "Guten Morgen.\n")
 	expectFile(t, "fr/hello.txt", "GOOD EVENING.\n")
+}
+
+// testdata/make-job-state-2.sh says what the job has been through.
+func TestJobStateOfFormat2KeepsItsCorrectionsTermsAndWarnings(t *testing.T) {
+	inCopyOf(t, "testdata/job-state-2.zip")
+	var history, wantHistory tarryv1.ListRunsResponse
+	decodeJSON(t, jobs(t, "history", "docs", "--json").stdout, &history)
+	decodeJSON(t, readReleasedFile(t, "history.json"), &wantHistory)
+	if len(history.GetRuns()) != 2 || !proto.Equal(&history, &wantHistory) {
+		t.Errorf("the history is\n%v\nwant\n%v", &history, &wantHistory)
+	}
+	jobs(t, "memory", "export", "docs").expectOutput(t, 0, "exported 6 translations, with 2 corrections")
+
+	// Since the input changes too, only the stored text can tell what the edit corrects.
+	replaceInFile(t, "de/hello.txt", "Alt: Good morning.", "Guten Morgen.")
+	replaceInFile(t, "en/hello.txt", "Good morning.", "This is new. Good morning.")
+	jobs(t, "run", "docs", uppercaseEngine()).expectOutput(t, 0, "1 sentence translated", "learned 1 correction", "[low_confidence]")
+	expectFile(t, "de/hello.txt", "THIS IS NEW. Guten Morgen. Gute Nacht. Alt: Our Warteschlange is short. Alt: Perhaps it rains.\n")
+
+	jobs(t, "run", "docs", uppercaseEngine(), "--mode=full").expectOutput(t, 0, "4 sentences translated")
+	expectFile(t, "de/guide.md", "READ [THE MANUAL](https://example.com/manual) FIRST.\n\nBis **bald**.\n")
 }
