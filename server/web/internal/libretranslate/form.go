@@ -1,25 +1,21 @@
 package libretranslate
 
 import (
-	"cmp"
 	"encoding/json"
 	"net/http"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/tarry/tarry/client"
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/glossary"
+	"github.com/tarry/tarry/server/web/internal/form"
 	"github.com/tarry/tarry/server/web/internal/translate"
 	"github.com/tarry/tarry/server/web/internal/transport"
 )
 
 // fieldNames are the fields that are read. Others are ignored.
 var fieldNames = []string{"q", "file", "source", "target", "format", "api_key", "alternatives", "patience", "model", "no_cache", "terms"}
-
-// maxScalarBytes bounds a field other than q, file and terms, none of which is valid at that length.
-const maxScalarBytes = 1 << 10
 
 // A Form is a request's fields, whether they came as JSON, as a form or in the query.
 type Form struct {
@@ -36,21 +32,12 @@ func WithForm(h func(http.ResponseWriter, *transport.Request, *Form) error) tran
 	parse := func(r *transport.Request, body []byte) (*Form, error) {
 		return parseForm(r.Request, body, r.Limits)
 	}
-	return transport.WithBody(transport.BodyFormat[*Form]{FindKey: findKey, Parse: parse}, h)
-}
-
-func findKey(r *http.Request, body []byte) (apiKey string, err error) {
-	const name = "api_key"
-	all, err := readFields(r, body, name)
-	for _, f := range all {
-		err = cmp.Or(err, f.scalar(name, &apiKey))
-	}
-	return strings.TrimSpace(apiKey), err
+	return transport.WithBody(transport.BodyFormat[*Form]{FindKey: form.KeyFinder("api_key"), Parse: parse}, h)
 }
 
 // parseForm takes each field from the body, or else from the query, or else from a header.
 func parseForm(r *http.Request, body []byte, limits *tarryv1.Limits) (*Form, error) {
-	all, err := readFields(r, body, fieldNames...)
+	all, err := form.Read(r, body, form.Once(fieldNames...))
 	f := &Form{patience: r.Header.Get("Patience")}
 	for _, from := range all {
 		if err == nil {
@@ -60,32 +47,31 @@ func parseForm(r *http.Request, body []byte, limits *tarryv1.Limits) (*Form, err
 	return f, err
 }
 
-func (f *Form) add(from *fields, limits *tarryv1.Limits) error {
+func (f *Form) add(from *form.Fields, limits *tarryv1.Limits) error {
 	for name, value := range map[string]*string{
 		"source": &f.source, "target": &f.target, "format": &f.format,
 		"alternatives": &f.alternatives, "patience": &f.patience, "model": &f.model, "no_cache": &f.noCache,
 	} {
-		if err := from.scalar(name, value); err != nil {
+		if err := from.Scalar(name, value); err != nil {
 			return err
-		}
-		if len(*value) > maxScalarBytes {
-			return transport.BadRequest("%s has more than %d bytes", name, maxScalarBytes)
 		}
 	}
 	if err := f.setTerms(from, limits); err != nil {
 		return err
 	}
-	f.file = from.file
-	switch q := from.values["q"]; {
-	case from.files > 1:
-		return transport.BadRequest("there are %d files; send one at a time", from.files)
-	case from.json["q"] != nil:
-		return f.setJSONTexts(from.json["q"], limits)
-	case from.counts["q"] > 1:
+	file, err := from.File()
+	if err != nil {
+		return err
+	}
+	f.file = file
+	switch q := from.Value("q"); {
+	case from.JSON("q") != nil:
+		return f.setJSONTexts(from.JSON("q"), limits)
+	case from.Count("q") > 1:
 		return transport.BadRequest("a form takes one q; send several as an array, in JSON")
 	case !utf8.ValidString(q):
 		return transport.BadRequest("q is not UTF-8")
-	case from.counts["q"] == 1: // Browsers turn every line end in a form into CRLF.
+	case from.Count("q") == 1: // Browsers turn every line end in a form into CRLF.
 		f.q = []string{strings.ReplaceAll(strings.ReplaceAll(q, "\r\n", "\n"), "\r", "\n")}
 	}
 	return nil
@@ -96,9 +82,8 @@ func (f *Form) setJSONTexts(raw []byte, limits *tarryv1.Limits) error {
 	f.q = make([]string, 1)
 	var into any = &f.q[0]
 	if f.isArray {
-		var counted []skippedValue
-		_ = json.Unmarshal(raw, &counted) // It is an array, and any element will do.
-		if err := translate.CheckCount(limits, "q", len(counted)); err != nil {
+		count, _ := form.CountItems(raw)
+		if err := translate.CheckCount(limits, "q", count); err != nil {
 			return err
 		}
 		into = &f.q
@@ -111,17 +96,15 @@ func (f *Form) setJSONTexts(raw []byte, limits *tarryv1.Limits) error {
 
 // request returns the options that apply to all of the form's texts.
 func (f *Form) request() (client.Request, error) {
-	patience, err := strconv.ParseInt(cmp.Or(f.patience, "0"), 10, 32)
+	patience, err := translate.ParsePatience(f.patience)
 	switch {
 	case f.source == "":
 		err = transport.BadRequest("source is required; it may be auto")
 	case f.target == "":
 		err = transport.BadRequest("target is required")
-	case err != nil:
-		err = transport.BadRequest("patience must be a whole number that fits 32 bits, not %.40q", f.patience)
 	}
 	req := client.Request{
-		Source: tagOf(f.source), Target: tagOf(f.target), Patience: int32(patience), ExplicitPatience: f.patience != "",
+		Source: tagOf(f.source), Target: tagOf(f.target), Patience: patience, ExplicitPatience: f.patience != "",
 		Model: f.model, NoCache: f.noCache == "true",
 	}
 	if len(f.terms) > 0 {

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/server/web/internal/form"
 	"github.com/tarry/tarry/server/web/internal/transport"
 )
 
@@ -20,8 +21,8 @@ func FuzzParseForm(f *testing.F) {
 	f.Add("multipart/form-data; boundary=b", "", "--b\r\nContent-Disposition: form-data; name=q\r\n\r\nHi\r\n--b--\r\n")
 	f.Fuzz(func(t *testing.T, kind, query, body string) {
 		r := &http.Request{Header: http.Header{"Content-Type": {kind}}, URL: &url.URL{RawQuery: query}}
-		_, keyErr := findKey(r, []byte(body))
-		form, err := parseForm(r, []byte(body), &tarryv1.Limits{StreamWindow: 2})
+		_, keyErr := form.KeyFinder("api_key")(r, []byte(body))
+		parsed, err := parseForm(r, []byte(body), &tarryv1.Limits{StreamWindow: 2})
 		err = cmp.Or(keyErr, err)
 		if err != nil {
 			if status := transport.AsError(err).Status; status != http.StatusBadRequest {
@@ -29,20 +30,9 @@ func FuzzParseForm(f *testing.F) {
 			}
 			return
 		}
-		all := strings.Join(append(form.q, form.source, form.target), " ")
-		if !utf8.ValidString(all) || !form.isArray && len(form.q) > 1 || len(form.q) > 2 {
-			t.Fatalf("accepted %+v", form)
-		}
-	})
-}
-
-func FuzzUnescapeAgreesWithTheLibraryWhereThatAccepts(f *testing.F) {
-	f.Add("a+b%20c%e2%82%AC%")
-	f.Add("%41")
-	f.Fuzz(func(t *testing.T, escaped string) {
-		got := unescape([]byte(escaped))
-		if want, err := url.QueryUnescape(escaped); err == nil && got != want {
-			t.Errorf("got %q, want %q", got, want)
+		all := strings.Join(append(parsed.q, parsed.source, parsed.target), " ")
+		if !utf8.ValidString(all) || !parsed.isArray && len(parsed.q) > 1 || len(parsed.q) > 2 {
+			t.Fatalf("accepted %+v", parsed)
 		}
 	})
 }
@@ -67,13 +57,13 @@ func TestABodyOfManyShortFieldsTakesNoMoreMemoryThanIsCharged(t *testing.T) {
 		var before, after runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&before)
-		all, _ := readFields(r, body, fieldNames...)
-		form, _ := parseForm(r, body, &tarryv1.Limits{StreamWindow: 4096})
+		all, _ := form.Read(r, body, form.Once(fieldNames...))
+		parsed, _ := parseForm(r, body, &tarryv1.Limits{StreamWindow: 4096})
 		runtime.GC()
 		runtime.ReadMemStats(&after)
 		if held := int(after.HeapAlloc) - int(before.HeapAlloc); held > 3*len(body) {
 			t.Errorf("%.20s: %d bytes are held for a body of %d", c.body, held, len(body))
 		}
-		runtime.KeepAlive([]any{all, form, body})
+		runtime.KeepAlive([]any{all, parsed, body})
 	}
 }

@@ -3,7 +3,6 @@ package libretranslate
 
 import (
 	_ "embed"
-	"fmt"
 	"net/http"
 
 	"go.yaml.in/yaml/v4"
@@ -11,13 +10,6 @@ import (
 	"github.com/tarry/tarry/internal/warning"
 	"github.com/tarry/tarry/server/web/internal/translate"
 	"github.com/tarry/tarry/server/web/internal/transport"
-)
-
-// These headers carry warnings, for which LibreTranslate's replies have no field. A reply has one
-// of each for every warning, in the same order.
-const (
-	warningHeader     = "Tarry-Warning"
-	warningCodeHeader = "Tarry-Warning-Code"
 )
 
 //go:embed openapi.yaml
@@ -32,7 +24,7 @@ func Dialect() transport.Dialect {
 		WriteError: func(w http.ResponseWriter, e *transport.Error) {
 			transport.WriteJSON(w, e.Status, map[string]string{"error": e.Message})
 		},
-		ExposedHeaders: []string{warningHeader, warningCodeHeader},
+		ExposedHeaders: []string{translate.WarningHeader, translate.WarningCodeHeader},
 	}
 }
 
@@ -68,11 +60,8 @@ func serveSpec(w http.ResponseWriter, _ *transport.Request) error {
 	return nil
 }
 
-// writeReply answers 200. It quotes each warning in ASCII, since an engine's may hold anything.
+// writeReply answers 200.
 func writeReply(w http.ResponseWriter, body any, warnings []warning.Warning) {
-	for _, each := range warnings {
-		w.Header().Add(warningHeader, fmt.Sprintf("%+.160q", each.Text))
-		w.Header().Add(warningCodeHeader, warning.Name(each.Code))
-	}
+	translate.AddWarnings(w.Header(), warnings)
 	transport.WriteJSON(w, http.StatusOK, body)
 }

@@ -6,25 +6,26 @@ import (
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/glossary"
+	"github.com/tarry/tarry/server/web/internal/form"
 	"github.com/tarry/tarry/server/web/internal/transport"
 )
 
 // setTerms reads the field terms, if it is there. It is an array in JSON, and in a form that array's text.
-func (f *Form) setTerms(from *fields, limits *tarryv1.Limits) error {
-	raw := []byte(from.json["terms"])
+func (f *Form) setTerms(from *form.Fields, limits *tarryv1.Limits) error {
+	raw := from.JSON("terms")
 	if raw == nil {
-		raw = []byte(from.values["terms"])
+		raw = []byte(from.Value("terms"))
 	}
 	if len(raw) == 0 {
 		return nil
 	}
 	malformed := transport.BadRequest(`terms must be an array such as [{"source": "queue", "target": "Warteschlange"}]`)
-	var counted []skippedValue
-	if json.Unmarshal(raw, &counted) != nil || !utf8.Valid(raw) {
+	count, isArray := form.CountItems(raw)
+	if !isArray || !utf8.Valid(raw) {
 		return malformed
 	}
-	if len(counted) > int(limits.GetMaxTerms()) {
-		return transport.BadRequest("terms has %d items; the limit is %d", len(counted), limits.GetMaxTerms())
+	if count > int(limits.GetMaxTerms()) {
+		return transport.BadRequest("terms has %d items; the limit is %d", count, limits.GetMaxTerms())
 	}
 	var items []struct{ Source, Target string }
 	if json.Unmarshal(raw, &items) != nil {

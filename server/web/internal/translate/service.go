@@ -3,7 +3,9 @@
 package translate
 
 import (
+	"cmp"
 	"fmt"
+	"strconv"
 
 	"github.com/tarry/tarry/client"
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
@@ -12,9 +14,6 @@ import (
 	"github.com/tarry/tarry/internal/warning"
 	"github.com/tarry/tarry/server/web/internal/transport"
 )
-
-// MaxWarnings bounds a reply's warnings. As headers, they then fit the 4 KiB that proxies allow by default.
-const MaxWarnings = 8
 
 // A Service holds what all APIs share.
 type Service struct {
@@ -26,6 +25,15 @@ type Service struct {
 // NewService returns a service with the given default patiences. The caller must clear its Downloads.
 func NewService(textPatience, filePatience int32) *Service {
 	return &Service{Downloads: newDownloads(), textPatience: textPatience, filePatience: filePatience}
+}
+
+// ParsePatience reads the value of the field or the header for patience. An empty one is 0.
+func ParsePatience(value string) (int32, error) {
+	patience, err := strconv.ParseInt(cmp.Or(value, "0"), 10, 32)
+	if err != nil {
+		return 0, transport.BadRequest("patience must be a whole number that fits 32 bits, not %.40q", value)
+	}
+	return int32(patience), nil
 }
 
 // setPatience gives a request the fallback if it has no patience, and raises one that its API key

@@ -1,0 +1,35 @@
+package form
+
+import (
+	"encoding/json"
+	"net/url"
+	"testing"
+	"unicode/utf8"
+)
+
+func FuzzUnescapeAgreesWithTheLibraryWhereThatAccepts(f *testing.F) {
+	f.Add("a+b%20c%e2%82%AC%")
+	f.Add("%41")
+	f.Fuzz(func(t *testing.T, escaped string) {
+		got := unescape([]byte(escaped))
+		if want, err := url.QueryUnescape(escaped); err == nil && got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
+}
+
+func FuzzReadObjectAgreesWithTheLibrary(f *testing.F) {
+	f.Add(`{"b": {"a": 1}, "\u0061" : [1, "}"] , "c":null}`)
+	f.Add(`{"a":1,"a":-2e3}`)
+	f.Fuzz(func(t *testing.T, object string) {
+		var want map[string]json.RawMessage
+		if json.Unmarshal([]byte(object), &want) != nil || want == nil || !utf8.ValidString(object) {
+			_, _ = ReadObject([]byte(object), Once("a")) // It must not panic.
+			return
+		}
+		got, err := ReadObject([]byte(object), Once("a"))
+		if err != nil || string(got.JSON("a")) != string(want["a"]) || got.JSON("b") != nil {
+			t.Errorf("got %q, %v; want only %q", got.json, err, want["a"])
+		}
+	})
+}
