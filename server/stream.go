@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"errors"
 	"io"
 	"time"
@@ -12,6 +11,7 @@ import (
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/access"
 	"github.com/tarry/tarry/internal/quota"
+	"github.com/tarry/tarry/server/internal/admission"
 	"github.com/tarry/tarry/server/internal/budget"
 	"github.com/tarry/tarry/server/internal/request"
 )
@@ -42,11 +42,7 @@ func (s translationService) Translate(stream translateStream) error {
 				return err
 			}
 		case err := <-writer:
-			// A cancel with a status, as for a message that is late, ends both goroutines, and either may report first.
-			if cause := context.Cause(stream.Context()); err != nil && status.Code(cause) == codes.DeadlineExceeded {
-				return cause
-			}
-			return err
+			return admission.CauseOf(stream.Context(), err) // A late message ends both goroutines, and either may report first.
 		case <-key.Revoked():
 			return errRevoked
 		case <-stalled.C:

@@ -76,15 +76,29 @@ func readError(ctx context.Context, err error) error {
 	if errors.Is(err, io.EOF) {
 		return io.EOF
 	}
-	for _, cause := range []error{context.Cause(ctx), err} {
-		if _, isStatus := status.FromError(cause); isStatus && cause != nil {
-			return cause
-		}
-	}
-	if ctx.Err() != nil {
+	err = CauseOf(ctx, err)
+	switch {
+	case isStatus(err):
+		return err
+	case ctx.Err() != nil:
 		return status.FromContextError(ctx.Err()).Err()
 	}
 	return status.Errorf(codes.Internal, "reading a message: %v", err)
+}
+
+// CauseOf returns the status that a failed call was cancelled with, as one is whose message is late.
+// If there is none, or err is nil, it returns err.
+func CauseOf(ctx context.Context, err error) error {
+	cause := context.Cause(ctx)
+	if err != nil && isStatus(cause) {
+		return cause
+	}
+	return err
+}
+
+func isStatus(err error) bool {
+	_, ok := status.FromError(err)
+	return ok && err != nil
 }
 
 // A messageReader reads one message, and holds its memory until it is closed.
