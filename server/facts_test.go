@@ -58,6 +58,8 @@ func TestAFailureSaysThatTheFleetIsEmpty(t *testing.T) {
 	early := serve(t, Config{Engines: []worker.Engine{}, Fleet: new(manualFleet)}).open()
 	early.submit(0, "early")
 	expectFacts(t, early.expect("early", overloaded), false, true)
+	early.send(submitMessage(&tarryv1.Submit{Id: "named", Text: "Hello.", Target: "de", Model: "m"}))
+	expectFacts(t, early.expect("named", overloaded), false, true)
 
 	fleet, isSent, hasLeft := new(manualFleet), make(chan struct{}), make(chan struct{})
 	s := serve(t, Config{Engines: []worker.Engine{}, Fleet: fleet, EngineWait: time.Millisecond}).open()

@@ -104,6 +104,22 @@ func TestRequestsThatNeedNoEngineOrCannotHaveOne(t *testing.T) {
 	}
 }
 
+func TestAServerWithFirefoxsModelsIsNotAdvisedToGetThem(t *testing.T) {
+	const ready = `{"ready":{"slots":1,"models":[{"name":"firefox:en-pt","pairs":[{"source":"en","target":"pt"}]}]}}`
+	ts, _ := serveFakeEngine(t, ready, Config{})
+	s := ts.open()
+	for target, advice := range map[string]string{
+		"ja":    "(a server with --model firefox:en-ja or --model facebook/m2m100_418M would)",
+		"zh-TW": "(a server with --model firefox:en-zh-Hant or --model facebook/nllb-200-distilled-600M would)",
+		"en":    "(a server with --model facebook/m2m100_418M would)",
+	} {
+		s.send(submitMessage(&tarryv1.Submit{Id: target, Text: "Hi", Target: target}))
+		if message := s.expect(target, unsupported).GetError().GetMessage(); !strings.Contains(message, advice) {
+			t.Errorf("into %s: got %q, want the advice %q", target, message, advice)
+		}
+	}
+}
+
 func TestRoutingPrefersTheNamedModelThenTheClosestRegion(t *testing.T) {
 	const ready = `{"ready":{"slots":1,"models":[{"name":"a","pairs":[{"source":"en","target":"pt"}]},` +
 		`{"name":"b","pairs":[{"source":"en","target":"pt-BR"},{"source":"en","target":"pt"}]}]}}`

@@ -14,6 +14,14 @@ import (
 // A message names at most so many pairs, or else so many languages.
 const maxPairs, maxLanguages = 40, 64
 
+// unknownModel returns the failure for a model that is not served. An empty fleet may yet get a worker that has it.
+func (t *table) unknownModel(model string) *tarryv1.Error {
+	if len(t.models) == 0 {
+		return t.whenEmpty()
+	}
+	return failure.Invalid("no model is called %.100q; ListLanguages names those served", model)
+}
+
 // notServed returns the failure for a direction that no model translates, with advice.
 func (t *table) notServed(direction string, source, target lang.Tag, model string) *tarryv1.Error {
 	if len(t.models) == 0 {
@@ -23,7 +31,7 @@ func (t *table) notServed(direction string, source, target lang.Tag, model strin
 		return failure.Unsupported("the model %.100s does not translate %s; %s", model, direction, t.describePairs(model))
 	}
 	advice := ""
-	if models := suggestModels(source.Broad().String(), target.Broad().String()); len(models) > 0 {
+	if models := t.suggestModels(source.Broad().String(), target.Broad().String()); len(models) > 0 {
 		advice = fmt.Sprintf(" (a server with --model %s would)", strings.Join(models, " or --model "))
 	}
 	return failure.Unsupported("nothing translates %s%s; %s", direction, advice, t.describePairs(""))
@@ -69,14 +77,31 @@ func has(list string, codes ...string) bool {
 
 // suggestModels returns public models that are known to translate a pair. Firefox's come first,
 // because they need no Python.
-func suggestModels(source, target string) (models []string) {
-	if has(withEnglishFirefox, source, target) {
-		models = append(models, "firefox")
+func (t *table) suggestModels(source, target string) (models []string) {
+	if firefox := t.suggestFirefox(source, target); firefox != "" {
+		models = append(models, firefox)
 	}
 	if other := suggestOther(source, target); other != "" {
 		models = append(models, other)
 	}
 	return models
+}
+
+// suggestFirefox returns the name under which Firefox's models translate a pair, if they do. To a server
+// that has some of them it names the pair, since that server may have --model firefox already, offline or
+// with a mirror that lacks the pair. A start with the pair's name either serves it or says why it cannot.
+func (t *table) suggestFirefox(source, target string) string {
+	const name = "firefox"
+	hasSome := slices.ContainsFunc(slices.Collect(maps.Keys(t.models)), func(model string) bool { return strings.HasPrefix(model, name+":") })
+	switch {
+	case !has(withEnglishFirefox, source, target):
+		return ""
+	case !hasSome:
+		return name
+	case source == target: // The source was left open, so there is no pair to name.
+		return ""
+	}
+	return name + ":" + source + "-" + target
 }
 
 // suggestOther returns the smallest of the other public models that translate a pair, if there is one.

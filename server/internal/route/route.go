@@ -78,7 +78,7 @@ func (t *table) find(q Query) (*Route, *tarryv1.Error) {
 		return nil, failure.Invalid("target: %v", err)
 	}
 	if q.Model != "" && !t.models[q.Model] {
-		return nil, failure.Invalid("no model is called %.100q; ListLanguages names those served", q.Model)
+		return nil, t.unknownModel(q.Model)
 	}
 
 	if q.Source != "" && !lang.IsAuto(q.Source) {
