@@ -140,8 +140,10 @@ func (d *Document) Sample() string {
 	for i := 0; i < len(d.sentences) && b.Len() < sampleBytes; i += 1 + len(d.sentences)/spots {
 		s := d.sentences[i].text
 		s = strings.ToValidUTF8(s[:min(len(s), sampleBytes)], "")
+		b.Grow(len(s) + 1)
 		for prose := range text.Prose(s) {
-			b.WriteString(prose.Of(s) + " ")
+			b.WriteString(prose.Of(s))
+			b.WriteByte(' ')
 		}
 	}
 	return b.String()

@@ -354,8 +354,8 @@ func (d *Draft) Result() (translations []string, warnings []warning.Warning) {
 
 // partsBySentence yields the index of every sentence, and its translated parts in order.
 func (d *Draft) partsBySentence() iter.Seq2[int32, []translatedPart] {
-	slices.SortFunc(d.done, func(a, b translatedPart) int { return cmp.Or(int(a.sentence-b.sentence), a.Start-b.Start) })
 	return func(yield func(int32, []translatedPart) bool) {
+		slices.SortFunc(d.done, func(a, b translatedPart) int { return cmp.Or(int(a.sentence-b.sentence), a.Start-b.Start) })
 		rest := d.done
 		for i := range int32(len(d.sentences)) {
 			n := 0

@@ -60,7 +60,10 @@ func isPlain(s string) bool {
 }
 
 // Prose yields the parts of s around its protected spans.
-func Prose(s string) iter.Seq[Span] { return between(Span{0, len(s)}, ProtectedSpans(s)) }
+func Prose(s string) iter.Seq[Span] {
+	// With the search inside the iterator, Prose is inlined, and a loop over it allocates nothing.
+	return func(yield func(Span) bool) { between(Span{0, len(s)}, ProtectedSpans(s))(yield) }
+}
 
 // between yields the parts of a span around the protected spans in it.
 func between(span Span, protected []ProtectedSpan) iter.Seq[Span] {
