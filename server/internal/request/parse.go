@@ -23,7 +23,7 @@ func (s *Session) parse(ctx context.Context, submit *tarryv1.Submit) (*request, 
 	r := &request{
 		id:       failure.Clip(submit.GetId(), maxIDBytes),
 		received: time.Now(),
-		timeout:  submit.GetTimeout().AsDuration(),
+		queued:   notStarted,
 		noCache:  submit.GetNoCache(),
 		terms:    uint32(len(submit.GetTerms())),
 	}

@@ -2,6 +2,7 @@ package request
 
 import (
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -25,8 +26,7 @@ type request struct {
 	id       string
 	index    uint64
 	received time.Time
-	timeout  time.Duration // zero for none
-	bytes    int           // of its text
+	bytes    int // of its text
 	noCache  bool
 	terms    uint32          // how many it brought
 	overlap  *overlapOptions // nil without an overlap key
@@ -38,11 +38,14 @@ type request struct {
 	round            int8 // how many have been started
 	cost             int  // what it takes from the API key's rate
 	charge           budget.Charge
-	started          time.Time      // when the earliest batch that has answered began
+	queued           time.Duration  // until the earliest batch that has answered began; notStarted if none has
 	ticket           *worker.Ticket // of the latest round that the pool has admitted
 	timer            *time.Timer    // nil without a timeout
 	older, newer     *request       // its neighbours in the session's index
 }
+
+// notStarted is longer than any request waits.
+const notStarted time.Duration = math.MaxInt64
 
 // Submit starts a request. It blocks while the window is full, while the sequence counter wraps,
 // and while a long text waits for its turn to be parsed. A request that fails gets a reply like
@@ -56,7 +59,7 @@ func (s *Session) Submit(ctx context.Context, submit *tarryv1.Submit) error {
 		return err
 	}
 	s.callContext = ctx
-	mayStart := s.accept(r, failed)
+	mayStart := s.accept(r, submit.GetTimeout().AsDuration(), failed)
 	s.mu.Unlock()
 	if mayStart {
 		s.startRound(ctx, r)
@@ -64,9 +67,9 @@ func (s *Session) Submit(ctx context.Context, submit *tarryv1.Submit) error {
 	return nil
 }
 
-// accept makes r one of the session's requests, and reports whether it may start at once.
-// The caller holds the lock.
-func (s *Session) accept(r *request, failed *tarryv1.Error) bool {
+// accept makes r one of the session's requests, and reports whether it may start at once. A timeout
+// of zero means none. The caller holds the lock.
+func (s *Session) accept(r *request, timeout time.Duration, failed *tarryv1.Error) bool {
 	r.index = s.submits
 	s.submits++
 	s.unfinished.add(r)
@@ -82,9 +85,9 @@ func (s *Session) accept(r *request, failed *tarryv1.Error) bool {
 		s.finish(r, failed)
 		return false
 	}
-	if r.timeout > 0 {
-		r.timer = time.AfterFunc(r.timeout-time.Since(r.received), func() {
-			s.lockAndFinish(r, failure.New(tarryv1.ErrorReason_ERROR_REASON_TIMED_OUT, "no translation within %v", r.timeout))
+	if timeout > 0 {
+		r.timer = time.AfterFunc(timeout-time.Since(r.received), func() {
+			s.lockAndFinish(r, failure.New(tarryv1.ErrorReason_ERROR_REASON_TIMED_OUT, "no translation within %v", timeout))
 		})
 	}
 	return r.overlap == nil || s.applyOverlapPolicy(r)
@@ -159,8 +162,8 @@ func (s *Session) onAnswer(r *request, i int, outcome worker.Outcome) {
 	if r.isFinished {
 		return
 	}
-	if !outcome.Started.IsZero() && (r.started.IsZero() || outcome.Started.Before(r.started)) {
-		r.started = outcome.Started
+	if !outcome.Started.IsZero() {
+		r.queued = min(r.queued, outcome.Started.Sub(r.received))
 	}
 	if !r.addAnswer(i, outcome.Result, s.service.maxReplyBytes) {
 		return
@@ -224,10 +227,7 @@ func (s *Session) finish(r *request, failed *tarryv1.Error) {
 // reply returns the failure if there is one, and otherwise the translation.
 func (r *request) reply(failed *tarryv1.Error) *tarryv1.TranslateResponse {
 	total := time.Since(r.received)
-	queued := total
-	if !r.started.IsZero() {
-		queued = r.started.Sub(r.received)
-	}
+	queued := min(r.queued, total)
 	reply := &tarryv1.TranslateResponse{
 		Id:     r.id,
 		Index:  r.index,
