@@ -4,6 +4,8 @@ import (
 	"container/list"
 	"sync"
 	"time"
+
+	"github.com/tarry/tarry/internal/wake"
 )
 
 // An evictor bounds a number of connections by closing old ones. Refusing the newest would let
@@ -12,8 +14,8 @@ type evictor struct {
 	limit int
 	grace time.Duration // how long a fresh entry is safe
 
-	adding sync.Mutex    // is held during add, so that the ports take turns
-	left   chan struct{} // holds one; it tells add that an entry has left its list
+	adding sync.Mutex  // is held during add, so that the ports take turns
+	left   wake.Signal // tells add that an entry has left its list
 
 	mu sync.Mutex
 	// These hold *entry, the oldest first.
@@ -30,7 +32,7 @@ type entry struct {
 }
 
 func newEvictor(limit int, grace time.Duration) *evictor {
-	return &evictor{limit: limit, grace: grace, left: make(chan struct{}, 1)}
+	return &evictor{limit: limit, grace: grace, left: wake.NewSignal()}
 }
 
 // add makes room for a fresh entry, and adds it. It blocks while that would cut an entry's grace short.
@@ -82,10 +84,7 @@ func (e *evictor) move(moved *entry, to *list.List) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if moved.list != nil {
-		select {
-		case e.left <- struct{}{}:
-		default:
-		}
+		e.left.Notify()
 	}
 	moved.moveTo(to)
 }

@@ -71,8 +71,10 @@ func (c *Catalog) Update(engines []worker.Status) {
 				source, _ := tags.Parse(p.Source)
 				target, _ := tags.Parse(p.Target)
 				traits.IsFromEnglish, traits.IsIntoEnglish = source.Broad() == lang.English, target.Broad() == lang.English
-				step := &Step{Model: m.Name, Pair: p, Traits: traits, source: source, target: target, isProvisional: merged.Missing}
-				step.TakesTerms = merged.TakesTerms
+				step := &Step{
+					Model: m.Name, Pair: p, Traits: traits, TakesTerms: merged.TakesTerms,
+					source: source, target: target, isProvisional: merged.Missing,
+				}
 				t.into[target.Broad()] = append(t.into[target.Broad()], step)
 			}
 		}
