@@ -14,6 +14,7 @@ import (
 
 	"github.com/tarry/tarry/client"
 	"github.com/tarry/tarry/cmd/tarry/internal/app"
+	"github.com/tarry/tarry/internal/firefox"
 	"github.com/tarry/tarry/internal/native"
 	"github.com/tarry/tarry/worker"
 	"github.com/tarry/tarry/worker/builtin"
@@ -79,9 +80,7 @@ func listLocal(cmd *cobra.Command, cfg builtin.Config) error {
 		return err
 	}
 
-	ctx, cancel := context.WithTimeoutCause(cmd.Context(), listTimeout, fmt.Errorf("it took more than %v", listTimeout))
-	defer cancel()
-	released, err := builtin.ListReleased(ctx, cfg.Registry)
+	released, err := listReleased(cmd.Context(), cfg.Registry)
 	if cmd.Context().Err() != nil {
 		return context.Cause(cmd.Context())
 	}
@@ -90,8 +89,8 @@ func listLocal(cmd *cobra.Command, cfg builtin.Config) error {
 		fmt.Fprintf(cmd.ErrOrStderr(), "tarry: warning: Firefox's other models are not listed, since %v (--offline skips them)\n", err)
 		return nil
 	}
-	released = slices.DeleteFunc(released, func(r builtin.Released) bool {
-		return slices.ContainsFunc(installed, func(m builtin.Installed) bool { return m.Name == r.Name })
+	released = slices.DeleteFunc(released, func(r firefox.Model) bool {
+		return slices.ContainsFunc(installed, func(m builtin.Installed) bool { return m.Name == firefox.Prefix+r.Name })
 	})
 	if len(released) == 0 {
 		return nil
@@ -102,10 +101,25 @@ func listLocal(cmd *cobra.Command, cfg builtin.Config) error {
 	w := newTable(cmd.OutOrStdout())
 	fmt.Fprintln(w, "NOT FETCHED\tPAIRS\tARCHITECTURE\tWEIGHTS\tLICENCE")
 	for _, m := range released {
+		var pairs []worker.Pair
+		for _, source := range m.Sources {
+			pairs = append(pairs, worker.Pair{Source: source, Target: m.Target})
+		}
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\n",
-			m.Name, summarizePairs(m.Pairs, nil), cmp.Or(m.Architecture, "-"), humanize.IBytes(uint64(m.WeightsBytes)), m.Licence)
+			firefox.Prefix+m.Name, summarizePairs(pairs, nil), cmp.Or(m.Architecture, "-"), humanize.IBytes(uint64(m.WeightsBytes)), firefox.Licence)
 	}
 	return w.Flush()
+}
+
+// listReleased asks the registry at an address for Firefox's models.
+func listReleased(ctx context.Context, address string) ([]firefox.Model, error) {
+	registry, err := firefox.NewRegistry(address)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, listTimeout, fmt.Errorf("it took more than %v", listTimeout))
+	defer cancel()
+	return registry.Models(ctx)
 }
 
 func printInstalled(cmd *cobra.Command, models []builtin.Installed, ifNone string) error {

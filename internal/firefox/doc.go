@@ -12,5 +12,8 @@
 // The registry's format is that of db/updater.py in https://github.com/mozilla/translations.
 package firefox
 
+// Prefix and a [Model]'s name make the name under which Tarry offers it.
+const Prefix = "firefox:"
+
 // Licence is the SPDX identifier of the models' licence.
 const Licence = "MPL-2.0"

@@ -69,7 +69,7 @@ func (e fetchingEngine) fetch(ctx context.Context, name string) (worker.Model, e
 		i := slices.IndexFunc(e.models, func(m model) bool { return m.name == name })
 		fmt.Fprintln(e.setup.FetchProgress, downloadNotice(*e.models[i].lazy))
 	}
-	cached, err := e.setup.fetchFirefox(ctx, strings.TrimPrefix(name, firefoxPrefix), nil)
+	cached, err := e.setup.fetchFirefox(ctx, strings.TrimPrefix(name, firefox.Prefix), nil)
 	if err != nil {
 		return worker.Model{}, err
 	}
@@ -77,7 +77,7 @@ func (e fetchingEngine) fetch(ctx context.Context, name string) (worker.Model, e
 }
 
 func offerOf(m firefox.Cached) worker.Model {
-	return worker.Model{Name: firefoxPrefix + m.Name, Pairs: pairsOf(m.Model), Alphabet: m.Alphabet, Aligns: true}
+	return worker.Model{Name: firefox.Prefix + m.Name, Pairs: pairsOf(m.Model), Alphabet: m.Alphabet, Aligns: true}
 }
 
 func pairsOf(m firefox.Model) (pairs []worker.Pair) {

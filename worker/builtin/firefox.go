@@ -18,15 +18,13 @@ import (
 // Those are fetched during set-up, and stay in memory.
 const Firefox = "firefox"
 
-const firefoxPrefix = Firefox + ":"
-
 // listLifetime is how long a saved list of Firefox's models spares a start from asking the registry.
 const listLifetime = 24 * time.Hour
 
 // isFirefox reports whether a model's name leads to Mozilla's registry. A folder of that name
 // is preferred only if it holds a model, because it may as well hold the browser.
 func isFirefox(from string) bool {
-	return (from == Firefox || strings.HasPrefix(from, firefoxPrefix)) && !looksLikeModel(from)
+	return (from == Firefox || strings.HasPrefix(from, firefox.Prefix)) && !looksLikeModel(from)
 }
 
 // expandFirefox replaces each name that leads to the registry with the models that it stands for.
@@ -157,7 +155,7 @@ func (s *setup) routeFirefox(ctx context.Context, from string) ([]firefox.Model,
 }
 
 func parseFirefoxPair(from string) (firefox.Pair, error) {
-	pair, err := firefox.ParsePair(strings.TrimPrefix(from, firefoxPrefix))
+	pair, err := firefox.ParsePair(strings.TrimPrefix(from, firefox.Prefix))
 	if err != nil {
 		return firefox.Pair{}, fmt.Errorf("the model %s: %w", from, err)
 	}
@@ -187,7 +185,7 @@ func explainRegistry(err error) error {
 }
 
 func (s *setup) firefoxModel(m firefox.Model) model {
-	name := firefoxPrefix + m.Name
+	name := firefox.Prefix + m.Name
 	return model{name: name, from: name, beam: 1, nativeDir: s.cache.firefox().Dir(m.Name), nativeOnly: true, backend: BackendNative}
 }
 
@@ -224,17 +222,17 @@ func (s *setup) fetchFirefoxAhead(ctx context.Context, m firefox.Model) error {
 }
 
 func downloadNotice(m firefox.Model) string {
-	return fmt.Sprintf("Downloading %s%s (%s of weights, %s)", firefoxPrefix, m.Name, humanize.Bytes(uint64(m.WeightsBytes)), firefox.Licence)
+	return fmt.Sprintf("Downloading %s%s (%s of weights, %s)", firefox.Prefix, m.Name, humanize.Bytes(uint64(m.WeightsBytes)), firefox.Licence)
 }
 
 // fetchFirefox takes the name that a model has in the registry.
 func (s *setup) fetchFirefox(ctx context.Context, name string, progress func(done, total int64)) (firefox.Cached, error) {
 	if s.Offline {
-		return firefox.Cached{}, s.refuseFirefoxOffline("the model "+firefoxPrefix+name+" has not been fetched", firefoxPrefix+name)
+		return firefox.Cached{}, s.refuseFirefoxOffline("the model "+firefox.Prefix+name+" has not been fetched", firefox.Prefix+name)
 	}
 	m, err := s.cache.firefox().Fetch(ctx, s.registry, name, progress)
 	if err != nil {
-		return firefox.Cached{}, fmt.Errorf("the model %s%s could not be fetched: %w", firefoxPrefix, name, s.explainFailure(ctx, err))
+		return firefox.Cached{}, fmt.Errorf("the model %s%s could not be fetched: %w", firefox.Prefix, name, s.explainFailure(ctx, err))
 	}
 	return m, nil
 }

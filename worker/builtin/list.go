@@ -101,7 +101,7 @@ func listFirefox(c firefox.Cache) ([]Installed, error) {
 			return nil, err
 		}
 		models = append(models, Installed{
-			Name: firefoxPrefix + m.Name, Pairs: pairsOf(m), Dir: dir, Bytes: size, Backend: BackendNative, Licence: firefox.Licence,
+			Name: firefox.Prefix + m.Name, Pairs: pairsOf(m), Dir: dir, Bytes: size, Backend: BackendNative, Licence: firefox.Licence,
 		})
 	}
 	return models, nil
