@@ -2,12 +2,15 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
+	"go.uber.org/zap"
 
 	"github.com/tarry/tarry/cmd/tarry/internal/app"
+	"github.com/tarry/tarry/cmd/tarry/internal/openai"
 	"github.com/tarry/tarry/internal/config"
 	"github.com/tarry/tarry/internal/firefox"
 	"github.com/tarry/tarry/worker/apertium"
@@ -15,7 +18,10 @@ import (
 )
 
 // engineFlags say which engines and models to run, and where the built-in engine keeps its files.
-type engineFlags struct{ engines app.EngineConfig }
+type engineFlags struct {
+	engines     app.EngineConfig
+	openAIFlags *pflag.FlagSet
+}
 
 func (f *engineFlags) registerEngines(flags *pflag.FlagSet) {
 	f.registerModels(flags)
@@ -29,6 +35,21 @@ func (f *engineFlags) registerEngines(flags *pflag.FlagSet) {
 		"cores that the built-in engine uses, or its batches at once on a GPU (default: every usable core, or 2 on a GPU)")
 	flags.BoolVar(&f.engines.InProcess, "in-process", false, "run the native backend inside this process, as for a profile")
 	f.registerCache(flags)
+	f.registerOpenAI(flags)
+}
+
+func (f *engineFlags) registerOpenAI(flags *pflag.FlagSet) {
+	c := &f.engines.OpenAI
+	c.Key = strings.TrimSpace(os.Getenv(openai.KeyVariable))
+	c.Calls = openai.DefaultCalls
+	own := pflag.NewFlagSet("", pflag.ContinueOnError)
+	own.SortFlags = false
+	own.StringVar(&c.URL, "openai-url", "", "`URL` of the OpenAI-compatible server of --model openai:MODEL; its key is read from "+openai.KeyVariable)
+	own.StringArrayVar(&c.Languages, "openai-languages", nil, "`languages` that its models translate between, as in en,de,fr")
+	own.Var(config.Count(&c.Calls, 1), "openai-calls", "calls to that server at once, of which some are kept for urgent work")
+	own.StringVar(&c.PromptFile, "openai-prompt", "", "`file` with a template that replaces the prompt")
+	flags.AddFlagSet(own)
+	f.openAIFlags = own
 }
 
 func (f *engineFlags) registerCache(flags *pflag.FlagSet) {
@@ -41,7 +62,7 @@ func (f *engineFlags) registerCache(flags *pflag.FlagSet) {
 
 func (f *engineFlags) registerModels(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.engines.Models, "model", nil,
-		"Hugging Face `name`, firefox, firefox:en-pt, folder, Argos package or apertium:MODE; repeatable (default, with no other: "+
+		"Hugging Face `name`, firefox, firefox:en-pt, folder, Argos package, apertium:MODE or openai:MODEL; repeatable (default, with no other: "+
 			builtin.DefaultModel+")")
 	flags.StringVar(&f.engines.Builtin.ModelDir, "model-dir", "", "`folder` of models, each loaded when it is needed")
 	flags.StringVar(&f.engines.Builtin.Backend, "backend", builtin.BackendAuto,
@@ -82,6 +103,8 @@ func (f *engineFlags) addModel(node config.Node) error {
 		return node.Errorf("a model needs a name and a from, as in {name: careful, from: %s, beam: 4}", builtin.DefaultModel)
 	case strings.HasPrefix(m.From, apertium.Prefix):
 		return node.Errorf("Apertium takes no name or beam: list %s by itself", m.From)
+	case strings.HasPrefix(m.From, openai.Prefix):
+		return node.Errorf("a language model takes no name or beam: list %s by itself", m.From)
 	}
 	f.engines.Builtin.Models = append(f.engines.Builtin.Models, m)
 	return nil
@@ -102,5 +125,19 @@ func (f *engineFlags) validate() error {
 	if _, err := firefox.NewRegistry(f.engines.Builtin.Registry); err != nil {
 		return fmt.Errorf("--model-registry: %w", err)
 	}
-	return nil
+	return f.validateOpenAI()
+}
+
+func (f *engineFlags) validateOpenAI() error {
+	engine, err := f.engines.LanguageEngine(zap.NewNop())
+	if engine != nil || err != nil {
+		return err
+	}
+	// Only the command line counts here. A variable or a file may be meant for other commands too.
+	f.openAIFlags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed && err == nil {
+			err = fmt.Errorf("--%s needs a model of that server, as in --model %sqwen3:8b", flag.Name, openai.Prefix)
+		}
+	})
+	return err
 }

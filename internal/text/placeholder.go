@@ -21,6 +21,9 @@ var placeholderStyles = [...]placeholderStyle{
 // placeholderPattern matches every style, with the changes of case and spacing that a model may make.
 var placeholderPattern = regexp.MustCompile(`\b[Xx]\d{1,2}\b|\[ ?\d{1,2} ?\]|# ?\d{1,2} ?#`)
 
+// Placeholders returns what looks like a placeholder in a text that goes to a model.
+func Placeholders(s string) []string { return placeholderPattern.FindAllString(s, -1) }
+
 // A group is the protected spans that share a placeholder, because only spaces separate them.
 type group []ProtectedSpan
 

@@ -35,6 +35,7 @@ func WithServer(ctx context.Context, cfg ServerConfig, use func(*client.Client) 
 // startServer sets up the engines, which may download models, and returns once they are ready.
 func startServer(ctx context.Context, cfg ServerConfig) (*server.Server, error) {
 	cfg.Engines.noDefault = cfg.Server.Fleet != nil
+	cfg.Engines.OpenAI.BatchTimeout = cfg.Server.BatchTimeout
 	engines, err := NewEngines(ctx, cfg.Engines, cfg.Logger)
 	if err != nil {
 		return nil, err

@@ -50,6 +50,7 @@ func Work(ctx context.Context, cfg WorkConfig) (err error) {
 
 	cfg.Worker.Conn = conn
 	cfg.Worker.Metrics = registry
+	cfg.Engines.OpenAI.BatchTimeout = cfg.Worker.BatchTimeout
 	cfg.Worker.Engines, err = NewEngines(ctx, cfg.Engines, log)
 	if err != nil {
 		return unlessStopped(ctx, err)
