@@ -1,4 +1,4 @@
-"""The file that describes a prepared model. manifest.go reads it too."""
+"""The file that describes a prepared model. metadata.go reads it too."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -8,7 +8,7 @@ from tarry_engine.protocol import Pair
 
 FILE = "tarry.json"
 
-# Raise this, here and in manifest.go, when folders that exist must be converted again.
+# Raise this, here and in metadata.go, when folders that exist must be converted again.
 FORMAT = 1
 
 # The names of tokenizers that only one family has.
