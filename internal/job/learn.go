@@ -122,7 +122,7 @@ func (s *syncer) traceFrom(ctx context.Context, key fileKey, r outputRecord, ref
 		return nil, err
 	}
 	found.hasOtherChanges = edited.AssetsDigest() != b.Assets
-	_, found.earlier, err = s.store.corrections(key, r.Origin.Source, nil)
+	found.earlier, err = s.store.edits(key)
 	if err != nil {
 		return nil, err
 	}

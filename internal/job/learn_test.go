@@ -222,6 +222,19 @@ func TestAnApprovedMessageStaysApprovedUntilItChanges(t *testing.T) {
 	expectEnd("#: a.c:2\n#, fuzzy\nmsgid \"One. Three.\"\nmsgstr \"ONE. three.\"\n")
 }
 
+func TestAChangedHeaderIsKeptByAJobThatHasNoCorrections(t *testing.T) {
+	h := newHarness(t, learningJob, files{"en/a.po": "msgid \"\"\nmsgstr \"Last-Translator: NAME\\n\"\n\nmsgid \"One.\"\nmsgstr \"\"\n"})
+	h.update(1)
+	h.edit("de/a.po", "NAME", "Ann")
+	h.expectLearned(h.update(0), 0)
+
+	h.edit("en/a.po", "One", "Two")
+	h.update(1)
+	if got := h.readFile("de/a.po"); !strings.Contains(got, "Last-Translator: Ann") || !strings.Contains(got, "TWO.") {
+		t.Errorf("got\n%s\nwant the edited header and the new message", got)
+	}
+}
+
 func TestAnApprovalReplacesNoCorrection(t *testing.T) {
 	h := newHarness(t, learningJob, files{"en/a": "One.", "en/b.po": "msgid \"One.\"\nmsgstr \"\"\n", "en/c": "One."})
 	h.update(3)

@@ -19,7 +19,14 @@ func (s *syncer) applyCorrections(out *output) error {
 	if out.source.isCopied() {
 		return nil
 	}
-	corrected, edits, err := s.store.corrections(out.key, out.route.origin.Source, out.doc.Sentences())
+	corrected, err := s.store.corrections(out.route.origin.Source, out.key.target, out.doc.Sentences())
+	if err != nil {
+		return err
+	}
+	edits, err := s.store.edits(out.key)
+	if err != nil {
+		return err
+	}
 	for i, t := range out.sentences {
 		text, ok := corrected[i]
 		if ok {
@@ -33,7 +40,7 @@ func (s *syncer) applyCorrections(out *output) error {
 	for i, edit := range placed {
 		out.correct(i, edit.Text)
 	}
-	return err
+	return nil
 }
 
 // render gives a finished output its content, its baseline and its record, and returns its hash for

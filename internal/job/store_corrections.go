@@ -30,8 +30,8 @@ func withoutRegion(source string) string {
 	return tag.Broad().String()
 }
 
-// corrections returns, by their index, the corrections of an output's sentences, and the edits that were made in it.
-func (s store) corrections(key fileKey, source string, sentences []string) (texts map[int]string, edits fileEdits, err error) {
+// corrections returns the corrections of some sentences, by their index.
+func (s store) corrections(source, target string, sentences []string) (texts map[int]string, err error) {
 	texts, source = make(map[int]string), withoutRegion(source)
 	err = s.db.view(func(tx *bolt.Tx) error {
 		b := bucket(tx, correctionsBucket)
@@ -40,7 +40,7 @@ func (s store) corrections(key fileKey, source string, sentences []string) (text
 		}
 		for i, sentence := range sentences {
 			var c correction
-			sentenceKey := keyOf(source, key.target, sentence)
+			sentenceKey := keyOf(source, target, sentence)
 			found, err := getChecked(b, sentenceKey[:], &c)
 			if err != nil {
 				return err
@@ -49,10 +49,9 @@ func (s store) corrections(key fileKey, source string, sentences []string) (text
 				texts[i] = c.Text
 			}
 		}
-		_, err := getChecked(bucket(tx, editsBucket), key.bytes(), &edits)
-		return err
+		return nil
 	})
-	return texts, edits, err
+	return texts, err
 }
 
 // learned is all that follows from one edited output.

@@ -7,6 +7,15 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
+// edits returns what people have changed in an output.
+func (s store) edits(key fileKey) (edits fileEdits, err error) {
+	err = s.db.view(func(tx *bolt.Tx) error {
+		_, err := getChecked(bucket(tx, editsBucket), key.bytes(), &edits)
+		return err
+	})
+	return edits, err
+}
+
 // renameKey finds a deleted output's edits by its input's hash. It is no file's key, since no name starts with a slash.
 func renameKey(target, inputHash string) []byte { return fileKey{target, "/" + inputHash}.bytes() }
 

@@ -161,7 +161,7 @@ func (s *syncer) addSentences(doc *pipeline.Document, out *output) {
 // yieldUnknown yields the sentences of an output that are not corrected, remembered or requested already.
 func (s *syncer) yieldUnknown(out *output, yield func(pipeline.Piece, error) bool) {
 	source, sentences := out.route.origin.Source, out.doc.Sentences()
-	corrected, _, err := s.store.corrections(out.key, source, sentences)
+	corrected, err := s.store.corrections(source, out.key.target, sentences)
 	if err != nil {
 		yield(pipeline.Piece{}, err)
 		return
