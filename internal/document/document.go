@@ -105,6 +105,9 @@ func (d *Document) StartsParagraph(i int) bool { return i == 0 || d.sentences[i]
 // IsInner reports whether sentence i lies in the markup of another, which is the latest before it that is not inner.
 func (d *Document) IsInner(i int) bool { return d.sentences[i].isInner }
 
+// Sentence returns what there is to translate of sentence i.
+func (d *Document) Sentence(i int) string { return d.sentences[i].text }
+
 // Sentences returns what there is to translate, in order.
 func (d *Document) Sentences() []string {
 	all := make([]string, len(d.sentences))

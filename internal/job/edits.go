@@ -36,7 +36,8 @@ func contextOf(doc *document.Document, i int) string {
 // occurrencesIn returns the indexes at which a document has each of its sentences.
 func occurrencesIn(doc *document.Document) map[string][]int {
 	occurrences := make(map[string][]int)
-	for i, sentence := range doc.Sentences() {
+	for i := range doc.Len() {
+		sentence := doc.Sentence(i)
 		occurrences[sentence] = append(occurrences[sentence], i)
 	}
 	return occurrences

@@ -143,7 +143,8 @@ func (s *syncer) adopt(key fileKey, r outputRecord, found *tracedEdit) error {
 		case text == b.Translations[i]:
 			l.approved = append(l.approved, c)
 		default:
-			l.corrected, b.Translations[i] = append(l.corrected, c), text
+			l.corrected = append(l.corrected, c)
+			b.Translations[i] = text
 		}
 	}
 

@@ -19,7 +19,7 @@ func (s *syncer) applyCorrections(out *output) error {
 	if out.source.isCopied() {
 		return nil
 	}
-	corrected, err := s.store.corrections(out.route.origin.Source, out.key.target, out.doc.Sentences())
+	corrected, err := s.store.corrections(out.route.origin.Source, out.key.target, out.doc)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/lang"
 )
 
@@ -30,17 +31,17 @@ func withoutRegion(source string) string {
 	return tag.Broad().String()
 }
 
-// corrections returns the corrections of some sentences, by their index.
-func (s store) corrections(source, target string, sentences []string) (texts map[int]string, err error) {
+// corrections returns the corrections of a document's sentences, by their index.
+func (s store) corrections(source, target string, doc *document.Document) (texts map[int]string, err error) {
 	texts, source = make(map[int]string), withoutRegion(source)
 	err = s.db.view(func(tx *bolt.Tx) error {
 		b := bucket(tx, correctionsBucket)
 		if first, _ := b.Cursor().First(); first == nil {
 			return nil
 		}
-		for i, sentence := range sentences {
+		for i := range doc.Len() {
 			var c correction
-			sentenceKey := keyOf(source, target, sentence)
+			sentenceKey := keyOf(source, target, doc.Sentence(i))
 			found, err := getChecked(b, sentenceKey[:], &c)
 			if err != nil {
 				return err

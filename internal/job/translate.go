@@ -160,14 +160,15 @@ func (s *syncer) addSentences(doc *pipeline.Document, out *output) {
 
 // yieldUnknown yields the sentences of an output that are not corrected, remembered or requested already.
 func (s *syncer) yieldUnknown(out *output, yield func(pipeline.Piece, error) bool) {
-	source, sentences := out.route.origin.Source, out.doc.Sentences()
-	corrected, err := s.store.corrections(source, out.key.target, sentences)
+	source := out.route.origin.Source
+	corrected, err := s.store.corrections(source, out.key.target, out.doc)
 	if err != nil {
 		yield(pipeline.Piece{}, err)
 		return
 	}
-	out.sentences = make([]*translation, len(sentences))
-	for i, sentence := range sentences {
+	out.sentences = make([]*translation, out.doc.Len())
+	for i := range out.doc.Len() {
+		sentence := out.doc.Sentence(i)
 		key := keyOf(source, out.key.target, sentence)
 		out.sentenceKeys = append(out.sentenceKeys, key[:]...)
 		if text, ok := corrected[i]; ok {

@@ -68,9 +68,9 @@ func Sentences(doc *document.Document) iter.Seq2[Piece, error] {
 	return func(yield func(Piece, error) bool) {
 		source := doc.Source()
 		counted := 0 // the bytes of the source that earlier pieces have
-		for i, sentence := range doc.Sentences() {
+		for i := range doc.Len() {
 			span := doc.Span(i)
-			p := Piece{Index: i, Text: sentence, Original: span.Of(source), Line: doc.Line(i), doc: doc}
+			p := Piece{Index: i, Text: doc.Sentence(i), Original: span.Of(source), Line: doc.Line(i), doc: doc}
 			if i == doc.Len()-1 {
 				span.End = len(source)
 			}
