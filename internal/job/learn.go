@@ -24,12 +24,15 @@ func (s *syncer) learnEdits(ctx context.Context, recorded []fileKey) error {
 	if s.spec.Edits != jobspec.Learn {
 		return nil
 	}
+	s.outputMu.Lock()
+	defer s.outputMu.Unlock()
 	s.untraced = make(map[fileKey]error)
+	uses := new(useIndex)
 	for _, key := range recorded {
 		if !slices.Contains(s.spec.Targets, key.target) {
 			continue
 		}
-		if err := cmp.Or(s.learn(ctx, key), ctx.Err()); err != nil {
+		if err := cmp.Or(s.learn(ctx, key, uses), ctx.Err()); err != nil {
 			return err
 		}
 	}
@@ -37,9 +40,8 @@ func (s *syncer) learnEdits(ctx context.Context, recorded []fileKey) error {
 }
 
 // learn stores the edits of one output, all or none. If the file must stay as it is, s.untraced gets the reason.
-func (s *syncer) learn(ctx context.Context, key fileKey) error {
-	s.outputMu.Lock()
-	defer s.outputMu.Unlock()
+// outputMu is held.
+func (s *syncer) learn(ctx context.Context, key fileKey, uses *useIndex) error {
 	r, err := s.store.record(key)
 	input, _ := os.Stat(s.inputPath(key.name))
 	if err != nil || r.Run == 0 || r.Origin.Copied || s.isUpToDate(key, r, input) {
@@ -62,7 +64,7 @@ func (s *syncer) learn(ctx context.Context, key fileKey) error {
 	if found.hasOtherChanges {
 		s.untraced[key] = errResaved
 	}
-	return s.adopt(key, r, found)
+	return s.adopt(key, r, found, uses)
 }
 
 // withAdvice says what follows from an edit that cannot be traced.
@@ -132,7 +134,7 @@ func (s *syncer) traceFrom(ctx context.Context, key fileKey, r outputRecord, ref
 
 // adopt stores an output's corrections, and makes the edited file the job's own unless it has other
 // changes. outputMu is held.
-func (s *syncer) adopt(key fileKey, r outputRecord, found *tracedEdit) error {
+func (s *syncer) adopt(key fileKey, r outputRecord, found *tracedEdit, uses *useIndex) error {
 	b := found.baseline
 	l := learned{edits: found.earlier.with(b.doc, found.Edits)}
 	for i, sentence := range b.doc.Sentences() {
@@ -155,7 +157,7 @@ func (s *syncer) adopt(key fileKey, r outputRecord, found *tracedEdit) error {
 		r.Pending, r.Replaces = false, ""
 	}
 	l.record = r
-	if err := s.store.saveLearned(key, l); err != nil {
+	if err := s.store.saveLearned(key, l, uses); err != nil {
 		return err
 	}
 	s.update(func(r *tarryv1.Run) { r.CorrectionsLearned += uint32(len(found.Corrections)) })

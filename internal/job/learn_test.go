@@ -63,6 +63,17 @@ func TestACorrectionReachesEveryFileAndOutlastsEverything(t *testing.T) {
 	h.expectTree("de", files{"a.html": corrected, "z.md": "new. Sieh [es](y) & lies. two."})
 }
 
+func TestTheCorrectionsOfSeveralFilesEachReachTheirSentences(t *testing.T) {
+	h := newHarness(t, learningJob, files{
+		"en/a": "One.", "en/b": "Two.", "en/c": "One. Two.", "en/d": "Two. Two.", "en/e": "Three.", "en/f": "One.",
+	})
+	h.update(6)
+	h.edit("de/a", "ONE", "Eins")
+	h.edit("de/b", "TWO", "Zwei")
+	h.expectLearned(h.update(3), 2)
+	h.expectTree("de", files{"a": "Eins.", "b": "Zwei.", "c": "Eins. Zwei.", "d": "Zwei. Zwei.", "e": "THREE.", "f": "Eins."})
+}
+
 func TestACorrectionOutlastsItsFileAndPruning(t *testing.T) {
 	h := newHarness(t, learningJob, files{"en/a": "One.", "en/b": "Two."})
 	h.update(2)

@@ -65,7 +65,7 @@ type learned struct {
 }
 
 // saveLearned stores all of it, or nothing. So the file counts as the job's own again only once its edits are safe.
-func (s store) saveLearned(key fileKey, l learned) error {
+func (s store) saveLearned(key fileKey, l learned, uses *useIndex) error {
 	return s.db.update(func(tx *bolt.Tx) error {
 		approved := slices.DeleteFunc(slices.Clone(l.approved), func(c correction) bool {
 			key := c.key()
@@ -75,13 +75,13 @@ func (s store) saveLearned(key fileKey, l learned) error {
 			putJSON(bucket(tx, filesBucket), key.bytes(), l.record),
 			putBlobs(tx, l.blobs),
 			putChecked(bucket(tx, editsBucket), key.bytes(), l.edits),
-			putCorrections(tx, append(approved, l.corrected...)))
+			putCorrections(tx, append(approved, l.corrected...), uses))
 	})
 }
 
 // putCorrections stores corrections, and marks the outputs that have their sentences as outdated.
 // Of two for one sentence, the later counts.
-func putCorrections(tx *bolt.Tx, corrections []correction) error {
+func putCorrections(tx *bolt.Tx, corrections []correction, uses *useIndex) error {
 	byKey := make(map[sentenceKey]correction)
 	for _, c := range corrections {
 		byKey[c.key()] = c
@@ -91,39 +91,10 @@ func putCorrections(tx *bolt.Tx, corrections []correction) error {
 			return err
 		}
 	}
-	return markOutdated(tx, corrections)
+	return uses.markOutdated(tx, corrections)
 }
 
 func compareKeys(a, b sentenceKey) int { return bytes.Compare(a[:], b[:]) }
-
-// markOutdated marks the outputs that have any of the corrected sentences.
-func markOutdated(tx *bolt.Tx, corrections []correction) error {
-	if len(corrections) == 0 {
-		return nil
-	}
-	files := bucket(tx, filesBucket)
-	corrected := make(map[string]map[sentenceKey]bool) // the keys that a file would have, by its source
-	return bucket(tx, usesBucket).ForEach(func(file, keys []byte) error {
-		var r outputRecord
-		if err := decodeJSON(files.Get(file), &r); err != nil || r.Outdated {
-			return err
-		}
-		source := r.Origin.Source
-		if corrected[source] == nil {
-			corrected[source] = make(map[sentenceKey]bool)
-			for _, c := range corrections {
-				corrected[source][keyOf(source, c.Target, c.Sentence)] = true
-			}
-		}
-		for key := range slices.Chunk(keys, sentenceKeyBytes) {
-			if corrected[source][sentenceKey(key)] {
-				r.Outdated = true
-				return putJSON(files, file, r)
-			}
-		}
-		return nil
-	})
-}
 
 // An importedCorrection is one from a translator's tool.
 type importedCorrection struct {
@@ -155,7 +126,7 @@ func (s store) importCorrections(imported []importedCorrection) (changed int, er
 			}
 		}
 		changed = len(corrections)
-		return errors.Join(deleteEdits(tx, replaced), putCorrections(tx, corrections))
+		return errors.Join(deleteEdits(tx, replaced), putCorrections(tx, corrections, new(useIndex)))
 	})
 	return changed, err
 }
@@ -182,7 +153,7 @@ func (s store) removeCorrections(unwanted []importedCorrection) (changed int, er
 			removed, places[placedText{c.Target, c.Sentence, stored.Text}] = append(removed, stored), true
 		}
 		changed = len(removed)
-		return errors.Join(deleteEdits(tx, places), markOutdated(tx, removed))
+		return errors.Join(deleteEdits(tx, places), new(useIndex).markOutdated(tx, removed))
 	})
 	return changed, err
 }
