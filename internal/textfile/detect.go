@@ -18,6 +18,9 @@ import (
 // caller must then read it, or call its Open and close that. If the file is not one to translate,
 // such as an image, the error is [document.ErrUnsupported]. No file is refused if the format is text.
 func (in Input) Detect() (Input, error) {
+	if in.isDetected {
+		return in, nil
+	}
 	file, err := in.Open()
 	if err != nil {
 		return in, err
@@ -28,6 +31,7 @@ func (in Input) Detect() (Input, error) {
 		_ = file.Close() // It was only read.
 		return in, fmt.Errorf("%s: %w", in.Name, err)
 	}
+	in.isDetected = true
 	return in, nil
 }
 

@@ -27,6 +27,8 @@ type Input struct {
 	// Source and Target are the languages of the translation. See [document.Options].
 	Source, Target string
 	Options
+
+	isDetected bool // It has come from [Input.Detect].
 }
 
 // Options say how to read files.
