@@ -48,7 +48,7 @@ func (in Input) Read(maxBytes int) iter.Seq2[Line, error] {
 			raw := scanner.Text()
 			line.Text = strings.TrimRight(raw, "\r\n")
 			line.End = raw[len(line.Text):]
-			err = in.check(line.Text, maxBytes)
+			err = in.check(line, maxBytes)
 			if err != nil {
 				break
 			}
@@ -66,16 +66,20 @@ func (in Input) Read(maxBytes int) iter.Seq2[Line, error] {
 	}
 }
 
-func (in Input) check(line string, maxBytes int) error {
+const zipSignature = "PK\x03\x04"
+
+func (in Input) check(line Line, maxBytes int) error {
 	isDecoded := in.Encoding != nil && in.Encoding != encoding.Nop
 	switch {
-	case isDecoded && strings.ContainsRune(line, '\uFFFD'): // A decoder writes that for what it cannot read.
+	case in.Live && line.Number == 1 && strings.HasPrefix(line.Text, zipSignature): // Detect does not see a pipe's start.
+		return errors.New("it is a ZIP archive; if it is a Word file or an EPUB, give --format docx or --format epub")
+	case isDecoded && strings.ContainsRune(line.Text, '\uFFFD'): // A decoder writes that for what it cannot read.
 		return fmt.Errorf("not text in %v; %s", in.Encoding, in.EncodingAdvice)
-	case !utf8.ValidString(line):
+	case !utf8.ValidString(line.Text):
 		return fmt.Errorf("not UTF-8 text; %s", in.EncodingAdvice)
-	case strings.ContainsRune(line, 0):
+	case strings.ContainsRune(line.Text, 0):
 		return fmt.Errorf("it has a NUL character, which is not text; remove it, or if the file is in UTF-16, %s", in.EncodingAdvice)
-	case len(line) > maxBytes:
+	case len(line.Text) > maxBytes:
 		return bufio.ErrTooLong
 	}
 	return nil

@@ -53,6 +53,17 @@ func TestReadStopsAtTheFaultyLine(t *testing.T) {
 	}
 }
 
+func TestAnArchiveInAPipeIsToldToNameItsFormat(t *testing.T) {
+	// The second has a line feed before its first NUL, as most EPUBs do.
+	for _, start := range []string{"PK\x03\x04\x14\x00\x06\x00\xff", "PK\x03\x04\n\x00\x00"} {
+		in := inputOf("standard input", start)
+		in.Live = true
+		if _, err := in.Decode(); err == nil || !strings.Contains(err.Error(), "line 1: it is a ZIP archive; if it is a Word file") {
+			t.Errorf("%q: got %v", start, err)
+		}
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add("a\r\n\r\r\nb\n\xff")
 	f.Fuzz(func(t *testing.T, input string) {
