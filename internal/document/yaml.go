@@ -43,15 +43,11 @@ var shortLanguageTag = regexp.MustCompile(`^[a-z]{2}(?:[-_][A-Z][A-Za-z]+)*$`)
 // isSourceLanguage reports whether a key names the source, in any region. If the source is not
 // known, any tag with two letters will do. Too many words, such as "app", are tags with three.
 func isSourceLanguage(key, source string) bool {
-	keyTag, err := lang.Parse(key)
-	if err != nil {
-		return false
+	if !lang.IsUnknown(source) {
+		return isSameLanguage(key, source)
 	}
-	if source == "" || lang.IsAuto(source) {
-		return shortLanguageTag.MatchString(key)
-	}
-	sourceTag, err := lang.Parse(source)
-	return err == nil && keyTag.Broad() == sourceTag.Broad()
+	_, err := lang.Parse(key)
+	return err == nil && shortLanguageTag.MatchString(key)
 }
 
 // localeKey writes target with the quotes of the old key.

@@ -38,7 +38,7 @@ func (f *File) For(source, target string) (*Glossary, error) {
 		return nil, err
 	}
 	from := anyColumn
-	if source != "" && !lang.IsAuto(source) {
+	if !lang.IsUnknown(source) {
 		from, err = f.column(source)
 		if err != nil {
 			return nil, err

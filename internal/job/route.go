@@ -114,9 +114,8 @@ func (r *router) fit(served, wanted string) lang.Fit {
 
 // serves reports whether the run can translate into a target, or needs no model for it.
 func (r *router) serves(target string) bool {
-	isOpen := r.spec.Source == "" || lang.IsAuto(r.spec.Source)
 	return r.fit(target, r.spec.Source) != lang.NoFit || slices.ContainsFunc(r.pairs[target], func(p *tarryv1.LanguagePair) bool {
-		return r.hasModel(p) && (isOpen || r.fit(p.GetSource(), r.spec.Source) != lang.NoFit)
+		return r.hasModel(p) && (lang.IsUnknown(r.spec.Source) || r.fit(p.GetSource(), r.spec.Source) != lang.NoFit)
 	})
 }
 

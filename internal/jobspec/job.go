@@ -129,7 +129,7 @@ func (j *Job) validate() error {
 }
 
 func (j *Job) validateLanguages() error {
-	if j.Source != "" && !lang.IsAuto(j.Source) {
+	if !lang.IsUnknown(j.Source) {
 		if _, err := lang.Parse(j.Source); err != nil {
 			return fmt.Errorf("source: %w", err)
 		}

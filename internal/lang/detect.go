@@ -10,6 +10,19 @@ import (
 // IsAuto reports whether a source asks for detection.
 func IsAuto(source string) bool { return strings.EqualFold(source, "auto") }
 
+// IsUnknown reports whether a source names no language, because it is empty or asks for detection.
+func IsUnknown(source string) bool { return source == "" || IsAuto(source) }
+
+// Candidates returns the languages to detect a text among, given the sources that are served for
+// its target. If there are several, the target is one too, since one of many sources would always
+// resemble a short text that is in the target language already.
+func Candidates(sources []Tag, target Tag) []Tag {
+	if len(sources) < 2 {
+		return sources
+	}
+	return append(slices.Clip(sources), target.Broad())
+}
+
 const (
 	// servedOdds is how much likelier a served language is than another, before the text is read.
 	servedOdds = 20

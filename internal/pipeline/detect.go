@@ -16,7 +16,7 @@ type Detector struct{ pairs []*tarryv1.LanguagePair }
 
 // NewDetector returns a detector for requests with the given source.
 func NewDetector(ctx context.Context, c *client.Client, source string) (d Detector, err error) {
-	if source == "" || lang.IsAuto(source) {
+	if lang.IsUnknown(source) {
 		d.pairs, err = c.Languages(ctx)
 	}
 	return d, err
@@ -37,7 +37,7 @@ func (d Detector) Detect(request client.Request, sample string) (string, float64
 	return source.String(), confidence, nil
 }
 
-// candidates returns the sources that are served for the request, or nil if it needs no detection.
+// candidates returns the languages that the request's text may be in, or nil if it needs no detection.
 func (d Detector) candidates(request client.Request) (served []lang.Tag) {
 	tags := make(lang.Cache)
 	target, _ := tags.Parse(request.Target) // The server will refuse a bad one.
@@ -49,11 +49,8 @@ func (d Detector) candidates(request client.Request) (served []lang.Tag) {
 			served = append(served, source.Broad())
 		}
 	}
-	switch {
-	case len(served) == 1 && request.Source == "":
+	if len(served) == 1 && request.Source == "" {
 		return nil
-	case len(served) > 1: // The server counts the target too, then.
-		return append(served, target.Broad())
 	}
-	return served
+	return lang.Candidates(served, target)
 }

@@ -81,7 +81,7 @@ func (t *table) find(q Query) (*Route, *tarryv1.Error) {
 		return nil, t.unknownModel(q.Model)
 	}
 
-	if q.Source != "" && !lang.IsAuto(q.Source) {
+	if !lang.IsUnknown(q.Source) {
 		source, err := lang.Parse(q.Source)
 		if err != nil {
 			return nil, failure.Invalid("source: %v", err)
@@ -94,11 +94,8 @@ func (t *table) find(q Query) (*Route, *tarryv1.Error) {
 		return nil, t.notServed("into "+q.Target, lang.English, target, q.Model)
 	case len(sources) == 1 && q.Source == "":
 		return t.between(sources[0], target, q)
-	case len(sources) > 1:
-		// Among many sources, one would always resemble a short text that is in the target language already.
-		sources = append(sources, target.Broad())
 	}
-	return &Route{candidates: sources}, nil
+	return &Route{candidates: lang.Candidates(sources, target)}, nil
 }
 
 // between returns the route for a query whose source is known.
