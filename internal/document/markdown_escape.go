@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/tarry/tarry/internal/text"
 )
 
 var (
@@ -98,7 +100,7 @@ func isMarkup(before string, sign byte, after, next string) bool {
 		meansAbout := (left == ' ' || left == '(') && unicode.IsDigit(right) // It can only open, and each that could close is escaped.
 		return !meansAbout && (left != ' ' || right != ' ')
 	case '_':
-		return !isAlphanumeric(left) || !isAlphanumeric(right)
+		return !text.IsAlphanumeric(left) || !text.IsAlphanumeric(right)
 	case '<':
 		return right != ' '
 	case '&':
@@ -110,5 +112,3 @@ func isMarkup(before string, sign byte, after, next string) bool {
 	}
 	return false
 }
-
-func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

@@ -7,6 +7,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/tarry/tarry/internal/text"
 )
 
 // githubSlug follows the package github-slugger.
@@ -30,7 +32,7 @@ var (
 // mkdocsSlug follows Python-Markdown's toc extension. It leaves out icons such as :material-cat:, as a site that shows them does.
 func mkdocsSlug(heading string) string {
 	ascii := strings.Map(func(r rune) rune {
-		if r < unicode.MaxASCII && (isAlphanumeric(r) || unicode.IsSpace(r) || r == '_' || r == '-') {
+		if r < unicode.MaxASCII && (text.IsAlphanumeric(r) || unicode.IsSpace(r) || r == '_' || r == '-') {
 			return unicode.ToLower(r)
 		}
 		return -1

@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/tarry/tarry/internal/document/icu"
+	"github.com/tarry/tarry/internal/numeral"
 	"github.com/tarry/tarry/internal/plural"
 	"github.com/tarry/tarry/internal/text"
 )
@@ -168,23 +169,11 @@ var tagOrNumber = regexp.MustCompile(tags.String() + `|\p{Nd}+(?:[.,]\p{Nd}+)*`)
 // findNumber finds a whole number in a sentence, in the digits of any script.
 func findNumber(sentence, number string) (_ text.Span, ok bool) {
 	for found := range span(0, len(sentence)).Matches(sentence, tagOrNumber) {
-		if strings.Map(asciiDigit, found.Of(sentence)) == number {
+		if strings.Map(numeral.ToASCII, found.Of(sentence)) == number {
 			return found, true
 		}
 	}
 	return text.Span{}, false
-}
-
-// asciiDigit relies on Unicode's rule that digits come in runs of ten, from zero up.
-func asciiDigit(r rune) rune {
-	if !unicode.IsDigit(r) {
-		return r
-	}
-	zero := r
-	for unicode.IsDigit(zero - 1) {
-		zero--
-	}
-	return '0' + (r-zero)%10
 }
 
 // countTag takes the place of a sample number while a translation is rendered. A sentence's own tags count from 1.

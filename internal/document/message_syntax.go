@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tarry/tarry/internal/text"
 )
 
 // A messageSyntax is how a program marks the places in a message that it fills in.
@@ -177,7 +179,7 @@ func curlApostrophes(previous, prose, next string) string {
 		}
 		left, _ := utf8.DecodeLastRuneInString(before)
 		right, _ := utf8.DecodeRuneInString(after)
-		isSuffix := i == 0 && left != '\'' && isAlphanumeric(right) // {name}'s
+		isSuffix := i == 0 && left != '\'' && text.IsAlphanumeric(right) // {name}'s
 		switch opens := before == "" || left == ' '; {
 		case strings.ContainsRune(syntax, right) && opens:
 			b.WriteRune('‘')

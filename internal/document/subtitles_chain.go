@@ -114,7 +114,7 @@ func wordsContinue(a, b string) bool {
 	last, _ := utf8.DecodeLastRuneInString(unfinished)
 	first, _ := utf8.DecodeRuneInString(strings.TrimLeft(leadingEllipsis.ReplaceAllString(b, ""), `"'“‘«`))
 	switch {
-	case text.EndsRun(unfinished), strings.ContainsRune(")]♪-–—", last), !isAlphanumeric(first):
+	case text.EndsRun(unfinished), strings.ContainsRune(")]♪-–—", last), !text.IsAlphanumeric(first):
 		return false
 	case unicode.IsLower(first):
 		return true

@@ -107,7 +107,7 @@ func shareWords(shares []cueShare, translation string, sentenceBytes int) {
 // wordGaps returns the places to break s that have a word on each side, and not only a tag or a sign.
 func wordGaps(s string) (gaps []text.Span) {
 	isWord := func(part string) bool {
-		return strings.Contains(part, "{") || strings.ContainsFunc(tags.ReplaceAllString(part, ""), isAlphanumeric)
+		return strings.Contains(part, "{") || strings.ContainsFunc(tags.ReplaceAllString(part, ""), text.IsAlphanumeric)
 	}
 	points, start := breakPoints(s), 0
 	for i, point := range points {

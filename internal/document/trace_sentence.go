@@ -283,5 +283,5 @@ func isIdleDelimiter(written string, s text.Span) bool {
 	}
 	left, _ := utf8.DecodeLastRuneInString(written[:s.Start])
 	right, _ := utf8.DecodeRuneInString(written[s.End:])
-	return left == ' ' && right == ' ' || written[s.Start] == '_' && isAlphanumeric(left) && isAlphanumeric(right)
+	return left == ' ' && right == ' ' || written[s.Start] == '_' && text.IsAlphanumeric(left) && text.IsAlphanumeric(right)
 }

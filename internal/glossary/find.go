@@ -145,7 +145,7 @@ func sentenceStarts(s string, protected []text.ProtectedSpan) (starts []int) {
 		switch {
 		case len(protected) > 0 && protected[0].Start <= i && protected[0].Kind != text.Word:
 			continue
-		case unicode.IsLetter(r) || unicode.IsDigit(r):
+		case text.IsAlphanumeric(r):
 			if isStart {
 				starts = append(starts, i)
 			}

@@ -17,17 +17,16 @@ func firstToken(s string) string {
 	first, size := utf8.DecodeRuneInString(s)
 	continues := unicode.IsMark
 	switch {
-	case inWord(first):
-		continues = inWord
+	case inToken(first):
+		continues = inToken
 	case unicode.IsSpace(first):
 		continues = unicode.IsSpace
 	}
 	return s[:len(s)-len(strings.TrimLeftFunc(s[size:], continues))]
 }
 
-func inWord(r rune) bool {
-	return (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' || r >= utf8.RuneSelf && unicode.IsMark(r)) && !text.Spaceless(r)
-}
+// inToken counts the underscore as a letter, so that no term matches a part of an identifier.
+func inToken(r rune) bool { return text.InWord(r) || r == '_' }
 
 // tokenStarts yields the offset of each token of s that is not a space.
 func tokenStarts(s string) iter.Seq[int] {

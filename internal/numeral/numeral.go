@@ -126,9 +126,9 @@ func digitsOf(text string) string {
 	}, text)
 }
 
-// toASCIIDigit turns another script's digit or separator into ASCII. Unicode has each script's
+// ToASCII turns another script's digit or separator into ASCII. Unicode has each script's
 // digits in a row, from 0.
-func toASCIIDigit(r rune) rune {
+func ToASCII(r rune) rune {
 	switch {
 	case r == '٫':
 		return '.'

@@ -22,7 +22,7 @@ type origin struct {
 type origins []*origin
 
 func findOrigins(source Text, tellsTime bool) (all origins) {
-	for _, n := range findNumerals(strings.Map(toASCIIDigit, source.Text)) {
+	for _, n := range findNumerals(strings.Map(ToASCII, source.Text)) {
 		all = append(all, &origin{numeral: n, language: source.Language, mayBeHour: tellsTime})
 	}
 

@@ -76,11 +76,11 @@ func tokenizeAround(s string, protected []ProtectedSpan) (tokens []token) {
 		case unicode.IsSpace(r):
 			i += size
 			continue
-		case inWord(r):
+		case InWord(r):
 			t.End = i + wordLength(s[i:limit])
 		default:
 			t.End = limit - len(strings.TrimLeftFunc(s[t.End:limit], unicode.IsMark))
-			t.isPunctuation = !unicode.IsLetter(r) && !unicode.IsDigit(r)
+			t.isPunctuation = !IsAlphanumeric(r)
 		}
 		tokens = append(tokens, t)
 		i = t.End

@@ -50,10 +50,10 @@ func (a *Alphabet) findUnreadable(s string, protected []ProtectedSpan) []Protect
 		for i := prose.Start; i < prose.End; {
 			r, size := utf8.DecodeRuneInString(s[i:prose.End])
 			found := ProtectedSpan{Span{i, i + size}, Decoration}
-			if inWord(r) {
+			if InWord(r) {
 				found.End = prose.End - len(strings.TrimLeftFunc(s[i:prose.End], inWordOrSoftHyphen))
 			}
-			if unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.Is(unicode.Sc, r) {
+			if IsAlphanumeric(r) || unicode.Is(unicode.Sc, r) {
 				found.Kind = Word
 			}
 			if strings.ContainsFunc(norm.NFC.String(found.Of(s)), a.lacks) {
@@ -65,4 +65,4 @@ func (a *Alphabet) findUnreadable(s string, protected []ProtectedSpan) []Protect
 	return mergeOverlapping(protected)
 }
 
-func inWordOrSoftHyphen(r rune) bool { return inWord(r) || r == '\u00AD' }
+func inWordOrSoftHyphen(r rune) bool { return InWord(r) || r == '\u00AD' }

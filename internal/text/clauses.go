@@ -18,10 +18,10 @@ const (
 
 // runeCost estimates the size of r in quarters of a token. Digits and signs are often a token each.
 func runeCost(r rune) int {
-	switch lower := r | 0x20; {
+	switch {
 	case r >= utf8.RuneSelf:
 		return runeWeight(r)
-	case r == ' ' || lower >= 'a' && lower <= 'z':
+	case r == ' ' || isASCIILetter(r):
 		return 1
 	}
 	return 3

@@ -79,5 +79,3 @@ func mayProtect(r rune, before, rest string) bool {
 	}
 	return false
 }
-
-func isASCIILetter(r rune) bool { return r|0x20 >= 'a' && r|0x20 <= 'z' }

@@ -379,8 +379,8 @@ func join(s string, parts []translatedPart, link bool) (_ string, links []Link) 
 	var b strings.Builder
 	// A piece such as "'s name" may be translated as words, which must not run into what is kept beside it.
 	separate := func(at int, next string) {
-		wasOneWord := inWord(last(s[:at])) && inWord(first(s[at:]))
-		if !wasOneWord && inWord(last(b.String())) && inWord(first(next)) {
+		wasOneWord := InWord(last(s[:at])) && InWord(first(s[at:]))
+		if !wasOneWord && InWord(last(b.String())) && InWord(first(next)) {
 			b.WriteByte(' ')
 		}
 	}

@@ -105,12 +105,12 @@ func (s *stripper) add(i int) bool {
 	p, at := s.seg.protected[i], s.plain.Len()
 	written, before, after := p.Of(s.seg.text), last(s.plain.String()), first(s.textAfter(i))
 	switch {
-	case p.Kind == Decoration && at > 0 && !unicode.IsSpace(before) && !inWord(after):
+	case p.Kind == Decoration && at > 0 && !unicode.IsSpace(before) && !InWord(after):
 		s.adopt(&element{Span: Span{at, at}, open: written})
 	case p.Kind == Word, p.Kind == Decoration:
 		s.plain.WriteString(written)
 		s.kept = append(s.kept, ProtectedSpan{Span{at, s.plain.Len()}, p.Kind})
-	case inWord(before) && inWord(after) && !s.stylesPartOfWord(i):
+	case InWord(before) && InWord(after) && !s.stylesPartOfWord(i):
 		return false // The tag separates two words, or marks a subscript or a footnote.
 	case p.Kind == OpenTag && s.isEmpty(i) && unicode.IsSpace(before) && !startsContent(after):
 		return false // The element stands apart, as an icon does.
@@ -139,13 +139,13 @@ func (s *stripper) add(i int) bool {
 func (s *stripper) stylesPartOfWord(i int) bool {
 	const leastWordLetters = 3
 	plain, rest := s.plain.String(), s.textAfter(i)
-	head, tail := plain[len(strings.TrimRightFunc(plain, inWord)):], rest[:wordLength(rest)]
+	head, tail := plain[len(strings.TrimRightFunc(plain, InWord)):], rest[:wordLength(rest)]
 	p := s.seg.protected[i]
 	// Two elements that touch, such as a menu's items, hold a word each.
 	meetsNext := p.Kind == CloseTag && i+1 < len(s.seg.protected) && s.seg.protected[i+1].Kind == OpenTag && s.seg.protected[i+1].Start == p.End
 	isTwoWords := meetsNext && min(len(head), len(tail)) >= leastWordLetters
 	// A subscript ends a word after a short symbol, as in "x<sub>n</sub>".
-	isSubscript := p.Kind == OpenTag && len(head) < leastWordLetters && s.partners[i] >= 0 && !inWord(first(s.textAfter(s.partners[i])))
+	isSubscript := p.Kind == OpenTag && len(head) < leastWordLetters && s.partners[i] >= 0 && !InWord(first(s.textAfter(s.partners[i])))
 	return unicode.IsLetter(last(head)) && unicode.IsLower(first(tail)) && !isTwoWords && !isSubscript
 }
 
@@ -155,7 +155,7 @@ func (s *stripper) isEmpty(i int) bool {
 }
 
 func startsContent(r rune) bool {
-	return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.In(r, unicode.Ps, unicode.Pi, unicode.Sc) || strings.ContainsRune(`"'¿¡`, r)
+	return IsAlphanumeric(r) || unicode.In(r, unicode.Ps, unicode.Pi, unicode.Sc) || strings.ContainsRune(`"'¿¡`, r)
 }
 
 // textAfter returns what follows protected span i and any tags that touch it.

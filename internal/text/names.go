@@ -14,7 +14,7 @@ import (
 func (seg segment) lostNames(translation string, isEnglish bool) (lost []ProtectedSpan) {
 	for prose := range between(seg.Span, seg.protected) {
 		for i := prose.Start + 1; i < prose.End; i++ {
-			if !isCapital(seg.text[i]) || !isLetter(seg.text[i-1]) {
+			if !isCapital(seg.text[i]) || !isASCIILetter(rune(seg.text[i-1])) {
 				continue
 			}
 			word := wordAround(seg.text, prose, i)
@@ -32,10 +32,9 @@ func (seg segment) lostNames(translation string, isEnglish bool) (lost []Protect
 }
 
 func isCapital(c byte) bool { return c >= 'A' && c <= 'Z' }
-func isLetter(c byte) bool  { return isCapital(c &^ 0x20) }
 
 func wordAround(s string, within Span, i int) Span {
-	before, after := strings.TrimRightFunc(s[within.Start:i], inWord), strings.TrimLeftFunc(s[i:within.End], inWord)
+	before, after := strings.TrimRightFunc(s[within.Start:i], InWord), strings.TrimLeftFunc(s[i:within.End], InWord)
 	return Span{within.Start + len(before), within.End - len(after)}
 }
 

@@ -101,7 +101,7 @@ func patternMatches(word string) iter.Seq[Span] {
 func (p pattern) find(word string, from int, signs signSet) Span {
 	if signs&p.needs == p.needs {
 		for m := range (Span{from, len(word)}).Matches(word, p.Regexp) {
-			if before := last(word[:m.Start]); !p.startsWord || !inWord(before) && before != '.' {
+			if before := last(word[:m.Start]); !p.startsWord || !InWord(before) && before != '.' {
 				return m
 			}
 		}
@@ -150,7 +150,7 @@ func findInWord(s string, span Span, protected []ProtectedSpan) []ProtectedSpan 
 		found := Span{span.Start + m.Start, span.Start + m.Start + len(match)}
 		switch {
 		case len(match) < 2:
-		case inWord(before) && strings.IndexByte("@#/-:", match[0]) >= 0: // and/or, C#7
+		case InWord(before) && strings.IndexByte("@#/-:", match[0]) >= 0: // and/or, C#7
 		case isAlternatives(match):
 		case unicode.IsDigit(before) && match[0] == '%': // 50%off
 		case match[0] == '$' && isAmount(word[m.End:]) && unicode.IsDigit(rune(match[1])):

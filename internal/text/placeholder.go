@@ -38,7 +38,7 @@ func (g group) isWord() bool {
 func (seg segment) isBetweenWords(g group) bool {
 	before, hasSpaceBefore := strings.CutSuffix(seg.text[seg.Start:g[0].Start], " ")
 	after, hasSpaceAfter := strings.CutPrefix(seg.text[g[0].End:seg.End], " ")
-	return len(g) == 1 && g[0].Kind == Decoration && hasSpaceBefore && hasSpaceAfter && inWord(last(before)) && inWord(first(after))
+	return len(g) == 1 && g[0].Kind == Decoration && hasSpaceBefore && hasSpaceAfter && InWord(last(before)) && InWord(first(after))
 }
 
 func (seg segment) groups() (groups []group) {
@@ -75,7 +75,7 @@ func (seg segment) withoutPlaceholders(s string) string {
 }
 
 // mergesWithPlaceholder reports whether a placeholder needs a space to keep it apart from r.
-func mergesWithPlaceholder(r rune) bool { return inWord(r) || r == '_' || r == '#' }
+func mergesWithPlaceholder(r rune) bool { return InWord(r) || r == '_' || r == '#' }
 
 // withPlaceholders returns the segment as a model will see it, with placeholders for its protected spans.
 // It records in back, unless that is nil, where each part of the result came from.
@@ -177,12 +177,12 @@ func respace(prose string, after, before spacing) string {
 	}
 	if after.tight {
 		prose = strings.TrimLeft(prose, " ")
-	} else if after.spaced && inWord(first(prose)) {
+	} else if after.spaced && InWord(first(prose)) {
 		prose = " " + prose
 	}
 	if before.tight {
 		prose = strings.TrimRight(prose, " ")
-	} else if before.spaced && inWord(last(prose)) {
+	} else if before.spaced && InWord(last(prose)) {
 		prose += " "
 	}
 	return prose

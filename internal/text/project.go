@@ -286,13 +286,13 @@ func (p *projection) withPunctuation(placed placement, free interval) interval {
 // isClosing reports whether token i is punctuation that does not open what follows it.
 func (p *projection) isClosing(i int) bool {
 	t := p.tokens[i]
-	return t.isPunctuation && !inWord(first(p.translation[t.End:]))
+	return t.isPunctuation && !InWord(first(p.translation[t.End:]))
 }
 
 // isOpening reports whether token i is punctuation that does not close what precedes it.
 func (p *projection) isOpening(i int) bool {
 	t := p.tokens[i]
-	return t.isPunctuation && !inWord(last(p.translation[:t.Start]))
+	return t.isPunctuation && !InWord(last(p.translation[:t.Start]))
 }
 
 // placePoints puts each point beside the translation of the word that it was attached to. The points

@@ -52,7 +52,7 @@ func isPlain(s string) bool {
 	}
 	for i := range len(s) {
 		c := s[i]
-		if letter := c|0x20 >= 'a' && c|0x20 <= 'z'; !letter && c != ' ' && c != ',' {
+		if !isASCIILetter(rune(c)) && c != ' ' && c != ',' {
 			return i == len(s)-1 && (c == '.' || c == '?' || c == '!')
 		}
 	}
@@ -114,12 +114,12 @@ func findEnclosed(s string) (protected []ProtectedSpan) {
 				protected = append(protected, tag)
 			}
 		case '`':
-			if n := strings.IndexAny(s[i+1:], "`\n\r"); n > 0 && s[i+1+n] == '`' && !inWord(last(s[:i])) {
+			if n := strings.IndexAny(s[i+1:], "`\n\r"); n > 0 && s[i+1+n] == '`' && !InWord(last(s[:i])) {
 				protected = append(protected, ProtectedSpan{Span{i, i + n + 2}, Word})
 				i += n + 1
 			}
 		case '[', '$':
-			if n := enclosedAt(s[i:min(i+maxWordBytes, len(s))]); n > 0 && (s[i] == '[' || !inWord(last(s[:i]))) {
+			if n := enclosedAt(s[i:min(i+maxWordBytes, len(s))]); n > 0 && (s[i] == '[' || !InWord(last(s[:i]))) {
 				protected = append(protected, ProtectedSpan{Span{i, i + n}, Word})
 				i += n - 1
 			}
@@ -152,7 +152,7 @@ func enclosedAt(s string) int {
 	case s[0] == '$' && (unicode.IsLetter(first(s[1:])) || first(s[1:]) == '\\'): // $5 is an amount.
 		end := 1 + strings.IndexByte(s[1:], '$')
 		next := first(s[end+1:])
-		if end > 0 && s[end-1] != ' ' && !inWord(next) && next != '{' && next != '(' {
+		if end > 0 && s[end-1] != ' ' && !InWord(next) && next != '{' && next != '(' {
 			n = end + 1
 		}
 	}

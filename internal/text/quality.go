@@ -3,7 +3,6 @@ package text
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/tarry/tarry/internal/warning"
 )
@@ -56,7 +55,7 @@ func isLoop(source, translation string) bool {
 // appendWords splits a text at spaces and hyphens. A sign between spaces counts as a word.
 func appendWords(words []string, s string) []string {
 	for field := range strings.FieldsSeq(s) {
-		word := strings.TrimFunc(field, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		word := strings.TrimFunc(field, func(r rune) bool { return !IsAlphanumeric(r) })
 		switch {
 		case word == "":
 			words = append(words, field)

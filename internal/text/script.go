@@ -33,8 +33,13 @@ func SpaceBetween(sourceBefore, before, after string) string {
 	return ""
 }
 
-// inWord reports whether r is part of a word that spaces would bound.
-func inWord(r rune) bool {
+// IsAlphanumeric reports whether r is a letter or a digit, in any script.
+func IsAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func isASCIILetter(r rune) bool { return r|0x20 >= 'a' && r|0x20 <= 'z' }
+
+// InWord reports whether r is part of a word that spaces would bound.
+func InWord(r rune) bool {
 	return (unicode.IsLetter(r) || unicode.IsDigit(r) || r >= utf8.RuneSelf && unicode.IsMark(r)) && !Spaceless(r)
 }
 

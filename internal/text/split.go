@@ -160,7 +160,7 @@ func chunks(s string) iter.Seq[Span] {
 	return func(yield func(Span) bool) {
 		start, gap := 0, 0
 		for i, r := range s {
-			if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.HasPrefix(s[i:], "*0") {
+			if IsAlphanumeric(r) || strings.HasPrefix(s[i:], "*0") {
 				if gap > maxGap {
 					start = i
 				}

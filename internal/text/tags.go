@@ -90,9 +90,7 @@ func (seg segment) tagNesting() []tagPosition {
 }
 
 // HasContent reports whether s has a letter or a digit.
-func HasContent(s string) bool {
-	return strings.ContainsFunc(s, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
-}
+func HasContent(s string) bool { return strings.ContainsFunc(s, IsAlphanumeric) }
 
 // LoneTags returns the start and end tags among some protected spans of s that have no partner there.
 func LoneTags(s string, protected []ProtectedSpan) (lone []Span) {

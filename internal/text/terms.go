@@ -28,7 +28,7 @@ func Capitalize(s string) string {
 func substitute(s string, terms []Term) (_ string, placed []Term, moved offsetMap) {
 	var b strings.Builder
 	write := func(s string, from Span) Span {
-		if inWord(last(b.String())) && inWord(first(s)) { // Words that touched in a script without spaces need one now.
+		if InWord(last(b.String())) && InWord(first(s)) { // Words that touched in a script without spaces need one now.
 			b.WriteByte(' ')
 		}
 		to := Span{b.Len(), b.Len() + len(s)}

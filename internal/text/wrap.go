@@ -46,7 +46,7 @@ func looksWrapped(line, next string, ends, neighboursWrap bool) bool {
 	words := strings.Fields(withoutMarker(line))
 	width := weightedLen(line)
 	nextWord := strings.TrimLeft(next, `"'“‘(`)
-	nextWord = nextWord[:len(nextWord)-len(strings.TrimLeftFunc(nextWord, inWord))]
+	nextWord = nextWord[:len(nextWord)-len(strings.TrimLeftFunc(nextWord, InWord))]
 	incomplete := expectsMore(words[len(words)-1])
 	wide := width >= narrowestWrap
 
@@ -62,12 +62,12 @@ func looksWrapped(line, next string, ends, neighboursWrap bool) bool {
 		return len(words) > 3
 	default: // a name or a number, or else a new sentence below a headline
 		return wide && weightedLen(next) <= width+len(nextWord) &&
-			(neighboursWrap || last(line) == ',' || holdsSentenceEnd(line) || isTitle(words[len(words)-1]))
+			(neighboursWrap || last(line) == ',' || holdsSentenceEnd(line) || isHonorific(words[len(words)-1]))
 	}
 }
 
-// isTitle reports whether a name usually follows the word.
-func isTitle(word string) bool {
+// isHonorific reports whether a name usually follows the word.
+func isHonorific(word string) bool {
 	switch word {
 	case "President", "Minister", "Secretary", "Senator", "Governor", "Mayor", "Judge", "Professor", "Doctor", "General",
 		"Captain", "King", "Queen", "Prince", "Princess", "Sir", "Saint", "Mr", "Mrs", "Ms", "Dr", "New", "United", "North", "South":
