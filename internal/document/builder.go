@@ -174,6 +174,10 @@ func (b *builder) flush() {
 	if len(b.pieces) > 0 && b.err == nil {
 		b.keepSentences()
 	}
+	b.clearBlock()
+}
+
+func (b *builder) clearBlock() {
 	b.flat.Reset()
 	b.pieces = b.pieces[:0]
 }

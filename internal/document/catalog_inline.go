@@ -76,7 +76,10 @@ func (d *xmlDialect) add(b *builder, content text.Span, syntax *messageSyntax, c
 	if syntax.isPrintf {
 		b.ruleArguments(first, content.Of(b.doc.source), syntax.canNumber)
 	}
-	return nil
+	if !syntax.mayBeICU && icu.HasSelector(content.Of(b.doc.source)) { // See isICU.
+		b.markOpaqueICU(first, content)
+	}
+	return b.err
 }
 
 // expand returns the edit that expands some content for which isICU holds.

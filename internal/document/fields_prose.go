@@ -70,7 +70,10 @@ func isSetting(key, value string) bool {
 }
 
 // isCodeOrPattern reports whether the whole of a message is a name in a program, or a date's pattern.
-func isCodeOrPattern(s string) bool { return identifier.MatchString(s) || isDatePattern(s) }
+// A label such as _Open is neither, although it has no word outside its protected spans.
+func isCodeOrPattern(s string) bool {
+	return identifier.MatchString(s) || isDatePattern(s) && acceleratedWord(s) == ""
+}
 
 // isDatePattern reports whether all the words of s, outside its placeholders, are fields of a date.
 func isDatePattern(s string) bool {

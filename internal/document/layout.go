@@ -21,6 +21,8 @@ type layout struct {
 
 	arguments    argumentRule // see layout.orderArguments
 	mayOmitCount bool         // A translation may spell out its sample number. See layout.tagSample.
+
+	hasAccelerator, hasOpaqueICU bool // see [Document.Warnings]
 }
 
 // A renderer takes the place of layout.render.

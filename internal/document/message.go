@@ -182,9 +182,12 @@ func (r *messageReader) addBlock(parts []icu.Part, syntax *messageSyntax, count 
 			b.add(r.m.inSource(p.Span), wordTag)
 		}
 	}
-	if r.whole != nil {
+	switch {
+	case acceleratedWord(b.flat.String()) != "":
+		b.flushLabel(r.whole)
+	case r.whole != nil:
 		b.flushWhole(r.whole)
-	} else {
+	default:
 		b.flush()
 	}
 	if len(b.doc.sentences) > first {
@@ -203,8 +206,16 @@ func (b *builder) flushWhole(render renderer) {
 		b.keep(s)
 		break
 	}
-	b.flat.Reset()
-	b.pieces = b.pieces[:0]
+	b.clearBlock()
+}
+
+// flushLabel is like flushWhole for a label with an accelerator. Its word, such as _Open, becomes
+// no tag, so that it can be warned of and corrected. render may be nil.
+func (b *builder) flushLabel(render renderer) {
+	s := b.sentence(b.flat.String(), span(0, b.flat.Len()), nil)
+	s.startsParagraph, s.layout.renderer, s.layout.hasAccelerator = true, render, true
+	b.keep(s)
+	b.clearBlock()
 }
 
 // addText adds a span of the message that has no ICU syntax but apostrophes.

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/tarry/tarry/internal/text"
-	"github.com/tarry/tarry/internal/warning"
 )
 
 // unnumberedDirective matches a directive that takes the next argument. %m and %n take none.
@@ -42,19 +41,6 @@ func (b *builder) ruleArguments(first int, message string, canNumber bool) {
 			s.layout.arguments = numberedIfMoved
 		}
 	}
-}
-
-var warnMovedArguments = warning.Warning{
-	Code: warning.Untranslated,
-	Text: "the translation changes the order of variables that the program fills in one after another, so the text is left as it was",
-}
-
-// Warnings returns those that a translation of sentence i earns by its place in the document, which the server cannot know of.
-func (d *Document) Warnings(i int, translation string) []warning.Warning {
-	if l := d.sentences[i].layout; l != nil && l.arguments == neverMoved && l.movesArguments(l.tagSample(translation)) {
-		return []warning.Warning{warnMovedArguments}
-	}
-	return nil
 }
 
 // argumentTags returns the tags that hold unnumbered directives, in the order of the source.

@@ -154,6 +154,52 @@ func TestSwappedArgumentsAreNumberedOrWarnedOf(t *testing.T) {
 	}
 }
 
+func TestAnAcceleratorThatStaysIsWarnedOf(t *testing.T) {
+	for label, isWarned := range map[string]bool{
+		"_Open": true, "&File": true, "E&xit": true, "Save _as...": true, "_Übersicht:": true,
+		"_blank": false, "_OK": false, "AT&T": false, "Save & Exit": false, "Invalid user_name": false, "Then open the file _config": false,
+	} {
+		for format, source := range inEachFormat(label) {
+			doc, err := Parse(source, Options{Format: format})
+			if err != nil {
+				t.Fatal(err)
+			}
+			var warnings []warning.Warning
+			for i, sentence := range doc.Sentences() {
+				warnings = append(warnings, doc.Warnings(i, sentence)...)
+			}
+			if slices.Contains(warnings, warnAccelerator) != isWarned {
+				t.Errorf("%s: %q got %v", format, label, warnings)
+			}
+			if isWarned && doc.Warnings(0, "_Datei") != nil {
+				t.Errorf("%s: %q is warned of although it was translated", format, label)
+			}
+		}
+	}
+}
+
+func TestAnICUMessageThatStaysIsWarnedOf(t *testing.T) {
+	const plural = "{n, plural, one {# cat} other {# cats}}"
+	for content, isWarned := range map[string]bool{
+		"<b>" + plural + "</b>":                            true,
+		"I saw <b>" + plural + "</b>. It ran.":             true,
+		"{n, plural, other {<![CDATA[# cats]]>}}":          true,
+		"{n, plural, one {<b>#</b> cat} other {<b>#</b>}}": false,
+	} {
+		source := resources("<string>" + content + "</string>")
+		doc, err := Parse(source, Options{Format: Android})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := doc.Warnings(0, doc.Sentence(0)); slices.Contains(got, warnOpaqueICU) != isWarned {
+			t.Errorf("%q got %v", content, got)
+		}
+		if got := doc.Join(doc.Sentences()); got != source {
+			t.Errorf("%q became %q", source, got)
+		}
+	}
+}
+
 func TestASpelledOutCountIsEnoughWhereTheProgramAllowsIt(t *testing.T) {
 	entry := func(flag, message string) string {
 		return "#, " + flag + "\nmsgid \"" + message + "\" msgid_plural \"" + message + "s\" msgstr[0] \"\""
