@@ -19,6 +19,7 @@ var Android = register(formatSpec{
 	extensions: []string{".xml"},
 	read:       readAndroid,
 	estimate:   estimateAndroid,
+	hasKeys:    true,
 	recognize:  hasResourcesRoot,
 	charset:    xmlCharset,
 })

@@ -22,6 +22,10 @@ type archiveSpec struct {
 	// If they are nil, a part is its own source.
 	extract func(part string) (string, error)
 	merge   func(part, translated string) (string, error)
+	// writeRest must be set along with extract. It writes what a part has apart from its source.
+	writeRest func(w io.Writer, part string)
+	// undoResave, if it is set, returns an edited source without what merely saving the file has changed in it.
+	undoResave func(written, edited string) string
 }
 
 // IsArchive reports whether the format's files are binary. [Format.Unpack] gives the source of one.

@@ -2,11 +2,8 @@ package document
 
 import (
 	"crypto/sha256"
-	"encoding/xml"
 	"fmt"
-	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -34,38 +31,11 @@ func (f Format) AssetsDigest(file []byte) string {
 		case strings.HasSuffix(name, "/"):
 		case !isPart[name]:
 			fmt.Fprintf(sum, "%q %d %d\n", name, member.UncompressedSize64, member.CRC32)
-		case spec.extract != nil: // The source has only some of such a part.
+		case spec.writeRest != nil:
 			part, err := a.read(name)
 			fmt.Fprintf(sum, "%q %v\n", name, err)
-			writeWithoutRunText(sum, part)
-			writeWithoutProse(sum, part)
+			spec.writeRest(sum, part)
 		}
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
-
-// writeWithoutRunText writes a part of a Word file without what its elements w:t have.
-func writeWithoutRunText(w io.Writer, part string) {
-	inText := false
-	for t, err := range xmlTokens(part, span(0, len(part))) {
-		switch element := t.Token.(type) {
-		case xml.StartElement:
-			inText = isWord(element.Name) && element.Name.Local == "t"
-		case xml.EndElement:
-			inText = false
-		}
-		if err == nil && !inText {
-			_, _ = io.WriteString(w, t.Of(part)) // A hash never fails.
-		}
-	}
-}
-
-// writeWithoutProse writes a part of a Word file with only the text that its source leaves out, such as code and dates.
-func writeWithoutProse(w io.Writer, part string) {
-	extract, _ := extractWord(part) // If these fail, so has Unpack.
-	bare, _ := mergeWord(part, extractProse.ReplaceAllString(extract, "$1"))
-	_, _ = io.WriteString(w, bare) // A hash never fails.
-}
-
-// extractProse matches a tag of an extract, as its group, or some text.
-var extractProse = regexp.MustCompile(`(<[^>]*>)|[^<\n]+`)

@@ -21,11 +21,13 @@ var Word = register(formatSpec{
 	read:       readWord,
 	estimate:   estimateWord,
 	archive: &archiveSpec{
-		mediaType: "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
-		lineName:  "paragraph",
-		findParts: findWordParts,
-		extract:   extractWord,
-		merge:     mergeWord,
+		mediaType:  "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+		lineName:   "paragraph",
+		findParts:  findWordParts,
+		extract:    extractWord,
+		merge:      mergeWord,
+		writeRest:  writeWordRest,
+		undoResave: withWrittenKeys,
 	},
 })
 

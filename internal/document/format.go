@@ -27,6 +27,8 @@ type formatSpec struct {
 	// estimate, if it is set, adds up what read would hold. The default takes the source for one block of prose.
 	estimate func(e *estimate, source string)
 
+	// hasKeys says that each message has a key beside it, so that no edit can move one unnoticed. See tracer.checkMoves.
+	hasKeys bool
 	// reviewMarks is set for a catalog that holds both the messages and their translations. See [ReviewMarks].
 	reviewMarks func(source string) []reviewMark
 	// stringGap, if it is set, matches where a long string may be cut into lines without changing.

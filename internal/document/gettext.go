@@ -21,6 +21,7 @@ var Gettext = register(formatSpec{
 	aliases:     []string{"gettext"},
 	read:        readGettext,
 	estimate:    estimateGettext,
+	hasKeys:     true,
 	reviewMarks: poReviewMarks,
 	stringGap:   poWrap,
 	charset:     poCharset,

@@ -14,6 +14,7 @@ var (
 		extensions: []string{".json"},
 		read:       fieldFormat{parse: jsonFields, valueBytes: jsonValueBytes}.read,
 		estimate:   estimateJSON,
+		hasKeys:    true,
 	})
 
 	ARB = register(formatSpec{
@@ -21,6 +22,7 @@ var (
 		extensions: []string{".arb"},
 		read:       fieldFormat{parse: jsonFields, mark: markARB, isARB: true, valueBytes: jsonValueBytes}.read,
 		estimate:   estimateJSON,
+		hasKeys:    true,
 	})
 )
 

@@ -41,8 +41,8 @@ var (
 // the wrapping of sentences and the spelling of escapes may differ without a trace, and in an archive
 // whatever [Format.AssetsDigest] covers.
 func (d *Document) Trace(options Options, translations []string, marks ReviewMarks, edited string) (Edits, error) {
-	if options.Format == Word {
-		edited = withWrittenKeys(d.Join(translations), edited)
+	if archive := options.Format.spec().archive; archive != nil && archive.undoResave != nil {
+		edited = archive.undoResave(d.Join(translations), edited)
 	}
 	editedDoc, err := Parse(edited, options)
 	if err != nil {

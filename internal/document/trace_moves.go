@@ -11,7 +11,7 @@ import (
 // checkMoves fails if text has moved from one sentence's place to another's, as when a list is sorted, or when
 // two sentences are joined and the next is split. As corrections, those would give sentences each other's meaning.
 func (t *tracer) checkMoves(written []string) error {
-	if slices.Contains([]Format{JSON, ARB, YAML, Gettext, XLIFF, Android}, t.options.Format) {
+	if t.options.Format.spec().hasKeys {
 		return nil // A message moves together with its key, which is a change outside a sentence.
 	}
 	replaced := make(map[string]bool)

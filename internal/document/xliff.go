@@ -15,6 +15,7 @@ var XLIFF = register(formatSpec{
 	extensions:  []string{".xlf", ".xliff"},
 	read:        readXLIFF,
 	estimate:    estimateXLIFF,
+	hasKeys:     true,
 	reviewMarks: xliffReviewMarks,
 	charset:     xmlCharset,
 })

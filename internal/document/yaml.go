@@ -20,6 +20,7 @@ var YAML = register(formatSpec{
 	extensions: []string{".yml", ".yaml"},
 	read:       fieldFormat{parse: yamlFileFields, mark: markYAML, valueBytes: yamlValueBytes}.read,
 	estimate:   estimateYAML,
+	hasKeys:    true,
 })
 
 // markYAML renames each document's top key, if it is the only one and names the source language.
