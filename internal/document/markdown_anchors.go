@@ -97,17 +97,16 @@ func (k *anchorKeeper) idsOf(heading string, at int, isMDX bool) (ids []string, 
 // paragraphAfter returns where to insert what, so that content is a paragraph below a heading.
 func paragraphAfter(source string, n *ast.Heading, content string) (int, string) {
 	lines := n.Lines()
-	next := func(line text.Span) text.Span { return text.LineAt(source, text.LineEnd(source, line).End) }
 	last := text.LineAt(source, lines.At(lines.Len()-1).Start)
 	if !strings.HasSuffix(strings.TrimRight(source[:lines.At(0).Start], " \t"), "#") { // It is underlined.
-		last = next(last)
+		last = text.NextLine(source, last)
 	}
 	end := text.LineEnd(source, last).Of(source)
 	if end == "" {
 		end = "\n"
 	}
 	content = end + end + content
-	if !isBlank(next(last).Of(source)) {
+	if !isBlank(text.NextLine(source, last).Of(source)) {
 		content += end
 	}
 	return last.End, content

@@ -113,7 +113,7 @@ func optionsEnd(source string, at int) int {
 	column := at - strings.LastIndexAny(source[:at], "\r\n") - 1
 	line := text.LineAt(source, at)
 	for {
-		next := text.LineAt(source, text.LineEnd(source, line).End)
+		next := text.NextLine(source, line)
 		indent, _ := util.IndentWidth([]byte(next.Of(source)), 0)
 		if indent <= column || isBlank(next.Of(source)) {
 			return line.End
@@ -129,7 +129,7 @@ func snippetEnd(source string, at int) int {
 		return line.End
 	}
 	for next := line; next.End < len(source); {
-		next = text.LineAt(source, text.LineEnd(source, next).End)
+		next = text.NextLine(source, next)
 		if strings.Contains(next.Of(source), "-8<-") {
 			return next.End
 		}

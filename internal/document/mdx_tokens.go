@@ -153,7 +153,7 @@ func endsBlock(source string, at int) bool {
 	if source[at] != '\n' && source[at] != '\r' {
 		return false
 	}
-	return isBlank(text.LineAt(source, text.LineEnd(source, span(at, at)).End).Of(source))
+	return isBlank(text.NextLine(source, span(at, at)).Of(source))
 }
 
 // next moves past one byte of JavaScript and returns it, or past a string or a comment and returns 0.

@@ -69,7 +69,7 @@ type turn struct {
 func readCues(b *builder, webVTT bool) (anyCue bool) {
 	source := b.doc.source
 	isTiming := func(s text.Span) bool { return timing.MatchString(s.Of(source)) }
-	next := func(s text.Span) text.Span { return text.LineAt(source, text.LineEnd(source, s).End) }
+	next := func(s text.Span) text.Span { return text.NextLine(source, s) }
 	chain := cueChain{b: b, webVTT: webVTT}
 	var current turn
 	endTurn := func() {

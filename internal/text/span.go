@@ -57,6 +57,9 @@ func LineAt(s string, start int) Span {
 	return Span{start, len(s)}
 }
 
+// NextLine returns the line of s after the given one. At the end of s, it is empty.
+func NextLine(s string, line Span) Span { return LineAt(s, LineEnd(s, line).End) }
+
 // LineEnd returns the LF, CRLF or CR after a line, which is empty at the end of s.
 func LineEnd(s string, line Span) Span {
 	if strings.HasPrefix(s[line.End:], "\r\n") {
