@@ -16,6 +16,9 @@ var ErrUnsupported = errors.New("which Tarry does not translate")
 // room for a licence in a comment.
 const HeadBytes = 64 << 10
 
+// ZIPSignature starts a Word file, an EPUB and any other ZIP archive.
+const ZIPSignature = "PK\x03\x04"
+
 // Detect returns the format of a file, given its path and its start, which may be empty for a
 // pipe. The default is [Text]. Where that would damage the file, the error is [ErrUnsupported].
 func Detect(path, head string) (Format, error) {
@@ -36,6 +39,8 @@ func Detect(path, head string) (Format, error) {
 		return "", unsupported(otherXML)
 	case strings.HasPrefix(head, "#!/"):
 		return "", unsupported(sourceCode)
+	case strings.HasPrefix(head, ZIPSignature):
+		return "", unsupported("a ZIP archive that is not named as a Word file or an EPUB")
 	}
 	return Text, RefuseBinary(head)
 }

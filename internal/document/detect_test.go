@@ -32,6 +32,7 @@ func TestDetect(t *testing.T) {
 		{path: "static/robots.txt", refusal: "a file of settings"},
 		{path: "logo.png", head: png, refusal: "an image"},
 		{path: "logo", head: png, refusal: "a binary file (image/png)"},
+		{path: "standard input", head: "PK\x03\x04\x14\x00", refusal: "not named as a Word file"},
 		{path: "paper", head: "%PDF-1.7\n", refusal: "a PDF"},
 		{path: "tool", head: "\x7fELF\x02\x01\x01\x00\x00\x00", refusal: "a binary file"},
 	} {

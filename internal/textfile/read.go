@@ -13,6 +13,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/tarry/tarry/internal/document"
 )
 
 // A Line is one line of an input.
@@ -66,12 +68,10 @@ func (in Input) Read(maxBytes int) iter.Seq2[Line, error] {
 	}
 }
 
-const zipSignature = "PK\x03\x04"
-
 func (in Input) check(line Line, maxBytes int) error {
 	isDecoded := in.Encoding != nil && in.Encoding != encoding.Nop
 	switch {
-	case in.Live && line.Number == 1 && strings.HasPrefix(line.Text, zipSignature): // Detect does not see a pipe's start.
+	case in.Live && line.Number == 1 && strings.HasPrefix(line.Text, document.ZIPSignature): // Detect does not see a pipe's start.
 		return errors.New("it is a ZIP archive; if it is a Word file or an EPUB, give --format docx or --format epub")
 	case isDecoded && strings.ContainsRune(line.Text, '\uFFFD'): // A decoder writes that for what it cannot read.
 		return fmt.Errorf("not text in %v; %s", in.Encoding, in.EncodingAdvice)
