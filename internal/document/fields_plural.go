@@ -81,8 +81,11 @@ func (p *pluralKeys) separator(f *field) string {
 	}
 	lineStart := strings.LastIndexAny(before, "\r\n") + 1
 	lineEnd := "\n"
-	if strings.HasSuffix(before[:lineStart], "\r\n") {
+	switch {
+	case strings.HasSuffix(before[:lineStart], "\r\n"):
 		lineEnd = "\r\n"
+	case strings.HasSuffix(before[:lineStart], "\r"):
+		lineEnd = "\r"
 	}
 	return lineEnd + strings.Repeat(" ", utf8.RuneCountInString(before[lineStart:]))
 }

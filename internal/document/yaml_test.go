@@ -107,3 +107,11 @@ func TestMixturesOfMessagesComeThroughWhole(t *testing.T) {
 func printedWords(s string) []string {
 	return strings.FieldsFunc(s, func(r rune) bool { return r == ' ' || isUnprintable(r) })
 }
+
+func TestANewPluralKeyHasTheFilesLineEnd(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		withEnd := strings.NewReplacer("\n", end).Replace
+		checkRewrite(t, Options{Format: YAML, Target: "ro"},
+			withEnd("cats:\n  one: Cat\n  other: Cats\n"), withEnd("cats:\n  one: Cat\n  few: Cats\n  other: Cats\n"))
+	}
+}
