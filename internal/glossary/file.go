@@ -85,6 +85,9 @@ func (f *File) terms(from, to int) (terms []Term) {
 
 // Languages returns the columns' tags.
 func (f *File) Languages() (tags []string) {
+	if f == nil {
+		return nil
+	}
 	for _, l := range f.languages {
 		tags = append(tags, l.String())
 	}
