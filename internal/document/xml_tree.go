@@ -81,19 +81,3 @@ func checkAttributeCounts(source string) error {
 	}
 	return nil
 }
-
-// find returns the element that some names lead to, each a child of the one before, or nil.
-func (n *xmlNode) find(names ...string) *xmlNode {
-	for _, name := range names {
-		if n != nil {
-			n = n.child(name)
-		}
-	}
-	return n
-}
-
-// prefix returns that of the element's name, with its colon, or "".
-func (n *xmlNode) prefix(source string) string {
-	name, _ := cutBefore(source[n.Start+len("<"):], htmlSpace+"/>")
-	return strings.TrimSuffix(name, n.name())
-}

@@ -105,3 +105,21 @@ func (s *syncer) rebuildBaseline(ctx context.Context, key fileKey, r outputRecor
 	}
 	return newBaseline(source, options, doc, translations), nil
 }
+
+// parseOptions are all that a document depends on, apart from its text.
+type parseOptions struct {
+	Format document.Format `json:"format"`
+	Lines  bool            `json:"lines,omitempty"`
+	Source string          `json:"source"`
+	Target string          `json:"target"`
+	// Version1 adds no anchors and declares no encoding, like the release that wrote that format version.
+	Version1 bool `json:"version1,omitempty"`
+}
+
+func (o parseOptions) forDocument() document.Options {
+	return document.Options{Format: o.Format, Lines: o.Lines, File: !o.Version1, NoAnchors: o.Version1, Source: o.Source, Target: o.Target}
+}
+
+func (o parseOptions) parse(text string) (*document.Document, error) {
+	return document.Parse(text, o.forDocument())
+}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -65,4 +66,10 @@ func readFingerprint(path string) (fingerprint, error) {
 	sum := sha256.New()
 	_, err = io.Copy(sum, file)
 	return fingerprintOf(info, hex.EncodeToString(sum.Sum(nil))), err
+}
+
+// digestOf returns a short hash of a text, apart from its spacing.
+func digestOf(text string) string {
+	const digits = 16
+	return hashOf([]byte(strings.Join(strings.Fields(text), " ")))[:digits]
 }

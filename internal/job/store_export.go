@@ -84,9 +84,3 @@ func (m memoryEntry) modelName() string {
 	}
 	return "none"
 }
-
-// digestOf returns a short hash of a text, apart from its spacing.
-func digestOf(text string) string {
-	const digits = 16
-	return hashOf([]byte(strings.Join(strings.Fields(text), " ")))[:digits]
-}
