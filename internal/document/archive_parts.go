@@ -61,7 +61,7 @@ func (b *builder) readParts(findEdits func(text.Span) ([]edit, error), read func
 		b.doc.parts[i].start = content.Start
 		err := read(content)
 		b.flush()
-		if err = cmp.Or(err, b.err); err != nil {
+		if err := cmp.Or(err, b.err); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 		i++

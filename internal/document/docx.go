@@ -40,11 +40,11 @@ var Word = register(formatSpec{
 // The key in a tag stands for a format or some XML of that paragraph. docx_paragraph.go makes a
 // line, and docx_write.go makes runs of one that has changed. The last line has the part's language.
 const (
-	groupTag  = "g"  // around words that share a format, or are in something such as a link
-	objectTag = "w"  // what acts as a word, such as a formula or a page number
-	markTag   = "x"  // what does not, such as a picture or a note's number
-	breakTag  = "br" // a line break
-	wallTag   = "hr" // what no sentence runs across, such as a tab
+	groupTag     = "g"  // around words that share a format, or are in something such as a link
+	objectTag    = "w"  // what acts as a word, such as a formula or a page number
+	markTag      = "x"  // what does not, such as a picture or a note's number
+	breakTag     = "br" // a line break
+	separatorTag = "hr" // what no sentence runs across, such as a tab
 
 	languageStart, languageEnd = "<lang ", "/>"
 )

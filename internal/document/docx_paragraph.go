@@ -225,16 +225,16 @@ func (r *paragraphReader) runContent(e *xmlNode, format runFormat) *inline {
 	case "t", "sym", "object", "pgNum", "ruby":
 		in.tag = objectTag
 	case "tab", "ptab":
-		in.tag = wallTag
+		in.tag = separatorTag
 	case "br", "cr":
 		in.tag = breakTag
 		if kind := e.get("type"); kind == "page" || kind == "column" {
-			in.tag = wallTag
+			in.tag = separatorTag
 		}
 	case "fldChar":
-		in.tag, in.field = wallTag, e.get("fldCharType")
+		in.tag, in.field = separatorTag, e.get("fldCharType")
 	case "instrText":
-		in.tag, in.instruction = wallTag, e.content.Of(r.source)
+		in.tag, in.instruction = separatorTag, e.content.Of(r.source)
 	}
 	return in
 }

@@ -168,7 +168,7 @@ func (r *fieldReader) expand(f *field) (string, error) {
 	if err != nil {
 		return "", messageError(source, f.value.Start, err)
 	}
-	if f.style.renderer != nil && m.hasSelector() { // Its branches are translated apart, so the quotes cannot wait for them.
+	if f.style.renderer != nil && m.hasSelector() { // No renderer sees all its branches, so it is quoted now.
 		return quoteYAML(expanded), nil
 	}
 	return source[f.value.Start:f.content.Start] + expanded + source[f.content.End:f.value.End], nil

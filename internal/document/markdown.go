@@ -123,7 +123,7 @@ func (m *markdownReader) paragraph(n ast.Node, depth int) error {
 	switch {
 	case m.dialect.isMDX:
 		m.b.escape = escapeMDX
-	case bareComparison.MatchString(m.b.doc.source[m.start:n.Lines().At(n.Lines().Len()-1).Stop]): // So nobody reads this file as MDX.
+	case bareComparison.MatchString(m.b.doc.source[m.start:n.Lines().At(n.Lines().Len()-1).Stop]): // MDX forbids that, so this is CommonMark.
 		m.b.escape = escapeCommonMark
 	}
 	m.cursor = m.start

@@ -74,7 +74,7 @@ func (k *anchorKeeper) keep(n *ast.Heading, words text.Span, isMDX bool) {
 	} else {
 		in.text = `<span id="` + strings.Join(ids, `"></span><span id="`) + `"></span>`
 	}
-	if isTitle { // Its line is copied into menus, markup and all.
+	if isTitle { // Site generators copy a title's line into menus, with its markup.
 		in.at, in.text = paragraphAfter(source, n, in.text)
 	}
 	k.b.insert(in)

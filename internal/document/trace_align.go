@@ -342,5 +342,5 @@ func (a *alignment) compareGap(left, right place, keepsLines bool) *alignFailure
 	return &alignFailure{left.edited.End + commonPrefix(written, edited), errOutsideSentence}
 }
 
-// withoutIdleSpace takes a gap that follows a sentence.
+// withoutIdleSpace removes idleSpace from a gap. The added full stop stands for the sentence before the gap.
 func withoutIdleSpace(gap string) string { return idleSpace.ReplaceAllString("."+gap, "$1\n") }

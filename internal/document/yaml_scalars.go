@@ -91,7 +91,7 @@ var (
 	singleQuotedAhead = regexp.MustCompile(`^'(?:[^']|'')*'`)
 )
 
-// findScalar finds a scalar node that starts at a position. It returns the fields of [field] that have these names.
+// findScalar finds a scalar node that starts at a position. Its results are as in a [field].
 func findScalar(source string, start int, node *yaml.Node, inFlow bool) (style *stringStyle, value, content text.Span) {
 	start += len(nodeProperties.FindString(source[start:]))
 	switch {

@@ -9,11 +9,12 @@ import (
 	"github.com/tarry/tarry/internal/document"
 )
 
-// A baseline is what an output was made from. The input and the memory both change, so only this
-// can show what someone has edited since. Every job keeps them, so that it can start to learn at any time.
+// A baseline is the input and the translations that an output was made from. A job finds edits by
+// comparing the file with it, since the input and the memory may have changed. Every job keeps
+// baselines, so that it can start to learn at any time.
 type baseline struct {
 	Options parseOptions `json:"options"`
-	// Sentences is their hash. It shows if a later release splits the input in another way.
+	// Sentences is the hash of the input's sentences. It shows if a later release splits the input in another way.
 	Sentences    string   `json:"sentences"`
 	Translations []string `json:"translations"`
 	// Assets is the output's [document.Format.AssetsDigest].

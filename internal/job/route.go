@@ -203,5 +203,6 @@ func (r *router) isCurrent(o origin, target string) bool {
 		return o.Settings == r.settings
 	}
 	now := r.between(o.Source, target).origin
-	return o.Terms == now.Terms && slices.Equal(o.Models, now.Models) || slices.Contains(now.Models, "")
+	isServed := !slices.Contains(now.Models, "") // See firstModel.
+	return !isServed || o.Terms == now.Terms && slices.Equal(o.Models, now.Models)
 }

@@ -30,7 +30,7 @@ func hashKey(data []byte) sentenceKey {
 // A memoryEntry is a remembered translation.
 type memoryEntry struct {
 	Run uint64 `json:"run"` // the one that made it
-	// Models has the model that made it. One from format version 1 has all that may have.
+	// Models has the model that made it. Format version 1 did not record that, so its entries list every possible model.
 	Models []string `json:"models"`
 	// Terms is a digest of the glossaries' terms that may have affected it.
 	Terms string `json:"terms,omitempty"`
@@ -95,16 +95,18 @@ const maxUnusedEntries = 10_000
 func (s store) pruneMemory(alsoUsed [][]byte) error {
 	return s.db.update(func(tx *bolt.Tx) error {
 		used := make(map[sentenceKey]bool)
-		mark := func(_, keys []byte) error {
+		mark := func(keys []byte) {
 			for key := range slices.Chunk(keys, sentenceKeyBytes) {
 				used[sentenceKey(key)] = true
 			}
-			return nil
 		}
-		err := bucket(tx, usesBucket).ForEach(mark)
 		for _, keys := range alsoUsed {
-			_ = mark(nil, keys)
+			mark(keys)
 		}
+		err := bucket(tx, usesBucket).ForEach(func(_, keys []byte) error {
+			mark(keys)
+			return nil
+		})
 		memory := bucket(tx, memoryBucket)
 		var unused []sentenceKey
 		err = errors.Join(err, memory.ForEach(func(key, _ []byte) error {

@@ -85,7 +85,7 @@ func (s *syncer) run(ctx context.Context, c *client.Client) error {
 	return s.outcome.err(s.spec.Targets)
 }
 
-// pruneBaselines deletes those of the outputs that have been replaced or deleted.
+// pruneBaselines deletes the baselines of the outputs that have been replaced or deleted.
 func (s *syncer) pruneBaselines() error {
 	if !s.hasChangedRecords {
 		return nil

@@ -39,7 +39,7 @@ type fileWarnings struct {
 	Untranslated bool `json:"untranslated,omitempty"`
 }
 
-// warnings returns those of a finished output's sentences, whether they are new or remembered.
+// warnings returns the warnings of a finished output's sentences, whether they are new or remembered.
 func (out *output) warnings() (found fileWarnings) {
 	for i, t := range out.sentences {
 		warnings := slices.Clip(t.Warnings)

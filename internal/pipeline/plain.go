@@ -79,7 +79,7 @@ func (r *lineReader) next(mayPause bool) lineOrError {
 func (r *lineReader) sample() (string, bool) {
 	var b strings.Builder
 	var peeked []lineOrError
-	defer func() { r.peeked = peeked }() // Any sooner, next would return them again.
+	defer func() { r.peeked = peeked }() // They are stored last, or next would return them to this loop.
 	for b.Len() < sampleBytes {
 		line := r.next(len(peeked) > 0)
 		if errors.Is(line.err, errPaused) {

@@ -58,7 +58,7 @@ func runeWeight(r rune) int {
 
 func weightedLen(s string) (total int) {
 	for _, r := range s {
-		if r < utf8.RuneSelf { // The call would take longer than all the rest.
+		if r < utf8.RuneSelf { // This is the usual case, and a call for each character would dominate the cost.
 			total++
 		} else {
 			total += runeWeight(r)
