@@ -49,7 +49,7 @@ func (s *syncer) learn(ctx context.Context, key fileKey, uses *useIndex) error {
 	}
 	current, err := readFingerprint(s.outputPath(key))
 	if err != nil || r.owns(current) || s.leadsToInput(key) {
-		return nil // mayReplace reports any problem.
+		return nil //nolint:nilerr // mayReplace reports any problem.
 	}
 
 	var found *tracedEdit
