@@ -70,6 +70,10 @@ type Reply struct {
 	Text string
 	// Source, Target and Model are what the server used.
 	Source, Target, Model string
+	// SourceConfidence is the probability that a detected source is right, or zero if it was not detected.
+	SourceConfidence float32
+	// SameLanguage is true if the source is the target's own language, so that the text is as it was.
+	SameLanguage bool
 	// Warnings say what may be wrong with the translation, or with the request.
 	Warnings []string
 	// WarningCodes has the code of each of them. It is empty if the server is too old to give codes.
@@ -90,6 +94,8 @@ type Error struct {
 	TextSpecific bool
 	// NoWorker is true if the cause is that the server's fleet is empty.
 	NoWorker bool
+	// NotFetched is true if the cause is that the model could not be downloaded.
+	NotFetched bool
 }
 
 func (e *Error) Error() string { return e.Message }

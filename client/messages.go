@@ -81,6 +81,8 @@ type response interface {
 	GetModel() string
 	GetWarnings() []string
 	GetWarningCodes() []tarryv1.WarningCode
+	GetSourceConfidence() float32
+	GetSameLanguage() bool
 	GetTermsRead() uint32
 	GetQueued() *durationpb.Duration
 	GetRan() *durationpb.Duration
@@ -98,12 +100,15 @@ func replyOf(r response) Reply {
 		Ran:      r.GetRan().AsDuration(),
 
 		WarningCodes: r.GetWarningCodes(),
+
+		SourceConfidence: r.GetSourceConfidence(),
+		SameLanguage:     r.GetSameLanguage(),
 	}
 }
 
 func errorOf(e *tarryv1.Error) *Error {
 	return &Error{
 		Reason: e.GetReason(), Message: e.GetMessage(), RetryAfter: e.GetRetryAfter().AsDuration(),
-		TextSpecific: e.GetTextSpecific(), NoWorker: e.GetNoWorker(),
+		TextSpecific: e.GetTextSpecific(), NoWorker: e.GetNoWorker(), NotFetched: e.GetNotFetched(),
 	}
 }

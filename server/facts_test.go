@@ -83,3 +83,17 @@ func TestAFailureSaysThatTheFleetIsEmpty(t *testing.T) {
 	s.submit(0, "late")
 	expectFacts(t, s.expect("late", engineFailed), false, true)
 }
+
+func TestAReplySaysHowItsSourceWasFound(t *testing.T) {
+	s := serve(t, Config{}).open()
+	for _, test := range []struct {
+		source             string
+		isDetected, isSame bool
+	}{{"en", false, false}, {"auto", true, false}, {"de-AT", false, true}} {
+		s.send(submitMessage(&tarryv1.Submit{Id: test.source, Text: "The house is small.", Source: test.source, Target: "de"}))
+		reply := s.expect(test.source, tarryv1.ErrorReason_ERROR_REASON_UNSPECIFIED)
+		if (reply.GetSourceConfidence() > 0.5) != test.isDetected || reply.GetSameLanguage() != test.isSame {
+			t.Errorf("got %v, want %+v", reply, test)
+		}
+	}
+}

@@ -59,6 +59,7 @@ type Server struct {
 	pool      *worker.Pool
 	requests  *request.Service
 	glossary  atomic.Pointer[glossary.File]
+	started   time.Time
 	closing   sync.Once
 }
 
@@ -73,8 +74,9 @@ func Start(ctx context.Context, cfg Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{cfg: cfg, health: health.NewServer(), metrics: newMetrics(), resources: quota.New(cfg.MaxMemoryBytes)}
+	s.started = time.Now()
 	s.glossary.Store(cfg.glossary)
-	s.catalog = route.NewCatalog(noWorker(time.Now().Add(cfg.EngineWait)))
+	s.catalog = route.NewCatalog(noWorker(s.started.Add(cfg.EngineWait)))
 	s.budget = budget.New(budget.Limits{
 		Window:       cfg.StreamWindow,
 		WindowBytes:  cfg.StreamWindowBytes,

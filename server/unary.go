@@ -3,7 +3,10 @@ package server
 import (
 	"context"
 
+	"google.golang.org/protobuf/types/known/timestamppb"
+
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/internal/lang"
 	"github.com/tarry/tarry/internal/quota"
 	"github.com/tarry/tarry/server/internal/admission"
 	"github.com/tarry/tarry/server/internal/request"
@@ -73,6 +76,9 @@ func (s translationService) TranslateText(ctx context.Context, in *tarryv1.Trans
 
 		WarningCodes: reply.GetWarningCodes(),
 		TermsRead:    reply.GetTermsRead(),
+
+		SourceConfidence: reply.GetSourceConfidence(),
+		SameLanguage:     reply.GetSameLanguage(),
 	}, nil
 }
 
@@ -107,6 +113,10 @@ func (s translationService) GetStatus(ctx context.Context, _ *tarryv1.GetStatusR
 		Rights:           rightsOf(key),
 		GlossaryDigest:   s.glossary.Load().Digest(),
 
+		Started:             timestamppb.New(s.started),
+		SentencesTranslated: s.pool.Translated(),
+		Fetching:            pairsOf(s.pool.Fetching()),
+
 		Limits: &tarryv1.Limits{
 			MaxTextBytes:      uint64(s.cfg.MaxTextBytes),
 			StreamWindow:      uint32(s.cfg.StreamWindow),
@@ -126,6 +136,20 @@ func (s translationService) GetStatus(ctx context.Context, _ *tarryv1.GetStatusR
 		out.Workers = append(out.Workers, workerOf(engine))
 	}
 	return out, nil
+}
+
+// pairsOf returns the models' pairs, with their languages spelled as ListLanguages does.
+func pairsOf(models []worker.Model) (pairs []*tarryv1.LanguagePair) {
+	tags := make(lang.Cache)
+	for _, m := range models {
+		for _, p := range m.Pairs {
+			// The pool has refused any offer whose tags do not parse.
+			source, _ := tags.Parse(p.Source)
+			target, _ := tags.Parse(p.Target)
+			pairs = append(pairs, &tarryv1.LanguagePair{Source: source.String(), Target: target.String(), Models: []string{m.Name}})
+		}
+	}
+	return pairs
 }
 
 func workerOf(engine worker.Status) *tarryv1.Worker {

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/testing/protocmp"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 	"github.com/tarry/tarry/internal/enginetest"
@@ -86,6 +87,7 @@ func TestStatusAndLanguages(t *testing.T) {
 	}
 	got := ts.status()
 	want.MemoryBytes = max(got.GetMemoryBytes(), quota.CallBytes) // It has at least the stream's.
+	want.Started = timestamppb.New(ts.server.started)
 	if diff := cmp.Diff(want, got, protocmp.Transform()); diff != "" {
 		t.Error(diff)
 	}

@@ -185,8 +185,11 @@ func (b *Batch) closeItem(item int) (waiters, error) {
 func (p *Pool) completeItem(w waiters, outcome Outcome) {
 	defer panics.Recover(p.cfg.Logger, func() { p.failUnfinished(w.appendTo(nil)) })
 	// The answer to a cancelled item may be anything.
-	if outcome.Err == nil && w.wanted > 0 && p.cache.serves(&w.first.Value.ticket.work) {
-		p.cache.put(w.first.Value.key(), outcome.Result)
+	if outcome.Err == nil && w.wanted > 0 {
+		p.translated.Add(1)
+		if p.cache.serves(&w.first.Value.ticket.work) {
+			p.cache.put(w.first.Value.key(), outcome.Result)
+		}
 	}
 	for s := w.first; s != nil; s = s.Value.duplicate {
 		p.completeSentence(s, outcome)

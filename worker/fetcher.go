@@ -132,6 +132,14 @@ func (f *fetcher) failure(model string) error {
 	return f.attempts[model].err
 }
 
+// isFetching reports whether an attempt to fetch a missing model is under way.
+func (f *fetcher) isFetching(model string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	last, tried := f.attempts[model]
+	return tried && last.err == nil
+}
+
 // wait blocks until the fetches have returned. The run must have ended.
 func (f *fetcher) wait() {
 	// A call of start that found the run alive finishes first.

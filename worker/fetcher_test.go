@@ -96,12 +96,18 @@ func TestAFetchHoldsNoSlotAndTripsNoTimeout(t *testing.T) {
 		time.Sleep(time.Hour)
 		expectOutcome(t, submit("m"), nil)
 		expectWaiting(t, first)
+		if got := p.Fetching(); len(got) != 1 || got[0].Name != "far" {
+			t.Errorf("fetching %v, want far", got)
+		}
 
 		e.results <- nil
 		expectOutcome(t, first, nil)
 		expectOutcome(t, second, nil)
 		expectOutcome(t, submit("far"), nil)
 		e.expectCalls(t, 1)
+		if got := p.Fetching(); got != nil {
+			t.Errorf("still fetching %v", got)
+		}
 		if s := p.Status()[0]; !s.Live || s.Restarts != 0 || s.Models[1].Missing || s.Models[1].Alphabet != "Hi" {
 			t.Errorf("status = %+v", s)
 		}

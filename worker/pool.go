@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 
@@ -25,6 +26,8 @@ type Pool struct {
 	queue    *scheduler.Scheduler[task]
 	cache    *cache
 	registry *registry
+
+	translated atomic.Uint64
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -170,6 +173,12 @@ func (p *Pool) failWaiting(model string, err error) {
 
 // Stats counts the sentences that wait and run.
 func (p *Pool) Stats() scheduler.Stats { return p.queue.Stats() }
+
+// Translated counts the items that engines have answered with a translation.
+func (p *Pool) Translated() uint64 { return p.translated.Load() }
+
+// Fetching returns the models that some engine is fetching, sorted by name.
+func (p *Pool) Fetching() []Model { return p.registry.fetching() }
 
 // CacheStats describes the cache.
 func (p *Pool) CacheStats() CacheStats { return p.cache.status() }

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -111,6 +112,21 @@ func (r *registry) fetchFailure(model string) (err error) {
 		}
 	}
 	return err
+}
+
+// fetching returns the models that a live engine is fetching, sorted by name.
+func (r *registry) fetching() (models []Model) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for name, fetchers := range r.fetchers {
+		i := slices.IndexFunc(fetchers, func(f *fetcher) bool { return f.isFetching(name) })
+		if i >= 0 {
+			offered := fetchers[i].engine.status.Models
+			models = append(models, offered[slices.IndexFunc(offered, func(m Model) bool { return m.Name == name })])
+		}
+	}
+	slices.SortFunc(models, func(a, b Model) int { return cmp.Compare(a.Name, b.Name) })
+	return models
 }
 
 // markDown records that an engine has stopped, and will be restarted.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -33,25 +34,47 @@ func (f *File) For(source, target string) (*Glossary, error) {
 	if f == nil {
 		return nil, nil
 	}
-	to, err := f.column(target)
+	from, to, err := f.columns(source, target)
 	if err != nil {
 		return nil, err
-	}
-	from := anyColumn
-	if !lang.IsUnknown(source) {
-		from, err = f.column(source)
-		if err != nil {
-			return nil, err
-		}
 	}
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	pair := [2]int{from, to}
 	if f.pairs[pair] == nil {
-		f.pairs[pair] = New(f.terms(from, to))
+		f.pairs[pair] = New(slices.Collect(f.terms(from, to)))
 	}
 	return f.pairs[pair], nil
+}
+
+// Terms yields the terms that [File.For] would search.
+func (f *File) Terms(source, target string) (iter.Seq[Term], error) {
+	from, to, err := f.columns(source, target)
+	if err != nil {
+		return nil, err
+	}
+	return f.terms(from, to), nil
+}
+
+// columns returns the columns for a pair of languages.
+func (f *File) columns(source, target string) (from, to int, err error) {
+	to, err = f.column(target)
+	if err != nil || lang.IsUnknown(source) {
+		return anyColumn, to, err
+	}
+	from, err = f.column(source)
+	return from, to, err
+}
+
+// A NoColumnError says that a file has no column for a language.
+type NoColumnError struct {
+	Language string
+	file     *File
+}
+
+func (e *NoColumnError) Error() string {
+	return fmt.Sprintf("%s has no column for %s; it has %s", e.file.name, e.Language, strings.Join(e.file.Languages(), ", "))
 }
 
 // column returns the column that fits a language best.
@@ -62,25 +85,28 @@ func (f *File) column(code string) (int, error) {
 	}
 	best := slices.MaxFunc(f.languages, func(a, b lang.Tag) int { return cmp.Compare(a.Fit(wanted), b.Fit(wanted)) })
 	if best.Fit(wanted) == lang.NoFit {
-		return 0, fmt.Errorf("%s has no column for %s; it has %s", f.name, code, strings.Join(f.Languages(), ", "))
+		return 0, &NoColumnError{Language: code, file: f}
 	}
 	return slices.Index(f.languages, best), nil
 }
 
-func (f *File) terms(from, to int) (terms []Term) {
-	for column, language := range f.Languages() {
-		if column == to || from != anyColumn && from != column {
-			continue
-		}
-		if from != anyColumn {
-			language = ""
-		}
-		for _, row := range f.rows {
-			// A language with an empty cell has kept the term as the row first gives it.
-			terms = append(terms, Term{Source: cmp.Or(row[column], cmp.Or(row...)), Target: row[to], Language: language})
+func (f *File) terms(from, to int) iter.Seq[Term] {
+	return func(yield func(Term) bool) {
+		for column, language := range f.Languages() {
+			if column == to || from != anyColumn && from != column {
+				continue
+			}
+			if from != anyColumn {
+				language = ""
+			}
+			for _, row := range f.rows {
+				// A language with an empty cell has kept the term as the row first gives it.
+				if !yield(Term{Source: cmp.Or(row[column], cmp.Or(row...)), Target: row[to], Language: language}) {
+					return
+				}
+			}
 		}
 	}
-	return terms
 }
 
 // Languages returns the columns' tags.

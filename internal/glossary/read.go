@@ -1,6 +1,7 @@
 package glossary
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/csv"
 	"errors"
@@ -59,6 +60,16 @@ func Read(name string, open func() (io.ReadCloser, error)) (*File, error) {
 	}
 	t.digest = t.hash()
 	return t.File, nil
+}
+
+// ReadBytes returns an upper bound on the heap that [Read] holds for a file.
+func ReadBytes(file []byte) int {
+	const (
+		rowBytes   = maxColumns*16 + 256 // A row has a string for each language, and an entry in a map.
+		fileCopies = 128                 // The CSV reader keeps a string, an index and a position for each separator.
+	)
+	lines := 1 + bytes.Count(file, []byte("\n")) + bytes.Count(file, []byte("\r"))
+	return min(lines, maxRows)*rowBytes + fileCopies*len(file)
 }
 
 // newCSVReader returns a reader for the separator that comes first in the header.

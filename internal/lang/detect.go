@@ -32,14 +32,8 @@ const (
 	sureProbability = 0.8
 )
 
-// Detect returns the language of some prose. If the detector is sure, that may be any
-// language. Otherwise it is the likeliest of served, which must not be empty.
-func Detect(prose string, served []Tag) Tag {
-	tag, _ := Guess(prose, served)
-	return tag
-}
-
-// Guess is [Detect], and also returns the probability that the language is right.
+// Guess returns the language of some prose, and the probability that it is right. If the detector is
+// sure, that may be any language. Otherwise it is the likeliest of served, which must not be empty.
 func Guess(prose string, served []Tag) (Tag, float64) {
 	prose = normalize(prose)
 	if !strings.ContainsFunc(prose, unicode.IsLetter) {

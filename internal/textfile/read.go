@@ -30,6 +30,16 @@ func (l Line) Where() string { return fmt.Sprintf("%s, line %d", l.File, l.Numbe
 
 var errLongLine = errors.New("longer than the limit")
 
+// ErrEncoding is among the causes of an error that another [Options.Encoding] might cure.
+var ErrEncoding = errors.New("wrong encoding")
+
+// An encodingError has its own text, and matches [ErrEncoding].
+type encodingError string
+
+func (e encodingError) Error() string { return string(e) }
+
+func (encodingError) Unwrap() error { return ErrEncoding }
+
 // Read opens the input and yields its lines. It stops with an error at a line that is not
 // text, or has more than maxBytes.
 func (in Input) Read(maxBytes int) iter.Seq2[Line, error] {
@@ -74,11 +84,11 @@ func (in Input) check(line Line, maxBytes int) error {
 	case in.Live && line.Number == 1 && strings.HasPrefix(line.Text, document.ZIPSignature): // Detect does not see a pipe's start.
 		return errors.New("it is a ZIP archive; if it is a Word file or an EPUB, give --format docx or --format epub")
 	case isDecoded && strings.ContainsRune(line.Text, '\uFFFD'): // A decoder writes that for what it cannot read.
-		return fmt.Errorf("not text in %v; %s", in.Encoding, in.EncodingAdvice)
+		return encodingError(fmt.Sprintf("not text in %v; %s", in.Encoding, in.EncodingAdvice))
 	case !utf8.ValidString(line.Text):
-		return fmt.Errorf("not UTF-8 text; %s", in.EncodingAdvice)
+		return encodingError("not UTF-8 text; " + in.EncodingAdvice)
 	case strings.ContainsRune(line.Text, 0):
-		return fmt.Errorf("it has a NUL character, which is not text; remove it, or if the file is in UTF-16, %s", in.EncodingAdvice)
+		return encodingError("it has a NUL character, which is not text; remove it, or if the file is in UTF-16, " + in.EncodingAdvice)
 	case len(line.Text) > maxBytes:
 		return bufio.ErrTooLong
 	}

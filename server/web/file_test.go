@@ -196,7 +196,7 @@ func TestParagraphsStreamAsTheyAreFinished(t *testing.T) {
 	fake.AnswerItem(batch, 2)
 	expect(`{"paragraph":{"index":1,"text":"THREE."}}`)
 	s.server.Shutdown()
-	expect(`{"error":"the server is shutting down"}`)
+	expect(`{"error":"the server is shutting down","code":"shutting_down"}`)
 	expect("")
 }
 

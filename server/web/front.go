@@ -61,8 +61,8 @@ func Start(listener net.Listener, cfg Config) *Front {
 		Refusals:      newRefusalCounter(cfg.Registry),
 	}
 	server.Mount(libretranslate.Dialect(), libretranslate.Routes(service))
-	server.Mount(libretranslate.Dialect(), tarryapi.Routes(cfg.Metrics))
-	server.Mount(libretranslate.Dialect(), page.Routes(service))
+	server.Mount(tarryapi.Dialect(), tarryapi.Routes(cfg.Metrics))
+	server.Mount(tarryapi.Dialect(), page.Routes(service, server.MaxBodyBytes))
 	server.Start(listener)
 	return &Front{server: server, service: service}
 }

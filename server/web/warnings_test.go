@@ -36,7 +36,7 @@ func TestAFileHasTheCodesOfItsWarnings(t *testing.T) {
 	file.has(200).hasHeaders(warningHeader, `"line 3: unsure"`).hasHeaders(warningCodeHeader, "low_confidence")
 
 	s.do(bearer(s.upload("/v1/document", "a.txt", content), "a")).
-		has(200, `"text":"ONE."}`, `"text":"I HESITATE.","warnings":["unsure"],"warning_codes":["low_confidence"]}`)
+		has(200, `"text":"ONE."}`, `"text":"I HESITATE.","warnings":["unsure"],"warning_codes":["low_confidence"],`)
 }
 
 func TestAPageOfAnotherOriginMayReadTheCodes(t *testing.T) {

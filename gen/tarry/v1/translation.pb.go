@@ -10,6 +10,7 @@ import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	durationpb "google.golang.org/protobuf/types/known/durationpb"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -777,7 +778,11 @@ type TranslateResponse struct {
 	WarningCodes []WarningCode `protobuf:"varint,11,rep,packed,name=warning_codes,json=warningCodes,proto3,enum=tarry.v1.WarningCode" json:"warning_codes,omitempty"`
 	// How many terms the submit had. A client that sent some and gets a translation with 0 here
 	// has a server that ignored them.
-	TermsRead     uint32 `protobuf:"varint,12,opt,name=terms_read,json=termsRead,proto3" json:"terms_read,omitempty"`
+	TermsRead uint32 `protobuf:"varint,12,opt,name=terms_read,json=termsRead,proto3" json:"terms_read,omitempty"`
+	// If the source was detected, the probability from 0 to 1 that it is right. Otherwise 0.
+	SourceConfidence float32 `protobuf:"fixed32,13,opt,name=source_confidence,json=sourceConfidence,proto3" json:"source_confidence,omitempty"`
+	// Whether the source is the target's own language, so that the text comes back as it was.
+	SameLanguage  bool `protobuf:"varint,14,opt,name=same_language,json=sameLanguage,proto3" json:"same_language,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -896,6 +901,20 @@ func (x *TranslateResponse) GetTermsRead() uint32 {
 	return 0
 }
 
+func (x *TranslateResponse) GetSourceConfidence() float32 {
+	if x != nil {
+		return x.SourceConfidence
+	}
+	return 0
+}
+
+func (x *TranslateResponse) GetSameLanguage() bool {
+	if x != nil {
+		return x.SameLanguage
+	}
+	return false
+}
+
 // Error is the failure of one request.
 type Error struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -909,7 +928,9 @@ type Error struct {
 	// may succeed. A client that sends a document can then go on with its other sentences.
 	TextSpecific bool `protobuf:"varint,4,opt,name=text_specific,json=textSpecific,proto3" json:"text_specific,omitempty"`
 	// Whether the cause is that the server has no engine at all, because its fleet is empty.
-	NoWorker      bool `protobuf:"varint,5,opt,name=no_worker,json=noWorker,proto3" json:"no_worker,omitempty"`
+	NoWorker bool `protobuf:"varint,5,opt,name=no_worker,json=noWorker,proto3" json:"no_worker,omitempty"`
+	// Whether the cause is that the model could not be downloaded.
+	NotFetched    bool `protobuf:"varint,6,opt,name=not_fetched,json=notFetched,proto3" json:"not_fetched,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -975,6 +996,13 @@ func (x *Error) GetTextSpecific() bool {
 func (x *Error) GetNoWorker() bool {
 	if x != nil {
 		return x.NoWorker
+	}
+	return false
+}
+
+func (x *Error) GetNotFetched() bool {
+	if x != nil {
+		return x.NotFetched
 	}
 	return false
 }
@@ -1147,7 +1175,11 @@ type TranslateTextResponse struct {
 	// The code of each of the warnings, in their order.
 	WarningCodes []WarningCode `protobuf:"varint,10,rep,packed,name=warning_codes,json=warningCodes,proto3,enum=tarry.v1.WarningCode" json:"warning_codes,omitempty"`
 	// How many terms the request had, or 0 from a server that ignored them.
-	TermsRead     uint32 `protobuf:"varint,11,opt,name=terms_read,json=termsRead,proto3" json:"terms_read,omitempty"`
+	TermsRead uint32 `protobuf:"varint,11,opt,name=terms_read,json=termsRead,proto3" json:"terms_read,omitempty"`
+	// If the source was detected, the probability that it is right.
+	SourceConfidence float32 `protobuf:"fixed32,12,opt,name=source_confidence,json=sourceConfidence,proto3" json:"source_confidence,omitempty"`
+	// Whether the source is the target's own language.
+	SameLanguage  bool `protobuf:"varint,13,opt,name=same_language,json=sameLanguage,proto3" json:"same_language,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1250,6 +1282,20 @@ func (x *TranslateTextResponse) GetTermsRead() uint32 {
 		return x.TermsRead
 	}
 	return 0
+}
+
+func (x *TranslateTextResponse) GetSourceConfidence() float32 {
+	if x != nil {
+		return x.SourceConfidence
+	}
+	return 0
+}
+
+func (x *TranslateTextResponse) GetSameLanguage() bool {
+	if x != nil {
+		return x.SameLanguage
+	}
+	return false
 }
 
 // ListLanguagesRequest has no options.
@@ -1482,8 +1528,15 @@ type GetStatusResponse struct {
 	// A hash of the server's own glossary, or empty if it has none. A client that stores
 	// translations can tell from it when they are out of date.
 	GlossaryDigest string `protobuf:"bytes,16,opt,name=glossary_digest,json=glossaryDigest,proto3" json:"glossary_digest,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// When the server started. If it differs between two responses, their totals cannot be compared.
+	Started *timestamppb.Timestamp `protobuf:"bytes,17,opt,name=started,proto3" json:"started,omitempty"`
+	// Sentences that engines have translated since the start. Each counts as it finishes, and again
+	// for a pivot or a second try. None of them is among the cache_hits.
+	SentencesTranslated uint64 `protobuf:"varint,18,opt,name=sentences_translated,json=sentencesTranslated,proto3" json:"sentences_translated,omitempty"`
+	// The pairs whose models are being downloaded, each with that model alone.
+	Fetching      []*LanguagePair `protobuf:"bytes,19,rep,name=fetching,proto3" json:"fetching,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetStatusResponse) Reset() {
@@ -1626,6 +1679,27 @@ func (x *GetStatusResponse) GetGlossaryDigest() string {
 		return x.GlossaryDigest
 	}
 	return ""
+}
+
+func (x *GetStatusResponse) GetStarted() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Started
+	}
+	return nil
+}
+
+func (x *GetStatusResponse) GetSentencesTranslated() uint64 {
+	if x != nil {
+		return x.SentencesTranslated
+	}
+	return 0
+}
+
+func (x *GetStatusResponse) GetFetching() []*LanguagePair {
+	if x != nil {
+		return x.Fetching
+	}
+	return nil
 }
 
 // Rights are what an API key may do.
@@ -2069,7 +2143,7 @@ var File_tarry_v1_translation_proto protoreflect.FileDescriptor
 
 const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\n" +
-	"\x1atarry/v1/translation.proto\x12\btarry.v1\x1a\x1egoogle/protobuf/duration.proto\"\xb2\x01\n" +
+	"\x1atarry/v1/translation.proto\x12\btarry.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb2\x01\n" +
 	"\x10TranslateRequest\x12*\n" +
 	"\x06submit\x18\x01 \x01(\v2\x10.tarry.v1.SubmitH\x00R\x06submit\x12*\n" +
 	"\x06cancel\x18\x02 \x01(\v2\x10.tarry.v1.CancelH\x00R\x06cancel\x12<\n" +
@@ -2098,7 +2172,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tR\x02id\":\n" +
 	"\fReprioritize\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
-	"\bpatience\x18\x02 \x01(\x11R\bpatience\"\x91\x03\n" +
+	"\bpatience\x18\x02 \x01(\x11R\bpatience\"\xe3\x03\n" +
 	"\x11TranslateResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\x04R\x05index\x12\x12\n" +
@@ -2113,14 +2187,18 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	" \x01(\v2\x0f.tarry.v1.ErrorR\x05error\x12:\n" +
 	"\rwarning_codes\x18\v \x03(\x0e2\x15.tarry.v1.WarningCodeR\fwarningCodes\x12\x1d\n" +
 	"\n" +
-	"terms_read\x18\f \x01(\rR\ttermsRead\"\xce\x01\n" +
+	"terms_read\x18\f \x01(\rR\ttermsRead\x12+\n" +
+	"\x11source_confidence\x18\r \x01(\x02R\x10sourceConfidence\x12#\n" +
+	"\rsame_language\x18\x0e \x01(\bR\fsameLanguage\"\xef\x01\n" +
 	"\x05Error\x12-\n" +
 	"\x06reason\x18\x01 \x01(\x0e2\x15.tarry.v1.ErrorReasonR\x06reason\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12:\n" +
 	"\vretry_after\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\n" +
 	"retryAfter\x12#\n" +
 	"\rtext_specific\x18\x04 \x01(\bR\ftextSpecific\x12\x1b\n" +
-	"\tno_worker\x18\x05 \x01(\bR\bnoWorker\"\x8d\x03\n" +
+	"\tno_worker\x18\x05 \x01(\bR\bnoWorker\x12\x1f\n" +
+	"\vnot_fetched\x18\x06 \x01(\bR\n" +
+	"notFetched\"\x8d\x03\n" +
 	"\x14TranslateTextRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x16\n" +
@@ -2135,7 +2213,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	" \x01(\x0e2\x11.tarry.v1.OverlapR\aoverlap\x12(\n" +
 	"\x06format\x18\v \x01(\x0e2\x10.tarry.v1.FormatR\x06format\x12$\n" +
 	"\x05terms\x18\f \x03(\v2\x0e.tarry.v1.TermR\x05termsB\v\n" +
-	"\t_patience\"\xd8\x02\n" +
+	"\t_patience\"\xaa\x03\n" +
 	"\x15TranslateTextResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04text\x18\x03 \x01(\tR\x04text\x12\x16\n" +
@@ -2148,7 +2226,9 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\rwarning_codes\x18\n" +
 	" \x03(\x0e2\x15.tarry.v1.WarningCodeR\fwarningCodes\x12\x1d\n" +
 	"\n" +
-	"terms_read\x18\v \x01(\rR\ttermsRead\"\x16\n" +
+	"terms_read\x18\v \x01(\rR\ttermsRead\x12+\n" +
+	"\x11source_confidence\x18\f \x01(\x02R\x10sourceConfidence\x12#\n" +
+	"\rsame_language\x18\r \x01(\bR\fsameLanguage\"\x16\n" +
 	"\x14ListLanguagesRequest\"E\n" +
 	"\x15ListLanguagesResponse\x12,\n" +
 	"\x05pairs\x18\x01 \x03(\v2\x16.tarry.v1.LanguagePairR\x05pairs\"h\n" +
@@ -2157,7 +2237,7 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x16\n" +
 	"\x06models\x18\x03 \x03(\tR\x06models\x12\x10\n" +
 	"\x03via\x18\x04 \x01(\tR\x03via\"\x12\n" +
-	"\x10GetStatusRequest\"\xf3\x04\n" +
+	"\x10GetStatusRequest\"\x90\x06\n" +
 	"\x11GetStatusResponse\x12\x18\n" +
 	"\awaiting\x18\x01 \x01(\rR\awaiting\x12%\n" +
 	"\x0ewaiting_urgent\x18\x02 \x01(\rR\rwaitingUrgent\x12\x18\n" +
@@ -2178,7 +2258,10 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x06rights\x18\r \x01(\v2\x10.tarry.v1.RightsR\x06rights\x12(\n" +
 	"\x10api_key_required\x18\x0e \x01(\bR\x0eapiKeyRequired\x12!\n" +
 	"\fmemory_bytes\x18\x0f \x01(\x04R\vmemoryBytes\x12'\n" +
-	"\x0fglossary_digest\x18\x10 \x01(\tR\x0eglossaryDigest\"\xcb\x01\n" +
+	"\x0fglossary_digest\x18\x10 \x01(\tR\x0eglossaryDigest\x124\n" +
+	"\astarted\x18\x11 \x01(\v2\x1a.google.protobuf.TimestampR\astarted\x121\n" +
+	"\x14sentences_translated\x18\x12 \x01(\x04R\x13sentencesTranslated\x122\n" +
+	"\bfetching\x18\x13 \x03(\v2\x16.tarry.v1.LanguagePairR\bfetching\"\xcb\x01\n" +
 	"\x06Rights\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12!\n" +
 	"\fmin_patience\x18\x02 \x01(\x11R\vminPatience\x12.\n" +
@@ -2304,6 +2387,7 @@ var file_tarry_v1_translation_proto_goTypes = []any{
 	(*Worker)(nil),                // 20: tarry.v1.Worker
 	(*Limits)(nil),                // 21: tarry.v1.Limits
 	(*durationpb.Duration)(nil),   // 22: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 23: google.protobuf.Timestamp
 }
 var file_tarry_v1_translation_proto_depIdxs = []int32{
 	5,  // 0: tarry.v1.TranslateRequest.submit:type_name -> tarry.v1.Submit
@@ -2332,19 +2416,21 @@ var file_tarry_v1_translation_proto_depIdxs = []int32{
 	19, // 23: tarry.v1.GetStatusResponse.translated_urgent:type_name -> tarry.v1.Tally
 	19, // 24: tarry.v1.GetStatusResponse.translated_other:type_name -> tarry.v1.Tally
 	18, // 25: tarry.v1.GetStatusResponse.rights:type_name -> tarry.v1.Rights
-	4,  // 26: tarry.v1.TranslationService.Translate:input_type -> tarry.v1.TranslateRequest
-	11, // 27: tarry.v1.TranslationService.TranslateText:input_type -> tarry.v1.TranslateTextRequest
-	13, // 28: tarry.v1.TranslationService.ListLanguages:input_type -> tarry.v1.ListLanguagesRequest
-	16, // 29: tarry.v1.TranslationService.GetStatus:input_type -> tarry.v1.GetStatusRequest
-	9,  // 30: tarry.v1.TranslationService.Translate:output_type -> tarry.v1.TranslateResponse
-	12, // 31: tarry.v1.TranslationService.TranslateText:output_type -> tarry.v1.TranslateTextResponse
-	14, // 32: tarry.v1.TranslationService.ListLanguages:output_type -> tarry.v1.ListLanguagesResponse
-	17, // 33: tarry.v1.TranslationService.GetStatus:output_type -> tarry.v1.GetStatusResponse
-	30, // [30:34] is the sub-list for method output_type
-	26, // [26:30] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	23, // 26: tarry.v1.GetStatusResponse.started:type_name -> google.protobuf.Timestamp
+	15, // 27: tarry.v1.GetStatusResponse.fetching:type_name -> tarry.v1.LanguagePair
+	4,  // 28: tarry.v1.TranslationService.Translate:input_type -> tarry.v1.TranslateRequest
+	11, // 29: tarry.v1.TranslationService.TranslateText:input_type -> tarry.v1.TranslateTextRequest
+	13, // 30: tarry.v1.TranslationService.ListLanguages:input_type -> tarry.v1.ListLanguagesRequest
+	16, // 31: tarry.v1.TranslationService.GetStatus:input_type -> tarry.v1.GetStatusRequest
+	9,  // 32: tarry.v1.TranslationService.Translate:output_type -> tarry.v1.TranslateResponse
+	12, // 33: tarry.v1.TranslationService.TranslateText:output_type -> tarry.v1.TranslateTextResponse
+	14, // 34: tarry.v1.TranslationService.ListLanguages:output_type -> tarry.v1.ListLanguagesResponse
+	17, // 35: tarry.v1.TranslationService.GetStatus:output_type -> tarry.v1.GetStatusResponse
+	32, // [32:36] is the sub-list for method output_type
+	28, // [28:32] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_tarry_v1_translation_proto_init() }

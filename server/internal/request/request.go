@@ -239,6 +239,7 @@ func (r *request) reply(failed *tarryv1.Error) *tarryv1.TranslateResponse {
 	}
 	if r.route != nil {
 		reply.Source, reply.Target = r.route.Source, r.route.Target
+		reply.SourceConfidence, reply.SameLanguage = r.route.Confidence, r.route.IsSameLanguage
 	}
 	if r.doc != nil {
 		reply.Model = r.route.Model

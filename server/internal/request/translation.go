@@ -145,10 +145,7 @@ func (t *translation) processAnswers(maxBytes int, catalog *route.Catalog, onBro
 	t.answers = nil
 	for i, answer := range answers {
 		if answer.Err != nil {
-			failed := failure.EngineFailed("sentence %d of %d: %v", t.draft.Sentence(i)+1, t.doc.Len(), answer.Err)
-			failed.TextSpecific = !errors.Is(answer.Err, worker.ErrNoEngine)
-			failed.NoWorker = !failed.GetTextSpecific() && catalog.IsEmpty()
-			return failed
+			return t.engineFailure(i, answer.Err, catalog)
 		}
 	}
 	if t.restartWithAlphabet(answers, catalog) {
@@ -167,6 +164,19 @@ func (t *translation) processAnswers(maxBytes int, catalog *route.Catalog, onBro
 		return failure.TextSpecific(failure.EngineFailed("the translation has more than %d bytes", maxBytes))
 	}
 	return nil
+}
+
+// engineFailure describes the error for the round's ith sentence. It numbers the sentence only
+// among several, since a client that sends a document's sentences one by one has its own numbers.
+func (t *translation) engineFailure(i int, err error, catalog *route.Catalog) *tarryv1.Error {
+	failed := failure.EngineFailed("%v", err)
+	if t.doc.Len() > 1 {
+		failed = failure.EngineFailed("sentence %d of %d: %v", t.draft.Sentence(i)+1, t.doc.Len(), err)
+	}
+	failed.TextSpecific = !errors.Is(err, worker.ErrNoEngine)
+	failed.NoWorker = !failed.GetTextSpecific() && catalog.IsEmpty()
+	failed.NotFetched = errors.Is(err, worker.ErrNotFetched)
+	return failed
 }
 
 // restartWithAlphabet begins the step again if its model has lost characters that are known only

@@ -20,6 +20,10 @@ type Route struct {
 	Source, Target, Model string
 	// Steps has one step, or two for a pivot, or none if the text is in the target language already.
 	Steps []*Step
+	// IsSameLanguage says that the source is the target's own language.
+	IsSameLanguage bool
+	// Confidence is the probability that a detected source is right, or zero if it was not detected.
+	Confidence float32
 
 	// candidates, if it is set, has the possible sources, and nothing else is known yet.
 	candidates []lang.Tag
@@ -60,13 +64,15 @@ func (r *Router) Find(q Query) (*Route, *tarryv1.Error) {
 // a failure, it returns a route that names the detected language.
 func (r *Router) Detect(sample string) (*Route, *tarryv1.Error) {
 	q := r.query
-	q.Source = lang.Detect(sample, r.route.candidates).String()
+	source, confidence := lang.Guess(sample, r.route.candidates)
+	q.Source = source.String()
 	found, failed := r.table.find(q)
 	if failed != nil {
-		failed = failure.Unsupported("the text seems to be in %s, and %s", q.Source, failed.GetMessage())
-		return &Route{Source: q.Source}, failure.TextSpecific(failed)
+		failed = failure.TextSpecific(failure.Unsupported("the text seems to be in %s, and %s", q.Source, failed.GetMessage()))
+		found = &Route{Source: q.Source}
 	}
-	return found, nil
+	found.Confidence = float32(confidence)
+	return found, failed
 }
 
 func (t *table) find(q Query) (*Route, *tarryv1.Error) {
@@ -110,7 +116,7 @@ func (t *table) between(source, target lang.Tag, q Query) (*Route, *tarryv1.Erro
 		return r, nil
 	}
 	if source.Fit(target) != lang.NoFit {
-		return &Route{Source: cmp.Or(q.Source, q.Target), Target: q.Target}, nil
+		return &Route{Source: cmp.Or(q.Source, q.Target), Target: q.Target, IsSameLanguage: true}, nil
 	}
 	return nil, t.notServed(q.Source+" to "+q.Target, source, target, q.Model)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tarry/tarry/internal/document"
+	"github.com/tarry/tarry/internal/textfile"
 	"github.com/tarry/tarry/server/web/internal/translate"
 	"github.com/tarry/tarry/server/web/internal/transport"
 )
@@ -21,6 +22,12 @@ func (f *Form) Upload(r *transport.Request, service *translate.Service) (*transl
 	req, err := f.request()
 	if err != nil {
 		return nil, err
+	}
+	if f.encoding != "" {
+		f.file.Encoding, err = textfile.ParseEncoding(f.encoding)
+		if err != nil {
+			return nil, transport.BadRequest("encoding: %v", err)
+		}
 	}
 	return service.NewUpload(r, req, f.file)
 }

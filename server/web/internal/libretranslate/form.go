@@ -15,7 +15,9 @@ import (
 )
 
 // fieldNames are the fields that are read. Others are ignored.
-var fieldNames = []string{"q", "file", "source", "target", "format", "api_key", "alternatives", "patience", "model", "no_cache", "terms"}
+var fieldNames = []string{
+	"q", "file", "source", "target", "format", "api_key", "alternatives", "patience", "model", "no_cache", "terms", "encoding",
+}
 
 // A Form is a request's fields, whether they came as JSON, as a form or in the query.
 type Form struct {
@@ -24,7 +26,7 @@ type Form struct {
 	file    *translate.File
 	terms   []glossary.Term
 
-	source, target, format, alternatives, patience, model, noCache string
+	source, target, format, alternatives, patience, model, noCache, encoding string
 }
 
 // WithForm wraps a handler that takes a form. The API key may be one of its fields.
@@ -49,7 +51,7 @@ func parseForm(r *http.Request, body []byte, limits *tarryv1.Limits) (*Form, err
 
 func (f *Form) add(from *form.Fields, limits *tarryv1.Limits) error {
 	for name, value := range map[string]*string{
-		"source": &f.source, "target": &f.target, "format": &f.format,
+		"source": &f.source, "target": &f.target, "format": &f.format, "encoding": &f.encoding,
 		"alternatives": &f.alternatives, "patience": &f.patience, "model": &f.model, "no_cache": &f.noCache,
 	} {
 		if err := from.Scalar(name, value); err != nil {

@@ -217,6 +217,9 @@ paths:
             If a last line is {"file": "base64"}, that is the file. An outline with needs_file, as a Word file's is, has no layout,
             so only that line gives the file.
             warning_codes has the code of each of the warnings, as the header Tarry-Warning-Code spells it.
+            A paragraph's flagged lists up to 100 of its flagged_count sentences that failed or are in doubt, each as
+            {where, source, text, warnings, warning_codes, error}. An outline has source_confidence, from 0 to 1, if the
+            source was detected, and same_language if that is the target's own language.
           content:
             application/x-ndjson: {schema: {type: string}}
         default: {$ref: "#/components/responses/Error"}
@@ -295,6 +298,10 @@ components:
             required: [error]
             properties:
               error: {type: string}
+              code: {type: string, description: "On the routes under /v1, the cause for programs, if it has a code.", example: bad_encoding}
+              limit: {type: integer, description: The bound that was passed.}
+              language: {type: string, description: The language that the error is about.}
+              where: {type: string, description: The place in the file., example: line 3}
   schemas:
     Patience:
       type: integer
@@ -338,6 +345,7 @@ components:
         patience: {$ref: "#/components/schemas/Patience"}
         model: {type: string, description: "The model to use, by its name. The default is the first that serves the pair."}
         no_cache: {type: boolean, description: Have an engine translate every sentence.}
+        encoding: {type: string, description: "That of a text file with no byte-order mark, as browsers name it.", example: windows-1252}
         terms: {type: string, description: "A glossary, as the JSON of the schema Terms."}
         api_key: {type: string, description: "The API key, unless a header has it."}
     Terms:
@@ -351,6 +359,7 @@ components:
         properties:
           source: {type: string, description: "Whole words of the text, in at most 256 bytes.", example: queue}
           target: {type: string, description: "What they come out as. Empty or absent keeps them.", example: Warteschlange}
+          language: {type: string, description: "If it is given, the term holds only for text in that language."}
     Detection:
       type: object
       required: [confidence, language]

@@ -27,7 +27,7 @@ func (f *Form) setTerms(from *form.Fields, limits *tarryv1.Limits) error {
 	if count > int(limits.GetMaxTerms()) {
 		return transport.BadRequest("terms has %d items; the limit is %d", count, limits.GetMaxTerms())
 	}
-	var items []struct{ Source, Target string }
+	var items []struct{ Source, Target, Language string }
 	if json.Unmarshal(raw, &items) != nil {
 		return malformed
 	}
@@ -35,11 +35,11 @@ func (f *Form) setTerms(from *form.Fields, limits *tarryv1.Limits) error {
 	f.terms = make([]glossary.Term, len(items))
 	bytes := 0
 	for i, item := range items {
-		f.terms[i] = glossary.Term{Source: item.Source, Target: item.Target}
+		f.terms[i] = glossary.Term{Source: item.Source, Target: item.Target, Language: item.Language}
 		if err := glossary.Check(f.terms[i]); err != nil {
 			return transport.BadRequest("terms[%d]: %v", i, err)
 		}
-		bytes += len(item.Source) + len(item.Target)
+		bytes += len(item.Source) + len(item.Target) + len(item.Language)
 	}
 	if bytes > int(limits.GetMaxTermsBytes()) {
 		return transport.BadRequest("terms has %d bytes; the limit is %d", bytes, limits.GetMaxTermsBytes())

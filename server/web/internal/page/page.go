@@ -1,5 +1,6 @@
-// Package page serves the web page, its sample document, and the route that streams a document's
-// paragraphs. The files in static have no build step. Only index.html is a template.
+// Package page serves the web page, what only the page asks for, under /page/, and the route that
+// streams a document's paragraphs. The files in static have no build step. Only index.html is a
+// template. static/main.js describes how the page is built.
 package page
 
 import (
@@ -32,16 +33,22 @@ var (
 	index  = template.Must(template.ParseFS(static, "static/index.html"))
 )
 
-type api struct{ service *translate.Service }
+type api struct {
+	service      *translate.Service
+	maxBodyBytes int
+}
 
 // Routes returns the page's routes. /v1/document takes the same form as LibreTranslate's /translate_file.
-func Routes(service *translate.Service) transport.Routes {
+func Routes(service *translate.Service, maxBodyBytes int) transport.Routes {
+	a := api{service, maxBodyBytes}
 	return transport.Routes{
-		CrossOrigin: map[string]transport.Handler{"POST /v1/document": libretranslate.WithForm(api{service}.serveDocument)},
+		CrossOrigin: map[string]transport.Handler{"POST /v1/document": libretranslate.WithForm(a.serveDocument)},
 		SameOrigin: map[string]transport.Handler{
-			"GET /{$}":             serveIndex,
-			"GET /page/{file}":     serveStatic,
-			"GET /page/sample.txt": transport.WithBackend(serveSample),
+			"GET /{$}":              serveIndex,
+			"GET /page/{file}":      serveStatic,
+			"GET /page/sample.txt":  transport.WithBackend(serveSample),
+			"GET /page/limits.json": a.serveLimits,
+			"POST /page/glossary":   transport.WithBody(rawBody, serveGlossary),
 		},
 	}
 }
@@ -54,6 +61,12 @@ func serveIndex(w http.ResponseWriter, _ *transport.Request) error {
 
 func serveStatic(w http.ResponseWriter, r *transport.Request) error {
 	http.ServeFileFS(w, r.Request, static, "static/"+r.PathValue("file"))
+	return nil
+}
+
+// serveLimits lets the page refuse a large file unsent. A browser that is still sending one may never read the server's refusal.
+func (a api) serveLimits(w http.ResponseWriter, _ *transport.Request) error {
+	transport.WriteJSON(w, http.StatusOK, map[string]int{"max_body_bytes": a.maxBodyBytes})
 	return nil
 }
 

@@ -16,9 +16,13 @@ import (
 	"github.com/tarry/tarry/internal/text"
 	"github.com/tarry/tarry/internal/warning"
 	"github.com/tarry/tarry/server/web/internal/libretranslate"
+	"github.com/tarry/tarry/server/web/internal/tarryapi"
 	"github.com/tarry/tarry/server/web/internal/translate"
 	"github.com/tarry/tarry/server/web/internal/transport"
 )
+
+// maxFlagged bounds the flagged sentences that a paragraph lists, since it holds them until it is finished.
+const maxFlagged = 100
 
 // An outline is a document as paragraphs, and the layout around them.
 type outline struct {
@@ -28,6 +32,10 @@ type outline struct {
 	After      string      `json:"after"`
 	// NeedsFile says that the file is an archive. Its paragraphs have no markup and no layout, so they do not make it up.
 	NeedsFile bool `json:"needs_file,omitempty"`
+	// SourceConfidence is from 0 to 1 if the source was detected.
+	SourceConfidence float64 `json:"source_confidence,omitempty"`
+	// SameLanguage says that the source is the target's own language, so that nothing will change.
+	SameLanguage bool `json:"same_language,omitempty"`
 
 	doc          *document.Document
 	paragraphOf  []int // for each sentence
@@ -39,10 +47,12 @@ type paragraph struct {
 	Before string `json:"before"`
 	Text   string `json:"text"`
 
-	first, end int // the range of its sentences
-	unanswered int
-	warnings   []warning.Warning
-	failure    string
+	first, end   int // the range of its sentences
+	unanswered   int
+	warnings     []warning.Warning
+	failure      string
+	flagged      []flaggedSentence
+	flaggedCount int
 }
 
 // A finishedParagraph takes the place of a paragraph's text.
@@ -52,6 +62,21 @@ type finishedParagraph struct {
 	Warnings     []string `json:"warnings,omitempty"`
 	WarningCodes []string `json:"warning_codes,omitempty"`
 	Error        string   `json:"error,omitempty"` // why one of its sentences is left untranslated
+	// Flagged has up to maxFlagged of the FlaggedCount sentences that failed or have warnings, in their order.
+	Flagged      []flaggedSentence `json:"flagged,omitempty"`
+	FlaggedCount int               `json:"flagged_count,omitempty"`
+}
+
+// A flaggedSentence is one that failed, or whose translation is in doubt.
+type flaggedSentence struct {
+	Where        string   `json:"where"`
+	Source       string   `json:"source"`
+	Text         string   `json:"text"` // as its paragraph has it
+	Warnings     []string `json:"warnings,omitempty"`
+	WarningCodes []string `json:"warning_codes,omitempty"`
+	Error        string   `json:"error,omitempty"`
+
+	index int
 }
 
 // serveDocument answers with lines of JSON: the outline, each paragraph as it is finished, and the file if that is needed.
@@ -64,7 +89,7 @@ func (a api) serveDocument(w http.ResponseWriter, r *transport.Request, f *libre
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	w.Header().Set("X-Accel-Buffering", "no") // Without this, nginx would hold the lines back.
 	if err := streamParagraphs(w, r, upload); err != nil {
-		_ = writeLine(w, "error", transport.AsError(err).Message) // The client may have gone.
+		_ = transport.EncodeJSON(w, tarryapi.NewErrorBody(transport.AsError(err))) // The client may have gone.
 	}
 	return nil
 }
@@ -111,7 +136,7 @@ func writeLine(w http.ResponseWriter, kind string, value any) error {
 func newOutline(u *translate.Upload) *outline {
 	doc := u.Doc
 	o := &outline{Name: u.OutputName, Source: u.Request.Source, Paragraphs: []paragraph{}, doc: doc, translations: doc.Sentences()}
-	o.NeedsFile = u.IsArchive()
+	o.NeedsFile, o.SourceConfidence, o.SameLanguage = u.IsArchive(), u.Confidence, u.IsSameLanguage
 	for i := range doc.Len() {
 		if doc.StartsParagraph(i) {
 			o.Paragraphs = append(o.Paragraphs, paragraph{first: i, warnings: slices.Clip(u.Warnings)})
@@ -167,9 +192,16 @@ func (o *outline) record(i int, reply client.Reply) *finishedParagraph {
 	} else {
 		p.failure = reply.Err.Error()
 	}
-	for _, w := range warning.FromReply(reply.Warnings, reply.WarningCodes) {
+	warnings := warning.FromReply(reply.Warnings, reply.WarningCodes)
+	for _, w := range warnings {
 		if len(p.warnings) < translate.MaxWarnings && !slices.Contains(p.warnings, w) {
 			p.warnings = append(p.warnings, w)
+		}
+	}
+	if reply.Err != nil || slices.ContainsFunc(warnings, warning.Warning.IsAboutTranslation) {
+		p.flaggedCount++
+		if len(p.flagged) < maxFlagged {
+			p.flagged = append(p.flagged, o.flag(i, warnings, reply.Err))
 		}
 	}
 	p.unanswered--
@@ -180,5 +212,19 @@ func (o *outline) record(i int, reply client.Reply) *finishedParagraph {
 	translation := o.doc.JoinFrom(p.first, o.translations[p.first:p.end])
 	finished := &finishedParagraph{Index: o.paragraphOf[i], Text: o.shown(translation), Error: p.failure}
 	finished.Warnings, finished.WarningCodes = warning.ForEngine(p.warnings)
+	slices.SortFunc(p.flagged, func(a, b flaggedSentence) int { return cmp.Compare(a.index, b.index) })
+	finished.Flagged, finished.FlaggedCount = p.flagged, p.flaggedCount
+	p.flagged = nil
 	return finished
+}
+
+// flag describes sentence i, whose translation has been recorded unless it failed.
+func (o *outline) flag(i int, warnings []warning.Warning, failure error) flaggedSentence {
+	source := o.shown(o.doc.Span(i).Of(o.doc.Source()))
+	s := flaggedSentence{Where: o.doc.Where(i), Source: source, Text: o.shown(o.doc.Render(i, o.translations[i])), index: i}
+	s.Warnings, s.WarningCodes = warning.ForEngine(warnings[:min(len(warnings), translate.MaxWarnings)])
+	if failure != nil {
+		s.Error = failure.Error()
+	}
+	return s
 }

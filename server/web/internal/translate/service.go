@@ -5,6 +5,7 @@ package translate
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"strconv"
 
 	"github.com/tarry/tarry/client"
@@ -58,7 +59,8 @@ func detectSource(r *transport.Request, req *client.Request, sample string) (con
 	}
 	req.Source, confidence, err = detector.Detect(*req, sample)
 	if err != nil {
-		return 0, transport.BadRequest("%v", err)
+		cause := transport.Cause{Code: transport.CodeUnsupportedLanguage, Language: req.Source}
+		return 0, cause.Errorf(http.StatusBadRequest, "%v", err)
 	}
 	return confidence, nil
 }

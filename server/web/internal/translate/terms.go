@@ -23,7 +23,7 @@ func termsOf(req client.Request) (terms []*tarryv1.Term) {
 		text = html.UnescapeString(text)
 	}
 	for _, t := range req.Glossary.Lookup(text) {
-		terms = append(terms, &tarryv1.Term{Source: t.Source, Target: t.Target})
+		terms = append(terms, &tarryv1.Term{Source: t.Source, Target: t.Target, Language: t.Language})
 	}
 	return terms
 }

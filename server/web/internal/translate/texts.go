@@ -170,7 +170,7 @@ func (s noRetryStream) Recv() (client.Reply, error) {
 	if e := out.GetError(); e != nil {
 		reply.Err = &client.Error{
 			Reason: e.GetReason(), Message: e.GetMessage(), RetryAfter: e.GetRetryAfter().AsDuration(),
-			TextSpecific: e.GetTextSpecific(), NoWorker: e.GetNoWorker(),
+			TextSpecific: e.GetTextSpecific(), NoWorker: e.GetNoWorker(), NotFetched: e.GetNotFetched(),
 		}
 	}
 	return reply, err

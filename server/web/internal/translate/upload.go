@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net/http"
 	"path"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
 
 	"github.com/tarry/tarry/client"
 	"github.com/tarry/tarry/internal/access"
@@ -36,6 +39,8 @@ const (
 type File struct {
 	Name    string
 	Content []byte
+	// Encoding is as in [textfile.Options].
+	Encoding encoding.Encoding
 }
 
 // An Upload is a file that has been parsed and checked.
@@ -44,6 +49,10 @@ type Upload struct {
 	Request    client.Request // is sent for each sentence
 	OutputName string
 	Warnings   []warning.Warning // about the request, not about any one sentence
+	// Confidence is from 0 to 1 if the source was detected.
+	Confidence float64
+	// IsSameLanguage says that the source is the target's own language, so that nothing will change.
+	IsSameLanguage bool
 
 	r       *transport.Request
 	class   quota.Class
@@ -55,7 +64,7 @@ func (s *Service) NewUpload(r *transport.Request, req client.Request, file *File
 	warnings := setPatience(&req, access.BulkPatience(s.filePatience, r.Rights), r.Rights)
 	u := &Upload{Warnings: warnings, r: r, class: quota.ClassOf(req.Patience)}
 	in := textfile.Input{Name: file.Name, EncodingAdvice: "save it as UTF-8", MaxSentences: maxSentences}
-	in.Source, in.Target = req.Source, req.Target
+	in.Source, in.Target, in.Encoding = req.Source, req.Target, file.Encoding
 	if err := u.decode(in, file); err != nil {
 		return nil, err
 	}
@@ -63,9 +72,11 @@ func (s *Service) NewUpload(r *transport.Request, req client.Request, file *File
 		return nil, err
 	}
 	if lang.IsAuto(req.Source) {
-		if _, err := detectSource(r, &req, u.Doc.Sample()); err != nil {
+		confidence, err := detectSource(r, &req, u.Doc.Sample())
+		if err != nil {
 			return nil, err
 		}
+		u.Confidence = confidence
 	}
 	route, err := r.Client.Translate(r.Context(), req) // With no text, this only resolves the languages.
 	if err != nil {
@@ -79,6 +90,7 @@ func (s *Service) NewUpload(r *transport.Request, req client.Request, file *File
 	}
 	extension := path.Ext(file.Name)
 	u.Request, u.OutputName = req, strings.TrimSuffix(file.Name, extension)+"_"+route.Target+extension
+	u.IsSameLanguage = route.SameLanguage
 	return u, nil
 }
 
@@ -131,7 +143,8 @@ func formatOf(name string) (document.Format, error) {
 	format, err := document.ParseFormat(strings.TrimPrefix(path.Ext(name), "."))
 	if err != nil {
 		known := strings.Join(document.Extensions(), ", ")
-		return "", transport.BadRequest("%q is not a kind of file that this server translates: %s", name, known)
+		cause := transport.Cause{Code: transport.CodeUnknownFormat}
+		return "", cause.Errorf(http.StatusBadRequest, "%q is not a kind of file that this server translates: %s", name, known)
 	}
 	return format, nil
 }
@@ -152,7 +165,8 @@ func (u *Upload) checkLengths() error {
 	limit, rate := int(u.r.Limits.GetMaxTextBytes()), int(u.r.Rights.GetRate())
 	for i, sentence := range u.Doc.Sentences() {
 		if len(sentence) > limit {
-			return transport.BadRequest("%s: a sentence has %d bytes; the limit is %d", u.Doc.Where(i), len(sentence), limit)
+			cause := transport.Cause{Code: transport.CodeSentenceTooLong, Where: u.Doc.Where(i)}
+			return cause.Errorf(http.StatusBadRequest, "%s: a sentence has %d bytes; the limit is %d", u.Doc.Where(i), len(sentence), limit)
 		}
 		if n := utf8.RuneCountInString(sentence); rate > 0 && n > rate {
 			return transport.BadRequest("%s: a sentence has %d characters; this API key's rate is %d a minute", u.Doc.Where(i), n, rate)
@@ -167,7 +181,10 @@ func badFile(err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, document.ErrTooManySentences):
-		return transport.BadRequest("the file has more than %d sentences, which is the limit; split it, or use tarry translate", maxSentences)
+		return transport.Cause{Code: transport.CodeTooManySentences, Limit: maxSentences}.Errorf(http.StatusBadRequest,
+			"the file has more than %d sentences, which is the limit; split it, or use tarry translate", maxSentences)
+	case errors.Is(err, textfile.ErrEncoding):
+		return transport.Cause{Code: transport.CodeBadEncoding}.Errorf(http.StatusBadRequest, "%v", err)
 	}
 	return transport.BadRequest("%v", err)
 }

@@ -102,7 +102,7 @@ func (r *Request) readBody(w http.ResponseWriter) (body []byte, err error) {
 	_, isRefused := errors.AsType[*Error](err)
 	switch {
 	case isTooLarge || r.ContentLength > limit:
-		return nil, Errorf(http.StatusRequestEntityTooLarge,
+		return nil, Cause{Code: CodeTooLarge, Limit: int(limit)}.Errorf(http.StatusRequestEntityTooLarge,
 			"the request has more than %d bytes, which is the server's --max-body-bytes", limit)
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return nil, Errorf(http.StatusRequestTimeout, "the request did not arrive within %v%s", timeout, advice)

@@ -17,13 +17,14 @@ import (
 // statusClientGone is nginx's status for a request whose client has left. Only the log sees it.
 const statusClientGone = 499
 
-var errNoWorker = Errorf(http.StatusServiceUnavailable, "the server has no language until a worker joins it")
+var errNoWorker = Cause{Code: CodeNoWorker}.Errorf(http.StatusServiceUnavailable, "the server has no language until a worker joins it")
 
 // An Error is a failure with an HTTP status.
 type Error struct {
 	Status     int
 	Message    string
 	RetryAfter time.Duration
+	Cause      Cause
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -41,20 +42,24 @@ func BadRequest(format string, args ...any) error {
 // AsError gives a status to any error: a handler's own, a translation's, or a gRPC call's.
 func AsError(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
-		return &Error{Status: e.Status, Message: err.Error(), RetryAfter: e.RetryAfter}
+		return &Error{Status: e.Status, Message: err.Error(), RetryAfter: e.RetryAfter, Cause: e.Cause}
 	}
 	if e, ok := errors.AsType[*client.Error](err); ok {
 		if e.NoWorker {
 			return AsError(errNoWorker) // The server has not failed, and may be asked again.
 		}
 		httpStatus := cmp.Or(statusOfReason[e.Reason], http.StatusInternalServerError)
-		return &Error{Status: httpStatus, Message: err.Error(), RetryAfter: e.RetryAfter}
+		return &Error{Status: httpStatus, Message: err.Error(), RetryAfter: e.RetryAfter, Cause: causeOf(e)}
 	}
 	st, ok := status.FromError(err)
 	if !ok {
 		st = status.FromContextError(err)
 	}
-	return &Error{Status: cmp.Or(statusOfCode[st.Code()], http.StatusInternalServerError), Message: st.Message()}
+	e := &Error{Status: cmp.Or(statusOfCode[st.Code()], http.StatusInternalServerError), Message: st.Message()}
+	if st.Code() == codes.Unauthenticated {
+		e.Cause.Code = CodeKeyInvalid
+	}
+	return e
 }
 
 var statusOfReason = map[tarryv1.ErrorReason]int{

@@ -37,7 +37,7 @@ func WithBackend(h Handler) Handler {
 	return func(w http.ResponseWriter, r *Request) error {
 		r.Backend = r.server.backend.Load()
 		if r.Backend == nil {
-			return Errorf(http.StatusServiceUnavailable, "the server is starting")
+			return Cause{Code: CodeStarting}.Errorf(http.StatusServiceUnavailable, "the server is starting")
 		}
 		r.forwardTrace()
 		return h(w, r)
@@ -64,7 +64,7 @@ func (r *Request) authenticate(apiKey string) error {
 	case apiKey == "":
 		return r.dialect.ErrNoKey
 	case access.CheckSecret(apiKey) != nil: // gRPC might refuse to send such a key.
-		return Errorf(http.StatusForbidden, "the API key is not valid")
+		return Cause{Code: CodeKeyInvalid}.Errorf(http.StatusForbidden, "the API key is not valid")
 	}
 	r.addMetadata("authorization", "Bearer "+apiKey)
 	status, err := r.Client.Status(r.Context())

@@ -70,7 +70,8 @@ func checkOrigin(origins *cors.Cors, h Handler) Handler {
 		u, err := url.Parse(origin)
 		isSameOrigin := origin == "" || err == nil && strings.EqualFold(u.Host, r.Host)
 		if !isSameOrigin && !origins.OriginAllowed(r.Request) {
-			return Errorf(http.StatusForbidden, "pages of this origin may not use this server; --allow-origin names those that may")
+			return Cause{Code: CodeOriginRefused}.Errorf(http.StatusForbidden,
+				"pages of this origin may not use this server; --allow-origin names those that may")
 		}
 		return h(w, r)
 	}
