@@ -18,7 +18,7 @@ import (
 type jobFlags struct{ jobs job.Config }
 
 func (f *jobFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.jobs.StateDir, "state-dir", "", "`folder` for the jobs' state (default: .tarry-state beside the --config file)")
+	flags.StringVar(&f.jobs.StateDir, "state-dir", "", "`folder` for the jobs' state and the glossaries of DeepL's API (default: .tarry-state beside the --config file)")
 }
 
 // loadJobs reads the jobs of the file. With no file there are none.

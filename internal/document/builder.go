@@ -186,7 +186,11 @@ func (b *builder) keepSentences() {
 	flat := b.flat.String()
 	protected := text.ProtectedSpans(flat)
 	var previous text.Span
-	for s := range text.SplitSeq(flat, protected) {
+	split := text.SplitSeq
+	if b.options.NoSplit {
+		split = text.Unsplit
+	}
+	for s := range split(flat, protected) {
 		next := b.sentence(flat, s, text.Within(protected, s))
 		next.startsParagraph = previous.End == 0 || b.breaksParagraph(previous, s)
 		b.keep(next)

@@ -35,6 +35,12 @@ type Options struct {
 	Format Format
 	// Lines makes every line break end a sentence.
 	Lines bool
+	// Unwrap keeps the line breaks within a paragraph of plain text from ending a sentence.
+	Unwrap bool
+	// NoSplit makes each block, such as a paragraph, one sentence.
+	NoSplit bool
+	// Tags apply to [HTML] and [XML].
+	Tags TagRules
 	// File says that the source is a whole file, whose translation will be saved as UTF-8.
 	// A format whose files declare their encoding then corrects that declaration.
 	File bool

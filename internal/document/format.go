@@ -55,6 +55,9 @@ func register(spec formatSpec) Format {
 }
 
 func (f Format) spec() *formatSpec {
+	if f == XML {
+		return &xmlSpec
+	}
 	for i := range registry {
 		if registry[i].name == f {
 			return &registry[i]

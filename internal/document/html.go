@@ -119,7 +119,7 @@ func mayDivideMenu(s string) bool { return strings.TrimLeft(s, " \t\r\n|·•/")
 func (h *htmlReader) start(t htmlToken) {
 	h.endImplied(t.name)
 	e := element{name: t.name, id: h.nextID()}
-	e.code = h.top().code || isCode(t.name) || isRomanNumeral(h.b.doc.source, t)
+	e.code = h.top().code || isCode(t.name) || slices.Contains(h.b.options.Tags.Ignored, t.name) || isRomanNumeral(h.b.doc.source, t)
 	e.noTranslate = hasNoTranslate(h.b.doc.source, t, h.top().noTranslate)
 	if !h.top().code && !e.noTranslate {
 		for a := range proseAttributes(h.b.doc.source, t) {
@@ -130,12 +130,14 @@ func (h *htmlReader) start(t htmlToken) {
 	skipped := h.skipping() || e.code || e.noTranslate
 
 	// Each item of a menu is a block.
-	if h.closed == t.name && mayBeMenuItem(t.name) && !h.skipping() {
+	if h.closed == t.name && h.b.options.Tags.splits(t.name, mayBeMenuItem(t.name)) && !h.skipping() {
 		h.b.flush()
 	}
 	switch {
-	case isBlock(t.name):
+	case h.b.options.Tags.splits(t.name, isBlock(t.name)):
 		h.b.flush()
+	case t.name == "br" && !skipped && slices.Contains(h.b.options.Tags.NonSplitting, t.name):
+		h.b.add(t.Span, softBreak)
 	case t.name == "br" && !skipped:
 		h.b.addBreak(t.Span, hardBreak)
 	case empty: // A component such as <Version /> may be a word.
@@ -156,7 +158,7 @@ func (h *htmlReader) end(token text.Span, name string) {
 		h.open = h.open[:i]
 	}
 	h.closed = name
-	if isBlock(name) {
+	if h.b.options.Tags.splits(name, isBlock(name)) {
 		h.b.flush()
 	} else {
 		h.add(token, tag, skipped)

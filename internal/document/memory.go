@@ -16,6 +16,15 @@ func (f Format) ParseBytes(source string) int {
 	return min(e.total(), mostExtra+mostPerByte*len(source))
 }
 
+// ParseBytes is [Format.ParseBytes] for options that may have [TagRules], which that leaves out.
+func (o Options) ParseBytes(source string) int {
+	bytes := o.Format.ParseBytes(source)
+	if o.Format == HTML && len(o.Tags.Splitting)+len(o.Tags.NonSplitting) > 0 {
+		bytes += XML.ParseBytes(source)
+	}
+	return bytes
+}
+
 // Bytes returns how much memory the document holds, apart from the source that was passed to
 // [Parse]. It errs on the high side.
 func (d *Document) Bytes() int {

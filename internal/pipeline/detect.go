@@ -22,6 +22,16 @@ func NewDetector(ctx context.Context, c *client.Client, source string) (d Detect
 	return d, err
 }
 
+// Into returns a detector for one target, which is quicker for many texts if many pairs are served.
+func (d Detector) Into(target string) Detector {
+	tags := make(lang.Cache)
+	wanted, _ := tags.Parse(target) // The server will refuse a bad one.
+	return Detector{slices.DeleteFunc(slices.Clone(d.pairs), func(p *tarryv1.LanguagePair) bool {
+		into, _ := tags.Parse(p.GetTarget())
+		return into.Fit(wanted) == lang.NoFit
+	})}
+}
+
 // Detect returns the source to send in place of the request's own, and a confidence from 0 to 1.
 // If the sample is surely in a language that is not served, it returns that language and an error.
 func (d Detector) Detect(request client.Request, sample string) (string, float64, error) {

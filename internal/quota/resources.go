@@ -42,8 +42,8 @@ const MinBytes = 16 << 20
 type Resources struct {
 	// Memory counts, in bytes, calls, messages, parsed texts, waiting sentences and replies.
 	Memory *Pool
-	// Downloads counts, in bytes, the translated files that are kept. They stay long after their
-	// requests, and would otherwise use up the share of an owner that has no work running.
+	// Downloads counts, in bytes, the translated files and the glossaries that are kept. They stay long
+	// after their requests, and would otherwise use up the share of an owner that has no work running.
 	Downloads *Pool
 
 	parsers     *Pool // one for each core

@@ -44,6 +44,17 @@ func SplitSeq(s string, protected []ProtectedSpan) iter.Seq[Span] {
 	}
 }
 
+// Unsplit is like [SplitSeq], but takes all of s for one sentence.
+func Unsplit(s string, protected []ProtectedSpan) iter.Seq[Span] {
+	return func(yield func(Span) bool) {
+		whole := segment{text: s, Span: Span{0, len(s)}, protected: protected}
+		sentence := whole.sentence(whole.Span)
+		if sentence.hasProse() {
+			yield(sentence.Span)
+		}
+	}
+}
+
 // maxTagsSkipped keeps the search for a sentence's end linear.
 const maxTagsSkipped = 16
 

@@ -12,6 +12,8 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 
+	"github.com/tarry/tarry/internal/quota"
+	"github.com/tarry/tarry/server/web/internal/deepl"
 	"github.com/tarry/tarry/server/web/internal/libretranslate"
 	"github.com/tarry/tarry/server/web/internal/page"
 	"github.com/tarry/tarry/server/web/internal/tarryapi"
@@ -40,12 +42,15 @@ type Config struct {
 	// ClientTimeout is how long a client may take to send a request or a message, may leave
 	// a reply unread, and may keep an idle connection. Zero means a minute.
 	ClientTimeout time.Duration
+	// StateDir is a folder in which the glossaries of DeepL's API are kept. If it is empty, they last until Close.
+	StateDir string
 }
 
 // A Front answers HTTP for a server.
 type Front struct {
-	server  *transport.Server
-	service *translate.Service
+	server     *transport.Server
+	service    *translate.Service
+	glossaries *deepl.Glossaries
 }
 
 // Start starts answering on the listener. Until [Front.Attach] it serves the page and /health,
@@ -60,11 +65,13 @@ func Start(listener net.Listener, cfg Config) *Front {
 		ClientTimeout: cmp.Or(cfg.ClientTimeout, time.Minute),
 		Refusals:      newRefusalCounter(cfg.Registry),
 	}
+	glossaries := deepl.NewGlossaries(cfg.StateDir, server.Logger)
 	server.Mount(libretranslate.Dialect(), libretranslate.Routes(service))
+	server.Mount(deepl.Dialect(), deepl.Routes(service, glossaries))
 	server.Mount(tarryapi.Dialect(), tarryapi.Routes(cfg.Metrics))
 	server.Mount(tarryapi.Dialect(), page.Routes(service, server.MaxBodyBytes))
 	server.Start(listener)
-	return &Front{server: server, service: service}
+	return &Front{server: server, service: service, glossaries: glossaries}
 }
 
 // newRefusalCounter starts the usual codes at 0, so that a rate over time sees their first increase.
@@ -80,12 +87,17 @@ func newRefusalCounter(registry prometheus.Registerer) *prometheus.CounterVec {
 // Attach puts a Tarry server behind the front. The caller still owns conn. If the server has API
 // keys, conn must be from its Dial, which needs none and passes on those of the front's clients.
 func (f *Front) Attach(ctx context.Context, conn grpc.ClientConnInterface) error {
-	return f.server.Attach(ctx, conn)
+	return f.server.Attach(ctx, conn, func(r *quota.Resources) { f.glossaries.Load(r.Downloads) })
 }
+
+// Drain ends the documents that are being translated in the background. Call it as the server's drain
+// begins, which would otherwise wait for translations that no client could then download.
+func (f *Front) Drain() { f.service.Documents.Cancel() }
 
 // Close closes the listener, gives replies a moment to go out, and ends all that is left. Call
 // it once, after the server has drained. It returns nil unless the listener failed.
 func (f *Front) Close() error {
-	defer f.service.Downloads.Clear()
+	defer f.glossaries.Close()
+	defer f.service.Close()
 	return f.server.Close()
 }

@@ -237,7 +237,8 @@ func (s *fixture) do(r *http.Request) reply {
 	body, _ := io.ReadAll(response.Body)
 
 	router, err := openAPIRouter()
-	if err == nil && r.Method != http.MethodOptions && r.URL.Path != "/" && !strings.HasPrefix(r.URL.Path, "/page/") {
+	isDeepL := strings.HasPrefix(r.URL.Path, "/v2/") || strings.HasPrefix(r.URL.Path, "/v3/")
+	if err == nil && !isDeepL && r.Method != http.MethodOptions && r.URL.Path != "/" && !strings.HasPrefix(r.URL.Path, "/page/") {
 		input := &openapi3filter.ResponseValidationInput{
 			RequestValidationInput: &openapi3filter.RequestValidationInput{Request: r},
 			Status:                 response.StatusCode,

@@ -36,6 +36,8 @@ const (
 	Format_FORMAT_HTML Format = 2
 	// CommonMark, with GitHub's extensions and front matter.
 	Format_FORMAT_MARKDOWN Format = 3
+	// Plain text that the client has split already. The model gets each paragraph as one sentence.
+	Format_FORMAT_SENTENCE Format = 4
 )
 
 // Enum value maps for Format.
@@ -45,12 +47,14 @@ var (
 		1: "FORMAT_TEXT",
 		2: "FORMAT_HTML",
 		3: "FORMAT_MARKDOWN",
+		4: "FORMAT_SENTENCE",
 	}
 	Format_value = map[string]int32{
 		"FORMAT_UNSPECIFIED": 0,
 		"FORMAT_TEXT":        1,
 		"FORMAT_HTML":        2,
 		"FORMAT_MARKDOWN":    3,
+		"FORMAT_SENTENCE":    4,
 	}
 )
 
@@ -2305,12 +2309,13 @@ const file_tarry_v1_translation_proto_rawDesc = "" +
 	"\x10max_memory_bytes\x18\n" +
 	" \x01(\x04R\x0emaxMemoryBytes\x12\x1b\n" +
 	"\tmax_terms\x18\v \x01(\rR\bmaxTerms\x12&\n" +
-	"\x0fmax_terms_bytes\x18\f \x01(\x04R\rmaxTermsBytes*W\n" +
+	"\x0fmax_terms_bytes\x18\f \x01(\x04R\rmaxTermsBytes*l\n" +
 	"\x06Format\x12\x16\n" +
 	"\x12FORMAT_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vFORMAT_TEXT\x10\x01\x12\x0f\n" +
 	"\vFORMAT_HTML\x10\x02\x12\x13\n" +
-	"\x0fFORMAT_MARKDOWN\x10\x03*\x93\x01\n" +
+	"\x0fFORMAT_MARKDOWN\x10\x03\x12\x13\n" +
+	"\x0fFORMAT_SENTENCE\x10\x04*\x93\x01\n" +
 	"\aOverlap\x12\x17\n" +
 	"\x13OVERLAP_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10OVERLAP_PARALLEL\x10\x01\x12\x16\n" +

@@ -105,7 +105,7 @@ func validate(submit *tarryv1.Submit, cfg *Config) *tarryv1.Error {
 // documentFormat returns the zero value for a format that it does not know.
 func documentFormat(format tarryv1.Format) document.Format {
 	switch format {
-	case tarryv1.Format_FORMAT_UNSPECIFIED, tarryv1.Format_FORMAT_TEXT:
+	case tarryv1.Format_FORMAT_UNSPECIFIED, tarryv1.Format_FORMAT_TEXT, tarryv1.Format_FORMAT_SENTENCE:
 		return document.Text
 	case tarryv1.Format_FORMAT_HTML:
 		return document.HTML

@@ -46,7 +46,8 @@ func (t *translation) plan(submit *tarryv1.Submit, router *route.Router, file *g
 	if failed != nil {
 		return failed
 	}
-	doc, err := document.Parse(submit.GetText(), document.Options{Format: documentFormat(submit.GetFormat())})
+	options := document.Options{Format: documentFormat(submit.GetFormat()), NoSplit: submit.GetFormat() == tarryv1.Format_FORMAT_SENTENCE}
+	doc, err := document.Parse(submit.GetText(), options)
 	if errors.Is(err, document.ErrTooComplex) {
 		return failure.TooLarge("%v", err)
 	}

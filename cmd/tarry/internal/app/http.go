@@ -34,12 +34,19 @@ func openHTTPPort(cfg ServeConfig, stops *stopList) (*httpPort, error) {
 	}
 	cfg.Web.Logger = cfg.Logger
 	cfg.Web.Registry = cfg.Server.Metrics
+	cfg.Web.StateDir = cfg.Jobs.StateDir
 	cfg.Web.ClientTimeout = cfg.Server.SendTimeout
 	port := &httpPort{url: scheme + listener.Addr().String(), closeConn: func() {}}
 	stops.add(func() { port.closeConn() }) // The connection outlives the front, whose last replies come over it.
 	port.front = web.Start(cfg.TLS.Listen(quota.MeterHeaders(listener), "http/1.1"), cfg.Web)
 	stops.addFallible(port.front.Close)
 	return port, nil
+}
+
+func (p *httpPort) drain() {
+	if p.front != nil {
+		p.front.Drain()
+	}
 }
 
 // attach makes the port a client of the server.

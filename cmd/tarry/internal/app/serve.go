@@ -80,6 +80,7 @@ func Serve(ctx context.Context, cfg ServeConfig) (err error) {
 
 	// Runs stop as the drain begins, because they keep what they have finished.
 	defer context.AfterFunc(ctx, func() { _ = closeJobs() })() // The stop list reports the error.
+	defer context.AfterFunc(ctx, port.drain)()
 	cfg.Logger.Info("serving", zap.Stringer("address", listener.Addr()), zap.String("http", port.url), brokerField)
 	return srv.Serve(ctx, cfg.TLS.Listen(listener, "h2"))
 }

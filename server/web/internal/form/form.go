@@ -8,6 +8,8 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"io"
+	"iter"
+	"maps"
 	"mime"
 	"mime/multipart"
 	"net/http"
@@ -72,12 +74,6 @@ func Read(r *http.Request, body []byte, filter Filter) ([2]*Fields, error) {
 	return [2]*Fields{inQuery, inBody}, err
 }
 
-// ReadObject returns the fields of a JSON object.
-func ReadObject(object []byte, filter Filter) (*Fields, error) {
-	f := newFields(filter)
-	return f, f.addJSON(object)
-}
-
 func newFields(filter Filter) *Fields {
 	return &Fields{filter: filter, values: make(map[string][]string), counts: make(map[string]int), json: make(map[string][]byte)}
 }
@@ -92,6 +88,9 @@ func KeyFinder(name string) func(*http.Request, []byte) (string, error) {
 		return strings.TrimSpace(apiKey), err
 	}
 }
+
+// Names yields the names of a form's wanted fields, in no order.
+func (f *Fields) Names() iter.Seq[string] { return maps.Keys(f.counts) }
 
 // Count returns how often a form has a field, which may be more often than its values were kept.
 func (f *Fields) Count(name string) int { return f.counts[name] }

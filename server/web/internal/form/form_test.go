@@ -18,16 +18,16 @@ func FuzzUnescapeAgreesWithTheLibraryWhereThatAccepts(f *testing.F) {
 	})
 }
 
-func FuzzReadObjectAgreesWithTheLibrary(f *testing.F) {
+func FuzzJSONAgreesWithTheLibrary(f *testing.F) {
 	f.Add(`{"b": {"a": 1}, "\u0061" : [1, "}"] , "c":null}`)
 	f.Add(`{"a":1,"a":-2e3}`)
 	f.Fuzz(func(t *testing.T, object string) {
+		got := newFields(Once("a"))
+		err := got.addJSON([]byte(object))
 		var want map[string]json.RawMessage
 		if json.Unmarshal([]byte(object), &want) != nil || want == nil || !utf8.ValidString(object) {
-			_, _ = ReadObject([]byte(object), Once("a")) // It must not panic.
 			return
 		}
-		got, err := ReadObject([]byte(object), Once("a"))
 		if err != nil || string(got.JSON("a")) != string(want["a"]) || got.JSON("b") != nil {
 			t.Errorf("got %q, %v; want only %q", got.json, err, want["a"])
 		}

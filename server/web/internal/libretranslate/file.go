@@ -2,13 +2,11 @@ package libretranslate
 
 import (
 	"cmp"
-	"mime"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
-	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/textfile"
 	"github.com/tarry/tarry/server/web/internal/translate"
 	"github.com/tarry/tarry/server/web/internal/transport"
@@ -69,9 +67,7 @@ func (a api) serveDownload(w http.ResponseWriter, r *transport.Request) error {
 	if err := r.KeepOpen(file.Owner); err != nil {
 		return err
 	}
-	// Whatever the file holds, a browser must not show it as a page of this origin.
-	w.Header().Set("Content-Type", document.FormatOf(file.Name).MediaType())
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
+	file.SetHeaders(w.Header())
 	http.ServeContent(w, r.Request, "", time.Time{}, file.Content)
 	return nil
 }

@@ -5,11 +5,15 @@ import (
 	"crypto/rand"
 	"io"
 	"io/fs"
+	"mime"
+	"net/http"
 	"path"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/tarry/tarry/internal/document"
 	"github.com/tarry/tarry/internal/quota"
 )
 
@@ -56,13 +60,16 @@ func (d *Downloads) Add(share *quota.Share, name, content string) string {
 	if err != nil {
 		grant = share.Force(bytes)
 	}
-	expiry := time.AfterFunc(downloadTTL, func() {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.remove(secret)
-	})
+	expiry := time.AfterFunc(downloadTTL, func() { d.Remove(secret) })
 	d.bySecret[secret] = &download{name: name, content: content, expiry: expiry, share: share, grant: grant, element: own.PushBack(secret)}
 	return secret
+}
+
+// Remove drops the file that has the secret, if there is one.
+func (d *Downloads) Remove(secret string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.remove(secret)
 }
 
 // remove needs the lock.
@@ -78,7 +85,14 @@ func (d *Downloads) remove(secret string) {
 // A Download is a file that is being served.
 type Download struct {
 	Name, Owner string
-	Content     io.ReadSeeker
+	Content     *io.SectionReader
+}
+
+// SetHeaders describes the file. Whatever it holds, a browser must not show it as a page of this origin.
+func (d Download) SetHeaders(header http.Header) {
+	header.Set("Content-Type", document.FormatOf(d.Name).MediaType())
+	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": d.Name}))
+	header.Set("Content-Length", strconv.FormatInt(d.Content.Size(), 10))
 }
 
 // Open returns the file that has the secret.

@@ -1,5 +1,5 @@
 // Package translate does what any HTTP API needs to translate: it checks and translates a list of
-// texts or an uploaded file, and keeps translated files for download.
+// texts or an uploaded file, at once or in the background, and keeps translated files for download.
 package translate
 
 import (
@@ -19,13 +19,21 @@ import (
 // A Service holds what all APIs share.
 type Service struct {
 	Downloads *Downloads
+	Documents *Documents
 
 	textPatience, filePatience int32
 }
 
-// NewService returns a service with the given default patiences. The caller must clear its Downloads.
+// NewService returns a service with the given default patiences. The caller must call Close.
 func NewService(textPatience, filePatience int32) *Service {
-	return &Service{Downloads: newDownloads(), textPatience: textPatience, filePatience: filePatience}
+	downloads := newDownloads()
+	return &Service{Downloads: downloads, Documents: newDocuments(downloads), textPatience: textPatience, filePatience: filePatience}
+}
+
+// Close ends the documents that are being translated, waits for them, and drops all files. No request may be running.
+func (s *Service) Close() {
+	s.Documents.Close()
+	s.Downloads.Clear()
 }
 
 // ParsePatience reads the value of the field or the header for patience. An empty one is 0.
@@ -78,15 +86,25 @@ type Result struct {
 
 // record stores a piece's reply, or returns its failure.
 func (r *Result) record(piece pipeline.Piece, reply client.Reply) error {
-	if reply.Err != nil {
-		return fmt.Errorf("%s%w", r.prefix(piece.Index), reply.Err)
-	}
 	r.Translations[piece.Index] = reply.Text
+	return r.check(piece.Index, reply)
+}
+
+// check keeps the warnings of a reply about a piece, or returns its failure.
+func (r *Result) check(index int, reply client.Reply) error {
+	if reply.Err != nil {
+		return fmt.Errorf("%s%w", r.prefix(index), reply.Err)
+	}
 	for _, w := range warning.FromReply(reply.Warnings, reply.WarningCodes) {
-		if len(r.Warnings) < MaxWarnings {
-			w.Text = r.prefix(piece.Index) + w.Text
-			r.Warnings = append(r.Warnings, w)
-		}
+		r.warn(index, w)
 	}
 	return nil
+}
+
+// warn adds a warning about a piece, if there is room.
+func (r *Result) warn(index int, w warning.Warning) {
+	if len(r.Warnings) < MaxWarnings {
+		w.Text = r.prefix(index) + w.Text
+		r.Warnings = append(r.Warnings, w)
+	}
 }

@@ -29,13 +29,13 @@ func termsOf(req client.Request) (terms []*tarryv1.Term) {
 }
 
 // chargeGlossary charges an admitted request for its glossary, if it has one, at the largest size that is allowed.
-// If there is a document, it adds the terms that each sentence holds until it is answered.
-func chargeGlossary(r *transport.Request, req client.Request, doc *document.Document) error {
+// It adds the terms that each sentence of the documents holds until it is answered.
+func chargeGlossary(r *transport.Request, req client.Request, docs ...*document.Document) error {
 	if req.Glossary == nil {
 		return nil
 	}
 	terms := int(r.Limits.GetMaxTerms())
-	if doc != nil {
+	for _, doc := range docs {
 		for _, sentence := range doc.Sentences() {
 			terms += len(req.Glossary.Lookup(sentence))
 		}

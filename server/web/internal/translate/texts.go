@@ -94,7 +94,7 @@ func (t Texts) sample(r *transport.Request, class quota.Class, format document.F
 // the rate at every attempt, and the last would never fit.
 func (t Texts) intent(patience int32, rights *tarryv1.Rights) (access.Intent, error) {
 	intent, rate := access.Intent{Patience: patience}, int(rights.GetRate())
-	if rate == 0 || len(t.values) == 1 {
+	if rate == 0 {
 		return intent, nil
 	}
 	for _, text := range t.values {
@@ -122,14 +122,17 @@ func (t Texts) detectSource(r *transport.Request, req *client.Request) (confiden
 // TranslateTexts sends req once for each text. It fails if any text does, and at once if the queue is full.
 func (s *Service) TranslateTexts(r *transport.Request, req client.Request, texts Texts) (result Result, err error) {
 	result.Warnings = setPatience(&req, access.TextPatience(s.textPatience, r.Rights), r.Rights)
-	intent, err := texts.intent(req.Patience, r.Rights)
-	if err != nil {
-		return result, err
+	intent := access.Intent{Patience: req.Patience}
+	if len(texts.values) > 1 {
+		intent, err = texts.intent(req.Patience, r.Rights)
+		if err != nil {
+			return result, err
+		}
 	}
 	if err := texts.admit(r, quota.ClassOf(req.Patience)); err != nil {
 		return result, err
 	}
-	if err := chargeGlossary(r, req, nil); err != nil {
+	if err := chargeGlossary(r, req); err != nil {
 		return result, err
 	}
 	if lang.IsAuto(req.Source) {
@@ -142,13 +145,16 @@ func (s *Service) TranslateTexts(r *transport.Request, req client.Request, texts
 	result.prefix = texts.prefix
 	result.Translations = make([]string, len(texts.values))
 
-	open := func(ctx context.Context) (pipeline.Stream, error) {
+	doc := &pipeline.Document{Request: req, Pieces: pipeline.Texts(texts.values), OnReply: result.record}
+	err = noRetryPipeline(r, intent).Translate(r.Context(), doc)
+	return result, err
+}
+
+func noRetryPipeline(r *transport.Request, intent access.Intent) pipeline.Pipeline {
+	return pipeline.Pipeline{Open: func(ctx context.Context) (pipeline.Stream, error) {
 		stream, err := tarryv1.NewTranslationServiceClient(r.Conn).Translate(access.WithIntent(ctx, intent))
 		return noRetryStream{stream}, err
-	}
-	doc := &pipeline.Document{Request: req, Pieces: pipeline.Texts(texts.values), OnReply: result.record}
-	err = pipeline.Pipeline{Open: open}.Translate(r.Context(), doc)
-	return result, err
+	}}
 }
 
 // A noRetryStream reports a full queue as a failure, where a [client.Stream] would wait and retry.

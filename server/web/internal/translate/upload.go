@@ -175,6 +175,14 @@ func (u *Upload) checkLengths() error {
 	return nil
 }
 
+// characters returns how many characters the file's sentences have, which is what they take from an API key's rate.
+func (u *Upload) characters() (count int) {
+	for _, sentence := range u.Doc.Sentences() {
+		count += utf8.RuneCountInString(sentence)
+	}
+	return count
+}
+
 // badFile returns nil for nil.
 func badFile(err error) error {
 	switch {
@@ -198,9 +206,18 @@ func (u *Upload) Stream(ctx context.Context, onReply func(pipeline.Piece, client
 
 // Translate is like Stream, but returns the whole translated file, and fails if any sentence does.
 func (u *Upload) Translate(ctx context.Context) (content string, warnings []warning.Warning, err error) {
+	return u.translate(ctx, func() {})
+}
+
+// translate calls onSentence after each sentence.
+func (u *Upload) translate(ctx context.Context, onSentence func()) (content string, warnings []warning.Warning, err error) {
 	prefix := func(i int) string { return u.Doc.Where(i) + ": " }
 	result := Result{Translations: make([]string, u.Doc.Len()), Warnings: u.Warnings, prefix: prefix}
-	if err := u.Stream(ctx, result.record); err != nil {
+	record := func(piece pipeline.Piece, reply client.Reply) error {
+		onSentence()
+		return result.record(piece, reply)
+	}
+	if err := u.Stream(ctx, record); err != nil {
 		return "", nil, err
 	}
 	output, err := u.Join(result.Translations)

@@ -32,7 +32,19 @@ func (r *Request) memory() *quota.Share { return r.Resources.Memory.Share(r.Owne
 // so many bytes. That replaces the charge for its body, and lasts until the handler returns.
 func (r *Request) Admit(class quota.Class, bytes int) error {
 	defer r.arriving.Release()
-	return r.charge(&r.working, class, quota.CallBytes+headerBytes(r.Request)+bytes)
+	bytes += quota.CallBytes + headerBytes(r.Request)
+	if err := r.Charge(class, bytes); err != nil {
+		return err
+	}
+	return r.refusal(connectionOf(r.Request).account.Use(&r.connection, r.memory(), class), bytes)
+}
+
+// Detach hands over the request's charge, for work that goes on after the handler returns. The
+// context has the request's API key and trace, and never ends. The caller must release the hold.
+func (r *Request) Detach() (context.Context, *quota.Hold) {
+	charge := r.working
+	r.working = new(quota.Hold)
+	return context.WithoutCancel(r.Context()), charge
 }
 
 // Charge adds to the charge of a request that has been admitted.
@@ -42,7 +54,7 @@ func (r *Request) Charge(class quota.Class, bytes int) error {
 
 // KeepOpen charges the connection to an owner until the handler returns, so that it is not closed as idle.
 func (r *Request) KeepOpen(owner string) error {
-	return r.refusal(connectionOf(r.Request).account.Use(&r.working, r.Resources.Memory.Share(owner), quota.Call), 0)
+	return r.refusal(connectionOf(r.Request).account.Use(&r.connection, r.Resources.Memory.Share(owner), quota.Call), 0)
 }
 
 // charge adds the bytes and the connection to a hold.

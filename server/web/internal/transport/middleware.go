@@ -3,12 +3,14 @@ package transport
 import (
 	"math"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/tarry/tarry/internal/panics"
+	"github.com/tarry/tarry/internal/quota"
 )
 
 // contentPolicy lets the page use its own files and server, and nothing else.
@@ -37,7 +39,8 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	// Probes and open pages poll all the time, so a GET matters only if it opens a WebSocket or its key is refused.
 	level := zap.DebugLevel
 	isRefused := out.status == http.StatusBadRequest || out.status == http.StatusForbidden
-	if r.Method == http.MethodPost || out.status == http.StatusSwitchingProtocols || isRefused {
+	isChange := slices.Contains([]string{http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}, r.Method)
+	if isChange || out.status == http.StatusSwitchingProtocols || isRefused {
 		level = zap.InfoLevel
 	}
 	// The pattern is logged in place of the URL, which may hold text or a download's secret.
@@ -64,9 +67,10 @@ func (r *Request) run(w http.ResponseWriter, h Handler) (err error) {
 // adapt runs a handler, and writes its error in the dialect.
 func (s *Server) adapt(dialect *Dialect, h Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, httpRequest *http.Request) {
-		r := &Request{Request: httpRequest, Resources: s.resources.Load(), server: s, dialect: dialect}
+		r := &Request{Request: httpRequest, Resources: s.resources.Load(), server: s, dialect: dialect, working: new(quota.Hold)}
 		defer r.arriving.Release()
-		defer r.working.Release()
+		defer r.connection.Release()
+		defer func() { r.working.Release() }() // Detach replaces it.
 		err := r.run(w, h)
 		if r.Rights != nil {
 			w.(*response).keyName = zap.String("key.name", r.Rights.GetName())

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"go.opentelemetry.io/otel/propagation"
+	"go.uber.org/zap"
 	"google.golang.org/grpc/metadata"
 
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
@@ -24,13 +25,17 @@ type Request struct {
 	// Resources are the backend's, or until there is one, the port's own.
 	Resources *quota.Resources
 
-	server   *Server
-	dialect  *Dialect
-	arriving quota.Hold // its header and body, until it is admitted
-	working  quota.Hold // from then on
+	server     *Server
+	dialect    *Dialect
+	arriving   quota.Hold  // its header and body, until it is admitted
+	working    *quota.Hold // from then on
+	connection quota.Hold  // keeps its connection open while it works
 	// anonymous is set if the body is read before its API key is known.
 	anonymous *anonymousBody
 }
+
+// Logger returns the port's log.
+func (r *Request) Logger() *zap.Logger { return r.server.Logger }
 
 // WithBackend wraps a handler that needs the backend but no API key. The backend trusts its calls.
 func WithBackend(h Handler) Handler {

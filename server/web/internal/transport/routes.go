@@ -66,15 +66,19 @@ func (s *Server) Mount(dialect Dialect, routes Routes) {
 // would only hide the reply to a form, and does not apply to a WebSocket.
 func checkOrigin(origins *cors.Cors, h Handler) Handler {
 	return func(w http.ResponseWriter, r *Request) error {
-		origin := r.Header.Get("Origin")
-		u, err := url.Parse(origin)
-		isSameOrigin := origin == "" || err == nil && strings.EqualFold(u.Host, r.Host)
-		if !isSameOrigin && !origins.OriginAllowed(r.Request) {
+		if !isSameOrigin(r.Request) && !origins.OriginAllowed(r.Request) {
 			return Cause{Code: CodeOriginRefused}.Errorf(http.StatusForbidden,
 				"pages of this origin may not use this server; --allow-origin names those that may")
 		}
 		return h(w, r)
 	}
+}
+
+// isSameOrigin reports whether a request comes from the server's own page, or from no page.
+func isSameOrigin(r *http.Request) bool {
+	origin := r.Header.Get("Origin")
+	u, err := url.Parse(origin)
+	return origin == "" || err == nil && strings.EqualFold(u.Host, r.Host)
 }
 
 // WriteJSON answers with a JSON body.

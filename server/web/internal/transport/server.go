@@ -95,8 +95,9 @@ type Backend struct {
 	isInside    bool // It runs in this process.
 }
 
-// Attach sets the backend. Until then, the routes that need it answer 503.
-func (s *Server) Attach(ctx context.Context, conn grpc.ClientConnInterface) error {
+// Attach sets the backend. Until then, the routes that need it answer 503. Just before, it calls
+// prepare with the resources that requests will be charged to.
+func (s *Server) Attach(ctx context.Context, conn grpc.ClientConnInterface, prepare func(*quota.Resources)) error {
 	c := client.New(conn)
 	status, err := c.Status(ctx)
 	if err != nil {
@@ -107,6 +108,7 @@ func (s *Server) Attach(ctx context.Context, conn grpc.ClientConnInterface) erro
 		b.isInside = true
 		s.resources.Store(inside.Resources())
 	}
+	prepare(s.resources.Load())
 	s.backend.Store(b)
 	return nil
 }
