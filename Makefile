@@ -89,10 +89,10 @@ lint: $(BIN)/.lint $(BIN)/.buf $(VENV)/.done example-stubs
 	GOARCH=arm64 $(BIN)/golangci-lint run ./$(KERNEL)
 	$(BIN)/buf lint
 	$(BIN)/buf format --diff --exit-code
-	for dir in $(ENGINE) bench examples/python internal/sentencepiece/testdata internal/lang/langid; do (cd $$dir && $(VENV)/bin/ruff check && $(VENV)/bin/ruff format --check) || exit; done
+	for dir in $(ENGINE) bench e2e examples/python internal/sentencepiece/testdata internal/lang/langid; do (cd $$dir && $(VENV)/bin/ruff check && $(VENV)/bin/ruff format --check) || exit; done
 	for dir in $(ENGINE) bench; do (cd $$dir && $(VENV)/bin/mypy) || exit; done
 	$(VENV)/bin/mypy --strict --cache-dir .tools/mypy internal/sentencepiece/testdata/reference.py internal/lang/langid/convert.py
-	cd examples/python && $(VENV)/bin/mypy --python-executable $(E2E_VENV)/bin/python
+	for dir in e2e examples/python; do (cd $$dir && $(VENV)/bin/mypy --python-executable $(E2E_VENV)/bin/python) || exit; done
 	cd e2e && npx tsc -p tsconfig.page.json && npx tsc -p tsconfig.example.json
 	e2e/node_modules/.bin/biome ci --colors=off
 

@@ -88,7 +88,7 @@ def check_multilingual_glossary(client: deepl.DeepLClient) -> None:
     renamed = client.update_multilingual_glossary_name(glossary, "Store")
     assert (renamed.name, [d.entry_count for d in renamed.dictionaries]) == ("Store", [2, 1])
     stored = client.get_multilingual_glossary_entries(glossary, "EN", "DE")
-    assert stored.dictionaries[0].entries == {"cart": "Korb", "till": "Kasse"}
+    assert str(stored.dictionaries[0].entries) == "cart\tKorb\ntill\tKasse"
     result = client.translate_text(
         "Mein Korb ist voll.", source_lang="DE", target_lang="EN-GB", glossary=renamed
     )
@@ -96,7 +96,9 @@ def check_multilingual_glossary(client: deepl.DeepLClient) -> None:
     client.delete_multilingual_glossary_dictionary(glossary, source_lang="DE", target_lang="EN")
     assert len(client.get_multilingual_glossary(glossary.glossary_id).dictionaries) == 1
     client.delete_multilingual_glossary(glossary)
-    assert glossary.glossary_id not in [g.glossary_id for g in client.list_multilingual_glossaries()]
+    assert glossary.glossary_id not in [
+        g.glossary_id for g in client.list_multilingual_glossaries()
+    ]
 
 
 def main(url: str, key: str) -> None:
