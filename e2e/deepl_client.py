@@ -11,6 +11,7 @@ from deepl.api_data import MultilingualGlossaryDictionaryEntries
 
 
 def check_texts(client: deepl.DeepLClient) -> None:
+    """Translate texts, with detection, tags and options."""
     results = client.translate_text(
         ["Where is the railway station?", "Wo ist der Bahnhof, bitte?"], target_lang="EN-US"
     )
@@ -39,23 +40,26 @@ def check_texts(client: deepl.DeepLClient) -> None:
         preserve_formatting=True,
     )
     assert str(html) == "<p>a <b>SMALL</b> HOUSE</p>"
+    refusal = ""
     try:
         client.translate_text("Hello.", target_lang="DE", formality=deepl.Formality.MORE)
     except deepl.DeepLException as error:
-        assert "formality=more" in str(error)
-    else:
-        raise AssertionError("formality was not refused")
+        refusal = str(error)
+    assert "formality=more" in refusal
 
 
 def check_account(client: deepl.DeepLClient) -> None:
+    """List the languages, and read the usage."""
     assert [each.code for each in client.get_source_languages()] == ["DE", "EN"]
     assert {"DE", "EN-GB", "EN-US"} <= {each.code for each in client.get_target_languages()}
     assert ("en", "de") in [(p.source_lang, p.target_lang) for p in client.get_glossary_languages()]
     usage = client.get_usage()
-    assert usage.character.count and not usage.any_limit_reached
+    assert usage.character.count
+    assert not usage.any_limit_reached
 
 
 def check_glossary_and_document(client: deepl.DeepLClient) -> None:
+    """Use a glossary of version 2 on a text and on a document."""
     glossary = client.create_glossary("Shop", "EN", "DE", {"cart": "Körbchen"})
     assert client.get_glossary_entries(glossary) == {"cart": "Körbchen"}
     assert glossary.glossary_id in [g.glossary_id for g in client.list_glossaries()]
@@ -81,6 +85,7 @@ def check_glossary_and_document(client: deepl.DeepLClient) -> None:
 
 
 def check_multilingual_glossary(client: deepl.DeepLClient) -> None:
+    """Edit and use a glossary of version 3."""
     entries = MultilingualGlossaryDictionaryEntries
     glossary = client.create_multilingual_glossary("Shop", [entries("EN", "DE", {"cart": "Korb"})])
     client.update_multilingual_glossary_dictionary(glossary, entries("EN", "DE", {"till": "Kasse"}))
@@ -102,6 +107,7 @@ def check_multilingual_glossary(client: deepl.DeepLClient) -> None:
 
 
 def main(url: str, key: str) -> None:
+    """Run every check."""
     client = deepl.DeepLClient(key, server_url=url)
     check_texts(client)
     check_account(client)

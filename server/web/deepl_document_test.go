@@ -77,9 +77,10 @@ func TestADeepLDocumentReportsItsFaults(t *testing.T) {
 	s.waitForState("any", failed, "error").has(200, `"error_message":"line 3: `)
 	s.askAbout("any", failed, "/result").has(400, "line 3: ")
 
-	warned := s.deeplUpload("any", "blob", "<p>I hesitate.</p>", "filename", "a.html", "output_format", "htm")
+	warned := s.deeplUpload("any", "blob", "<p>I hesitate.</p>", "filename", "../a.html", "output_format", "htm")
 	s.waitForState("any", warned, "done").hasHeader(warningHeader, `"line 1: unsure"`)
-	s.askAbout("any", warned, "/result").has(200, "<p>I HESITATE.</p>").hasHeader(warningHeader, `"line 1: unsure"`)
+	s.askAbout("any", warned, "/result").has(200, "<p>I HESITATE.</p>").hasHeader(warningHeader, `"line 1: unsure"`).
+		hasHeader("Content-Disposition", "attachment; filename=a_de.html")
 	s.waitForState("any", s.deeplUpload("any", "empty.txt", ""), "done")
 }
 

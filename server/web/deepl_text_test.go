@@ -122,6 +122,12 @@ func TestDeepLSplitsSentencesAsItIsAsked(t *testing.T) {
 	}
 }
 
+func TestDeepLRefusesTooManySentencesBeforeItTranslatesAny(t *testing.T) {
+	s, _ := servePairs(t, "en de")
+	half := "text=" + strings.Repeat("a\n", 50_000)
+	s.deeplText("any", half+"&"+half+"a").has(400, "more than 100000 sentences")
+}
+
 func TestDeepLDetectsEachTextByItself(t *testing.T) {
 	s, fake := servePairs(t, "de en", "fr en")
 	texts := []string{"Wo ist der Bahnhof, bitte?", "Je voudrais un verre de vin.", "This is in English already."}

@@ -37,16 +37,15 @@ func nameOf(code string) string {
 	return cmp.Or(variantNames[code], display.English.Tags().Name(language.Raw.Make(code)), code)
 }
 
-// parseLanguage reads a field that must hold a code.
-func parseLanguage(field, code string) (lang.Tag, error) {
+// checkLanguage checks a field that must hold a code.
+func checkLanguage(field, code string) error {
 	if code == "" {
-		return lang.Tag{}, transport.BadRequest("%s is required", field)
+		return transport.BadRequest("%s is required", field)
 	}
-	tag, err := lang.Parse(code)
-	if err != nil {
-		return tag, transport.BadRequest("%s: %v", field, err)
+	if _, err := lang.Parse(code); err != nil {
+		return transport.BadRequest("%s: %v", field, err)
 	}
-	return tag, nil
+	return nil
 }
 
 // codeOf returns DeepL's code for a tag.

@@ -93,9 +93,8 @@ func (p *params) addJSONDictionaries(raw []byte) error {
 }
 
 func (d dictionaryParams) pair() (pair, error) {
-	_, sourceErr := parseLanguage(d.prefix+"source_lang", d.source)
-	_, targetErr := parseLanguage(d.prefix+"target_lang", d.target)
-	if err := cmp.Or(sourceErr, targetErr); err != nil {
+	err := cmp.Or(checkLanguage(d.prefix+"source_lang", d.source), checkLanguage(d.prefix+"target_lang", d.target))
+	if err != nil {
 		return pair{}, err
 	}
 	return pair{baseCode(d.source), baseCode(d.target)}, nil

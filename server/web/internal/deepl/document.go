@@ -16,7 +16,7 @@ func (a *api) serveUpload(w http.ResponseWriter, r *transport.Request, p *params
 	if p.file == nil {
 		return transport.BadRequest("file is required, as part of a multipart form")
 	}
-	p.file.Name = cmp.Or(p.scalars["filename"], p.file.Name)
+	_, p.file.Name = path.Split(cmp.Or(p.scalars["filename"], p.file.Name))
 	if p.file.Name == "" {
 		return transport.BadRequest("the file has no name; give one in filename")
 	}

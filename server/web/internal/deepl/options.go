@@ -21,10 +21,10 @@ func (a *api) request(r *transport.Request, p *params) (req client.Request, err 
 		return req, err
 	}
 	req.Source, req.Target = cmp.Or(p.scalars["source_lang"], "auto"), p.scalars["target_lang"]
-	if _, err := parseLanguage("target_lang", req.Target); err != nil {
+	if err := checkLanguage("target_lang", req.Target); err != nil {
 		return req, err
 	}
-	if _, err := parseLanguage("source_lang", req.Source); err != nil && !lang.IsAuto(req.Source) {
+	if err := checkLanguage("source_lang", req.Source); err != nil && !lang.IsAuto(req.Source) {
 		return req, err
 	}
 	req.ExplicitPatience = p.scalars["patience"] != ""

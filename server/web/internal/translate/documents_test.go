@@ -36,7 +36,7 @@ func TestEndedDocumentsAreBoundedAndExpire(t *testing.T) {
 		if _, err := d.Status("ann", last); err != nil || d.checkRoom("ann") == nil || d.checkRoom("bob") != nil {
 			t.Errorf("before the expiry: %v, and the room is %v", err, d.checkRoom("ann"))
 		}
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		synctest.Wait()
 		if _, err := d.Status("ann", last); !errors.Is(err, errNoDocument) || d.checkRoom("ann") != nil || pool.Used() != 0 {
 			t.Errorf("after it: %v, and %d bytes are charged", err, pool.Used())
