@@ -1,15 +1,13 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
+import { test } from "node:test";
 import { Translate } from "translate";
-import { checkPage, openPage, waitForText } from "./browser.js";
-import { python, repoPath, serve } from "./harness.js";
+import { checkPage, download, enterKey, openEnglishToGerman, waitForText } from "./browser.js";
+import { engineFlag, python, serve, temporaryFolder } from "./harness.js";
 
-const cwd = mkdtempSync(join(tmpdir(), "tarry-"));
-after(() => rmSync(cwd, { recursive: true }));
+const cwd = temporaryFolder();
 const run = (program, ...args) => execFileSync(program, args, { cwd, encoding: "utf8", stdio: "pipe" }).trim();
 
 const secret = "s3+cr/e?t>~=";
@@ -17,25 +15,18 @@ writeFileSync(
   join(cwd, "keys.yaml"),
   `- {name: ann, key: "${secret}", min_patience: -1}\n- {name: root, key: root-secret, admin: true}`,
 );
-const flags = [`--engine=node '${repoPath("e2e/engine.js")}'`, "--api-keys=keys.yaml"];
-
-async function enterKey(page, key) {
-  await page.getByLabel("API key").fill(key);
-  await page.keyboard.press("Enter");
-}
+const flags = [engineFlag(), "--api-keys=keys.yaml"];
 
 test("over HTTPS, the page asks for a key, uses it everywhere, and puts it in no URL", async (t) => {
   const generator = join(run("go", "env", "GOROOT"), "src/crypto/tls/generate_cert.go");
   run("go", "run", generator, "--host=127.0.0.1", "--ecdsa-curve=P256");
   const { url } = await serve([...flags, "--tls-cert=cert.pem", "--tls-key=key.pem"], { cwd });
-  const page = await openPage(t, url, { ignoreHTTPSErrors: true });
+  const page = await openEnglishToGerman(t, url, { ignoreHTTPSErrors: true });
   const urls = [];
   page.on("request", (request) => urls.push(request.url()));
   page.on("websocket", (socket) => urls.push(socket.url()));
 
   await waitForText(page, "#key-note", "needs an API key");
-  await page.getByLabel("From").selectOption("en");
-  await page.getByLabel("Into").selectOption("de");
   await page.getByLabel("Phrase to translate").fill("Hello");
   await waitForText(page, "#phrase-error", "needs an API key");
   await checkPage(page, "key-needed");
@@ -49,10 +40,10 @@ test("over HTTPS, the page asks for a key, uses it everywhere, and puts it in no
   await page.getByLabel("Document to translate").fill("Good morning.");
   await page.getByRole("button", { name: "Translate", exact: true }).click();
   await waitForText(page, "#paragraphs", "GOOD MORNING.");
-  await checkPage(page, "key");
+  await download(page);
 
   await enterKey(page, "root-secret");
-  await waitForText(page, "#phrase-note", "patience was raised to 0");
+  await waitForText(page, "#key-note", "It may not be urgent");
   await waitForText(page, "#jobs", "None is configured");
   await page.reload();
   await waitForText(page, "#key-note", "“root”");

@@ -1,24 +1,21 @@
 // The page, with the real model and a job.
 
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
-import { checkPage, openPage, waitForText } from "./browser.js";
-import { repoPath, serve } from "./harness.js";
+import { test } from "node:test";
+import { checkPage, openPage, phone, waitForText } from "./browser.js";
+import { repoPath, serve, tarry, temporaryFolder } from "./harness.js";
 
-const cwd = mkdtempSync(join(tmpdir(), "tarry-"));
+const cwd = temporaryFolder();
 for (const name of ["weekly.yaml", "docs/en"]) cpSync(repoPath(`examples/${name}`), join(cwd, name), { recursive: true });
 const { url, address } = await serve(["--config=weekly.yaml", "--slots=1"], { cwd });
-after(() => rmSync(cwd, { recursive: true }));
-execFileSync(repoPath(".tools/bin/tarry"), ["jobs", "run", "docs", "--server", address]);
+execFileSync(tarry, ["jobs", "run", "docs", "--server", address]);
 
-const phone = { viewport: { width: 360, height: 740 }, isMobile: true, deviceScaleFactor: 2 };
 for (const [name, options] of Object.entries({ light: {}, dark: { colorScheme: "dark" }, phone })) {
   test(`a newcomer sees a phrase pass the sample: ${name}`, async (t) => {
     const page = await openPage(t, url, options);
-    await waitForText(page, "#jobs td", "completed");
+    await waitForText(page, "#jobs li", "completed");
     await checkPage(page, `${name}-empty`);
 
     await page.getByRole("button", { name: "Try a long sample" }).click();

@@ -7,7 +7,9 @@ import (
 	"embed"
 	"fmt"
 	"html/template"
+	"io/fs"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 
@@ -54,9 +56,21 @@ func Routes(service *translate.Service, maxBodyBytes int) transport.Routes {
 }
 
 func serveIndex(w http.ResponseWriter, _ *transport.Request) error {
+	// The page asks for all its modules at once. Otherwise each level of imports would cost a round trip.
+	modules, err := fs.Glob(static, "static/*.js")
+	if err != nil {
+		return err
+	}
+	for i := range modules {
+		modules[i] = path.Base(modules[i])
+	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	canBePasted := slices.DeleteFunc(document.Formats(), document.Format.IsArchive)
-	return index.Execute(w, map[string]any{"Formats": canBePasted, "Accept": strings.Join(document.Extensions(), ", ")})
+	return index.Execute(w, map[string]any{
+		"Modules": modules,
+		"Formats": document.Formats(),
+		"Pasted":  slices.DeleteFunc(document.Formats(), document.Format.IsArchive),
+		"Accept":  strings.Join(document.Extensions(), ", "),
+	})
 }
 
 func serveStatic(w http.ResponseWriter, r *transport.Request) error {

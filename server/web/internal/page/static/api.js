@@ -1,58 +1,86 @@
 // Requests to the server. URLs are relative, so the page works under any path of a proxy.
 
-import { asSentence } from "./format.js";
-import { apiKey } from "./key.js";
+import { Failure } from "./failure.js";
+import { keyHeaders } from "./key.js";
 
-export const UNREACHABLE = "The server cannot be reached.";
+/** How long the server may take over a request that waits in no queue. */
+const TIMEOUT_MS = 8000;
+const FIRST_RETRY_MS = 500;
+const MAX_RETRY_MS = 4000;
 
-/**
- * Returns what to tell the user about an error.
- * @param {unknown} error
- */
-export const errorMessage = (error) => (error instanceof ServerError ? error.message : UNREACHABLE);
-
-/** A ServerError is a failure that the server has reported, with its message. */
-export class ServerError extends Error {
-  status = 0;
-}
+/** @type {Record<number, string>} What a status means if its body is not Tarry's, as from a proxy. */
+const CODE_OF_STATUS = { 413: "too_large", 426: "not_upgraded", 502: "unreachable", 503: "unreachable", 504: "no_answer" };
 
 /**
- * Reports whether an error is about the API key. It applies only to routes that take no fields, where 400 has no other cause.
- * @param {unknown} error
- * @returns {error is ServerError}
- */
-export const isAuthError = (error) => error instanceof ServerError && [400, 403].includes(error.status);
-
-/**
- * Works like fetch, but sends the API key, and fails unless the status is 200.
+ * Works like fetch, but sends the API key, and throws a Failure unless the status is 200.
  * @param {string} url
- * @param {RequestInit} [options]
+ * @param {RequestInit} options
  */
 export async function request(url, options) {
-  const response = await fetch(url, { ...options, headers: apiKey.headers });
+  const response = await fetch(url, { ...options, headers: keyHeaders() });
   if (response.ok) return response;
-  const body = await response.json().catch(() => ({}));
-  const message = asSentence(String(body.error ?? `the server answered with status ${response.status}`));
-  throw Object.assign(new ServerError(apiKey.error || message), { status: response.status });
+  const { status } = response;
+  const body = await response.json().catch(() => ({ code: CODE_OF_STATUS[status] }));
+  throw new Failure(body, `${body.error ?? `the server answered with status ${status}`}`);
 }
 
 /**
+ * Gets JSON. Each part of the answer restarts the timeout, so that a long one can come over a slow link.
  * @param {string} url
+ * @param {AbortSignal} signal
  * @returns {Promise<any>}
  */
-export const get = async (url) => (await request(url, { signal: AbortSignal.timeout(10_000) })).json();
+export async function get(url, signal) {
+  const deadline = new AbortController();
+  const expire = () => deadline.abort(new Failure({ code: "no_answer" }));
+  let timer = setTimeout(expire, TIMEOUT_MS);
+  try {
+    const response = await request(url, { signal: AbortSignal.any([signal, deadline.signal]) });
+    let body = "";
+    for await (const chunk of textChunks(response)) {
+      clearTimeout(timer);
+      timer = setTimeout(expire, TIMEOUT_MS);
+      body += chunk;
+    }
+    return JSON.parse(body);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/**
+ * Posts a body, unless the server would refuse it for its size.
+ * @param {string} url
+ * @param {Blob | FormData} content
+ * @param {AbortSignal} signal
+ */
+export async function post(url, content, signal) {
+  const { max_body_bytes: limit } = await get("page/limits.json", signal);
+  // Encoding a form here gives its exact size.
+  const encoded = await new Response(content).arrayBuffer().catch(() => undefined);
+  if (!encoded) throw new Failure({ code: "unreadable" });
+  if (encoded.byteLength > limit) throw new Failure({ code: "too_large", limit });
+  return request(url, { method: "POST", body: content, signal });
+}
+
+/** @param {Response} response */
+async function* textChunks(response) {
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  for (;;) {
+    const chunk = (await reader?.read())?.value;
+    if (chunk === undefined) return;
+    yield chunk;
+  }
+}
 
 /**
  * Yields each line of a response, as JSON.
  * @param {Response} response
- * @returns {AsyncGenerator<any>}
+ * @returns {AsyncGenerator<any, void>}
  */
 export async function* jsonLines(response) {
-  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
   let start = "";
-  for (;;) {
-    const chunk = (await reader?.read())?.value;
-    if (chunk === undefined) return;
+  for await (const chunk of textChunks(response)) {
     const lines = chunk.split("\n");
     lines[0] = start + lines[0];
     start = lines.pop() ?? "";
@@ -62,18 +90,18 @@ export async function* jsonLines(response) {
 
 /**
  * @param {number} milliseconds
- * @returns {Promise<undefined>}
+ * @returns {Promise<void>}
  */
 export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 /**
- * Calls refresh at intervals, except while the page is hidden.
- * @param {number} milliseconds
- * @param {() => Promise<void>} refresh
+ * Calls attempt, with growing pauses, until it reports that it is done or the signal is aborted.
+ * @param {AbortSignal} signal
+ * @param {() => Promise<boolean>} attempt
  */
-export async function poll(milliseconds, refresh) {
-  for (;;) {
-    if (!document.hidden) await refresh();
-    await sleep(milliseconds);
+export async function retry(signal, attempt) {
+  for (let pause = FIRST_RETRY_MS; !signal.aborted; pause = Math.min(2 * pause, MAX_RETRY_MS)) {
+    if (await attempt()) return;
+    await sleep(pause);
   }
 }

@@ -1,14 +1,14 @@
-/** @typedef {{age: number, value: number}} Point Its age is in seconds. */
-/** @typedef {{tone: string, points: Point[]}} Series */
+// Draws a chart of the last minute.
+
+/** @typedef {{time: number, value: number}} Point Its time is in seconds. */
+/** @typedef {{tone: string, lines: Point[][]}} Series */
 /** @typedef {{ticks: number[], place: (value: number) => number, label: (value: number) => string}} Axis */
 
 /** A chart shows this many seconds. */
 export const SPAN = 60;
 
-const LEFT = 44;
+const LEFT = 48;
 const BOTTOM = 18;
-/** Points that are more seconds apart are not joined. */
-const MAX_GAP = 2.5;
 
 /**
  * @param {string} tag
@@ -54,10 +54,11 @@ export function logarithmic(values, label) {
  * @param {SVGSVGElement} svg
  * @param {Axis} axis
  * @param {Series[]} all
+ * @param {number} now
  */
-export function draw(svg, axis, all) {
+export function draw(svg, axis, all, now) {
   const { width, height } = svg.getBoundingClientRect();
-  const x = (/** @type {number} */ age) => width - (age / SPAN) * (width - LEFT);
+  const x = (/** @type {number} */ time) => width - ((now - time) / SPAN) * (width - LEFT);
   const y = (/** @type {number} */ value) => 4 + (1 - axis.place(value)) * (height - BOTTOM - 4);
 
   svg.replaceChildren(
@@ -70,12 +71,13 @@ export function draw(svg, axis, all) {
       shape("text", { x: LEFT - 6, y: y(tick) + 4, "text-anchor": "end" }, axis.label(tick)),
     );
   }
-  for (const { tone, points } of all) {
-    const joined = (/** @type {number} */ i) => i > 0 && i < points.length && points[i - 1].age - points[i].age < MAX_GAP;
-    const steps = points.map(({ age, value }, i) => `${joined(i) ? "L" : "M"}${x(age)} ${y(value)}`);
-    svg.append(shape("path", { class: tone, d: steps.join("") }));
-    for (const [i, { age, value }] of points.entries()) {
-      if (!joined(i + 1)) svg.append(shape("circle", { class: tone, cx: x(age), cy: y(value), r: 3 }));
+  for (const { tone, lines } of all) {
+    for (const points of lines) {
+      const last = points[points.length - 1];
+      svg.append(
+        shape("polyline", { class: tone, points: points.map(({ time, value }) => `${x(time)},${y(value)}`).join(" ") }),
+        shape("circle", { class: tone, cx: x(last.time), cy: y(last.value), r: 3 }),
+      );
     }
   }
 }

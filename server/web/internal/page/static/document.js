@@ -1,169 +1,192 @@
-import { errorMessage, jsonLines, request, ServerError } from "./api.js";
-import { byId, setText } from "./dom.js";
-import { asSentence, count, duration, number } from "./format.js";
-import { Paragraphs } from "./paragraphs.js";
+// Sends a document, and follows its translation.
 
-/** Takes a document, pasted or as a file, and follows its translation. */
-export class DocumentPane {
-  #compose = byId("compose", HTMLElement);
-  #watch = byId("watch", HTMLElement);
-  #pasted = byId("pasted", HTMLTextAreaElement);
-  #view = byId("paragraphs", HTMLElement);
-  #progress = byId("progress", HTMLProgressElement);
-  #note = byId("document-note", HTMLElement);
-  #announcement = byId("document-announcement", HTMLElement);
-  #error = byId("document-error", HTMLElement);
-  #cancel = byId("cancel", HTMLButtonElement);
-  #back = byId("back", HTMLButtonElement);
-  #download = byId("download", HTMLButtonElement);
+import { jsonLines, post, request } from "./api.js";
+import { startCompose } from "./compose.js";
+import { connection } from "./connection.js";
+import { chosenEncoding, render } from "./document-view.js";
+import { onSingleClick } from "./dom.js";
+import { asFailure, Failure } from "./failure.js";
+import { glossary } from "./glossary.js";
+import { chooseEnglish, chosenPair } from "./languages.js";
+import { guessNote } from "./names.js";
+import { Store } from "./store.js";
+import { announce, hasFreeConnection, MAX_DOCUMENTS } from "./tabs.js";
+import { Translation } from "./translation.js";
 
-  /** @type {Paragraphs | undefined} */
-  #paragraphs;
-  /** @type {AbortController | undefined} It is set while a translation runs. */
-  #running;
-  #languages;
+/** @typedef {{name: string, file?: File, encoding?: string}} Upload Without a file, it is the server's sample. */
+/** @typedef {{message: string, failure?: Failure, upload?: Upload}} Problem With an upload, that can be tried again. */
+/** @typedef {"finished" | "cancelled" | "stopped"} Outcome */
+/**
+ * @typedef {{kind: "composing", problem?: Problem}
+ *   | {kind: "ended", translation: Translation, outcome: Outcome, seconds: number, isSaved: boolean, problem?: Problem}
+ * } Idle
+ */
+/**
+ * The previous state comes back if the server does not take the new document.
+ * @typedef {Idle
+ *   | {kind: "sending", upload: Upload, previous: Idle, problem?: Problem}
+ *   | {kind: "running", upload: Upload, translation: Translation, start: number, problem?: Problem}
+ * } State
+ */
 
-  /** @param {import("./languages.js").Languages} languages */
-  constructor(languages) {
-    this.#languages = languages;
-    this.#cancel.onclick = () => this.#running?.abort();
-    this.#back.onclick = () => this.#showCompose();
-    this.#download.onclick = () => this.#paragraphs?.download();
-    byId("start", HTMLButtonElement).onclick = () => this.#translatePasted();
-    byId("sample", HTMLButtonElement).onclick = () => this.#translateSample();
+const store = new Store(/** @type {State} */ ({ kind: "composing" }));
 
-    const chooser = byId("file", HTMLInputElement);
-    byId("choose", HTMLButtonElement).onclick = () => chooser.click();
-    chooser.onchange = () => {
-      this.#translateFiles([...(chooser.files ?? [])]);
-      chooser.value = "";
-    };
-    this.#acceptDrops();
-  }
+export function startDocument() {
+  startCompose((file) => offer({ name: file.name, file }), report);
+  onSingleClick("sample", () => {
+    if (chooseEnglish() || !chosenPair()) offer({ name: "sample.txt" });
+    else report("The sample is in English, which this server does not translate from.");
+  });
+  onSingleClick("retry", tryAgain);
+  onSingleClick("cancel", () => end("cancelled"));
+  onSingleClick("back", () => mayDiscard() && store.set({ kind: "composing" }));
+  onSingleClick("download", download);
+  addEventListener("beforeunload", (event) => hasUnsavedWork(store.state) && event.preventDefault());
 
-  get paragraphsLeft() {
-    return this.#running && this.#paragraphs ? this.#paragraphs.total - this.#paragraphs.done : 0;
-  }
+  store.subscribe(render);
+  store.watch(isBusy, announce);
+  connection.subscribe(() => render(store.state));
+  connection.watch(({ kind }) => kind, dropOldFailure);
+  stopAtRestart();
+}
 
-  /** A file may be dropped anywhere, since the browser would otherwise leave the page for it. */
-  #acceptDrops() {
-    const pane = byId("document", HTMLElement).classList;
-    document.ondragover = (event) => {
-      const hasFiles = event.dataTransfer?.types.includes("Files") ?? false;
-      pane.toggle("dropping", hasFiles);
-      if (hasFiles) event.preventDefault();
-    };
-    document.ondragleave = () => pane.remove("dropping");
-    document.ondrop = (event) => {
-      pane.remove("dropping");
-      if (!event.dataTransfer?.files.length) return;
-      event.preventDefault();
-      this.#translateFiles([...event.dataTransfer.files]);
-    };
-  }
+/** Returns how much of the user's document is still to be translated. */
+export const paragraphsLeft = () => (store.state.kind === "running" ? store.state.translation.left : 0);
 
-  #translatePasted() {
-    const name = `document${byId("format", HTMLSelectElement).value}`;
-    if (this.#pasted.value.trim()) void this.#translate(new File([this.#pasted.value], name));
-    else setText(this.#error, "Paste a document first, or choose a file.");
-  }
+const isBusy = (/** @type {State} */ { kind }) => kind === "sending" || kind === "running";
 
-  async #translateSample() {
-    if (!this.#languages.chooseEnglish())
-      return setText(this.#error, "The sample is in English, which this server does not translate from.");
-    try {
-      const sample = await (await request("page/sample.txt")).blob();
-      // The cache is bypassed, or the sample would finish before a phrase could pass it.
-      await this.#translate(new File([sample], "sample.txt"), { no_cache: "true" });
-    } catch (error) {
-      setText(this.#error, errorMessage(error));
+/**
+ * @param {State} state
+ * @returns {boolean}
+ */
+function hasUnsavedWork(state) {
+  if (state.kind === "sending") return hasUnsavedWork(state.previous);
+  if (state.kind === "running") return state.upload.file !== undefined;
+  return state.kind === "ended" && !state.isSaved && state.translation.canDownload;
+}
+
+function mayDiscard() {
+  const { state } = store;
+  if (state.kind !== "ended" || !hasUnsavedWork(state)) return true;
+  return confirm(`You have not downloaded the translation of “${state.translation.name}”. Discard it?`);
+}
+
+const report = (/** @type {string} */ message) => store.set({ ...store.state, problem: { message } });
+
+/** @param {Upload} upload */
+function offer(upload) {
+  if (isBusy(store.state)) report("Cancel this document before you start another.");
+  else if (mayDiscard()) void translate(upload);
+}
+
+function tryAgain() {
+  const { upload, failure } = store.state.problem ?? {};
+  if (upload) void translate(failure?.code === "bad_encoding" ? { ...upload, encoding: chosenEncoding() } : upload);
+}
+
+function download() {
+  const { state } = store;
+  if (state.kind !== "ended") return;
+  state.translation.download();
+  store.set({ ...state, isSaved: true });
+}
+
+/** @param {Upload} upload */
+async function translate(upload) {
+  const { state } = store;
+  if (state.kind === "sending" || state.kind === "running") return;
+  const { signal, set } = store.begin();
+  const start = performance.now();
+  set({ kind: "sending", upload, previous: { ...state, problem: undefined } });
+  try {
+    const { translation, lines } = await send(upload, signal);
+    set({ kind: "running", upload, translation, start });
+    for await (const line of lines) {
+      if (line.error) throw new Failure(line, line.error);
+      translation.add(line);
+      set(store.state);
     }
+    if (translation.left > 0 || !translation.canDownload) throw new Failure({ code: "disconnected" });
+    if (!signal.aborted) end("finished");
+  } catch (error) {
+    if (!signal.aborted) end("stopped", asFailure(error));
   }
+}
 
-  /** @param {File[]} files */
-  #translateFiles(files) {
-    if (files.length > 1) setText(this.#error, "Give one file at a time.");
-    else if (files.length === 1) void this.#translate(files[0]);
+/**
+ * Returns the translation before its first paragraph, and the lines that follow. It throws if there is nothing to translate.
+ * @param {Upload} upload
+ * @param {AbortSignal} signal
+ */
+async function send({ name, file, encoding = "" }, signal) {
+  if (!chosenPair()) throw new Failure({ code: "no_languages" });
+  if (!hasFreeConnection()) throw new Failure({ code: "too_many_tabs", limit: MAX_DOCUMENTS });
+  const terms = await readyTerms();
+  const pair = /** @type {import("./connection.js").Pair} */ (chosenPair()); // It may have changed, along with the terms.
+
+  const body = new FormData();
+  body.set("file", file ?? (await (await request("page/sample.txt", { signal })).blob()), name);
+  // The sample bypasses the cache, or it would finish before a phrase could pass it.
+  const fields = { ...pair, encoding, terms: JSON.stringify(terms), no_cache: `${!file}` };
+  for (const [field, value] of Object.entries(fields)) body.set(field, value);
+  const lines = jsonLines(await post("v1/document", body, signal));
+
+  /** @type {import("./translation.js").Outline | undefined} */
+  const outline = (await lines.next()).value?.outline;
+  if (!outline) throw new Failure({ code: "disconnected" });
+  if (outline.paragraphs.length === 0) throw new Failure({ code: "no_text" });
+  if (outline.same_language) {
+    throw new Failure(
+      { code: "same_language", language: outline.source },
+      guessNote(outline.source, outline.source_confidence ?? 0),
+    );
   }
+  return { translation: new Translation(name, pair, outline), lines };
+}
 
-  /**
-   * @param {File} file
-   * @param {Record<string, string>} [fields]
-   */
-  async #translate(file, fields) {
-    if (this.#running) return setText(this.#error, "Cancel this document before you start another.");
-    const { source, target } = this.#languages;
-    if (!target) return setText(this.#error, "The server has not said yet which languages it has.");
-    const body = new FormData();
-    for (const [name, value] of Object.entries({ file, source, target, ...fields })) body.set(name, value);
-
-    this.#running = new AbortController();
-    const { signal } = this.#running;
-    const start = performance.now();
-    this.#showWatch(file.name);
-    try {
-      await this.#follow(await request("v1/document", { method: "POST", body, signal }), target);
-      this.#end(`Finished in ${duration((performance.now() - start) / 1000)}`);
-    } catch (error) {
-      this.#end(signal.aborted ? "Cancelled" : "Stopped");
-      if (!signal.aborted) setText(this.#error, errorMessage(error));
-    }
+/** Returns the glossary's terms once it has been read. A glossary that is only for other languages is no obstacle. */
+async function readyTerms() {
+  const state = await glossary.until(({ kind }) => kind !== "reading");
+  if (state.kind === "unusable" && state.failure.code !== "no_column") {
+    throw state.failure.isTransient ? state.failure : new Failure({ code: "bad_glossary" });
   }
+  return state.kind === "ready" ? state.terms : [];
+}
 
-  /**
-   * @param {Response} response
-   * @param {string} target
-   */
-  async #follow(response, target) {
-    for await (const { outline, paragraph, file, error } of jsonLines(response)) {
-      if (error) throw new ServerError(asSentence(error));
-      this.#paragraphs ??= new Paragraphs(outline, target);
-      if (paragraph) this.#paragraphs.fill(paragraph);
-      if (file) this.#paragraphs.setFile(file);
-      const { done, total } = this.#paragraphs;
-      this.#progress.value = total ? done / total : 1;
-      setText(this.#note, `${number(done)} of ${count(total, "paragraph")}`);
-    }
-    if (!this.#paragraphs?.canDownload || this.paragraphsLeft > 0) throw new Error("the reply was cut short");
-  }
+/**
+ * Ends the request, if there is one.
+ * @param {Outcome} outcome
+ * @param {Failure} [failure]
+ */
+function end(outcome, failure) {
+  const { state } = store;
+  if (state.kind !== "sending" && state.kind !== "running") return;
+  const { set } = store.begin();
+  const { upload } = state;
+  const headline = `“${upload.name}” was not ${state.kind === "sending" ? "translated" : "finished"}.`;
+  const problem = failure && { message: headline, failure, upload: failure.isCurable ? upload : undefined };
+  if (state.kind === "sending") return set({ ...state.previous, problem });
+  const seconds = (performance.now() - state.start) / 1000;
+  set({ kind: "ended", translation: state.translation, outcome, seconds, isSaved: !upload.file, problem });
+}
 
-  /** @param {string} how */
-  #end(how) {
-    this.#running = undefined;
-    setText(this.#error, "");
-    setText(this.#announcement, "");
-    if (!this.#paragraphs) return this.#showCompose();
-    const { done, failed, total, canDownload } = this.#paragraphs;
-    let rest = done - failed < total ? " The rest stays as it was." : "";
-    if (!canDownload) rest = " This file can be saved only once it is finished.";
-    const summary = `${how}: ${number(done - failed)} of ${count(total, "paragraph")} translated.${rest}`;
-    setText(this.#note, summary);
-    setText(this.#announcement, summary);
-    const focused = document.activeElement === this.#cancel;
-    this.#cancel.hidden = true;
-    this.#back.hidden = false;
-    this.#download.hidden = !canDownload;
-    if (focused) (canDownload ? this.#download : this.#back).focus();
-  }
+/** Takes the cause out of a problem once the key has changed or the server is back, since it may no longer be true. */
+function dropOldFailure() {
+  const { state } = store;
+  const isOver = ["connecting", "online"].includes(connection.state.kind);
+  if (isOver && state.problem?.failure?.isAboutConnection)
+    store.set({ ...state, problem: { ...state.problem, failure: undefined } });
+}
 
-  /** @param {string} name */
-  #showWatch(name) {
-    this.#paragraphs = undefined;
-    this.#view.replaceChildren();
-    this.#progress.removeAttribute("value");
-    setText(this.#error, "");
-    setText(this.#note, `Sending ${name}`);
-    setText(this.#announcement, `Translating ${name}`);
-    this.#compose.hidden = this.#back.hidden = this.#download.hidden = true;
-    this.#watch.hidden = this.#cancel.hidden = false;
-    this.#view.focus({ preventScroll: true });
-  }
-
-  #showCompose() {
-    const focused = this.#watch.contains(document.activeElement);
-    setText(this.#error, "");
-    this.#watch.hidden = true;
-    this.#compose.hidden = false;
-    if (focused) this.#pasted.focus();
-  }
+/** Stops a document whose server has been replaced. If the old one's machine vanished, nothing would ever close the request. */
+function stopAtRestart() {
+  /** @type {{started: string, translation?: Translation} | undefined} */
+  let last;
+  connection.subscribe((state) => {
+    if (state.kind !== "online") return;
+    const translation = store.state.kind === "running" ? store.state.translation : undefined;
+    const isOrphaned = translation && translation === last?.translation && last.started !== state.status.started;
+    last = { started: state.status.started, translation };
+    if (isOrphaned) end("stopped", new Failure({ code: "restarted" }));
+  });
 }

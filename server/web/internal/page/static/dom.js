@@ -34,3 +34,27 @@ export function create(tag, className, ...children) {
 export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
+
+/**
+ * Disables a button, but lets it keep the focus. Its handler must check the state itself.
+ * @param {HTMLButtonElement} button
+ * @param {boolean} isEnabled
+ */
+export function setEnabled(button, isEnabled) {
+  button.ariaDisabled = `${!isEnabled}`;
+}
+
+/**
+ * Handles a button's clicks, except the second of a double click, which was meant for the button that stood there before.
+ * @param {string} id
+ * @param {() => void} handle
+ */
+export function onSingleClick(id, handle) {
+  const button = byId(id, HTMLButtonElement);
+  button.onmousedown = (event) => {
+    if (event.detail > 1) event.preventDefault(); // That would give it the focus.
+  };
+  button.onclick = (event) => {
+    if (event.detail <= 1) handle();
+  };
+}

@@ -1,4 +1,4 @@
-// Formats numbers, durations and messages for people to read.
+// Formats numbers, times and messages for people to read.
 
 /** @param {number} n */
 export const number = (n) => Math.round(n).toLocaleString("en");
@@ -16,6 +16,22 @@ export function duration(seconds) {
   return `${number(seconds / 60)} min`;
 }
 
+/** @param {number} bytes */
+export function size(bytes) {
+  const [unit, scale] = bytes < 1e6 ? ["kB", 1e3] : ["MB", 1e6];
+  return `${(bytes / scale).toLocaleString("en", { maximumFractionDigits: 1, roundingMode: "floor" })} ${unit}`;
+}
+
+/**
+ * Formats a timestamp in local time, with its year unless that is the current one.
+ * @param {string} timestamp
+ */
+export function dateTime(timestamp) {
+  const date = new Date(timestamp);
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  return date.toLocaleString("en-GB", { year, month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
+}
+
 /**
  * Makes a sentence of one of the server's messages.
  * @param {string} message
@@ -24,8 +40,14 @@ export const asSentence = (message) =>
   message.replace(/^\p{Ll}(?=\p{Ll}*[ ,])/u, (first) => first.toUpperCase()).replace(/\.?$/, ".");
 
 /**
- * Turns OVERLAP_PREFER_OLD, with the prefix OVERLAP_, into prefer-old.
+ * Joins the sentences that are there.
+ * @param {...(string | false | undefined)} all
+ */
+export const sentences = (...all) => all.filter(Boolean).join(" ");
+
+/**
+ * Turns OVERLAP_PREFER_OLD, with the prefix OVERLAP_, into prefer_old.
  * @param {string} value
  * @param {string} prefix
  */
-export const enumLabel = (value, prefix) => value.slice(prefix.length).toLowerCase().replaceAll("_", "-");
+export const enumName = (value, prefix) => value.slice(prefix.length).toLowerCase();

@@ -1,107 +1,133 @@
-import { get, sleep } from "./api.js";
-import { byId, setText } from "./dom.js";
+// The languages that the server has, and the pair that is chosen.
 
-/** @typedef {{code: string, name: string, targets: string[]}} Language */
+import { get, retry } from "./api.js";
+import { connection } from "./connection.js";
+import { languageName, ownName, serverNames } from "./names.js";
+import { Picker } from "./picker.js";
+import { load, save } from "./storage.js";
+import { Store } from "./store.js";
 
-/** The list of languages has LibreTranslate's codes for these, where replies have Tarry's. */
-const LISTED_CODES = new Map([
-  ["no", "nb"],
-  ["fil", "tl"],
-]);
+/** @typedef {import("./connection.js").Pair} Pair */
+/** @typedef {import("./picker.js").Choice & {targets: string[]}} Language */
+/**
+ * The pair differs from the wanted one while that is not served.
+ * @typedef {{wanted: Pair} & ({kind: "loading"} | {kind: "ready", all: Language[], pair: Pair})} State
+ */
 
-/** @param {string} code */
-const listed = (code) => LISTED_CODES.get(code) ?? code;
+/** @type {Record<string, string>} The list has LibreTranslate's codes for these, where everything else has Tarry's. */
+const TARRY_CODES = { nb: "no", tl: "fil" };
+const tarryCode = (/** @type {string} */ code) => TARRY_CODES[code] ?? code;
 
-/** The two pickers, and the button that swaps them. */
-export class Languages {
-  #source = byId("source", HTMLSelectElement);
-  #target = byId("target", HTMLSelectElement);
-  #swap = byId("swap", HTMLButtonElement);
-  #note = byId("languages-note", HTMLElement);
-  /** @type {Language[]} */
-  #all = [];
-  /** Counts the calls of load, so that all but the latest can stop. */
-  #loads = 0;
+const DETECT = { code: "auto", name: "Detect", ownName: "" };
 
-  /** The language that the phrase was last found to be in. */
-  detected = "";
-  onChange = () => {};
-  /** It is called before the onChange of a swap. */
-  onSwap = () => {};
+const remembered = { source: load("localStorage", "source"), target: load("localStorage", "target") };
 
-  constructor() {
-    this.#source.onchange = this.#target.onchange = () => this.#choose(this.source, [this.target]);
-    this.#swap.onclick = () => this.#swapSides();
-  }
+/** @type {Store<State>} */
+export const languages = new Store(/** @type {State} */ ({ kind: "loading", wanted: remembered }));
 
-  get source() {
-    return this.#source.value;
-  }
+export function startLanguages() {
+  const sourcePicker = new Picker("source", (source) => chooseSource(source));
+  const targetPicker = new Picker("target", (target) => choose({ source: chosenPair()?.source ?? "", target }));
+  languages.subscribe((state) => {
+    if (state.kind !== "ready") return;
+    sourcePicker.show([DETECT, ...sourcesOf(state.all)], state.pair.source);
+    targetPicker.show(targetsOf(state.all, state.pair.source), state.pair.target);
+  });
+  // The languages can change only with the server or its models. Without a key, the page sees neither.
+  connection.watch(
+    (state) =>
+      state.kind === "online" ? JSON.stringify([state.status.started, state.status.workers.map((w) => w.models)]) : state.kind,
+    () => ["online", "refused"].includes(connection.state.kind) && void refresh(),
+  );
+}
 
-  /** The target, or nothing while the languages are not known. */
-  get target() {
-    return this.#target.value;
-  }
+/** Returns the chosen pair, or nothing until the server has listed its languages. */
+export const chosenPair = () => (languages.state.kind === "ready" ? languages.state.pair : undefined);
 
-  /** @param {string} code */
-  name(code) {
-    return this.#all.find((l) => l.code === listed(code))?.name ?? code;
-  }
+/** @param {Pair} pair */
+export function isServed({ source, target }) {
+  const { state } = languages;
+  return state.kind === "ready" && targetsOf(state.all, source).some((l) => l.code === target);
+}
 
-  /** Fills the pickers, once the server has a language. What is chosen stays, if it is still served. */
-  async load() {
-    const load = ++this.#loads;
-    /** @type {Language[] | undefined} */
-    let all;
-    while (!all && load === this.#loads) all = await get("languages").catch(() => sleep(1000));
-    all?.sort((a, b) => a.name.localeCompare(b.name));
-    if (!all || load !== this.#loads || JSON.stringify(all) === JSON.stringify(this.#all)) return;
-    this.#all = all;
+/**
+ * Chooses a pair, or the nearest that is served, and remembers that.
+ * @param {Pair} wanted
+ */
+export function choose(wanted) {
+  const { state } = languages;
+  if (state.kind !== "ready") return;
+  const pair = nearest(state.all, wanted);
+  save("localStorage", "source", pair.source);
+  save("localStorage", "target", pair.target);
+  languages.set({ ...state, pair, wanted: pair });
+}
 
-    const { source, target } = this;
-    const sources = all.filter((l) => l.targets.length > 0);
-    this.#source.replaceChildren(new Option("Detect language", "auto"), ...sources.map((l) => new Option(l.name, l.code)));
-    this.#source.disabled = this.#target.disabled = this.#swap.disabled = false;
-    const preferred = navigator.languages.flatMap((tag) => [tag, listed(tag.replace(/-.*/, ""))]);
-    const kept = source === "auto" || sources.some((l) => l.code === source);
-    this.#choose(kept ? source : sources.length === 1 ? sources[0].code : "auto", [target, ...preferred]);
-  }
+/** Makes English the source, and reports whether it is served. */
+export function chooseEnglish() {
+  const { state } = languages;
+  const english = state.kind === "ready" ? sourcesOf(state.all).find((l) => /^en\b/.test(l.code)) : undefined;
+  if (english && english.code !== chosenPair()?.source) chooseSource(english.code);
+  return english !== undefined;
+}
 
-  /** Makes English the source, and reports whether it is served. */
-  chooseEnglish() {
-    const english = this.#all.find((l) => /^en\b/.test(l.code) && l.targets.length > 0);
-    if (english) this.#choose(english.code, [this.target]);
-    return english !== undefined;
-  }
+/**
+ * If the new source is the target, the old source takes its place.
+ * @param {string} source
+ */
+function chooseSource(source) {
+  const old = chosenPair();
+  if (old) choose({ source, target: source === old.target ? old.source : old.target });
+}
 
-  /** @param {string} source */
-  #targetsOf(source) {
-    const codes = new Set(this.#all.flatMap((l) => (source === "auto" || l.code === source ? l.targets : [])));
-    return this.#all.filter((l) => codes.has(l.code));
-  }
+function refresh() {
+  const { signal, set } = languages.begin();
+  return retry(signal, async () => {
+    const listed = await get("languages", signal).catch(() => undefined); // The connection's tag says why.
+    if (!listed) return false;
+    const { state } = languages;
+    const all = fromList(listed);
+    const isKnown = state.kind === "ready" && JSON.stringify(all) === JSON.stringify(state.all);
+    if (!isKnown) set({ kind: "ready", all, wanted: state.wanted, pair: nearest(all, state.wanted) });
+    return true;
+  });
+}
 
-  /**
-   * @param {string} source
-   * @param {string[]} wanted targets, the best first
-   */
-  #choose(source, wanted) {
-    const targets = this.#targetsOf(source);
-    this.#source.value = source;
-    this.#target.replaceChildren(...targets.map((l) => new Option(l.name, l.code)));
-    this.#target.value = wanted.find((code) => targets.some((l) => l.code === code)) ?? targets[0].code;
-    setText(this.#note, "");
-    this.onChange();
-  }
+/**
+ * @param {{code: string, name: string, targets: string[]}[]} listed
+ * @returns {Language[]}
+ */
+function fromList(listed) {
+  const all = listed.map((l) => {
+    const code = tarryCode(l.code);
+    serverNames.set(code, l.name);
+    return { code, name: languageName(code), ownName: ownName(code), targets: l.targets.map(tarryCode) };
+  });
+  return all.sort((a, b) => a.name.localeCompare(b.name, "en"));
+}
 
-  #swapSides() {
-    const source = this.source === "auto" ? listed(this.detected) : this.source;
-    if (!source) {
-      setText(this.#note, "Choose a language to translate from, or type a phrase, before you swap.");
-    } else if (!this.#targetsOf(this.target).some((l) => l.code === source)) {
-      setText(this.#note, `This server does not translate ${this.name(this.target)} into ${this.name(source)}.`);
-    } else {
-      this.onSwap();
-      this.#choose(this.target, [source]);
-    }
-  }
+const sourcesOf = (/** @type {Language[]} */ all) => all.filter((l) => l.targets.length > 0);
+
+/**
+ * @param {Language[]} all
+ * @param {string} source
+ */
+function targetsOf(all, source) {
+  const codes = new Set(all.flatMap((l) => (source === "auto" || l.code === source ? l.targets : [])));
+  return all.filter((l) => codes.has(l.code));
+}
+
+/**
+ * Returns the served pair that is nearest to a wanted one. A target that is not served gives way to the browser's language.
+ * @param {Language[]} all
+ * @param {Pair} wanted
+ * @returns {Pair}
+ */
+function nearest(all, wanted) {
+  const sources = sourcesOf(all).map((l) => l.code);
+  const fallback = sources.length === 1 ? sources[0] : "auto";
+  const source = [...sources, "auto"].includes(wanted.source) ? wanted.source : fallback;
+  const targets = targetsOf(all, source).map((l) => l.code);
+  const browsers = navigator.languages.flatMap((tag) => [tag, tarryCode(tag.replace(/-.*/, ""))]);
+  return { source, target: [wanted.target, ...browsers, "en"].find((code) => targets.includes(code)) ?? targets[0] };
 }

@@ -1,18 +1,19 @@
-import { DocumentPane } from "./document.js";
-import { watchJobs } from "./jobs.js";
-import { apiKey } from "./key.js";
-import { Languages } from "./languages.js";
-import { PhrasePane } from "./phrase.js";
-import { watchQueue } from "./queue.js";
+// Each panel has one state in a Store, as a tagged union, and one function that draws it. Whatever a panel waits for is a task
+// of its store, and a new task ends the one before. So the answer to an old question can never be shown as the current one.
 
-const languages = new Languages();
-const documentPane = new DocumentPane(languages);
-const phrasePane = new PhrasePane(languages, () => documentPane.paragraphsLeft);
+import { startConnection } from "./connection.js";
+import { startDocument } from "./document.js";
+import { startGlossary } from "./glossary.js";
+import { startJobs } from "./jobs.js";
+import { startLanguages } from "./languages.js";
+import { startPhrase } from "./phrase.js";
+import { startQueue } from "./queue.js";
 
-languages.onChange = () => phrasePane.translate();
-languages.onSwap = () => phrasePane.swapSides();
-apiKey.onChange = () => phrasePane.reconnect();
-
-void watchQueue(() => languages.load());
-void watchJobs();
-await languages.load();
+// A store calls its listeners in this order, so each panel comes after those that it reads.
+startConnection();
+startLanguages();
+startGlossary();
+startDocument();
+startPhrase();
+startQueue();
+startJobs();

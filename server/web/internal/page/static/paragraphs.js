@@ -1,81 +1,94 @@
-import { byId, create } from "./dom.js";
-import { asSentence } from "./format.js";
+// Draws a translation's paragraphs, and leads to the sentences that have warnings.
 
-/**
- * @typedef {object} Outline
- * @property {string} name
- * @property {string} source
- * @property {{before: string, text: string}[]} paragraphs
- * @property {string} after
- * @property {boolean} [needs_file] The paragraphs do not make up the file, so the server sends it after them.
- */
-/** @typedef {{index: number, text: string, warnings?: string[], error?: string}} Finished */
+import { byId, create } from "./dom.js";
+import { asSentence, count, sentences } from "./format.js";
+import { describeWarnings } from "./warnings.js";
+
+/** @typedef {import("./translation.js").Translation} Translation */
 
 /** Paragraphs are grouped, so that the browser need lay out only the groups in view. */
 const GROUP = 100;
 
-/** A document on the page, whose paragraphs turn into their translations. */
-export class Paragraphs {
-  #outline;
-  #target;
-  /** @type {HTMLElement[]} */
-  #elements;
-  /** @type {Uint8Array<ArrayBuffer> | undefined} */
-  #file;
-  done = 0;
-  /** How many have a sentence that is left as it was. */
-  failed = 0;
+const view = byId("paragraphs", HTMLElement);
 
-  /**
-   * @param {Outline} outline
-   * @param {string} target
-   */
-  constructor(outline, target) {
-    this.#outline = outline;
-    this.#target = target;
-    this.#elements = outline.paragraphs.map(({ text }) =>
-      Object.assign(create("p", "pending", text), { dir: "auto", lang: outline.source }),
-    );
-    const view = byId("paragraphs", HTMLElement);
-    for (let i = 0; i < this.total; i += GROUP) view.append(create("div", "", ...this.#elements.slice(i, i + GROUP)));
+/**
+ * What is on the page, so that only what is new is drawn.
+ * @type {{translation?: Translation, elements: HTMLElement[], finished: number}}
+ */
+let drawn = { elements: [], finished: 0 };
+
+/** @param {Translation | undefined} translation */
+export function renderParagraphs(translation) {
+  if (translation !== drawn.translation) drawOriginal(translation);
+  if (!translation) return;
+  for (const paragraph of translation.finished.slice(drawn.finished)) {
+    drawFinished(drawn.elements[paragraph.index], paragraph, translation);
   }
+  drawn.finished = translation.finished.length;
+}
 
-  get total() {
-    return this.#elements.length;
+/** @param {Translation | undefined} translation */
+function drawOriginal(translation) {
+  const { paragraphs = [], source = "" } = translation?.outline ?? {};
+  const elements = paragraphs.map(({ text }) => Object.assign(create("p", "pending", text), { dir: "auto", lang: source }));
+  view.replaceChildren();
+  for (let i = 0; i < elements.length; i += GROUP) view.append(create("div", "", ...elements.slice(i, i + GROUP)));
+  view.scrollTop = 0;
+  drawn = { translation, elements, finished: 0 };
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {import("./translation.js").Finished} paragraph
+ * @param {Translation} translation
+ */
+function drawFinished(element, { index, text, error, flagged = [], flagged_count = 0 }, { pair, outline }) {
+  element.className = error ? "bad" : flagged.length > 0 ? "urgent" : "";
+  element.lang = pair.target;
+  element.replaceChildren();
+  const notes = [];
+  let end = 0;
+  for (const [i, sentence] of flagged.entries()) {
+    const id = `flagged-${index}-${i}`;
+    // A sentence inside another's markup may have been marked with that one. Its mark is then empty.
+    const found = text.indexOf(sentence.text, end);
+    const [start, length] = found < 0 ? [end, 0] : [found, sentence.text.length];
+    element.append(text.slice(end, start), Object.assign(create("mark", "", text.slice(start, start + length)), { id }));
+    end = start + length;
+    notes.push(Object.assign(noteAbout(sentence, outline.source), { id: `${id}-note` }));
   }
-
-  get canDownload() {
-    return !this.#outline.needs_file || this.#file !== undefined;
+  if (flagged_count > flagged.length) {
+    notes.push(smallNote(`This paragraph has ${count(flagged_count - flagged.length, "more such sentence")}.`));
   }
+  element.append(text.slice(end), ...notes);
+}
 
-  /** @param {string} base64 */
-  setFile(base64) {
-    const bytes = atob(base64);
-    this.#file = new Uint8Array(bytes.length).map((_, i) => bytes.charCodeAt(i));
-  }
+const smallNote = (/** @type {(Node | string)[]} */ ...parts) =>
+  Object.assign(create("small", "", ...parts), { dir: "ltr", lang: "en" });
 
-  /** @param {Finished} finished */
-  fill({ index, text, warnings = [], error }) {
-    this.#outline.paragraphs[index].text = text;
-    this.done++;
-    if (error) this.failed++;
+/**
+ * @param {import("./translation.js").Flagged} sentence
+ * @param {string} lang of the original
+ */
+function noteAbout({ where, source, warnings = [], warning_codes = [], error }, lang) {
+  const place = create("strong", "", asSentence(where).replace(/\.$/, ": "));
+  if (error) return smallNote(place, `The engine could not translate this sentence. ${asSentence(error)}`);
+  const original = Object.assign(create("q", "", source), { dir: "auto", lang });
+  return smallNote(place, sentences(...describeWarnings(warnings, warning_codes), "The original is "), original);
+}
 
-    const notes = error ? [`not wholly translated: ${error}`, ...warnings] : warnings;
-    const element = this.#elements[index];
-    element.className = error ? "bad" : notes.length > 0 ? "urgent" : "";
-    element.lang = this.#target;
-    element.replaceChildren(
-      text,
-      ...notes.map((note) => Object.assign(create("small", "", asSentence(note)), { dir: "ltr", lang: "en" })),
-    );
-  }
-
-  /** Saves the document, with its layout and markup. Paragraphs that have no translation stay as they were. */
-  download() {
-    const { name, paragraphs, after } = this.#outline;
-    const content = this.#file ?? paragraphs.map(({ before, text }) => before + text).join("") + after;
-    const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
-    Object.assign(document.createElement("a"), { href, download: name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  }
+/**
+ * Shows the next or the previous flagged sentence, and returns its text and its note. The last one leads back to the first.
+ * @param {1 | -1} step
+ */
+export function visitFlagged(step) {
+  const marks = [...view.querySelectorAll("mark")];
+  const from = marks.findIndex((mark) => mark.ariaCurrent);
+  const index = from < 0 ? Math.min(step, 0) : from + step;
+  const mark = marks.at(index % marks.length);
+  if (!mark) return "";
+  if (from >= 0) marks[from].ariaCurrent = null;
+  mark.ariaCurrent = "true";
+  view.scrollTop += mark.getBoundingClientRect().top - view.getBoundingClientRect().top - view.clientHeight / 4;
+  return sentences(mark.textContent, byId(`${mark.id}-note`, HTMLElement).textContent);
 }

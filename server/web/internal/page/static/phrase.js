@@ -1,136 +1,148 @@
-import { byId, setText } from "./dom.js";
-import { asSentence, count, duration } from "./format.js";
-import { apiKey } from "./key.js";
-import { Stream } from "./stream.js";
+// Translates as the user types: each change is an urgent request, and the server keeps the latest.
 
-const RETRY_MS = 1000;
-/** The close code for a message that is too large. */
-const TOO_BIG = 1009;
+import { retry } from "./api.js";
+import { connection } from "./connection.js";
+import { paragraphsLeft } from "./document.js";
+import { byId } from "./dom.js";
+import { asFailure } from "./failure.js";
+import { glossary } from "./glossary.js";
+import { apiKey } from "./key.js";
+import { choose, chosenPair, isServed, languages } from "./languages.js";
+import { render, selectTranslation } from "./phrase-view.js";
+import { Store } from "./store.js";
+import { failureOf, Stream } from "./stream.js";
+
+/** @typedef {import("./connection.js").Pair} Pair */
+/** @typedef {Pair & {text: string}} Query */
+/**
+ * A draft is the translation of the same phrase as it was a few keys ago. It is shown dimmed, and cannot be copied.
+ * @typedef {{kind: "empty"}
+ *   | {kind: "waiting"}
+ *   | {kind: "translating", query: Query, draft: string}
+ *   | {kind: "translated", query: Query, reply: import("./stream.js").Reply, passed: number, copy?: "done" | "denied"}
+ *   | {kind: "failed", failure: import("./failure.js").Failure}
+ * } State
+ */
+
 /** A change of more characters than this counts as a new phrase, not as an edit. */
 const MAX_EDIT = 100;
+/** An error stays for this long into the next attempt, so that it does not flicker if that fails too. */
+const ERROR_LINGER_MS = 1000;
 
-/** Translates as the user types: each change is an urgent request, and the server keeps the latest. */
-export class PhrasePane {
-  #input = byId("phrase", HTMLTextAreaElement);
-  #output = byId("translation", HTMLOutputElement);
-  #note = byId("phrase-note", HTMLElement);
-  #error = byId("phrase-error", HTMLElement);
-  #copy = byId("copy", HTMLButtonElement);
-  #stream = new Stream(
-    (reply) => this.#receive(reply),
-    (code) =>
-      code === TOO_BIG
-        ? this.#fail("This is too long for a phrase. Translate it as a document.", false)
-        : this.#fail(apiKey.error || "The server is full or cannot be reached. Trying again.", true),
-  );
+const phrase = new Store(/** @type {State} */ ({ kind: "empty" }));
+const input = byId("phrase", HTMLTextAreaElement);
+const stream = new Stream();
 
-  /** Versions of the phrase count from 1. */
-  #latest = 0;
-  #shown = 0;
-  #retryTimer = 0;
-  #previous = { length: 0, source: "", target: "" };
-  #languages;
-  #paragraphsLeft;
+/** @type {{typed: string, pair: Pair} | undefined} What a swap has replaced, until the phrase or the pair changes again. */
+let beforeSwap;
 
-  /**
-   * @param {import("./languages.js").Languages} languages
-   * @param {() => number} paragraphsLeft how much of the user's document is still to be translated
-   */
-  constructor(languages, paragraphsLeft) {
-    this.#languages = languages;
-    this.#paragraphsLeft = paragraphsLeft;
-    this.#input.oninput = () => this.translate();
-    this.#copy.onclick = () => this.#copyTranslation();
+export function startPhrase() {
+  input.oninput = () => {
+    beforeSwap = undefined;
+    void translate();
+  };
+  byId("copy", HTMLButtonElement).onclick = copy;
+  byId("swap", HTMLButtonElement).onclick = swap;
+  addEventListener("pageshow", translate); // The browser may have restored the text.
+
+  phrase.subscribe(redraw);
+  connection.subscribe(redraw);
+  languages.subscribe(() => {
+    beforeSwap = undefined;
+  });
+  apiKey.subscribe(() => stream.close()); // A socket keeps the key that it was opened with.
+  for (const store of [apiKey, languages, glossary]) store.subscribe(translate);
+}
+
+const redraw = () => render(phrase.state, swappedPair() !== undefined);
+
+async function translate() {
+  const previous = phrase.state;
+  const task = phrase.begin();
+  const pair = chosenPair();
+  const text = input.value.toWellFormed();
+  if (!text.trim() || !pair || glossary.state.kind === "reading") {
+    stream.cancelAll();
+    return task.set({ kind: text.trim() ? "waiting" : "empty" });
   }
 
-  translate() {
-    clearTimeout(this.#retryTimer);
-    const { source, target } = this.#languages;
-    const text = this.#input.value.toWellFormed();
-    const id = ++this.#latest;
-    this.#input.lang = source === "auto" ? "" : source;
+  // Keep-latest lets the running version finish, which is of no use if this is another phrase.
+  const query = { ...pair, text };
+  const draft = draftFor(query, previous);
+  if (draft === undefined) stream.cancelAll();
+  task.set({ kind: "translating", query, draft: draft ?? "" });
+  await retry(task.signal, () => attempt(query, task));
+}
 
-    // Keep-latest lets the running version finish, which is of no use if this is another phrase.
-    const previous = this.#previous;
-    const edited =
-      Math.abs(text.length - previous.length) <= MAX_EDIT && source === previous.source && target === previous.target;
-    if (!edited || !text.trim()) this.#stream.cancelAll();
-    this.#previous = { length: text.length, source, target };
+/**
+ * Returns what may be shown until a query is answered, or nothing if the query is not an edit of the previous one.
+ * @param {Query} query
+ * @param {State} previous
+ */
+function draftFor({ text, source, target }, previous) {
+  if (previous.kind !== "translating" && previous.kind !== "translated") return undefined;
+  const old = previous.query;
+  if (Math.abs(text.length - old.text.length) > MAX_EDIT || source !== old.source || target !== old.target) return undefined;
+  return previous.kind === "translating" ? previous.draft : (previous.reply.text ?? "");
+}
 
-    if (text.trim() && target) {
-      this.#output.ariaBusy = "true";
-      this.#stream.submit({ id: `${id}`, text, source, target, patience: -1, key: "phrase", overlap: "OVERLAP_KEEP_LATEST" });
-    } else {
-      this.#shown = id;
-      this.#languages.detected = "";
-      this.#show("", "", "");
-    }
+/**
+ * Sends the query once, and reports whether that has settled it.
+ * @param {Query} query
+ * @param {import("./store.js").Task<State>} task
+ */
+async function attempt(query, { set }) {
+  const showDraft = (/** @type {string} */ draft) => set({ kind: "translating", query, draft });
+  const linger = phrase.state.kind === "failed" ? setTimeout(showDraft, ERROR_LINGER_MS, "") : 0;
+  const terms = glossary.state.kind === "ready" ? glossary.state.terms : [];
+  try {
+    const submit = { ...query, terms, patience: -1, key: "phrase", overlap: "OVERLAP_KEEP_LATEST" };
+    const reply = await stream.translate(submit, showDraft);
+    if (reply.error) throw failureOf(reply);
+    set({ kind: "translated", query, reply, passed: paragraphsLeft() });
+    return true;
+  } catch (error) {
+    const failure = asFailure(error);
+    set({ kind: "failed", failure });
+    return !failure.isTransient;
+  } finally {
+    clearTimeout(linger);
   }
+}
 
-  /** Opens a new socket, since a socket keeps the API key that it was opened with. */
-  reconnect() {
-    this.#stream.close();
-    this.translate();
+async function copy() {
+  const { state } = phrase;
+  if (state.kind !== "translated") return;
+  let isCopied = true;
+  try {
+    await navigator.clipboard.writeText(state.reply.text ?? "");
+  } catch {
+    isCopied = false;
+    selectTranslation();
   }
+  if (phrase.state === state) phrase.set({ ...state, copy: isCopied ? "done" : "denied" });
+}
 
-  /** Makes the translation the phrase, unless that would lose what was typed since. */
-  swapSides() {
-    if (this.#output.value && this.#shown === this.#latest) this.#input.value = this.#output.value;
-  }
+/** Returns the pair that a swap would choose, or nothing if there is none that is served. */
+function swappedPair() {
+  if (beforeSwap) return beforeSwap.pair;
+  const { state } = phrase;
+  const pair = chosenPair();
+  const detected = state.kind === "translated" && state.reply.model ? state.reply.source : undefined;
+  const source = pair?.source === "auto" ? detected : pair?.source;
+  const swapped = pair && source ? { source: pair.target, target: source } : undefined;
+  return swapped && isServed(swapped) ? swapped : undefined;
+}
 
-  /** @param {import("./stream.js").Reply} reply */
-  #receive(reply) {
-    const id = Number(reply.id);
-    if (id <= this.#shown || (reply.error && id < this.#latest)) return;
-    this.#shown = id;
-    if (reply.error) {
-      const { reason, message, retryAfter } = reply.error;
-      this.#fail(asSentence(message), retryAfter !== undefined || reason === "ERROR_REASON_SHUTTING_DOWN");
-      return;
-    }
-
-    const passed = this.#paragraphsLeft();
-    const detected = this.#languages.source === "auto" ? `from ${this.#languages.name(reply.source ?? "")} ` : "";
-    const took = `Translated ${detected}in ${duration(parseFloat(reply.queued) + parseFloat(reply.ran))}`;
-    let note = passed ? `${took}, ahead of ${count(passed, "paragraph")} of your document` : took;
-    if (reply.source === reply.target) note = `This seems to be in ${this.#languages.name(reply.source ?? "")} already`;
-    this.#languages.detected = reply.source ?? "";
-    this.#output.lang = reply.target ?? "";
-    this.#show(reply.text ?? "", [note, ...(reply.warnings ?? [])].map(asSentence).join(" "), "");
-    this.#note.classList.toggle("urgent", passed > 0);
-  }
-
-  /**
-   * @param {string} message
-   * @param {boolean} isTransient whether the same request may yet succeed
-   */
-  #fail(message, isTransient) {
-    if (!this.#input.value.trim()) return;
-    this.#show("", "", message);
-    if (isTransient) this.#retryTimer = setTimeout(() => this.translate(), RETRY_MS);
-  }
-
-  /**
-   * @param {string} translation
-   * @param {string} note
-   * @param {string} error
-   */
-  #show(translation, note, error) {
-    this.#output.ariaBusy = `${!error && this.#shown < this.#latest}`;
-    setText(this.#output, translation);
-    setText(this.#note, note);
-    setText(this.#error, error);
-    setText(this.#copy, "Copy");
-    this.#copy.disabled = !translation;
-  }
-
-  async #copyTranslation() {
-    try {
-      await navigator.clipboard.writeText(this.#output.value);
-      setText(this.#copy, "Copied");
-    } catch {
-      getSelection()?.selectAllChildren(this.#output);
-      setText(this.#error, "The browser does not let this page copy. The translation is selected, so that you can.");
-    }
-  }
+/** Swaps the languages, and makes the translation the phrase. A second swap puts back what was typed. */
+function swap() {
+  const { state } = phrase;
+  const pair = chosenPair();
+  const swapped = swappedPair();
+  if (!pair || !swapped) return;
+  const undo = beforeSwap ? undefined : { typed: input.value, pair };
+  input.value = beforeSwap?.typed ?? (state.kind === "translated" ? (state.reply.text ?? "") : input.value);
+  choose(swapped);
+  beforeSwap = undo;
+  redraw();
 }
