@@ -25,14 +25,14 @@ class Link {
     return resume;
   }
 
-  /** Makes the open connections whose latest request was for the path lose all that is sent, and never close. */
-  silence(path) {
-    for (const connection of this.#connections) connection.isSilent ||= connection.path === path;
+  /** Makes the open WebSockets lose all that is sent, and never close. */
+  silenceSockets() {
+    for (const connection of this.#connections) connection.isSilent = connection.isSocket;
   }
 
   accept(client) {
     const server = connect(new URL(this.target).port, "127.0.0.1");
-    const connection = { client, server, path: "", isSilent: false };
+    const connection = { client, server, isSocket: false, isSilent: false };
     this.#connections.add(connection);
 
     let delivered = Promise.resolve();
@@ -43,9 +43,8 @@ class Link {
     server.on("data", (data) => deliver(() => client.write(data)));
     server.on("close", () => deliver(() => client.end()));
     client.on("data", (data) => {
-      const text = data.toString("latin1");
-      connection.path = text.match(/^(?:GET|POST) (\S+) HTTP/)?.[1] ?? connection.path;
-      if (this.blocksSockets && /^upgrade: websocket/im.test(text)) client.destroy();
+      connection.isSocket ||= /^upgrade: websocket/im.test(data.toString("latin1"));
+      if (this.blocksSockets && connection.isSocket) client.destroy();
       else if (!connection.isSilent) server.write(data);
     });
     client.on("close", () => {

@@ -37,6 +37,11 @@ async function waitForDashes(page) {
   assert.match(figures.join(" "), /^(–|urgent|others| )+$/);
 }
 
+async function waitForGap(page) {
+  await page.locator("#throughput-chart polyline").nth(1).waitFor({ state: "attached" });
+  assert.doesNotMatch(await page.innerHTML("main"), /NaN|Infinity/);
+}
+
 test("a wrong key is named as the cause, and a good one after it shows only its own state, also on a slow link", async (t) => {
   const link = await linkTo(t, url);
   const page = await openEnglishToGerman(t, link.url);
@@ -114,6 +119,7 @@ test("when the server dies and returns, the figures are dashes, the chart has a 
   link.target = (await serve([engineFlag()])).url;
   await waitForText(page, "#translation", "HELLO");
   await waitForText(page, "#throughput", /\d/);
+  await waitForGap(page);
   await waitForNoText(page, "#phrase-error");
   assert.doesNotMatch(await page.innerText("body"), /cannot be reached/);
   assert.deepEqual(await chosen(page), ["English", "German"]);
@@ -121,32 +127,38 @@ test("when the server dies and returns, the figures are dashes, the chart has a 
   await waitForText(page, "#document-note", /^1 of 2/);
 });
 
-test("a restart between two polls breaks the chart, and stops a document that hears no more", async (t) => {
+test("a restart between two polls breaks the chart", async (t) => {
   const [first, second] = await Promise.all([serve([engineFlag()]), serve([engineFlag()])]);
-  const link = await linkTo(t, first.url);
-  const page = await openEnglishToGerman(t, link.url);
+  const page = await openEnglishToGerman(t, first.url);
+  await type(page, "One. Two.");
+  await waitForText(page, "#translation", "ONE. TWO.");
   await waitForText(page, "#throughput", /\d/);
-  await paste(page, "One.\n\nTwo.\n\nPlease hold.");
-  await waitForText(page, "#document-note", "2 of 3");
-  await waitForText(page, "#running", /^1$/);
-
-  link.silence("/v1/document");
-  link.target = second.url;
-  await first.stop("SIGKILL");
-  await waitForText(page, "#document-error", "The server was restarted.");
-  await page.locator("#throughput-chart polyline").nth(1).waitFor({ state: "attached" });
-  assert.doesNotMatch(await page.innerHTML("main"), /NaN|Infinity/);
+  await page.route("**/v1/status", async (route) =>
+    route.fulfill({ json: await (await fetch(`${second.url}/v1/status`)).json() }),
+  );
+  await waitForGap(page);
 });
 
-test("a server that stops answering is not called ready", async (t) => {
+/** Runs the page's clock ahead until an element has the text. */
+async function hurryUntil(page, selector, text) {
+  const MAX_SECONDS = 120;
+  for (let i = 0; i < MAX_SECONDS && !(await page.textContent(selector)).includes(text); i += 2) await page.clock.runFor(2000);
+  await waitForText(page, selector, text);
+}
+
+test("a server that stops answering is not called ready, and its document does not wait for good", async (t) => {
   const link = await linkTo(t, url);
   const page = await openEnglishToGerman(t, link.url);
   await page.clock.install();
   await enterKey(page, "ann-secret");
-  await waitForText(page, "#server", "Ready");
+  await paste(page, "One.\n\nPlease hold.");
+  await waitForText(page, "#document-note", "1 of 2");
+
   const resume = link.stall();
-  while ((await page.textContent("#server")) !== "The server does not answer.") await page.clock.runFor(1000);
+  await hurryUntil(page, "#server", "The server does not answer.");
   await waitForDashes(page);
+  await hurryUntil(page, "#document-error", "was not finished. The server does not answer.");
   resume();
   await waitForText(page, "#server", "Ready");
+  await waitForText(page, "#running", /^0$/);
 });

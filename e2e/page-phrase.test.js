@@ -77,7 +77,7 @@ test("a socket that goes silent is replaced, and the answer comes", async (t) =>
   const page = await openEnglishToGerman(t, link.url);
   await type(page, "One");
   await waitForText(page, "#translation", "ONE");
-  link.silence("/v1/translate");
+  link.silenceSockets();
   await Promise.all([page.waitForEvent("websocket"), type(page, "Two")]);
   await waitForText(page, "#translation[aria-busy=false]", "TWO");
   await waitForNoText(page, "#phrase-error");

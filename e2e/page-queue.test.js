@@ -14,9 +14,8 @@ const translate = (q, signal) =>
   fetch(`${url}/translate`, { method: "POST", body: new URLSearchParams({ q, source: "en", target: "de" }), signal });
 
 test("sentences count as they finish, before their text does, and cache hits count apart", async (t) => {
-  const page = await openPage(t, url);
   await translate("Hello.");
-  await page.reload();
+  const page = await openPage(t, url);
   await waitForText(page, "#throughput", /^0 sentences/);
   await translate("Hello. ".repeat(2000));
   await waitForText(page, "#cache-hits", /^2,000 in the last/);
@@ -74,6 +73,6 @@ test("jobs show the running run, the last outcome, run numbers, a hint for a fai
   writeFileSync(join(cwd, "in/b.txt"), "Please hold.");
   await waitForText(page, `${busy} li`, /Run \d+ running.*[01] of 2 files/);
   await waitForText(page, `${busy} li`, /Run \d+ dropped.*Run \d+ was still running/);
-  assert.deepEqual(await page.locator(`${busy} strong`).allTextContents(), ["running", "completed", "dropped"]);
+  assert.deepEqual(await page.locator(`${busy} strong`).allTextContents(), ["dropped", "running", "completed"]);
   await checkPage(page, "jobs");
 });

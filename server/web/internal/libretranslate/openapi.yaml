@@ -220,6 +220,7 @@ paths:
             A paragraph's flagged lists up to 100 of its flagged_count sentences that failed or are in doubt, each as
             {where, source, text, warnings, warning_codes, error}. An outline has source_confidence, from 0 to 1, if the
             source was detected, and same_language if that is the target's own language.
+            While a paragraph is due, a space comes every 10 seconds, so a line may start with spaces.
           content:
             application/x-ndjson: {schema: {type: string}}
         default: {$ref: "#/components/responses/Error"}

@@ -2,9 +2,7 @@ package page
 
 import (
 	"cmp"
-	"encoding/base64"
 	"html"
-	"io"
 	"net/http"
 	"regexp"
 	"slices"
@@ -88,26 +86,18 @@ func (a api) serveDocument(w http.ResponseWriter, r *transport.Request, f *libre
 
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	w.Header().Set("X-Accel-Buffering", "no") // Without this, nginx would hold the lines back.
-	if err := streamParagraphs(w, r, upload); err != nil {
+	if err := writeLines(w, r, upload); err != nil {
 		_ = transport.EncodeJSON(w, tarryapi.NewErrorBody(transport.AsError(err))) // The client may have gone.
 	}
 	return nil
 }
 
-func streamParagraphs(w http.ResponseWriter, r *transport.Request, upload *translate.Upload) error {
+func writeLines(w http.ResponseWriter, r *transport.Request, upload *translate.Upload) error {
 	o := newOutline(upload)
 	if err := writeLine(w, "outline", o); err != nil {
 		return err
 	}
-	err := upload.Stream(r.Context(), func(p pipeline.Piece, reply client.Reply) error {
-		if err := pipeline.Fatal(reply.Err); err != nil {
-			return err
-		}
-		if finished := o.record(p.Index, reply); finished != nil {
-			return writeLine(w, "paragraph", finished)
-		}
-		return nil
-	})
+	err := o.stream(w, r, upload)
 	// The layout has every insertion, such as an anchor, although a sentence that came back as it was needs none.
 	if err != nil || !o.NeedsFile && !o.doc.HasInsertions() {
 		return err
@@ -119,18 +109,20 @@ func streamParagraphs(w http.ResponseWriter, r *transport.Request, upload *trans
 	return writeFile(w, file)
 }
 
-// writeFile writes the line {"file": BASE64}. Package json would hold two more copies of it.
-func writeFile(w io.Writer, file []byte) error {
-	_, startErr := io.WriteString(w, `{"file":"`)
-	encoder := base64.NewEncoder(base64.StdEncoding, w)
-	_, err := encoder.Write(file)
-	err = cmp.Or(startErr, err, encoder.Close())
-	_, endErr := io.WriteString(w, "\"}\n")
-	return cmp.Or(err, endErr)
-}
-
-func writeLine(w http.ResponseWriter, kind string, value any) error {
-	return cmp.Or(transport.EncodeJSON(w, map[string]any{kind: value}), http.NewResponseController(w).Flush())
+// stream translates the sentences, and writes each paragraph once it is finished.
+func (o *outline) stream(w http.ResponseWriter, r *transport.Request, upload *translate.Upload) error {
+	out := &paragraphWriter{w: w, left: len(o.Paragraphs)}
+	stop := out.startHeartbeats(r.Context())
+	defer stop()
+	return upload.Stream(r.Context(), func(p pipeline.Piece, reply client.Reply) error {
+		if err := pipeline.Fatal(reply.Err); err != nil {
+			return err
+		}
+		if finished := o.record(p.Index, reply); finished != nil {
+			return out.write(finished)
+		}
+		return nil
+	})
 }
 
 func newOutline(u *translate.Upload) *outline {

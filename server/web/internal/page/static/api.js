@@ -3,8 +3,10 @@
 import { Failure } from "./failure.js";
 import { keyHeaders } from "./key.js";
 
-/** How long the server may take over a request that waits in no queue. */
-const TIMEOUT_MS = 8000;
+/** How long the server may be silent in a request that waits in no queue. */
+const ANSWER_SECONDS = 8;
+/** How long it may be silent in a stream of lines. It sends a space every 10 seconds. */
+const LINE_SECONDS = 35;
 const FIRST_RETRY_MS = 500;
 const MAX_RETRY_MS = 4000;
 
@@ -25,51 +27,77 @@ export async function request(url, options) {
 }
 
 /**
- * Gets JSON. Each part of the answer restarts the timeout, so that a long one can come over a slow link.
+ * Returns a promise's value, or throws a Failure after so many seconds. It counts the ticks of a timer, so time in which
+ * the page does not run, as behind a dialog, does not count against the server.
+ * @template T
+ * @param {number} seconds
+ * @param {Promise<T>} promise
+ * @returns {Promise<T>}
+ */
+export function within(seconds, promise) {
+  return new Promise((resolve, reject) => {
+    let ticks = 0;
+    const timer = setInterval(() => {
+      ticks++;
+      if (ticks < seconds) return;
+      clearInterval(timer);
+      reject(new Failure({ code: "no_answer" }));
+    }, 1000);
+    promise.then(resolve, reject).finally(() => clearInterval(timer));
+  });
+}
+
+/**
+ * Gets JSON. Only silence is bounded, so that a long answer can come over a slow link.
  * @param {string} url
- * @param {AbortSignal} signal
+ * @param {AbortSignal} [signal]
  * @returns {Promise<any>}
  */
 export async function get(url, signal) {
-  const deadline = new AbortController();
-  const expire = () => deadline.abort(new Failure({ code: "no_answer" }));
-  let timer = setTimeout(expire, TIMEOUT_MS);
+  const own = new AbortController();
   try {
-    const response = await request(url, { signal: AbortSignal.any([signal, deadline.signal]) });
+    const response = await within(ANSWER_SECONDS, request(url, { signal: AbortSignal.any([own.signal, signal ?? own.signal]) }));
     let body = "";
-    for await (const chunk of textChunks(response)) {
-      clearTimeout(timer);
-      timer = setTimeout(expire, TIMEOUT_MS);
-      body += chunk;
-    }
+    for await (const chunk of textChunks(response, ANSWER_SECONDS)) body += chunk;
     return JSON.parse(body);
   } finally {
-    clearTimeout(timer);
+    own.abort(); // This frees the connection after a timeout.
   }
 }
 
 /**
  * Posts a body, unless the server would refuse it for its size.
  * @param {string} url
- * @param {Blob | FormData} content
+ * @param {Blob | FormData} body
  * @param {AbortSignal} signal
  */
-export async function post(url, content, signal) {
+export async function post(url, body, signal) {
   const { max_body_bytes: limit } = await get("page/limits.json", signal);
-  // Encoding a form here gives its exact size.
-  const encoded = await new Response(content).arrayBuffer().catch(() => undefined);
-  if (!encoded) throw new Failure({ code: "unreadable" });
-  if (encoded.byteLength > limit) throw new Failure({ code: "too_large", limit });
-  return request(url, { method: "POST", body: content, signal });
+  // Only encoding a form gives its exact size. That reads its files, so the size of its values is checked first.
+  const values = new Blob(body instanceof Blob ? [body] : [...body.values()]);
+  if (values.size > limit || (await encodedBytes(body)) > limit) throw new Failure({ code: "too_large", limit });
+  return request(url, { method: "POST", body, signal });
 }
 
-/** @param {Response} response */
-async function* textChunks(response) {
+/** @param {Blob | FormData} body */
+async function encodedBytes(body) {
+  try {
+    return (await new Response(body).arrayBuffer()).byteLength;
+  } catch {
+    throw new Failure({ code: "unreadable" });
+  }
+}
+
+/**
+ * @param {Response} response
+ * @param {number} seconds how long each chunk may take
+ */
+async function* textChunks(response, seconds) {
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
-  for (;;) {
-    const chunk = (await reader?.read())?.value;
-    if (chunk === undefined) return;
-    yield chunk;
+  while (reader) {
+    const { value } = await within(seconds, reader.read());
+    if (value === undefined) return;
+    yield value;
   }
 }
 
@@ -80,7 +108,7 @@ async function* textChunks(response) {
  */
 export async function* jsonLines(response) {
   let start = "";
-  for await (const chunk of textChunks(response)) {
+  for await (const chunk of textChunks(response, LINE_SECONDS)) {
     const lines = chunk.split("\n");
     lines[0] = start + lines[0];
     start = lines.pop() ?? "";

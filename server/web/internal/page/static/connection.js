@@ -100,9 +100,9 @@ async function poll(signal) {
 
 /**
  * Returns a sentence about what holds up a translation, or nothing if the server knows of nothing.
- * @param {Pair} pair whose source may be "auto"
+ * @param {Pair} [pair] whose source may be "auto"
  */
-export function describeDelay({ source, target }) {
+export function describeDelay({ source, target } = { source: "", target: "" }) {
   const { state } = connection;
   if (state.kind === "offline") return state.failure.message;
   if (state.kind !== "online") return "";

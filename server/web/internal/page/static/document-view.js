@@ -84,7 +84,7 @@ const describeSubject = ({ name, outline, pair }) => `${name}, ${languageName(ou
 /** @param {State} state */
 function describe(state) {
   if (state.kind === "composing") return "";
-  if (state.kind === "sending") return `Sending ${state.upload.name}…`;
+  if (state.kind === "sending") return sentences(`Sending ${state.upload.name}…`, describeDelay());
   const { finished, failed, total, outline, pair, canDownload } = state.translation;
   const guess = pair.source === "auto" && guessNote(outline.source, outline.source_confidence ?? 0);
   if (state.kind === "running") {

@@ -1,19 +1,17 @@
-// Sends a document, and follows its translation.
+// The document's state, from its choice to its download.
 
-import { jsonLines, post, request } from "./api.js";
 import { startCompose } from "./compose.js";
 import { connection } from "./connection.js";
 import { chosenEncoding, render } from "./document-view.js";
 import { onSingleClick } from "./dom.js";
 import { asFailure, Failure } from "./failure.js";
-import { glossary } from "./glossary.js";
 import { chooseEnglish, chosenPair } from "./languages.js";
-import { guessNote } from "./names.js";
 import { Store } from "./store.js";
-import { announce, hasFreeConnection, MAX_DOCUMENTS } from "./tabs.js";
-import { Translation } from "./translation.js";
+import { announce } from "./tabs.js";
+import { send } from "./upload.js";
 
-/** @typedef {{name: string, file?: File, encoding?: string}} Upload Without a file, it is the server's sample. */
+/** @typedef {import("./translation.js").Translation} Translation */
+/** @typedef {import("./upload.js").Upload} Upload */
 /** @typedef {{message: string, failure?: Failure, upload?: Upload}} Problem With an upload, that can be tried again. */
 /** @typedef {"finished" | "cancelled" | "stopped"} Outcome */
 /**
@@ -47,7 +45,6 @@ export function startDocument() {
   store.watch(isBusy, announce);
   connection.subscribe(() => render(store.state));
   connection.watch(({ kind }) => kind, dropOldFailure);
-  stopAtRestart();
 }
 
 /** Returns how much of the user's document is still to be translated. */
@@ -114,46 +111,6 @@ async function translate(upload) {
 }
 
 /**
- * Returns the translation before its first paragraph, and the lines that follow. It throws if there is nothing to translate.
- * @param {Upload} upload
- * @param {AbortSignal} signal
- */
-async function send({ name, file, encoding = "" }, signal) {
-  if (!chosenPair()) throw new Failure({ code: "no_languages" });
-  if (!hasFreeConnection()) throw new Failure({ code: "too_many_tabs", limit: MAX_DOCUMENTS });
-  const terms = await readyTerms();
-  const pair = /** @type {import("./connection.js").Pair} */ (chosenPair()); // It may have changed, along with the terms.
-
-  const body = new FormData();
-  body.set("file", file ?? (await (await request("page/sample.txt", { signal })).blob()), name);
-  // The sample bypasses the cache, or it would finish before a phrase could pass it.
-  const fields = { ...pair, encoding, terms: JSON.stringify(terms), no_cache: `${!file}` };
-  for (const [field, value] of Object.entries(fields)) body.set(field, value);
-  const lines = jsonLines(await post("v1/document", body, signal));
-
-  /** @type {import("./translation.js").Outline | undefined} */
-  const outline = (await lines.next()).value?.outline;
-  if (!outline) throw new Failure({ code: "disconnected" });
-  if (outline.paragraphs.length === 0) throw new Failure({ code: "no_text" });
-  if (outline.same_language) {
-    throw new Failure(
-      { code: "same_language", language: outline.source },
-      guessNote(outline.source, outline.source_confidence ?? 0),
-    );
-  }
-  return { translation: new Translation(name, pair, outline), lines };
-}
-
-/** Returns the glossary's terms once it has been read. A glossary that is only for other languages is no obstacle. */
-async function readyTerms() {
-  const state = await glossary.until(({ kind }) => kind !== "reading");
-  if (state.kind === "unusable" && state.failure.code !== "no_column") {
-    throw state.failure.isTransient ? state.failure : new Failure({ code: "bad_glossary" });
-  }
-  return state.kind === "ready" ? state.terms : [];
-}
-
-/**
  * Ends the request, if there is one.
  * @param {Outcome} outcome
  * @param {Failure} [failure]
@@ -174,19 +131,6 @@ function end(outcome, failure) {
 function dropOldFailure() {
   const { state } = store;
   const isOver = ["connecting", "online"].includes(connection.state.kind);
-  if (isOver && state.problem?.failure?.isAboutConnection)
-    store.set({ ...state, problem: { ...state.problem, failure: undefined } });
-}
-
-/** Stops a document whose server has been replaced. If the old one's machine vanished, nothing would ever close the request. */
-function stopAtRestart() {
-  /** @type {{started: string, translation?: Translation} | undefined} */
-  let last;
-  connection.subscribe((state) => {
-    if (state.kind !== "online") return;
-    const translation = store.state.kind === "running" ? store.state.translation : undefined;
-    const isOrphaned = translation && translation === last?.translation && last.started !== state.status.started;
-    last = { started: state.status.started, translation };
-    if (isOrphaned) end("stopped", new Failure({ code: "restarted" }));
-  });
+  if (!isOver || !state.problem?.failure?.isAboutConnection) return;
+  store.set({ ...state, problem: { ...state.problem, failure: undefined } });
 }

@@ -30,14 +30,13 @@ const WORDING = {
     limit ? `It is larger than the ${size(limit)} that this server takes.` : "It is too large for this server.",
   phrase_too_long: () => "This is too long for a phrase. Translate it as a document.",
   no_languages: () => "The server has not said yet which languages it has.",
-  restarted: () => "The server was restarted.",
   too_many_tabs: ({ limit }) =>
     `${limit} other tabs are translating documents, and the browser allows no more connections to one server.`,
   bad_glossary: () => "Mend or remove the glossary first.",
   no_text: () => "It has no text to translate.",
   same_language: ({ language = "" }, detail) =>
     `It seems to be in ${languageName(language)} already, so nothing would change. ${detail}`.trim(),
-  unreadable: () => "The browser cannot read it.",
+  unreadable: () => "The browser cannot read it. If it has changed, choose it again.",
   unknown_format: () => "This server does not translate that kind of file.",
   bad_encoding: () => "Some of its characters cannot be read. Choose the encoding that it was saved in.",
   too_many_sentences: ({ limit = 0 }) => `It has more than ${number(limit)} sentences. Split it into several files.`,
@@ -56,7 +55,7 @@ const TRANSIENT_CODES = [
   ...CONNECTION_CODES,
   ...[
     "disconnected",
-    "restarted",
+
     "socket_blocked",
     "no_worker",
     "overloaded",

@@ -1,6 +1,6 @@
 // The glossary, typed or from a file. The server reads it, for the chosen pair.
 
-import { post, retry, sleep } from "./api.js";
+import { post, retry, sleep, within } from "./api.js";
 import { byId, setText } from "./dom.js";
 import { asFailure } from "./failure.js";
 import { count } from "./format.js";
@@ -22,6 +22,8 @@ import { Store } from "./store.js";
 
 /** How long typing must pause before the text is read. A row that is half typed is often malformed. */
 const TYPING_PAUSE_MS = 400;
+/** How long the server gets to receive and read a glossary. */
+const READ_SECONDS = 60;
 
 /** @type {Store<State>} */
 export const glossary = new Store(/** @type {State} */ ({ kind: "none" }));
@@ -36,6 +38,9 @@ const remove = byId("glossary-remove", HTMLButtonElement);
 const note = byId("glossary-note", HTMLElement);
 const error = byId("glossary-error", HTMLElement);
 
+/** The first row that the page last wrote into the empty field. */
+let offered = "";
+
 export function startGlossary() {
   typed.value = load("sessionStorage", "glossary");
   typed.oninput = () => read(undefined, TYPING_PAUSE_MS);
@@ -47,6 +52,7 @@ export function startGlossary() {
   };
   remove.onclick = () => {
     if (!glossary.state.file) typed.value = "";
+    setOpen(true); // This offers a new first row.
     void read(undefined);
     choose.focus();
   };
@@ -65,11 +71,13 @@ function header() {
 function setOpen(isOpen) {
   panel.hidden = !isOpen;
   toggle.ariaExpanded = `${isOpen}`;
-  if (isOpen && !hasTypedRows()) typed.value = header();
+  if (!isOpen || typedText()) return;
+  offered = header();
+  typed.value = offered;
 }
 
-/** Reports whether anything is typed beyond a first row as the page writes it. */
-const hasTypedRows = () => !/^\s*([a-z]{2,3}(-\w+)*,[a-z]{2,3}(-\w+)*)?\s*$/.test(typed.value);
+/** Returns what the user has typed. The first row that the page has offered does not count by itself. */
+const typedText = () => ([offered.trim(), ""].includes(typed.value.trim()) ? "" : typed.value);
 
 /**
  * @param {File | undefined} file
@@ -78,17 +86,18 @@ const hasTypedRows = () => !/^\s*([a-z]{2,3}(-\w+)*,[a-z]{2,3}(-\w+)*)?\s*$/.tes
 async function read(file, pause = 0) {
   const { signal, set } = glossary.begin();
   const pair = chosenPair();
-  save("sessionStorage", "glossary", typed.value);
-  if (!file && !hasTypedRows()) {
+  save("sessionStorage", "glossary", typedText());
+  if (!file && !typedText()) {
     if (glossary.state.kind !== "none") set({ kind: "none" });
     return;
   }
   set({ kind: "reading", file });
   if (!pair) return;
+  const body = file ?? new Blob([typed.value]);
   await sleep(pause);
   await retry(signal, async () => {
     try {
-      const response = await post(`page/glossary?${new URLSearchParams(pair)}`, file ?? new Blob([typed.value]), signal);
+      const response = await within(READ_SECONDS, post(`page/glossary?${new URLSearchParams(pair)}`, body, signal));
       set({ kind: "ready", file, terms: await response.json() });
       return true;
     } catch (thrown) {

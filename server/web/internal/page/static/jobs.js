@@ -85,7 +85,8 @@ async function list(signal) {
  */
 function chooseRuns({ active, last }, recent) {
   const dropped = recent.find((run) => run.state === "RUN_STATE_DROPPED" && Number(run.id) > Number(last?.id ?? 0));
-  return [...active.slice(0, MAX_ACTIVE_SHOWN), last, dropped].filter((run) => run !== undefined);
+  const runs = [...active.slice(0, MAX_ACTIVE_SHOWN), last, dropped].filter((run) => run !== undefined);
+  return runs.sort((a, b) => Number(b.id) - Number(a.id));
 }
 
 /** @param {State} state */

@@ -123,7 +123,7 @@ export class Stream {
       this.#send({ submit: { id: "ping", source: "en", target: "en" } });
       this.#startTimer(this.#deadline, () => {
         this.#deadline = Math.min(2 * this.#deadline, MAX_DEADLINE_MS);
-        this.#fail(new Failure({ code: "no_answer" }));
+        this.#fail(new Failure({ code: "disconnected" }));
       });
     });
   }
@@ -147,7 +147,7 @@ export class Stream {
 
 /** Repeats a failed handshake as a plain request, since a browser does not show the answer to a handshake. */
 async function whyRefused() {
-  const failure = await get("v1/translate", new AbortController().signal).then(() => undefined, asFailure);
+  const failure = await get("v1/translate").then(() => undefined, asFailure);
   return failure && failure.code !== "not_upgraded" ? failure : new Failure({ code: "socket_blocked" });
 }
 
