@@ -1,6 +1,6 @@
 # Everything here sets up what it needs, under .tools. It takes only Go and Python 3.10+,
 # except that lint and test-e2e also take Node 20+, and test-e2e takes Chromium and curl.
-# test-kernels, test-offline, check-compat, check-release and bench say what more they take.
+# test-kernels, test-llama, test-offline, check-compat, check-release and bench say what more they take.
 
 # The last release, as a tag or a commit. After a release, change it and run "make compat-baseline".
 RELEASE := c81d87d
@@ -12,6 +12,12 @@ VENV := $(CURDIR)/.tools/venv
 BENCH_VENV := $(CURDIR)/.tools/bench-venv
 E2E_VENV := $(CURDIR)/.tools/e2e-venv
 CONVERT_VENV := $(CURDIR)/.tools/convert-venv
+GGUF_VENV := $(CURDIR)/.tools/gguf-venv
+GGUF_SCRIPTS := cmd/tarry/internal/openai/testdata
+LLAMA_VERSION := 9222
+LLAMA := $(CURDIR)/.tools/llama.cpp-$(LLAMA_VERSION)
+LLAMA_SERVER ?= $(LLAMA)/bin/llama-server
+LLAMA_MODEL ?= $(CURDIR)/.tools/SmolLM2-135M-Instruct.gguf
 ENGINE := worker/builtin/python
 KERNEL := internal/native/kernel
 KERNEL_ARCHES := amd64 arm64
@@ -30,9 +36,9 @@ BENCH_FLAGS ?=
 # The platforms of a release, except this machine's, which the tests build.
 PLATFORMS ?= $(filter-out $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH),$(foreach os,linux darwin windows,$(os)/amd64 $(os)/arm64))
 
-.PHONY: build cross-build test test-go test-python test-e2e test-install test-offline test-convert test-kernels chaos
+.PHONY: build cross-build test test-go test-python test-e2e test-install test-offline test-convert test-kernels test-llama chaos
 .PHONY: example-stubs lint generate check-generated kernel-generators check-compat compat-baseline check-release
-.PHONY: fuzz bench bench-overhead bench-fleet
+.PHONY: fuzz bench bench-overhead bench-fleet bench-llama
 
 build:
 	CGO_ENABLED=0 go build ./cmd/tarry
@@ -56,6 +62,10 @@ test-kernels:
 	GOARCH=arm64 TARRY_KERNEL=neon go test -count=1 -exec 'qemu-aarch64 -cpu max' ./$(KERNEL)
 	GOARCH=arm64 TARRY_KERNEL=neon go test -count=1 -exec 'qemu-aarch64 -cpu max' -run PublishedModels ./internal/native
 	GOARCH=amd64 TARRY_KERNEL=avx2 go test -count=1 -exec 'qemu-x86_64 -cpu max' ./$(KERNEL)
+
+# The engine for language models, against llama.cpp. This takes micromamba, or LLAMA_SERVER, the path of a llama-server.
+test-llama: $(LLAMA_SERVER) $(LLAMA_MODEL)
+	go test -count=1 -timeout=30m -tags llama -run Llama ./cmd/tarry -llama-server '$(abspath $(LLAMA_SERVER))' -llama-model '$(abspath $(LLAMA_MODEL))'
 
 # The web page, other projects' clients and the examples. CHROMIUM may name the browser.
 test-e2e: example-stubs
@@ -89,9 +99,10 @@ lint: $(BIN)/.lint $(BIN)/.buf $(VENV)/.done example-stubs
 	GOARCH=arm64 $(BIN)/golangci-lint run ./$(KERNEL)
 	$(BIN)/buf lint
 	$(BIN)/buf format --diff --exit-code
-	for dir in $(ENGINE) bench e2e examples/python internal/sentencepiece/testdata internal/lang/langid; do (cd $$dir && $(VENV)/bin/ruff check && $(VENV)/bin/ruff format --check) || exit; done
+	for dir in $(ENGINE) bench e2e examples/python internal/sentencepiece/testdata internal/lang/langid $(GGUF_SCRIPTS); do (cd $$dir && $(VENV)/bin/ruff check && $(VENV)/bin/ruff format --check) || exit; done
 	for dir in $(ENGINE) bench; do (cd $$dir && $(VENV)/bin/mypy) || exit; done
 	$(VENV)/bin/mypy --strict --cache-dir .tools/mypy internal/sentencepiece/testdata/reference.py internal/lang/langid/convert.py
+	$(VENV)/bin/mypy --strict --cache-dir .tools/mypy --ignore-missing-imports $(GGUF_SCRIPTS)/make_gguf.py
 	for dir in e2e examples/python; do (cd $$dir && $(VENV)/bin/mypy --python-executable $(E2E_VENV)/bin/python) || exit; done
 	cd e2e && npx tsc -p tsconfig.page.json && npx tsc -p tsconfig.example.json
 	e2e/node_modules/.bin/biome ci --colors=off
@@ -147,6 +158,12 @@ bench-overhead:
 bench-fleet:
 	CORPUS='$(abspath $(CORPUS))' go test -count=1 -timeout=60m -run '^$$' -bench . -benchtime 1x ./trials
 
+# A language model through Tarry and directly. This takes what test-llama does. Run nothing beside it.
+bench-llama: $(LLAMA_SERVER) $(LLAMA_MODEL)
+	CGO_ENABLED=0 go build -o $(BIN)/ ./cmd/tarry ./bench
+	@$(BIN)/bench -only llama -tarry $(BIN)/tarry -llama-server '$(LLAMA_SERVER)' -llama-model '$(LLAMA_MODEL)' \
+		-ntrex '$(NTREX)' -rounds $(ROUNDS) $(BENCH_FLAGS)
+
 # Each folder under tools/ is a module that pins some tools, which keeps them out of the product's go.mod.
 $(BIN)/.%: tools/%/go.mod
 	GOBIN=$(BIN) go -C tools/$* install tool
@@ -155,6 +172,13 @@ $(BIN)/.%: tools/%/go.mod
 $(CURDIR)/.tools/python3.10/bin/python:
 	@command -v micromamba >/dev/null || { echo "Bergamot's engine needs Python 3.10: install micromamba, or give PYTHON310=PATH" >&2; exit 1; }
 	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/python3.10 --override-channels --channel conda-forge python=3.10
+
+$(LLAMA)/bin/llama-server:
+	@command -v micromamba >/dev/null || { echo "This needs llama.cpp: install micromamba, or give LLAMA_SERVER=PATH" >&2; exit 1; }
+	micromamba create --yes --quiet --prefix $(LLAMA) --override-channels --channel conda-forge 'llama.cpp=$(LLAMA_VERSION)=cpu*'
+
+$(CURDIR)/.tools/SmolLM2-135M-Instruct.gguf: $(GGUF_SCRIPTS)/make_gguf.py $(GGUF_VENV)/.done
+	$(GGUF_VENV)/bin/python $< $@
 
 %/node_modules/.done: %/package-lock.json
 	cd $* && npm ci --silent
@@ -165,7 +189,8 @@ $(BENCH_VENV)/.done: override PYTHON := $(PYTHON310)
 $(BENCH_VENV)/.done: bench/requirements.txt | $(if $(filter file,$(origin PYTHON310)),$(PYTHON310))
 $(CONVERT_VENV)/.done: $(ENGINE)/requirements-convert.txt $(ENGINE)/requirements-dev.txt
 $(E2E_VENV)/.done: examples/python/requirements.txt e2e/requirements.txt
-$(VENV)/.done $(BENCH_VENV)/.done $(E2E_VENV)/.done $(CONVERT_VENV)/.done:
+$(GGUF_VENV)/.done: $(GGUF_SCRIPTS)/requirements.txt
+$(VENV)/.done $(BENCH_VENV)/.done $(E2E_VENV)/.done $(CONVERT_VENV)/.done $(GGUF_VENV)/.done:
 	$(PYTHON) -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet $(addprefix -r ,$^)
 	touch $@

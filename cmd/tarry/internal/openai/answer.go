@@ -32,7 +32,8 @@ var (
 
 func (c choice) hasReasoning() bool {
 	m := c.Message
-	return m.Reasoning != "" || m.ReasoningContent != "" || closedReasoning.MatchString(m.Content) || openReasoning.MatchString(m.Content)
+	isHidden := c.FinishReason == finishLength && m.Content == "" // The tokens went on something that is not shown.
+	return isHidden || m.Reasoning+m.ReasoningContent != "" || closedReasoning.MatchString(m.Content) || openReasoning.MatchString(m.Content)
 }
 
 // err returns why the server says that the reply is not a whole answer, or nil.

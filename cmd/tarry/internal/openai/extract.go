@@ -18,14 +18,17 @@ import (
 var (
 	codeBlock = regexp.MustCompile("(?s)```[\\w-]*\r?\n(.*?)```")
 	// preambleLine and noteLine apply only to a line that has another beside it.
-	preambleLine = regexp.MustCompile(`(?i)[:：][*_]*$|^#+ |^(sure|certainly|of course|okay|ok)[.!]$|\bhere( is|['’]s) .*translat`)
+	preambleLine = regexp.MustCompile(`(?i)^#+ |^(sure|certainly|of course|okay|ok)[.!]$|\bhere( is|['’]s) .*translat`)
 	noteLine     = regexp.MustCompile(`(?i)^[*_(]*((translator['’]s )?notes?|explanation|alternatives?|literally)[*_]*:|^\(.*\)$|^(let me know|I hope)\b`)
 	endNote      = regexp.MustCompile(`(?i)\s*\((translator['’]s )?(note|literally|translation|translated)\b[^()]*\)$`)
 	label        = regexp.MustCompile(`^[*_]*([^:：]{1,100}?)[*_]*(:[*_]*(\s+|$)|：)`)
 	colon        = regexp.MustCompile(`:[*_]*(\s|$)|：`)
+	finalColon   = regexp.MustCompile(`[:：][*_]*$`)
 	// translationWord matches the word for a translation, in the languages in which models most often say it.
-	translationWord = regexp.MustCompile(`(?i)translat|übersetz|tradu[cçiz]|vertal|tłumacz|перев[оеё]д|翻译|翻譯|译文|翻訳|번역`)
-	lastQuotation   = regexp.MustCompile(`["“„«]([^"“”„«»]+)["”“»]\.?$`)
+	translationWord    = regexp.MustCompile(`(?i)translat|übersetz|tradu[cçiz]|vertal|tłumacz|перев[оеё]д|翻译|翻譯|译文|翻訳|번역`)
+	finalApostrophe    = regexp.MustCompile(`s['’] `) // as in "the dogs' bowls"
+	stopAfterQuotation = regexp.MustCompile(`^["“„«] ?([^"“”„«»]+?)\.? ?["”“»]\.$`)
+	lastQuotation      = regexp.MustCompile(`["“„«]([^"“”„«»]+)["”“»]\.?$`)
 )
 
 // extractTranslation returns the translation in an answer, without what the model has put around it. It
@@ -35,7 +38,7 @@ func extractTranslation(item worker.Item, answer string) (translation string, ha
 	if block := codeBlock.FindStringSubmatch(answer); block != nil {
 		answer = block[1]
 	}
-	translation, hasMore = firstParagraph(answer)
+	translation, hasMore = firstParagraph(item, answer)
 	if !strings.ContainsAny(item.Text, "(（") {
 		translation = endNote.ReplaceAllString(translation, "")
 	}
@@ -47,7 +50,7 @@ func extractTranslation(item worker.Item, answer string) (translation string, ha
 }
 
 // firstParagraph returns, as one line, the first paragraph that is neither a preamble nor a note.
-func firstParagraph(answer string) (paragraph string, hasMore bool) {
+func firstParagraph(item worker.Item, answer string) (paragraph string, hasMore bool) {
 	var lines []string // an empty one ends a paragraph
 	for span := range text.Lines(answer) {
 		line := strings.TrimSpace(span.Of(answer))
@@ -57,16 +60,12 @@ func firstParagraph(answer string) (paragraph string, hasMore bool) {
 		lines = append(lines, line)
 	}
 	lines = trimBlank(lines)
-
-	for len(lines) > 1 && preambleLine.MatchString(lines[0]) {
-		rest := trimBlank(lines[1:])
-		if noteLine.MatchString(rest[0]) && !translationWord.MatchString(lines[0]) {
-			break // It is a translation that ends in a colon, with a note after it.
-		}
-		lines = rest
-	}
 	if len(lines) == 0 {
 		return "", false
+	}
+
+	for len(lines) > 1 && isPreamble(item, lines[0], trimBlank(lines[1:])[0]) {
+		lines = trimBlank(lines[1:])
 	}
 	if note := slices.IndexFunc(lines[1:], noteLine.MatchString); note >= 0 {
 		lines = trimBlank(lines[:1+note])
@@ -75,6 +74,21 @@ func firstParagraph(answer string) (paragraph string, hasMore bool) {
 		return strings.Join(lines[:end], " "), true
 	}
 	return strings.Join(lines, " "), false
+}
+
+// isPreamble reports whether a line only leads up to the translation, given the next that has words.
+func isPreamble(item worker.Item, line, next string) bool {
+	switch {
+	case finalColon.MatchString(line):
+		// If the source ends in a colon too, only the words can tell.
+		return !finalColon.MatchString(item.Text) || isLabel(item, strings.Trim(line, "*_:："))
+	case strings.HasSuffix(line, item.Text):
+		// It repeats the source, unless it is a name that stays as it is.
+		return trimLabel(item, next) != next
+	default:
+		// "Sure!" with a note after it is a translation.
+		return preambleLine.MatchString(line) && !noteLine.MatchString(next)
+	}
 }
 
 func trimBlank(lines []string) []string {
@@ -90,17 +104,19 @@ func trimBlank(lines []string) []string {
 // trimLabel removes a start such as "German:" or "Here is the translation:".
 func trimLabel(item worker.Item, s string) string {
 	match := label.FindStringSubmatch(s)
-	if match == nil || count(colon, s) <= count(colon, item.Text) {
-		return s
-	}
-	words := strings.TrimPrefix(match[1], "In ")
-	ownName := display.Self.Name(language.Raw.Make(item.Target))
-	namesTarget := strings.EqualFold(words, languageName(item.Target)) || strings.EqualFold(words, ownName)
-	namesTask := translationWord.MatchString(words) && count(translationWord, s) > count(translationWord, item.Text)
-	if namesTarget || namesTask {
+	if match != nil && count(colon, s) > count(colon, item.Text) && isLabel(item, match[1]) {
 		return s[len(match[0]):]
 	}
 	return s
+}
+
+// isLabel reports whether the words are the target's name, or speak of a translation where the source does not.
+func isLabel(item worker.Item, words string) bool {
+	name := strings.TrimPrefix(words, "In ")
+	if strings.EqualFold(name, languageName(item.Target)) || strings.EqualFold(name, display.Self.Name(language.Raw.Make(item.Target))) {
+		return true
+	}
+	return translationWord.MatchString(words) && !translationWord.MatchString(item.Text)
 }
 
 // trimRestatement returns the last quotation of an answer such as `"Hello" in German is "Hallo".`
@@ -132,14 +148,16 @@ func trimQuotes(source, s string) string {
 	if countQuotes(source) == 0 && countQuotes(s) == 1 {
 		return strings.Trim(s, `"`) // The model has left its pair unfinished.
 	}
+	if match := stopAfterQuotation.FindStringSubmatch(s); match != nil && countQuotes(source) == 0 {
+		return match[1] + "."
+	}
 	first, firstSize := utf8.DecodeRuneInString(s)
 	last, lastSize := utf8.DecodeLastRuneInString(s)
 	if !isQuote(first) || !isQuote(last) || len(s) < firstSize+lastSize {
 		return s
 	}
 	inner := strings.TrimSpace(s[firstSize : len(s)-lastSize])
-	// A single mark inside the source is an apostrophe, as in "the dogs' bowls".
-	hasOnlyApostrophe := countQuotes(source) == 1 && strings.TrimFunc(source, isQuote) == source
+	hasOnlyApostrophe := countQuotes(source) == 1 && finalApostrophe.MatchString(source)
 	if countQuotes(inner) == countQuotes(source) || countQuotes(inner) == 0 && hasOnlyApostrophe {
 		return inner
 	}

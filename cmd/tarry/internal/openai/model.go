@@ -89,8 +89,7 @@ func (e *engine) probe(ctx context.Context, m model) (model, error) {
 		failed, _ := errors.AsType[*callError](err)
 		switch {
 		case err == nil:
-			// An answer that is cut off was reasoning too, in a form that the server does not mark.
-			m.reasons = m.refusesMaxTokens || reply.hasReasoning() || reply.FinishReason == finishLength
+			m.reasons = m.refusesMaxTokens || reply.hasReasoning()
 			return m, nil
 		case failed != nil && failed.param == "max_tokens" && !m.refusesMaxTokens:
 			m.refusesMaxTokens = true
