@@ -24,6 +24,8 @@ const defaultGroups = "enpt,pten,t5,fleet,child,mosec"
 // A bench holds the options that all measurements share.
 type bench struct {
 	tarry, python string // programs
+	llamaServer   string // program
+	llamaModel    string // GGUF file
 	ntrex         string // folder
 	chart         string // file, unless empty
 	serveFlags    []string
@@ -43,6 +45,7 @@ func (b bench) groups() map[string]group {
 		"fleet":         b.compareFleet,
 		"child":         b.compareInProcess,
 		"mosec":         b.compareMosec,
+		"llama":         b.compareLlama,
 		"leak":          b.measureGrowth,
 		"glossary":      b.measureGlossary,
 		"glossary-cost": b.measureGlossaryCost,
@@ -89,12 +92,14 @@ func run(ctx context.Context) error {
 func parseFlags() (b bench, names []string, err error) {
 	flag.StringVar(&b.tarry, "tarry", "tarry", "the tarry `program`")
 	flag.StringVar(&b.python, "python", "python3.10", "a Python `program` that has bench/requirements.txt")
+	flag.StringVar(&b.llamaServer, "llama-server", "llama-server", "llama.cpp's server `program`, for the group llama")
+	flag.StringVar(&b.llamaModel, "llama-model", "", "GGUF `file` for the group llama")
 	flag.StringVar(&b.ntrex, "ntrex", "", "`folder` of NTREX's en.txt, de.txt and pt.txt")
 	flag.StringVar(&b.chart, "chart", "", "SVG `file` for the group mosec to draw")
 	flag.IntVar(&b.rounds, "rounds", 3, "how often each contender runs")
 	flag.IntVar(&b.maxLines, "lines", 0, "use only this many lines, spread over the corpus")
 	flag.BoolVar(&b.search, "search", true, "search for the peers' best settings; false takes the first that would be tried")
-	only := flag.String("only", defaultGroups, "the `groups` to run: any of the default, leak, answers, glossary, or its part glossary-cost")
+	only := flag.String("only", defaultGroups, "the `groups` to run: any of the default, leak, llama, answers, glossary, or its part glossary-cost")
 	flag.Func("serve", "more `flags` for tarry serve, such as --batch-sentences=8", func(s string) (err error) {
 		b.serveFlags, err = shellquote.Split(s)
 		return err
@@ -104,7 +109,7 @@ func parseFlags() (b bench, names []string, err error) {
 	names = strings.Split(*only, ",")
 	for _, name := range names {
 		if b.groups()[name] == nil {
-			return b, nil, fmt.Errorf("there is no group %q, only %s,leak,answers,glossary,glossary-cost", name, defaultGroups)
+			return b, nil, fmt.Errorf("there is no group %q, only %s,leak,llama,answers,glossary,glossary-cost", name, defaultGroups)
 		}
 	}
 	switch {
