@@ -34,6 +34,9 @@ func (f *clientFlags) loadRequest(flags *pflag.FlagSet) error {
 	if _, err := lang.Parse(f.request.Target); err != nil {
 		return fmt.Errorf("--to: %w", err)
 	}
+	if name := f.givenOpenAIFlag(); name != "" && f.remote.address != "" {
+		return fmt.Errorf("--server has its own engines: leave out --%s", name)
+	}
 	// Only the command line counts here. In a variable or a file, --model and --engine are meant for the server.
 	if f.remote.address == "" || !flags.Changed("model") && !flags.Changed("engine") {
 		return nil

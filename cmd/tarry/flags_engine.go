@@ -2,12 +2,10 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
-	"go.uber.org/zap"
 
 	"github.com/tarry/tarry/cmd/tarry/internal/app"
 	"github.com/tarry/tarry/cmd/tarry/internal/openai"
@@ -19,8 +17,9 @@ import (
 
 // engineFlags say which engines and models to run, and where the built-in engine keeps its files.
 type engineFlags struct {
-	engines     app.EngineConfig
-	openAIFlags *pflag.FlagSet
+	engines      app.EngineConfig
+	openAIFlags  *pflag.FlagSet
+	openAIPrompt string // a path
 }
 
 func (f *engineFlags) registerEngines(flags *pflag.FlagSet) {
@@ -36,20 +35,6 @@ func (f *engineFlags) registerEngines(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.engines.InProcess, "in-process", false, "run the native backend inside this process, as for a profile")
 	f.registerCache(flags)
 	f.registerOpenAI(flags)
-}
-
-func (f *engineFlags) registerOpenAI(flags *pflag.FlagSet) {
-	c := &f.engines.OpenAI
-	c.Key = strings.TrimSpace(os.Getenv(openai.KeyVariable))
-	c.Calls = openai.DefaultCalls
-	own := pflag.NewFlagSet("", pflag.ContinueOnError)
-	own.SortFlags = false
-	own.StringVar(&c.URL, "openai-url", "", "`URL` of the OpenAI-compatible server of --model openai:MODEL; its key is read from "+openai.KeyVariable)
-	own.StringArrayVar(&c.Languages, "openai-languages", nil, "`languages` that its models translate between, as in en,de,fr")
-	own.Var(config.Count(&c.Calls, 1), "openai-calls", "calls to that server at once, of which some are kept for urgent work")
-	own.StringVar(&c.PromptFile, "openai-prompt", "", "`file` with a template that replaces the prompt")
-	flags.AddFlagSet(own)
-	f.openAIFlags = own
 }
 
 func (f *engineFlags) registerCache(flags *pflag.FlagSet) {
@@ -125,19 +110,5 @@ func (f *engineFlags) validate() error {
 	if _, err := firefox.NewRegistry(f.engines.Builtin.Registry); err != nil {
 		return fmt.Errorf("--model-registry: %w", err)
 	}
-	return f.validateOpenAI()
-}
-
-func (f *engineFlags) validateOpenAI() error {
-	engine, err := f.engines.LanguageEngine(zap.NewNop())
-	if engine != nil || err != nil {
-		return err
-	}
-	// Only the command line counts here. A variable or a file may be meant for other commands too.
-	f.openAIFlags.VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed && err == nil {
-			err = fmt.Errorf("--%s needs a model of that server, as in --model %sqwen3:8b", flag.Name, openai.Prefix)
-		}
-	})
-	return err
+	return f.loadOpenAI()
 }

@@ -85,6 +85,12 @@ func TestALanguageModelServesBesideAnotherEngine(t *testing.T) {
 	tarry(t, "Hello.\n", append(translate, "--model=m")...).expect(t, 0, "HELLO.\n")
 }
 
+func TestAPromptMayComeFromAPipe(t *testing.T) {
+	inFolder(t, map[string]string{"a.txt": "One\n"})
+	flags := append(openAIFlags(openaitest.Start(t, openaitest.Shout)), "--from=en", "--to=de", "--openai-prompt=/dev/stdin", "a.txt")
+	tarry(t, "say {{.Text}}", append([]string{"translate"}, flags...)...).expect(t, 0, "SAY ONE\n")
+}
+
 func TestFlagsOfLanguageModelsAreMissingOrNeedless(t *testing.T) {
 	inFolder(t, map[string]string{"named.yaml": "models: [{name: a, from: openai:b}]", "bare.yaml": "model: openai:b"})
 	t.Setenv("OPENAI_BASE_URL", openaitest.Start(t, func(openaitest.Call) { t.Error("another program's URL was called") }))
@@ -93,8 +99,10 @@ func TestFlagsOfLanguageModelsAreMissingOrNeedless(t *testing.T) {
 		"worker --nats=127.0.0.1:1 --model=openai:m --openai-url=http://127.0.0.1:1": "--model openai:m needs --openai-languages",
 		"serve --listen=127.0.0.1:0 --openai-url=http://127.0.0.1:1":                 "--openai-url needs a model of that server",
 		"translate --to=de --openai-calls=2":                                         "--openai-calls needs a model of that server",
-		"check named.yaml":                                                           "list openai:b by itself",
-		"check bare.yaml":                                                            "needs --openai-url",
+		"translate --to=de --server=127.0.0.1:1 --openai-calls=2":                    "leave out --openai-calls",
+		"check bare.yaml --openai-prompt=absent.txt":                                 "--openai-prompt: open absent.txt",
+		"check named.yaml": "list openai:b by itself",
+		"check bare.yaml":  "needs --openai-url",
 	} {
 		tarry(t, "", strings.Fields(command)...).expect(t, 1, "", want)
 	}

@@ -44,6 +44,9 @@ func (c EngineConfig) IsDefault() bool {
 	return len(c.Models) == 0 && len(c.Commands) == 0 && len(c.Builtin.Models) == 0 && c.Builtin.ModelDir == ""
 }
 
+// HasLanguageModel reports whether the configuration names a model of an OpenAI-compatible server.
+func (c EngineConfig) HasLanguageModel() bool { return len(c.modelsAfter(openai.Prefix)) > 0 }
+
 // NewEngines downloads whatever the engines lack, and returns them unstarted.
 func NewEngines(ctx context.Context, cfg EngineConfig, log *zap.Logger) ([]worker.Engine, error) {
 	languageModels, err := cfg.LanguageEngine(log)

@@ -79,6 +79,8 @@ func TestWhatTheSourceHasIsKept(t *testing.T) {
 		{source: `"Good day."`, answer: `"„Guten Tag.“"`, want: "„Guten Tag.“"},
 		{source: "It's the dogs' bowl.", answer: `"Wie geht's dem Napf."`, want: "Wie geht's dem Napf."},
 		{source: "Status: done", answer: "German: Stand: fertig", want: "Stand: fertig"},
+		{source: "He said: go.", answer: "Er sagte:\nGeh.", want: "Er sagte: Geh."},
+		{source: "He said: go.", answer: "Here you go:\nEr sagte: Geh.", want: "Er sagte: Geh."},
 		{source: "Ingredients:", answer: "Translation:\nZutaten:", want: "Zutaten:"},
 		{source: "Ingredients:", answer: "Zutaten:\n\nNote: a plural.", want: "Zutaten:"},
 		{source: "Note: it is hot.", answer: "Translation:\nNote: es ist heiß.", want: "Note: es ist heiß."},

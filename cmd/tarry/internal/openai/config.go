@@ -41,8 +41,8 @@ type Config struct {
 	Languages []string
 	// Calls is the most calls that may be open at once, over all models.
 	Calls int
-	// PromptFile, unless it is empty, has a template that replaces the default prompt.
-	PromptFile string
+	// Prompt is from [ReadPrompt]. Required.
+	Prompt Prompt
 	// StartTimeout bounds the check of each model when the engine starts. Required.
 	StartTimeout time.Duration
 	// BatchTimeout is the pool's. The engine is done with each sentence within it. Required.

@@ -26,7 +26,6 @@ func TestABadConfigNamesItsFlag(t *testing.T) {
 		{func(c *Config) { c.Languages = []string{"en,German"} }, `"German" is not a language tag`},
 		{func(c *Config) { c.Calls = maxCalls + 1 }, "--openai-calls must be from 1 to 1024"},
 		{func(c *Config) { c.Key = "hush\nhush" }, KeyVariable + " has a line break"},
-		{func(c *Config) { c.PromptFile = "absent.txt" }, "--openai-prompt: open absent.txt"},
 	} {
 		cfg := configFor("http://127.0.0.1:1")
 		c.change(&cfg)

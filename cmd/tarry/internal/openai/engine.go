@@ -17,11 +17,10 @@ const callsPerExtraSlot = 16
 type engine struct {
 	cfg    Config
 	client *client
-	prompt prompt
 	pairs  []worker.Pair
 }
 
-// New returns an engine for the server's models. It reads the prompt's file, and calls nothing yet.
+// New returns an engine for the server's models. It calls nothing until it runs.
 func New(cfg Config, log *zap.Logger) (worker.Engine, error) {
 	if err := cfg.validate(); err != nil {
 		return nil, err
@@ -34,11 +33,7 @@ func New(cfg Config, log *zap.Logger) (worker.Engine, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--openai-languages: %w", err)
 	}
-	prompt, err := loadPrompt(cfg.PromptFile)
-	if err != nil {
-		return nil, fmt.Errorf("--openai-prompt: %w", err)
-	}
-	return &engine{cfg: cfg, client: newClient(base, cfg.Key, cfg.Calls, log), prompt: prompt, pairs: pairs}, nil
+	return &engine{cfg: cfg, client: newClient(base, cfg.Key, cfg.Calls, log), pairs: pairs}, nil
 }
 
 func (e *engine) Name() string { return "openai" }
@@ -127,7 +122,7 @@ func watchCancels(ctx context.Context, b *worker.Batch) (contexts []context.Cont
 // translate returns the item's result, or else why the server can translate nothing at present.
 // It takes at most nine tenths of the batch timeout, so the pool never takes the engine for hung.
 func (e *engine) translate(ctx context.Context, m model, item worker.Item) (result worker.Result, serverErr error) {
-	message, err := e.prompt.render(item)
+	message, err := e.cfg.Prompt.render(item)
 	if err != nil {
 		return worker.Result{Err: err}, nil
 	}

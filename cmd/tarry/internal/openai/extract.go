@@ -18,14 +18,15 @@ import (
 var (
 	codeBlock = regexp.MustCompile("(?s)```[\\w-]*\r?\n(.*?)```")
 	// preambleLine and noteLine apply only to a line that has another beside it.
-	preambleLine = regexp.MustCompile(`(?i)^#+ |^(sure|certainly|of course|okay|ok)[.!]$|\bhere( is|['’]s) .*translat`)
+	preambleLine = regexp.MustCompile(`(?i)^#+ |^(sure|certainly|of course|okay|ok)[.!]$|\bhere( is|['’]s) .*translat|\bhere (you go|it is)\b`)
 	noteLine     = regexp.MustCompile(`(?i)^[*_(]*((translator['’]s )?notes?|explanation|alternatives?|literally)[*_]*:|^\(.*\)$|^(let me know|I hope)\b`)
 	endNote      = regexp.MustCompile(`(?i)\s*\((translator['’]s )?(note|literally|translation|translated)\b[^()]*\)$`)
 	label        = regexp.MustCompile(`^[*_]*([^:：]{1,100}?)[*_]*(:[*_]*(\s+|$)|：)`)
 	colon        = regexp.MustCompile(`:[*_]*(\s|$)|：`)
 	finalColon   = regexp.MustCompile(`[:：][*_]*$`)
 	// translationWord matches the word for a translation, in the languages in which models most often say it.
-	translationWord    = regexp.MustCompile(`(?i)translat|übersetz|tradu[cçiz]|vertal|tłumacz|перев[оеё]д|翻译|翻譯|译文|翻訳|번역`)
+	translationWord = regexp.MustCompile(`(?i)translat|übersetz|tradu[cçiz]|vertal|tłumacz|перев[оеё]д|翻译|翻譯|译文|翻訳|번역`)
+
 	finalApostrophe    = regexp.MustCompile(`s['’] `) // as in "the dogs' bowls"
 	stopAfterQuotation = regexp.MustCompile(`^["“„«] ?([^"“”„«»]+?)\.? ?["”“»]\.$`)
 	lastQuotation      = regexp.MustCompile(`["“„«]([^"“”„«»]+)["”“»]\.?$`)
@@ -80,8 +81,8 @@ func firstParagraph(item worker.Item, answer string) (paragraph string, hasMore 
 func isPreamble(item worker.Item, line, next string) bool {
 	switch {
 	case finalColon.MatchString(line):
-		// If the source ends in a colon too, only the words can tell.
-		return !finalColon.MatchString(item.Text) || isLabel(item, strings.Trim(line, "*_:："))
+		// If the source has a colon too, only the words can tell.
+		return !colon.MatchString(item.Text) || preambleLine.MatchString(line) || isLabel(item, strings.Trim(line, "*_:："))
 	case strings.HasSuffix(line, item.Text):
 		// It repeats the source, unless it is a name that stays as it is.
 		return trimLabel(item, next) != next

@@ -22,8 +22,9 @@ const (
 )
 
 func configFor(url string) Config {
+	prompt, _ := ReadPrompt("") // Another test reads the default.
 	return Config{
-		URL: url, Key: testKey, Models: []string{"m"}, Languages: []string{"en,de"}, Calls: DefaultCalls,
+		Prompt: prompt, URL: url, Key: testKey, Models: []string{"m"}, Languages: []string{"en,de"}, Calls: DefaultCalls,
 		StartTimeout: 2 * time.Minute, BatchTimeout: 2 * time.Minute,
 	}
 }

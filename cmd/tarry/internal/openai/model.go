@@ -60,7 +60,7 @@ func (m model) maxTokens(item worker.Item) int {
 
 // probeRequest returns a short request that has no user's text.
 func (e *engine) probeRequest(m model) chatRequest {
-	return m.request(e.prompt.probe, baseTokens)
+	return m.request(e.cfg.Prompt.probe, baseTokens)
 }
 
 // checkModel has the model translate a sentence, which proves the URL, the key and the name, and

@@ -24,8 +24,8 @@ var defaultPrompt string
 
 const maxPromptBytes = 64 << 10
 
-// A prompt makes the message that asks for a sentence's translation.
-type prompt struct {
+// A Prompt makes the message that asks for a sentence's translation.
+type Prompt struct {
 	template *template.Template
 	probe    string // the message for probeText
 }
@@ -39,8 +39,8 @@ type promptData struct {
 	Terms                  []worker.Term
 }
 
-// loadPrompt reads a template from a file, or returns the default if path is empty.
-func loadPrompt(path string) (prompt, error) {
+// ReadPrompt reads a template from a file, or returns the default if path is empty.
+func ReadPrompt(path string) (Prompt, error) {
 	if path == "" {
 		return parsePrompt("default", defaultPrompt)
 	}
@@ -48,10 +48,10 @@ func loadPrompt(path string) (prompt, error) {
 	var source strings.Builder
 	for line, err := range (textfile.Input{Name: path, Open: open, EncodingAdvice: "save it as UTF-8"}).Read(maxPromptBytes) {
 		if err != nil {
-			return prompt{}, err
+			return Prompt{}, err
 		}
 		if source.Len()+len(line.Text) > maxPromptBytes {
-			return prompt{}, fmt.Errorf("%s has more than %d bytes", path, maxPromptBytes)
+			return Prompt{}, fmt.Errorf("%s has more than %d bytes", path, maxPromptBytes)
 		}
 		source.WriteString(line.Text + "\n")
 	}
@@ -60,7 +60,7 @@ func loadPrompt(path string) (prompt, error) {
 
 // parsePrompt also tries the template on a sentence with terms and placeholders and on one
 // without, since only that finds a misspelt field.
-func parsePrompt(name, source string) (p prompt, err error) {
+func parsePrompt(name, source string) (p Prompt, err error) {
 	p.template, err = template.New(name).Parse(source)
 	if err != nil {
 		return p, err
@@ -80,7 +80,7 @@ func parsePrompt(name, source string) (p prompt, err error) {
 }
 
 // render returns the message for an item. Its error leaves out the template's, which may quote the text.
-func (p prompt) render(item worker.Item) (string, error) {
+func (p Prompt) render(item worker.Item) (string, error) {
 	message, err := p.execute(item)
 	if err != nil {
 		return "", errors.New("the template of --openai-prompt fails on this sentence")
@@ -88,7 +88,7 @@ func (p prompt) render(item worker.Item) (string, error) {
 	return message, nil
 }
 
-func (p prompt) execute(item worker.Item) (string, error) {
+func (p Prompt) execute(item worker.Item) (string, error) {
 	data := promptData{
 		Text:   escapeControlTokens(item.Text),
 		Source: languageName(item.Source), SourceCode: item.Source,

@@ -22,7 +22,7 @@ func promptFile(t *testing.T, content string) string {
 
 func expectPrompt(t *testing.T, path string, item worker.Item, want string) {
 	t.Helper()
-	p, err := loadPrompt(path)
+	p, err := ReadPrompt(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -79,7 +79,7 @@ func TestABadPromptIsRefused(t *testing.T) {
 		"\xfc{{.Text}}":                        "save it as UTF-8",
 		strings.Repeat("\n", maxPromptBytes+2): "more than 65536 bytes",
 	} {
-		_, err := loadPrompt(promptFile(t, content))
+		_, err := ReadPrompt(promptFile(t, content))
 		expectError(t, err, want)
 	}
 }

@@ -38,7 +38,9 @@ def add_tokenizer(out: gguf.GGUFWriter, folder: Path) -> None:
     out.add_tokenizer_model("gpt2")
     out.add_tokenizer_pre("smollm")
     out.add_token_list(tokens)
-    out.add_token_types([gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens])
+    out.add_token_types(
+        [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
+    )
     gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(out)
 
 
@@ -48,7 +50,11 @@ def from_bfloat16(data: bytes, shape: list[int]) -> NDArray[np.float32]:
 
 def interleave_halves(weights: NDArray[np.float32], head_size: int) -> NDArray[np.float32]:
     """Reorder each head's rows. Transformers rotates row i with row i + half, and llama.cpp rotates neighbours."""
-    return weights.reshape(-1, 2, head_size // 2, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
+    return (
+        weights.reshape(-1, 2, head_size // 2, weights.shape[1])
+        .swapaxes(1, 2)
+        .reshape(weights.shape)
+    )
 
 
 def add_weights(out: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
@@ -57,8 +63,12 @@ def add_weights(out: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> N
     for name, tensor in sorted(tensors.items()):
         weights = from_bfloat16(tensor["data"], tensor["shape"])
         if name.endswith(("q_proj.weight", "k_proj.weight")):
-            weights = interleave_halves(weights, config["hidden_size"] // config["num_attention_heads"])
-        kind = gguf.GGMLQuantizationType.Q8_0 if weights.ndim == 2 else gguf.GGMLQuantizationType.F32
+            weights = interleave_halves(
+                weights, config["hidden_size"] // config["num_attention_heads"]
+            )
+        kind = (
+            gguf.GGMLQuantizationType.Q8_0 if weights.ndim == 2 else gguf.GGMLQuantizationType.F32
+        )
         gguf_name = names[name.removesuffix(".weight")] + ".weight"
         out.add_tensor(gguf_name, gguf.quantize(weights, kind), raw_dtype=kind)
 
