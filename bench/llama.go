@@ -4,17 +4,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tarry/tarry/client"
+	"github.com/tarry/tarry/internal/load"
 )
 
 const (
 	// llamaSlots is how many sentences llama.cpp decodes at once, and how many calls Tarry may open.
 	llamaSlots = 8
+	// llamaWords is the most words that a sentence has.
+	llamaWords = 9
 	// llamaBulk is how many bulk sentences are sent at once.
 	llamaBulk = 200
 	// llamaTimed is how many sentences are timed behind them, each llamaGap after the last.
@@ -38,20 +43,20 @@ func (b bench) compareLlama(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	bodies, err := b.recordCalls(ctx, load.Class{Words: llamaWords}.Choose(c.sentences()))
+	if err != nil {
+		return err
+	}
 	bulkCount := llamaBulk
 	if b.maxLines > 0 {
 		bulkCount = min(bulkCount, b.maxLines)
 	}
-	sentences := sample(c.short(), llamaTimed+bulkCount)
+	sentences := sample(slices.Sorted(maps.Keys(bodies)), llamaTimed+bulkCount)
 	if len(sentences) < llamaTimed+bulkCount {
-		return fmt.Errorf("the corpus has %d short sentences, and %d are needed", len(sentences), llamaTimed+bulkCount)
+		return fmt.Errorf("the corpus has %d suitable sentences, and %d are needed", len(sentences), llamaTimed+bulkCount)
 	}
 	timed, bulk := sentences[:llamaTimed], sentences[llamaTimed:]
 
-	bodies, err := b.recordCalls(ctx, sentences)
-	if err != nil {
-		return err
-	}
 	llama, stop, err := b.startLlama(ctx)
 	if err != nil {
 		return err

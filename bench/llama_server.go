@@ -81,13 +81,17 @@ func (l llamaServer) call(ctx context.Context, method, path string, body []byte)
 	return io.ReadAll(response.Body)
 }
 
-// recordCalls returns the body of Tarry's first call for each sentence, so that a direct call can ask exactly the same.
+// recordCalls returns the body of Tarry's call for each sentence, so that a direct call can ask exactly
+// the same. It leaves out the sentences that Tarry asks for again if a number, a name or a
+// placeholder is lost, because the small model loses them all, and a direct caller would not notice.
 func (b bench) recordCalls(ctx context.Context, sentences []string) (map[string][]byte, error) {
-	var first atomic.Pointer[[]byte]
+	var calls atomic.Int32
+	var latest atomic.Pointer[[]byte]
 	recorder := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // llama.cpp would refuse a body that is cut short.
-		first.CompareAndSwap(nil, &body)
-		_, _ = io.WriteString(w, `{"choices":[{"message":{"content":"Ja."}}]}`)
+		latest.Store(&body)
+		calls.Add(1)
+		_, _ = io.WriteString(w, `{"choices":[{"message":{"content":"Das ist ein Satz."}}]}`)
 	}))
 	defer recorder.Close()
 	s, err := b.startTarryBefore(ctx, recorder.URL)
@@ -98,15 +102,13 @@ func (b bench) recordCalls(ctx context.Context, sentences []string) (map[string]
 
 	bodies := make(map[string][]byte)
 	for _, sentence := range sentences {
-		first.Store(nil)
+		calls.Store(0)
 		if err := s.translateOne(ctx, sentence, 0); err != nil {
 			return nil, err
 		}
-		body := first.Load()
-		if body == nil {
-			return nil, fmt.Errorf("the sentence %q made no call", sentence)
+		if calls.Load() == 1 {
+			bodies[sentence] = *latest.Load()
 		}
-		bodies[sentence] = *body
 	}
 	return bodies, nil
 }

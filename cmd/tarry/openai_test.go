@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/tarry/tarry/cmd/tarry/internal/openai"
 	"github.com/tarry/tarry/cmd/tarry/internal/openaitest"
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
+	"github.com/tarry/tarry/worker/builtin"
 )
 
 func openAIFlags(url string) []string {
@@ -83,6 +85,13 @@ func TestALanguageModelServesBesideAnotherEngine(t *testing.T) {
 	translate := []string{"translate", "--server", address, "--from=en", "--to=de"}
 	tarry(t, "Hello.\n", translate...).expect(t, 0, "Hallo.\n")
 	tarry(t, "Hello.\n", append(translate, "--model=m")...).expect(t, 0, "HELLO.\n")
+}
+
+func TestTheFirstModelTranslatesAPairThatSeveralHave(t *testing.T) {
+	flags := openAIFlags(openaitest.Start(t, openaitest.Shout))
+	translate, other := []string{"translate", "--from=en", "--to=de"}, []string{"--model=" + builtin.DefaultModel}
+	tarry(t, "Thank you.\n", slices.Concat(translate, flags, other)...).expect(t, 0, "THANK YOU.\n")
+	tarry(t, "The house is small.\n", slices.Concat(translate, other, flags)...).expect(t, 0, "Das Haus ist klein.\n")
 }
 
 func TestAPromptMayComeFromAPipe(t *testing.T) {

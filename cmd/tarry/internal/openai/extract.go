@@ -120,7 +120,7 @@ func isLabel(item worker.Item, words string) bool {
 	return translationWord.MatchString(words) && !translationWord.MatchString(item.Text)
 }
 
-// trimRestatement returns the last quotation of an answer such as `"Hello" in German is "Hallo".`
+// trimRestatement returns the last quotation of an answer such as: "Hello" in German is "Hallo".
 func trimRestatement(source, s string) string {
 	at := lastQuotation.FindStringSubmatchIndex(s)
 	if at == nil || countQuotes(source) > 0 {

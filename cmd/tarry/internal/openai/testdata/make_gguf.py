@@ -20,6 +20,7 @@ FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config
 
 
 def add_dimensions(out: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+    """Record the sizes of the network."""
     out.add_block_count(config["num_hidden_layers"])
     out.add_context_length(config["max_position_embeddings"])
     out.add_embedding_length(config["hidden_size"])
@@ -31,6 +32,7 @@ def add_dimensions(out: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 
 
 def add_tokenizer(out: gguf.GGUFWriter, folder: Path) -> None:
+    """Record the vocabulary, its merges, and the chat template."""
     tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
     ids: dict[str, int] = tokenizer["model"]["vocab"]
     tokens = sorted(ids, key=ids.__getitem__)
@@ -45,11 +47,12 @@ def add_tokenizer(out: gguf.GGUFWriter, folder: Path) -> None:
 
 
 def from_bfloat16(data: bytes, shape: list[int]) -> NDArray[np.float32]:
+    """Widen bfloat16, which NumPy lacks, and which is the upper half of a float32."""
     return (np.frombuffer(data, "<u2").astype(np.uint32) << 16).view(np.float32).reshape(shape)
 
 
 def interleave_halves(weights: NDArray[np.float32], head_size: int) -> NDArray[np.float32]:
-    """Reorder each head's rows. Transformers rotates row i with row i + half, and llama.cpp rotates neighbours."""
+    """Reorder each head's rows, since llama.cpp rotates neighbours and Transformers halves."""
     return (
         weights.reshape(-1, 2, head_size // 2, weights.shape[1])
         .swapaxes(1, 2)
@@ -58,8 +61,10 @@ def interleave_halves(weights: NDArray[np.float32], head_size: int) -> NDArray[n
 
 
 def add_weights(out: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
+    """Record the tensors under llama.cpp's names, with the matrices in 8 bits."""
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    tensors = dict(safetensors.deserialize((folder / "model.safetensors").read_bytes()))
+    content = (folder / "model.safetensors").read_bytes()
+    tensors = dict(safetensors.deserialize(content))  # type: ignore[no-untyped-call]
     for name, tensor in sorted(tensors.items()):
         weights = from_bfloat16(tensor["data"], tensor["shape"])
         if name.endswith(("q_proj.weight", "k_proj.weight")):
@@ -74,6 +79,7 @@ def add_weights(out: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> N
 
 
 def main(target: Path) -> None:
+    """Write the file whole, or not at all."""
     folder = Path(snapshot_download(MODEL, revision=REVISION, allow_patterns=FILES))
     config = json.loads((folder / "config.json").read_bytes())
     partial = target.with_suffix(".partial")
