@@ -44,7 +44,7 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.serve.Listen, "listen", defaultAddress, "`address` to serve gRPC on")
 
 	f.serve.Web.MaxBodyBytes = web.DefaultMaxBodyBytes
-	flags.StringVar(&f.serve.HTTP, "http", defaultHTTPAddress, "`address` to serve LibreTranslate's API and the web page on, or off")
+	flags.StringVar(&f.serve.HTTP, "http", defaultHTTPAddress, "`address` to serve the HTTP APIs and the web page on, or off")
 	flags.Int32Var(&f.serve.Web.Patience, "http-patience", 0, "patience of a text over HTTP that names none")
 	flags.Int32Var(&f.serve.Web.FilePatience, "http-file-patience", bulkPatience, "patience of a file over HTTP that names none")
 	flags.StringSliceVar(&f.serve.Web.AllowOrigins, "allow-origin", nil,

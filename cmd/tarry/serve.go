@@ -12,7 +12,7 @@ func newServe() *cobra.Command {
 		Use:   "serve",
 		Short: "Serve translations over gRPC and HTTP",
 		Long: `Serve translations over gRPC, with health checks and reflection, and run the jobs of --config.
-The HTTP port has LibreTranslate's API, the stream over a WebSocket, and a web page.
+The HTTP port has LibreTranslate's and DeepL's APIs, the stream over a WebSocket, and a web page.
 With --nats, it waits for the broker.
 
 SIGTERM or Ctrl-C lets admitted work finish and then exits with status 0. A second one
