@@ -3,6 +3,7 @@ package document
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -91,7 +92,7 @@ func poReviewMarks(source string) (marks []reviewMark) {
 func xliffReviewMarks(source string) (marks []reviewMark) {
 	var visit func(n *xmlNode, path string)
 	visit = func(n *xmlNode, path string) {
-		path += "\x00" + n.get("original") + n.get("id")
+		path = extendPath(path, n.get("original")+n.get("id"))
 		original, target := n.child("source"), n.child("target")
 		if n.name() != "trans-unit" && n.name() != "segment" || original == nil || target == nil {
 			for _, child := range n.children {
@@ -112,6 +113,17 @@ func xliffReviewMarks(source string) (marks []reviewMark) {
 		visit(root, "")
 	}
 	return marks
+}
+
+// extendPath adds an element's name to those of its ancestors. A long path is replaced by its hash,
+// since each unit below the element gets a copy.
+func extendPath(path, name string) string {
+	const maxBytes = 256
+	path += "\x00" + name
+	if len(path) <= maxBytes {
+		return path
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(path)))
 }
 
 // asksForWork matches the states of XLIFF 1.2 and 2 in which a translation is not done.

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/tarry/tarry/internal/texttest"
 )
 
 // shout translates a sentence into capitals, and leaves its tags alone.
@@ -248,6 +250,26 @@ func TestAReviewMarkEndsWithItsTranslation(t *testing.T) {
 	joined := f.doc.Join(f.translations)
 	if got := edits.Marks.Apply(Gettext, joined); err != nil || len(edits.Marks) != 1 || got != joined {
 		t.Errorf("got %v, %v, and\n%s\nwant the flag back", edits, err, got)
+	}
+}
+
+func TestALongIDIsNotCopiedForEachXLIFFUnit(t *testing.T) {
+	const units, idBytes = 1000, 100_000
+	marksUnder := func(id string) (marks []reviewMark, allocated int) {
+		source := `<xliff version="1.2"><file><body><group id="` + id + `">` +
+			strings.Repeat(`<trans-unit id="1"><source>a</source><target>b</target></trans-unit>`, units) + "</group></body></file></xliff>"
+		allocated = texttest.Allocated(func() { marks = xliffReviewMarks(source) })
+		return marks, allocated
+	}
+	long := strings.Repeat("x", idBytes)
+	_, withShort := marksUnder("x")
+	first, withLong := marksUnder(long + "1")
+	second, _ := marksUnder(long + "2")
+	if withLong-withShort > 50*idBytes {
+		t.Errorf("the long id took %d bytes", withLong-withShort)
+	}
+	if len(first) != 2*units || first[0].message == second[0].message {
+		t.Errorf("there are %d marks, or two groups share theirs", len(first))
 	}
 }
 
