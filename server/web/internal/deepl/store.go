@@ -32,10 +32,10 @@ type Glossaries struct {
 	logger *zap.Logger
 	pool   *quota.Pool // is set by Load
 
-	// changing is held through each change, so that mu need not be held while a file is written.
-	changing sync.Mutex
-	mu       sync.Mutex
-	byOwner  map[string]map[string]*storedGlossary // and then by ID
+	mu      sync.Mutex
+	byOwner map[string]map[string]*storedGlossary // and then by ID
+	// changing has a lock for each owner, which is held through a change. So a slow merge or write holds up only that owner's other changes.
+	changing map[string]*sync.Mutex
 }
 
 // A storedGlossary never changes once it is stored. Its exported fields are in its file.
@@ -80,7 +80,10 @@ func (g *storedGlossary) bytes() int {
 
 // NewGlossaries returns a store under a folder for state. With none, its glossaries last until the process ends.
 func NewGlossaries(stateDir string, logger *zap.Logger) *Glossaries {
-	return &Glossaries{files: newGlossaryFiles(stateDir), logger: logger, byOwner: make(map[string]map[string]*storedGlossary)}
+	return &Glossaries{
+		files: newGlossaryFiles(stateDir), logger: logger,
+		byOwner: make(map[string]map[string]*storedGlossary), changing: make(map[string]*sync.Mutex),
+	}
 }
 
 // Load reads the stored glossaries, and from then on charges all glossaries to a pool. It must come
@@ -106,7 +109,7 @@ func (s *Glossaries) Close() {
 	}
 }
 
-// get fails alike for a glossary that does not exist and for another owner's.
+// get gives the same error for an unknown ID and for another owner's glossary.
 func (s *Glossaries) get(owner, id string) (*storedGlossary, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -126,9 +129,21 @@ func (s *Glossaries) list(owner string) []*storedGlossary {
 	})
 }
 
+// beginChange waits for an owner's other changes to end. The caller must call end.
+func (s *Glossaries) beginChange(owner string) (end func()) {
+	s.mu.Lock()
+	if s.changing[owner] == nil {
+		s.changing[owner] = new(sync.Mutex)
+	}
+	lock := s.changing[owner]
+	s.mu.Unlock()
+	lock.Lock()
+	return lock.Unlock
+}
+
 func (s *Glossaries) create(owner, name string, dictionaries []*dictionary) (*storedGlossary, error) {
-	s.changing.Lock()
-	defer s.changing.Unlock()
+	end := s.beginChange(owner)
+	defer end()
 	if len(s.list(owner)) >= maxGlossaries {
 		return nil, transport.Errorf(statusQuotaExceeded, "there are %d glossaries already, which is the limit; delete one", maxGlossaries)
 	}
@@ -144,8 +159,8 @@ func (s *Glossaries) create(owner, name string, dictionaries []*dictionary) (*st
 
 // edit calls change with a copy of a glossary, and stores that unless anything fails.
 func (s *Glossaries) edit(owner, id string, change func(*storedGlossary) error) (*storedGlossary, error) {
-	s.changing.Lock()
-	defer s.changing.Unlock()
+	end := s.beginChange(owner)
+	defer end()
 	old, err := s.get(owner, id)
 	if err != nil {
 		return nil, err
@@ -161,7 +176,7 @@ func (s *Glossaries) edit(owner, id string, change func(*storedGlossary) error) 
 	return &g, s.save(&g, old.bytes())
 }
 
-// save charges, writes and publishes a glossary, in place of a version of oldBytes. It needs the lock changing.
+// save charges, writes and publishes a glossary, in place of a version of oldBytes. It must run within a change.
 func (s *Glossaries) save(g *storedGlossary, oldBytes int) error {
 	share := s.pool.Share(g.Owner)
 	growth, err := s.reserve(share, g.bytes()-oldBytes)
@@ -206,8 +221,8 @@ func (s *Glossaries) notSaved(cause error) error {
 }
 
 func (s *Glossaries) delete(owner, id string) error {
-	s.changing.Lock()
-	defer s.changing.Unlock()
+	end := s.beginChange(owner)
+	defer end()
 	g, err := s.get(owner, id)
 	if err != nil {
 		return err

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/tarry/tarry/internal/atomicfile"
 )
 
@@ -92,6 +94,9 @@ func (f glossaryFiles) read(id string) (*storedGlossary, error) {
 	g, err := decodeGlossary(content)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.path(id), err)
+	}
+	if parsed, _ := uuid.Parse(id); parsed.String() != id { // Clients could list such a glossary, but might not find it.
+		return nil, fmt.Errorf("%s: its name is not a UUID in lower case", f.path(id))
 	}
 	g.ID = id
 	return g, nil

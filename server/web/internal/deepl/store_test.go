@@ -18,7 +18,10 @@ func TestFormatVersion1OpensBesideFilesThatDoNot(t *testing.T) {
 	if err := os.CopyFS(dir, os.DirFS("testdata/state")); err != nil {
 		t.Fatal(err)
 	}
-	bad := map[string]string{"cut": `{"version":1,"na`, "newer": `{"version":2,"name":[]}`, "null": `{"version":1,"dictionaries":[null]}`, "other": `{}`}
+	bad := map[string]string{
+		"cut": `{"version":1,"na`, "newer": `{"version":2,"name":[]}`, "null": `{"version":1,"dictionaries":[null]}`, "other": `{}`,
+		"renamed Copy": `{"version":1}`,
+	}
 	for name, content := range bad {
 		if err := os.WriteFile(filepath.Join(dir, "glossaries", name+".json"), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
@@ -67,5 +70,21 @@ func TestEachOwnersGlossariesAreBoundedAndCharged(t *testing.T) {
 		if pool.Used() != 0 {
 			t.Errorf("%d bytes are still charged", pool.Used())
 		}
+	}
+}
+
+func TestOneOwnersChangeDoesNotHoldUpAnothers(t *testing.T) {
+	store := NewGlossaries(t.TempDir(), zap.NewNop())
+	store.Load(quota.NewPool(1 << 20))
+	g, err := store.create("ann", "n", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = store.edit("ann", g.ID, func(*storedGlossary) error {
+		_, err := store.create("bob", "n", nil)
+		return err
+	})
+	if err != nil || len(store.list("bob")) != 1 {
+		t.Errorf("bob has %d glossaries; the error is %v", len(store.list("bob")), err)
 	}
 }
