@@ -77,6 +77,9 @@ func TestADeepLDocumentReportsItsFaults(t *testing.T) {
 	s.waitForState("any", failed, "error").has(200, `"error_message":"line 3: `)
 	s.askAbout("any", failed, "/result").has(400, "line 3: ")
 
+	same := s.deeplUpload("any", "a.txt", "Schon deutsch.", "source_lang", "DE") // A field's first value counts.
+	s.waitForState("any", same, "error").has(200, "the same language, DE")
+
 	warned := s.deeplUpload("any", "blob", "<p>I hesitate.</p>", "filename", "../a.html", "output_format", "htm")
 	s.waitForState("any", warned, "done").hasHeader(warningHeader, `"line 1: unsure"`)
 	s.askAbout("any", warned, "/result").has(200, "<p>I HESITATE.</p>").hasHeader(warningHeader, `"line 1: unsure"`).

@@ -156,6 +156,19 @@ func TestASlowClientIsCutOffButASlowEngineIsNot(t *testing.T) {
 	patient().has(200, "BUSY")
 }
 
+func TestADownloadWhoseConditionFailsHasAWholeReply(t *testing.T) {
+	s := startFront(t, Config{})
+	secret := s.front.service.Downloads.Add(quota.NewPool(1<<20).Share(""), "a.txt", "Hallo")
+	response, err := s.http.Do(s.request("GET /download_file/"+secret, "", "", "If-Match", `"other"`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != 412 || response.ContentLength != 0 {
+		t.Errorf("got %s with a length of %d", response.Status, response.ContentLength)
+	}
+}
+
 func TestAClientThatDoesNotReadIsCutOff(t *testing.T) {
 	core, logs := observer.New(zap.DebugLevel)
 	s := startFront(t, Config{ClientTimeout: 200 * time.Millisecond, Logger: zap.New(core)})

@@ -95,5 +95,8 @@ func (a *api) serveDocumentResult(w http.ResponseWriter, r *transport.Request, p
 	if err != nil {
 		return err
 	}
-	return a.service.Documents.Serve(w, r, handle)
+	if err := r.KeepOpen(r.Owner()); err != nil {
+		return err
+	}
+	return a.service.Documents.Serve(w, r.Owner(), handle)
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -35,7 +36,7 @@ const (
 
 var (
 	errNoDocument = transport.Errorf(http.StatusNotFound, "there is no such document; it may have been downloaded, or have expired")
-	errTimedOut   = fmt.Errorf("the document was not translated within %v", documentTimeout)
+	errTimedOut   = fmt.Errorf("the document was not translated within %v hours", documentTimeout.Hours())
 	errStopping   = errors.New("the server is shutting down; upload the document again")
 	errEvicted    = errors.New("the translation was dropped to make room for newer ones; download each document once it is done")
 )
@@ -49,7 +50,7 @@ type Documents struct {
 	byOwner map[string]map[string]*backgroundDocument // and then by ID
 }
 
-// A Handle names a document. Its key is a secret, which keeps apart the clients that have one owner.
+// A Handle names a document. Its key is a secret, so that clients who share an API key cannot read each other's documents.
 type Handle struct{ ID, Key string }
 
 // A DocumentStatus says how far a document has got.
@@ -148,31 +149,40 @@ func (d *Documents) checkRoom(owner string) error {
 // translate returns the secret of the translated file.
 func (d *Documents) translate(ctx context.Context, u *Upload, translated *atomic.Int64) (download string, warnings []warning.Warning, err error) {
 	defer panics.Recover(u.r.Logger(), func() { err = panics.ErrInternal })
-	ctx, cancel := context.WithTimeoutCause(ctx, documentTimeout, errTimedOut)
-	defer cancel()
-	content, warnings, err := translateWhenAdmitted(ctx, u, translated)
-	switch {
-	case err != nil && ctx.Err() != nil:
-		return "", nil, context.Cause(ctx)
-	case err != nil:
-		return "", nil, transport.AsError(err)
+	if u.IsSameLanguage && u.Doc.Len() > 0 { // An unchanged file would pass for a translation.
+		return "", nil, fmt.Errorf("the source and the target are the same language, %s, so there is nothing to translate", u.Request.Source)
+	}
+	var content string
+	err = runUnattended(ctx, func(ctx context.Context) (hasBegun bool, err error) {
+		content, warnings, err = u.translate(ctx, func() { translated.Add(1) })
+		return translated.Load() > 0, err
+	})
+	if err != nil {
+		return "", nil, err
 	}
 	return d.downloads.Add(u.r.Resources.Downloads.Share(u.r.Owner()), u.OutputName, content), warnings, nil
 }
 
-// translateWhenAdmitted waits while the server has no room for another stream, since no client is there to try again.
-func translateWhenAdmitted(ctx context.Context, u *Upload, translated *atomic.Int64) (string, []warning.Warning, error) {
-	for {
-		content, warnings, err := u.translate(ctx, func() { translated.Add(1) })
-		if grpcstatus.Code(err) != codes.ResourceExhausted || translated.Load() > 0 {
-			return content, warnings, err
+// runUnattended gives a translation documentTimeout. While the server has no room for its stream,
+// it tries again, since no client is there to do that.
+func runUnattended(ctx context.Context, translate func(context.Context) (hasBegun bool, err error)) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, documentTimeout, errTimedOut)
+	defer cancel()
+	for ctx.Err() == nil {
+		hasBegun, err := translate(ctx)
+		if err == nil {
+			return nil
+		}
+		isRefused := !hasBegun && grpcstatus.Code(err) == codes.ResourceExhausted
+		if !isRefused && ctx.Err() == nil {
+			return transport.AsError(err)
 		}
 		select {
 		case <-ctx.Done():
-			return "", nil, ctx.Err()
 		case <-time.After(streamRetry):
 		}
 	}
+	return context.Cause(ctx)
 }
 
 func (d *Documents) end(doc *backgroundDocument, status DocumentStatus, download string) {
@@ -194,7 +204,8 @@ func (d *Documents) remove(doc *backgroundDocument) {
 	delete(d.byOwner[doc.owner], doc.ID)
 }
 
-// find fails alike for a document that never was, that is another owner's, and that has another key. It needs the lock.
+// find gives the same error for an unknown ID, another owner's document and a wrong key. It also
+// notes if the document's file has been evicted. It needs the lock.
 func (d *Documents) find(owner string, h Handle) (*backgroundDocument, error) {
 	doc := d.byOwner[owner][h.ID]
 	if doc == nil || subtle.ConstantTimeCompare([]byte(doc.Key), []byte(h.Key)) == 0 {
@@ -224,11 +235,8 @@ func (d *Documents) Status(owner string, h Handle) (DocumentStatus, error) {
 }
 
 // Serve answers with a document's file, and then forgets the document. If the answer cannot be written, it may be asked for again.
-func (d *Documents) Serve(w http.ResponseWriter, r *transport.Request, h Handle) error {
-	if err := r.KeepOpen(r.Owner()); err != nil {
-		return err
-	}
-	doc, file, err := d.beginDownload(r.Owner(), h, w.Header())
+func (d *Documents) Serve(w http.ResponseWriter, owner string, h Handle) error {
+	doc, file, err := d.beginDownload(owner, h, w.Header())
 	if err != nil {
 		return err
 	}
@@ -265,6 +273,7 @@ func (d *Documents) beginDownload(owner string, h Handle, header http.Header) (*
 	}
 	doc.isDownloading = true
 	file.SetHeaders(header)
+	header.Set("Content-Length", strconv.FormatInt(file.Content.Size(), 10))
 	AddWarnings(header, doc.status.Warnings)
 	return doc, file, nil
 }

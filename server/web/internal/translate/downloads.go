@@ -8,7 +8,6 @@ import (
 	"mime"
 	"net/http"
 	"path"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -92,7 +91,6 @@ type Download struct {
 func (d Download) SetHeaders(header http.Header) {
 	header.Set("Content-Type", document.FormatOf(d.Name).MediaType())
 	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": d.Name}))
-	header.Set("Content-Length", strconv.FormatInt(d.Content.Size(), 10))
 }
 
 // Open returns the file that has the secret.
