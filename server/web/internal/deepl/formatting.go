@@ -9,10 +9,11 @@ import (
 	"github.com/tarry/tarry/client"
 )
 
-// These are full stops in the scripts of the languages that have one, and all that may end a sentence.
 const (
+	// fullStops has the full stop of each script that uses one.
 	fullStops = ".。।։۔።"
-	endMarks  = fullStops + "!?…:;！？؟"
+	// endMarks may end a sentence.
+	endMarks = fullStops + "!?…:;！？؟"
 )
 
 // preserveFormatting undoes what a model corrects unasked: the case of a sentence's first letter,
@@ -30,7 +31,8 @@ func preserveFormatting(sentence, translation string, terms client.Glossary) str
 	return withEndOf(sentence, translation)
 }
 
-// withFirstCaseOf leaves alone a word whose case is its own: one that the sentence has too, or that has a capital inside.
+// withFirstCaseOf gives a translation's first letter the case of the sentence's. It leaves a word that
+// may be a name: one that the sentence has too, or that has a capital inside.
 func withFirstCaseOf(sentence, translation string) string {
 	wanted, _ := utf8.DecodeRuneInString(sentence)
 	first, size := utf8.DecodeRuneInString(translation)
@@ -48,13 +50,14 @@ func withFirstCaseOf(sentence, translation string) string {
 	return translation
 }
 
+// withEndOf adds or removes a translation's last full stop, to match the sentence.
 func withEndOf(sentence, translation string) string {
 	wanted, _ := utf8.DecodeLastRuneInString(sentence)
 	last, size := utf8.DecodeLastRuneInString(translation)
 	// A sentence that ends in a tag or a quotation mark may have its full stop before that.
-	isOpen := !strings.ContainsAny(sentence[len(strings.TrimRightFunc(withoutLastTags(sentence), unicode.IsPunct)):], endMarks)
+	ending := sentence[len(strings.TrimRightFunc(withoutLastTags(sentence), unicode.IsPunct)):]
 	switch {
-	case isOpen && strings.ContainsRune(fullStops, last) && !strings.HasSuffix(translation, ".."):
+	case !strings.ContainsAny(ending, endMarks) && strings.ContainsRune(fullStops, last) && !strings.HasSuffix(translation, ".."):
 		return translation[:len(translation)-size]
 	case wanted == '.' && (unicode.In(last, unicode.Latin, unicode.Cyrillic, unicode.Greek) || unicode.IsDigit(last)):
 		return translation + "."
@@ -63,8 +66,12 @@ func withEndOf(sentence, translation string) string {
 }
 
 func withoutLastTags(sentence string) string {
-	for strings.HasSuffix(sentence, ">") && strings.Contains(sentence, "<") {
-		sentence = sentence[:strings.LastIndex(sentence, "<")]
+	for strings.HasSuffix(sentence, ">") {
+		start := strings.LastIndexByte(sentence, '<')
+		if start < 0 {
+			break
+		}
+		sentence = sentence[:start]
 	}
 	return sentence
 }

@@ -26,7 +26,7 @@ type api struct {
 	usage      usage
 }
 
-// Routes returns DeepL's routes. Where DeepL has taken both GET and POST, clients still send either.
+// Routes returns DeepL's routes. Some have both GET and POST, because older clients send the other one.
 func Routes(service *translate.Service, glossaries *Glossaries) transport.Routes {
 	a := &api{service: service, glossaries: glossaries}
 	return transport.Routes{

@@ -7,7 +7,8 @@ import (
 	"github.com/tarry/tarry/server/web/internal/transport"
 )
 
-// noLimit is the character_limit of a DeepL account that has none. Tools would read a missing one as 0, and so as used up.
+// noLimit is the character_limit that DeepL reports for an unlimited account. The field cannot be left
+// out, since tools would read it as 0 and stop translating.
 const noLimit = 1_000_000_000_000
 
 // usage counts the characters that each owner has had translated through this API since the start.

@@ -26,7 +26,7 @@ type TextOptions struct {
 // A Translation is that of one text.
 type Translation struct{ Text, Source string }
 
-// A parsedText is one text on its way through [Service.TranslateEach].
+// A parsedText is one of the texts of [Service.TranslateEach].
 type parsedText struct {
 	doc          *document.Document
 	source       string
