@@ -247,3 +247,10 @@ test("Markdown that is pasted as plain text gets a suggestion", async (t) => {
   await button(page, "Translate").click();
   assert.deepEqual(await downloadText(page), ["document_de.md", "RUN IT.\n\n```\nmake all\n```\n"]);
 });
+
+test("the sample is translated from English, whatever was chosen", async (t) => {
+  const page = await openPage(t, url);
+  await pick(page, "From", "German");
+  await button(page, "Try a long sample").click();
+  await waitForText(page, "#document-subject", "sample.txt, English to German");
+});

@@ -110,6 +110,8 @@ test("a phrase is tried again when the engine is back from an outage", async (t)
   await waitForText(page, "#server", "An engine is restarting");
   await type(page, "Hello");
   await waitForText(page, "#phrase-error", /engine is not available.*Trying again/);
+  await paste(page, "Good morning.");
+  await waitForText(page, "#document-error", "engine is not available");
   rmSync(down);
   await waitForText(page, "#translation", "HELLO");
   await waitForNoText(page, "#phrase-error");

@@ -67,7 +67,7 @@ test("jobs show the running run, the last outcome, run numbers, a hint for a fai
   const [busy, broken] = ["#jobs > :first-child", "#jobs > :last-child"];
 
   await waitForText(page, `${broken} li`, /Run \d+ failed.*“tarry jobs history broken” says why/);
-  await waitForText(page, broken, /into Japanese · prefer-old · next \d+ \w+ 20\d\d/);
+  await waitForText(page, broken, /into Japanese · prefer-old · next \d+\s\w+\s20\d\d/);
 
   await waitForText(page, `${busy} li`, /Run \d+ completed/);
   writeFileSync(join(cwd, "in/b.txt"), "Please hold.");

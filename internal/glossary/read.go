@@ -1,7 +1,6 @@
 package glossary
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/csv"
 	"errors"
@@ -65,11 +64,21 @@ func Read(name string, open func() (io.ReadCloser, error)) (*File, error) {
 // ReadBytes returns an upper bound on the heap that [Read] holds for a file.
 func ReadBytes(file []byte) int {
 	const (
-		rowBytes   = maxColumns*16 + 256 // A row has a string for each language, and an entry in a map.
-		fileCopies = 128                 // The CSV reader keeps a string, an index and a position for each separator.
+		rowBytes   = maxColumns*16 + 512 // A row has a string for each language, and an entry in a map.
+		cellBytes  = 192                 // The CSV reader keeps a string, an index and a position for each, in slices that grow.
+		fileCopies = 16
+		fixedBytes = 1 << 20
 	)
-	lines := 1 + bytes.Count(file, []byte("\n")) + bytes.Count(file, []byte("\r"))
-	return min(lines, maxRows)*rowBytes + fileCopies*len(file)
+	lines, cells := 1, 1
+	for _, b := range file {
+		switch b {
+		case '\n', '\r':
+			lines++
+		case ',', ';', '\t':
+			cells++
+		}
+	}
+	return fixedBytes + fileCopies*len(file) + lines*rowBytes + cells*cellBytes
 }
 
 // newCSVReader returns a reader for the separator that comes first in the header.

@@ -76,6 +76,9 @@ func TestAParagraphListsItsFlaggedSentences(t *testing.T) {
 		`"flagged":[{"where":"line 3","source":"I *hesitate*.","text":"I *HESITATE*.","warnings":["unsure"],`,
 		`{"where":"line 3","source":"I refuse.","text":"I refuse.","error":"will not say`, `"flagged_count":2`)
 
+	s.do(s.upload("/v1/document", "a.html", `<p>I hesitate <img alt="A cat"> here.</p>`)).
+		has(200, `"text":"I HESITATE <img alt=\"A CAT\"> HERE.","warnings":["unsure"],"warning_codes":["low_confidence"]}]`)
+
 	for sentences, listed := range map[int]int{100: 100, 101: 100} {
 		got := s.do(s.upload("/v1/document", "a.txt", strings.Repeat("I hesitate. ", sentences)))
 		got.has(200, fmt.Sprintf(`"flagged_count":%d`, sentences))

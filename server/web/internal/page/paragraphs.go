@@ -205,15 +205,30 @@ func (o *outline) record(i int, reply client.Reply) *finishedParagraph {
 	finished := &finishedParagraph{Index: o.paragraphOf[i], Text: o.shown(translation), Error: p.failure}
 	finished.Warnings, finished.WarningCodes = warning.ForEngine(p.warnings)
 	slices.SortFunc(p.flagged, func(a, b flaggedSentence) int { return cmp.Compare(a.index, b.index) })
+	for n, s := range p.flagged {
+		p.flagged[n].Text = o.shown(o.written(s.index, p.end))
+	}
 	finished.Flagged, finished.FlaggedCount = p.flagged, p.flaggedCount
 	p.flagged = nil
 	return finished
 }
 
-// flag describes sentence i, whose translation has been recorded unless it failed.
+// written returns the translation of sentence i as the document has it, with its inner sentences, which lie before end.
+func (o *outline) written(i, end int) string {
+	if o.doc.IsInner(i) {
+		return o.doc.Render(i, o.translations[i])
+	}
+	next := i + 1
+	for next < end && o.doc.IsInner(next) {
+		next++
+	}
+	return o.doc.JoinFrom(i, o.translations[i:next])
+}
+
+// flag describes sentence i, apart from its text, which may depend on sentences that are still unanswered.
 func (o *outline) flag(i int, warnings []warning.Warning, failure error) flaggedSentence {
 	source := o.shown(o.doc.Span(i).Of(o.doc.Source()))
-	s := flaggedSentence{Where: o.doc.Where(i), Source: source, Text: o.shown(o.doc.Render(i, o.translations[i])), index: i}
+	s := flaggedSentence{Where: o.doc.Where(i), Source: source, index: i}
 	s.Warnings, s.WarningCodes = warning.ForEngine(warnings[:min(len(warnings), translate.MaxWarnings)])
 	if failure != nil {
 		s.Error = failure.Error()

@@ -29,7 +29,9 @@ export function size(bytes) {
 export function dateTime(timestamp) {
   const date = new Date(timestamp);
   const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
-  return date.toLocaleString("en-GB", { year, month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
+  return date
+    .toLocaleString("en-GB", { year, month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" })
+    .replaceAll(" ", "\u00A0");
 }
 
 /**

@@ -49,7 +49,7 @@ function render(state) {
   setText(field("waiting-other"), status ? number(status.waiting - status.waitingUrgent) : UNKNOWN);
   setText(field("running"), status ? number(status.running) : UNKNOWN);
   const [local, remote] = [false, true].map((kind) => status?.workers.filter((w) => w.remote === kind) ?? []);
-  const rows = [...local.map(localRow), ...(remote.length > 0 ? [fleetRow(remote)] : [])];
+  const rows = [...local.map((w) => localRow(w, local.length > 1)), ...(remote.length > 0 ? [fleetRow(remote)] : [])];
   field("workers").replaceChildren(...(rows.length > 0 ? rows : [create("li", "hint", UNKNOWN)]));
 
   // The figures are only of the time since the last gap.
@@ -106,12 +106,16 @@ function slotsRow(busy, all, label) {
   return create("li", "", ...boxes, create("span", "hint", label));
 }
 
-/** @param {Worker} worker */
-function localRow({ name, live, slots, expressSlots, reservedSlots, busySlots, backend, kernel }) {
+/**
+ * @param {Worker} worker
+ * @param {boolean} isNamed whether the row must say which of several engines it is about
+ */
+function localRow({ name, live, slots, expressSlots, reservedSlots, busySlots, backend, kernel }, isNamed) {
   const all = slots + expressSlots + reservedSlots;
   const express = expressSlots ? `; ${expressSlots} for urgent work only` : "";
   const reserved = reservedSlots ? `; ${reservedSlots} kept from bulk work` : "";
-  const row = slotsRow(busySlots, all, live ? `${busySlots} of ${all} at work${express}${reserved}` : "restarting");
+  const work = live ? `${busySlots} of ${all} at work${express}${reserved}` : "restarting";
+  const row = slotsRow(busySlots, all, isNamed ? `${backend || name}: ${work}` : work);
   row.title = [name, backend, kernel].filter(Boolean).join(", ");
   return row;
 }
