@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 
+	"google.golang.org/grpc/codes"
+
 	"github.com/tarry/tarry/client"
 	tarryv1 "github.com/tarry/tarry/gen/tarry/v1"
 )
@@ -59,8 +61,9 @@ var codeOfStatus = map[int]Code{
 	http.StatusRequestTimeout:        CodeTooSlow,
 	http.StatusRequestEntityTooLarge: CodeTooLarge,
 	http.StatusTooManyRequests:       CodeOverloaded,
-	http.StatusServiceUnavailable:    CodeShuttingDown,
 }
+
+var codeOfCall = map[codes.Code]Code{codes.Unauthenticated: CodeKeyInvalid, codes.Unavailable: CodeShuttingDown}
 
 // causeOf returns the cause of a translation's failure.
 func causeOf(e *client.Error) Cause {
@@ -69,6 +72,8 @@ func causeOf(e *client.Error) Cause {
 		return Cause{Code: CodeNotFetched}
 	case e.Reason == tarryv1.ErrorReason_ERROR_REASON_ENGINE_FAILED && !e.TextSpecific:
 		return Cause{Code: CodeEngineDown}
+	case e.Reason == tarryv1.ErrorReason_ERROR_REASON_SHUTTING_DOWN:
+		return Cause{Code: CodeShuttingDown}
 	case e.Reason == tarryv1.ErrorReason_ERROR_REASON_UNSUPPORTED_LANGUAGE:
 		return Cause{Code: CodeUnsupportedLanguage}
 	}

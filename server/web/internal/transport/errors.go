@@ -55,11 +55,8 @@ func AsError(err error) *Error {
 	if !ok {
 		st = status.FromContextError(err)
 	}
-	e := &Error{Status: cmp.Or(statusOfCode[st.Code()], http.StatusInternalServerError), Message: st.Message()}
-	if st.Code() == codes.Unauthenticated {
-		e.Cause.Code = CodeKeyInvalid
-	}
-	return e
+	httpStatus := cmp.Or(statusOfCode[st.Code()], http.StatusInternalServerError)
+	return &Error{Status: httpStatus, Message: st.Message(), Cause: Cause{Code: codeOfCall[st.Code()]}}
 }
 
 var statusOfReason = map[tarryv1.ErrorReason]int{

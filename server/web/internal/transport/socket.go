@@ -78,7 +78,7 @@ func openStream(ctx context.Context, r *Request) (tarryv1.TranslationService_Tra
 		return nil, err
 	}
 	if status.GetDraining() {
-		return nil, Errorf(http.StatusServiceUnavailable, "the server is shutting down")
+		return nil, Cause{Code: CodeShuttingDown}.Errorf(http.StatusServiceUnavailable, "the server is shutting down")
 	}
 	if err := r.Admit(quota.Stream, 0); err != nil {
 		return nil, err
