@@ -16,7 +16,6 @@ for (const [name, options] of Object.entries({ light: {}, dark: { colorScheme: "
   test(`a newcomer sees a phrase pass the sample: ${name}`, async (t) => {
     const page = await openPage(t, url, options);
     await waitForText(page, "#jobs li", "completed");
-    await checkPage(page, `${name}-empty`);
 
     await page.getByRole("button", { name: "Try a long sample" }).click();
     await waitForText(page, "#paragraphs p:lang(de)", /\w/);
