@@ -78,7 +78,7 @@ func TestADeepLDocumentReportsItsFaults(t *testing.T) {
 	s.askAbout("any", failed, "/result").has(400, "line 3: ")
 
 	same := s.deeplUpload("any", "a.txt", "Schon deutsch.", "source_lang", "DE") // A field's first value counts.
-	s.waitForState("any", same, "error").has(200, "the same language, DE")
+	s.waitForState("any", same, "error").has(200, "Source and target language are both DE")
 
 	warned := s.deeplUpload("any", "blob", "<p>I hesitate.</p>", "filename", "../a.html", "output_format", "htm")
 	s.waitForState("any", warned, "done").hasHeader(warningHeader, `"line 1: unsure"`)

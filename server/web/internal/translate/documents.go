@@ -149,8 +149,9 @@ func (d *Documents) checkRoom(owner string) error {
 // translate returns the secret of the translated file.
 func (d *Documents) translate(ctx context.Context, u *Upload, translated *atomic.Int64) (download string, warnings []warning.Warning, err error) {
 	defer panics.Recover(u.r.Logger(), func() { err = panics.ErrInternal })
-	if u.IsSameLanguage && u.Doc.Len() > 0 { // An unchanged file would pass for a translation.
-		return "", nil, fmt.Errorf("the source and the target are the same language, %s, so there is nothing to translate", u.Request.Source)
+	if u.IsSameLanguage && u.Doc.Len() > 0 {
+		// An unchanged file would pass for a translation. The message starts as DeepL's does, since clients may look for that.
+		return "", nil, transport.BadRequest("Source and target language are both %s, so there is nothing to translate", u.Request.Source)
 	}
 	var content string
 	err = runUnattended(ctx, func(ctx context.Context) (hasBegun bool, err error) {
