@@ -49,6 +49,10 @@ async function checkAccount(client) {
   assert.deepEqual(sources, ["de", "en"]);
   assert.ok((await client.getTargetLanguages()).some((l) => l.code === "en-GB"));
   assert.ok((await client.getGlossaryLanguagePairs()).some((p) => p.sourceLang === "en" && p.targetLang === "de"));
+  const { features } = (await client.getLanguageResources()).find((r) => r.name === "translate_text");
+  assert.deepEqual(Object.keys(features), ["glossary", "tag_handling"]);
+  const [first] = await client.getLanguagesForResource("translate_text");
+  assert.deepEqual(Object.keys(first.features), Object.keys(features));
   const usage = await client.getUsage();
   assert.ok(usage.character.count > 0 && !usage.anyLimitReached());
 }

@@ -160,6 +160,8 @@ func TestDeepLAcceptsEveryLanguageThatItLists(t *testing.T) {
 		}
 	}
 	s.get("/v3/languages?resource=translate_text").has(200, `{"lang":"en-US","name":"English (American)","usable_as_source":false,"usable_as_target":true`)
+	s.get("/v3/languages?resource=glossary").has(200, `{"lang":"pt",`, `"status":"stable","features":{}`)
+	s.get("/v3/languages/resources").has(200, `{"features":[],"name":"glossary"}`, `{"name":"tag_handling","needs_source_support":true`)
 	s.get("/v2/glossary-language-pairs").has(200, `{"source_lang":"en","target_lang":"nb"},{"source_lang":"en","target_lang":"pt"}`)
 }
 

@@ -60,47 +60,6 @@ func serveLanguagesV2(w http.ResponseWriter, r *transport.Request, p *params) er
 	return nil
 }
 
-type feature struct {
-	Status string `json:"status"`
-}
-
-type languageV3 struct {
-	Code     string             `json:"lang"`
-	Name     string             `json:"name"`
-	IsSource bool               `json:"usable_as_source"`
-	IsTarget bool               `json:"usable_as_target"`
-	Status   string             `json:"status"`
-	Features map[string]feature `json:"features"`
-}
-
-func serveLanguagesV3(w http.ResponseWriter, r *transport.Request, p *params) error {
-	const stable = "stable"
-	resource, err := p.choice("resource", "translate_text", "translate_document", "glossary")
-	if err != nil {
-		return err
-	}
-	sourceCodesOf, targetCodesOf, features := sourceCodes, targetCodes, map[string]feature{"glossary": {stable}}
-	switch resource {
-	case "":
-		return transport.BadRequest("resource is required")
-	case "translate_text":
-		features["tag_handling"] = feature{stable}
-	case "glossary":
-		sourceCodesOf, targetCodesOf, features = glossaryCodes, glossaryCodes, map[string]feature{}
-	}
-	sourceTags, targetTags, err := servedTags(r)
-	if err != nil {
-		return err
-	}
-	sources, targets := listCodes(sourceTags, sourceCodesOf), listCodes(targetTags, targetCodesOf)
-	var all []languageV3
-	for _, code := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(sources, targets)))) {
-		all = append(all, languageV3{code, nameOf(code), slices.Contains(sources, code), slices.Contains(targets, code), stable, features})
-	}
-	transport.WriteJSON(w, http.StatusOK, all)
-	return nil
-}
-
 func serveGlossaryPairs(w http.ResponseWriter, r *transport.Request, _ *params) error {
 	const pairBytes = 256
 	served, err := r.Pairs(r.Context())

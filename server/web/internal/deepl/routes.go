@@ -39,6 +39,7 @@ func Routes(service *translate.Service, glossaries *Glossaries) transport.Routes
 			"GET /v2/languages":               withParams(serveLanguagesV2),
 			"POST /v2/languages":              withParams(serveLanguagesV2),
 			"GET /v3/languages":               withParams(serveLanguagesV3),
+			"GET /v3/languages/resources":     withParams(serveResources),
 			"GET /v2/glossary-language-pairs": withParams(serveGlossaryPairs),
 
 			"POST /v2/document":             withParams(a.serveUpload),
