@@ -164,7 +164,7 @@ func TestADownloadWhoseConditionFailsHasAWholeReply(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer response.Body.Close()
-	if response.StatusCode != 412 || response.ContentLength != 0 {
+	if response.StatusCode != http.StatusPreconditionFailed || response.ContentLength != 0 {
 		t.Errorf("got %s with a length of %d", response.Status, response.ContentLength)
 	}
 }
