@@ -20,7 +20,7 @@ func TestTheModelFieldChoosesAModelOrIsRefused(t *testing.T) {
 		"document": func(model string) *http.Request { return s.upload("/v1/document", "a.txt", "One.", "model", model) },
 	}
 	for kind, request := range requests {
-		s.do(request("nonsense")).has(http.StatusBadRequest, "no model is called", "nonsense")
+		s.do(request("nonsense")).has(http.StatusBadRequest, "no model is called", "nonsense", "served: first, second")
 
 		wait := s.doAsync(request("second"))
 		batch := fake.Batch()

@@ -11,15 +11,15 @@ import (
 	"github.com/tarry/tarry/server/internal/failure"
 )
 
-// A message names at most so many pairs, or else so many languages.
-const maxPairs, maxLanguages = 40, 64
+// A message names at most so many pairs, or else so many languages, and so many models.
+const maxPairs, maxLanguages, maxModels = 40, 64, 10
 
 // unknownModel returns the failure for a model that is not served. An empty fleet may yet get a worker that has it.
 func (t *table) unknownModel(model string) *tarryv1.Error {
 	if len(t.models) == 0 {
 		return t.whenEmpty()
 	}
-	return failure.Invalid("no model is called %.100q; ListLanguages names those served", model)
+	return failure.Invalid("no model is called %.100q; served: %s", model, listKeys(t.models, maxModels))
 }
 
 // notServed returns the failure for a direction that no model translates, with advice.
@@ -50,11 +50,16 @@ func (t *table) describePairs(model string) string {
 	if len(pairs) <= maxPairs {
 		return "served: " + strings.Join(pairs, ", ")
 	}
-	names := slices.Sorted(maps.Keys(languages))
-	if len(names) > maxLanguages {
-		names = append(names[:maxLanguages], "and more")
+	return fmt.Sprintf("served: %d pairs, which ListLanguages has, of %s", len(pairs), listKeys(languages, maxLanguages))
+}
+
+// listKeys returns the first keys in alphabetical order, for a message.
+func listKeys(set map[string]bool, most int) string {
+	keys := slices.Sorted(maps.Keys(set))
+	if len(keys) > most {
+		keys = append(keys[:most], "and more")
 	}
-	return fmt.Sprintf("served: %d pairs, which ListLanguages has, of %s", len(pairs), strings.Join(names, ", "))
+	return strings.Join(keys, ", ")
 }
 
 // The languages of some public models.
