@@ -20,6 +20,16 @@ type Engine interface {
 	Run(ctx context.Context, ready func(Offer)) error
 }
 
+// A ConfigError says that an engine cannot work until a person mends something, such as a revoked key.
+// If the error of [Engine.Run] or [Offer.Translate] wraps one, the engine is restarted as ever. But
+// sentences that have no other engine fail at once, and do not wait out [Config.EngineWait].
+type ConfigError struct {
+	// Reason is shown to their clients.
+	Reason string
+}
+
+func (e *ConfigError) Error() string { return e.Reason }
+
 // An Offer is what a running engine can do.
 type Offer struct {
 	// Slots is how many batches the engine runs at once. At least 1.

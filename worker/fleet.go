@@ -31,6 +31,8 @@ type Member struct {
 	// Load returns how many batches the engine is running, and how often it has been restarted.
 	// If it is nil, the status shows zero for both.
 	Load func() (busySlots, restarts int)
+	// Err, unless it is nil, is called when the engine leaves. It may return a [ConfigError] as the reason.
+	Err func() error
 }
 
 // An Assignment is a batch for a [Fleet], where any engine with the same models may run it.
@@ -76,6 +78,9 @@ func (f *fleetSlots) join(ctx context.Context, m Member) (leave func(), err erro
 	if m.Load == nil {
 		m.Load = func() (int, int) { return 0, 0 }
 	}
+	if m.Err == nil {
+		m.Err = func() error { return nil }
+	}
 	f.ordinary.Add(int64(m.Slots))
 	state := &engineState{status: Status{Name: m.Name, Remote: true}}
 	membership, stop := context.WithCancel(ctx)
@@ -94,7 +99,7 @@ func (f *fleetSlots) join(ctx context.Context, m Member) (leave func(), err erro
 		stop()
 		f.ordinary.Add(-int64(m.Slots))
 		f.pool.registry.remove(state)
-		f.pool.checkModels(m.Models)
+		f.pool.checkModels(f.pool.registry.recordFailure(state, m.Err()))
 	}, nil
 }
 

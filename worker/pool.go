@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -14,7 +13,8 @@ import (
 	"github.com/tarry/tarry/scheduler"
 )
 
-// ErrNoEngine is in the outcome of a sentence that has waited out [Config.EngineWait].
+// ErrNoEngine is in the outcome of a sentence that has waited out [Config.EngineWait], or whose
+// engine has stopped with a [ConfigError].
 var ErrNoEngine = errors.New("no engine")
 
 // ErrNotFetched is in the outcome of a sentence whose model could not be fetched, beside [ErrNoEngine].
@@ -148,9 +148,10 @@ func (p *Pool) Fetch(model string) error {
 // fetched if it is missing, and fails them if no engine will take them. It is called after sentences
 // enter the queue, when an engine comes or goes, and when an outage expires, so that it misses none.
 func (p *Pool) checkModel(model string) {
+	outageErr := p.registry.outageError(model)
 	switch {
-	case p.registry.expired(model):
-		p.failWaiting(model, fmt.Errorf("%w has served model %s for %v", ErrNoEngine, model, p.cfg.EngineWait))
+	case outageErr != nil:
+		p.failWaiting(model, outageErr)
 	case len(p.registry.fetchersOf(model)) > 0 && p.queue.Waiting(model) > 0:
 		if err := p.Fetch(model); err != nil {
 			p.failWaiting(model, err)

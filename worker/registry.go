@@ -2,6 +2,8 @@ package worker
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -42,6 +44,7 @@ func (e *engineState) currentStatus() Status {
 type outage struct {
 	timer   *time.Timer
 	expired bool
+	cause   *ConfigError // nil unless the latest failure of one of the model's engines was of that kind
 }
 
 // markUp records that an engine is ready, and lists it if it is new.
@@ -194,12 +197,32 @@ func (r *registry) changed() {
 	r.onChange(r.statusLocked())
 }
 
-// expired reports whether the model has had no live engine for longer than r.outageLimit.
-func (r *registry) expired(model string) bool {
+// recordFailure keeps why an engine has stopped or has not started again, for each of its models
+// that has no other engine. It returns the engine's models.
+func (r *registry) recordFailure(e *engineState, err error) []Model {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	cause, _ := errors.AsType[*ConfigError](err)
+	for _, m := range e.status.Models {
+		if o := r.outages[m.Name]; o != nil {
+			o.cause = cause
+		}
+	}
+	return e.status.Models
+}
+
+// outageError returns why the model's sentences should not wait for an engine, or nil if they should.
+func (r *registry) outageError(model string) error {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	o := r.outages[model]
-	return o != nil && o.expired
+	switch {
+	case o != nil && o.cause != nil:
+		return fmt.Errorf("%w can work: %w", ErrNoEngine, o.cause)
+	case o != nil && o.expired:
+		return fmt.Errorf("%w has served model %s for %v", ErrNoEngine, model, r.outageLimit)
+	}
+	return nil
 }
 
 // close stops the outages' timers. No engine may be running.

@@ -46,6 +46,7 @@ func (s *supervisor) supervise(ctx context.Context, started chan<- error) {
 		if run != nil && s.recoverFrom(run) {
 			delay.Reset()
 		}
+		s.pool.checkModels(s.pool.registry.recordFailure(s.state, err))
 
 		pause := delay.NextBackOff()
 		s.log.Warn("engine failed", zap.Error(err), zap.Duration("restart_in", pause))
@@ -61,7 +62,6 @@ func (s *supervisor) supervise(ctx context.Context, started chan<- error) {
 // To find a poisoned sentence is progress too, because the work behind it can now succeed.
 func (s *supervisor) recoverFrom(run *engineRun) (progressed bool) {
 	poisoned := s.pool.recordCrash(run.unanswered, true)
-	s.pool.checkModels(run.offer.Models)
 	return poisoned || run.answeredAny.Load()
 }
 

@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -114,6 +116,30 @@ func TestFlagsOfLanguageModelsAreMissingOrNeedless(t *testing.T) {
 		"check bare.yaml":  "needs --openai-url",
 	} {
 		tarry(t, "", strings.Fields(command)...).expect(t, 1, "", want)
+	}
+}
+
+func TestAFleetNamesARevokedKeyOnceNoWorkerIsLeft(t *testing.T) {
+	address, broker := startDispatcher(t, "--nats-listen=:0", "--engine-wait=1h")
+	var revoked [2]atomic.Bool
+	for i := range revoked {
+		url := openaitest.Start(t, func(c openaitest.Call) {
+			if revoked[i].Load() {
+				c.Fail(http.StatusUnauthorized)
+			} else {
+				openaitest.Shout(c)
+			}
+		})
+		name := fmt.Sprint("worker", i)
+		startWorker(t, append(openAIFlags(url), "--nats", broker, "--name", name)...)
+		awaitStatus(t, address, name)
+	}
+	translate := []string{"translate", "--server", address, "--from=en", "--to=de"}
+	revoked[0].Store(true)
+	tarry(t, "A b.\nC d.\nE f.\nG h.\nI j.\nK l.\n", translate...).expect(t, 0, "A B.\nC D.\nE F.\nG H.\nI J.\nK L.\n")
+	revoked[1].Store(true)
+	for range 2 {
+		tarry(t, "Hello.\n", translate...).expect(t, 1, "", "401 Unauthorized")
 	}
 }
 

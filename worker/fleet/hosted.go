@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -73,7 +74,9 @@ func (e *hostedEngine) Run(ctx context.Context, ready func(worker.Offer)) error 
 		e.setNextRun(run)
 		ready(offer)
 	})
-	return cmp.Or(context.Cause(ctx), err)
+	err = cmp.Or(context.Cause(ctx), err)
+	end(err) // The last heartbeat reads the cause.
+	return err
 }
 
 func (e *hostedEngine) setNextRun(run *engineRun) {
@@ -188,6 +191,9 @@ func (e *hostedEngine) announce(run *engineRun, leaving bool) {
 	run.presence.BusySlots = uint32(status.BusySlots)
 	run.presence.Restarts = uint32(status.Restarts)
 	run.presence.Leaving = leaving
+	if failure, ok := errors.AsType[*worker.ConfigError](context.Cause(run.ctx)); ok {
+		run.presence.ConfigError = strings.ToValidUTF8(failure.Reason, "?")
+	}
 	message, _ := proto.Marshal(run.presence)                      // Only invalid UTF-8 would fail.
 	_ = e.worker.conn.Publish(e.worker.presenceSubject(), message) // The lease allows for a lost heartbeat.
 }

@@ -40,6 +40,14 @@ func (m *member) load() (busySlots, restarts int) {
 	return int(p.GetBusySlots()), int(p.GetRestarts())
 }
 
+// err returns the reason that the engine has given for leaving, or nil.
+func (m *member) err() error {
+	if reason := m.latest.Load().GetConfigError(); reason != "" {
+		return &worker.ConfigError{Reason: reason}
+	}
+	return nil
+}
+
 // passToWatch blocks until watch has taken a heartbeat, or ctx ends.
 func (ms *members) passToWatch(ctx context.Context, msg *nats.Msg) {
 	select {
@@ -91,7 +99,8 @@ func (ms *members) onPresence(ctx context.Context, msg *nats.Msg) error {
 	m := ms.byID[p.GetId()]
 	switch {
 	case m != nil && p.GetLeaving():
-		ms.d.log.Info("worker left", zap.String("engine", p.GetName()))
+		m.latest.Store(p)
+		ms.d.log.Info("worker left", zap.String("engine", p.GetName()), zap.Error(m.err()))
 		ms.remove(p.GetId(), false)
 	case m != nil:
 		m.lastSeen = time.Now()
@@ -132,7 +141,7 @@ func (ms *members) add(ctx context.Context, p *fleetv1.Presence) error {
 			ms.unlist(p.GetId())
 		}
 	}()
-	m.leave, err = ms.join(worker.Member{Name: p.GetName(), Offer: offer, Send: send, Load: m.load})
+	m.leave, err = ms.join(worker.Member{Name: p.GetName(), Offer: offer, Send: send, Load: m.load, Err: m.err})
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package openai
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -48,7 +49,7 @@ func (e *engine) Run(ctx context.Context, ready func(worker.Offer)) error {
 		}
 		m, err := e.checkModel(ctx, name)
 		if err != nil {
-			return fmt.Errorf("%s%s at %s: %w", Prefix, name, e.client.base, err)
+			return e.stopError(name, err)
 		}
 		models[Prefix+name] = m
 		offer.Models = append(offer.Models, worker.Model{Name: Prefix + name, Pairs: e.pairs, TakesTerms: true})
@@ -79,12 +80,8 @@ func (e *engine) translateBatch(ctx context.Context, m model, b *worker.Batch) e
 			return ctx.Err()
 		case itemContexts[i].Err() != nil:
 			result = worker.Result{Err: context.Canceled}
-		case isRejection(serverErr):
-			// Waiting will not mend it, so the client is told at once.
-			_ = b.Answer(i, worker.Result{Err: rejectedError{serverErr}}) // The engine stops in any case.
-			return serverErr
 		case serverErr != nil:
-			return serverErr
+			return e.stopError(m.name, serverErr)
 		}
 		if err := b.Answer(i, result); err != nil {
 			return err
@@ -142,7 +139,21 @@ func (e *engine) translate(ctx context.Context, m model, item worker.Item) (resu
 	return worker.Result{Err: err}, serverErr
 }
 
-// A rejectedError has its cause's text. It matches [worker.ErrNoEngine] too, because the sentence is not at fault.
-type rejectedError struct{ error }
+// stopError returns the error with which the engine stops for a model's failure. Only a rejection
+// is shown to clients, without the URL or the server's own words.
+func (e *engine) stopError(model string, err error) error {
+	described := fmt.Errorf("%s%s at %s: %w", Prefix, model, e.client.base, err)
+	failed, ok := errors.AsType[*callError](err)
+	if !ok || !failed.isRejection() {
+		return described
+	}
+	return rejectedError{described, &worker.ConfigError{Reason: Prefix + model + ": " + failed.summary}}
+}
 
-func (e rejectedError) Unwrap() []error { return []error{e.error, worker.ErrNoEngine} }
+// A rejectedError has the text of its first error, and wraps a [worker.ConfigError].
+type rejectedError struct {
+	error
+	forClients *worker.ConfigError
+}
+
+func (e rejectedError) Unwrap() error { return e.forClients }

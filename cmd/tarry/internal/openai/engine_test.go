@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/tarry/tarry/cmd/tarry/internal/openaitest"
 	"github.com/tarry/tarry/worker"
@@ -166,22 +168,34 @@ func TestASentenceWaitsForAServerThatGoesAwayAndReturns(t *testing.T) {
 	r.expectRestarts(t, 1)
 }
 
-func TestARevokedKeyIsNamedAtOnceAndStopsTheEngine(t *testing.T) {
-	var revoked atomic.Bool
-	r := start(t, configFor(openaitest.Start(t, func(c call) {
-		if revoked.Load() {
-			c.Fail(http.StatusUnauthorized)
-		} else {
-			openaitest.Shout(c)
-		}
-	})), nil)
-	revoked.Store(true)
-	err := r.translate(t, "a secret").Err
-	expectError(t, err, "refuses the key in "+KeyVariable)
-	if !errors.Is(err, worker.ErrNoEngine) {
-		t.Error("the sentence is taken for the cause")
+func TestARejectionIsNamedAtOnceForAsLongAsItLasts(t *testing.T) {
+	for status, want := range map[int]string{
+		http.StatusUnauthorized: "openai:m: the server answered 401 Unauthorized: it refuses the key in " + KeyVariable,
+		http.StatusNotFound:     "openai:m: the server answered 404 Not Found: the model's name",
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var failure atomic.Int64
+			r := startInMemory(t, func(c call) {
+				if status := failure.Load(); status != 0 {
+					c.Fail(int(status))
+				} else {
+					openaitest.Shout(c)
+				}
+			})
+			failure.Store(int64(status))
+			for _, pause := range []time.Duration{0, time.Second, 5 * time.Minute} {
+				time.Sleep(pause)
+				sent := time.Now()
+				err := r.translate(t, "a secret").Err
+				expectError(t, err, want)
+				if !errors.Is(err, worker.ErrNoEngine) || strings.Contains(err.Error(), "127.0.0.1") || time.Since(sent) != 0 {
+					t.Errorf("got %v after %v", err, time.Since(sent))
+				}
+			}
+			r.await(false)
+			failure.Store(0)
+			r.await(true)
+			expectText(t, r.translate(t, "again"), "AGAIN")
+		})
 	}
-	r.await(false)
-	revoked.Store(false)
-	expectText(t, r.translate(t, "again"), "AGAIN")
 }

@@ -40,17 +40,16 @@ func (e *callError) Error() string { return e.summary }
 
 func (e *callError) isRetried() bool { return e.kind == busy || e.kind == transient }
 
+// isRejection reports whether the server is there, and will not take the call as it is.
+func (e *callError) isRejection() bool {
+	return e.kind == badRequest || e.kind == notFound || e.kind == denied
+}
+
 func kindOf(err error) errorKind {
 	if failed, ok := errors.AsType[*callError](err); ok {
 		return failed.kind
 	}
 	return other
-}
-
-// isRejection reports whether the server is there, and will not take the call as it is.
-func isRejection(err error) bool {
-	kind := kindOf(err)
-	return kind == badRequest || kind == notFound || kind == denied
 }
 
 // withDetail adds the server's own words to the error of a call that had no user's text.

@@ -77,7 +77,8 @@ func (e *engine) checkModel(ctx context.Context, name string) (model, error) {
 	isListed := slices.ContainsFunc(listed, func(l listedModel) bool { return l.isNamed(name) })
 	// A server of one model, such as llama.cpp, answers to any name. One of many may have names that it does not list.
 	if !isListed && (len(listed) == 1 || len(listed) > 1 && err != nil) {
-		return m, fmt.Errorf("the server has no model %q; it has %s", name, describeModels(listed))
+		missing := &callError{kind: notFound, summary: fmt.Sprintf("the server has no model %q", name)}
+		return m, fmt.Errorf("%w; it has %s", missing, describeModels(listed))
 	}
 	return m, withDetail(err)
 }

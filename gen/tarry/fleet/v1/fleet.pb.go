@@ -54,7 +54,10 @@ type Presence struct {
 	// The library that computes, as in its Ready.
 	Backend string `protobuf:"bytes,10,opt,name=backend,proto3" json:"backend,omitempty"`
 	// The instructions that it uses, as in its Ready.
-	Kernel        string `protobuf:"bytes,11,opt,name=kernel,proto3" json:"kernel,omitempty"`
+	Kernel string `protobuf:"bytes,11,opt,name=kernel,proto3" json:"kernel,omitempty"`
+	// With leaving: what a person must mend before it can work again, such as a revoked key. Sentences
+	// that have no other engine then fail at once, with this text.
+	ConfigError   string `protobuf:"bytes,12,opt,name=config_error,json=configError,proto3" json:"config_error,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -162,6 +165,13 @@ func (x *Presence) GetBackend() string {
 func (x *Presence) GetKernel() string {
 	if x != nil {
 		return x.Kernel
+	}
+	return ""
+}
+
+func (x *Presence) GetConfigError() string {
+	if x != nil {
+		return x.ConfigError
 	}
 	return ""
 }
@@ -471,7 +481,7 @@ var File_tarry_fleet_v1_fleet_proto protoreflect.FileDescriptor
 
 const file_tarry_fleet_v1_fleet_proto_rawDesc = "" +
 	"\n" +
-	"\x1atarry/fleet/v1/fleet.proto\x12\x0etarry.fleet.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1ctarry/engine/v1/engine.proto\"\xab\x02\n" +
+	"\x1atarry/fleet/v1/fleet.proto\x12\x0etarry.fleet.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1ctarry/engine/v1/engine.proto\"\xce\x02\n" +
 	"\bPresence\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
@@ -485,7 +495,8 @@ const file_tarry_fleet_v1_fleet_proto_rawDesc = "" +
 	"\x0ereserved_slots\x18\t \x01(\rR\rreservedSlots\x12\x18\n" +
 	"\abackend\x18\n" +
 	" \x01(\tR\abackend\x12\x16\n" +
-	"\x06kernel\x18\v \x01(\tR\x06kernel\"\xc1\x01\n" +
+	"\x06kernel\x18\v \x01(\tR\x06kernel\x12!\n" +
+	"\fconfig_error\x18\f \x01(\tR\vconfigError\"\xc1\x01\n" +
 	"\x05Batch\x12\x1e\n" +
 	"\n" +
 	"dispatcher\x18\x01 \x01(\tR\n" +
