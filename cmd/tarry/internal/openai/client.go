@@ -100,8 +100,9 @@ func (c *client) complete(ctx context.Context, request chatRequest) (choice, err
 }
 
 type listedModel struct {
-	ID      string   `json:"id"`
-	Aliases []string `json:"aliases"` // only llama.cpp has them
+	ID          string   `json:"id"`
+	Aliases     []string `json:"aliases"`       // only llama.cpp has them
+	MaxModelLen int      `json:"max_model_len"` // vLLM's context, in tokens
 }
 
 // listModels returns the server's models, or nil if it does not list them. Not every server or key may.

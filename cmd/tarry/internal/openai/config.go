@@ -73,6 +73,8 @@ func parseURL(raw string) (*url.URL, error) {
 		return nil, errors.New("expected an http or https URL, as in http://127.0.0.1:8080/v1")
 	case u.User != nil || u.RawQuery != "" || u.Fragment != "":
 		return nil, fmt.Errorf("it may have no user, password, query or fragment; a key goes in %s", KeyVariable)
+	case strings.HasSuffix(u.Path, "/chat/completions"):
+		return nil, errors.New("leave out /chat/completions, which Tarry adds")
 	}
 	if u.Path == "" || u.Path == "/" {
 		u.Path = "/v1"

@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -84,12 +85,13 @@ func (c *client) connectionError(ctx context.Context, err error) error {
 // statusError describes a response whose status is not 200.
 func (c *client) statusError(status int, body []byte) *callError {
 	var parsed struct {
-		Error struct{ Message, Type, Param string }
+		Error   struct{ Message, Type, Param string }
+		Message string // where older versions of vLLM have it
 	}
 	_ = json.Unmarshal(body, &parsed) // A body of another form leaves the status to speak for itself.
 	e := &callError{
 		summary: strings.TrimSpace(fmt.Sprintf("the server answered %d %s", status, http.StatusText(status))),
-		detail:  c.withoutKey(parsed.Error.Message),
+		detail:  c.withoutKey(cmp.Or(parsed.Error.Message, parsed.Message)),
 		param:   parsed.Error.Param,
 	}
 	switch {

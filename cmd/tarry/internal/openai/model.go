@@ -18,6 +18,8 @@ const (
 	tokensPerByte = 3
 	// reasoningTokens are added for a model that reasons before it answers.
 	reasoningTokens = 4096
+	// chatTemplateTokens allow for what a server puts around a message, such as a system prompt.
+	chatTemplateTokens = 1024
 )
 
 // probeText is the sentence with which a server is checked.
@@ -32,13 +34,18 @@ type model struct {
 	reasons bool
 	// OpenAI's reasoning models refuse max_tokens and a temperature. Ollama reads only max_tokens.
 	refusesMaxTokens, refusesTemperature bool
+	// contextTokens bounds a message and its answer together. It is zero unless the server lists it.
+	contextTokens int
 }
 
 func (m model) request(message string, maxTokens int) chatRequest {
 	r := chatRequest{Model: m.name, Messages: []chatMessage{{Role: "user", Content: message}}}
-	if m.refusesMaxTokens {
+	switch {
+	case m.contextTokens > 0 && chatTemplateTokens+len(message)+maxTokens > m.contextTokens:
+		// vLLM refuses a limit that does not fit its context. Without one, it allows what does fit.
+	case m.refusesMaxTokens:
 		r.MaxCompletionTokens = maxTokens
-	} else {
+	default:
 		r.MaxTokens = maxTokens
 	}
 	if !m.refusesTemperature {
@@ -60,6 +67,9 @@ func (m model) maxTokens(item worker.Item) int {
 
 // probeRequest returns a short request that has no user's text.
 func (e *engine) probeRequest(m model) chatRequest {
+	if m.refusesMaxTokens { // OpenAI may answer 400 if the limit is reached during the reasoning.
+		return m.request(e.cfg.Prompt.probe, baseTokens+reasoningTokens)
+	}
 	return m.request(e.cfg.Prompt.probe, baseTokens)
 }
 
@@ -74,9 +84,12 @@ func (e *engine) checkModel(ctx context.Context, name string) (model, error) {
 	}
 
 	listed := e.client.listModels(ctx)
-	isListed := slices.ContainsFunc(listed, func(l listedModel) bool { return l.isNamed(name) })
+	if i := slices.IndexFunc(listed, func(l listedModel) bool { return l.isNamed(name) }); i >= 0 {
+		m.contextTokens = listed[i].MaxModelLen
+		return m, withDetail(err)
+	}
 	// A server of one model, such as llama.cpp, answers to any name. One of many may have names that it does not list.
-	if !isListed && (len(listed) == 1 || len(listed) > 1 && err != nil) {
+	if len(listed) == 1 || len(listed) > 1 && err != nil {
 		missing := &callError{kind: notFound, summary: fmt.Sprintf("the server has no model %q", name)}
 		return m, fmt.Errorf("%w; it has %s", missing, describeModels(listed))
 	}

@@ -1,6 +1,8 @@
 package openai
 
 import (
+	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -18,6 +20,7 @@ func TestTheStartNamesWhatIsWrong(t *testing.T) {
 		http.Redirect(c, c.Request, elsewhere+"/v1/chat/completions", http.StatusTemporaryRedirect)
 	}
 	spent := func(c call) { c.FailWith(http.StatusTooManyRequests, map[string]any{"type": "insufficient_quota"}) }
+	olderVLLM := func(c call) { http.Error(c, `{"object":"error","message":"no chat template"}`, http.StatusBadRequest) }
 	closed := httptest.NewServer(nil)
 	closed.Close()
 	untrusted := httptest.NewTLSServer(nil)
@@ -25,6 +28,8 @@ func TestTheStartNamesWhatIsWrong(t *testing.T) {
 
 	for want, url := range map[string]string{
 		"401 Unauthorized: it refuses the key":                       openaitest.Start(t, fail(http.StatusUnauthorized)),
+		`400 Bad Request: "no chat template"`:                        openaitest.Start(t, olderVLLM),
+		"leave out /chat/completions":                                elsewhere + "/v1/chat/completions",
 		"the key's quota is spent":                                   openaitest.Start(t, spent),
 		`no model "m"; it has "a", "b"`:                              openaitest.Start(t, fail(http.StatusNotFound), "a", "b"),
 		`no model "m"; it has "only.gguf"`:                           openaitest.Start(t, openaitest.Shout, "only.gguf"),
@@ -50,6 +55,19 @@ func TestAModelNeedNotBeListedByItsExactName(t *testing.T) {
 	}
 }
 
+func TestALimitThatMayNotFitTheContextIsLeftOut(t *testing.T) {
+	mux := http.NewServeMux()
+	mux.HandleFunc("/v1/models", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"data":[{"id":"m","max_model_len":2048}]}`)
+	})
+	mux.Handle("/", openaitest.Handler(func(c call) { c.Reply(fmt.Sprint("limit ", c.Fields["max_tokens"])) }))
+	server := httptest.NewServer(mux)
+	defer server.Close()
+	r := start(t, configFor(server.URL), nil)
+	expectText(t, r.translate(t, "Hello."), "limit 82")
+	expectText(t, r.translate(t, strings.Repeat("Hello ", 100)), "limit <nil>")
+}
+
 func TestACallHasOnlyTheFieldsThatItsModelTakes(t *testing.T) {
 	const text = "Hello."
 	tokens := float64(baseTokens + tokensPerByte*len(text))
@@ -69,6 +87,10 @@ func TestACallHasOnlyTheFieldsThatItsModelTakes(t *testing.T) {
 					c.FailWith(http.StatusBadRequest, map[string]any{"param": field})
 					return
 				}
+			}
+			if c.Fields["max_completion_tokens"].(float64) < reasoningTokens {
+				c.Fail(http.StatusBadRequest)
+				return
 			}
 			openaitest.Shout(c)
 		}, map[string]any{"model": "m", "max_completion_tokens": tokens + reasoningTokens}},
