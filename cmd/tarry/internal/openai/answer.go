@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/tarry/tarry/internal/lang"
 	"github.com/tarry/tarry/internal/warning"
@@ -64,8 +65,8 @@ func resultOf(item worker.Item, reply choice) worker.Result {
 			return worker.Result{Err: errEmpty}
 		}
 	}
-	translation, hasMore := extractTranslation(item, unescapeControlTokens(answer))
-	seemsRefusal := refusal.MatchString(translation) && !refusal.MatchString(item.Text)
+	translation, isUnsure := extractTranslation(item, unescapeControlTokens(answer))
+	seemsRefusal := (refusal.MatchString(translation) || refusal.MatchString(strings.TrimSpace(answer))) && !refusal.MatchString(item.Text)
 	switch {
 	case translation == "":
 		return worker.Result{Err: errEmpty}
@@ -73,8 +74,8 @@ func resultOf(item worker.Item, reply choice) worker.Result {
 		return worker.Result{Err: errRefused}
 	case seemsRefusal: // It may as well be what the source says.
 		return withWarning(translation, "the model's answer may be a refusal, and not a translation")
-	case hasMore:
-		return withWarning(translation, "the model's answer had several paragraphs, and only the first is taken for the translation")
+	case isUnsure:
+		return withWarning(translation, "the model's answer seems to have remarks, so the translation may lack a part or include one")
 	}
 	return worker.Result{Text: translation}
 }

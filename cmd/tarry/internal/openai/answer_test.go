@@ -35,6 +35,12 @@ var wrappedAnswers = []string{
 	"Sure!\n\nHere's the German translation:\n\n**\"Guten Tag.\"**\n\n---\n\nNote: this is formal.\n\nIt suits strangers.",
 	"Of course, here is the translation.\nGuten Tag.",
 	"Auf Deutsch heißt das:\nGuten Tag.",
+	"Voici la traduction :\n\n> Guten Tag.\n\nRemarque : c'est poli.",
+	"Hier ist die Übersetzung:\n»Guten Tag.«\nHinweis: Das ist förmlich.",
+	"以下是翻译：\n「Guten Tag.」\n注：很正式。",
+	"Вот перевод:\nGuten Tag.",
+	"German translation: Guten Tag.",
+	"Hier ist die Übersetzung:\n\n**Deutsch:**\nGuten Tag.",
 	"## Translation\nGuten Tag.\n(This is formal.)",
 	"Guten Tag. (Note: this is formal.)",
 	"Guten Tag.\n\nLet me know if you need more!",
@@ -75,6 +81,16 @@ func TestWhatTheSourceHasIsKept(t *testing.T) {
 		{source: "Hot (literally)", answer: "Heiß (literally)"},
 		{source: "*Sigh*", answer: "*Seufz*"},
 		{source: "Use </think> here.", answer: "Nimm </think> hier."},
+		{source: "The screen has 5 inches", answer: `Der Bildschirm hat 5"`},
+		{source: "The interpreter said no.", answer: "Der Übersetzer sagte: nein."},
+		{source: "Note that it is hot.", answer: "Sure!\n\nHinweis: Es ist heiß.", want: "Hinweis: Es ist heiß."},
+		{source: "Tolstoy, in Maude's version", answer: "Tolstoi (translated by Maude)"},
+		{source: "Hot, note: do not touch", answer: "Heiß (Hinweis: nicht berühren)"},
+		{source: "I'm sorry, I can't help.", answer: "Es tut mir leid, ich kann nicht helfen."},
+		{source: "Hot (really)", answer: "Heiß\n(wirklich)", want: "Heiß (wirklich)"},
+		{source: "Hot, note: do not touch", answer: "Heiß,\nHinweis: nicht berühren", want: "Heiß, Hinweis: nicht berühren"},
+		{source: "Translation: done", answer: "Übersetzung:\nfertig", want: "Übersetzung: fertig"},
+		{source: "German:", answer: "Deutsch:\n\nNote: a language.", want: "Deutsch:"},
 		{source: "X1", answer: "X1"},
 		{source: `"Good day."`, answer: `"„Guten Tag.“"`, want: "„Guten Tag.“"},
 		{source: "It's the dogs' bowl.", answer: `"Wie geht's dem Napf."`, want: "Wie geht's dem Napf."},
@@ -102,6 +118,7 @@ func TestAnAnswerWithNoTranslationIsAnError(t *testing.T) {
 		"": errEmpty, " \n": errEmpty, `""`: errEmpty, "Here is the translation:": errEmpty,
 		"<think>Hm.</think>": errEmpty, "<think>Hm, Guten Tag.": errEmpty,
 		"I'm sorry, but I can't assist with that.":           errRefused,
+		"I can't translate this, because:\n\nIt is rude.":    errRefused,
 		"I cannot translate this text.":                      errRefused,
 		"As an AI language model, I am unable to help here.": errRefused,
 	} {
@@ -115,11 +132,32 @@ func TestADoubtfulAnswerHasAWarning(t *testing.T) {
 	for _, c := range []struct{ source, target, answer, want string }{
 		{"Ich kann nicht helfen.", "en-GB", "I can't help.", "I can't help."},
 		{"Good day.", "de", "Guten Tag.\n\nDas ist förmlich.", "Guten Tag."},
+		{"Good day.", "de", "Guten Tag.\nDas ist förmlich.", "Guten Tag. Das ist förmlich."},
+		{"Good day.", "de", "Guten Tag.\n\nExample:\n```\nhello\n```", "Guten Tag."},
+		{"Good day.", "de", "# Guten Tag.\n\nThis is a greeting.", "# Guten Tag."},
+		{"Good day.", "de", "Bitte sehr:\n\nGuten Tag.", "Guten Tag."},
+		{"He said no.", "de", "Er sagte:\nNein.", "Nein."},
+		{"Okay, let's go.", "de", "Okay.\nGehen wir.", "Okay. Gehen wir."},
+		{"Klar!", "en", "Sure!\n\nThis is informal.", "Sure!"},
+		{"Danke, hoffentlich geht es.", "en", "Thanks.\nI hope it works.", "Thanks. I hope it works."},
+		{"Översättningen säger nej.", "en", "The translation says: no.", "no."},
+		{"In German it is Hund.", "de", "Auf Deutsch: Hund.", "Auf Deutsch: Hund."},
+		{"Translation: done", "de", "Hier ist die Übersetzung:\n\n„Übersetzung: fertig“", "Übersetzung: fertig"},
+		{"Översättning – Anna", "de", "Übersetzung: Anna", "Übersetzung: Anna"},
+		{"Note: it is hot.", "de", "Bitte sehr:\nHinweis: Es ist heiß.", "Hinweis: Es ist heiß."},
 		{"Tarry", "de", "Tarry\n\nThis is a name.", "Tarry"},
 		{"Ingredients:", "de", "Zutaten:\n\nThis heads a recipe.", "Zutaten:"},
 	} {
 		if got := resultFor(c.source, c.target, c.answer); got.Text != c.want || len(got.Warnings) != 1 {
 			t.Errorf("%q gives %+v, want %q with a warning", c.answer, got, c.want)
+		}
+	}
+}
+
+func TestAnApologyIsATranslation(t *testing.T) {
+	for _, answer := range []string{"I'm sorry.", "I'm sorry, but I can't come."} {
+		if got := resultFor("Es tut mir leid.", "en", answer); got.Text != answer || got.Err != nil || got.Warnings != nil {
+			t.Errorf("%q gives %+v", answer, got)
 		}
 	}
 }

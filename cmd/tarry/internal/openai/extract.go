@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/language/display"
@@ -14,82 +12,61 @@ import (
 	"github.com/tarry/tarry/worker"
 )
 
+// noteWords are those with which a note starts.
+const noteWords = `(translator['’]s )?notes?|explanation|alternatives?|literally|hinweis|anmerkung|remarque|nota|opmerking|примечание|注意?`
+
 // These match what models put around a translation.
 var (
-	codeBlock = regexp.MustCompile("(?s)```[\\w-]*\r?\n(.*?)```")
-	// preambleLine and noteLine apply only to a line that has another beside it.
-	preambleLine = regexp.MustCompile(`(?i)^#+ |^(sure|certainly|of course|okay|ok)[.!]$|\bhere( is|['’]s) .*translat|\bhere (you go|it is)\b`)
-	noteLine     = regexp.MustCompile(`(?i)^[*_(]*((translator['’]s )?notes?|explanation|alternatives?|literally)[*_]*:|^\(.*\)$|^(let me know|I hope)\b`)
-	endNote      = regexp.MustCompile(`(?i)\s*\((translator['’]s )?(note|literally|translation|translated)\b[^()]*\)$`)
-	label        = regexp.MustCompile(`^[*_]*([^:：]{1,100}?)[*_]*(:[*_]*(\s+|$)|：)`)
-	colon        = regexp.MustCompile(`:[*_]*(\s|$)|：`)
-	finalColon   = regexp.MustCompile(`[:：][*_]*$`)
-	// translationWord matches the word for a translation, in the languages in which models most often say it.
-	translationWord = regexp.MustCompile(`(?i)translat|übersetz|tradu[cçiz]|vertal|tłumacz|перев[оеё]д|翻译|翻譯|译文|翻訳|번역`)
+	fence = regexp.MustCompile("^```[\\w-]*$")
+	// assent, hereIs and closingOffer are English, so they are no part of a translation into another language.
+	assent       = regexp.MustCompile(`(?i)^(sure|certainly|of course)[.!]$`)
+	hereIs       = regexp.MustCompile(`(?i)\bhere( is|['’]s) .*translat|\bhere (you go|it is)\b`)
+	closingOffer = regexp.MustCompile(`(?i)^(let me know|I hope|anything else)\b`)
 
-	finalApostrophe    = regexp.MustCompile(`s['’] `) // as in "the dogs' bowls"
-	stopAfterQuotation = regexp.MustCompile(`^["“„«] ?([^"“”„«»]+?)\.? ?["”“»]\.$`)
-	lastQuotation      = regexp.MustCompile(`["“„«]([^"“”„«»]+)["”“»]\.?$`)
+	labelledNote = regexp.MustCompile(`(?i)^[*_(]*(` + noteWords + `)[*_]* ?[:：]`)
+	endNote      = regexp.MustCompile(`(?i)\s*\((` + noteWords + `|translation) ?:[^()]*\)$`)
+	label        = regexp.MustCompile(`^[*_]*([^:：]{1,100}?)[*_]*(:[*_]*(\s+|$)|：)`)
+	// separator matches a colon, or a dash, which a translation may turn into one.
+	separator   = regexp.MustCompile(`:[*_]*(\s|$)|[：—]|\s[-–]\s`)
+	finalColon  = regexp.MustCompile(`[:：][*_\p{Pi}\p{Pf}"]*$`)
+	sentenceEnd = regexp.MustCompile(`[.!?。！？][*_\p{Pi}\p{Pf}"]*$`)
+	// translationWord matches the word for a translation, in the languages in which models most often say it.
+	translationWord = regexp.MustCompile(`(?i)translat(ion|ed)|übersetz(ung|t)|tradu(ction|cción|ção|zione)|vertaling|tłumaczeni|перевод|翻译|翻譯|译文|翻訳|번역`)
 )
 
-// extractTranslation returns the translation in an answer, without what the model has put around it. It
-// removes only what the source has no counterpart for. It also reports whether it has left
-// out paragraphs that it could not tell for notes.
-func extractTranslation(item worker.Item, answer string) (translation string, hasMore bool) {
-	if block := codeBlock.FindStringSubmatch(answer); block != nil {
-		answer = block[1]
-	}
-	translation, hasMore = firstParagraph(item, answer)
-	if !strings.ContainsAny(item.Text, "(（") {
+// An extraction finds the translation of an item in an answer. It removes only what the source
+// has no counterpart for.
+type extraction struct {
+	worker.Item
+	// isUnsure is set once words have been removed that may be translation, or kept that may be a remark.
+	isUnsure bool
+}
+
+// extractTranslation returns the translation in an answer, without what the model has put
+// around it. It also reports whether it is unsure where the translation starts or ends.
+func extractTranslation(item worker.Item, answer string) (translation string, isUnsure bool) {
+	e := extraction{Item: item}
+	translation = e.firstParagraph(e.trimPreamble(linesOf(answer)))
+	if !hasParenthesis(item.Text) && e.hasExtraSeparator(translation) {
 		translation = endNote.ReplaceAllString(translation, "")
 	}
 	translation = trimEmphasis(item.Text, translation)
-	translation = trimLabel(item, translation)
+	translation = e.trimLabel(translation)
 	translation = trimRestatement(item.Text, translation)
 	translation = trimEmphasis(item.Text, translation)
-	return trimQuotes(item.Text, translation), hasMore
+	return trimQuotes(item.Text, translation), e.isUnsure
 }
 
-// firstParagraph returns, as one line, the first paragraph that is neither a preamble nor a note.
-func firstParagraph(item worker.Item, answer string) (paragraph string, hasMore bool) {
-	var lines []string // an empty one ends a paragraph
+// linesOf returns an answer's lines, from the first with words to the last. An empty one ends a paragraph.
+func linesOf(answer string) (lines []string) {
 	for span := range text.Lines(answer) {
 		line := strings.TrimSpace(span.Of(answer))
-		if !text.HasContent(line) {
-			line = "" // a rule, or a fence
+		if !text.HasContent(line) || fence.MatchString(line) {
+			line = ""
 		}
 		lines = append(lines, line)
 	}
-	lines = trimBlank(lines)
-	if len(lines) == 0 {
-		return "", false
-	}
-
-	for len(lines) > 1 && isPreamble(item, lines[0], trimBlank(lines[1:])[0]) {
-		lines = trimBlank(lines[1:])
-	}
-	if note := slices.IndexFunc(lines[1:], noteLine.MatchString); note >= 0 {
-		lines = trimBlank(lines[:1+note])
-	}
-	if end := slices.Index(lines, ""); end >= 0 {
-		return strings.Join(lines[:end], " "), true
-	}
-	return strings.Join(lines, " "), false
-}
-
-// isPreamble reports whether a line only leads up to the translation, given the next that has words.
-func isPreamble(item worker.Item, line, next string) bool {
-	switch {
-	case finalColon.MatchString(line):
-		// If the source has a colon too, only the words can tell.
-		return !colon.MatchString(item.Text) || preambleLine.MatchString(line) || isLabel(item, strings.Trim(line, "*_:："))
-	case strings.HasSuffix(line, item.Text):
-		// It repeats the source, unless it is a name that stays as it is.
-		return trimLabel(item, next) != next
-	default:
-		// "Sure!" with a note after it is a translation.
-		return preambleLine.MatchString(line) && !noteLine.MatchString(next)
-	}
+	return trimBlank(lines)
 }
 
 func trimBlank(lines []string) []string {
@@ -102,81 +79,108 @@ func trimBlank(lines []string) []string {
 	return lines
 }
 
+// trimPreamble removes the lines that only lead up to the translation.
+func (e *extraction) trimPreamble(lines []string) []string {
+	for len(lines) > 1 && e.isPreamble(lines[0], trimBlank(lines[1:])[0]) {
+		lines = trimBlank(lines[1:])
+	}
+	return lines
+}
+
+// isPreamble reports whether a line only leads up to the translation, given the next that has words.
+func (e *extraction) isPreamble(line, next string) bool {
+	switch {
+	case strings.HasSuffix(line, e.Text) && !finalColon.MatchString(line):
+		// It repeats the source, unless it is a name that stays as it is.
+		return e.startsWithLabel(next)
+	case assent.MatchString(line):
+		return !isEnglish(e.Target) || hereIs.MatchString(next)
+	case e.isNote(next, line):
+		return false
+	case finalColon.MatchString(line):
+		// If only one of these two signs is there, the line may be a part of the translation.
+		isLabel, nextFits := e.isLabel(line), e.mayBeWhole(next) || e.isLabel(next)
+		e.isUnsure = e.isUnsure || isLabel != nextFits
+		return isLabel || nextFits
+	}
+	return (strings.HasPrefix(line, "#") || hereIs.MatchString(line)) && e.isLabel(line)
+}
+
+// mayBeWhole reports whether a line has the source's separators, and ends with a colon only if that does.
+func (e *extraction) mayBeWhole(line string) bool {
+	return count(separator, line) >= count(separator, e.Text) && finalColon.MatchString(line) == finalColon.MatchString(e.Text)
+}
+
+// firstParagraph returns, as one line, the lines up to the first that is blank or starts a note.
+func (e *extraction) firstParagraph(lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	if note := slices.IndexFunc(lines[1:], func(line string) bool { return e.isNote(line, lines[0]) }); note >= 0 {
+		lines = trimBlank(lines[:1+note])
+	}
+	if end := slices.Index(lines, ""); end >= 0 {
+		lines, e.isUnsure = lines[:end], true
+	}
+	// The source is one sentence, so a second on a line of its own may be a remark.
+	e.isUnsure = e.isUnsure || slices.ContainsFunc(lines[:len(lines)-1], sentenceEnd.MatchString)
+	return strings.Join(lines, " ")
+}
+
+// isNote reports whether a line is a remark on the translation that starts with the line first.
+func (e *extraction) isNote(line, first string) bool {
+	switch {
+	case labelledNote.MatchString(line):
+		return !e.isLabel(first) && e.mayBeWhole(first)
+	case strings.HasPrefix(line, "(") && strings.HasSuffix(line, ")"):
+		return e.mayBeWhole(first) && (!hasParenthesis(e.Text) || hasParenthesis(first))
+	}
+	return closingOffer.MatchString(line) && !isEnglish(e.Target)
+}
+
 // trimLabel removes a start such as "German:" or "Here is the translation:".
-func trimLabel(item worker.Item, s string) string {
+func (e *extraction) trimLabel(s string) string {
 	match := label.FindStringSubmatch(s)
-	if match != nil && count(colon, s) > count(colon, item.Text) && isLabel(item, match[1]) {
-		return s[len(match[0]):]
-	}
-	return s
-}
-
-// isLabel reports whether the words are the target's name, or speak of a translation where the source does not.
-func isLabel(item worker.Item, words string) bool {
-	name := strings.TrimPrefix(words, "In ")
-	if strings.EqualFold(name, languageName(item.Target)) || strings.EqualFold(name, display.Self.Name(language.Raw.Make(item.Target))) {
-		return true
-	}
-	return translationWord.MatchString(words) && !translationWord.MatchString(item.Text)
-}
-
-// trimRestatement returns the last quotation of an answer such as: "Hello" in German is "Hallo".
-func trimRestatement(source, s string) string {
-	at := lastQuotation.FindStringSubmatchIndex(s)
-	if at == nil || countQuotes(source) > 0 {
+	if match == nil || !e.speaksOfTask(match[1]) {
 		return s
 	}
-	before := s[:at[0]]
-	if countQuotes(before) == 2 && strings.Contains(before, strings.TrimRight(source, ".")) {
-		return s[at[2]:at[3]]
-	}
-	return s
-}
-
-// trimEmphasis removes Markdown's marks from around the whole of s.
-func trimEmphasis(source, s string) string {
-	for _, mark := range []string{"*", "`"} {
-		inner := strings.Trim(s, mark)
-		if strings.HasPrefix(s, mark) && strings.HasSuffix(s, mark) && !strings.Contains(inner+source, mark) {
-			s = strings.TrimSpace(inner)
-		}
-	}
-	return s
-}
-
-// trimQuotes removes a pair of quotation marks from around the whole of s, unless they stand for the source's own.
-func trimQuotes(source, s string) string {
-	if countQuotes(source) == 0 && countQuotes(s) == 1 {
-		return strings.Trim(s, `"`) // The model has left its pair unfinished.
-	}
-	if match := stopAfterQuotation.FindStringSubmatch(s); match != nil && countQuotes(source) == 0 {
-		return match[1] + "."
-	}
-	first, firstSize := utf8.DecodeRuneInString(s)
-	last, lastSize := utf8.DecodeLastRuneInString(s)
-	if !isQuote(first) || !isQuote(last) || len(s) < firstSize+lastSize {
+	if !e.startsWithLabel(s) {
+		// It is plainly translation only if the source has both such words and the colon.
+		e.isUnsure = e.isUnsure || e.hasExtraSeparator(s) || !e.speaksOfTask(e.Text)
 		return s
 	}
-	inner := strings.TrimSpace(s[firstSize : len(s)-lastSize])
-	hasOnlyApostrophe := countQuotes(source) == 1 && finalApostrophe.MatchString(source)
-	if countQuotes(inner) == countQuotes(source) || countQuotes(inner) == 0 && hasOnlyApostrophe {
-		return inner
-	}
-	return s
+	const plainLabelWords = 2 // as in "German translation"
+	e.isUnsure = e.isUnsure || len(strings.Fields(match[1])) > plainLabelWords && !hereIs.MatchString(match[1])
+	return s[len(match[0]):]
 }
 
-func isQuote(r rune) bool { return unicode.Is(unicode.Quotation_Mark, r) }
+func (e *extraction) startsWithLabel(s string) bool {
+	match := label.FindStringSubmatch(s)
+	return match != nil && e.hasExtraSeparator(s) && e.isLabel(match[1])
+}
 
-// countQuotes counts quotation marks, but not the apostrophes inside words.
-func countQuotes(s string) (n int) {
-	runes := []rune(s)
-	for i, r := range runes {
-		inWord := i > 0 && i+1 < len(runes) && unicode.IsLetter(runes[i-1]) && unicode.IsLetter(runes[i+1])
-		if isQuote(r) && (!inWord || r != '\'' && r != '’') {
-			n++
+// isLabel reports whether the words announce a translation, and cannot come from the source.
+func (e *extraction) isLabel(words string) bool {
+	return hereIs.MatchString(words) && !isEnglish(e.Target) || e.speaksOfTask(words) && !e.speaksOfTask(e.Text)
+}
+
+// speaksOfTask reports whether s has the word for a translation, or the target's name in English or in either language.
+func (e *extraction) speaksOfTask(s string) bool {
+	target := language.Raw.Make(e.Target)
+	base, _ := target.Base()
+	for _, in := range []language.Tag{language.English, language.Raw.Make(e.Source), target} {
+		names := display.Languages(in)
+		if names != nil && names.Name(base) != "" && strings.Contains(strings.ToLower(s), strings.ToLower(names.Name(base))) {
+			return true
 		}
 	}
-	return n
+	return translationWord.MatchString(s)
 }
+
+func (e *extraction) hasExtraSeparator(s string) bool {
+	return count(separator, s) > count(separator, e.Text)
+}
+
+func hasParenthesis(s string) bool { return strings.ContainsAny(s, "(（") }
 
 func count(pattern *regexp.Regexp, s string) int { return len(pattern.FindAllStringIndex(s, -1)) }
