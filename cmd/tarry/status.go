@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -63,6 +64,9 @@ func printStatus(out io.Writer, s *tarryv1.GetStatusResponse) error {
 	if rights := s.GetRights(); rights != nil {
 		fmt.Fprintf(w, "API key\t%s\n", describeRights(rights))
 	}
+	if len(s.GetFetching()) > 0 {
+		fmt.Fprintf(w, "fetching\t%s\n", strings.Join(modelsOf(s.GetFetching()), ", "))
+	}
 
 	if len(s.GetWorkers()) == 0 {
 		fmt.Fprintln(w, "\nThe fleet has no worker. Start one with tarry worker.")
@@ -81,6 +85,16 @@ func printStatus(out io.Writer, s *tarryv1.GetStatusResponse) error {
 			cmp.Or(e.GetBackend(), "-"), cmp.Or(e.GetKernel(), "-"), summarizeModels(e.GetModels()))
 	}
 	return w.Flush()
+}
+
+// modelsOf returns the sorted names of the pairs' models, each once.
+func modelsOf(pairs []*tarryv1.LanguagePair) []string {
+	var names []string
+	for _, pair := range pairs {
+		names = append(names, pair.GetModels()...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // summarizeModels keeps an engine's row short, since --model firefox gives it about a hundred models.

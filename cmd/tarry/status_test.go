@@ -28,3 +28,14 @@ func TestStatusShortensALongListOfModels(t *testing.T) {
 	noError(t, err)
 	expectParts(t, out.String(), " a, b, c, d\n", " e, f, g and 2 more\n")
 }
+
+func TestStatusNamesEachModelThatIsBeingFetched(t *testing.T) {
+	var out strings.Builder
+	err := printStatus(&out, &tarryv1.GetStatusResponse{Fetching: []*tarryv1.LanguagePair{
+		{Source: "en", Target: "de", Models: []string{"wide"}},
+		{Source: "en", Target: "fr", Models: []string{"wide"}},
+		{Source: "pl", Target: "en", Models: []string{"narrow"}},
+	}})
+	noError(t, err)
+	expectParts(t, out.String(), "\nfetching ", " narrow, wide\n")
+}
