@@ -70,8 +70,6 @@ type Reply struct {
 	Text string
 	// Source, Target and Model are what the server used.
 	Source, Target, Model string
-	// SourceConfidence is the probability that a detected source is right, or zero if it was not detected.
-	SourceConfidence float32
 	// SameLanguage is true if the source is the target's own language, so that the text is as it was.
 	SameLanguage bool
 	// Warnings say what may be wrong with the translation, or with the request.

@@ -81,7 +81,6 @@ type response interface {
 	GetModel() string
 	GetWarnings() []string
 	GetWarningCodes() []tarryv1.WarningCode
-	GetSourceConfidence() float32
 	GetSameLanguage() bool
 	GetTermsRead() uint32
 	GetQueued() *durationpb.Duration
@@ -100,9 +99,7 @@ func replyOf(r response) Reply {
 		Ran:      r.GetRan().AsDuration(),
 
 		WarningCodes: r.GetWarningCodes(),
-
-		SourceConfidence: r.GetSourceConfidence(),
-		SameLanguage:     r.GetSameLanguage(),
+		SameLanguage: r.GetSameLanguage(),
 	}
 }
 
