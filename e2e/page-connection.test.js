@@ -24,7 +24,12 @@ const LONG_NAME = "n".repeat(64);
 /** Starts a server with API keys, and returns it with the path of their file. */
 async function serveWithKeys() {
   const path = join(temporaryFolder(), "keys.yaml");
-  writeFileSync(path, `- {name: ann, key: ann-secret, min_patience: -1}\n- {name: ${LONG_NAME}, key: calm-secret}`);
+  const keys = [
+    "{name: ann, key: ann-secret, min_patience: -1}",
+    `{name: ${LONG_NAME}, key: calm-secret}`,
+    "{name: slow, key: slow-secret, rate: 20}",
+  ];
+  writeFileSync(path, `[${keys.join(", ")}]`);
   return { ...(await serve([engineFlag(), `--api-keys=${path}`])), path };
 }
 
@@ -87,6 +92,13 @@ test("a key that may not be urgent gets no promise, and long names fit a phone",
   await chooseFile(page, `${"long".repeat(50)}.pdf`, "%PDF-");
   await waitForText(page, "#document-error", "longlong");
   await checkPage(page, "long-names");
+});
+
+test("a document that waits for its key's rate says so", async (t) => {
+  const page = await openEnglishToGerman(t, url);
+  await enterKey(page, "slow-secret");
+  await paste(page, "This takes a minute.\n\n".repeat(10));
+  await waitForText(page, "#document-note", /of 10 paragraphs. This API key may send 20 characters a minute, and has \d+ left/);
 });
 
 test("when a key is revoked, its figures become dashes", async (t) => {
@@ -157,8 +169,28 @@ test("a server that stops answering is not called ready, and its document does n
   const resume = link.stall();
   await hurryUntil(page, "#server", "The server does not answer.");
   await waitForDashes(page);
-  await hurryUntil(page, "#document-error", "was not finished. The server does not answer.");
+  await hurryUntil(page, "#document-error", "was not finished. The connection to the server was lost.");
   resume();
   await waitForText(page, "#server", "Ready");
   await waitForText(page, "#running", /^0$/);
+});
+
+test("an upload that is cut off, or never answered, ends and can be tried again", async (t) => {
+  const lost = "“document.txt” was not translated. The connection to the server was lost.";
+  const page = await openEnglishToGerman(t, url);
+  await page.clock.install();
+  await enterKey(page, "ann-secret");
+  await page.route("**/v1/document", (route) => route.abort(), { times: 1 });
+  await paste(page, "One.");
+  await waitForText(page, "#document-error", lost);
+
+  await page.route("**/v1/document", () => {});
+  await Promise.all([page.waitForRequest("**/v1/document"), button(page, "Try again").click()]);
+  await waitForText(page, "#document-note", "Sending document.txt…");
+  await page.clock.runFor(61_000);
+  await waitForText(page, "#document-error", lost);
+
+  await page.unroute("**/v1/document");
+  await button(page, "Try again").click();
+  await waitForText(page, "#paragraphs", "ONE.");
 });

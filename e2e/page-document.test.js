@@ -15,6 +15,7 @@ import {
   phone,
   pick,
   type,
+  waitForNoText,
   waitForText,
 } from "./browser.js";
 import { engineFlag, python, serve, temporaryFolder } from "./harness.js";
@@ -192,6 +193,7 @@ test("warnings are counted, and each leads to its sentence", async (t) => {
   }
   assert.equal(await page.locator("main i, main b").count(), 0);
   await checkPage(page, "warnings");
+  assert.equal((await download(page)).name, "document_de.partial.txt");
 });
 
 test("refusals are in plain words, with names, and in view", async (t) => {
@@ -208,8 +210,19 @@ test("refusals are in plain words, with names, and in view", async (t) => {
     await waitForText(page, "#document-error", cause);
     await assertInView(page, "#document-error");
   }
+  await chooseFile(page, '\u202E"a".exe', "a");
+  await waitForText(page, "#document-error", /^“a\.exe” was not/);
   await button(page, "Translate").click();
   await waitForText(page, "#document-error", "Paste a document first");
+});
+
+test("an edit ends the pasted text's error, so that Try again cannot send the old text", async (t) => {
+  const page = await openPage(t, url);
+  await paste(page, "Der Zug an die Küste fährt um zwölf, und wer mitkommen will, muss vorher am Bahnhof sein.");
+  await button(page, "Try again").waitFor();
+  await page.getByLabel("Document to translate").fill("The train leaves at noon.");
+  await waitForNoText(page, "#document-error");
+  assert.ok(await page.isHidden("#retry"));
 });
 
 test("a dropped folder is called a folder", async (t) => {
@@ -236,7 +249,7 @@ test("a sixth tab's document is told of the browser's limit, and all tabs stay c
   await waitForText(first, "#waiting-other", /^4$/);
 });
 
-test("Markdown that is pasted as plain text gets a suggestion", async (t) => {
+test("Markdown that is pasted as plain text gets a suggestion, and outlasts a reload", async (t) => {
   const page = await openEnglishToGerman(t, url);
   const pasted = page.getByLabel("Document to translate");
   await pasted.fill("Plain words, with 2 * 3 and #1 [sic].");
@@ -244,6 +257,11 @@ test("Markdown that is pasted as plain text gets a suggestion", async (t) => {
   await pasted.fill("Run it.\n\n```\nmake all\n```\n");
   await checkPage(page, "suggestion");
   await button(page, "Read it as Markdown").click();
+  await type(page, "Hello");
+
+  // A reload keeps both texts, and the format.
+  await page.reload();
+  await waitForText(page, "#translation", "HELLO");
   await button(page, "Translate").click();
   assert.deepEqual(await downloadText(page), ["document_de.md", "RUN IT.\n\n```\nmake all\n```\n"]);
 });

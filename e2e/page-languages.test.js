@@ -114,7 +114,10 @@ test("a typed glossary holds for the phrase and the document, and its mistakes a
   await type(page, "The queue of Tarry");
   await button(page, "Glossary").click();
   const terms = page.getByLabel("Terms");
-  assert.equal(await terms.inputValue(), "en,de\n");
+  for (const [language, header] of Object.entries({ Arabic: "en,ar\n", German: "en,de\n" })) {
+    await pick(page, "Into", language);
+    assert.equal(await terms.inputValue(), header);
+  }
   await terms.fill("en,de\nqueue,Reihe,file");
   await waitForText(page, "#glossary-error", /not used.*line 2/);
   await paste(page, "The queue is full.");
@@ -136,10 +139,16 @@ test("a typed glossary holds for the phrase and the document, and its mistakes a
 test("a glossary's file, as a spreadsheet saves it, holds for a detected language", async (t) => {
   const page = await openPage(t, url);
   await button(page, "Glossary").click();
+  await page.getByLabel("Terms").fill("en,de\ntyped,getippt");
   await chooseFile(page, "terms.tsv", Buffer.from("\uFEFFen\tde\r\nstation\tBahnhöfchen\r\n", "utf16le"), "#glossary-file");
   await waitForText(page, "#glossary-note", "terms.tsv");
   const text = "Where is the station that we are looking for?";
   await type(page, text);
   await paste(page, text);
   for (const id of ["#translation", "#paragraphs"]) await waitForText(page, id, "WHERE IS THE Bahnhöfchen");
+
+  // A double click removes the file, but not the typed terms that it hid.
+  await button(page, "Remove").click();
+  await button(page, "Remove").dispatchEvent("click", { detail: 2 });
+  assert.equal(await page.getByLabel("Terms").inputValue(), "en,de\ntyped,getippt");
 });

@@ -40,6 +40,7 @@ func TestOwnRoutesGiveTheCauseOfAnError(t *testing.T) {
 
 	locked := serve(t, Config{}, withKeys(t, "- {name: a, key: a}"))
 	locked.get("/v1/status").has(400, `"code":"key_required"`)
+	locked.get("/page/limits.json").has(400, `"code":"key_required"`)
 	locked.do(bearer(locked.request("GET /v1/status", "", ""), "b")).has(403, `"code":"key_invalid"`)
 
 	s := serve(t, Config{MaxBodyBytes: 4096}, server.Config{MaxTextBytes: 300})

@@ -20,7 +20,7 @@ const heartbeatInterval = 10 * time.Second
 type paragraphWriter struct {
 	mu   sync.Mutex
 	w    http.ResponseWriter
-	left int // A heartbeat is JSON's white space at the start of the next line, so there is none once no line is due.
+	left int // paragraphs to come. After the last there is no heartbeat, which would begin a line that never ends.
 }
 
 func (p *paragraphWriter) write(finished *finishedParagraph) error {

@@ -49,7 +49,7 @@ func Routes(service *translate.Service, maxBodyBytes int) transport.Routes {
 			"GET /{$}":              serveIndex,
 			"GET /page/{file}":      serveStatic,
 			"GET /page/sample.txt":  transport.WithBackend(serveSample),
-			"GET /page/limits.json": a.serveLimits,
+			"GET /page/limits.json": transport.WithKey(a.serveLimits),
 			"POST /page/glossary":   transport.WithBody(rawBody, serveGlossary),
 		},
 	}
@@ -78,7 +78,8 @@ func serveStatic(w http.ResponseWriter, r *transport.Request) error {
 	return nil
 }
 
-// serveLimits lets the page refuse a large file unsent. A browser that is still sending one may never read the server's refusal.
+// serveLimits tells the page, before it sends a file, whether that is too large or its API key is wrong.
+// A browser that is still sending may never read the server's refusal.
 func (a api) serveLimits(w http.ResponseWriter, _ *transport.Request) error {
 	transport.WriteJSON(w, http.StatusOK, map[string]int{"max_body_bytes": a.maxBodyBytes})
 	return nil

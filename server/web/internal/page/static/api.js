@@ -7,6 +7,9 @@ import { keyHeaders } from "./key.js";
 const ANSWER_SECONDS = 8;
 /** How long it may be silent in a stream of lines. It sends a space every 10 seconds. */
 const LINE_SECONDS = 35;
+/** How long it gets to parse a body. A page cannot see how much is sent, so it adds the time that the slowest link would need. */
+const POST_SECONDS = 60;
+const MIN_BYTES_PER_SECOND = 20_000;
 const FIRST_RETRY_MS = 500;
 const MAX_RETRY_MS = 4000;
 
@@ -17,12 +20,18 @@ const CODE_OF_STATUS = { 413: "too_large", 426: "not_upgraded", 502: "unreachabl
  * Works like fetch, but sends the API key, and throws a Failure unless the status is 200.
  * @param {string} url
  * @param {RequestInit} options
+ * @param {number} seconds how long the response may take to begin
  */
-export async function request(url, options) {
-  const response = await fetch(url, { ...options, headers: keyHeaders() });
+async function request(url, options, seconds) {
+  const own = new AbortController();
+  const signal = AbortSignal.any([own.signal, options.signal ?? own.signal]);
+  const response = await within(seconds, fetch(url, { ...options, signal, headers: keyHeaders() })).catch((error) => {
+    own.abort(); // This frees the connection after a timeout.
+    throw error;
+  });
   if (response.ok) return response;
   const { status } = response;
-  const body = await response.json().catch(() => ({ code: CODE_OF_STATUS[status] }));
+  const body = await readJSON(response).catch(() => ({ code: CODE_OF_STATUS[status] }));
   throw new Failure(body, `${body.error ?? `the server answered with status ${status}`}`);
 }
 
@@ -34,7 +43,7 @@ export async function request(url, options) {
  * @param {Promise<T>} promise
  * @returns {Promise<T>}
  */
-export function within(seconds, promise) {
+function within(seconds, promise) {
   return new Promise((resolve, reject) => {
     let ticks = 0;
     const timer = setInterval(() => {
@@ -48,25 +57,19 @@ export function within(seconds, promise) {
 }
 
 /**
- * Gets JSON. Only silence is bounded, so that a long answer can come over a slow link.
  * @param {string} url
  * @param {AbortSignal} [signal]
- * @returns {Promise<any>}
  */
-export async function get(url, signal) {
-  const own = new AbortController();
-  try {
-    const response = await within(ANSWER_SECONDS, request(url, { signal: AbortSignal.any([own.signal, signal ?? own.signal]) }));
-    let body = "";
-    for await (const chunk of textChunks(response, ANSWER_SECONDS)) body += chunk;
-    return JSON.parse(body);
-  } finally {
-    own.abort(); // This frees the connection after a timeout.
-  }
-}
+export const get = async (url, signal) => readJSON(await request(url, { signal }, ANSWER_SECONDS));
 
 /**
- * Posts a body, unless the server would refuse it for its size.
+ * @param {string} url
+ * @param {AbortSignal} signal
+ */
+export const getText = async (url, signal) => readText(await request(url, { signal }, ANSWER_SECONDS));
+
+/**
+ * Posts a body, unless the server would refuse it for its size or its API key.
  * @param {string} url
  * @param {Blob | FormData} body
  * @param {AbortSignal} signal
@@ -76,7 +79,16 @@ export async function post(url, body, signal) {
   // Only encoding a form gives its exact size. That reads its files, so the size of its values is checked first.
   const values = new Blob(body instanceof Blob ? [body] : [...body.values()]);
   if (values.size > limit || (await encodedBytes(body)) > limit) throw new Failure({ code: "too_large", limit });
-  return request(url, { method: "POST", body, signal });
+  return request(url, { method: "POST", body, signal }, POST_SECONDS + values.size / MIN_BYTES_PER_SECOND).catch(rethrow);
+}
+
+/**
+ * Throws an error again, as a lost connection unless the server gave it. The server was reached just before, and may be well.
+ * @param {unknown} error
+ * @returns {never}
+ */
+function rethrow(error) {
+  throw error instanceof Failure && error.code !== "no_answer" ? error : new Failure({ code: "disconnected" });
 }
 
 /** @param {Blob | FormData} body */
@@ -94,12 +106,32 @@ async function encodedBytes(body) {
  */
 async function* textChunks(response, seconds) {
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
-  while (reader) {
-    const { value } = await within(seconds, reader.read());
-    if (value === undefined) return;
-    yield value;
+  try {
+    while (reader) {
+      const { value } = await within(seconds, reader.read());
+      if (value === undefined) return;
+      yield value;
+    }
+  } finally {
+    reader?.cancel().catch(() => {}); // This frees the connection after a timeout. It fails if that is broken already.
   }
 }
+
+/**
+ * Reads a body. Only silence is bounded, so that a long one can come over a slow link.
+ * @param {Response} response
+ */
+async function readText(response) {
+  let body = "";
+  for await (const chunk of textChunks(response, ANSWER_SECONDS)) body += chunk;
+  return body;
+}
+
+/**
+ * @param {Response} response
+ * @returns {Promise<any>}
+ */
+export const readJSON = async (response) => JSON.parse(await readText(response));
 
 /**
  * Yields each line of a response, as JSON.
@@ -108,11 +140,15 @@ async function* textChunks(response, seconds) {
  */
 export async function* jsonLines(response) {
   let start = "";
-  for await (const chunk of textChunks(response, LINE_SECONDS)) {
-    const lines = chunk.split("\n");
-    lines[0] = start + lines[0];
-    start = lines.pop() ?? "";
-    for (const line of lines) yield JSON.parse(line);
+  try {
+    for await (const chunk of textChunks(response, LINE_SECONDS)) {
+      const lines = chunk.split("\n");
+      lines[0] = start + lines[0];
+      start = lines.pop() ?? "";
+      for (const line of lines) yield JSON.parse(line);
+    }
+  } catch (error) {
+    rethrow(error);
   }
 }
 

@@ -1,6 +1,8 @@
 // The ways to give a document: pasted, chosen or dropped.
 
 import { byId, onSingleClick, setText } from "./dom.js";
+import { fileName } from "./format.js";
+import { keepValue } from "./storage.js";
 
 /** @type {[extension: string, pattern: RegExp][]} What gives a format away, the surest first. */
 const SIGNS = [
@@ -24,8 +26,11 @@ const accept = byId("suggestion-accept", HTMLButtonElement);
 /**
  * @param {(file: File) => void} onFile
  * @param {(message: string) => void} onProblem
+ * @param {() => void} onEdit
  */
-export function startCompose(onFile, onProblem) {
+export function startCompose(onFile, onProblem, onEdit) {
+  keepValue(pasted);
+  keepValue(format);
   onSingleClick("start", () => {
     if (pasted.value.trim()) onFile(new File([pasted.value], `document${format.value}`));
     else onProblem("Paste a document first, or choose a file.");
@@ -38,11 +43,15 @@ export function startCompose(onFile, onProblem) {
     chooser.value = "";
   };
 
-  pasted.oninput = format.onchange = renderSuggestion;
-  addEventListener("pageshow", renderSuggestion); // The browser may have restored the text.
+  const edited = () => {
+    renderSuggestion();
+    onEdit();
+  };
+  pasted.oninput = format.onchange = edited;
+  renderSuggestion();
   accept.onclick = () => {
     format.value = suggestedFormat()?.value ?? format.value;
-    renderSuggestion();
+    edited();
     format.focus();
   };
   acceptDrops(onFile, onProblem);
@@ -82,7 +91,7 @@ function acceptDrops(onFile, onProblem) {
     const { files, items } = event.dataTransfer;
     if (files.length > 1) onProblem("Give one file at a time.");
     else if ([...items].some((item) => item.webkitGetAsEntry()?.isDirectory))
-      onProblem(`“${files[0].name}” is a folder. Give one file at a time.`);
+      onProblem(`“${fileName(files[0])}” is a folder. Give one file at a time.`);
     else onFile(files[0]);
   };
 }

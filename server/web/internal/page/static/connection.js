@@ -3,6 +3,7 @@
 import { get, sleep } from "./api.js";
 import { byId, setText } from "./dom.js";
 import { asFailure } from "./failure.js";
+import { number } from "./format.js";
 import { apiKey } from "./key.js";
 import { languageName } from "./names.js";
 import { Store } from "./store.js";
@@ -37,7 +38,7 @@ import { Store } from "./store.js";
  * @property {Tally} translatedUrgent
  * @property {Tally} translatedOther
  * @property {boolean} apiKeyRequired
- * @property {{name: string, minPatience: number, admin: boolean}} [rights]
+ * @property {{name: string, minPatience: number, rate: number, rateLeft: number, admin: boolean}} [rights]
  */
 /**
  * isKeyRequired is what the server last said, so that the key's form stays while it says nothing.
@@ -112,6 +113,17 @@ export function describeDelay({ source, target } = { source: "", target: "" }) {
   );
   if (needed) return `The server is downloading its model for ${languageName(needed.source)} to ${languageName(needed.target)}.`;
   return state.status.workers.some((w) => w.live) ? "" : "The server is waiting for an engine.";
+}
+
+/**
+ * Returns a sentence about the API key's rate, or nothing if that allows so many characters now.
+ * @param {number} characters
+ */
+export function describeRate(characters) {
+  const { state } = connection;
+  const rights = state.kind === "online" ? state.status.rights : undefined;
+  if (!rights?.rate || rights.rateLeft >= characters) return "";
+  return `This API key may send ${number(rights.rate)} characters a minute, and has ${number(rights.rateLeft)} left.`;
 }
 
 /** @param {State} state */

@@ -1,6 +1,6 @@
 // Draws the document's panel.
 
-import { describeDelay } from "./connection.js";
+import { describeDelay, describeRate } from "./connection.js";
 import { byId, setText } from "./dom.js";
 import { count, duration, number, sentences } from "./format.js";
 import { guessNote, languageName } from "./names.js";
@@ -53,7 +53,7 @@ export function render(state) {
   cancel.hidden = !isBusy;
   back.hidden = state.kind !== "ended";
   download.hidden = state.kind !== "ended" || !state.translation.canDownload;
-  setText(download, translation?.left ? "Download the part" : "Download");
+  setText(download, translation?.isPartial ? "Download the part" : "Download");
 
   renderProblem(state.problem);
   // The focus goes to no button, so that a second Enter does nothing.
@@ -85,11 +85,11 @@ const describeSubject = ({ name, outline, pair }) => `${name}, ${languageName(ou
 function describe(state) {
   if (state.kind === "composing") return "";
   if (state.kind === "sending") return sentences(`Sending ${state.upload.name}…`, describeDelay());
-  const { finished, failed, total, outline, pair, canDownload } = state.translation;
+  const { finished, failed, total, outline, pair, canDownload, charactersLeft } = state.translation;
   const guess = pair.source === "auto" && guessNote(outline.source, outline.source_confidence ?? 0);
   if (state.kind === "running") {
     const delay = describeDelay({ source: outline.source, target: pair.target });
-    return sentences(`${number(finished.length)} of ${count(total, "paragraph")}.`, delay, guess);
+    return sentences(`${number(finished.length)} of ${count(total, "paragraph")}.`, delay || describeRate(charactersLeft), guess);
   }
   const how = { finished: `Finished in ${duration(state.seconds)}`, cancelled: "Cancelled", stopped: "Stopped" }[state.outcome];
   const translated = finished.length - failed;

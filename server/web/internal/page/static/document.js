@@ -5,6 +5,7 @@ import { connection } from "./connection.js";
 import { chosenEncoding, render } from "./document-view.js";
 import { onSingleClick } from "./dom.js";
 import { asFailure, Failure } from "./failure.js";
+import { fileName } from "./format.js";
 import { chooseEnglish, chosenPair } from "./languages.js";
 import { Store } from "./store.js";
 import { announce } from "./tabs.js";
@@ -30,7 +31,7 @@ import { send } from "./upload.js";
 const store = new Store(/** @type {State} */ ({ kind: "composing" }));
 
 export function startDocument() {
-  startCompose((file) => offer({ name: file.name, file }), report);
+  startCompose((file) => offer({ name: fileName(file), file }), report, dropProblem);
   onSingleClick("sample", () => {
     if (chooseEnglish() || !chosenPair()) offer({ name: "sample.txt" });
     else report("The sample is in English, which this server does not translate from.");
@@ -69,6 +70,9 @@ function mayDiscard() {
 }
 
 const report = (/** @type {string} */ message) => store.set({ ...store.state, problem: { message } });
+
+/** A problem is over once the pasted text or its format changes. Try again would otherwise send the old text. */
+const dropProblem = () => store.set({ ...store.state, problem: undefined });
 
 /** @param {Upload} upload */
 function offer(upload) {

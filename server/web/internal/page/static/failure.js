@@ -53,17 +53,14 @@ const KEY_CODES = ["key_required", "key_invalid"];
 const CONNECTION_CODES = [...KEY_CODES, "unreachable", "no_answer", "starting", "shutting_down", "no_languages"];
 const TRANSIENT_CODES = [
   ...CONNECTION_CODES,
-  ...[
-    "disconnected",
-
-    "socket_blocked",
-    "no_worker",
-    "overloaded",
-    "rate_limited",
-    "engine_down",
-    "not_fetched",
-    "too_slow",
-  ],
+  "disconnected",
+  "socket_blocked",
+  "no_worker",
+  "overloaded",
+  "rate_limited",
+  "engine_down",
+  "not_fetched",
+  "too_slow",
 ];
 const CURABLE_CODES = [
   ...TRANSIENT_CODES,

@@ -35,6 +35,13 @@ export function dateTime(timestamp) {
 }
 
 /**
+ * Returns a file's name without controls of direction, which would turn the words after it around, and without double quotes,
+ * which a form would send as %22.
+ * @param {File} file
+ */
+export const fileName = (file) => file.name.replace(/[\p{Bidi_Control}"]/gu, "");
+
+/**
  * Makes a sentence of one of the server's messages.
  * @param {string} message
  */

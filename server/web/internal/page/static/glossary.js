@@ -1,9 +1,9 @@
 // The glossary, typed or from a file. The server reads it, for the chosen pair.
 
-import { post, retry, sleep, within } from "./api.js";
-import { byId, setText } from "./dom.js";
+import { post, readJSON, retry, sleep } from "./api.js";
+import { byId, onSingleClick, setText } from "./dom.js";
 import { asFailure } from "./failure.js";
-import { count } from "./format.js";
+import { count, fileName } from "./format.js";
 import { apiKey } from "./key.js";
 import { chosenPair, languages } from "./languages.js";
 import { load, save } from "./storage.js";
@@ -22,8 +22,6 @@ import { Store } from "./store.js";
 
 /** How long typing must pause before the text is read. A row that is half typed is often malformed. */
 const TYPING_PAUSE_MS = 400;
-/** How long the server gets to receive and read a glossary. */
-const READ_SECONDS = 60;
 
 /** @type {Store<State>} */
 export const glossary = new Store(/** @type {State} */ ({ kind: "none" }));
@@ -50,29 +48,30 @@ export function startGlossary() {
     if (chooser.files?.length) void read(chooser.files[0]);
     chooser.value = "";
   };
-  remove.onclick = () => {
+  onSingleClick("glossary-remove", () => {
     if (!glossary.state.file) typed.value = "";
-    setOpen(true); // This offers a new first row.
+    offerHeader();
     void read(undefined);
     choose.focus();
-  };
+  });
   glossary.subscribe(render);
+  languages.subscribe(offerHeader);
   languages.subscribe(() => read(glossary.state.file));
   apiKey.subscribe(() => read(glossary.state.file));
-}
-
-/** Returns the first row of a glossary for the chosen pair. */
-function header() {
-  const { source, target } = chosenPair() ?? { source: "en", target: "de" };
-  return `${source !== "auto" ? source : target === "en" ? "de" : "en"},${target}\n`;
 }
 
 /** @param {boolean} isOpen */
 function setOpen(isOpen) {
   panel.hidden = !isOpen;
   toggle.ariaExpanded = `${isOpen}`;
-  if (!isOpen || typedText()) return;
-  offered = header();
+}
+
+/** Writes the first row for the chosen pair into the field, unless the user has typed there. */
+function offerHeader() {
+  if (typedText()) return;
+  const { source, target } = chosenPair() ?? { source: "en", target: "de" };
+  const guess = target === "en" ? "de" : "en";
+  offered = `${source === "auto" ? guess : source},${target}\n`;
   typed.value = offered;
 }
 
@@ -97,8 +96,8 @@ async function read(file, pause = 0) {
   await sleep(pause);
   await retry(signal, async () => {
     try {
-      const response = await within(READ_SECONDS, post(`page/glossary?${new URLSearchParams(pair)}`, body, signal));
-      set({ kind: "ready", file, terms: await response.json() });
+      const response = await post(`page/glossary?${new URLSearchParams(pair)}`, body, signal);
+      set({ kind: "ready", file, terms: await readJSON(response) });
       return true;
     } catch (thrown) {
       const failure = asFailure(thrown);
@@ -121,6 +120,6 @@ function render(state) {
   badge.hidden = state.kind === "none";
   typed.hidden = state.file !== undefined;
   remove.hidden = state.kind === "none";
-  setText(note, state.file ? `From the file “${state.file.name}”.` : "Type the terms, or load a CSV or TSV file.");
+  setText(note, state.file ? `From the file “${fileName(state.file)}”.` : "Type the terms, or load a CSV or TSV file.");
   setText(error, state.kind === "unusable" ? `The glossary is not used. ${state.failure.message}` : "");
 }

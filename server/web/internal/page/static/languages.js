@@ -26,7 +26,7 @@ const remembered = { source: load("localStorage", "source"), target: load("local
 export const languages = new Store(/** @type {State} */ ({ kind: "loading", wanted: remembered }));
 
 export function startLanguages() {
-  const sourcePicker = new Picker("source", (source) => chooseSource(source));
+  const sourcePicker = new Picker("source", chooseSource);
   const targetPicker = new Picker("target", (target) => choose({ source: chosenPair()?.source ?? "", target }));
   languages.subscribe((state) => {
     if (state.kind !== "ready") return;

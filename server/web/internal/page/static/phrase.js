@@ -9,6 +9,7 @@ import { glossary } from "./glossary.js";
 import { apiKey } from "./key.js";
 import { choose, chosenPair, isServed, languages } from "./languages.js";
 import { render, selectTranslation } from "./phrase-view.js";
+import { keepValue } from "./storage.js";
 import { Store } from "./store.js";
 import { failureOf, Stream } from "./stream.js";
 
@@ -37,13 +38,13 @@ const stream = new Stream();
 let beforeSwap;
 
 export function startPhrase() {
+  keepValue(input);
   input.oninput = () => {
     beforeSwap = undefined;
     void translate();
   };
   byId("copy", HTMLButtonElement).onclick = copy;
   byId("swap", HTMLButtonElement).onclick = swap;
-  addEventListener("pageshow", translate); // The browser may have restored the text.
 
   phrase.subscribe(redraw);
   connection.subscribe(redraw);

@@ -21,6 +21,17 @@ export function load(area, name) {
  */
 export function save(area, name, value) {
   try {
+    window[area].removeItem(`tarry.${name}`); // If the new value does not fit, the old one must not stand for it.
     window[area].setItem(`tarry.${name}`, value);
   } catch {}
+}
+
+/**
+ * Makes a field keep its value across a reload, for as long as the tab is open. Its autocomplete must be off,
+ * or the browser would restore a value too, with no event.
+ * @param {HTMLTextAreaElement | HTMLSelectElement} field
+ */
+export function keepValue(field) {
+  field.value = load("sessionStorage", field.id) || field.value;
+  addEventListener("pagehide", () => save("sessionStorage", field.id, field.value));
 }

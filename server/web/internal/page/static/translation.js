@@ -35,6 +35,8 @@ export class Translation {
     this.name = name;
     this.pair = pair;
     this.outline = outline;
+    /** The length of the paragraphs that are not finished. */
+    this.charactersLeft = outline.paragraphs.reduce((sum, { text }) => sum + text.length, 0);
   }
 
   get total() {
@@ -45,7 +47,12 @@ export class Translation {
     return this.total - this.finished.length;
   }
 
-  /** Whether some paragraph is translated, and the file can be put together. */
+  /** Whether some sentence is still as it was, because it has failed or is not finished. */
+  get isPartial() {
+    return this.left > 0 || this.failed > 0;
+  }
+
+  /** Whether some paragraph is finished, and the file can be put together. */
   get canDownload() {
     return this.finished.length > 0 && (!this.outline.needs_file || this.#file !== undefined);
   }
@@ -54,6 +61,7 @@ export class Translation {
   add({ paragraph, file }) {
     if (paragraph) {
       this.finished.push(paragraph);
+      this.charactersLeft -= this.outline.paragraphs[paragraph.index].text.length;
       this.failed += paragraph.error ? 1 : 0;
       this.flagged += paragraph.flagged_count ?? 0;
     }
@@ -63,13 +71,13 @@ export class Translation {
     }
   }
 
-  /** Saves the document, with its layout and markup. If paragraphs are left, they stay as they were, and its name says so. */
+  /** Saves the document, with its layout and markup. If it is partial, its name says so. */
   download() {
     const { name, paragraphs, after } = this.outline;
     const texts = new Map(this.finished.map(({ index, text }) => [index, text]));
     const content = this.#file ?? paragraphs.map(({ before, text }, i) => before + (texts.get(i) ?? text)).join("") + after;
     const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
-    const download = this.left > 0 ? name.replace(/\.[^.]*$/, ".partial$&") : name;
+    const download = this.isPartial ? name.replace(/\.[^.]*$/, ".partial$&") : name;
     Object.assign(document.createElement("a"), { href, download }).click();
     setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MS);
   }

@@ -1,6 +1,6 @@
 // Sends a document, with the languages and the glossary as they are chosen.
 
-import { jsonLines, post, request } from "./api.js";
+import { getText, jsonLines, post } from "./api.js";
 import { Failure } from "./failure.js";
 import { glossary } from "./glossary.js";
 import { chosenPair } from "./languages.js";
@@ -22,7 +22,7 @@ export async function send({ name, file, encoding = "" }, signal) {
   const pair = /** @type {import("./connection.js").Pair} */ (chosenPair()); // It may have changed, along with the terms.
 
   const body = new FormData();
-  body.set("file", file ?? (await (await request("page/sample.txt", { signal })).blob()), name);
+  body.set("file", file ?? new Blob([await getText("page/sample.txt", signal)]), name);
   // The sample bypasses the cache, or it would finish before a phrase could pass it.
   const fields = { ...pair, encoding, terms: JSON.stringify(terms), no_cache: `${!file}` };
   for (const [field, value] of Object.entries(fields)) body.set(field, value);
