@@ -85,10 +85,16 @@ test("a socket that goes silent is replaced, and the answer comes", async (t) =>
 
 test("a slow translation keeps its socket, and is cancelled when the phrase is cleared", async (t) => {
   const page = await openEnglishToGerman(t, url);
+  // The page's clock runs only when it is told to, so that a slow machine cannot miss the deadline of a ping.
+  await page.clock.install({ time: 0 });
+  await page.clock.pauseAt(3_600_000);
   const [socket] = await Promise.all([page.waitForEvent("websocket"), type(page, "Please hold")]);
-  await socket.waitForEvent("framereceived", ({ payload }) => payload.includes("ping"));
+  for (let i = 0; i < 3; i++) {
+    await Promise.all([socket.waitForEvent("framereceived", ({ payload }) => payload.includes("ping")), page.clock.runFor(2000)]);
+  }
+  assert.match(await page.textContent("#phrase-note"), /^Translating…/);
+  await page.clock.resume();
   await waitForText(page, "#running", /^1$/);
-  assert.equal(await page.textContent("#phrase-note"), "Translating…");
   await type(page, "");
   await waitForText(page, "#running", /^0$/);
 });

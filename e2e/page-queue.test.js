@@ -72,7 +72,7 @@ test("jobs show the running run, the last outcome, run numbers, a hint for a fai
   await waitForText(page, `${busy} li`, /Run \d+ completed/);
   writeFileSync(join(cwd, "in/b.txt"), "Please hold.");
   await waitForText(page, `${busy} li`, /Run \d+ running.*[01] of 2 files/);
-  await waitForText(page, `${busy} li`, /Run \d+ dropped.*Run \d+ was still running/);
-  assert.deepEqual(await page.locator(`${busy} strong`).allTextContents(), ["dropped", "running", "completed"]);
+  await waitForText(page, busy, /Run \d+ dropped.*Run (\d+) was still running.*Run \1 running.*Run \d+ completed/);
+  assert.equal(await page.locator(`${busy} li`).count(), 3);
   await checkPage(page, "jobs");
 });
