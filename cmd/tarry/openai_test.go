@@ -120,7 +120,7 @@ func TestFlagsOfLanguageModelsAreMissingOrNeedless(t *testing.T) {
 }
 
 func TestAFleetNamesARevokedKeyOnceNoWorkerIsLeft(t *testing.T) {
-	address, broker := startDispatcher(t, "--nats-listen=:0", "--engine-wait=1h")
+	address, broker := startDispatcher(t, "--nats-listen=:0", "--engine-wait=1h", "--fleet-lease=1h")
 	var revoked [2]atomic.Bool
 	for i := range revoked {
 		url := openaitest.Start(t, func(c openaitest.Call) {

@@ -95,6 +95,15 @@ func (b *inflightBatch) onWorkerLost(engine string, died bool) {
 	}
 }
 
+// takeBackFrom gives up on the batch if the engine has had it, so that its sentences go back to the queue.
+func (b *inflightBatch) takeBackFrom(engine string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if slices.Contains(b.holders, engine) {
+		b.abandon()
+	}
+}
+
 // silentFor reports whether no worker has reported for so long, or ever.
 func (b *inflightBatch) silentFor(d time.Duration) bool {
 	b.mu.Lock()

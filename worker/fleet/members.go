@@ -102,6 +102,9 @@ func (ms *members) onPresence(ctx context.Context, msg *nats.Msg) error {
 		m.latest.Store(p)
 		ms.d.log.Info("worker left", zap.String("engine", p.GetName()), zap.Error(m.err()))
 		ms.remove(p.GetId(), false)
+		if m.err() != nil {
+			ms.d.takeBackFrom(p.GetId())
+		}
 	case m != nil:
 		m.lastSeen = time.Now()
 		m.latest.Store(p)

@@ -94,6 +94,15 @@ func (d *dispatcher) onWorkerLost(engine string, died bool) {
 	}
 }
 
+// takeBackFrom ends the batches of an engine that cannot finish them, without waiting out their lease.
+func (d *dispatcher) takeBackFrom(engine string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, b := range d.inflight {
+		b.takeBackFrom(engine)
+	}
+}
+
 func (d *dispatcher) track(b *inflightBatch) (id uint64) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
