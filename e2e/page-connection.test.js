@@ -97,6 +97,12 @@ test("a key that may not be urgent gets no promise, and long names fit a phone",
 test("a document that waits for its key's rate says so", async (t) => {
   const page = await openEnglishToGerman(t, url);
   await enterKey(page, "slow-secret");
+  await paste(page, "This takes more than a minute.");
+  await waitForText(page, "#document-error", "rate is 20 a minute");
+  await enterKey(page, "ann-secret");
+  await waitForNoText(page, "#document-error");
+
+  await enterKey(page, "slow-secret");
   await paste(page, "This takes a minute.\n\n".repeat(10));
   await waitForText(page, "#document-note", /of 10 paragraphs. This API key may send 20 characters a minute, and has \d+ left/);
 });
@@ -145,9 +151,8 @@ test("a restart between two polls breaks the chart", async (t) => {
   await type(page, "One. Two.");
   await waitForText(page, "#translation", "ONE. TWO.");
   await waitForText(page, "#throughput", /\d/);
-  await page.route("**/v1/status", async (route) =>
-    route.fulfill({ json: await (await fetch(`${second.url}/v1/status`)).json() }),
-  );
+  const json = await (await fetch(`${second.url}/v1/status`)).json();
+  await page.route("**/v1/status", (route) => route.fulfill({ json }));
   await waitForGap(page);
 });
 

@@ -124,6 +124,7 @@ test("a typed glossary holds for the phrase and the document, and its mistakes a
   await waitForText(page, "#document-error", "Mend or remove the glossary first");
 
   await terms.fill("en,de\nqueue,Reihe\nTarry");
+  await waitForText(page, "#document-error", /was not translated\.$/);
   await button(page, "Try again").click();
   await waitForText(page, "#paragraphs", "THE Reihe IS FULL.");
   await waitForText(page, "#translation", "THE Reihe OF Tarry");

@@ -119,6 +119,7 @@ test("a phrase is tried again when the engine is back from an outage", async (t)
   await paste(page, "Good morning.");
   await waitForText(page, "#document-error", "engine is not available");
   rmSync(down);
+  await waitForText(page, "#document-error", /was not finished\.$/);
   await waitForText(page, "#translation", "HELLO");
   await waitForNoText(page, "#phrase-error");
 });

@@ -100,6 +100,16 @@ async function poll(signal) {
 }
 
 /**
+ * Reports whether the server says that one of its own engines is down, or that it has none.
+ * @param {State} state
+ */
+export function lacksEngine(state) {
+  if (state.kind !== "online") return false;
+  const { workers } = state.status;
+  return workers.some((w) => !w.remote && !w.live) || !workers.some((w) => w.live);
+}
+
+/**
  * Returns a sentence about what holds up a translation, or nothing if the server knows of nothing.
  * @param {Pair} [pair] whose source may be "auto"
  */
@@ -155,8 +165,7 @@ function describeServer(state) {
   if (state.kind === "offline") return [state.failure.message, state.failure.code === "starting" ? "urgent" : "bad"];
   const { draining, workers, fetching } = state.status;
   if (draining) return ["The server is shutting down.", "bad"];
-  if (workers.some((w) => !w.remote && !w.live)) return ["An engine is restarting.", "urgent"];
-  if (!workers.some((w) => w.live)) return ["No worker is there.", "urgent"];
+  if (lacksEngine(state)) return [workers.some((w) => !w.remote) ? "An engine is restarting." : "No worker is there.", "urgent"];
   return fetching.length > 0 ? ["Downloading a model", "patient"] : ["Ready", "good"];
 }
 

@@ -1,11 +1,13 @@
 // The document's state, from its choice to its download.
 
 import { startCompose } from "./compose.js";
-import { connection } from "./connection.js";
+import { connection, lacksEngine } from "./connection.js";
 import { chosenEncoding, render } from "./document-view.js";
 import { onSingleClick } from "./dom.js";
 import { asFailure, Failure } from "./failure.js";
 import { fileName } from "./format.js";
+import { glossary } from "./glossary.js";
+import { apiKey } from "./key.js";
 import { chooseEnglish, chosenPair } from "./languages.js";
 import { Store } from "./store.js";
 import { announce } from "./tabs.js";
@@ -45,7 +47,7 @@ export function startDocument() {
   store.subscribe(render);
   store.watch(isBusy, announce);
   connection.subscribe(() => render(store.state));
-  connection.watch(({ kind }) => kind, dropOldFailure);
+  dropOldCauses();
 }
 
 /** Returns how much of the user's document is still to be translated. */
@@ -71,7 +73,7 @@ function mayDiscard() {
 
 const report = (/** @type {string} */ message) => store.set({ ...store.state, problem: { message } });
 
-/** A problem is over once the pasted text or its format changes. Try again would otherwise send the old text. */
+/** Drops the problem with its offer to try again, which after an edit would send the old text. */
 const dropProblem = () => store.set({ ...store.state, problem: undefined });
 
 /** @param {Upload} upload */
@@ -131,10 +133,20 @@ function end(outcome, failure) {
   set({ kind: "ended", translation: state.translation, outcome, seconds, isSaved: !upload.file, problem });
 }
 
-/** Takes the cause out of a problem once the key has changed or the server is back, since it may no longer be true. */
-function dropOldFailure() {
-  const { state } = store;
-  const isOver = ["connecting", "online"].includes(connection.state.kind);
-  if (!isOver || !state.problem?.failure?.isAboutConnection) return;
-  store.set({ ...state, problem: { ...state.problem, failure: undefined } });
+/** Takes the cause out of a problem once it may no longer be true. The offer to try again stays. */
+function dropOldCauses() {
+  /** @param {(failure: Failure) => boolean} isOver */
+  const drop = (isOver) => {
+    const { problem } = store.state;
+    if (problem?.failure && isOver(problem.failure)) store.set({ ...store.state, problem: { ...problem, failure: undefined } });
+  };
+  connection.watch(
+    ({ kind }) => kind,
+    (kind) => drop((failure) => failure.isAboutConnection && ["connecting", "online"].includes(kind)),
+  );
+  connection.watch(lacksEngine, (lacks) =>
+    drop((failure) => failure.isAboutEngine && !lacks && connection.state.kind === "online"),
+  );
+  glossary.subscribe(() => drop(({ code }) => code === "bad_glossary"));
+  apiKey.subscribe(() => store.state.problem?.upload || dropProblem()); // A refusal may have been for the old key's rate.
 }

@@ -98,6 +98,10 @@ export class Failure extends Error {
     return CONNECTION_CODES.includes(this.code);
   }
 
+  get isAboutEngine() {
+    return ["no_worker", "engine_down"].includes(this.code);
+  }
+
   get isAboutKey() {
     return KEY_CODES.includes(this.code);
   }
