@@ -21,9 +21,18 @@ import (
 // addDone adds a document whose translation has just ended.
 func (d *Documents) addDone(share *quota.Share, id, content string) Handle {
 	doc := &backgroundDocument{Handle: Handle{ID: id, Key: "key"}, owner: share.Owner(), cancel: func(error) {}}
+	d.mu.Lock()
 	d.add(doc)
+	d.mu.Unlock()
 	d.end(doc, DocumentStatus{}, d.downloads.Add(share, "a.txt", content))
 	return doc.Handle
+}
+
+// room is checkRoom under the lock, which the timers of expiry take too.
+func (d *Documents) room(owner string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.checkRoom(owner)
 }
 
 func TestEndedDocumentsAreBoundedAndExpire(t *testing.T) {
@@ -32,19 +41,19 @@ func TestEndedDocumentsAreBoundedAndExpire(t *testing.T) {
 		defer d.Close()
 		var last Handle
 		for i := range maxDocuments {
-			if err := d.checkRoom("ann"); err != nil {
+			if err := d.room("ann"); err != nil {
 				t.Fatalf("document %d: %v", i, err)
 			}
 			last = d.addDone(pool.Share("ann"), strconv.Itoa(i), "text")
 		}
 		time.Sleep(downloadTTL - 1)
 		synctest.Wait()
-		if _, err := d.Status("ann", last); err != nil || d.checkRoom("ann") == nil || d.checkRoom("bob") != nil {
-			t.Errorf("before the expiry: %v, and the room is %v", err, d.checkRoom("ann"))
+		if _, err := d.Status("ann", last); err != nil || d.room("ann") == nil || d.room("bob") != nil {
+			t.Errorf("before the expiry: %v, and the room is %v", err, d.room("ann"))
 		}
 		time.Sleep(time.Nanosecond)
 		synctest.Wait()
-		if _, err := d.Status("ann", last); !errors.Is(err, errNoDocument) || d.checkRoom("ann") != nil || pool.Used() != 0 {
+		if _, err := d.Status("ann", last); !errors.Is(err, errNoDocument) || d.room("ann") != nil || pool.Used() != 0 {
 			t.Errorf("after it: %v, and %d bytes are charged", err, pool.Used())
 		}
 	})
