@@ -50,8 +50,8 @@ func readAndroid(b *builder) error {
 			return err
 		}
 	}
-	for _, resource := range root.children {
-		for _, n := range androidStrings(root, resource) {
+	for _, resource := range androidResources(root) {
+		for _, n := range androidStrings(resource) {
 			err := addAndroidString(b, resource, n, forms)
 			if err != nil {
 				return err
@@ -68,8 +68,8 @@ func retargetAndroid(b *builder, root *xmlNode, forms []plural.Form) ([]edit, er
 		edits = append(edits, root.withAttributes(source, "tools:locale", b.options.Target))
 	}
 	growth, expander := newPluralsLimit(source), newICUExpander(b)
-	for _, resource := range root.children {
-		items := androidStrings(root, resource)
+	for _, resource := range androidResources(root) {
+		items := androidStrings(resource)
 		if resource.name() != "plurals" {
 			expansions, err := expandAndroidStrings(b, items, expander)
 			if err != nil {
@@ -113,9 +113,17 @@ func insideQuotes(source string, content text.Span) text.Span {
 	return content
 }
 
+// androidResources returns a file's resources, or none if the whole file is marked as not translatable.
+func androidResources(root *xmlNode) []*xmlNode {
+	if !isTranslatable(root) {
+		return nil
+	}
+	return root.children
+}
+
 // androidStrings returns the elements of a resource that hold strings to translate.
-func androidStrings(root, resource *xmlNode) (found []*xmlNode) {
-	if !isTranslatable(root) || !isTranslatable(resource) {
+func androidStrings(resource *xmlNode) (found []*xmlNode) {
+	if !isTranslatable(resource) {
 		return nil
 	}
 	switch name := resource.name(); {

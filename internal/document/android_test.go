@@ -10,6 +10,7 @@ func resources(s string) string { return "<resources>\n" + s + "\n</resources>" 
 func TestAndroidTranslatesOnlyProse(t *testing.T) {
 	checkProse(t, Android,
 		resources(`<!-- A note --><string name="a">⟦Open⟧</string><string name="b" translatable="false">Tarry</string><string name="c"/>`),
+		`<resources translatable="false"><string name="a">Open</string></resources>`,
 		resources(`<color name="a">red</color><item type="string">⟦Hi⟧</item><item type="id">an id</item><string> @string/a</string><string>?attr/b</string>`),
 		resources(`<string-array><item>⟦One⟧</item><item>@string/a</item></string-array><string-array translatable="false"><item>key</item></string-array>`),
 		resources(`<string>⟦It\'s \"⟧%1$s⟦\", ⟧%2$,.1f%% ⟦more.⟧\n\n⟦Next⟧\t⟦one⟧</string><string>"  ⟦Two spaces⟧  "</string>`),

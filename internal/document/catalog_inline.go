@@ -22,13 +22,14 @@ const (
 	opensPair                     // It stands for a start tag.
 	closesPair                    // It stands for an end tag.
 	breaksLine                    // It stands for a line break.
-	startsFixed                   // All from here to the element that [xmlDialect.endsFixed] finds is one word.
+	startsFixed                   // All from here to the element that [xmlDialect.fixedEnd] finds is one word.
 )
 
 // An xmlDialect is how a format writes its messages in XML.
 type xmlDialect struct {
-	roleOf    func(xml.StartElement) inlineRole
-	endsFixed func(start, element xml.StartElement) bool
+	roleOf func(xml.StartElement) inlineRole
+	// fixedEnd returns the test for the element that ends the run which start begins.
+	fixedEnd func(start xml.StartElement) func(xml.StartElement) bool
 	// addText undoes the escapes of text that is inside CDATA, or outside it.
 	addText          func(b *builder, s text.Span, inCDATA bool)
 	outside, inCDATA fileEscapes
@@ -44,8 +45,8 @@ type inlineReader struct {
 	pairs    []int           // the numbers of the open pairs' tags
 	lastID   int
 
-	hidden int               // how many of the open elements are, or are in, one that stays whole
-	fixed  *xml.StartElement // the element that started a run which stays whole
+	hidden    int                         // how many of the open elements are, or are in, one that stays whole
+	endsFixed func(xml.StartElement) bool // is set during a run which stays whole
 }
 
 type inlineElement struct {
@@ -139,13 +140,13 @@ func (r *inlineReader) start(tag text.Span, element xml.StartElement) {
 	switch {
 	case r.hidden > 0:
 		r.hidden++
-	case r.fixed != nil && e.role > endsProse:
-		if r.dialect.endsFixed(*r.fixed, element) {
-			r.fixed = nil
+	case r.endsFixed != nil && e.role > endsProse:
+		if r.endsFixed(element) {
+			r.endsFixed = nil
 		}
 		e.role, r.hidden = actsAsWord, 1
 	case e.role == startsFixed:
-		e.role, r.hidden, r.fixed = actsAsWord, 1, &element
+		e.role, r.hidden, r.endsFixed = actsAsWord, 1, r.dialect.fixedEnd(element)
 	case e.role == wrapsProse:
 		r.lastID++
 		e.id = r.lastID
@@ -191,7 +192,7 @@ func (r *inlineReader) end(tag text.Span) {
 func (r *inlineReader) text(s text.Span) {
 	switch {
 	case r.hidden > 0:
-	case r.fixed != nil:
+	case r.endsFixed != nil:
 		r.b.add(s, wordTag)
 	case strings.HasPrefix(s.Of(r.b.doc.source), cdataStart):
 		r.endMessage(r.dialect.outside)

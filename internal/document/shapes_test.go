@@ -160,6 +160,7 @@ var costlyShapes = []shape{
 	{"flags and strings", Gettext, "#,⟦a,⟧\nmsgid ⟦\"a\"⟧ msgstr \"\"", ""},
 	{"units", XLIFF, `<xliff version="2.0">⟦<segment><source>a</source></segment>⟧</xliff>`, ""},
 	{"codes", XLIFF, `<xliff version="2.0"><segment><source>⟦a<x/>⟧</source></segment></xliff>`, ""},
+	{"protected run", XLIFF, `<xliff version="2.0"><segment><source><sm translate="no"⟦ a=""⟧ id="1"/>⟦<x/>⟧</source></segment></xliff>`, ""},
 	{"attributes", Android, `<resources⟦ a=""⟧>⟦<a/>⟧</resources>`, ""},
 	{"plurals", Android, `<resources>⟦<plurals><item>%d a</item></plurals>⟧</resources>`, ""},
 	{"items", Android, `<resources><plurals>⟦<item>a</item>⟧</plurals></resources>`, ""},

@@ -17,8 +17,9 @@ var xliffDialect, xliffDialectWithLines = newXLIFFDialect(softBreak), newXLIFFDi
 func newXLIFFDialect(lineBreak string) xmlDialect {
 	return xmlDialect{
 		roleOf: xliffRole,
-		endsFixed: func(start, end xml.StartElement) bool {
-			return attributeOf(end, "startRef") == attributeOf(start, "id")
+		fixedEnd: func(start xml.StartElement) func(xml.StartElement) bool {
+			id := attributeOf(start, "id")
+			return func(end xml.StartElement) bool { return attributeOf(end, "startRef") == id }
 		},
 		addText: func(b *builder, s text.Span, inCDATA bool) { addXLIFFText(b, s, inCDATA, lineBreak) },
 		outside: fileEscapes{escapeXMLProse, html.UnescapeString},
