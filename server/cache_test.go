@@ -74,6 +74,9 @@ func TestCopiesThatWaitTogetherAreTranslatedOnce(t *testing.T) {
 	other.sync()
 	fake.Answer(busy)
 	b := expectBatch(t, fake, "same", "odd")
+	// These are read now, since a cancel's reply may pass an answer that is still being checked.
+	s.expect("busy", ok)
+	s.expect("busy", ok)
 
 	// Only an item that nobody wants is called off.
 	other.cancel("same")
@@ -82,10 +85,8 @@ func TestCopiesThatWaitTogetherAreTranslatedOnce(t *testing.T) {
 	if m := fake.Next(); m.Cancel == nil || m.Cancel.Item != 1 {
 		t.Fatalf("the engine was told %+v", m)
 	}
-	fake.Answer(b)
-	s.expect("busy", ok)
-	s.expect("busy", ok)
 	s.expect("odd", cancelled)
+	fake.Answer(b)
 	s.expect("same", ok)
 	translated(t, s, fake, "odd") // its answer was not to be trusted
 }
